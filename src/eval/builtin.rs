@@ -1,0 +1,137 @@
+//! The built-in functions.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::expression::arithmetic;
+use super::{Machine, check_size, integer};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::limits::Run;
+use crate::typing::rules::{Arithmetic, Builtin, Expr};
+use crate::value::{Items, Ty, Value, character};
+
+impl Machine<'_> {
+    pub(super) fn builtin(&mut self, builtin: &Builtin, arguments: &[Expr], span: Span) -> Run<Value> {
+        let mut values = SmallVec::<[Value; 2]>::new();
+        for argument in arguments {
+            values.push(self.value(argument)?);
+        }
+        apply_builtin(self, builtin, &values, span)
+    }
+}
+
+pub fn apply_builtin(
+    machine: &mut Machine,
+    builtin: &Builtin,
+    arguments: &[Value],
+    span: Span,
+) -> Run<Value> {
+    let (a, b) = (&arguments[0], &arguments[arguments.len() - 1]);
+    let (n, items) = (a.int(), a.items());
+    let or_fail = |result: Option<i64>, problem: &str| {
+        result.map(Value::Int).ok_or_else(|| Diagnostic::at(span, format!("{problem}, and this is {n}")))
+    };
+    if !matches!(builtin, Builtin::Len | Builtin::Inside) {
+        machine.spend(a.cells() + b.cells())?;
+    }
+    Ok(match builtin {
+        Builtin::Abs => or_fail(n.checked_abs(), "overflow: the least integer has no positive twin")?,
+        Builtin::Gcd => {
+            or_fail(integer::gcd(n, b.int()), "overflow: the least integer has no positive twin")?
+        }
+        Builtin::Isqrt => or_fail(n.checked_isqrt(), "`isqrt` needs a number that is not negative")?,
+        Builtin::Popcount => or_fail(
+            (n >= 0).then(|| n.count_ones().into()),
+            "`popcount` needs a number that is not negative",
+        )?,
+        Builtin::IsPrime => Value::Int(integer::is_prime(n).into()),
+        Builtin::Chr => or_fail(character(n).map(|_| n), "`chr` needs the code of a character")?,
+        Builtin::Divisors => {
+            or_fail((n >= 1).then_some(n), "`divisors` needs a number of at least 1")?;
+            divisors(machine, n)?
+        }
+        Builtin::Len => Value::Int(items.len() as i64),
+        Builtin::Sort => items.iter().cloned().sorted_unstable().collect(),
+        Builtin::Reverse => items.iter().rev().cloned().collect(),
+        Builtin::Unique => items.iter().unique().cloned().collect(),
+        Builtin::Flat => concatenate(machine, items, span)?,
+        Builtin::Concat => concatenate(machine, arguments, span)?,
+        Builtin::Transpose => {
+            let width = items.iter().map(|row| row.items().len()).all_equal_value();
+            if let Err(Some((one, other))) = width {
+                let message =
+                    format!("`transpose` needs rows of one length, and these have {one} and {other}");
+                return Err(Diagnostic::at(span, message).into());
+            }
+            (0..width.unwrap_or(0))
+                .map(|column| items.iter().map(|row| row.items()[column].clone()).collect())
+                .collect()
+        }
+        Builtin::Add if items.len() != b.items().len() => {
+            let message = format!(
+                "`add` needs arrays of one length, and these have {} and {}",
+                items.len(),
+                b.items().len()
+            );
+            return Err(Diagnostic::at(span, message).into());
+        }
+        Builtin::Add => {
+            let sums =
+                items.iter().zip(b.items()).map(|(x, y)| arithmetic(Arithmetic::Add, x.int(), y.int(), span));
+            sums.map_ok(Value::Int).collect::<Run<_>>()?
+        }
+        Builtin::Inside => {
+            let cell = b
+                .items()
+                .iter()
+                .try_fold(a, |array, index| array.items().get(usize::try_from(index.int()).ok()?));
+            Value::Int(cell.is_some().into())
+        }
+        Builtin::Find(depth) => {
+            let mut position = Items::from_elem(Value::Int(-1), *depth);
+            find(a, b, &mut position);
+            if *depth == 1 { position.remove(0) } else { position.into() }
+        }
+        Builtin::Contains(depth) => {
+            Value::Int(find(b, a, &mut Items::from_elem(Value::Int(-1), *depth)).into())
+        }
+        Builtin::Text(ty) => text(&a.show(ty), span)?,
+        Builtin::Join(ty) => {
+            machine.reserve(items.len().saturating_sub(1).saturating_mul(b.items().len()), span)?;
+            text(&items.iter().map(|item| item.show(ty)).join(&b.show(&Ty::text())), span)?
+        }
+    })
+}
+
+fn text(text: &str, span: Span) -> Result<Value, Diagnostic> {
+    check_size(text.chars().count(), span).map(|()| Value::text(text))
+}
+
+fn concatenate(machine: &mut Machine, parts: &[Value], span: Span) -> Run<Value> {
+    machine.reserve(parts.iter().filter(|part| !part.items().is_empty()).map(Value::cells).sum(), span)?;
+    let mut items = Items::with_capacity(parts.iter().map(|part| part.items().len()).sum());
+    parts.iter().for_each(|part| items.extend(part.items().iter().cloned()));
+    Ok(items.into())
+}
+
+/// Looks for `wanted` as many levels down as `position` is long, and writes its indices there.
+fn find(array: &Value, wanted: &Value, position: &mut [Value]) -> bool {
+    let [index, deeper @ ..] = position else { return array == wanted };
+    let found = array
+        .items()
+        .iter()
+        .position(|item| if deeper.is_empty() { item == wanted } else { find(item, wanted, deeper) });
+    found.map(|at| *index = Value::Int(at as i64)).is_some()
+}
+
+fn divisors(machine: &mut Machine, n: i64) -> Run<Value> {
+    let mut small = Vec::new();
+    for candidate in 1..=n.isqrt() {
+        machine.spend(1)?;
+        if n % candidate == 0 {
+            small.push(candidate);
+        }
+    }
+    let large = small.iter().rev().map(|divisor| n / divisor);
+    Ok(small.iter().copied().chain(large).dedup().map(Value::Int).collect())
+}

@@ -1,0 +1,185 @@
+//! Runs the typed tree on values. This is the meaning of the language: native code is tested against it,
+//! hands it every state that goes wrong, and has its solutions replayed on it.
+
+mod builtin;
+mod domain;
+mod expression;
+pub mod integer;
+mod moves;
+mod statement;
+
+use std::sync::{Arc, OnceLock, PoisonError};
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::limits::{Limits, Run, with_stack};
+use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
+use crate::value::{MAX_CELLS, Value};
+pub use builtin::apply_builtin;
+pub use domain::{Breach, Domain, Values};
+pub use moves::{Attempt, Refusal};
+
+/// Limits are polled about this many steps apart.
+const POLL_EVERY: u64 = 1 << 13;
+
+/// The value of each state variable.
+pub type State = Vec<Value>;
+
+/// A puzzle with one case's input.
+#[derive(Debug)]
+pub struct Case {
+    pub rules: Arc<Rules>,
+    /// From 1.
+    pub number: u64,
+    pub inputs: Vec<Value>,
+    /// The type of each state variable.
+    pub domains: Vec<Domain>,
+    constants: Vec<OnceLock<Value>>,
+}
+
+impl Case {
+    /// A case whose input is yet to be read.
+    pub fn new(rules: Arc<Rules>, number: u64) -> Self {
+        let constants = vec![OnceLock::new(); rules.constants.len()];
+        Self { rules, number, inputs: Vec::new(), domains: Vec::new(), constants }
+    }
+
+    /// `a = 3, b = [1, 2]`
+    pub fn describe(&self, state: &[Value]) -> String {
+        let pairs = self.rules.variables.iter().zip(state);
+        let pairs = pairs
+            .map(|(variable, value)| format!("{} = {}", variable.name, value.literal(&variable.type_.ty)));
+        pairs.collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// One thread's evaluator.
+pub struct Machine<'a> {
+    pub case: &'a Case,
+    limits: &'a Limits,
+    pub state: State,
+    facts: Vec<(Fact, Value)>,
+    /// The locals of every body being run. Those of the innermost start at `base`.
+    stack: Vec<Value>,
+    base: usize,
+    /// Whether `require` is passed over, as when the name of a refused move is wanted.
+    heedless: bool,
+    /// A rough count of the work done.
+    pub steps: u64,
+    next_poll: u64,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(case: &'a Case, limits: &'a Limits) -> Self {
+        let (state, facts, stack) = Default::default();
+        Self { case, limits, state, facts, stack, base: 0, heedless: false, steps: 0, next_poll: POLL_EVERY }
+    }
+
+    pub fn run(&mut self, body: &Body) -> Run<Value> {
+        self.in_frame(self.stack.len(), body.locals, |machine| machine.value(&body.expr))
+    }
+
+    pub fn holds(&mut self, condition: &Body) -> Run<bool> {
+        Ok(self.in_frame(self.stack.len(), condition.locals, |machine| machine.int(&condition.expr))? != 0)
+    }
+
+    /// Fills in a template. `facts` has each one that it names.
+    pub fn render(&mut self, template: &Template, facts: Vec<(Fact, Value)>) -> Run<String> {
+        self.facts = facts;
+        self.in_frame(self.stack.len(), template.locals, |machine| machine.pieces(&template.pieces))
+    }
+
+    pub fn constant(&mut self, index: usize) -> Run<&'a Value> {
+        let constant = &self.case.rules.constants[index];
+        let cell = constant.shared.as_ref().map_or(&self.case.constants[index], |memo| &memo.value);
+        if let Some(value) = cell.get() {
+            return Ok(value);
+        }
+        let _alone = constant
+            .shared
+            .as_ref()
+            .map(|memo| memo.computing.lock().unwrap_or_else(PoisonError::into_inner));
+        match cell.get() {
+            Some(value) => Ok(value),
+            None => {
+                // A constant is paid for once, so it is no reason to compile the moves.
+                let steps = (self.steps, self.next_poll);
+                let value = with_stack(|| self.run(&constant.body))?;
+                (self.steps, self.next_poll) = steps;
+                Ok(cell.get_or_init(|| value))
+            }
+        }
+    }
+
+    /// Runs `work` with `locals` slots, which start at `base` in the stack.
+    #[inline]
+    fn in_frame<T>(&mut self, base: usize, locals: usize, work: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
+        self.stack.resize(base + locals, Value::Int(0));
+        let outer = std::mem::replace(&mut self.base, base);
+        let result = work(self);
+        self.base = outer;
+        self.stack.truncate(base);
+        result
+    }
+
+    fn call(&mut self, function: usize, arguments: &[Expr]) -> Run<Value> {
+        self.spend(1)?;
+        let (body, base) = (&self.case.rules.functions[function], self.stack.len());
+        for argument in arguments {
+            let argument = self.value(argument)?;
+            self.stack.push(argument);
+        }
+        with_stack(|| self.in_frame(base, body.locals, |machine| machine.value(&body.expr)))
+    }
+
+    /// Counts work, so that a long evaluation notices the limits.
+    #[inline]
+    pub fn spend(&mut self, steps: usize) -> Run<()> {
+        self.steps += steps as u64;
+        if self.steps >= self.next_poll {
+            self.next_poll = self.steps + POLL_EVERY;
+            self.limits.poll()?;
+        }
+        Ok(())
+    }
+
+    /// Makes sure that a value of this many cells may be built.
+    fn reserve(&mut self, cells: usize, span: Span) -> Run<()> {
+        check_size(cells, span)?;
+        self.limits.claim(cells * size_of::<Value>())?;
+        self.spend(cells)
+    }
+
+    fn pieces(&mut self, pieces: &[Piece]) -> Run<String> {
+        let mut text = String::new();
+        for piece in pieces {
+            match piece {
+                Piece::Prose(prose) => text += prose,
+                Piece::Hole(expr, ty, padding) => {
+                    let value = self.value(expr)?;
+                    self.spend(value.cells())?;
+                    pad(&value.show(ty), *padding, &mut text);
+                }
+            }
+        }
+        Ok(text)
+    }
+}
+
+fn pad(text: &str, Padding { width, zeros }: Padding, out: &mut String) {
+    let missing = if width == 0 { 0 } else { width.saturating_sub(text.width()) };
+    let (sign, rest) = text.split_at(usize::from(zeros && text.starts_with('-')));
+    out.push_str(sign);
+    out.extend(std::iter::repeat_n(if zeros { '0' } else { ' ' }, missing));
+    out.push_str(rest);
+}
+
+#[inline]
+pub fn check_size(cells: usize, span: Span) -> Result<(), Diagnostic> {
+    if cells <= MAX_CELLS {
+        return Ok(());
+    }
+    Err(Diagnostic::at(span, "this value would pass the limit of 2^24 cells")
+        .help("`for` and `in` can use a range of any size, as they never build it"))
+}

@@ -1,0 +1,158 @@
+//! Statements.
+
+use std::ops::RangeInclusive;
+
+use smallvec::SmallVec;
+
+use super::expression::{Path, arithmetic, item, slice};
+use super::{Machine, check_size};
+use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::limits::Run;
+use crate::typing::rules::{Place, Root, Statement};
+use crate::value::Value;
+
+/// How a statement ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    Next,
+    Break,
+    Continue,
+    /// The `require` here does not hold.
+    Refused(Span),
+}
+
+/// A place with its indices evaluated.
+struct Address<'p> {
+    place: &'p Place,
+    path: Path,
+    slice: Option<RangeInclusive<i64>>,
+}
+
+impl Machine<'_> {
+    pub(super) fn statements(&mut self, statements: &[Statement]) -> Run<Flow> {
+        for statement in statements {
+            match self.statement(statement)? {
+                Flow::Next => {}
+                jump => return Ok(jump),
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Run<Flow> {
+        self.steps += 1;
+        match statement {
+            Statement::Let(pattern, value) => {
+                let value = self.value(value)?;
+                self.bind(pattern, value)?;
+            }
+            Statement::Assign(stores) if stores.len() == 1 => {
+                let (value, address) = (self.value(&stores[0].1)?, self.address(&stores[0].0)?);
+                self.store(address, |_| Ok(value))?;
+            }
+            Statement::Assign(stores) => {
+                let ready =
+                    stores.iter().map(|(place, value)| Ok((self.value(value)?, self.address(place)?)));
+                for (value, address) in ready.collect::<Run<SmallVec<[_; 2]>>>()? {
+                    self.store(address, |_| Ok(value))?;
+                }
+            }
+            Statement::Update(place, op, operand) => {
+                let (operand, address) = (self.int(operand)?, self.address(place)?);
+                self.store(address, |old| arithmetic(*op, old.int(), operand, place.span).map(Value::Int))?;
+            }
+            Statement::Append(slot, tail) => {
+                let (span, tail) = (tail.span, self.value(tail)?);
+                self.reserve(tail.items().len(), span)?;
+                let array = &mut self.stack[self.base + slot];
+                array.append(&tail);
+                check_size(array.cells(), span)?;
+            }
+            Statement::If(condition, then, otherwise) => {
+                let branch = if self.int(condition)? != 0 { then } else { otherwise };
+                return self.statements(branch);
+            }
+            Statement::For(pattern, array, body) => {
+                let mut flow = Flow::Next;
+                self.each(array, |machine, value| {
+                    machine.bind(pattern, value)?;
+                    flow = machine.statements(body)?;
+                    Ok(matches!(flow, Flow::Next | Flow::Continue))
+                })?;
+                if let Flow::Refused(_) = flow {
+                    return Ok(flow);
+                }
+            }
+            Statement::Require(condition) => {
+                if !self.heedless && self.int(condition)? == 0 {
+                    return Ok(Flow::Refused(condition.span));
+                }
+            }
+            Statement::Break => return Ok(Flow::Break),
+            Statement::Continue => return Ok(Flow::Continue),
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline]
+    fn address<'p>(&mut self, place: &'p Place) -> Run<Address<'p>> {
+        let mut path = Path::new();
+        self.path(&place.steps, &mut path)?;
+        Ok(Address { place, path, slice: place.slice.as_ref().map(|range| self.range(range)).transpose()? })
+    }
+
+    /// Replaces what is at `address` by what `update` makes of it.
+    #[inline]
+    fn store(&mut self, address: Address, update: impl FnOnce(&Value) -> Run<Value>) -> Run<()> {
+        let Place { root, span, .. } = *address.place;
+        let whole = match root {
+            Root::Local(slot) => &mut self.stack[self.base + slot],
+            Root::State(index) => &mut self.state[index],
+        };
+        let old = address.path.iter().try_fold(&*whole, |array, &(index, span)| item(array, index, span))?;
+        let mut new = update(old)?;
+        if let Some(range) = address.slice {
+            new = splice(old, slice(range, old.items().len(), span)?, &new, span)?;
+        }
+        if matches!(root, Root::State(_)) && !old.same_shape(&new) {
+            return Err(reshaped(old, &new, span).into());
+        }
+        let (cells, path): (_, SmallVec<[usize; 4]>) =
+            (new.cells(), address.path.iter().map(|step| step.0 as usize).collect());
+        whole.edit(&path, |cell| *cell = new);
+        check_size(whole.cells(), span)?;
+        self.spend(cells)
+    }
+}
+
+fn splice(
+    array: &Value,
+    range: std::ops::Range<usize>,
+    part: &Value,
+    span: Span,
+) -> Result<Value, Diagnostic> {
+    let (items, part) = (array.items(), part.items());
+    if range.len() != part.len() {
+        let message =
+            format!("a slice of {} cannot take an array of {}", counted(range.len(), "item"), part.len());
+        return Err(Diagnostic::at(span, message).help("a store in a slice keeps the array's length"));
+    }
+    Ok(items[..range.start].iter().chain(part).chain(&items[range.end..]).cloned().collect())
+}
+
+#[cold]
+fn reshaped(old: &Value, new: &Value, span: Span) -> Diagnostic {
+    let (was, is) = (old.items(), new.items());
+    match was.iter().zip(is).find(|(a, b)| !a.same_shape(b)) {
+        Some((old, new)) if was.len() == is.len() => reshaped(old, new, span),
+        _ => Diagnostic::at(
+            span,
+            format!(
+                "an array of {} cannot be stored where the state has {}",
+                counted(is.len(), "item"),
+                was.len()
+            ),
+        )
+        .help("an array in the state keeps its declared size; pad it, and keep a count in another variable"),
+    }
+}

@@ -1,0 +1,159 @@
+//! Where each cell of a state lies in its packed words.
+//!
+//! A cell is stored as a *code*: its distance from the least value, or its place in the alphabet. All cells
+//! of a variable have one width and none straddles two words, so that compiled code can index an array
+//! with a shift and a mask.
+
+use crate::diagnostic::{Diagnostic, grouped};
+use crate::eval::{Case, Domain, State, Values};
+use crate::value::Value;
+
+const MAX_STATE_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub fields: Vec<Field>,
+    pub words: usize,
+}
+
+/// One state variable.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub shape: Vec<usize>,
+    /// The number of cells, each part of a tuple counting as one.
+    pub len: usize,
+    /// The value whose code is 0.
+    pub base: i64,
+    pub alphabet: Option<Vec<i64>>,
+    pub distinct: bool,
+    /// The least and greatest code of each part of a tuple, or of the one plain cell.
+    pub codes: Vec<(u64, u64)>,
+    pub width: u32,
+    /// Where the first cell is. A variable that takes several words starts at bit 0.
+    pub word: usize,
+    pub shift: u32,
+}
+
+impl Field {
+    fn new(domain: &Domain) -> Self {
+        let bounds = domain.parts.iter().map(|values| match values {
+            Values::Between(low, high) => (*low, *high.max(low)),
+            Values::Alphabet(letters) => (0, letters.len().saturating_sub(1) as i64),
+            Values::Text => (0, 0),
+        });
+        let base = bounds.clone().map(|(low, _)| low).min().unwrap_or(0);
+        let codes: Vec<_> = bounds.map(|(low, high)| (low.abs_diff(base), high.abs_diff(base))).collect();
+        let width = codes.iter().map(|(_, high)| u64::BITS - high.leading_zeros()).fold(1, u32::max);
+        let alphabet =
+            if let Values::Alphabet(letters) = &domain.parts[0] { Some(letters.clone()) } else { None };
+        let shape = domain.shape();
+        Self {
+            len: shape.iter().product(),
+            shape,
+            base,
+            alphabet,
+            distinct: domain.distinct,
+            codes,
+            width,
+            word: 0,
+            shift: 0,
+        }
+    }
+
+    pub fn per_word(&self) -> usize {
+        (u64::BITS / self.width) as usize
+    }
+
+    pub fn mask(&self) -> u64 {
+        u64::MAX >> (u64::BITS - self.width)
+    }
+
+    /// The word and the lowest bit of a cell.
+    pub fn place(&self, cell: usize) -> (usize, u32) {
+        (self.word + cell / self.per_word(), self.shift + (cell % self.per_word()) as u32 * self.width)
+    }
+
+    /// The places of all cells, in order.
+    fn places(&self) -> impl Iterator<Item = (usize, u32)> {
+        let after = |&(word, shift): &(usize, u32)| {
+            Some(if shift + 2 * self.width > u64::BITS { (word + 1, 0) } else { (word, shift + self.width) })
+        };
+        std::iter::successors(Some((self.word, self.shift)), after)
+    }
+
+    /// The value of each cell, in order.
+    pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
+        self.places().take(self.len).map(|(word, shift)| {
+            let code = words[word] >> shift & self.mask();
+            self.alphabet
+                .as_ref()
+                .map_or(self.base.wrapping_add_unsigned(code), |letters| letters[code as usize])
+        })
+    }
+
+    /// Overwrites the variable with a value that is inside its type.
+    pub fn write(&self, value: &Value, words: &mut [u64]) {
+        let mut places = self.places();
+        value.each_int(&mut |n| {
+            let code = match &self.alphabet {
+                Some(letters) => letters.partition_point(|&letter| letter < n) as u64,
+                None => n.abs_diff(self.base),
+            };
+            if let Some((word, shift)) = places.next() {
+                words[word] = words[word] & !(self.mask() << shift) | code << shift;
+            }
+        });
+    }
+}
+
+impl Layout {
+    pub fn new(case: &Case) -> Result<Self, Diagnostic> {
+        let (mut fields, mut word, mut used, mut bits) = (Vec::new(), 0, 0, 0);
+        for (domain, variable) in case.domains.iter().zip(&case.rules.variables) {
+            let mut field = Field::new(domain);
+            let size = field.len * field.width as usize;
+            bits += size;
+            if bits > MAX_STATE_BYTES * 8 {
+                let message = format!(
+                    "this takes a state to {} bytes, past the limit of 64 KiB",
+                    grouped(bits.div_ceil(8))
+                );
+                return Err(Diagnostic::at(variable.type_.span, message)
+                    .help("keep what never changes in `[input]` or `[define]`"));
+            }
+            if used > 0 && used as usize + size > u64::BITS as usize {
+                (word, used) = (word + 1, 0);
+            }
+            if field.len > 0 {
+                (field.word, field.shift) = (word, used);
+                (word, used) = field.place(field.len - 1);
+                used += field.width;
+            }
+            fields.push(field);
+        }
+        Ok(Self { fields, words: word + 1 })
+    }
+
+    pub fn pack(&self, state: &[Value]) -> Vec<u64> {
+        let mut words = vec![0; self.words];
+        self.fields.iter().zip(state).for_each(|(field, value)| field.write(value, &mut words));
+        words
+    }
+
+    pub fn unpack(&self, words: &[u64]) -> State {
+        self.fields.iter().map(|field| nest(&field.shape, &mut field.cells(words))).collect()
+    }
+
+    /// The value of every cell, in declared order.
+    pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
+        self.fields.iter().flat_map(|field| field.cells(words))
+    }
+}
+
+fn nest(shape: &[usize], cells: &mut impl Iterator<Item = i64>) -> Value {
+    match shape {
+        [] => Value::Int(cells.next().unwrap_or(0)),
+        [len] => cells.take(*len).map(Value::Int).collect(),
+        [len, inner @ ..] => (0..*len).map(|_| nest(inner, cells)).collect(),
+    }
+}

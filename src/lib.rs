@@ -1,0 +1,12 @@
+//! x
+mod diagnostic;
+mod eval;
+mod input;
+mod layout;
+mod limits;
+mod search;
+mod space;
+mod spec;
+mod syntax;
+mod typing;
+mod value;

@@ -1,0 +1,182 @@
+//! What may cut a computation short: time, memory, a count of states, or the user.
+//!
+//! There is no watchdog thread. Every long loop calls [`Limits::poll`], and every large allocation is
+//! announced with [`Limits::claim`] first.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::diagnostic::Diagnostic;
+
+/// Reading the memory in use costs a system call, so polls closer together than this skip it.
+const MEASURE_EVERY: Duration = Duration::from_micros(500);
+
+/// Which limit stopped a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// It would have needed more memory than it may use.
+    Memory,
+    /// It met more states than it may visit.
+    States,
+    /// Its time ran out.
+    Time,
+    /// The user interrupted it.
+    Interrupt,
+}
+
+/// How far a search has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The depth reached, or the cost in a search that goes by cost.
+    pub depth: i64,
+    /// The states met.
+    pub states: u64,
+}
+
+/// Why a computation ended without its result.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    Error(Diagnostic),
+    Stopped(Box<(Limit, Progress)>),
+}
+
+impl Halt {
+    /// Records how far the search had got, if this is a stop.
+    pub fn after(mut self, progress: Progress) -> Self {
+        if let Self::Stopped(stop) = &mut self {
+            stop.1 = progress;
+        }
+        self
+    }
+
+    /// Adds to the message, if this is an error.
+    pub fn explain(self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        match self {
+            Self::Error(error) => Self::Error(add(error)),
+            stopped => stopped,
+        }
+    }
+
+    pub fn is(&self, limit: Limit) -> bool {
+        matches!(self, Self::Stopped(stop) if stop.0 == limit)
+    }
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Self {
+        Self::Stopped(Box::new((limit, Progress::default())))
+    }
+}
+
+/// The result of anything that evaluates or searches.
+pub type Run<T> = Result<T, Halt>;
+
+/// The limits of one run, shared by all its cases and threads.
+pub struct Limits {
+    pub max_states: Option<u64>,
+    /// In bytes, for the whole process. By default, most of what is free.
+    pub max_memory: OnceLock<u64>,
+    pub timeout: Option<Duration>,
+    pub interrupted: Arc<AtomicBool>,
+    pub on_progress: Option<Box<dyn Fn(Progress) + Send + Sync>>,
+    started: Instant,
+    /// When memory is next measured, in microseconds from the start.
+    next_measure: AtomicU64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_states: None,
+            max_memory: OnceLock::new(),
+            timeout: None,
+            interrupted: Arc::default(),
+            on_progress: None,
+            started: Instant::now(),
+            next_measure: AtomicU64::new(0),
+        }
+    }
+}
+
+impl Limits {
+    pub fn poll(&self) -> Result<(), Limit> {
+        if self.interrupted.load(Relaxed) {
+            return Err(Limit::Interrupt);
+        }
+        let elapsed = self.started.elapsed();
+        if self.timeout.is_some_and(|timeout| elapsed >= timeout) {
+            return Err(Limit::Time);
+        }
+        if elapsed.as_micros() as u64 >= self.next_measure.load(Relaxed) {
+            self.fits(0)?;
+            self.next_measure.store((elapsed + MEASURE_EVERY).as_micros() as u64, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Polls on behalf of a search that has got this far.
+    pub fn report(&self, progress: Progress) -> Run<()> {
+        if let Some(show) = &self.on_progress {
+            show(progress);
+        }
+        self.poll().and(self.admit(progress.states)).map_err(|limit| Halt::from(limit).after(progress))
+    }
+
+    /// Whether a search may hold this many states.
+    pub fn admit(&self, states: u64) -> Result<(), Limit> {
+        if self.max_states.is_some_and(|most| states > most) { Err(Limit::States) } else { Ok(()) }
+    }
+
+    /// Whether `bytes` more may be allocated. Small amounts are left for a poll to notice.
+    pub fn claim(&self, bytes: usize) -> Result<(), Limit> {
+        if bytes < 1 << 20 { Ok(()) } else { self.fits(bytes as u64) }
+    }
+
+    /// A vector of `len` copies of `item`, if there is room for it.
+    pub fn filled<T: Clone>(&self, item: T, len: usize) -> Result<Vec<T>, Limit> {
+        self.claim(len.saturating_mul(size_of::<T>()))?;
+        Ok(vec![item; len])
+    }
+
+    fn fits(&self, bytes: u64) -> Result<(), Limit> {
+        let wanted = memory_in_use().saturating_add(bytes);
+        // Asking the system what is free takes longer than a small search does.
+        if wanted < 32 << 20 && self.max_memory.get().is_none() {
+            return Ok(());
+        }
+        if wanted <= *self.max_memory.get_or_init(default_memory) { Ok(()) } else { Err(Limit::Memory) }
+    }
+}
+
+/// The bytes that this process has resident.
+pub fn memory_in_use() -> u64 {
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
+}
+
+/// What the process holds now, and four fifths of what the machine or its container has free.
+fn default_memory() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+    system.refresh_memory();
+    let container = system.cgroup_limits().map(|cgroup| cgroup.total_memory.saturating_sub(cgroup.rss));
+    match system.available_memory() {
+        0 => u64::MAX,
+        machine => memory_in_use() + machine.min(container.unwrap_or(machine)) / 5 * 4,
+    }
+}
+
+/// Runs `work` with enough stack for the deepest tree that the parser lets through.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(3 << 20, STACK_BYTES, work)
+}
+
+/// The stack that a thread which evaluates should be given.
+pub const STACK_BYTES: usize = 16 << 20;

@@ -1,0 +1,57 @@
+//! The way back from each state to a start, in ten bits a state.
+//!
+//! States are numbered in queue order, and along the queue parents' numbers never decrease. So the parents
+//! are one bit string, where state `n` with parent `p` sets bit `n + p`. A byte a state says which of the
+//! parent's moves it was. Number 0 is a root whose successors are the start states.
+
+use crate::space::Path;
+
+#[derive(Default)]
+pub struct Trail {
+    parents: Vec<u64>,
+    choices: Vec<u8>,
+    /// The choices that do not fit a byte, with their states' numbers.
+    large: Vec<(u64, u32)>,
+}
+
+impl Trail {
+    /// Records new states. `places` are theirs among the successors that `ends` divides between parents,
+    /// the first of which has the number `first`.
+    pub fn extend(&mut self, first: u64, ends: &[u32], places: &[u32]) {
+        let mut number = self.choices.len() as u64;
+        self.parents.resize(((number + first) as usize + places.len() + ends.len()) / 64 + 2, 0);
+        let (mut parent, mut start) = (0, 0);
+        self.choices.extend(places.iter().map(|&place| {
+            while ends[parent] <= place {
+                (start, parent) = (ends[parent], parent + 1);
+            }
+            number += 1;
+            let bit = number + first + parent as u64;
+            self.parents[bit as usize / 64] |= 1 << (bit % 64);
+            if place - start >= u8::MAX.into() {
+                self.large.push((number, place - start));
+            }
+            (place - start).min(u8::MAX.into()) as u8
+        }));
+    }
+
+    pub fn path(&self, mut number: u64) -> Path {
+        // One scan from the end serves the whole path. `before` counts the bits in the words before `word`.
+        let (mut word, mut before) = (self.parents.len(), self.choices.len() as u64);
+        let mut choices = Vec::new();
+        while number > 0 {
+            choices.push(match self.large.binary_search_by_key(&number, |large| large.0) {
+                Ok(at) => self.large[at].1,
+                Err(_) => self.choices[number as usize - 1].into(),
+            });
+            while before >= number {
+                word -= 1;
+                before -= u64::from(self.parents[word].count_ones());
+            }
+            let bits = (before + 1..number).fold(self.parents[word], |bits, _| bits & (bits - 1));
+            number = word as u64 * 64 + u64::from(bits.trailing_zeros()) - number;
+        }
+        choices.reverse();
+        Path(choices)
+    }
+}

@@ -1,0 +1,134 @@
+//! IDA* (Korf, 1985): depth-first searches under a rising bound, in memory that grows only with the path.
+
+use super::Found;
+use super::best_first::total_overflows;
+use crate::limits::{Progress, Run};
+use crate::space::{Failure, Path, Query, Space, Successors, Worker};
+
+/// The successors of one state on the path.
+struct Level {
+    successors: Successors,
+    estimates: Vec<u64>,
+    /// The cost of the path to their parent.
+    spent: u64,
+    /// How many of them have been tried.
+    tried: usize,
+}
+
+struct Deepening<'a> {
+    space: &'a Space<'a>,
+    worker: Worker<'a>,
+    /// The first `depth` are in use, and the rest keep their buffers.
+    levels: Vec<Level>,
+    depth: usize,
+    /// The key of each state on the path.
+    on_path: Vec<u64>,
+    visits: u64,
+}
+
+/// Finds a best solution. If there is none it cannot say how many states there are, as it keeps none.
+pub fn solve(space: &Space) -> Run<Found> {
+    space.log(|| "search: IDA*, as A* would outgrow memory".into());
+    let mut search = Deepening {
+        space,
+        worker: Worker::new(space),
+        levels: Vec::new(),
+        depth: 0,
+        on_path: Vec::new(),
+        visits: 0,
+    };
+    let mut bound = 0;
+    loop {
+        match search.within(bound).map_err(|halt| halt.after(search.progress(bound)))? {
+            Ok(path) => return Ok(Found::Goal(path)),
+            Err(None) => return Ok(Found::Nothing { states: None }),
+            Err(Some(higher)) if higher > i64::MAX as u64 => return Err(total_overflows().into()),
+            Err(Some(higher)) => bound = higher,
+        }
+    }
+}
+
+impl Deepening<'_> {
+    /// A solution that costs at most `bound`, or else the least bound that would let the search go further.
+    fn within(&mut self, bound: u64) -> Run<Result<Path, Option<u64>>> {
+        let (width, mut higher, mut state) = (self.space.width(), None, Vec::new());
+        self.descend(None, 0)?;
+        while let Some(level) = self.depth.checked_sub(1).map(|top| &mut self.levels[top]) {
+            let choice = level.tried;
+            if choice == level.successors.len() {
+                self.depth -= 1;
+                continue;
+            }
+            level.tried += 1;
+            let spent = if self.depth == 1 { 0 } else { level.spent + level.successors.cost(choice) as u64 };
+            let total = spent.saturating_add((level.estimates[choice] as i64).max(0) as u64);
+            if total > bound && higher.is_some_and(|higher| higher <= total) {
+                continue;
+            }
+            let key = level.successors.key(choice);
+            self.on_path.truncate((self.depth - 1) * width);
+            if self.on_path.rchunks_exact(width).any(|earlier| earlier.iter().eq(key)) {
+                continue;
+            }
+            if total > bound {
+                higher = Some(total);
+                continue;
+            }
+            self.on_path.extend_from_slice(key);
+            level.successors.state(choice).clone_into(&mut state);
+
+            self.visits += 1;
+            if self.visits % 1024 == 0 {
+                self.space.limits().report(self.progress(bound))?;
+            }
+            let mut is_goal = [0];
+            self.worker
+                .answer(Query::Goal, &state, 1, &mut is_goal)
+                .or_else(|failure| self.blame(failure))?;
+            if is_goal != [0] {
+                return Ok(Ok(self.path()));
+            }
+            self.descend(Some(&state), spent)?;
+        }
+        Ok(Err(higher))
+    }
+
+    /// Adds the level of the successors of `state`, or of the start states.
+    fn descend(&mut self, state: Option<&[u64]>, spent: u64) -> Run<()> {
+        if self.depth == self.levels.len() {
+            self.levels.push(Level {
+                successors: Successors::new(self.space),
+                estimates: Vec::new(),
+                spent,
+                tried: 0,
+            });
+        }
+        let level = &mut self.levels[self.depth];
+        (level.spent, level.tried) = (spent, 0);
+        let expanded = match state {
+            Some(state) => self.worker.expand(state, 1, &mut level.successors),
+            None => self.worker.starts(&mut level.successors),
+        };
+        let estimated = expanded.and_then(|()| {
+            let estimated = self.worker.ask(Query::Estimate, level.successors.states(), &mut level.estimates);
+            estimated.map_err(|failure| Failure { successor: Some(failure.at as u32), ..failure })
+        });
+        estimated.or_else(|failure| self.blame(failure))?;
+        self.depth += 1;
+        Ok(())
+    }
+
+    fn progress(&self, bound: u64) -> Progress {
+        Progress { depth: bound as i64, states: self.visits }
+    }
+
+    fn path(&self) -> Path {
+        Path(self.levels[..self.depth].iter().map(|level| level.tried as u32 - 1).collect())
+    }
+
+    fn blame(&self, failure: Failure) -> Run<()> {
+        let mut path = self.path();
+        path.0.extend(failure.successor);
+        Err(self.space.blame(failure.halt, &path))
+    }
+}

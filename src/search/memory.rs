@@ -1,0 +1,84 @@
+//! Large zeroed tables on huge pages, and prefetching: what makes random access fast.
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Zeroable;
+use memmap2::{MmapOptions, MmapRaw};
+
+use crate::limits::{Limit, Limits};
+
+pub const HUGE_PAGE: usize = 2 << 20;
+
+/// A zeroed slice. A large one is mapped by itself, so its memory goes back to the system when it is dropped.
+pub struct Pages<T>(Storage<T>);
+
+enum Storage<T> {
+    Small(Vec<T>),
+    Large { map: MmapRaw, offset: usize, len: usize },
+}
+
+impl<T: Zeroable> Pages<T> {
+    pub fn new(len: usize, limits: &Limits) -> Result<Self, Limit> {
+        let bytes = len.checked_mul(size_of::<T>()).ok_or(Limit::Memory)?;
+        if bytes < HUGE_PAGE / 8 {
+            return Ok(Self(Storage::Small(std::iter::repeat_with(T::zeroed).take(len).collect())));
+        }
+        limits.claim(bytes)?;
+        let map = MmapRaw::from(
+            MmapOptions::new().len(bytes + 2 * HUGE_PAGE).map_anon().map_err(|_| Limit::Memory)?,
+        );
+        let offset = map.as_ptr().align_offset(HUGE_PAGE);
+        // This is only advice: without huge pages the table is slower, not wrong.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise_range(memmap2::Advice::HugePage, offset, bytes.max(HUGE_PAGE));
+        Ok(Self(Storage::Large { map, offset, len }))
+    }
+}
+
+impl<T> Default for Pages<T> {
+    fn default() -> Self {
+        Self(Storage::Small(Vec::new()))
+    }
+}
+
+impl<T: Zeroable> Deref for Pages<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match &self.0 {
+            Storage::Small(items) => items,
+            // SAFETY: the private mapping holds `len` aligned items from `offset`, and zeros are a valid `T`.
+            Storage::Large { map, offset, len } => unsafe {
+                std::slice::from_raw_parts(map.as_ptr().add(*offset).cast(), *len)
+            },
+        }
+    }
+}
+
+impl<T: Zeroable> DerefMut for Pages<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.0 {
+            Storage::Small(items) => items,
+            // SAFETY: as in `deref`, and `&mut self` makes this the only reference.
+            Storage::Large { map, offset, len } => unsafe {
+                std::slice::from_raw_parts_mut(map.as_mut_ptr().add(*offset).cast(), *len)
+            },
+        }
+    }
+}
+
+/// Starts loading `items[index]` into the cache. The index need not exist.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

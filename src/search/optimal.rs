@@ -1,0 +1,252 @@
+//! All the best solutions in a graph at once, under any objective.
+//!
+//! A move is *tight* if a best path to its source, followed by it, is still good enough. The best solutions
+//! are exactly the paths of tight moves from a start to a best goal, so they can be counted and listed
+//! without being searched for one by one.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use num_bigint::BigUint;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::best_first::{extend, total_overflows};
+use super::graph::{Edges, Graph, NONE};
+use crate::diagnostic::Diagnostic;
+use crate::limits::{Halt, Run};
+use crate::space::{Path, Successors, Worker, abridge};
+use crate::typing::rules::Objective;
+
+/// The score of a state that no path reaches.
+const UNREACHED: i128 = i128::MAX;
+
+pub struct Optimal<'g> {
+    graph: &'g Graph<'g>,
+    objective: Objective,
+    /// Of the best path to each state. Less is better, so under "max-sum" it is minus the total.
+    scores: Vec<i128>,
+    best: i128,
+    /// Whether each state lies on a best solution.
+    on_solution: Vec<bool>,
+    /// Under "min-max" and "max-min", a start that is a goal beats every solution with moves.
+    stays_put: bool,
+}
+
+impl<'g> Optimal<'g> {
+    /// The graph must hold every best solution, and under "max-sum" every state.
+    pub fn new(graph: &'g Graph<'g>) -> Run<Self> {
+        let (rules, limits) = (&graph.space.case.rules, graph.space.limits());
+        let scores = match rules.objective {
+            Objective::MaxSum => longest(graph)?,
+            _ if rules.counts_moves() => {
+                let distances = graph.edges.distances(0..graph.starts, limits)?;
+                limits.claim(distances.len() * size_of::<i128>())?;
+                distances
+                    .into_iter()
+                    .map(|moves| if moves == NONE { UNREACHED } else { moves.into() })
+                    .collect()
+            }
+            objective => cheapest(graph, objective)?,
+        };
+        let goals = || graph.numbers().filter(|&number| graph.is_goal[number as usize]);
+        let best = goals().map(|goal| scores[goal as usize]).min().unwrap_or(UNREACHED);
+        let stays_put = matches!(rules.objective, Objective::MinMax | Objective::MaxMin)
+            && goals().any(|goal| goal < graph.starts);
+        let mut optimal =
+            Self { graph, objective: rules.objective, scores, best, on_solution: Vec::new(), stays_put };
+
+        let tight = graph
+            .numbers()
+            .flat_map(|source| optimal.tight_moves(source).map(move |target| (source, target)));
+        let ends = graph.numbers().filter(|&number| optimal.ends_at(number));
+        let distances = Edges::reversing(graph.len(), tight, limits)?.distances(ends, limits)?;
+        optimal.on_solution = distances.into_iter().map(|distance| distance != NONE).collect();
+        Ok(optimal)
+    }
+
+    /// Whether a best solution may end at this state.
+    pub fn ends_at(&self, state: u32) -> bool {
+        let is_in_reach = !self.stays_put || state < self.graph.starts;
+        self.graph.is_goal[state as usize]
+            && self.scores[state as usize] == self.best
+            && self.best != UNREACHED
+            && is_in_reach
+    }
+
+    /// Whether a best solution may begin at this start.
+    pub fn begins_at(&self, start: u32) -> bool {
+        self.on_solution[start as usize] && self.scores[start as usize] == 0
+    }
+
+    /// Whether a path that is on its way to being a best solution still is after this move.
+    pub fn continues(&self, source: u32, target: u32, cost: i64) -> bool {
+        target != NONE && self.on_solution[target as usize] && self.is_tight(source, target, cost)
+    }
+
+    #[inline]
+    fn is_tight(&self, source: u32, target: u32, cost: i64) -> bool {
+        let (from, to) = (self.scores[source as usize], || self.scores[target as usize]);
+        match self.objective {
+            Objective::MinSum => from + i128::from(cost) <= self.best && from + i128::from(cost) == to(),
+            Objective::MaxSum => from - i128::from(cost) == to(),
+            objective => !self.stays_put && i128::from(extend(objective, 0, cost)) <= self.best,
+        }
+    }
+
+    fn tight_moves(&self, source: u32) -> impl Iterator<Item = u32> + Clone {
+        let score = self.scores[source as usize];
+        let is_open = self.best != UNREACHED && (score <= self.best || self.objective == Objective::MaxSum);
+        let moves = is_open.then(|| self.graph.moves(source)).into_iter().flatten();
+        moves.filter(move |&(target, cost)| self.is_tight(source, target, cost)).map(|(target, _)| target)
+    }
+
+    /// How many best solutions there are, or `None` if they are endless.
+    pub fn ways(&self) -> Run<Option<BigUint>> {
+        let onward = |source| self.tight_moves(source).filter(|&target| self.on_solution[target as usize]);
+        let useful = || self.graph.numbers().filter(|&number| self.on_solution[number as usize]);
+        let mut waiting = self.graph.space.limits().filled(0_u32, self.graph.len())?;
+        useful().flat_map(onward).for_each(|target| waiting[target as usize] += 1);
+
+        // Only the states that have been reached and not yet passed hold a count.
+        let starts = (0..self.graph.starts).filter(|&start| self.begins_at(start));
+        let mut counts: FxHashMap<_, _> = starts.map(|start| (start, BigUint::from(1_u8))).collect();
+        let mut ready: std::collections::VecDeque<_> =
+            useful().filter(|&number| waiting[number as usize] == 0).collect();
+        let (mut total, mut passed) = (BigUint::ZERO, 0);
+        while let Some(state) = ready.pop_front() {
+            let count = counts.remove(&state).unwrap_or_default();
+            for target in onward(state) {
+                *counts.entry(target).or_default() += &count;
+                waiting[target as usize] -= 1;
+                if waiting[target as usize] == 0 {
+                    ready.push_back(target);
+                }
+            }
+            if self.ends_at(state) {
+                total += count;
+            }
+            passed += 1;
+            if passed % 1024 == 0 {
+                self.graph.space.limits().poll()?;
+            }
+        }
+        Ok((passed == useful().count()).then_some(total))
+    }
+
+    /// The first `limit` best solutions in move order. There must not be endlessly many.
+    pub fn solutions(&self, limit: usize) -> Run<Vec<Path>> {
+        let (graph, space) = (self.graph, self.graph.space);
+        let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
+        worker.starts(&mut out)?;
+        let mut forms = FxHashSet::default();
+        let starts =
+            (0..out.len()).map(|choice| (0, choice, graph.find(out.key(choice)), out.state(choice).to_vec()));
+        let mut pending: Vec<_> =
+            starts.filter(|start| forms.insert(start.2) && self.begins_at(start.2)).collect();
+        pending.reverse();
+
+        let (mut found, mut path) = (Vec::new(), Path::default());
+        while let Some((depth, choice, number, state)) = pending.pop().filter(|_| found.len() < limit) {
+            path.0.truncate(depth);
+            path.0.push(choice as u32);
+            if self.ends_at(number) {
+                found.push(path.clone());
+            }
+            if graph.edges.range(number).is_empty() {
+                continue;
+            }
+            space.limits().poll()?;
+            worker.expand(&state, 1, &mut out)?;
+            for choice in (0..out.len()).rev().filter(|&choice| out.state(choice) != state) {
+                let target = graph.find(out.key(choice));
+                if self.continues(number, target, out.cost(choice)) {
+                    pending.push((depth + 1, choice, target, out.state(choice).to_vec()));
+                }
+            }
+        }
+        if found.is_empty() && self.best != UNREACHED && limit > 0 {
+            Err(space.inconsistent())
+        } else {
+            Ok(found)
+        }
+    }
+}
+
+fn cheapest(graph: &Graph, objective: Objective) -> Run<Vec<i128>> {
+    let mut scores = graph.space.limits().filled(UNREACHED, graph.len())?;
+    scores[..graph.starts as usize].fill(0);
+    let mut frontier: BinaryHeap<_> = (0..graph.starts).map(|start| Reverse((0, start))).collect();
+    while let Some(Reverse((score, source))) = frontier.pop() {
+        if i128::from(score) > scores[source as usize] {
+            continue;
+        }
+        if source % 1024 == 0 {
+            graph.space.limits().poll()?;
+        }
+        for (target, cost) in graph.moves(source) {
+            let further = extend(objective, score, cost);
+            if i128::from(further) < scores[target as usize] {
+                scores[target as usize] = further.into();
+                frontier.push(Reverse((further, target)));
+            }
+        }
+    }
+    Ok(scores)
+}
+
+/// Minus the greatest total to each state, by a topological order.
+fn longest(graph: &Graph) -> Run<Vec<i128>> {
+    let limits = graph.space.limits();
+    let (mut scores, mut waiting) =
+        (limits.filled(UNREACHED, graph.len())?, limits.filled(0_u32, graph.len())?);
+    scores[..graph.starts as usize].fill(0);
+    graph
+        .numbers()
+        .flat_map(|source| graph.edges.of(source))
+        .for_each(|target| waiting[target as usize] += 1);
+    let mut ready: Vec<_> = (0..graph.starts).filter(|&start| waiting[start as usize] == 0).collect();
+    while let Some(source) = ready.pop() {
+        for (target, cost) in graph.moves(source) {
+            let (further, target) = (scores[source as usize] - i128::from(cost), target as usize);
+            scores[target] = scores[target].min(further);
+            waiting[target] -= 1;
+            if waiting[target] == 0 {
+                i64::try_from(-scores[target]).map_err(|_| total_overflows())?;
+                ready.push(target as u32);
+            }
+        }
+    }
+    match waiting.iter().position(|&count| count > 0) {
+        Some(stuck) => Err(cycle(graph, &waiting, stuck as u32).unwrap_or_else(|halt| halt)),
+        None => Ok(scores),
+    }
+}
+
+/// The error that shows a cycle. Each state still `waiting` has a move into it from another such.
+fn cycle(graph: &Graph, waiting: &[u32], stuck: u32) -> Run<Halt> {
+    let edges =
+        graph.numbers().flat_map(|source| graph.moves(source).map(move |(target, _)| (source, target)));
+    let into = Edges::reversing(graph.len(), edges, graph.space.limits())?;
+    let (mut backwards, mut seen) = (vec![stuck], FxHashMap::default());
+    let first = loop {
+        let state = backwards[backwards.len() - 1];
+        if let Some(first) = seen.insert(state, backwards.len() - 1) {
+            break first;
+        }
+        backwards.extend(into.of(state).find(|&source| waiting[source as usize] > 0));
+    };
+    backwards.drain(..first);
+    let round = backwards.len() - 1;
+    // States are numbered in BFS order, so a state's first source is its parent.
+    while let Some(&state) = backwards.last().filter(|&&state| state >= graph.starts) {
+        backwards.extend(into.of(state).next());
+    }
+    backwards.reverse();
+
+    let mut walk = graph.space.replay(&graph.follow(&backwards)?)?;
+    let round = walk.steps.split_off(walk.steps.len() - round);
+    let error = Diagnostic::new("under \"max-sum\" no state may be reached from itself")
+        .note(format!("the cycle is {}", abridge(round.iter().map(|step| step.name.as_str()).collect())))
+        .help("make every move use something up, such as a count of moves left");
+    Ok(walk.blame(graph.space.in_state(error, walk.end()).into()))
+}

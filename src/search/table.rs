@@ -1,0 +1,114 @@
+//! Gives each state a number, for the searches that keep something about every state.
+
+use super::hash;
+use super::memory::{Pages, prefetch};
+use crate::limits::{Limit, Limits};
+
+/// No state's number.
+pub const NONE: u32 = u32::MAX;
+
+pub struct Table {
+    width: usize,
+    keys: Vec<u64>,
+    /// The high half of a key's hash, then its number plus one. The hash spares most looks at the key, and
+    /// all of them when the table grows.
+    slots: Pages<u64>,
+    len: usize,
+}
+
+impl Table {
+    pub fn new(width: usize) -> Self {
+        Self { width, keys: Vec::new(), slots: Pages::default(), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn key(&self, number: u32) -> &[u64] {
+        &self.keys[number as usize * self.width..][..self.width]
+    }
+
+    /// Replaces `numbers` by those of `keys`, which are added if they are new.
+    pub fn intern(&mut self, keys: &[u64], numbers: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
+        self.reserve(keys.len() / self.width, limits)?;
+        self.prefetch(keys);
+        numbers.clear();
+        for key in keys.chunks_exact(self.width) {
+            let hash = hash(key);
+            numbers.push(self.probe(key, hash).unwrap_or_else(|vacant| {
+                self.len += 1;
+                self.slots[vacant] = hash >> 32 << 32 | self.len as u64;
+                self.keys.extend_from_slice(key);
+                self.len as u32 - 1
+            }));
+        }
+        Ok(())
+    }
+
+    /// Appends the number of each key, or [`NONE`], to `numbers`.
+    pub fn find_all(&self, keys: &[u64], numbers: &mut Vec<u32>) {
+        self.prefetch(keys);
+        numbers.extend(keys.chunks_exact(self.width).map(|key| self.find(key)));
+    }
+
+    #[inline]
+    pub fn find(&self, key: &[u64]) -> u32 {
+        if self.len == 0 { NONE } else { self.probe(key, hash(key)).unwrap_or(NONE) }
+    }
+
+    pub fn reserve(&mut self, more: usize, limits: &Limits) -> Result<(), Limit> {
+        let wanted = self.len + more;
+        if wanted * 4 < self.slots.len() * 3 {
+            return Ok(());
+        }
+        i32::try_from(wanted).map_err(|_| Limit::Memory)?;
+        let old = std::mem::replace(&mut self.slots, Pages::new(2 * wanted + 16, limits)?);
+        for &entry in old.iter().filter(|&&entry| entry != 0) {
+            let mut at = self.home(entry);
+            while self.slots[at] != 0 {
+                at = self.after(at);
+            }
+            self.slots[at] = entry;
+        }
+        Ok(())
+    }
+
+    /// Asks for the slots of all the keys, and then for the keys that those slots point to.
+    fn prefetch(&self, keys: &[u64]) {
+        if self.len < 1 << 14 {
+            return;
+        }
+        let homes = || keys.chunks_exact(self.width).map(|key| self.home(hash(key)));
+        homes().for_each(|home| prefetch(&self.slots, home));
+        homes().for_each(|home| {
+            prefetch(&self.keys, (self.slots[home] as u32).saturating_sub(1) as usize * self.width)
+        });
+    }
+
+    #[inline]
+    fn home(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    #[inline]
+    fn after(&self, at: usize) -> usize {
+        if at + 1 == self.slots.len() { 0 } else { at + 1 }
+    }
+
+    /// The key's number, or else the slot for it.
+    #[inline]
+    fn probe(&self, key: &[u64], hash: u64) -> Result<u32, usize> {
+        let mut at = self.home(hash);
+        loop {
+            match self.slots[at] {
+                0 => return Err(at),
+                entry if entry >> 32 == hash >> 32 && self.key(entry as u32 - 1).iter().eq(key) => {
+                    return Ok(entry as u32 - 1);
+                }
+                _ => at = self.after(at),
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Paths, and their replay on the evaluator, which gives them their move names and vouches for them.
+
+use super::Space;
+use crate::diagnostic::{Diagnostic, counted};
+use crate::limits::{Halt, Run};
+
+/// How many moves an error shows at each end of a long path.
+const SHOWN_MOVES: usize = 20;
+
+/// A start, then each move by its place among those available. Both engines number them alike.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(pub Vec<u32>);
+
+/// An available move, made.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub name: String,
+    pub cost: i64,
+    pub state: Vec<u64>,
+}
+
+/// A start state and the moves made from it.
+#[derive(Clone, Debug)]
+pub struct Walk {
+    pub start: Vec<u64>,
+    pub steps: Vec<Step>,
+}
+
+impl Walk {
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = &[u64]> {
+        std::iter::once(&self.start[..]).chain(self.steps.iter().map(|step| &step.state[..]))
+    }
+
+    pub fn end(&self) -> &[u64] {
+        self.steps.last().map_or(&self.start, |step| &step.state)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.name.as_str())
+    }
+}
+
+impl Space<'_> {
+    /// The moves available in a state, in order.
+    pub fn steps_from(&self, state: &[u64]) -> Run<Vec<Step>> {
+        self.some_steps_from(state, |_| true)
+    }
+
+    fn some_steps_from(&self, state: &[u64], wanted: impl Fn(u32) -> bool) -> Run<Vec<Step>> {
+        let (mut steps, mut ordinal) = (Vec::new(), 0);
+        let tried = self.machine_at(state).each_move(&mut |machine, attempt| {
+            let Ok(after) = attempt.outcome else { return Ok(()) };
+            if wanted(ordinal) {
+                let (name, cost) = (machine.name(attempt.rule)?, machine.cost(attempt.rule)?);
+                steps.push(Step { name, cost, state: self.layout.pack(after) });
+            }
+            ordinal += 1;
+            Ok(())
+        });
+        tried.map(|()| steps).map_err(|halt| halt.explain(|error| self.in_state(error, state)))
+    }
+
+    pub fn is_goal(&self, state: &[u64]) -> Run<bool> {
+        let Some(goal) = &self.case.rules.goal else { return Ok(false) };
+        self.machine_at(state).holds(goal).map_err(|halt| halt.explain(|error| self.in_state(error, state)))
+    }
+
+    pub fn replay(&self, Path(choices): &Path) -> Run<Walk> {
+        let mut walk = Walk { start: self.start(choices[0] as usize).to_vec(), steps: Vec::new() };
+        for (made, &choice) in choices[1..].iter().enumerate() {
+            if made % 256 == 255 {
+                self.limits().poll()?;
+            }
+            let step = self
+                .some_steps_from(walk.end(), |ordinal| ordinal == choice)
+                .map_err(|halt| walk.blame(halt))?
+                .pop();
+            walk.steps.push(step.ok_or_else(|| self.inconsistent())?);
+        }
+        Ok(walk)
+    }
+
+    /// Adds to an error the moves that lead to the state where it arose.
+    pub fn blame(&self, halt: Halt, path: &Path) -> Halt {
+        match (halt, path.0.is_empty()) {
+            (error @ Halt::Error(_), false) => {
+                self.replay(path).map_or_else(|earlier| earlier, |walk| walk.blame(error))
+            }
+            (other, _) => other,
+        }
+    }
+
+    /// The error for a path that does not replay as it was found.
+    pub fn inconsistent(&self) -> Halt {
+        match &self.case.rules.symmetry {
+            Some(symmetry) => {
+                Diagnostic::at(symmetry.span, "states with one standard form do not behave alike").help(
+                    "they must have matching moves, costs and goal status; remove `[symmetry]` to compare",
+                )
+            }
+            None => Diagnostic::new("the search found a path that the evaluator cannot follow")
+                .help("this is a fault in puzzlerun; `--engine eval` avoids it"),
+        }
+        .into()
+    }
+}
+
+impl Walk {
+    /// Adds this walk's moves to an error that arose at its end.
+    pub fn blame(&self, halt: Halt) -> Halt {
+        halt.explain(|error| match self.steps.len() {
+            0 => error.note("which is a start state"),
+            count => error.note(format!(
+                "reached by {}: {}",
+                counted(count, "move"),
+                abridge(self.names().collect())
+            )),
+        })
+    }
+}
+
+/// Move names with commas between, and dots for the middle of a long list.
+pub fn abridge(mut names: Vec<&str>) -> String {
+    if names.len() > 2 * SHOWN_MOVES + 1 {
+        names.splice(SHOWN_MOVES..names.len() - SHOWN_MOVES, ["..."]);
+    }
+    names.join(", ")
+}

@@ -1,0 +1,215 @@
+//! The one interface between the language and the searches.
+
+use super::Space;
+use super::interpreter::Interpreter;
+use crate::limits::{Halt, Limit, Limits};
+
+/// A function of a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// 1 for a goal, else 0.
+    Goal,
+    Estimate,
+    /// The words of the standard form.
+    Form,
+    /// A number below [`Space::index_size`] that no other reachable form has.
+    Index,
+}
+
+/// A state of a batch could not be dealt with. Those before it have been.
+pub struct Failure {
+    pub at: usize,
+    /// Which of its successors is to blame, if one is.
+    pub successor: Option<u32>,
+    pub halt: Halt,
+}
+
+/// The successors of a batch of states, in order. The vectors are buffers, longer than what they hold.
+pub struct Successors {
+    pub(super) width: usize,
+    pub(super) words: Vec<u64>,
+    /// All 1 if no move has a cost.
+    pub(super) costs: Vec<i64>,
+    /// For each state expanded, how many successors it and those before it have.
+    pub(super) ends: Vec<u32>,
+    pub(super) len: usize,
+    pub(super) parents: usize,
+    /// Empty without `[symmetry]`.
+    forms: Vec<u64>,
+}
+
+impl Successors {
+    pub fn new(space: &Space) -> Self {
+        let (words, costs, ends, forms) = Default::default();
+        Self { width: space.width(), words, costs, ends, len: 0, parents: 0, forms }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn states(&self) -> &[u64] {
+        &self.words[..self.len * self.width]
+    }
+
+    /// What tells successors apart: their standard forms, or else themselves.
+    #[inline]
+    pub fn keys(&self) -> &[u64] {
+        if self.forms.is_empty() { self.states() } else { &self.forms[..self.len * self.width] }
+    }
+
+    #[inline]
+    pub fn state(&self, index: usize) -> &[u64] {
+        &self.words[index * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn key(&self, index: usize) -> &[u64] {
+        &self.keys()[index * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn cost(&self, index: usize) -> i64 {
+        self.costs[index]
+    }
+
+    #[inline]
+    pub fn ends(&self) -> &[u32] {
+        &self.ends[..self.parents]
+    }
+
+    /// The indices of one state's successors.
+    #[inline]
+    pub fn of(&self, parent: usize) -> std::ops::Range<usize> {
+        parent.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[parent] as usize
+    }
+
+    pub(super) fn grow(&mut self, limits: &Limits) -> Result<(), Limit> {
+        let capacity = (self.costs.len() * 2).max(16);
+        u32::try_from(capacity).map_err(|_| Limit::Memory)?;
+        limits.claim(capacity * (self.width + 1) * size_of::<u64>())?;
+        self.words.resize(capacity * self.width, 0);
+        self.costs.resize(capacity, 1);
+        Ok(())
+    }
+
+    /// Appends a copy of `state`, to be edited.
+    pub(super) fn push(&mut self, state: &[u64], cost: i64, limits: &Limits) -> Result<&mut [u64], Limit> {
+        if self.len == self.costs.len() {
+            self.grow(limits)?;
+        }
+        self.costs[self.len] = cost;
+        let words = &mut self.words[self.len * self.width..][..self.width];
+        words.copy_from_slice(state);
+        self.len += 1;
+        Ok(words)
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = len;
+    }
+
+    #[inline]
+    fn clear(&mut self, parents: usize) {
+        (self.len, self.parents) = (0, 0);
+        if self.ends.len() < parents {
+            self.ends.resize(parents, 0);
+        }
+    }
+}
+
+/// One thread's access to the rules.
+pub struct Worker<'a> {
+    pub space: &'a Space<'a>,
+    interpreter: Interpreter<'a>,
+    is_symmetric: bool,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(space: &'a Space<'a>) -> Self {
+        Self { space, interpreter: Interpreter::new(space), is_symmetric: space.is_symmetric() }
+    }
+
+    /// Replaces `out` by the start states, as if they were the successors of one state.
+    pub fn starts(&mut self, out: &mut Successors) -> Result<(), Failure> {
+        out.clear(1);
+        for state in self.space.starts.chunks(out.width) {
+            out.push(state, 1, self.space.limits()).map_err(|limit| Failure::new(0, limit.into()))?;
+        }
+        (out.ends[0], out.parents) = (out.len as u32, 1);
+        self.standardize(out)
+    }
+
+    /// Replaces `out` by the successors of `count` states.
+    #[inline]
+    pub fn expand(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
+        out.clear(count);
+        let expanded = self.successors(states, count, out);
+        self.standardize(out).and(expanded)
+    }
+
+    #[inline]
+    fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
+        while out.parents < count {
+            let at = out.parents;
+            self.interpreter
+                .expand(&states[at * out.width..][..out.width], out)
+                .map_err(|halt| Failure::new(at, halt))?;
+            out.ends[at] = out.len as u32;
+            out.parents += 1;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn standardize(&mut self, out: &mut Successors) -> Result<(), Failure> {
+        if !self.is_symmetric {
+            return Ok(());
+        }
+        out.forms.resize(out.words.len(), 0);
+        let words = out.len * out.width;
+        self.answer(Query::Form, &out.words[..words], out.len, &mut out.forms[..words]).map_err(|failure| {
+            let at = out.ends().partition_point(|&end| end as usize <= failure.at);
+            (out.len, out.parents) = (out.of(at).start, at);
+            Failure { at, successor: Some((failure.at - out.len) as u32), halt: failure.halt }
+        })
+    }
+
+    /// Fills `out` with the answer for each of `count` states.
+    #[inline]
+    pub fn answer(
+        &mut self,
+        query: Query,
+        states: &[u64],
+        count: usize,
+        out: &mut [u64],
+    ) -> Result<(), Failure> {
+        let width = self.space.width();
+        let size = if query == Query::Form { width } else { 1 };
+        for at in 0..count {
+            let (state, out) = (&states[at * width..][..width], &mut out[at * size..][..size]);
+            self.interpreter.answer(query, state, out).map_err(|halt| Failure::new(at, halt))?;
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::answer`] for a query of one word, into a vector of just that length.
+    pub fn ask(&mut self, query: Query, states: &[u64], out: &mut Vec<u64>) -> Result<(), Failure> {
+        out.resize(states.len() / self.space.width(), 0);
+        self.answer(query, states, out.len(), out).inspect_err(|failure| out.truncate(failure.at))
+    }
+}
+
+impl Failure {
+    fn new(at: usize, halt: Halt) -> Self {
+        Self { at, successor: None, halt }
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        failure.halt
+    }
+}

@@ -1,0 +1,97 @@
+//! Turns the errors of toml and serde into ones that name an author's likely mistake.
+
+use itertools::Itertools;
+use toml::de::{DeTable, DeValue};
+
+use crate::diagnostic::{Diagnostic, Span};
+
+/// The top-level keys that are no tables, and so belong above the first header.
+const LOOSE_KEYS: [&str; 5] = ["title", "about", "source", "format", "cases"];
+
+pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
+    let range = error.span().unwrap_or_default();
+    let at = text.floor_char_boundary(range.start);
+    let line = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default();
+    let (span, message) = (Span::from(range), error.message().trim());
+
+    // serde quotes the offending word and then each one it would have taken.
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    for (prefix, noun) in [("unknown field", "key"), ("unknown variant", "value")] {
+        if message.starts_with(prefix) {
+            let (word, known) = (quoted.next().unwrap_or_default(), quoted.collect_vec());
+            let choices = known.iter().map(|name| format!("`{name}`")).join(", ");
+            return Diagnostic::at(span, format!("unknown {noun} `{word}`"))
+                .help(format!("the {noun}s here are {choices}"))
+                .suggest(word, known);
+        }
+    }
+    if message.starts_with("missing field") {
+        let key = quoted.next().unwrap_or_default();
+        return Diagnostic::at(span, format!("the key `{key}` is missing"))
+            .help(format!("add `{key} = ...`"));
+    }
+    let message = message.replace("invalid type: ", "found ").replace("a sequence", "an array");
+    let diagnostic = Diagnostic::at(span, message.replace("found map", "found a table"));
+    match hint(line.trim(), &message) {
+        Some(help) => diagnostic.help(help),
+        None => diagnostic,
+    }
+}
+
+fn hint(line: &str, message: &str) -> Option<String> {
+    let (key, value) = line.split_once('=').map_or((line, ""), |(key, value)| (key.trim(), value.trim()));
+    let header =
+        line.split('#').next()?.trim().strip_prefix('[').map(|name| name.trim_matches(['[', ']', ' ']));
+    let has_thousands = |text: &str| text.split(',').skip(1).any(|after| after.starts_with(char::is_numeric));
+    Some(match header {
+        Some(name @ ("move" | "example")) if !line.starts_with("[[") => {
+            format!("there may be several, so each is headed `[[{name}]]`")
+        }
+        Some(name) if line.starts_with("[[") && !matches!(name, "move" | "example") => {
+            format!("there is only one, headed `[{name}]`")
+        }
+        _ if line.contains(['“', '”', '‘', '’']) => {
+            "replace the curly quotes with straight ones: \" or '".into()
+        }
+        _ if key.contains('(') && !key.starts_with(['"', '\'']) => {
+            format!("put a function's name and parameters in quotes: \"{key}\" = ...")
+        }
+        _ if message.contains("floating point") => "numbers are whole: write `3`, not `3.0`".into(),
+        _ if !value.contains(['[', '"', '\'']) && has_thousands(value) => {
+            "write a number without commas".into()
+        }
+        _ if message.contains("duplicate") => "a table has each key once; rename or remove one".into(),
+        _ if message.contains("escape") => {
+            "write a backslash as `\\\\`, or put the string in single quotes".into()
+        }
+        _ if message.contains("basic string") => {
+            "close the quotes; a string of several lines takes \"\"\"".into()
+        }
+        _ if !message.starts_with("found") && !value.is_empty() && !value.starts_with(['"', '\'', '[']) => {
+            "put types and expressions in quotes, as in `when = \"a == 1\"`".into()
+        }
+        _ => return None,
+    })
+}
+
+/// Replaces an error inside an entry such as `cases = "counted"` that has slipped under a table.
+pub fn blame_misplaced_key(text: &str, error: Diagnostic) -> Diagnostic {
+    let (Some(span), Ok(file)) = (error.span(), DeTable::parse(text)) else { return error };
+    for (section, value) in file.get_ref() {
+        let tables = match value.get_ref() {
+            DeValue::Array(tables) => &tables[..],
+            _ => std::slice::from_ref(value),
+        };
+        for (key, value) in tables.iter().filter_map(|table| table.get_ref().as_table()).flatten() {
+            let (name, entry) = (key.get_ref(), key.span().start..value.span().end);
+            let is_loose = LOOSE_KEYS.contains(&name.as_ref()) && !value.get_ref().is_table();
+            if is_loose && entry.contains(&(span.start as usize)) {
+                let message = format!("`{name}` has slipped under `[{}]`", section.get_ref());
+                return Diagnostic::at(key.span().into(), message)
+                    .note(format!("read as part of that table: {}", error.message()))
+                    .help("move it above the first `[table]` of the file");
+            }
+        }
+    }
+    error
+}

@@ -1,0 +1,313 @@
+//! [`Spec`] to [`Rules`]: names resolved and types checked. It knows no input yet.
+
+mod builtin;
+mod convert;
+mod declared;
+mod expression;
+pub mod rules;
+mod scope;
+mod statement;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::limits::with_stack;
+use crate::spec::{self, Code, Placed, Spec, Text};
+use crate::syntax::Fragment;
+use crate::syntax::tree::{self, Name};
+use crate::value::{Enum, Ty};
+use convert::Typed;
+use rules::{Body, Cases, Fact, Facts, Input, Move, Objective, Piece, Rules, Template, Variable};
+use scope::{Checker, Definition, Global, Uses};
+
+type Checked<T> = Result<T, Diagnostic>;
+
+/// Expressions that are given beside the file.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// Replaces the file's goal condition and estimate.
+    pub goal: Option<&'a str>,
+    pub filter: Option<&'a str>,
+}
+
+/// Reads and checks a puzzle file.
+pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
+    let mut sources = vec![file];
+    let mut add = |name, text: Option<&str>| {
+        let source = Source { base: sources[sources.len() - 1].end() + 1, ..Source::new(name, text?) };
+        let fragment = Fragment::verbatim(&source.text, source.base);
+        sources.push(source);
+        Some(fragment)
+    };
+    let (goal, filter) = (add("--goal", extras.goal), add("--where", extras.filter));
+    let file = &sources[0];
+    let check = || Loader { checker: Checker::default(), file }.load(Spec::parse(file)?, goal, filter);
+    match with_stack(check) {
+        Ok(rules) => Ok(Rules { sources, ..rules }),
+        Err(error) => Err(spec::blame_misplaced_key(&file.text, error).locate(&sources)),
+    }
+}
+
+/// Walks the sections of a file.
+struct Loader<'a> {
+    checker: Checker,
+    file: &'a Source,
+}
+
+/// The parts that `[[move]]`, `[start]` and `[symmetry]` have in common.
+#[derive(Default)]
+struct Action<'a> {
+    name: Option<&'a Text>,
+    for_: Option<&'a Text>,
+    when: Option<&'a Placed<Code>>,
+    do_: Option<&'a Text>,
+    cost: Option<&'a Placed<Code>>,
+    is_symmetry: bool,
+}
+
+impl Loader<'_> {
+    fn load(mut self, spec: Spec, goal: Option<Fragment>, filter: Option<Fragment>) -> Checked<Rules> {
+        self.checker.rules.objective = spec.goal.as_ref().map(|goal| goal.best).unwrap_or_default();
+        self.enums(&spec)?;
+        self.definitions(&spec)?;
+        self.inputs_and_variables(&spec)?;
+        self.actions(&spec)?;
+        self.goal(&spec)?;
+        self.output(&spec)?;
+        let mut condition = |text: Fragment| {
+            let expr = text.expression()?;
+            self.checker.body(Uses::state(), |checker| checker.expect(&expr, &Ty::Bool))
+        };
+        let (goal, filter) = (goal.map(&mut condition).transpose()?, filter.map(&mut condition).transpose()?);
+        self.checker.check_unused_definitions()?;
+
+        let warnings = self.unused_names();
+        let mut rules = self.checker.rules;
+        if goal.is_some() {
+            (rules.goal, rules.estimate) = (goal, None);
+        }
+        let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
+        let Spec { title, about, source: credit, examples, .. } = spec;
+        Ok(Rules { title, about, credit, cases, filter, examples, warnings, ..rules })
+    }
+
+    fn plain_name(&self, key: &Text) -> Checked<Name> {
+        match key.fragment(self.file).signature()? {
+            (name, None) => Ok(name),
+            _ => Err(Diagnostic::at(key.span, "only an entry of `[define]` can have parameters")),
+        }
+    }
+
+    /// Declares a name that something should read.
+    fn declare(&mut self, name: &Name, global: Global) -> Checked<()> {
+        self.checker.expected.insert(name.span, name.text.clone());
+        self.checker.declare(name, global)
+    }
+
+    fn enums(&mut self, spec: &Spec) -> Checked<()> {
+        for (key, labels) in &spec.enums {
+            let name = self.plain_name(key)?;
+            let labels: Vec<_> = labels.iter().map(|label| self.plain_name(label)).try_collect()?;
+            if labels.is_empty() {
+                return Err(Diagnostic::at(name.span, "an enum needs at least one label"));
+            }
+            let texts = labels.iter().map(|label| label.text.clone()).collect();
+            let names = Arc::new(Enum { name: name.text.clone(), labels: texts });
+            self.declare(&name, Global::Enum(names.clone()))?;
+            let mut seen = FxHashSet::default();
+            for (index, label) in labels.iter().enumerate() {
+                self.checker.declare(label, Global::Label(names.clone(), index))?;
+                if !seen.insert(label.text.to_lowercase()) {
+                    return Err(Diagnostic::at(
+                        label.span,
+                        "this label differs from another only in letter case",
+                    )
+                    .help("labels are read in any letter case, so rename one"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self, spec: &Spec) -> Checked<()> {
+        for (index, (key, code)) in spec.define.iter().enumerate() {
+            let (name, parameters) = key.fragment(self.file).signature()?;
+            self.checker.expected.insert(name.span, name.text.clone());
+            if parameters.is_none() {
+                self.checker.declare(&name, Global::Definition(index))?;
+            } else if self.checker.functions.insert(name.text.clone(), index).is_some() {
+                return Err(Diagnostic::at(
+                    name.span,
+                    format!("the function `{}` is defined twice", name.text),
+                )
+                .help("rename one"));
+            }
+            let body = code.expression(self.file)?;
+            self.checker.definitions.push(Arc::new(Definition { name, parameters, body }));
+        }
+        Ok(())
+    }
+
+    fn inputs_and_variables(&mut self, spec: &Spec) -> Checked<()> {
+        let inputs = spec.input.iter().map(|(key, input)| (key, input.table())).collect_vec();
+        let mut announce = |key: &Text, type_: &Text, global: &dyn Fn(Ty) -> Global| {
+            let (name, written) = (self.plain_name(key)?, type_.fragment(self.file).type_()?);
+            let ty = self.checker.static_type(&written)?;
+            self.declare(&name, global(ty)).map(|()| (name.text, written))
+        };
+        let input_types: Vec<_> = (inputs.iter().enumerate())
+            .map(|(index, (key, input))| announce(key, &input.type_, &|ty| Global::Input(index, ty)))
+            .try_collect()?;
+        let variable_types: Vec<_> = (spec.state.iter().enumerate())
+            .map(|(index, (key, variable))| announce(key, &variable.type_, &|ty| Global::Variable(index, ty)))
+            .try_collect()?;
+
+        let (checker, file) = (&mut self.checker, self.file);
+        for (index, ((name, written), (_, input))) in input_types.into_iter().zip(inputs).enumerate() {
+            let earlier = Uses::inputs(index);
+            let type_ = checker.declared_type(&written, earlier)?;
+            let default = input.default.map(|code| checker.initial(&code.expression(file)?, &type_, earlier));
+            checker.rules.inputs.push(Input {
+                name,
+                about: input.about,
+                type_,
+                default: default.transpose()?,
+            });
+        }
+        for ((name, written), variable) in variable_types.into_iter().zip(spec.state.values()) {
+            let all = Uses::inputs(usize::MAX);
+            let type_ = checker.declared_type(&written, all)?;
+            type_.require_bounds()?;
+            let start = checker.initial(&variable.start.expression(file)?, &type_, all)?;
+            checker.rules.variables.push(Variable { name, about: variable.about.clone(), type_, start });
+        }
+        Ok(())
+    }
+
+    fn actions(&mut self, spec: &Spec) -> Checked<()> {
+        if let Some(spec::Start { for_, when, do_ }) = &spec.start {
+            let start =
+                Action { for_: for_.as_ref(), when: when.as_ref(), do_: do_.as_ref(), ..Action::default() };
+            self.checker.rules.start = Some(self.action(&start)?);
+        }
+        for (name, code) in &spec.always {
+            let condition = self.of_state(code, &Ty::Bool)?;
+            self.checker.rules.always.push((name.value.clone(), condition));
+        }
+        for spec::Move { name, for_, when, do_, cost } in &spec.moves {
+            let (for_, when, do_, cost) = (for_.as_ref(), when.as_ref(), do_.as_ref(), cost.as_ref());
+            let checked =
+                self.action(&Action { name: Some(name), for_, when, do_, cost, is_symmetry: false })?;
+            self.checker.rules.moves.push(checked);
+        }
+        if let Some(spec::Symmetry { do_ }) = &spec.symmetry {
+            let symmetry = Action { do_: Some(do_), is_symmetry: true, ..Action::default() };
+            self.checker.rules.symmetry = Some(self.action(&symmetry)?);
+        }
+        Ok(())
+    }
+
+    fn action(&mut self, action: &Action) -> Checked<Move> {
+        let file = self.file;
+        let loops = action.for_.map(|text| text.fragment(file).loop_head()).transpose()?.unwrap_or_default();
+        let when = action.when.map(|code| code.expression(file)).transpose()?;
+        let statements =
+            action.do_.map(|text| text.fragment(file).statements()).transpose()?.unwrap_or_default();
+        let name = action.name.map(|text| text.fragment(file).template()).transpose()?.unwrap_or_default();
+        let cost = action.cost.map(|code| code.expression(file)).transpose()?;
+        let span = action.name.or(action.do_).map_or_else(Span::default, |text| text.span);
+
+        let (checked, _) = self.checker.in_frame(Uses::state(), |checker| {
+            let loops =
+                loops.iter().map(|(pattern, values)| checker.binder(pattern, values)).try_collect()?;
+            let when = when.as_ref().map(|when| checker.expect(when, &Ty::Bool)).transpose()?;
+            (checker.frame.acts, checker.frame.may_require) = (true, !action.is_symmetry);
+            let statements = checker.statements(&statements)?;
+            (checker.frame.acts, checker.frame.may_require) = (false, false);
+            let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
+            let name = checker.pieces(&name)?;
+            Ok(Move { name, loops, when, statements, cost, locals: checker.frame.locals, span })
+        })?;
+        Ok(checked)
+    }
+
+    fn of_state(&mut self, code: &Placed<Code>, ty: &Ty) -> Checked<Body> {
+        let expr = code.expression(self.file)?;
+        self.checker.body(Uses::state(), |checker| checker.expect(&expr, ty))
+    }
+
+    fn goal(&mut self, spec: &Spec) -> Checked<()> {
+        let Some(goal) = &spec.goal else { return Ok(()) };
+        self.checker.rules.goal = Some(self.of_state(&goal.when, &Ty::Bool)?);
+        if let Some(estimate) = &goal.estimate {
+            if goal.best != Objective::MinSum {
+                return Err(Diagnostic::at(
+                    estimate.span,
+                    "an estimate works only under `best = \"min-sum\"`",
+                )
+                .help("remove it"));
+            }
+            self.checker.rules.estimate = Some(self.of_state(estimate, &Ty::Int)?);
+        }
+        Ok(())
+    }
+
+    fn output(&mut self, spec: &Spec) -> Checked<()> {
+        let Some(output) = &spec.output else { return Ok(()) };
+        if let Some(draw) = &output.draw {
+            let draw = draw.expression(self.file)?;
+            let (Typed { expr, ty }, frame) =
+                self.checker.in_frame(Uses::state(), |checker| checker.expr(&draw))?;
+            self.checker.rules.draw = Some((Body { expr, locals: frame.locals }, ty));
+        }
+        let mut template = |text: &Option<Text>, allowed| {
+            let Some(text) = text else { return Ok(None) };
+            let written = text.fragment(self.file).template()?;
+            let (pieces, frame) = self.checker.in_frame(allowed, |checker| checker.pieces(&written))?;
+            Checked::Ok(Some(Template { pieces, locals: frame.locals, facts: frame.uses.facts }))
+        };
+        let of_any_case = Facts::of(&[Fact::Case, Fact::States, Fact::Goals, Fact::Farthest]);
+        let solved = template(&output.solved, Uses { facts: Facts::ALL, ..Uses::state() })?;
+        let unsolved = template(&output.unsolved, Uses { facts: of_any_case, ..Uses::inputs(usize::MAX) })?;
+        (self.checker.rules.solved, self.checker.rules.unsolved) = (solved, unsolved);
+        Ok(())
+    }
+
+    fn unused_names(&self) -> Vec<Diagnostic> {
+        let Checker { expected, used, .. } = &self.checker;
+        let unused = expected.iter().filter(|(span, name)| !used.contains(span) && !name.starts_with('_'));
+        let warn = |(span, name): (&Span, &String)| {
+            Diagnostic::at(*span, format!("`{name}` is never used"))
+                .help(format!("remove it, or call it `_{name}` if it must stay"))
+                .warning()
+        };
+        unused.sorted_by_key(|(span, _)| span.start).map(warn).collect()
+    }
+}
+
+impl Checker {
+    fn pieces(&mut self, template: &[tree::Piece]) -> Checked<Vec<Piece>> {
+        let piece = |piece: &tree::Piece| match piece {
+            tree::Piece::Prose(text) => Ok(Piece::Prose(text.clone())),
+            tree::Piece::Hole(expr, padding) => {
+                self.expr(expr).map(|hole| Piece::Hole(hole.expr, hole.ty, *padding))
+            }
+        };
+        template.iter().map(piece).collect()
+    }
+}
+
+fn cases(text: &Text) -> Checked<Cases> {
+    match text.value.split_whitespace().collect_vec()[..] {
+        ["counted"] => Ok(Cases::Counted),
+        ["until", "end"] => Ok(Cases::Until(Vec::new())),
+        ["until", ref words @ ..] if !words.is_empty() => {
+            Ok(Cases::Until(words.iter().map(|&word| word.to_owned()).collect()))
+        }
+        _ => Err(Diagnostic::at(text.span, "this is not a way to count cases")
+            .help("write \"counted\", \"until end\", or the words that end the input, as in \"until 0 0\"")),
+    }
+}

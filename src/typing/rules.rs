@@ -1,0 +1,317 @@
+//! A checked puzzle: names resolved, types known, and sugar lowered to a small core.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::spec::Example;
+pub use crate::spec::Objective;
+pub use crate::syntax::tree::{Arithmetic, Padding};
+use crate::value::{Enum, Relation, Ty, Value};
+
+#[derive(Debug, Default)]
+pub struct Rules {
+    /// The file, then any expressions from the command line.
+    pub sources: Vec<Source>,
+    pub title: Option<String>,
+    pub about: Option<String>,
+    pub credit: Option<String>,
+    pub cases: Cases,
+    pub inputs: Vec<Input>,
+    /// The definitions that use no state.
+    pub constants: Vec<Constant>,
+    /// A body for each function and list of argument types, and for each definition that uses state.
+    pub functions: Vec<Body>,
+    pub variables: Vec<Variable>,
+    pub start: Option<Move>,
+    pub always: Vec<(String, Body)>,
+    pub moves: Vec<Move>,
+    pub symmetry: Option<Move>,
+    pub goal: Option<Body>,
+    pub objective: Objective,
+    pub estimate: Option<Body>,
+    /// Which states `states --where` lists.
+    pub filter: Option<Body>,
+    pub solved: Option<Template>,
+    pub unsolved: Option<Template>,
+    pub draw: Option<(Body, Ty)>,
+    pub examples: Vec<Example>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Rules {
+    pub fn has_costs(&self) -> bool {
+        self.moves.iter().any(|rule| rule.cost.is_some())
+    }
+
+    /// Whether the best solution is simply the one with the fewest moves.
+    pub fn counts_moves(&self) -> bool {
+        self.objective == Objective::MinSum && !self.has_costs()
+    }
+
+    /// The source text at `span`, on one line.
+    pub fn quote(&self, span: Span) -> String {
+        let text = self.sources.iter().find_map(|source| source.quote(span)).unwrap_or_default();
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub enum Cases {
+    #[default]
+    One,
+    Counted,
+    /// Up to these words, or to the end.
+    Until(Vec<String>),
+}
+
+#[derive(Debug)]
+pub struct Input {
+    pub name: String,
+    pub about: Option<String>,
+    pub type_: Type,
+    pub default: Option<Initial>,
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: String,
+    pub about: Option<String>,
+    pub type_: Type,
+    pub start: Initial,
+}
+
+#[derive(Debug)]
+pub struct Constant {
+    pub body: Body,
+    /// Where the value is kept for the whole run, if it uses no input.
+    pub shared: Option<Memo>,
+}
+
+#[derive(Debug, Default)]
+pub struct Memo {
+    pub value: OnceLock<Value>,
+    /// Held while the value is computed, so that two threads do not both do it.
+    pub computing: Mutex<()>,
+}
+
+/// A `start` or a `default`.
+#[derive(Debug)]
+pub struct Initial {
+    pub body: Body,
+    /// Whether it is one cell's value, to be copied into all of them.
+    pub fills: bool,
+}
+
+#[derive(Debug)]
+pub struct Type {
+    pub ty: Ty,
+    pub dimensions: Vec<Option<Body>>,
+    pub distinct: bool,
+    /// One, or the several of a tuple.
+    pub cells: Vec<Cell>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Cell {
+    /// The least and the greatest value.
+    Int(Option<Body>, Option<Body>),
+    Bool,
+    Label(Arc<Enum>),
+    Char(Option<Body>),
+    Word,
+    Grid,
+}
+
+/// A `[[move]]`, or `[start]` or `[symmetry]`, which are run in the same way.
+#[derive(Debug)]
+pub struct Move {
+    pub name: Vec<Piece>,
+    pub loops: Vec<(Pattern, Expr)>,
+    pub when: Option<Expr>,
+    pub statements: Vec<Statement>,
+    pub cost: Option<Expr>,
+    pub locals: usize,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Template {
+    pub pieces: Vec<Piece>,
+    pub locals: usize,
+    pub facts: Facts,
+}
+
+#[derive(Debug)]
+pub enum Piece {
+    Prose(String),
+    Hole(Expr, Ty, Padding),
+}
+
+/// What `result.` can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    Case,
+    States,
+    Goals,
+    Farthest,
+    Length,
+    Cost,
+    Moves,
+    Path,
+    Ways,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Facts(u16);
+
+impl Facts {
+    pub const ALL: Self = Self(u16::MAX);
+
+    pub fn of(facts: &[Fact]) -> Self {
+        Self(facts.iter().fold(0, |set, &fact| set | 1 << fact as u16))
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn has(self, fact: Fact) -> bool {
+        self.includes(Self::of(&[fact]))
+    }
+
+    pub fn includes(self, other: Self) -> bool {
+        other.0 & !self.0 == 0
+    }
+}
+
+/// An expression and the number of locals it needs. A function's arguments are its first locals.
+#[derive(Debug)]
+pub struct Body {
+    pub expr: Expr,
+    pub locals: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Literal(Value),
+    Local(usize),
+    State(usize),
+    Input(usize),
+    Constant(usize),
+    Fact(Fact),
+    Call(usize, Vec<Expr>),
+    Not(Box<Expr>),
+    Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
+    Compare(Relation, Box<Expr>, Box<Expr>),
+    /// Also `and` and `or`.
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+    Block(Vec<Statement>, Box<Expr>),
+    Array(Vec<Expr>),
+    Range(Box<Range>),
+    Comprehension(Box<Expr>, Vec<Clause>),
+    Reduce(Reduction, Box<Expr>),
+    Index(Box<Expr>, Vec<Step>),
+    Slice(Box<Expr>, Box<Range>),
+    Builtin(Builtin, Vec<Expr>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub low: Expr,
+    pub high: Expr,
+    pub inclusive: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Index(Expr),
+    /// An array of this many indices.
+    Position(Expr, usize),
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    For(Pattern, Expr),
+    If(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    /// Also `count`, as a bool is 0 or 1.
+    Sum,
+    Min,
+    Max,
+    Any,
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Builtin {
+    Abs,
+    Gcd,
+    Isqrt,
+    Popcount,
+    IsPrime,
+    Divisors,
+    Chr,
+    Len,
+    Sort,
+    Reverse,
+    Unique,
+    Flat,
+    Transpose,
+    Concat,
+    Add,
+    /// Takes the array and a position.
+    Inside,
+    /// Takes the array and what is looked for this many levels down.
+    Find(usize),
+    /// Takes what is looked for, and then the array.
+    Contains(usize),
+    /// Takes a value of this type.
+    Text(Ty),
+    /// Takes items of this type, and a separator.
+    Join(Ty),
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Local(usize),
+    Unpack(Vec<Pattern>, Span),
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Let(Pattern, Expr),
+    Assign(Vec<(Place, Expr)>),
+    Update(Place, Arithmetic, Expr),
+    /// `a = a ++ b` on a local, which need not copy `a`.
+    Append(usize, Expr),
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    For(Pattern, Expr, Vec<Statement>),
+    Require(Expr),
+    Break,
+    Continue,
+}
+
+/// The target of an assignment.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Root,
+    pub steps: Vec<Step>,
+    pub slice: Option<Range>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Root {
+    Local(usize),
+    State(usize),
+}
