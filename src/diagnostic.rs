@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// How many characters of a long line are shown on each side of an error.
 const CONTEXT: usize = 50;
@@ -168,15 +168,18 @@ impl Diagnostic {
         let level = if *warning { Level::WARNING } else { Level::ERROR };
         let brief = |text: &str| printable(&shorten(text, 1000)).into_owned();
         let mut group = Group::with_title(level.primary_title(brief(message)));
-        if let Some(Excerpt { name, line, column, text, marked }) = excerpt {
+        if let Some(Excerpt { name, line, text, marked, .. }) = excerpt {
             let mark = AnnotationKind::Primary.span(marked.clone());
-            group = group
-                .element(Origin::path(printable(name)).line(*line).char_column(*column))
-                .element(Snippet::source(text).line_start(*line).annotation(mark));
+            group =
+                group.element(Snippet::source(text).path(printable(name)).line_start(*line).annotation(mark));
         }
         let notes = notes.iter().map(|note| Level::NOTE.message(brief(note)));
         let help = help.iter().map(|help| Level::HELP.message(brief(help)));
-        renderer.term_width(300).render(&[group.elements(notes).elements(help)])
+        let rendered = renderer.term_width(300).render(&[group.elements(notes).elements(help)]);
+        let Some(Excerpt { line, column, text, marked, .. }) = excerpt else { return rendered };
+        // The renderer counts columns in what it is shown, which may be only a part of the line.
+        let counted = text[..marked.start].chars().count() + 1;
+        rendered.replacen(&format!(":{line}:{counted}\n"), &format!(":{line}:{column}\n"), 1)
     }
 }
 

@@ -1,12 +1,43 @@
-//! x
+//! Write a puzzle's rules in a short TOML file, and get its shortest solution or the reason there is none.
+//!
+//! ```
+//! use puzzlerun::{Answer, Options, Puzzle};
+//!
+//! let puzzle = Puzzle::parse("count.toml", r#"
+//!     input.target = "1..1000"
+//!     state.n = { type = "1..target", start = 1 }
+//!     move = [{ name = "+1", do = "n += 1" }, { name = "*2", do = "n *= 2" }]
+//!     goal.when = "n == target"
+//! "#)?;
+//! let case = &puzzle.cases("10")?[0];
+//!
+//! let Answer::Solved(solution) = case.solve(&Options::default())? else { panic!("10 can be reached") };
+//! assert_eq!(solution.moves, ["+1", "*2", "+1", "*2"]);
+//! assert_eq!(case.explore(&Options::default())?.states, 10);
+//! # Ok::<(), puzzlerun::Error>(())
+//! ```
+
+mod analyze;
+mod api;
+#[doc(hidden)]
+pub mod cli;
 mod diagnostic;
 mod eval;
 mod input;
+mod invariant;
 mod layout;
 mod limits;
+mod render;
 mod search;
+mod solve;
 mod space;
 mod spec;
 mod syntax;
 mod typing;
 mod value;
+
+pub use api::{Answer, Case, Error, Options, Puzzle, Solution};
+pub use diagnostic::Diagnostic;
+pub use limits::{Limit, Progress};
+pub use search::bfs::Census;
+pub use space::Engine;

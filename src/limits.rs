@@ -95,19 +95,24 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        Self::new(None, None, None)
+    }
+}
+
+impl Limits {
+    /// Starts the clock.
+    pub fn new(max_states: Option<u64>, max_memory: Option<u64>, timeout: Option<Duration>) -> Self {
         Self {
-            max_states: None,
-            max_memory: OnceLock::new(),
-            timeout: None,
+            max_states,
+            max_memory: max_memory.map(OnceLock::from).unwrap_or_default(),
+            timeout,
             interrupted: Arc::default(),
             on_progress: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
         }
     }
-}
 
-impl Limits {
     pub fn poll(&self) -> Result<(), Limit> {
         if self.interrupted.load(Relaxed) {
             return Err(Limit::Interrupt);

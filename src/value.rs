@@ -4,7 +4,7 @@
 //! type, which printing takes as an argument, tells them apart.
 
 use std::cmp::Ordering;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -122,7 +122,8 @@ impl Value {
         text
     }
 
-    fn write(&self, ty: &Ty, out: &mut String) {
+    /// Appends the value as a template prints it.
+    pub fn write(&self, ty: &Ty, out: &mut String) {
         let Self::Int(n) = *self else {
             let item = ty.item();
             let separator = match item.depth() {
@@ -143,7 +144,7 @@ impl Value {
             Ty::Enum(names) if (0..names.labels.len() as i64).contains(&n) => {
                 out.push_str(&names.labels[n as usize]);
             }
-            _ => out.push_str(&n.to_string()),
+            _ => _ = write!(out, "{n}"),
         }
     }
 

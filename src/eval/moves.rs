@@ -1,7 +1,7 @@
 //! Moves, start states and standard forms.
 
 use super::statement::Flow;
-use super::{Breach, Machine, State};
+use super::{Breach, Case, Machine, State};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::Run;
 use crate::typing::rules::{Expr, Move, Objective, Pattern, Statement};
@@ -16,6 +16,22 @@ pub enum Refusal {
     Type(usize, Breach),
     /// This entry of `[always]` would not hold.
     Always(usize),
+}
+
+impl Refusal {
+    /// The cause, as it follows "because".
+    pub fn explain(&self, case: &Case) -> String {
+        let rules = &case.rules;
+        match self {
+            Self::When(span) => format!("`when = \"{}\"` does not hold", rules.quote(*span)),
+            Self::Require(span) => format!("`require {}` does not hold", rules.quote(*span)),
+            Self::Type(index, breach) => {
+                let variable = &rules.variables[*index];
+                case.domains[*index].explain(breach, &variable.name, &variable.type_.ty)
+            }
+            Self::Always(index) => format!("it would break `{}` of `[always]`", rules.always[*index].0),
+        }
+    }
 }
 
 /// One combination of a move's `for` names, tried. The machine is in the state before it, with its locals.

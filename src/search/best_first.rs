@@ -28,6 +28,15 @@ pub fn extend(objective: Objective, score: Score, cost: i64) -> Score {
     }
 }
 
+/// The cost of a path that has moves and this score.
+fn cost_of(objective: Objective, score: Score) -> i64 {
+    match objective {
+        Objective::MinMax => (score ^ SIGN) as i64,
+        Objective::MaxMin => (!score ^ SIGN) as i64,
+        Objective::MinSum | Objective::MaxSum => score.try_into().unwrap_or(i64::MAX),
+    }
+}
+
 pub fn total_overflows() -> Diagnostic {
     Diagnostic::new("overflow: the total cost of a path does not fit in 64 bits").help("use smaller costs")
 }
@@ -114,7 +123,7 @@ impl<'a> BestFirst<'a> {
         let mut worst = 0;
         while self.take()? {
             if self.taken.iter().any(|&number| self.parents[number as usize] != NONE) {
-                worst = self.progress().depth;
+                worst = cost_of(self.space.case.rules.objective, self.priority);
             }
             self.expand()?;
         }
@@ -139,19 +148,8 @@ impl<'a> BestFirst<'a> {
     }
 
     fn progress(&self) -> Progress {
-        let depth = match self.space.case.rules.objective {
-            _ if self
-                .taken
-                .iter()
-                .all(|&number| self.parents.get(number as usize).is_none_or(|&p| p == NONE))
-                && self.priority == 0 =>
-            {
-                0
-            }
-            Objective::MinMax => (self.priority ^ SIGN) as i64,
-            Objective::MaxMin => (!self.priority ^ SIGN) as i64,
-            _ => self.priority.try_into().unwrap_or(i64::MAX),
-        };
+        let depth =
+            if self.priority == 0 { 0 } else { cost_of(self.space.case.rules.objective, self.priority) };
         Progress { depth, states: self.table.len() as u64 }
     }
 

@@ -184,6 +184,11 @@ impl<'a> Graph<'a> {
         0..self.len() as u32
     }
 
+    /// Every state, packed, in order.
+    pub fn states(&self) -> &[u64] {
+        &self.states
+    }
+
     pub fn state(&self, number: u32) -> &[u64] {
         &self.states[number as usize * self.space.width()..][..self.space.width()]
     }

@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use indexmap::IndexSet;
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -133,7 +134,8 @@ impl<'g> Optimal<'g> {
         Ok((passed == useful().count()).then_some(total))
     }
 
-    /// The first `limit` best solutions in move order. There must not be endlessly many.
+    /// The first `limit` best solutions in move order. Where a cycle costs nothing, only those
+    /// that repeat no state.
     pub fn solutions(&self, limit: usize) -> Run<Vec<Path>> {
         let (graph, space) = (self.graph, self.graph.space);
         let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
@@ -145,11 +147,19 @@ impl<'g> Optimal<'g> {
             starts.filter(|start| forms.insert(start.2) && self.begins_at(start.2)).collect();
         pending.reverse();
 
-        let (mut found, mut path) = (Vec::new(), Path::default());
+        let (mut found, mut path, mut on_path) = (Vec::new(), Path::default(), IndexSet::new());
+        // A state that led to no solution is not entered again until one is found, as the path has changed.
+        let mut fruitless = FxHashSet::default();
         while let Some((depth, choice, number, state)) = pending.pop().filter(|_| found.len() < limit) {
             path.0.truncate(depth);
+            on_path.truncate(depth);
+            if on_path.contains(&number) || !fruitless.insert(number) {
+                continue;
+            }
             path.0.push(choice as u32);
+            on_path.insert(number);
             if self.ends_at(number) {
+                fruitless.clear();
                 found.push(path.clone());
             }
             if graph.edges.range(number).is_empty() {

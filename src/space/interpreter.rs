@@ -1,7 +1,7 @@
 //! The `eval` engine: unpacks a state, runs the evaluator on it, and packs what comes out.
 
 use super::{Query, Space, Successors};
-use crate::eval::Machine;
+use crate::eval::{Breach, Machine, Refusal};
 use crate::limits::Run;
 
 pub struct Interpreter<'a> {
@@ -37,6 +37,21 @@ impl<'a> Interpreter<'a> {
         .inspect_err(|_| out.truncate(before))
     }
 
+    /// Adds to the counts that [`Query::Tally`] describes.
+    fn tally(machine: &mut Machine, counts: &mut [u64]) -> Run<()> {
+        let moves = &machine.case.rules.moves;
+        machine.each_move(&mut |_, attempt| {
+            match (attempt.outcome, moves.element_offset(attempt.rule)) {
+                (Ok(_), Some(rule)) => counts[rule] += 1,
+                (Err(Refusal::Type(variable, Breach::Bound { .. })), _) => {
+                    counts[moves.len() + variable] += 1
+                }
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
     pub fn answer(&mut self, query: Query, state: &[u64], out: &mut [u64]) -> Run<()> {
         let (rules, layout) = (&self.space.case.rules, &self.space.layout);
         self.at(state, |machine| {
@@ -46,6 +61,11 @@ impl<'a> Interpreter<'a> {
                 Query::Form => {
                     return machine.standardize().map(|()| out.copy_from_slice(&layout.pack(&machine.state)));
                 }
+                Query::Tally => {
+                    out.fill(0);
+                    return Self::tally(machine, out);
+                }
+                Query::Filter => &rules.filter,
                 Query::Index => unreachable!("there is an index only where there is native code for it"),
             };
             out[0] = body.as_ref().map_or(Ok(0), |body| machine.run(body).map(|value| value.int() as u64))?;

@@ -10,6 +10,7 @@ mod replay;
 mod worker;
 
 use std::num::NonZero;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
@@ -48,7 +49,9 @@ pub struct Settings {
 
 impl Settings {
     pub fn threads(&self) -> usize {
-        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        self.threads.map_or_else(|| *CORES, NonZero::get)
     }
 }
 
@@ -139,6 +142,17 @@ impl<'a> Space<'a> {
             ));
         }
         Ok(())
+    }
+
+    /// The same case, begun from other states, which must all differ.
+    pub fn begun_at(&self, starts: Vec<u64>) -> Self {
+        Self {
+            layout: self.layout.clone(),
+            starts,
+            notes: Vec::new(),
+            compiler: Compiler::default(),
+            ..*self
+        }
     }
 
     /// The words in a packed state.

@@ -3,6 +3,7 @@
 use super::Space;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::limits::{Halt, Run};
+use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
 const SHOWN_MOVES: usize = 20;
@@ -14,6 +15,8 @@ pub struct Path(pub Vec<u32>);
 /// An available move, made.
 #[derive(Clone, Debug)]
 pub struct Step {
+    /// Which `[[move]]` it comes from.
+    pub rule: usize,
     pub name: String,
     pub cost: i64,
     pub state: Vec<u64>,
@@ -46,13 +49,19 @@ impl Space<'_> {
         self.some_steps_from(state, |_| true)
     }
 
+    /// One of the moves available in a state, by its place among them.
+    pub fn step(&self, state: &[u64], choice: u32) -> Run<Step> {
+        self.some_steps_from(state, |ordinal| ordinal == choice)?.pop().ok_or_else(|| self.inconsistent())
+    }
+
     fn some_steps_from(&self, state: &[u64], wanted: impl Fn(u32) -> bool) -> Run<Vec<Step>> {
         let (mut steps, mut ordinal) = (Vec::new(), 0);
         let tried = self.machine_at(state).each_move(&mut |machine, attempt| {
             let Ok(after) = attempt.outcome else { return Ok(()) };
             if wanted(ordinal) {
                 let (name, cost) = (machine.name(attempt.rule)?, machine.cost(attempt.rule)?);
-                steps.push(Step { name, cost, state: self.layout.pack(after) });
+                let rule = self.case.rules.moves.element_offset(attempt.rule).unwrap_or(0);
+                steps.push(Step { rule, name, cost, state: self.layout.pack(after) });
             }
             ordinal += 1;
             Ok(())
@@ -60,9 +69,27 @@ impl Space<'_> {
         tried.map(|()| steps).map_err(|halt| halt.explain(|error| self.in_state(error, state)))
     }
 
+    /// The moves that are not available in a state, by the names that they would have had, and why not.
+    pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {
+        let mut refusals = Vec::new();
+        self.machine_at(state).each_move(&mut |machine, attempt| {
+            if let Err(refusal) = &attempt.outcome {
+                refusals.extend(machine.name_of_refused(attempt.rule).zip(Some(refusal.explain(self.case))));
+            }
+            Ok(())
+        })?;
+        Ok(refusals)
+    }
+
     pub fn is_goal(&self, state: &[u64]) -> Run<bool> {
         let Some(goal) = &self.case.rules.goal else { return Ok(false) };
         self.machine_at(state).holds(goal).map_err(|halt| halt.explain(|error| self.in_state(error, state)))
+    }
+
+    /// The value of `draw` in a state, if the file has one.
+    pub fn draw(&self, state: &[u64]) -> Option<Run<Value>> {
+        let picture = self.machine_at(state).run(&self.case.rules.draw.as_ref()?.0);
+        Some(picture.map_err(|halt| halt.explain(|error| self.in_state(error, state))))
     }
 
     pub fn replay(&self, Path(choices): &Path) -> Run<Walk> {
@@ -71,11 +98,7 @@ impl Space<'_> {
             if made % 256 == 255 {
                 self.limits().poll()?;
             }
-            let step = self
-                .some_steps_from(walk.end(), |ordinal| ordinal == choice)
-                .map_err(|halt| walk.blame(halt))?
-                .pop();
-            walk.steps.push(step.ok_or_else(|| self.inconsistent())?);
+            walk.steps.push(self.step(walk.end(), choice).map_err(|halt| walk.blame(halt))?);
         }
         Ok(walk)
     }

@@ -14,6 +14,22 @@ pub enum Query {
     Form,
     /// A number below [`Space::index_size`] that no other reachable form has.
     Index,
+    /// 1 for a state that `states --where` lists, else 0.
+    Filter,
+    /// For each `[[move]]`, how many of its moves are available. Then, for each variable, how many moves its
+    /// bounds refuse.
+    Tally,
+}
+
+impl Query {
+    /// The words in an answer.
+    pub fn size(self, space: &Space) -> usize {
+        match self {
+            Self::Form => space.width(),
+            Self::Tally => space.case.rules.moves.len() + space.layout.fields.len(),
+            _ => 1,
+        }
+    }
 }
 
 /// A state of a batch could not be dealt with. Those before it have been.
@@ -187,7 +203,7 @@ impl<'a> Worker<'a> {
         out: &mut [u64],
     ) -> Result<(), Failure> {
         let width = self.space.width();
-        let size = if query == Query::Form { width } else { 1 };
+        let size = query.size(self.space);
         for at in 0..count {
             let (state, out) = (&states[at * width..][..width], &mut out[at * size..][..size]);
             self.interpreter.answer(query, state, out).map_err(|halt| Failure::new(at, halt))?;

@@ -11,18 +11,6 @@ use crate::limits::with_stack;
 use crate::syntax::tree::{self, Binary, Comparison, Kind as Syntax, Name};
 use crate::value::{Relation, Ty, Value};
 
-const FACTS: [(&str, Fact); 9] = [
-    ("case", Fact::Case),
-    ("states", Fact::States),
-    ("goals", Fact::Goals),
-    ("farthest", Fact::Farthest),
-    ("length", Fact::Length),
-    ("cost", Fact::Cost),
-    ("moves", Fact::Moves),
-    ("path", Fact::Path),
-    ("ways", Fact::Ways),
-];
-
 /// What a pair of brackets after an array holds.
 pub enum Subscript {
     /// The step, and the type it leads to.
@@ -119,8 +107,8 @@ impl Checker {
     }
 
     fn fact(&mut self, name: &Name, span: Span) -> Checked<(Kind, Ty)> {
-        let names = FACTS.map(|(name, _)| name);
-        let Some(&(_, fact)) = FACTS.iter().find(|(known, _)| *known == name.text) else {
+        let names = Fact::NAMED.map(|(name, _)| name);
+        let Some(&(_, fact)) = Fact::NAMED.iter().find(|(known, _)| *known == name.text) else {
             return Err(Diagnostic::at(name.span, format!("there is no `result.{}`", name.text))
                 .help(format!("there are {}", names.join(", ")))
                 .suggest(&name.text, names));

@@ -53,6 +53,12 @@ impl Rules {
         let text = self.sources.iter().find_map(|source| source.quote(span)).unwrap_or_default();
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
+
+    /// The TOML string at `span`, on one line and without its quotes.
+    pub fn quote_string(&self, span: Span) -> String {
+        let text = self.quote(span);
+        text.trim_matches(text.chars().next().unwrap_or('"')).trim().to_owned()
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -160,6 +166,20 @@ pub enum Fact {
     Moves,
     Path,
     Ways,
+}
+
+impl Fact {
+    pub const NAMED: [(&'static str, Self); 9] = [
+        ("case", Self::Case),
+        ("states", Self::States),
+        ("goals", Self::Goals),
+        ("farthest", Self::Farthest),
+        ("length", Self::Length),
+        ("cost", Self::Cost),
+        ("moves", Self::Moves),
+        ("path", Self::Path),
+        ("ways", Self::Ways),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

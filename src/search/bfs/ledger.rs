@@ -36,6 +36,7 @@ pub struct Ledger {
     pub event: Option<(u64, Event)>,
     max_states: u64,
     max_layers: usize,
+    enough: u64,
 }
 
 /// What testing some states against the goal has shown.
@@ -58,6 +59,7 @@ impl Ledger {
             event: None,
             max_states: max_states.unwrap_or(u64::MAX),
             max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth + 1),
+            enough: plan.enough.unwrap_or(u64::MAX),
         }
     }
 
@@ -98,6 +100,8 @@ impl Ledger {
 
         if let Some(Failure { successor, halt, .. }) = batch.failure.take() {
             self.record(2 * self.found + 1, Event::Halt { number: self.next, successor, halt });
+        } else if self.found >= self.enough {
+            self.record(2 * self.found + 1, Event::Enough);
         } else if self.next > self.layer_end && self.found > self.layer_end && self.event.is_none() {
             self.layers.push(self.found - self.layer_end);
             self.layer_end = self.found;

@@ -25,6 +25,8 @@ struct Plan<'a> {
     keep_states: bool,
     /// States at this depth are found but not expanded.
     max_depth: Option<usize>,
+    /// The search ends soon after it has found this many states.
+    enough: Option<u64>,
     doubt: Option<Doubt<'a>>,
 }
 
@@ -56,6 +58,12 @@ pub fn census(space: &Space) -> Run<Census> {
 pub fn enumerate(space: &Space, max_depth: Option<usize>) -> Run<(Census, Vec<u64>)> {
     search(space, &Plan { keep_states: true, max_depth, ..Plan::default() })
         .map(|(census, states, _)| (census, states))
+}
+
+/// The first `most` states or a few more, packed, and whether they are all that there are.
+pub fn sample(space: &Space, most: u64) -> Run<(Vec<u64>, bool)> {
+    search(space, &Plan { keep_states: true, enough: Some(most), ..Plan::default() })
+        .map(|(census, states, _)| (states, census.states < most))
 }
 
 /// The first shortest solution in move order.

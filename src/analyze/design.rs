@@ -1,0 +1,63 @@
+//! What a puzzle's designer wants to know, from the graph of all its states.
+
+use num_bigint::BigUint;
+
+use crate::limits::Run;
+use crate::search::graph::{Graph, NONE};
+use crate::search::optimal::Optimal;
+use crate::solve::{Solver, Tally};
+use crate::space::Walk;
+
+/// How many of the hardest states are kept.
+const SHOWN: usize = 10;
+
+pub struct Analysis {
+    pub states: usize,
+    pub goals: usize,
+    pub best: Option<Walk>,
+    /// How many best solutions there are, unless they are endless.
+    pub ways: Option<BigUint>,
+    pub dead_ends: usize,
+    pub hardest: Option<Hardest>,
+    /// The `name` of each `[[move]]` that is available in no state.
+    pub unused_moves: Vec<String>,
+    pub tally: Tally,
+}
+
+/// The states that need the most moves to reach a goal.
+pub struct Hardest {
+    pub length: u32,
+    pub count: usize,
+    /// The first few.
+    pub states: Vec<Vec<u64>>,
+}
+
+pub fn analyze(solver: &Solver) -> Run<Analysis> {
+    let (space, rules) = (solver.space, &solver.space.case.rules);
+    solver.require_goal()?;
+    let graph = Graph::explore(space, None)?;
+    let optimal = Optimal::new(&graph)?;
+    let (ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
+    drop(optimal);
+
+    let distances = graph.distances_to_goal()?;
+    let at = |length| graph.numbers().zip(&distances).filter(move |(_, distance)| **distance == length);
+    let hardest =
+        distances.iter().copied().filter(|&distance| distance != NONE).max().map(|length| Hardest {
+            length,
+            count: at(length).count(),
+            states: at(length).take(SHOWN).map(|(number, _)| graph.state(number).to_vec()).collect(),
+        });
+    let tally = Tally::of(space, graph.states())?;
+    let unused = rules.moves.iter().zip(&tally.available).filter(|(_, count)| **count == 0);
+    Ok(Analysis {
+        states: graph.len(),
+        goals: at(0).count(),
+        best: best.map(|path| space.replay(&path)).transpose()?,
+        ways,
+        dead_ends: at(NONE).count(),
+        hardest,
+        unused_moves: unused.map(|(rule, _)| rules.quote_string(rule.span)).collect(),
+        tally,
+    })
+}

@@ -1,0 +1,140 @@
+//! Tests a file's `[[example]]`s, and notes what they show about its moves.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Diagnostic, Span, shorten};
+use crate::input::{Given, Reader};
+use crate::limits::{Halt, Run};
+use crate::render::text;
+use crate::search::bfs;
+use crate::solve::{Solver, Tally};
+use crate::space::{Settings, Space};
+use crate::spec::{Example, Placed};
+use crate::typing::rules::Rules;
+
+/// The most states of a case that are looked at for moves that are never available.
+const SURVEYED: u64 = 20_000;
+/// The most states of a case that are looked at for moves with one name, which is slower.
+const NAMED: usize = 200;
+/// The most cases of one example that are looked at for either.
+const SURVEYED_CASES: u64 = 20;
+
+pub struct Examiner<'a> {
+    rules: &'a Arc<Rules>,
+    settings: &'a Settings,
+    /// Each thing that an example claims and that is not so.
+    pub failures: Vec<Diagnostic>,
+    /// For each `[[move]]`, whether it is or may be available somewhere. `None` until a case has been seen.
+    available: Option<Vec<bool>>,
+    namesakes: Option<Diagnostic>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(rules: &'a Arc<Rules>, settings: &'a Settings) -> Self {
+        Self { rules, settings, failures: Vec::new(), available: None, namesakes: None }
+    }
+
+    /// Runs the example with this number, from 1.
+    pub fn examine(&mut self, example: &Example, number: usize) -> Run<()> {
+        let name = format!("the input of example {number}");
+        let given =
+            example.input.as_ref().map(|input| Given::text(&name, &input.value.0)).unwrap_or_default();
+        let mut output = String::new();
+        for case in Reader::new(self.rules, &given, &self.settings.limits) {
+            let case = case?;
+            let space = Space::new(&case, self.settings)?;
+            let solver = Solver::new(&space);
+            self.compare(example, &solver)?;
+            if example.output.is_some() {
+                output += &text::plain_output(&solver)?;
+            }
+            if case.number <= SURVEYED_CASES {
+                self.survey(&space)?;
+            }
+        }
+        if let Some(Placed { value, span }) = &example.output
+            && output.trim_end() != value.0.trim_end()
+        {
+            self.failures.push(wrong_output(*span, value.0.trim_end(), output.trim_end()));
+        }
+        Ok(())
+    }
+
+    pub fn warnings(self) -> Vec<Diagnostic> {
+        let unused =
+            self.rules.moves.iter().zip(self.available.unwrap_or_default()).filter(|(_, seen)| !seen);
+        let unused = unused.map(|(rule, _)| {
+            Diagnostic::at(rule.span, "this move is never available in any example")
+                .help("check its conditions, or add an example that can use it")
+        });
+        unused.chain(self.namesakes).map(Diagnostic::warning).collect()
+    }
+
+    fn compare(&mut self, example: &Example, solver: &Solver) -> Run<()> {
+        let of_solution = |measure: &dyn Fn(&_) -> Run<String>| {
+            solver.solution()?.map_or(Ok("nothing, as there is no solution".into()), measure)
+        };
+        let ways = example.ways.as_ref().map(|ways| Placed { value: ways.value.0.clone(), span: ways.span });
+        self.claim(solver, "solvable", &example.solvable, || Ok(solver.solution()?.is_some().to_string()))?;
+        self.claim(solver, "length", &example.length, || {
+            of_solution(&|walk| Ok(walk.steps.len().to_string()))
+        })?;
+        self.claim(solver, "cost", &example.cost, || {
+            of_solution(&|walk| Ok(solver.cost(walk)?.to_string()))
+        })?;
+        self.claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
+        self.claim(solver, "states", &example.states, || Ok(solver.census()?.states.to_string()))?;
+        self.claim(solver, "goals", &example.goals, || Ok(solver.census()?.goals.to_string()))
+    }
+
+    fn claim(
+        &mut self,
+        solver: &Solver,
+        key: &str,
+        claimed: &Option<Placed<impl ToString>>,
+        actual: impl FnOnce() -> Run<String>,
+    ) -> Run<()> {
+        let Some(Placed { value, span }) = claimed else { return Ok(()) };
+        let (claimed, actual, case) = (value.to_string(), actual()?, solver.space.case.number);
+        if claimed != actual {
+            let failure =
+                Diagnostic::at(*span, format!("the example has `{key} = {claimed}`, but it is {actual}"));
+            self.failures.push(if case > 1 { failure.note(format!("in case {case}")) } else { failure });
+        }
+        Ok(())
+    }
+
+    fn survey(&mut self, space: &Space) -> Run<()> {
+        let available = self.available.get_or_insert_with(|| vec![false; self.rules.moves.len()]);
+        let (states, is_complete) = match bfs::sample(space, SURVEYED) {
+            // A move that fails beyond the solution is no fault of the example.
+            Err(Halt::Error(_)) => (Vec::new(), false),
+            sample => sample?,
+        };
+        let counts =
+            if is_complete { Tally::of(space, &states)?.available } else { vec![1; available.len()] };
+        available.iter_mut().zip(counts).for_each(|(seen, count)| *seen |= count > 0);
+        for state in states.chunks(space.width()).take(NAMED) {
+            let steps = space.steps_from(state).unwrap_or_default();
+            if let Some(twin) = steps.iter().duplicates_by(|step| &step.name).next() {
+                let message = format!("two moves available at once are both called `{}`", twin.name);
+                let warning = Diagnostic::at(self.rules.moves[twin.rule].span, message)
+                    .help("put the `for` names in the name, so that a list of moves can be read back");
+                self.namesakes.get_or_insert(space.in_state(warning, state));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn wrong_output(span: Span, expected: &str, actual: &str) -> Diagnostic {
+    let line = expected.lines().zip(actual.lines()).take_while(|(a, b)| a == b).count();
+    let quote = |text: &str| {
+        text.lines().nth(line).map_or("no such line".into(), |l| format!("{:?}", shorten(l, 200)))
+    };
+    Diagnostic::at(span, format!("the output differs from the example's at line {}", line + 1))
+        .note(format!("the example has {}", quote(expected)))
+        .note(format!("the output has {}", quote(actual)))
+}

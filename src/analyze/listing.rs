@@ -1,0 +1,109 @@
+//! Every reachable state in a chosen order, with the moves that lead to each.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashSet;
+
+use crate::limits::Run;
+use crate::search::bfs;
+use crate::space::{Query, Space, Successors, Worker};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Order {
+    /// Dictionary order of the states' cells
+    #[default]
+    Sorted,
+    /// As a breadth-first search meets them
+    Bfs,
+    /// As a recursive search in move order first meets them
+    Dfs,
+}
+
+/// States are numbered in the order in which the search met them.
+pub struct Listing<'a> {
+    space: &'a Space<'a>,
+    states: Vec<u64>,
+    /// For each state but a start, its parent and which of that one's moves leads here. Empty without paths.
+    links: Vec<Option<(usize, usize)>>,
+    /// The numbers of the states to be listed, in order.
+    pub shown: Vec<usize>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
+        // This also meets any error or limit in the way that every other command does.
+        let (census, states) = bfs::enumerate(space, None)?;
+        let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new() };
+        if with_paths || order == Order::Dfs {
+            listing.traverse(order == Order::Dfs)?;
+        }
+        space.limits().claim(census.states as usize * 2 * size_of::<usize>())?;
+        listing.shown = (0..listing.states.len() / space.width()).collect();
+        if space.case.rules.filter.is_some() {
+            let mut wanted = Vec::new();
+            Worker::new(space).ask(Query::Filter, &listing.states, &mut wanted)?;
+            listing.shown.retain(|&number| wanted[number] != 0);
+        }
+        if order == Order::Sorted {
+            let mut shown = std::mem::take(&mut listing.shown);
+            shown.sort_unstable_by(|&a, &b| listing.compare(a, b));
+            listing.shown = shown;
+        }
+        Ok(listing)
+    }
+
+    pub fn state(&self, number: usize) -> &[u64] {
+        &self.states[number * self.space.width()..][..self.space.width()]
+    }
+
+    /// The name of the last move to each state; a start has an empty one.
+    pub fn last_moves(&self) -> Run<Vec<String>> {
+        let name = |link: &Option<(usize, usize)>| match *link {
+            Some((parent, choice)) => {
+                self.space.limits().poll()?;
+                self.space.step(self.state(parent), choice as u32).map(|step| step.name)
+            }
+            None => Ok(String::new()),
+        };
+        self.links.iter().map(name).collect()
+    }
+
+    /// The states that the moves to a state arrive at, the last first.
+    pub fn way_back(&self, number: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(number), |&number| Some(self.links[number]?.0))
+            .filter(|&number| self.links[number].is_some())
+    }
+
+    fn compare(&self, a: usize, b: usize) -> Ordering {
+        let (a, b) = (self.state(a), self.state(b));
+        let mut orders = self.space.layout.fields.iter().map(|field| field.cells(a).cmp(field.cells(b)));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+
+    /// Meets the states again, depth first or breadth first, and keeps the links.
+    fn traverse(&mut self, depth_first: bool) -> Run<()> {
+        let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
+        let (mut seen, mut waiting) = (FxHashSet::default(), std::collections::VecDeque::new());
+        self.states.clear();
+        worker.starts(&mut out)?;
+        let mut parent = None;
+        loop {
+            let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));
+            let fresh =
+                fresh.map(|choice| (choice, parent, out.key(choice).to_vec(), out.state(choice).to_vec()));
+            match depth_first {
+                true => fresh.rev().for_each(|entry| waiting.push_front(entry)),
+                false => waiting.extend(fresh),
+            }
+            let mut unseen = std::iter::from_fn(|| waiting.pop_front());
+            let Some((choice, from, _, state)) = unseen.find(|entry| seen.insert(entry.2.clone())) else {
+                return Ok(());
+            };
+            parent = Some(self.links.len());
+            self.links.push(from.map(|from| (from, choice)));
+            self.states.extend(&state);
+            self.space.limits().poll()?;
+            worker.expand(&state, 1, &mut out)?;
+        }
+    }
+}

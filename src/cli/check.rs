@@ -1,0 +1,88 @@
+//! `puzzlerun check`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::cases::report;
+use super::options::Search;
+use super::{Outcome, Status, console, files};
+use crate::analyze::examples::Examiner;
+use crate::diagnostic::{counted, printable};
+use crate::space::Settings;
+use crate::typing::{self, Extras};
+
+/// Look for errors in puzzle files, and test their examples
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  puzzlerun check mine.toml
+  puzzlerun check puzzles/*.toml --engine native")]
+pub struct Args {
+    /// Puzzle files, or names of shipped puzzles
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    search: Search,
+}
+
+#[derive(Default)]
+struct Summary {
+    examples: usize,
+    failed: usize,
+    warnings: usize,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let (settings, mut worst) = (args.search.settings(), Status::Answered);
+    for path in &args.files {
+        let mut summary = Summary::default();
+        let status = check(path, &settings, &mut summary);
+        let Summary { examples, failed, warnings } = summary;
+        let (word, verdict) = match status {
+            Status::Answered => ("ok", format!("ok, {}", counted(examples, "example"))),
+            Status::Refuted => ("failed", format!("{failed} of {} failed", counted(examples, "example"))),
+            Status::Wrong => ("error", "has an error".into()),
+            Status::Stopped | Status::Interrupted => ("stopped", "stopped".into()),
+        };
+        let file = path.to_string_lossy();
+        let line = match (args.search.json, warnings) {
+            (true, _) => json!({ "file": file, "status": word, "examples": examples, "failed": failed, "warnings": warnings }).to_string(),
+            (_, 0) => format!("{}: {verdict}", printable(&file)),
+            _ => format!("{}: {verdict}, {}", printable(&file), counted(warnings, "warning")),
+        };
+        console::print(&(line + "\n"));
+        worst = worst.max(status);
+        if status == Status::Interrupted {
+            break;
+        }
+    }
+    Ok(worst)
+}
+
+fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
+    let rules = match files::read_puzzle(path).and_then(|file| typing::load(file, &Extras::default())) {
+        Ok(rules) => Arc::new(rules),
+        Err(error) => {
+            console::diagnostic(&error);
+            return Status::Wrong;
+        }
+    };
+    let (mut examiner, mut status) = (Examiner::new(&rules, settings), Status::Answered);
+    summary.examples = rules.examples.len();
+    for (example, number) in rules.examples.iter().zip(1..) {
+        let examined = examiner.examine(example, number);
+        if !examiner.failures.is_empty() {
+            (summary.failed, status) = (summary.failed + 1, Status::Refuted);
+        }
+        examiner.failures.drain(..).for_each(|failure| console::diagnostic(&failure.locate(&rules.sources)));
+        if let Err(halt) = examined {
+            return report(halt, &rules, Some(format!("in example {number}")));
+        }
+    }
+    for warning in rules.warnings.iter().cloned().chain(examiner.warnings()) {
+        summary.warnings += 1;
+        console::warn(&warning.locate(&rules.sources));
+    }
+    status
+}

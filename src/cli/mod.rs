@@ -1,0 +1,134 @@
+//! The command line, a file for each command. Nothing else touches files, the terminal or the exit status.
+
+mod analyze;
+mod cases;
+mod check;
+mod console;
+mod files;
+mod options;
+mod solve;
+mod states;
+mod stats;
+mod sweep;
+mod verify;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::diagnostic::Diagnostic;
+use crate::limits::with_stack;
+
+const EXAMPLES: &str = "\
+Examples:
+  puzzlerun pots --input \"3 5 4\"            solve a shipped puzzle, by its name
+  puzzlerun mine.toml --trace               solve your own, and draw each state
+  puzzlerun balls                           see why a goal is impossible
+  puzzlerun stats pancake --sweep n=1..9    count states for each value of an input
+  puzzlerun verify pots -i \"3 5 3\" --moves \"FILL(1)\"
+  puzzlerun new mine.toml                   start a puzzle file
+
+Exit status: 0 answered, 1 `verify` or `check` failed, 2 an error, 3 stopped by a limit, 130 interrupted.";
+
+/// Finds a puzzle's shortest solution, or the reason there is none, from its rules in a TOML file
+#[derive(Parser)]
+#[command(
+    name = "puzzlerun",
+    version,
+    override_usage = "puzzlerun [COMMAND] <FILE> [OPTIONS]",
+    after_help = EXAMPLES,
+    arg_required_else_help = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    console: console::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Args),
+    States(states::Args),
+    Stats(stats::Args),
+    Analyze(analyze::Args),
+    Verify(verify::Args),
+    Check(check::Args),
+}
+
+/// How the program ends. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Answered,
+    Refuted,
+    Stopped,
+    Wrong,
+    Interrupted,
+}
+
+impl Status {
+    fn code(self) -> u8 {
+        match self {
+            Self::Answered => 0,
+            Self::Refuted => 1,
+            Self::Wrong => 2,
+            Self::Stopped => 3,
+            Self::Interrupted => 130,
+        }
+    }
+
+    fn exit(self) -> ! {
+        std::process::exit(self.code().into())
+    }
+}
+
+/// The status of a command, or an error that it has not shown yet.
+type Outcome = Result<Status, Diagnostic>;
+
+pub fn main() -> ExitCode {
+    let (Cli { command, console }, is_implied) = parse(std::env::args_os().collect());
+    console.apply();
+    let outcome = with_stack(|| match command {
+        Command::Solve(args) => solve::run(args, is_implied),
+        Command::States(args) => states::run(args),
+        Command::Stats(args) => stats::run(args),
+        Command::Analyze(args) => analyze::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Check(args) => check::run(args),
+    });
+    let status = outcome.unwrap_or_else(|error| {
+        console::diagnostic(&error);
+        Status::Wrong
+    });
+    status.code().into()
+}
+
+/// Ends the program when the system refuses it memory. It allocates nothing.
+pub fn out_of_memory() -> ! {
+    let message =
+        "error: stopped, as the system refused more memory; `--max-memory` stops a search in good order\n";
+    let _ = std::io::stderr().write_all(message.as_bytes());
+    Status::Stopped.exit()
+}
+
+/// Also says whether the command was left out.
+fn parse(args: Vec<OsString>) -> (Cli, bool) {
+    use clap::error::ErrorKind::{InvalidSubcommand, UnknownArgument};
+    let error = match Cli::try_parse_from(&args) {
+        Ok(cli) => return (cli, false),
+        Err(error) => error,
+    };
+    let has_command = || args.get(1).is_some_and(|first| Cli::command().find_subcommand(first).is_some());
+    if !matches!(error.kind(), InvalidSubcommand | UnknownArgument) || has_command() {
+        error.exit();
+    }
+    let implying = |command: &str| Cli::try_parse_from([&args[..1], &[command.into()], &args[1..]].concat());
+    (
+        implying("solve")
+            .or_else(|error| implying("states").or(Err(error)))
+            .unwrap_or_else(|error| error.exit()),
+        true,
+    )
+}

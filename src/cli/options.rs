@@ -1,0 +1,182 @@
+//! The options that several commands share, and the job that they describe.
+
+use std::io::IsTerminal;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::CommandFactory;
+use itertools::Itertools;
+
+use super::{Cli, Status, console, files};
+use crate::diagnostic::{Diagnostic, shorten};
+use crate::input::Given;
+use crate::limits::Limits;
+use crate::space::{Engine, Settings};
+use crate::typing::rules::Rules;
+use crate::typing::{self, Extras};
+
+/// More threads than this only take memory.
+const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
+
+/// A puzzle, its input, and how to search it.
+#[derive(clap::Args)]
+pub struct Target {
+    /// A puzzle file, or the name of a shipped puzzle
+    pub file: PathBuf,
+    /// Caught so that the error can name the likely cause
+    #[arg(hide = true, allow_negative_numbers = true)]
+    stray: Vec<String>,
+    /// The input, in quotes if it has spaces
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
+    input: Option<String>,
+    /// A file that holds the input; `-` is standard input
+    #[arg(long, value_name = "PATH", conflicts_with = "input", help_heading = "Input")]
+    input_file: Option<PathBuf>,
+    /// Give one input by name; the rest are read without it
+    #[arg(long, value_name = "NAME=TEXT", value_parser = assignment, help_heading = "Input")]
+    set: Vec<(String, String)>,
+    /// Replace the file's goal condition and estimate
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Input")]
+    goal: Option<String>,
+    #[command(flatten)]
+    search: Search,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Search")]
+pub struct Search {
+    /// Print one JSON object a line
+    #[arg(long)]
+    pub json: bool,
+    /// How many threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+    /// What runs the moves
+    #[arg(long, value_enum, default_value_t)]
+    engine: Engine,
+    /// Stop before using more memory, such as 500M or 2GiB [default: most of what is free]
+    #[arg(long, value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
+    /// Stop before visiting more states
+    #[arg(long, value_name = "N")]
+    max_states: Option<u64>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write the input's name, `=` and its value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("give a number of seconds, such as 10 or 0.5")
+}
+
+impl Search {
+    /// Starts the clock, and lets Ctrl-C stop searches in good order. A second one ends the program at once.
+    pub fn settings(&self) -> Settings {
+        let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);
+        limits.on_progress = console::progress_meter();
+        let interrupted = limits.interrupted.clone();
+        // Without the handler, Ctrl-C still ends the program, if less politely.
+        let _ = ctrlc::set_handler(move || {
+            if interrupted.swap(true, Relaxed) {
+                Status::Interrupted.exit()
+            }
+        });
+        let log = console::is_verbose().then_some(console::note as fn(&str));
+        let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
+        Settings { engine: self.engine, threads, limits, log, ..Settings::default() }
+    }
+}
+
+/// What a command adds to its [`Target`].
+#[derive(Default)]
+pub struct Needs<'a> {
+    pub filter: Option<&'a str>,
+    /// The inputs that it gives values to itself.
+    pub swept: Vec<&'a str>,
+    /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
+    pub takes_stdin: bool,
+}
+
+pub struct Job {
+    pub rules: Arc<Rules>,
+    pub given: Given,
+    pub settings: Settings,
+    pub json: bool,
+}
+
+impl Target {
+    pub fn open(&self, needs: Needs) -> Result<Job, Diagnostic> {
+        self.refuse_strays()?;
+        let extras = Extras { goal: self.goal.as_deref(), filter: needs.filter };
+        let rules = Arc::new(typing::load(files::read_puzzle(&self.file)?, &extras)?);
+        let mut given = Given::default();
+        let set = self.set.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        for (name, text) in set.chain(needs.swept.iter().map(|&name| (name, ""))) {
+            given.set(&rules, name, text)?;
+        }
+        given.text = match (&self.input, &self.input_file) {
+            (Some(text), _) => Given::text("--input", text).text,
+            (_, Some(path)) => Some(files::read_input(path)?),
+            _ if given.unnamed(&rules).all(|input| input.default.is_some()) => {
+                if given.unnamed(&rules).next().is_some() && !needs.takes_stdin && is_stdin_redirected() {
+                    console::note(
+                        "using the inputs' defaults; to read standard input, give `--input-file -`",
+                    );
+                }
+                None
+            }
+            _ if needs.takes_stdin || std::io::stdin().is_terminal() => {
+                return Err(self.no_input(&rules, &given));
+            }
+            _ => Some(files::read_input(Path::new("-"))?),
+        };
+        Ok(Job { rules, given, settings: self.search.settings(), json: self.search.json })
+    }
+
+    fn refuse_strays(&self) -> Result<(), Diagnostic> {
+        let Some(first) = self.stray.first() else { return Ok(()) };
+        let words = self.input.iter().chain(&self.stray).join(" ");
+        let commands = Cli::command();
+        Err(Diagnostic::new(format!("unexpected argument `{first}`"))
+            .help(format!(
+                "an input is one argument, so put it in quotes: --input \"{}\"",
+                shorten(&words, 200)
+            ))
+            .suggest(&self.file.to_string_lossy(), commands.get_subcommands().map(clap::Command::get_name)))
+    }
+
+    fn no_input(&self, rules: &Rules, given: &Given) -> Diagnostic {
+        let mut error = Diagnostic::new("this puzzle needs input");
+        for input in given.unnamed(rules) {
+            let optional = if input.default.is_some() { " (optional)" } else { "" };
+            let about = input.about.as_ref().map_or(String::new(), |about| format!(", {about}"));
+            error = error.note(format!("{}: {}{optional}{about}", input.name, rules.quote(input.type_.span)));
+        }
+        let examples = rules.examples.iter().filter_map(|example| example.input.as_ref());
+        let example = examples.map(|input| input.value.0.trim()).find(|text| text.len() < 200);
+        error.help(format!(
+            "for example: puzzlerun {} --input \"{}\"",
+            self.file.display(),
+            example.unwrap_or("...")
+        ))
+    }
+}
+
+/// Whether standard input is a pipe or a file, and so probably holds something meant for this program.
+fn is_stdin_redirected() -> bool {
+    #[cfg(unix)]
+    if let Ok(metadata) = std::fs::metadata("/dev/stdin") {
+        return metadata.is_file() || std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type());
+    }
+    !std::io::stdin().is_terminal()
+}

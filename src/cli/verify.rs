@@ -1,0 +1,46 @@
+//! `puzzlerun verify`
+
+use std::path::{Path, PathBuf};
+
+use super::cases::Reply;
+use super::options::{Needs, Target};
+use super::{Outcome, Status, files};
+use crate::analyze::verify::{Verdict, judge};
+use crate::diagnostic::{Source, printable};
+use crate::render::{json, review};
+use crate::solve::Solver;
+
+/// Judge a list of moves: are they legal, do they reach the goal, are they best?
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("list").required(true), after_help = "Examples:
+  puzzlerun verify pots -i \"3 5 2\" --moves \"FILL(2) POUR(2,1)\"
+  puzzlerun pots -i \"3 5 4\" | puzzlerun verify pots -i \"3 5 4\" --moves-file -")]
+pub struct Args {
+    /// The names of the moves, perhaps after their number
+    #[arg(long, value_name = "TEXT", group = "list", allow_hyphen_values = true)]
+    moves: Option<String>,
+    /// A file that holds them; `-` is standard input
+    #[arg(long, value_name = "PATH", group = "list")]
+    moves_file: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let moves = match &args.moves_file {
+        Some(path) => files::read_input(path)?,
+        None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
+    };
+    let takes_stdin = args.moves_file.as_deref() == Some(Path::new("-"));
+    let job = args.target.open(Needs { takes_stdin, ..Needs::default() })?;
+    Ok(job.answer(|space| {
+        let solver = Solver::new(space);
+        let verdict = judge(&solver, &moves.text)?;
+        let text = match job.json {
+            true => json::line(space.case.number, &json::verdict(&solver, &verdict)?),
+            false => job.heading(space) + &printable(&review::verdict(&solver, &verdict)?.join("\n")) + "\n",
+        };
+        let is_best = matches!(verdict, Verdict::Best(_) | Verdict::RightlyImpossible);
+        Ok(Reply(text, if is_best { Status::Answered } else { Status::Refuted }))
+    }))
+}

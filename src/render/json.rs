@@ -1,0 +1,115 @@
+//! The objects that `--json` prints, one a line. Their keys are a promise: add to them, never change them.
+
+use serde::Serialize;
+use serde_json::{Map, Value as Json, json};
+
+use super::review;
+use crate::analyze::design::Analysis;
+use crate::analyze::verify::Verdict;
+use crate::limits::{Limit, Progress, Run};
+use crate::search::bfs::Census;
+use crate::solve::Solver;
+use crate::space::{Space, Walk};
+use crate::value::{Ty, Value};
+
+/// One line: the case's number, and then the keys of `rest`.
+pub fn line(case: u64, rest: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Line<T> {
+        case: u64,
+        #[serde(flatten)]
+        rest: T,
+    }
+    serde_json::to_string(&Line { case, rest }).unwrap_or_default() + "\n"
+}
+
+/// Each variable by its name.
+pub fn state(space: &Space, state: &[u64]) -> Json {
+    let variables = space.case.rules.variables.iter().zip(space.layout.unpack(state));
+    let pairs = variables.map(|(variable, cells)| (variable.name.clone(), value(&cells, &variable.type_.ty)));
+    pairs.collect::<Map<_, _>>().into()
+}
+
+pub fn value(value: &Value, ty: &Ty) -> Json {
+    match (value, ty) {
+        (_, Ty::Char | Ty::Enum(_)) => value.show(ty).into(),
+        (Value::Int(n), Ty::Bool) => (*n != 0).into(),
+        (Value::Int(n), _) => (*n).into(),
+        _ if ty.is_text() => value.show(ty).into(),
+        _ => value.items().iter().map(|item| self::value(item, &ty.item())).collect(),
+    }
+}
+
+pub fn answer(solver: &Solver, solution: Option<&Walk>) -> Run<Json> {
+    let Some(walk) = solution else { return Ok(json!({ "status": "impossible", "why": solver.why()? })) };
+    Ok(json!({
+        "status": "solved",
+        "length": walk.steps.len(),
+        "cost": solver.cost(walk)?,
+        "moves": walk.names().collect::<Vec<_>>(),
+        "start": state(solver.space, &walk.start),
+        "final": state(solver.space, walk.end()),
+    }))
+}
+
+/// A struct rather than a tree of values, as there may be millions of layers.
+pub fn stats(census: &Census) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Stats<'a> {
+        status: &'a str,
+        states: u64,
+        depth: usize,
+        layers: &'a [u64],
+        goals: u64,
+    }
+    let Census { states, goals, ref layers } = *census;
+    Stats { status: "complete", states, depth: census.depth(), layers, goals }
+}
+
+pub fn stop(limit: Limit, Progress { depth, states }: Progress) -> Json {
+    let limit = match limit {
+        Limit::Memory => "memory",
+        Limit::States => "states",
+        Limit::Time => "time",
+        Limit::Interrupt => "interrupt",
+    };
+    json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states })
+}
+
+pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<Json> {
+    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, .. } = analysis;
+    let hardest = hardest.as_ref().map(|hardest| {
+        let states: Json = hardest.states.iter().map(|words| state(solver.space, words)).collect();
+        json!({ "length": hardest.length, "count": hardest.count, "states": states })
+    });
+    Ok(json!({
+        "status": "complete",
+        "states": states,
+        "ways": ways.as_ref().map_or("endless".into(), ToString::to_string),
+        "dead_ends": dead_ends,
+        "hardest": hardest,
+        "goals": goals,
+        "length": best.as_ref().map(|walk| walk.steps.len()),
+        "cost": best.as_ref().map(|walk| solver.cost(walk)).transpose()?,
+        "unique": *ways == Some(1_u8.into()),
+        "unused_moves": unused_moves,
+    }))
+}
+
+pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Json> {
+    let (status, walk, wrong_move) = match verdict {
+        Verdict::Best(walk) => ("best", Some(walk), None),
+        Verdict::RightlyImpossible => ("best", None, None),
+        Verdict::WronglyImpossible(_) => ("not-best", None, None),
+        Verdict::Illegal(stumble) => ("illegal", None, Some(stumble.walk.steps.len() + 1)),
+        Verdict::Unfinished(walk) => ("unfinished", Some(walk), None),
+        Verdict::NotBest { walk, sound, .. } => ("not-best", Some(walk), sound.map(|sound| sound + 1)),
+    };
+    Ok(json!({
+        "status": status,
+        "length": walk.map(|walk| walk.steps.len()),
+        "cost": walk.map(|walk| solver.cost(walk)).transpose()?,
+        "move": wrong_move,
+        "why": review::verdict(solver, verdict)?,
+    }))
+}

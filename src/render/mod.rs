@@ -1,0 +1,10 @@
+//! Answers as text, JSON and pictures. Nothing here touches a file or the terminal.
+//!
+//! Text for the terminal carries its styles, which are stripped where colour is off. An author's own text
+//! goes through [`printable`](crate::diagnostic::printable) before any style is added.
+
+pub mod chart;
+pub mod json;
+pub mod picture;
+pub mod review;
+pub mod text;

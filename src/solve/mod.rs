@@ -1,0 +1,192 @@
+//! One case from start to answer. It picks the search, and computes each result when first asked for it.
+
+mod facts;
+mod reason;
+mod tally;
+
+use std::cell::OnceCell;
+use std::sync::OnceLock;
+
+use num_bigint::BigUint;
+
+use crate::diagnostic::Diagnostic;
+use crate::invariant;
+use crate::limits::{Limit, Run};
+use crate::search::best_first::{BestFirst, extend, total_overflows};
+use crate::search::bfs::{self, Census};
+use crate::search::graph::Graph;
+use crate::search::optimal::Optimal;
+use crate::search::{Found, deepening};
+use crate::space::{Space, Walk};
+use crate::typing::rules::Objective;
+pub use tally::Tally;
+
+pub struct Solver<'a> {
+    pub space: &'a Space<'a>,
+    outcome: OnceCell<Outcome>,
+    census: OnceCell<Census>,
+    /// A graph that holds every best solution.
+    region: OnceCell<Graph<'a>>,
+    /// The proof from the moves alone that no goal can be reached, if there is one.
+    proof: OnceLock<Option<String>>,
+}
+
+enum Outcome {
+    Solved(Walk),
+    /// After a complete search of this many states, if they were counted.
+    Impossible(Option<u64>),
+}
+
+/// The value in a cell, which `compute` fills unless it fails.
+fn once<T>(cell: &OnceCell<T>, compute: impl FnOnce() -> Run<T>) -> Run<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => compute().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+/// Looks for a proof from the moves, unless that has been done.
+fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&'p String>> {
+    match proof.get() {
+        Some(known) => Ok(known.as_ref()),
+        None => invariant::prove(space, None).map(|found| proof.get_or_init(|| found).as_ref()),
+    }
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(space: &'a Space<'a>) -> Self {
+        let (outcome, census, region, proof) = Default::default();
+        Self { space, outcome, census, region, proof }
+    }
+
+    /// A best solution, or `None` if no goal can be reached.
+    pub fn solution(&self) -> Run<Option<&Walk>> {
+        Ok(match once(&self.outcome, || self.search())? {
+            Outcome::Solved(walk) => Some(walk),
+            Outcome::Impossible(_) => None,
+        })
+    }
+
+    pub fn census(&self) -> Run<&Census> {
+        once(&self.census, || bfs::census(self.space))
+    }
+
+    /// The objective's value for a walk.
+    pub fn cost(&self, walk: &Walk) -> Run<i64> {
+        let costs = walk.steps.iter().map(|step| step.cost);
+        Ok(match self.objective() {
+            Objective::MinSum | Objective::MaxSum => {
+                costs.map(i128::from).sum::<i128>().try_into().map_err(|_| total_overflows())?
+            }
+            Objective::MinMax => costs.max().unwrap_or(0),
+            Objective::MaxMin => costs.min().unwrap_or(0),
+        })
+    }
+
+    /// The worst of the best costs of all reachable states.
+    pub fn farthest(&self) -> Run<i64> {
+        if self.space.case.rules.counts_moves() {
+            return Ok(self.census()?.depth() as i64);
+        }
+        BestFirst::new(self.space, false)?.farthest()
+    }
+
+    /// The graph in which all best solutions lie, and those solutions.
+    pub fn optimal(&self) -> Run<(&Graph<'_>, Optimal<'_>)> {
+        let graph = once(&self.region, || self.explore_region())?;
+        Ok((graph, Optimal::new(graph)?))
+    }
+
+    /// How many best solutions there are.
+    pub fn ways(&self) -> Run<BigUint> {
+        if self.solution()?.is_none() {
+            return Ok(BigUint::ZERO);
+        }
+        self.optimal()?.1.ways()?.ok_or_else(|| {
+            Diagnostic::new("there are endlessly many best solutions, as one can go round a cycle at no cost")
+                .help(
+                    "make every move of the cycle count, for instance with a cost above 0 under \"min-sum\"",
+                )
+                .into()
+        })
+    }
+
+    pub fn require_goal(&self) -> Result<(), Diagnostic> {
+        match self.space.case.rules.goal {
+            Some(_) => Ok(()),
+            None => Err(Diagnostic::new("this puzzle has no goal")
+                .help("add a `[goal]` or give `--goal EXPR`; `states` and `stats` need neither")),
+        }
+    }
+
+    fn objective(&self) -> Objective {
+        self.space.case.rules.objective
+    }
+
+    fn search(&self) -> Run<Outcome> {
+        self.require_goal()?;
+        let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
+        let doubt = || prove(space, proof).map(|proof| proof.is_some());
+        let found = if rules.objective == Objective::MaxSum {
+            let (graph, optimal) = self.optimal()?;
+            optimal
+                .solutions(1)?
+                .pop()
+                .map_or(Found::Nothing { states: Some(graph.len() as u64) }, Found::Goal)
+        } else if rules.counts_moves() && rules.estimate.is_none() {
+            bfs::shortest(space, &doubt)?
+        } else {
+            match BestFirst::new(space, true).and_then(|search| search.solve(&doubt)) {
+                Err(halt) if halt.is(Limit::Memory) && rules.estimate.is_some() => deepening::solve(space)?,
+                found => found?,
+            }
+        };
+        Ok(match found {
+            Found::Goal(path) => Outcome::Solved(self.vouch_for(space.replay(&path)?)?),
+            Found::Nothing { states } => Outcome::Impossible(states),
+            Found::Hopeless => Outcome::Impossible(None),
+        })
+    }
+
+    /// Checks on the evaluator that a walk ends at a goal, and that no estimate along it is too high.
+    fn vouch_for(&self, mut walk: Walk) -> Run<Walk> {
+        let space = self.space;
+        if !space.is_goal(walk.end())? {
+            return Err(space.inconsistent());
+        }
+        let Some(estimate) = &space.case.rules.estimate else { return Ok(walk) };
+        let mut remaining = self.cost(&walk)?;
+        for made in 0..=walk.steps.len() {
+            let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
+            let promised = space.machine_at(state).run(estimate)?.int();
+            if promised > remaining {
+                let message =
+                    format!("this estimate is {promised}, but a goal can be reached for {remaining}");
+                let error = Diagnostic::at(estimate.expr.span, message)
+                    .help("an estimate must never be too high, or the solution found may not be the best");
+                let error = space.in_state(error, state);
+                walk.steps.truncate(made);
+                return Err(walk.blame(error.into()));
+            }
+            remaining -= walk.steps.get(made).map_or(0, |step| step.cost);
+        }
+        Ok(walk)
+    }
+
+    fn explore_region(&self) -> Run<Graph<'a>> {
+        let (space, rules) = (self.space, &self.space.case.rules);
+        let best = if rules.objective == Objective::MaxSum { None } else { self.solution()? };
+        match best {
+            None => Graph::explore(space, None),
+            Some(walk) if rules.counts_moves() && rules.estimate.is_none() => {
+                Graph::explore(space, Some(walk.steps.len()))
+            }
+            Some(walk) => {
+                let bound =
+                    walk.steps.iter().fold(0, |score, step| extend(rules.objective, score, step.cost));
+                let (states, expanded) = BestFirst::new(space, true)?.region(bound)?;
+                Graph::over(space, states, |number| expanded[number])
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Why no goal can be reached, in sentences that a person can check.
+
+use super::{Outcome, Solver, Tally, prove};
+use crate::diagnostic::{counted, grouped};
+use crate::invariant;
+use crate::limits::{Halt, Limit, Run};
+use crate::search::bfs;
+
+impl Solver<'_> {
+    /// How many states the search met, if it found no goal and went through them all.
+    pub fn searched(&self) -> Option<u64> {
+        match self.outcome.get() {
+            Some(Outcome::Impossible(states)) => *states,
+            _ => None,
+        }
+    }
+
+    /// The reason, for a case that has been found to be impossible.
+    pub fn why(&self) -> Run<Vec<String>> {
+        let space = self.space;
+        if space.starts.is_empty() {
+            return Ok(vec!["There is no start state.".into()]);
+        }
+        // The verdict stands, so a limit that cuts the explanation short only leaves it poorer.
+        let proof = unless_stopped(prove(space, &self.proof))?.flatten().cloned();
+        let states = self.searched().map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
+        let states = states.flatten().map(|(_, states)| states);
+        let from_states = || match &states {
+            Some(states) if !space.is_symmetric() => unless_stopped(invariant::prove(space, Some(states))),
+            _ => Ok(None),
+        };
+        let reason = match proof {
+            Some(proof) => proof,
+            None => from_states()?.flatten().unwrap_or_else(|| self.exhaustion()),
+        };
+        let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
+        Ok([reason].into_iter().chain(tally.and_then(|tally| tally.describe_bounds(space))).collect())
+    }
+
+    fn exhaustion(&self) -> String {
+        let up_to = if self.space.is_symmetric() { ", up to symmetry," } else { "" };
+        match self.searched() {
+            Some(1) => format!("Only {}{up_to} can be reached, and it is no goal.", counted(1, "state")),
+            Some(states) => {
+                format!("All {} reachable states{up_to} were searched, and none is a goal.", grouped(states))
+            }
+            None => "All reachable states were searched, and none is a goal.".into(),
+        }
+    }
+}
+
+fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
+    match result {
+        Err(halt @ Halt::Stopped(_)) if !halt.is(Limit::Interrupt) => Ok(None),
+        other => other.map(Some),
+    }
+}

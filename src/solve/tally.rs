@@ -1,0 +1,55 @@
+//! What becomes of the moves tried in a list of states: which are ever available, and what bounds refuse.
+
+use itertools::Itertools;
+
+use crate::diagnostic::counted;
+use crate::eval::Values;
+use crate::limits::Run;
+use crate::search::in_parallel;
+use crate::space::{Query, Space, Worker};
+
+/// About how many counts one batch yields.
+const BATCH_WORDS: usize = 4096;
+
+pub struct Tally {
+    /// For each `[[move]]`, how often it is available.
+    pub available: Vec<u64>,
+    /// For each variable, how many moves its bounds refuse.
+    pub refused: Vec<u64>,
+}
+
+impl Tally {
+    pub fn of(space: &Space, states: &[u64]) -> Run<Self> {
+        let (width, size) = (space.width(), Query::Tally.size(space).max(1));
+        let share = (states.len() / width).div_ceil(space.threads()).max(BATCH_WORDS);
+        let add =
+            |totals: &mut [u64], counts: &[u64]| totals.iter_mut().zip(counts).for_each(|(a, b)| *a += b);
+        let count = |share: &[u64]| {
+            let (mut worker, mut totals) = (Worker::new(space), vec![0; size]);
+            for batch in share.chunks(BATCH_WORDS.div_ceil(size) * width) {
+                let mut counts = vec![0; batch.len() / width * size];
+                worker.answer(Query::Tally, batch, batch.len() / width, &mut counts)?;
+                counts.chunks(size).for_each(|counts| add(&mut totals, counts));
+                space.limits().poll()?;
+            }
+            Run::Ok(totals)
+        };
+        let mut available = vec![0; Query::Tally.size(space)];
+        for totals in in_parallel(states.chunks(share * width), count) {
+            add(&mut available, &totals?);
+        }
+        Ok(Self { refused: available.split_off(space.case.rules.moves.len()), available })
+    }
+
+    /// A sentence that names the bounds that refused moves, if any did.
+    pub fn describe_bounds(&self, space: &Space) -> Option<String> {
+        let variables = space.case.rules.variables.iter().zip(&space.case.domains).zip(&self.refused);
+        let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
+            let values = domain.parts.iter().map(Values::describe).join(" and ");
+            format!("{} {values} ({})", variable.name, counted(count, "time"))
+        });
+        Some(bounds.format(", ").to_string())
+            .filter(|list| !list.is_empty())
+            .map(|list| format!("These bounds refused moves: {list}."))
+    }
+}
