@@ -27,6 +27,8 @@ mod input;
 mod invariant;
 mod layout;
 mod limits;
+#[cfg(test)]
+mod properties;
 mod render;
 mod search;
 mod solve;

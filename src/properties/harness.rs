@@ -1,0 +1,142 @@
+//! Tries a property on one seed after another, and reports the simplest failure that it can find.
+
+use std::fmt::Debug;
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+
+use crate::diagnostic::Source;
+use crate::eval::Case;
+use crate::input::{Given, Reader};
+use crate::limits::{Halt, Limits, Run, with_stack};
+use crate::space::{Engine, Settings, Thresholds};
+use crate::typing::{self, Extras};
+
+/// The most simpler specimens that are tried after a failure.
+const SHRINKS: usize = 1500;
+
+/// How a property failed, if it did.
+pub type Check = Result<(), String>;
+
+/// A random puzzle.
+pub trait Specimen: Sized {
+    fn toml(&self) -> String;
+
+    /// Puzzles like this one but simpler, which need not be valid.
+    fn simpler(&self) -> impl Iterator<Item = Self>;
+
+    /// Its one case, or the message that refuses it.
+    fn load(&self) -> Result<Case, String> {
+        let rules = typing::load(Source::new("random.toml", &self.toml()), &Extras::default());
+        let rules = Arc::new(rules.map_err(|error| error.to_string())?);
+        let (given, limits) = (Given::text("input", ""), Limits::default());
+        Reader::new(&rules, &given, &limits).next().expect("a case").map_err(|halt| format!("{halt:?}"))
+    }
+}
+
+/// Requires `property` of the specimens from the first `seeds` seeds, or from those that the environment
+/// asks for. A specimen that does not load is passed over.
+pub fn for_all<S: Specimen>(
+    seeds: u64,
+    generate: fn(&mut Rng) -> S,
+    property: impl Fn(&S, &Case, &mut Rng) -> Check,
+) {
+    let variable = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("a whole number"));
+    let seeds: Box<dyn Iterator<Item = u64>> = match variable("PUZZLERUN_SEED") {
+        Some(seed) => Box::new([seed].into_iter()),
+        None => {
+            let end = Instant::now() + Duration::from_secs(variable("PUZZLERUN_FUZZ_SECONDS").unwrap_or(0));
+            let fresh =
+                std::iter::repeat_with(|| fastrand::u64(..)).take_while(move |_| Instant::now() < end);
+            Box::new((0..seeds).chain(fresh))
+        }
+    };
+    for seed in seeds {
+        // Under `--nocapture`, this names the seed even if generated code brings the process down.
+        print!("{seed} ");
+        let mut rng = Rng::with_seed(seed);
+        let specimen = generate(&mut rng);
+        let failure_of = |specimen: &S| {
+            let check = || specimen.load().map_or(Ok(()), |case| property(specimen, &case, &mut rng.clone()));
+            catch_unwind(AssertUnwindSafe(|| with_stack(check))).unwrap_or(Err("it panicked".into())).err()
+        };
+        if let Some(failure) = failure_of(&specimen) {
+            let (specimen, failure) = shrink(specimen, failure, failure_of);
+            panic!("\n{}\n{failure}\n\nrerun with PUZZLERUN_SEED={seed}", specimen.toml());
+        }
+    }
+}
+
+fn shrink<S: Specimen>(
+    mut specimen: S,
+    mut failure: String,
+    test: impl Fn(&S) -> Option<String>,
+) -> (S, String) {
+    // What came before a success has mostly been tried already, so it waits for the next pass.
+    let (mut next, mut has_shrunk) = (0, false);
+    for _ in 0..SHRINKS {
+        let Some(simpler) = specimen.simpler().nth(next) else {
+            if !std::mem::take(&mut has_shrunk) {
+                break;
+            }
+            next = 0;
+            continue;
+        };
+        match test(&simpler) {
+            Some(again) => (specimen, failure, has_shrunk) = (simpler, again, true),
+            None => next += 1,
+        }
+    }
+    (specimen, failure)
+}
+
+pub fn same<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Check {
+    ensure(found == expected, || format!("{what}:\n   found {found:?}\nexpected {expected:?}"))
+}
+
+pub fn ensure(holds: bool, failure: impl FnOnce() -> String) -> Check {
+    if holds { Ok(()) } else { Err(failure()) }
+}
+
+/// A result that can be compared: an error as it prints, and a stop as the name of its limit.
+pub fn told<T>(case: &Case, result: Run<T>) -> Result<T, String> {
+    result.map_err(|halt| match halt {
+        Halt::Error(error) => error.locate(&case.rules.sources).to_string(),
+        Halt::Stopped(stop) => format!("{:?}", stop.0),
+    })
+}
+
+/// Runs `check` on each engine, with threads and thresholds that bring out every method on a small puzzle.
+pub fn on_each_engine(
+    rng: &mut Rng,
+    max_states: Option<u64>,
+    check: impl Fn(&Settings, &mut Rng) -> Check,
+) -> Check {
+    [Engine::Eval, Engine::Native, Engine::Auto].into_iter().try_for_each(|engine| {
+        let thresholds = Thresholds {
+            compile_after: 1 << rng.u32(0..16),
+            wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
+            batch_words: pick(rng, [1, 8, 64, 8192]),
+            small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),
+            small_box: pick(rng, [0, 0, 64, 1 << 26]),
+            unrolled_moves: pick(rng, [0, 3, 256, 256]),
+            prove_after: pick(rng, [0, 20, 4096]),
+            ..Thresholds::default()
+        };
+        let (threads, limits) = (pick(rng, [1, 2, 5]), Limits::new(max_states, None, None));
+        let settings = Settings { engine, threads: NonZero::new(threads), limits, log: None, thresholds };
+        let context = format!("on {engine:?} with {threads} threads and {thresholds:?}");
+        check(&settings, rng).map_err(|failure| format!("{failure}\n{context}"))
+    })
+}
+
+pub fn on_eval() -> Settings {
+    Settings { engine: Engine::Eval, ..Settings::default() }
+}
+
+pub fn pick<T, const N: usize>(rng: &mut Rng, choices: [T; N]) -> T {
+    rng.choice(choices).expect("a choice")
+}
