@@ -52,6 +52,8 @@ impl<'a> Examiner<'a> {
             }
             if case.number <= SURVEYED_CASES {
                 self.survey(&space)?;
+            } else {
+                self.available.iter_mut().for_each(|available| available.fill(true));
             }
         }
         if let Some(Placed { value, span }) = &example.output
@@ -113,8 +115,9 @@ impl<'a> Examiner<'a> {
             Err(Halt::Error(_)) => (Vec::new(), false),
             sample => sample?,
         };
-        let counts =
-            if is_complete { Tally::of(space, &states)?.available } else { vec![1; available.len()] };
+        // Under symmetry, a move may be available only in states that others stand for.
+        let has_all = is_complete && !space.is_symmetric();
+        let counts = if has_all { Tally::of(space, &states)?.available } else { vec![1; available.len()] };
         available.iter_mut().zip(counts).for_each(|(seen, count)| *seen |= count > 0);
         for state in states.chunks(space.width()).take(NAMED) {
             let steps = space.steps_from(state).unwrap_or_default();

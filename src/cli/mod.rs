@@ -3,9 +3,17 @@
 mod analyze;
 mod cases;
 mod check;
+mod completions;
 mod console;
 mod files;
+mod graph;
+mod list;
+mod new;
 mod options;
+mod play;
+mod report;
+mod scenes;
+mod schema;
 mod solve;
 mod states;
 mod stats;
@@ -56,6 +64,13 @@ enum Command {
     Analyze(analyze::Args),
     Verify(verify::Args),
     Check(check::Args),
+    Graph(graph::Args),
+    Report(report::Args),
+    Play(play::Args),
+    New(new::Args),
+    List(list::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
 }
 
 /// How the program ends. Of several, the greatest counts.
@@ -97,6 +112,13 @@ pub fn main() -> ExitCode {
         Command::Analyze(args) => analyze::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Check(args) => check::run(args),
+        Command::Graph(args) => graph::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Play(args) => play::run(args),
+        Command::New(args) => new::run(args),
+        Command::List(args) => list::run(args),
+        Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => completions::run(args),
     });
     let status = outcome.unwrap_or_else(|error| {
         console::diagnostic(&error);

@@ -4,7 +4,13 @@
 //! goes through [`printable`](crate::diagnostic::printable) before any style is added.
 
 pub mod chart;
+pub mod dot;
+pub mod html;
 pub mod json;
+mod layered;
 pub mod picture;
 pub mod review;
+pub mod scene;
+pub mod svg;
 pub mod text;
+pub mod turn;

@@ -1,10 +1,11 @@
 //! A state as rows of cells: from the file's `draw`, or else from its variables.
 
 use anstyle::{AnsiColor, Style};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::printable;
+use crate::eval::{Domain, Values};
 use crate::limits::Run;
 use crate::space::Space;
 use crate::value::{Ty, Value};
@@ -23,6 +24,8 @@ pub struct Panel {
     pub rows: Vec<Vec<String>>,
     /// Whether the cells are characters, which touch each other.
     pub is_text: bool,
+    /// The least and the greatest value, if the cells are amounts: a variable's integers, in one row.
+    pub bounds: Option<(i64, i64)>,
 }
 
 impl Picture {
@@ -30,18 +33,36 @@ impl Picture {
         let rules = &space.case.rules;
         let panels = match space.draw(state).zip(rules.draw.as_ref()) {
             Some((value, (_, ty))) => vec![Panel::new(None, &value?, ty)],
-            None => (rules.variables.iter().zip(space.layout.unpack(state)))
-                .map(|(variable, value)| Panel::new(Some(variable.name.clone()), &value, &variable.type_.ty))
+            None => izip!(&rules.variables, &space.case.domains, space.layout.unpack(state))
+                .map(|(variable, domain, value)| Panel {
+                    bounds: amounts(domain, &variable.type_.ty),
+                    ..Panel::new(Some(variable.name.clone()), &value, &variable.type_.ty)
+                })
                 .collect(),
         };
         Ok(Self { panels })
+    }
+
+    /// Keeps the top left corner, and says whether there was more.
+    pub fn crop(&mut self, mut rows: usize, columns: usize) -> bool {
+        let mut was_larger = false;
+        self.panels.retain_mut(|panel| {
+            was_larger |= panel.rows.len() > rows || panel.rows.iter().any(|row| row.len() > columns);
+            panel.rows.truncate(rows);
+            panel.rows.iter_mut().for_each(|row| row.truncate(columns));
+            rows -= panel.rows.len();
+            !panel.rows.is_empty()
+        });
+        was_larger
     }
 
     /// The lines for a terminal, with the cells that differ from `before` highlighted.
     pub fn lines(&self, before: Option<&Self>) -> Vec<String> {
         let earlier = |index: usize| before.and_then(|before| before.panels.get(index));
         let panels = self.panels.iter().enumerate().map(|(index, panel)| panel.lines(earlier(index)));
-        if self.panels.iter().all(|panel| panel.rows.len() == 1) {
+        if self.panels.is_empty() {
+            Vec::new()
+        } else if self.panels.iter().all(|panel| panel.rows.len() == 1) {
             vec![panels.flatten().join(", ")]
         } else {
             panels.flatten().collect()
@@ -54,17 +75,15 @@ impl Panel {
         let is_text = ty.descend(ty.depth()) == Ty::Char;
         let mut rows = Vec::new();
         if is_text {
-            rows.extend(
-                value
-                    .show(ty)
-                    .trim_end_matches('\n')
-                    .split('\n')
-                    .map(|line| line.chars().map(String::from).collect()),
-            );
+            let text = value.show(ty);
+            let cells = |line: &str| line.chars().map(String::from).collect();
+            rows.extend(text.trim_end_matches('\n').split('\n').map(cells));
         } else {
             add_rows(value, ty, &mut rows);
         }
-        Self { name, rows, is_text }
+        // An empty array keeps a row, for its name.
+        rows.resize(rows.len().max(1), Vec::new());
+        Self { name, rows, is_text, bounds: None }
     }
 
     fn lines(&self, before: Option<&Self>) -> Vec<String> {
@@ -86,6 +105,15 @@ impl Panel {
                 .to_owned()
         };
         self.rows.iter().enumerate().map(line).collect()
+    }
+}
+
+/// Distinct integers are names, like the numbers on tiles, and so are no amounts.
+fn amounts(domain: &Domain, ty: &Ty) -> Option<(i64, i64)> {
+    let is_row = ty.depth() <= 1 && ty.descend(ty.depth()) == Ty::Int;
+    match domain.parts[..] {
+        [Values::Between(low, high)] if is_row && !domain.distinct => Some((low, high)),
+        _ => None,
     }
 }
 

@@ -1,0 +1,52 @@
+//! Searches on the side, which may give up without ending the command that asked for them.
+
+use std::time::Duration;
+
+use crate::limits::{Halt, Limit, Limits, Progress, Run};
+use crate::space::{Settings, Space};
+
+/// Which limit cut a search short, and how far it had got.
+pub type Cut = (Limit, Progress);
+
+/// What one such search may spend. Memory is limited as it is for the whole run.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub states: u64,
+    pub time: Duration,
+}
+
+impl Budget {
+    pub const fn new(states: u64, seconds: u64) -> Self {
+        Self { states, time: Duration::from_secs(seconds) }
+    }
+
+    /// The user's limits in place of these, where any were given.
+    pub fn or_given(self, limits: &Limits) -> Self {
+        Self { states: limits.max_states.unwrap_or(self.states), time: limits.timeout.unwrap_or(self.time) }
+    }
+
+    /// The user's limits in place of these, where they are tighter.
+    pub fn at_most(self, limits: &Limits) -> Self {
+        let given = self.or_given(limits);
+        Self { states: self.states.min(given.states), time: self.time.min(given.time) }
+    }
+
+    /// Does `work` on the case as begun from `starts`, with a clock of its own.
+    pub fn spend<T>(self, space: &Space, starts: &[u64], work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
+        let outer = space.limits();
+        let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
+        limits.interrupted = outer.interrupted.clone();
+        let settings = Settings { limits, ..*space.settings };
+        let mut space = space.begun_at(starts.to_vec());
+        space.settings = &settings;
+        work(&space)
+    }
+}
+
+/// Sets a search that was cut short apart from an error or an interrupt, which end the command.
+pub fn unless_cut<T>(result: Run<T>) -> Run<Result<T, Cut>> {
+    match result {
+        Err(Halt::Stopped(cut)) if cut.0 != Limit::Interrupt => Ok(Err(*cut)),
+        other => other.map(Ok),
+    }
+}

@@ -1,0 +1,109 @@
+//! A case played a move at a time, with a short search after each move to see how things stand.
+
+use super::budget::{Budget, Cut, unless_cut};
+use super::transcript::{self, worsen};
+use crate::limits::{Halt, Run};
+use crate::solve::Solver;
+use crate::space::{Space, Step, Walk};
+
+/// For the searches that the player did not ask for, and so should not have to wait for.
+const GLANCE: Budget = Budget::new(200_000, 1);
+const HINT: Budget = Budget::new(20_000_000, 10);
+
+pub struct Game {
+    pub walk: Walk,
+    /// The rest of a best way to a goal, last move first, while the player keeps to it.
+    plan: Option<Vec<Step>>,
+    /// After how many of the walk's moves no goal could be reached, if that is known.
+    pub lost_after: Option<usize>,
+    glance: Budget,
+    hint: Budget,
+}
+
+pub enum Hint<'g> {
+    /// A best way on from here, last move first.
+    Plan(&'g [Step]),
+    Lost,
+    Cut(Cut),
+}
+
+impl Game {
+    /// Begins at the first start, which must exist.
+    pub fn new(space: &Space) -> Self {
+        let walk = Walk { start: space.start(0).to_vec(), steps: Vec::new() };
+        let (glance, hint) = (GLANCE.at_most(space.limits()), HINT.or_given(space.limits()));
+        Self { walk, plan: None, lost_after: None, glance, hint }
+    }
+
+    pub fn restart(&mut self, start: Vec<u64>) {
+        (self.walk, self.plan, self.lost_after) = (Walk { start, steps: Vec::new() }, None, None);
+    }
+
+    pub fn make(&mut self, step: Step) {
+        let is_planned = |next: Step| next.state == step.state && next.cost == step.cost;
+        self.plan.take_if(|plan| !plan.pop().is_some_and(is_planned));
+        self.walk.steps.push(step);
+    }
+
+    pub fn undo(&mut self) -> Option<Step> {
+        let step = self.walk.steps.pop()?;
+        self.plan = None;
+        self.lost_after.take_if(|made| *made > self.walk.steps.len());
+        Some(step)
+    }
+
+    /// The moves that a list of names stands for here, or why it stands for none.
+    pub fn read(&self, space: &Space, names: &str) -> Run<Result<Vec<Step>, String>> {
+        Ok(match transcript::read(&space.begun_at(self.walk.end().to_vec()), names)? {
+            Ok(mut walks) if walks.len() == 1 => Ok(walks.swap_remove(0).steps),
+            Ok(_) => Err("Several moves have that name, so give its number.".into()),
+            Err(stumble) => {
+                // The list counts its moves from 1, and the player from the start of the game.
+                let numbered = |made: usize| format!("Move {},", made + stumble.walk.steps.len() + 1);
+                Err(stumble.problem.replacen(&numbered(0), &numbered(self.walk.steps.len()), 1))
+            }
+        })
+    }
+
+    /// Finds out whether the game is lost, if that is quickly done.
+    pub fn glance(&mut self, space: &Space) -> Run<()> {
+        excuse(self.search(space, self.glance)).map(drop)
+    }
+
+    pub fn hint(&mut self, space: &Space) -> Run<Hint<'_>> {
+        Ok(match unless_cut(self.search(space, self.hint))? {
+            Ok(()) => self.plan.as_deref().map_or(Hint::Lost, Hint::Plan),
+            Err(cut) => Hint::Cut(cut),
+        })
+    }
+
+    /// Whether the player's solution is as good as a best one, and that one, if it is quickly found.
+    pub fn rival(&self, space: &Space) -> Run<Option<(bool, Walk)>> {
+        let objective = space.case.rules.objective;
+        let badness = |walk: &Walk| walk.steps.iter().fold(0, |sum, step| worsen(objective, sum, step.cost));
+        let best = excuse(solve(space, &space.starts, self.glance))?.flatten();
+        Ok(best.map(|best| (badness(&self.walk) <= badness(&best), best)))
+    }
+
+    fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {
+        if self.plan.is_none() && self.lost_after.is_none() {
+            match solve(space, self.walk.end(), budget)? {
+                Some(walk) => self.plan = Some(walk.steps.into_iter().rev().collect()),
+                None => self.lost_after = Some(self.walk.steps.len()),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn solve(space: &Space, starts: &[u64], budget: Budget) -> Run<Option<Walk>> {
+    budget.spend(space, starts, |space| Solver::new(space).solution().map(|walk| walk.cloned()))
+}
+
+/// A search that nobody asked for says nothing of a limit, nor of a move that fails far from the player.
+fn excuse<T>(result: Run<T>) -> Run<Option<T>> {
+    match unless_cut(result) {
+        Err(Halt::Error(_)) => Ok(None),
+        other => other.map(Result::ok),
+    }
+}

@@ -1,0 +1,193 @@
+//! The few states that a picture has room for, and the moves between them: the solution's states first, and
+//! then the nearest others.
+
+use std::collections::VecDeque;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::budget::unless_cut;
+use crate::limits::Run;
+use crate::search::graph::{Graph, NONE};
+use crate::space::{Query, Space, Walk, Worker};
+
+/// The most links that are kept, besides the solution's and the first into each state.
+pub const LINKED: usize = 4000;
+
+/// How far a state is from a goal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distance {
+    Moves(usize),
+    DeadEnd,
+    Unknown,
+}
+
+pub struct Node {
+    pub state: Vec<u64>,
+    /// The fewest moves from a start, through the states of the neighbourhood.
+    pub depth: usize,
+    pub is_start: bool,
+    pub is_goal: bool,
+    pub is_best: bool,
+    /// Whether some of its moves may have been left out.
+    pub is_open: bool,
+    pub distance: Distance,
+}
+
+/// The moves from one node to another. A move of the solution shares its link with no other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub source: usize,
+    pub target: usize,
+    pub is_best: bool,
+}
+
+#[derive(Default)]
+pub struct Neighbourhood {
+    /// Those of the solution come first, in its order.
+    pub nodes: Vec<Node>,
+    /// Each with the names of its moves.
+    pub links: IndexMap<Link, Vec<String>>,
+    /// Whether no reachable state and no move was left out.
+    pub is_whole: bool,
+    /// The standard form of each node's state.
+    forms: IndexSet<Vec<u64>>,
+    room: usize,
+}
+
+impl Neighbourhood {
+    /// At most `room` states. If time runs out, those that have been found.
+    pub fn gather(space: &Space, solution: Option<&Walk>, room: usize) -> Run<Self> {
+        let mut this = Self { room, ..Self::default() };
+        let has_every_start = unless_cut(this.fill(space, solution))? == Ok(true);
+        this.is_whole = has_every_start && this.nodes.iter().all(|node| !node.is_open);
+        let depths = this.spread(|node| node.is_start, |link| (link.source, link.target));
+        this.nodes.iter_mut().zip(depths).for_each(|(node, depth)| node.depth = depth.unwrap_or(0));
+        Ok(this)
+    }
+
+    /// Says whether there was room for every start.
+    fn fill(&mut self, space: &Space, solution: Option<&Walk>) -> Run<bool> {
+        let (mut worker, mut last) = (Worker::new(space), None);
+        let names = std::iter::once("").chain(solution.into_iter().flat_map(Walk::names));
+        for (state, name) in solution.into_iter().flat_map(Walk::states).zip(names) {
+            let Some(target) = self.admit(&mut worker, state)? else { break };
+            self.nodes[target].is_best = true;
+            match last.replace(target) {
+                Some(source) => {
+                    _ = self.links.insert(Link { source, target, is_best: true }, vec![name.into()])
+                }
+                None => self.nodes[target].is_start = true,
+            }
+        }
+        // Other starts may be many, and must not crowd out what lies around the solution.
+        let expanded = self.expand_from(0, &mut worker)?;
+        let mut has_every_start = true;
+        for start in space.starts.chunks(space.width()) {
+            match self.admit(&mut worker, start)? {
+                Some(node) => self.nodes[node].is_start = true,
+                None => has_every_start = false,
+            }
+        }
+        self.expand_from(expanded, &mut worker).map(|_| has_every_start)
+    }
+
+    /// The node for a state, unless it is new and there is no room for it.
+    fn admit(&mut self, worker: &mut Worker, state: &[u64]) -> Run<Option<usize>> {
+        let mut form = state.to_vec();
+        if worker.space.is_symmetric() {
+            worker.answer(Query::Form, state, 1, &mut form)?;
+        }
+        if self.nodes.len() < self.room && !self.forms.contains(&form) {
+            self.nodes.push(Node {
+                state: state.to_vec(),
+                depth: 0,
+                is_start: false,
+                is_goal: worker.space.is_goal(state)?,
+                is_best: false,
+                is_open: true,
+                distance: Distance::Unknown,
+            });
+            self.forms.insert(form.clone());
+        }
+        Ok(self.forms.get_index_of(&form))
+    }
+
+    /// Makes the moves of every node from `source` on, those that it adds too. Returns the number of nodes.
+    fn expand_from(&mut self, mut source: usize, worker: &mut Worker) -> Run<usize> {
+        while let Some(node) = self.nodes.get(source) {
+            worker.space.limits().poll()?;
+            let mut is_open = false;
+            for step in worker.space.steps_from(&node.state)? {
+                let known = self.nodes.len();
+                let Some(target) = self.admit(worker, &step.state)? else {
+                    is_open = true;
+                    continue;
+                };
+                let link = Link { source, target, is_best: false };
+                let best = self.links.get(&Link { is_best: true, ..link });
+                if step.state == self.nodes[source].state || best.is_some_and(|names| names[0] == step.name) {
+                    continue;
+                }
+                if target == known || self.links.len() < LINKED || self.links.contains_key(&link) {
+                    self.links.entry(link).or_default().push(step.name);
+                } else {
+                    is_open = true;
+                }
+            }
+            self.nodes[source].is_open = is_open;
+            source += 1;
+        }
+        Ok(source)
+    }
+
+    /// How many links each node is from the nearest of some nodes, going the way that `ends` says.
+    fn spread(&self, is_origin: fn(&Node) -> bool, ends: fn(&Link) -> (usize, usize)) -> Vec<Option<usize>> {
+        let mut next = vec![Vec::new(); self.nodes.len()];
+        self.links.keys().map(ends).for_each(|(from, to)| next[from].push(to));
+        let mut distances: Vec<_> = self.nodes.iter().map(|node| is_origin(node).then_some(0)).collect();
+        let mut queue: VecDeque<_> = (0..next.len()).filter(|&node| distances[node].is_some()).collect();
+        while let Some(from) = queue.pop_front() {
+            for &to in &next[from] {
+                if distances[to].is_none() {
+                    distances[to] = distances[from].map(|distance| distance + 1);
+                    queue.push_back(to);
+                }
+            }
+        }
+        distances
+    }
+
+    /// Records that no goal can be reached.
+    pub fn give_up(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.distance = Distance::DeadEnd);
+    }
+
+    /// Records the distances that are certain without the other states. `shortest` has the fewest moves.
+    pub fn measure_alone(&mut self, shortest: Option<&Walk>) {
+        let backwards = |link: &Link| (link.target, link.source);
+        let (to_goal, to_unknown) =
+            (self.spread(|node| node.is_goal, backwards), self.spread(|node| node.is_open, backwards));
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.distance = match (to_goal[index], to_unknown[index], shortest) {
+                (_, _, Some(walk)) if node.is_best => Distance::Moves(walk.steps.len() - index),
+                (None, None, _) => Distance::DeadEnd,
+                // A way through a move that was left out is longer than the way to where that move begins.
+                (Some(moves), open, _) if open.is_none_or(|open| moves <= open + 1) => Distance::Moves(moves),
+                _ => Distance::Unknown,
+            };
+        }
+    }
+
+    /// Records every distance, from the graph of all states.
+    pub fn measure_in(&mut self, graph: &Graph) -> Run<()> {
+        let distances = graph.distances_to_goal()?;
+        for (node, form) in self.nodes.iter_mut().zip(&self.forms) {
+            node.distance = match distances.get(graph.find(form) as usize) {
+                Some(&NONE) => Distance::DeadEnd,
+                Some(&moves) => Distance::Moves(moves as usize),
+                None => return Err(graph.space.inconsistent()),
+            };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! What a picture of a case can show: the answer, the size, and the states around the solution.
+//!
+//! Only the answer is searched for under the user's limits. The rest has small budgets, so a huge puzzle
+//! gives a poorer picture rather than none.
+
+use super::budget::{Budget, Cut, unless_cut};
+use super::neighbourhood::Neighbourhood;
+use crate::limits::Run;
+use crate::search::bfs;
+use crate::search::graph::Graph;
+use crate::solve::Solver;
+use crate::space::{Space, Walk};
+
+/// The most states in a picture.
+pub const DRAWN: usize = 500;
+/// How many states are drawn beside the solution's, when they cannot all be.
+const BESIDE: usize = 120;
+const COUNTING: Budget = Budget::new(4_000_000, 3);
+/// For the distance from each state to a goal, which needs the whole graph.
+const MEASURING: Budget = Budget::new(200_000, 3);
+const GATHERING: Budget = Budget::new(u64::MAX, 3);
+
+pub enum Finding<'s> {
+    Solved(&'s Walk),
+    Impossible,
+    /// Nothing is known, as the search was cut short.
+    Cut(Cut),
+    NoGoal,
+}
+
+pub struct Survey<'s> {
+    pub finding: Finding<'s>,
+    /// How many states can be reached, if they could be counted.
+    pub states: Option<u64>,
+    /// The states at each depth; only at the first depths, if they could not all be counted.
+    pub layers: Vec<u64>,
+    pub neighbourhood: Neighbourhood,
+}
+
+impl<'s> Survey<'s> {
+    pub fn of(solver: &'s Solver) -> Run<Self> {
+        let space = solver.space;
+        let finding =
+            match space.case.rules.goal.as_ref().map(|_| unless_cut(solver.solution())).transpose()? {
+                None => Finding::NoGoal,
+                Some(Ok(Some(walk))) => Finding::Solved(walk),
+                Some(Ok(None)) => Finding::Impossible,
+                Some(Err(cut)) => Finding::Cut(cut),
+            };
+        let (states, layers) = count(space)?;
+
+        let solution = if let Finding::Solved(walk) = finding { Some(walk) } else { None };
+        let room = match states {
+            Some(states) if states <= DRAWN as u64 => DRAWN,
+            _ => DRAWN.min(BESIDE + solution.map_or(0, |walk| walk.steps.len() + 1)),
+        };
+        let mut neighbourhood =
+            GATHERING.spend(space, &space.starts, |space| Neighbourhood::gather(space, solution, room))?;
+        match finding {
+            Finding::NoGoal => {}
+            Finding::Impossible => neighbourhood.give_up(),
+            Finding::Solved(_) | Finding::Cut(_) => {
+                let counts_moves = space.case.rules.counts_moves();
+                neighbourhood.measure_alone(solution.filter(|_| counts_moves));
+                if !neighbourhood.is_whole && states.is_some_and(|states| states <= MEASURING.states) {
+                    aside(MEASURING, space, |space| neighbourhood.measure_in(&Graph::explore(space, None)?))?
+                        .ok();
+                }
+            }
+        }
+
+        Ok(Self { finding, states, layers, neighbourhood })
+    }
+}
+
+fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Cut>> {
+    unless_cut(budget.at_most(space.limits()).spend(space, &space.starts, work))
+}
+
+fn count(space: &Space) -> Run<(Option<u64>, Vec<u64>)> {
+    Ok(match aside(COUNTING, space, bfs::census)? {
+        Ok(census) => (Some(census.states), census.layers),
+        Err((_, progress)) => {
+            // The last layer that the count reached is unfinished, and the one before may have taken too long.
+            let depth = usize::try_from(progress.depth - 2).unwrap_or(0);
+            let first = aside(COUNTING, space, |space| bfs::enumerate(space, Some(depth)))?;
+            (None, first.map(|(census, _)| census.layers).unwrap_or_default())
+        }
+    })
+}

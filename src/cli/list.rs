@@ -1,0 +1,44 @@
+//! `puzzlerun list`
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::{Outcome, Status, console, files};
+use crate::diagnostic::Source;
+use crate::render::text::STRONG;
+use crate::spec::Spec;
+
+/// List the shipped puzzles, with their inputs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  puzzlerun list
+  puzzlerun hanoi --set discs=6    run one by its name")]
+pub struct Args {}
+
+pub fn run(Args {}: Args) -> Outcome {
+    let column = files::shipped().map(|puzzle| puzzle.name.len()).max().unwrap_or(0) + 2;
+    let mut text = String::from("Run a puzzle by its name. An input in brackets has a default.\n");
+    for (folder, puzzles) in
+        &files::shipped().chunk_by(|puzzle| puzzle.path.parent().unwrap_or(Path::new("")))
+    {
+        text += &match folder.to_string_lossy() {
+            name if name.is_empty() => "\n".into(),
+            name => format!("\n{name}:\n"),
+        };
+        for puzzle in puzzles {
+            let spec = Spec::parse(&Source::new(puzzle.name, puzzle.text))?;
+            let title = spec.title.unwrap_or_default();
+            text += &format!("{STRONG}{:column$}{STRONG:#}{title}\n", puzzle.name);
+            for (name, input) in &spec.input {
+                let input = input.table();
+                let name =
+                    if input.default.is_some() { format!("[{}]", name.value) } else { name.value.clone() };
+                let about = input.about.map(|about| format!(", {about}")).unwrap_or_default();
+                text += &format!("{:column$}  {name}: {}{about}\n", "", input.type_.value);
+            }
+        }
+    }
+    console::print(&text);
+    Ok(Status::Answered)
+}

@@ -1,0 +1,33 @@
+//! `puzzlerun report`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::options::Target;
+use super::{Outcome, scenes};
+use crate::diagnostic::Diagnostic;
+use crate::render::html;
+
+/// Write one HTML page that plays the solution and shows the states
+#[derive(clap::Args)]
+#[command(mut_arg("json", |json| json.hide(true)), after_help = "Examples:
+  puzzlerun report pots --input \"3 5 4\" -o pots.html
+  puzzlerun report sokoban --input-file level.txt -o level.html
+
+The page works offline. Unless told otherwise, the search for the solution stops after 20 seconds or at 1 GiB.")]
+pub struct Args {
+    /// Write to this file [default: standard output, unless that is a terminal]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(Args { output, target }: Args) -> Outcome {
+    if output.is_none() && std::io::stdout().is_terminal() {
+        return Err(
+            Diagnostic::new("a report is a page for a browser").help("name a file for it: -o report.html")
+        );
+    }
+    scenes::publish(&target, output.as_deref(), html::page)
+}

@@ -1,0 +1,76 @@
+//! What `graph` and `report` share: limits that apply even if none is given, and one output for all cases.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::cases::report;
+use super::options::{Job, Needs, Target};
+use super::{Outcome, Status, console, files};
+use crate::diagnostic::Diagnostic;
+use crate::input::Reader;
+use crate::limits::{Halt, Limits, Run};
+use crate::render::scene::{Album, Scene};
+use crate::space::Space;
+use crate::typing::rules::Cases;
+
+/// The most cases in one output.
+const CASES: usize = 10;
+/// For the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
+const TIME: Duration = Duration::from_secs(20);
+const MEMORY: usize = 1 << 30;
+
+/// Opens the job of a command whose output is only for people.
+pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
+    let job = target.open(needs)?;
+    match job.json {
+        true => Err(Diagnostic::new("this command has no JSON form")
+            .help("`solve --trace --json` and `states --json` give states as JSON")),
+        false => Ok(job),
+    }
+}
+
+/// Renders the first cases to `output`, or else to standard output.
+pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> String) -> Outcome {
+    let real = |path: &Path| path.canonicalize().ok();
+    if output.and_then(real).is_some_and(|output| Some(output) == real(&target.file)) {
+        return Err(
+            Diagnostic::new("the output would replace the puzzle file").help("give `-o` another name")
+        );
+    }
+    let mut job = open(target, Needs::default())?;
+    job.settings.limits.timeout.get_or_insert(TIME);
+    if Limits::default().claim(MEMORY).is_ok() {
+        job.settings.limits.max_memory.get_or_init(|| MEMORY as u64);
+    }
+
+    let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
+    let place = |number| (job.rules.cases != Cases::One).then(|| format!("in case {number}"));
+    if let Err(halt) = fill(&job, &mut album) {
+        return Ok(report(halt, &job.rules, place(album.scenes.len() + 1)));
+    }
+    match output {
+        Some(path) => files::write(path, &render(&album), true)?,
+        None => console::print(&render(&album)),
+    }
+    album.omission().inspect(|omission| console::note(omission));
+    let cut = album.scenes.last().and_then(|scene| scene.cut);
+    Ok(cut.map_or(Status::Answered, |cut| {
+        report(Halt::Stopped(cut.into()), &job.rules, place(album.scenes.len()))
+    }))
+}
+
+fn fill(job: &Job, album: &mut Album) -> Run<()> {
+    let limits = &job.settings.limits;
+    for case in Reader::new(&job.rules, &job.given, limits) {
+        let is_spent = |last: &Scene| last.cut.is_some() || limits.poll().is_err();
+        if album.scenes.len() == CASES || album.scenes.last().is_some_and(is_spent) {
+            album.has_more = true;
+            break;
+        }
+        let case = case?;
+        let space = Space::new(&case, &job.settings)?;
+        space.notes.iter().for_each(|note| console::note(note));
+        album.scenes.push(Scene::of(&space)?);
+    }
+    Ok(())
+}

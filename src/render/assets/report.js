@@ -1,0 +1,277 @@
+// Builds the page from its data. An author's text is only ever set as text.
+
+/* global Painter, element */
+"use strict";
+
+/** @typedef {{name: string, cost: string | null, picture: Picture}} Frame */
+/** @typedef {{picture: Picture, distance: string, moves: [string, number][], isOpen: boolean}} State */
+
+/**
+ * @typedef {object} Case
+ * @property {string | null} heading
+ * @property {string} verdict
+ * @property {boolean} isSolved
+ * @property {string[]} reasons
+ * @property {string | null} printed
+ * @property {{name: string, value: string, about: string | null}[]} inputs
+ * @property {Frame[]} frames The start and each move of the solution.
+ * @property {State[]} states Those of the solution come first, in its order.
+ * @property {string} graph SVG, whose text is escaped.
+ * @property {[string, string][]} legend
+ * @property {string} extent
+ * @property {string} size
+ * @property {[string, number, string][]} bars The depths, the states there, and that number as it is written.
+ */
+
+/**
+ * @typedef {object} PuzzleReport
+ * @property {string | null} about
+ * @property {string | null} credit
+ * @property {string | null} omission
+ * @property {{name: string, text: string}[]} sources
+ * @property {Case[]} cases
+ */
+
+/** How long a move is shown while the solution plays, in milliseconds. */
+const BEAT = { short: 900, long: 450 };
+/** A graph shrinks to fit its frame, but to no less than this share of its size. */
+const SMALLEST_GRAPH = 0.62;
+
+/**
+ * @param {ParentNode} parent
+ * @param {string} selector
+ */
+function find(parent, selector) {
+  return /** @type {HTMLElement} */ (parent.querySelector(selector));
+}
+
+/** @param {string} id */
+function copyOf(id) {
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
+  return /** @type {HTMLElement} */ (find(template.content, "*").cloneNode(true));
+}
+
+/**
+ * @param {() => void} action
+ * @param {...(string | Node)} label
+ */
+function button(action, ...label) {
+  const made = element("button", "", ...label);
+  made.addEventListener("click", action);
+  return made;
+}
+
+/**
+ * Scrolls `frame`, and not the page, if `part` is out of its view.
+ * @param {Element} frame
+ * @param {Element} part
+ */
+function reveal(frame, part) {
+  const [outer, inner] = [frame.getBoundingClientRect(), part.getBoundingClientRect()];
+  if (inner.left < outer.left || inner.right > outer.right) {
+    frame.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
+  }
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    frame.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
+  }
+}
+
+/**
+ * Sets up the player, and returns what it does for each key.
+ * @param {HTMLElement} root
+ * @param {Frame[]} frames
+ * @param {Painter} painter
+ * @returns {Map<string, () => void>}
+ */
+function showSolution(root, frames, painter) {
+  const slider = /** @type {HTMLInputElement} */ (find(root, ".slider"));
+  const [list, play, last] = [find(root, ".steps"), find(root, ".play"), frames.length - 1];
+  const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (cost ${cost})`);
+  let [at, timer] = [0, 0];
+
+  /** @param {number} wanted */
+  function show(wanted) {
+    const before = at;
+    at = Math.max(0, Math.min(last, wanted));
+    painter.draw(find(root, ".picture"), frames[at].picture, frames[before === at + 1 ? before : at - 1]?.picture);
+    find(root, ".now").textContent = at === 0 ? "The start" : `Move ${at}: ${title(frames[at])}`;
+    find(root, ".previous").ariaDisabled = String(at === 0);
+    find(root, ".next").ariaDisabled = String(at === last);
+    slider.value = String(at);
+    steps[before].ariaCurrent = "false";
+    steps[at].ariaCurrent = "true";
+    reveal(list, steps[at]);
+  }
+
+  function pause() {
+    clearInterval(timer);
+    [timer, play.textContent] = [0, "Play"];
+  }
+
+  /** @param {number} wanted */
+  function seek(wanted) {
+    pause();
+    if (wanted !== at && wanted >= 0 && wanted <= last) show(wanted);
+  }
+
+  function advance() {
+    show(at + 1);
+    if (at === last) pause();
+  }
+
+  function toggle() {
+    if (timer) return pause();
+    [timer, play.textContent] = [setInterval(advance, last > 20 ? BEAT.long : BEAT.short), "Pause"];
+    return at === last ? show(0) : advance();
+  }
+
+  const steps = frames.map((frame, index) =>
+    button(() => seek(index), element("span", "number", index ? String(index) : ""), title(frame)),
+  );
+  list.append(...steps.map((step) => element("li", "", step)));
+  list.hidden = find(root, ".controls").hidden = last === 0;
+  slider.max = String(last);
+  slider.addEventListener("input", () => seek(slider.valueAsNumber));
+  play.addEventListener("click", toggle);
+  find(root, ".previous").addEventListener("click", () => seek(at - 1));
+  find(root, ".next").addEventListener("click", () => seek(at + 1));
+  show(0);
+  if (last === 0) return new Map();
+  return new Map([
+    ["ArrowLeft", () => seek(at - 1)],
+    ["ArrowRight", () => seek(at + 1)],
+    ["Home", () => seek(0)],
+    ["End", () => seek(last)],
+  ]);
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Case} data
+ * @param {Painter} painter
+ */
+function showGraph(root, { graph, legend, extent, states }, painter) {
+  const frame = find(root, ".graph");
+  frame.innerHTML = graph;
+  const svg = find(frame, "svg");
+  const width = Number(svg.getAttribute("width"));
+  svg.style.width = `clamp(${width * SMALLEST_GRAPH}px, 100%, ${width}px)`;
+  find(root, ".extent").textContent = extent;
+  for (const [kind, meaning] of legend) {
+    const key = find(root, ".legend").appendChild(copyOf("key"));
+    key.classList.add(kind);
+    key.append(meaning);
+  }
+
+  /**
+   * @param {number} number
+   * @param {Picture} [before]
+   */
+  function choose(number, before) {
+    const { picture, distance, moves, isOpen } = states[number];
+    const [exits, node] = [find(root, ".exits"), find(frame, `[data-state="${number}"]`)];
+    frame.querySelectorAll(".chosen").forEach((part) => part.classList.remove("chosen"));
+    [node, ...frame.querySelectorAll(`[data-from="${number}"]`)].forEach((part) => part.classList.add("chosen"));
+    painter.draw(find(root, ".picture"), picture, before);
+    find(root, ".distance").textContent = distance;
+    const offer = moves.length > 0 ? "Moves from here:" : "No move leads to another state.";
+    find(root, ".offer").textContent = isOpen ? "Moves from here, of which some are left out:" : offer;
+    const hadFocus = exits.contains(document.activeElement);
+    exits.replaceChildren(...moves.map(([name, target]) => button(() => choose(target, picture), name)));
+    if (hadFocus) exits.querySelector("button")?.focus({ preventScroll: true });
+    reveal(frame, node);
+  }
+
+  frame.addEventListener("click", ({ target }) => {
+    const node = target instanceof Element ? target.closest("[data-state]") : null;
+    if (node) choose(Number(node.getAttribute("data-state")));
+  });
+  choose(0);
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Case} data
+ */
+function showChart(root, { bars, size }) {
+  const chart = find(root, ".chart");
+  const tallest = Math.max(...bars.map(([, states]) => states));
+  find(root, ".size").textContent = size;
+  for (const [depth, states, written] of bars) {
+    const bar = chart.appendChild(element("li", "", element("span", "count", written), element("span", "depth", depth)));
+    bar.style.height = `${(100 * states) / tallest}%`;
+    bar.ariaLabel = `depth ${depth}: ${written}`;
+  }
+  // A label is kept only if it touches no bar and no label before it. The tallest bars have the first claim.
+  new ResizeObserver(() => {
+    const items = [...chart.children];
+    const taken = items.map((bar) => bar.getBoundingClientRect());
+    const byHeight = [...items].sort((a, b) => b.clientHeight - a.clientHeight);
+    for (const label of [...items.map((bar) => find(bar, ".depth")), ...byHeight.map((bar) => find(bar, ".count"))]) {
+      const { left, right, top, bottom } = label.getBoundingClientRect();
+      const touches = (/** @type {DOMRect} */ other) =>
+        left < other.right && other.left < right && top + 1 < other.bottom && other.top < bottom - 1;
+      if (!label.classList.toggle("crowded", taken.some(touches))) {
+        taken.push(new DOMRect(left - 5, top, right - left + 10, bottom - top));
+      }
+    }
+  }).observe(chart);
+}
+
+/**
+ * Adds a case to the page, and returns what its player does for each key.
+ * @param {Case} data
+ * @returns {Map<string, () => void>}
+ */
+function showCase(data) {
+  const root = find(document, "main").appendChild(copyOf("case"));
+  const { frames, states, printed } = data;
+  root.classList.toggle("solved", data.isSolved);
+  find(root, ".heading").textContent = data.heading;
+  find(root, ".verdict").textContent = data.verdict;
+  find(root, ".reasons").append(...data.reasons.map((reason) => element("p", "", reason)));
+  for (const { name, value, about } of data.inputs) {
+    const term = element("dt", "", about ? `${name}: ${about}` : name);
+    find(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
+  }
+  find(root, ".printed pre").textContent = printed;
+  find(root, ".printed").hidden = printed === null;
+  // With no move to watch, the printed answer is the whole of it.
+  find(root, ".printed").toggleAttribute("open", frames.length === 1);
+
+  const hasPictures = states.some((state) => state.picture.length > 0);
+  find(root, ".player").hidden = find(root, ".map").hidden = !hasPictures;
+  find(root, ".depths").hidden = !hasPictures || data.bars.length === 0;
+  if (!hasPictures) return new Map();
+  const painter = new Painter([...frames, ...states].map(({ picture }) => picture));
+  showGraph(find(root, ".map"), data, painter);
+  showChart(find(root, ".depths"), data);
+  const start = { name: "start", cost: null, picture: states[0].picture };
+  return showSolution(find(root, ".player"), data.isSolved ? frames : [start], painter);
+}
+
+/** @param {PuzzleReport} report */
+function showReport({ about, credit, omission, sources, cases }) {
+  find(document, ".about").textContent = about;
+  find(document, ".credit").textContent = credit && `Source: ${credit}`;
+  find(document, ".omission").textContent = omission;
+  for (const { name, text } of sources) {
+    find(document, ".rules").append(element("p", "faint", name), element("pre", "", text));
+  }
+
+  // The keys work the player of the case that was last touched.
+  const keys = cases.map(showCase);
+  let active = keys[0];
+  document.querySelectorAll(".case").forEach((root, index) => {
+    for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => (active = keys[index]));
+  });
+  document.addEventListener("keydown", (event) => {
+    const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : active?.get(event.key);
+    if (action) {
+      event.preventDefault();
+      action();
+    }
+  });
+}
+
+showReport(JSON.parse(find(document, "#data").textContent ?? ""));

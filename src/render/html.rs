@@ -1,0 +1,78 @@
+//! One page that needs no other file and no network: `assets/report.html`, with its style, its script and
+//! the scenes as JSON set into it.
+//!
+//! An author's text reaches the page as JSON, which the script shows only as text, or as escaped SVG.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::scene::{self, Album, Scene};
+use super::{chart, svg};
+use crate::analyze::neighbourhood::Distance;
+use crate::diagnostic::{counted, grouped, printable};
+
+/// The most bars in the chart.
+const BARS: usize = 64;
+/// A graph of more states than this, or of states with more lines, is drawn as dots.
+const LABELLED: (usize, usize) = (40, 3);
+
+pub fn page(album: &Album) -> String {
+    let rules = album.rules;
+    let data = json!({
+        "title": printable(album.title()),
+        "about": rules.about.as_deref().map(printable),
+        "credit": rules.credit.as_deref().map(printable),
+        "omission": album.omission(),
+        "sources": rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text })).collect_vec(),
+        "cases": album.scenes.iter().map(case).collect_vec(),
+    });
+    format!(
+        include_str!("assets/report.html"),
+        title = svg::escape(album.title()),
+        style = [include_str!("assets/report.css"), include_str!("assets/board.css"), svg::STYLE].concat(),
+        script = concat!(include_str!("assets/board.js"), include_str!("assets/report.js")),
+        // In JSON `<` can only be inside a string, and without it nothing can end the script element.
+        data = data.to_string().replace('<', "\\u003c"),
+    )
+}
+
+fn case(scene: &Scene) -> Json {
+    let (nodes, links) = (&scene.neighbourhood.nodes, &scene.neighbourhood.links);
+    let mut moves =
+        links.iter().map(|(link, names)| (link.source, (scene::names(names), link.target))).into_group_map();
+    let states = nodes.iter().zip(&scene.stills).enumerate().map(|(number, (node, still))| {
+        let distance = match node.distance {
+            _ if node.is_goal => "This is a goal.".into(),
+            Distance::Moves(moves) => format!("{} from a goal.", counted(moves, "move")),
+            Distance::DeadEnd => "A dead end: no goal can be reached from here.".into(),
+            Distance::Unknown if scene.has_goal => "Its distance from a goal is not known.".into(),
+            Distance::Unknown => String::new(),
+        };
+        let moves = moves.remove(&number).unwrap_or_default();
+        json!({ "picture": still, "distance": distance, "moves": moves, "isOpen": node.is_open })
+    });
+    let is_small =
+        nodes.len() <= LABELLED.0 && scene.stills.iter().all(|still| still.label.len() <= LABELLED.1);
+    let size = match scene.states {
+        Some(states) => {
+            let depth = counted(scene.layers.len().saturating_sub(1), "move");
+            format!("{} can be reached, in at most {depth}.", counted(states, "state"))
+        }
+        None => "Only the first depths were counted; there are more states beyond them.".into(),
+    };
+    json!({
+        "heading": scene.heading,
+        "verdict": scene.verdict,
+        "isSolved": scene.is_solved,
+        "reasons": scene.reasons.iter().chain(&scene.omissions).map(|sentence| printable(sentence)).collect_vec(),
+        "printed": scene.printed,
+        "inputs": scene.inputs,
+        "frames": scene.frames,
+        "states": states.collect_vec(),
+        "graph": svg::element(scene, is_small),
+        "legend": svg::legend(scene).collect_vec(),
+        "extent": scene.extent,
+        "size": size,
+        "bars": chart::buckets(&scene.layers, BARS).iter().map(|bar| (&bar.label, bar.states, grouped(bar.states))).collect_vec(),
+    })
+}

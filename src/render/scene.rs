@@ -1,0 +1,234 @@
+//! A survey in words and pictures, which is all that DOT, SVG and HTML need to know of a case.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::picture::Picture;
+use super::text;
+use crate::analyze::budget::{Budget, Cut, unless_cut};
+use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
+use crate::analyze::survey::{Finding, Survey};
+use crate::diagnostic::{counted, grouped, shorten};
+use crate::limits::Run;
+use crate::solve::Solver;
+use crate::space::{Space, Walk};
+use crate::typing::rules::{Cases, Rules};
+
+/// The most moves of a solution that a report plays.
+const PLAYED: usize = 1000;
+/// The most rows and columns of cells in the picture of a state.
+const CELLS: (usize, usize) = (60, 80);
+/// The most lines, and characters in a line, of a label in a graph.
+const LABEL: (usize, usize) = (14, 40);
+const DRAWING: Budget = Budget::new(u64::MAX, 20);
+
+/// The scenes of a puzzle's first cases.
+pub struct Album<'r> {
+    pub rules: &'r Rules,
+    pub scenes: Vec<Scene>,
+    /// Whether later cases were left out.
+    pub has_more: bool,
+}
+
+pub struct Scene {
+    /// "Case 2", if the puzzle has cases.
+    pub heading: Option<String>,
+    /// In one sentence.
+    pub verdict: String,
+    pub has_goal: bool,
+    pub is_solved: bool,
+    /// What cut short the search for a solution, if anything did.
+    pub cut: Option<Cut>,
+    pub reasons: Vec<String>,
+    /// The file's own template, filled in.
+    pub printed: Option<String>,
+    pub inputs: Vec<Input>,
+    /// The start and each move of the solution.
+    pub frames: Vec<Frame>,
+    /// The picture of each node of the neighbourhood.
+    pub stills: Vec<Still>,
+    pub neighbourhood: Neighbourhood,
+    pub layers: Vec<u64>,
+    pub states: Option<u64>,
+    /// How much of the state graph is shown.
+    pub extent: String,
+    /// What else was left out.
+    pub omissions: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Input {
+    name: String,
+    value: String,
+    about: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Frame {
+    name: String,
+    cost: Option<String>,
+    picture: Still,
+}
+
+/// A [`Picture`] made small enough to keep by the thousand.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Still {
+    panels: Vec<Strip>,
+    #[serde(skip)]
+    pub label: Vec<String>,
+    #[serde(skip)]
+    is_cropped: bool,
+}
+
+#[derive(Serialize)]
+struct Strip {
+    name: Option<String>,
+    /// The cells of each row, with `separator` between.
+    rows: Vec<String>,
+    separator: &'static str,
+    bounds: Option<[String; 2]>,
+}
+
+impl Album<'_> {
+    pub fn title(&self) -> &str {
+        self.rules.title.as_ref().unwrap_or(&self.rules.sources[0].name)
+    }
+
+    pub fn omission(&self) -> Option<String> {
+        self.has_more.then(|| format!("The cases after case {} are left out.", self.scenes.len()))
+    }
+
+    /// The title and the sentences that stand over the graph of a scene.
+    pub fn caption(&self, scene: &Scene) -> (String, Vec<String>) {
+        let title = [self.title()].into_iter().chain(scene.heading.as_deref()).join(": ");
+        let first = format!("{} {}", scene.verdict, scene.extent);
+        (shorten(&title, 200).into(), [first].into_iter().chain(self.omission()).collect())
+    }
+}
+
+impl Scene {
+    pub fn of(space: &Space) -> Run<Self> {
+        let (solver, case) = (Solver::new(space), space.case);
+        let Survey { finding, states, layers, neighbourhood } = Survey::of(&solver)?;
+        let template = |solution| unless_cut(solver.templated(solution)).map(Result::unwrap_or_default);
+        let (mut solution, mut cut, mut reasons, mut printed) = (None, None, Vec::new(), None);
+        let verdict = match finding {
+            Finding::Solved(walk) => {
+                (solution, printed) = (Some(walk), template(Some(walk))?);
+                format!("Solved in {}.", text::measure(&solver, walk)?)
+            }
+            Finding::Impossible => {
+                (reasons, printed) = (solver.why()?, template(None)?);
+                "The goal is impossible.".into()
+            }
+            Finding::Cut((limit, progress)) => {
+                cut = Some((limit, progress));
+                reasons.push(format!("The search {}. There may be a solution.", text::stop(limit, progress)));
+                "No answer was found within the limits.".into()
+            }
+            Finding::NoGoal => "This puzzle has no goal.".into(),
+        };
+        let (frames, stills) = DRAWING.spend(space, &[], |space| {
+            let stills = neighbourhood.nodes.iter().map(|node| Still::of(space, &node.state));
+            Ok((
+                solution.map_or(Ok(Vec::new()), |walk| frames(space, walk))?,
+                stills.collect::<Run<Vec<_>>>()?,
+            ))
+        })?;
+
+        let mut omissions = Vec::new();
+        if solution.is_some_and(|walk| walk.steps.len() > PLAYED) {
+            omissions.push(format!("Only the first {} are played.", counted(PLAYED, "move")));
+        }
+        if stills.iter().chain(frames.iter().map(|frame| &frame.picture)).any(|still| still.is_cropped) {
+            omissions.push(format!("Pictures are cut off after {} rows and {} columns.", CELLS.0, CELLS.1));
+        }
+        let inputs = case.rules.inputs.iter().zip(&case.inputs).map(|(input, value)| Input {
+            name: input.name.clone(),
+            value: shorten(&value.show(&input.type_.ty), 400).into(),
+            about: input.about.clone(),
+        });
+        Ok(Self {
+            heading: (case.rules.cases != Cases::One).then(|| format!("Case {}", case.number)),
+            has_goal: case.rules.goal.is_some(),
+            is_solved: solution.is_some(),
+            printed: printed.map(|text| shorten(text.trim_end(), 10_000).into()),
+            inputs: inputs.collect(),
+            extent: extent(space, &neighbourhood, states, solution),
+            verdict,
+            cut,
+            reasons,
+            frames,
+            stills,
+            neighbourhood,
+            layers,
+            states,
+            omissions,
+        })
+    }
+}
+
+impl Still {
+    fn of(space: &Space, state: &[u64]) -> Run<Self> {
+        space.limits().poll()?;
+        let mut picture = Picture::of(space, state)?;
+        let is_cropped = picture.crop(CELLS.0, CELLS.1);
+        let mut label: Vec<String> =
+            picture.lines(None).iter().map(|line| shorten(line, LABEL.1).into()).collect();
+        if label.len() > LABEL.0 {
+            label.splice(LABEL.0 - 1.., ["...".into()]);
+        }
+        let panels = picture.panels.into_iter().map(|panel| {
+            let separator = if panel.is_text { "" } else { "\t" };
+            let rows = panel.rows.iter().map(|row| row.join(separator)).collect();
+            let bounds = panel.bounds.map(|(low, high)| [low.to_string(), high.to_string()]);
+            Strip { name: panel.name, rows, separator, bounds }
+        });
+        Ok(Self { panels: panels.collect(), label, is_cropped })
+    }
+}
+
+fn frames(space: &Space, walk: &Walk) -> Run<Vec<Frame>> {
+    let has_costs = space.case.rules.has_costs();
+    let moves = walk.steps.iter().map(|step| (step.name.as_str(), has_costs.then(|| step.cost.to_string())));
+    let frame = |((name, cost), state)| {
+        Ok(Frame { name: shorten(name, 200).into(), cost, picture: Still::of(space, state)? })
+    };
+    [("start", None)].into_iter().chain(moves).zip(walk.states()).take(PLAYED + 1).map(frame).collect()
+}
+
+fn extent(space: &Space, part: &Neighbourhood, states: Option<u64>, solution: Option<&Walk>) -> String {
+    let (shown, up_to) = (part.nodes.len(), if space.is_symmetric() { ", up to symmetry" } else { "" });
+    let place = match solution {
+        Some(walk) if walk.steps.len() >= shown => "at the beginning of the solution",
+        Some(_) => "around the solution",
+        None => "nearest the start",
+    };
+    let these = format!("Shown: the {} {place}{up_to}.", counted(shown, "state"));
+    match states.map(|states| states.saturating_sub(shown as u64)) {
+        _ if space.starts.is_empty() => "There is no state to show.".into(),
+        _ if part.is_whole && shown == 1 => format!("Shown: the only state{up_to}."),
+        _ if part.is_whole => format!("Shown: all {} states{up_to}.", grouped(shown)),
+        Some(0) => format!("Shown: all {} states{up_to}. Left out: some of the moves.", grouped(shown)),
+        Some(others) => format!("{these} Left out: {} more.", grouped(others)),
+        None => format!("{these} Left out: the rest, which were not counted."),
+    }
+}
+
+/// The words for the kinds that a state is of, as classes in SVG and keys in its legend.
+pub fn kinds(node: &Node) -> impl Iterator<Item = &'static str> {
+    let kinds = [
+        (node.is_best, "best"),
+        (node.is_start, "start"),
+        (node.is_goal, "goal"),
+        (node.distance == Distance::DeadEnd, "dead"),
+        (node.is_open, "open"),
+    ];
+    kinds.into_iter().filter_map(|(is, kind)| is.then_some(kind))
+}
+
+/// The names of the moves of one link, as a label.
+pub fn names(names: &[String]) -> String {
+    shorten(&names.iter().take(LABEL.1).join(", "), LABEL.1).into()
+}

@@ -1,0 +1,241 @@
+//! The state graph as SVG, laid out by depth from left to right. Its colours are in `assets/graph.css`.
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::layered;
+use super::scene::{self, Album, Scene};
+use crate::analyze::neighbourhood::Link;
+use crate::diagnostic::printable;
+
+pub const STYLE: &str = include_str!("assets/graph.css");
+
+/// The size of a character of a state's label, and the width of one of a move's.
+const GLYPH: Point = Point(7.3, 15.0);
+const SMALL_GLYPH: f64 = 6.7;
+const MARGIN: f64 = 20.0;
+/// Room above and below the states for the links that arch over them.
+const ARCH: f64 = 46.0;
+/// In a graph of at most this many states, the first move into each is named, and not only the solution's.
+const NAMED: usize = 40;
+const LEGEND: [(&str, &str); 5] = [
+    ("start", "start"),
+    ("goal", "goal"),
+    ("best", "best solution"),
+    ("dead", "dead end"),
+    ("open", "has moves that are left out"),
+];
+
+#[derive(Clone, Copy)]
+struct Point(f64, f64);
+
+impl std::fmt::Display for Point {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:.1},{:.1}", self.0, self.1)
+    }
+}
+
+/// Text that stays text between tags or in quotes. XML has no way to write the last two characters.
+pub fn escape(text: &str) -> String {
+    html_escape::encode_quoted_attribute(&printable(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// A file with each case's graph under its caption and legend.
+pub fn document(album: &Album) -> String {
+    let (mut body, mut width, mut y) = (String::new(), 0.0_f64, MARGIN);
+    for scene in &album.scenes {
+        let (title, sentences) = album.caption(scene);
+        let lines = sentences.iter().map(|sentence| ("caption", 13.0, sentence));
+        for (class, size, line) in [("title", 18.0, &title)].into_iter().chain(lines) {
+            body += &format!(
+                "<text class=\"{class}\" x=\"{MARGIN}\" y=\"{}\">{}</text>\n",
+                y + size,
+                escape(line)
+            );
+            (width, y) = (width.max(2.0 * MARGIN + line.width() as f64 * size * 0.6), y + size + 8.0);
+        }
+        let mut x = MARGIN;
+        for (kind, meaning) in legend(scene) {
+            body += &format!(
+                "<g class=\"key {kind}\" transform=\"translate({x:.0},{})\"><rect width=\"18\" height=\"13\" \
+                 rx=\"4\"/><text x=\"24\" y=\"11\">{meaning}</text></g>\n",
+                y + 4.0
+            );
+            x += 40.0 + meaning.len() as f64 * SMALL_GLYPH;
+        }
+        let drawing = Drawing::new(scene, true);
+        body += &format!("<g transform=\"translate(0,{})\">\n{}</g>\n", y + 24.0, drawing.body());
+        (width, y) = (width.max(x).max(drawing.size.0), y + 24.0 + drawing.size.1);
+    }
+    let head = format!("<title>{}</title>\n<style>\n{STYLE}</style>\n", escape(album.title()));
+    root(Point(width, y), &(head + "<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n" + &body))
+}
+
+/// The graph alone, for a page that has [`STYLE`]. Without `has_labels` the states are dots.
+pub fn element(scene: &Scene, has_labels: bool) -> String {
+    let drawing = Drawing::new(scene, has_labels);
+    root(drawing.size, &drawing.body())
+}
+
+/// The kinds of state that a scene has, each with its meaning.
+pub fn legend(scene: &Scene) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let kinds = || scene.neighbourhood.nodes.iter().flat_map(scene::kinds);
+    LEGEND.into_iter().filter(move |(kind, _)| kinds().contains(kind))
+}
+
+fn root(Point(width, height): Point, body: &str) -> String {
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"states\" width=\"{width:.0}\" height=\"{height:.0}\" \
+         viewBox=\"0 0 {width:.0} {height:.0}\">\n{body}</svg>\n"
+    )
+}
+
+struct Drawing<'s> {
+    scene: &'s Scene,
+    has_labels: bool,
+    /// The size of every state's box, and from one box to the next.
+    node: Point,
+    pitch: Point,
+    rows: Vec<f64>,
+    /// The links whose moves are named.
+    named: Vec<(Link, String)>,
+    size: Point,
+}
+
+impl<'s> Drawing<'s> {
+    fn new(scene: &'s Scene, has_labels: bool) -> Self {
+        let (nodes, rows) = (&scene.neighbourhood.nodes, layered::rows(&scene.neighbourhood));
+        let is_forward = |link: &Link| nodes[link.source].depth < nodes[link.target].depth;
+        let named = (scene.neighbourhood.links.iter())
+            .filter(|(link, _)| has_labels && (link.is_best || nodes.len() <= NAMED && is_forward(link)))
+            .unique_by(|(link, _)| link.target)
+            .map(|(link, names)| (*link, scene::names(names)))
+            .collect_vec();
+        let labels = || scene.stills.iter().map(|still| &still.label);
+        let (node, gap) = if has_labels {
+            let columns = labels().flatten().map(|line| line.width()).fold(1, usize::max);
+            let lines = labels().map(Vec::len).fold(1, usize::max);
+            let name = named.iter().map(|(_, name)| name.width()).fold(4, usize::max);
+            let node = Point(columns as f64 * GLYPH.0 + 16.0, lines as f64 * GLYPH.1 + 14.0);
+            (node, Point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 34.0 } else { 14.0 }))
+        } else {
+            (Point(16.0, 16.0), Point(20.0, 8.0))
+        };
+        let pitch = Point(node.0 + gap.0, node.1 + gap.1);
+        let depth = nodes.iter().map(|node| node.depth).max().unwrap_or(0) as f64;
+        let last_row = rows.iter().copied().fold(0.0, f64::max);
+        let size = Point(
+            2.0 * MARGIN + depth * pitch.0 + node.0 + 10.0,
+            MARGIN + 2.0 * ARCH + last_row * pitch.1 + node.1,
+        );
+        Self { scene, has_labels, node, pitch, rows, named, size }
+    }
+
+    /// A point of a state's box: (0, 0) is its top left corner, and (1, 1) its bottom right.
+    fn at(&self, node: usize, across: f64, down: f64) -> Point {
+        let depth = self.scene.neighbourhood.nodes[node].depth as f64;
+        let top = MARGIN + ARCH + self.rows[node] * self.pitch.1;
+        Point(MARGIN + depth * self.pitch.0 + across * self.node.0, top + down * self.node.1)
+    }
+
+    fn body(&self) -> String {
+        let (nodes, links) = (&self.scene.neighbourhood.nodes, &self.scene.neighbourhood.links);
+        let depths = (0..nodes.len()).unique_by(|&node| nodes[node].depth).map(|node| {
+            format!(
+                "<text class=\"depth\" x=\"{:.1}\" y=\"{MARGIN}\">{}</text>\n",
+                self.at(node, 0.5, 0.0).0,
+                nodes[node].depth
+            )
+        });
+        // What comes later lies on top.
+        let links =
+            links.iter().sorted_by_key(|(link, _)| link.is_best).map(|(link, names)| self.link(link, names));
+        let boxes = (0..nodes.len()).map(|node| self.state(node));
+        depths
+            .chain(links)
+            .chain(boxes)
+            .chain(self.named.iter().map(|(link, name)| self.name(link, name)))
+            .collect()
+    }
+
+    /// A link's ends, and between them the control points of its curve.
+    fn curve(&self, &Link { source, target, .. }: &Link) -> [Point; 4] {
+        let nodes = &self.scene.neighbourhood.nodes;
+        let span = nodes[target].depth as f64 - nodes[source].depth as f64;
+        let reach = (self.pitch.0 - self.node.0) / 2.0;
+        let sideways = |from: Point, out: f64, to: Point, back: f64| {
+            [from, Point(from.0 + out, from.1), Point(to.0 + back, to.1), to]
+        };
+        let (left, right) = (|node| self.at(node, 0.0, 0.5), |node| self.at(node, 1.0, 0.5));
+        match span {
+            1.0 => sideways(right(source), reach, left(target), -reach),
+            -1.0 => sideways(left(source), -reach, right(target), reach),
+            0.0 => {
+                let (bow, end) = (reach.min(24.0), if source == target { 0.15 } else { 0.5 });
+                sideways(right(source), bow, self.at(target, 1.0, end), bow)
+            }
+            _ => {
+                // A straight line would run behind the states in between, and seem to end at each.
+                let is_low = self.at(source, 0.5, 0.5).1 > (MARGIN + self.size.1) / 2.0;
+                let (side, lift) = if is_low { (1.0, 1.0) } else { (0.0, -1.0) };
+                let lift = lift * (14.0 + 7.0 * span.abs()).min(ARCH * 1.2);
+                let (from, to) = (self.at(source, 0.4, side), self.at(target, 0.6, side));
+                let pull = (to.0 - from.0) / 8.0;
+                [from, Point(from.0 + pull, from.1 + lift), Point(to.0 - pull, to.1 + lift), to]
+            }
+        }
+    }
+
+    fn link(&self, link: &Link, names: &[String]) -> String {
+        let nodes = &self.scene.neighbourhood.nodes;
+        let class = match link.is_best {
+            true => "move best",
+            false if nodes[link.source].depth < nodes[link.target].depth => "move",
+            false => "move back",
+        };
+        let [from, out, back, to] = self.curve(link);
+        let length = if self.has_labels { 8.0 } else { 5.0 };
+        let barb = |turn: f64| {
+            let (dx, dy) = (back.0 - to.0, back.1 - to.1);
+            let scale = length / (dx * dx + dy * dy).sqrt();
+            Point(to.0 + scale * (dx - turn * dy), to.1 + scale * (dy + turn * dx))
+        };
+        format!(
+            "<path class=\"{class}\" data-from=\"{}\" d=\"M{from}C{out} {back} {to}M{}L{to} {}\"><title>{}</title></path>\n",
+            link.source,
+            barb(0.45),
+            barb(-0.45),
+            escape(&scene::names(names))
+        )
+    }
+
+    /// Just before the state that the move leads to, where the links into different states lie apart.
+    fn name(&self, link: &Link, name: &str) -> String {
+        let (Point(x, y), class) =
+            (self.at(link.target, 0.0, 0.5), if link.is_best { "name best" } else { "name" });
+        format!(
+            "<text class=\"{class}\" x=\"{:.1}\" y=\"{:.1}\">{}</text>\n",
+            x - 11.0,
+            y - 7.0,
+            escape(name)
+        )
+    }
+
+    fn state(&self, number: usize) -> String {
+        let (Point(width, height), label) = (self.node, &self.scene.stills[number].label);
+        let kinds =
+            ["state"].into_iter().chain(scene::kinds(&self.scene.neighbourhood.nodes[number])).join(" ");
+        let indent =
+            (width - label.iter().map(|line| line.width()).max().unwrap_or(0) as f64 * GLYPH.0) / 2.0;
+        let lines = label.iter().zip(1..).filter(|_| self.has_labels).map(|(line, row)| {
+            let y = f64::from(row) * GLYPH.1 + 3.5;
+            format!("<text x=\"{indent:.1}\" y=\"{y}\" xml:space=\"preserve\">{}</text>", escape(line))
+        });
+        format!(
+            "<g class=\"{kinds}\" data-state=\"{number}\" transform=\"translate({})\"><rect width=\"{width:.1}\" \
+             height=\"{height}\" rx=\"8\"/>{}</g>\n",
+            self.at(number, 0.0, 0.0),
+            lines.format("")
+        )
+    }
+}
