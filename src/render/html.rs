@@ -14,7 +14,7 @@ use crate::diagnostic::{counted, grouped, printable};
 /// The most bars in the chart.
 const BARS: usize = 64;
 /// A graph of more states than this, or of states with more lines, is drawn as dots.
-const LABELLED: (usize, usize) = (40, 3);
+const LABELLED: (usize, usize) = (40, 4);
 
 pub fn page(album: &Album) -> String {
     let rules = album.rules;

@@ -86,7 +86,7 @@ impl Panel {
         Self { name, rows, is_text, bounds: None }
     }
 
-    fn lines(&self, before: Option<&Self>) -> Vec<String> {
+    pub fn lines(&self, before: Option<&Self>) -> Vec<String> {
         let is_table = !self.is_text && self.rows.len() > 1;
         let width =
             self.rows.iter().flatten().filter(|_| is_table).map(|cell| cell.width()).max().unwrap_or(0);

@@ -174,8 +174,8 @@ impl Still {
         space.limits().poll()?;
         let mut picture = Picture::of(space, state)?;
         let is_cropped = picture.crop(CELLS.0, CELLS.1);
-        let mut label: Vec<String> =
-            picture.lines(None).iter().map(|line| shorten(line, LABEL.1).into()).collect();
+        let lines = picture.panels.iter().flat_map(|panel| panel.lines(None));
+        let mut label: Vec<String> = lines.map(|line| shorten(&line, LABEL.1).into()).collect();
         if label.len() > LABEL.0 {
             label.splice(LABEL.0 - 1.., ["...".into()]);
         }

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::layered;
 use super::scene::{self, Album, Scene};
-use crate::analyze::neighbourhood::Link;
+use crate::analyze::neighbourhood::{Link, Neighbourhood};
 use crate::diagnostic::printable;
 
 pub const STYLE: &str = include_str!("assets/graph.css");
@@ -16,7 +16,7 @@ const SMALL_GLYPH: f64 = 6.7;
 const MARGIN: f64 = 20.0;
 /// Room above and below the states for the links that arch over them.
 const ARCH: f64 = 46.0;
-/// In a graph of at most this many states, the first move into each is named, and not only the solution's.
+/// In a graph of at most this many states, other moves than the solution's are named too.
 const NAMED: usize = 40;
 const LEGEND: [(&str, &str); 5] = [
     ("start", "start"),
@@ -90,6 +90,23 @@ fn root(Point(width, height): Point, body: &str) -> String {
     )
 }
 
+/// A name stands before the state that it leads to, so it must be true of every link that comes in there.
+fn named_links(Neighbourhood { nodes, links, .. }: &Neighbourhood) -> Vec<(Link, String)> {
+    let forward = links.iter().filter(|(link, _)| nodes[link.source].depth < nodes[link.target].depth);
+    let is_plain = |link: &Link| {
+        nodes.len() <= NAMED
+            && forward
+                .clone()
+                .filter(|(other, _)| other.target == link.target)
+                .map(|(_, names)| names)
+                .all_equal()
+    };
+    let best = links.iter().filter(|(link, _)| link.is_best);
+    let named =
+        best.chain(forward.clone().filter(|(link, _)| is_plain(link))).unique_by(|(link, _)| link.target);
+    named.map(|(link, names)| (*link, scene::names(names))).collect()
+}
+
 struct Drawing<'s> {
     scene: &'s Scene,
     has_labels: bool,
@@ -105,19 +122,14 @@ struct Drawing<'s> {
 impl<'s> Drawing<'s> {
     fn new(scene: &'s Scene, has_labels: bool) -> Self {
         let (nodes, rows) = (&scene.neighbourhood.nodes, layered::rows(&scene.neighbourhood));
-        let is_forward = |link: &Link| nodes[link.source].depth < nodes[link.target].depth;
-        let named = (scene.neighbourhood.links.iter())
-            .filter(|(link, _)| has_labels && (link.is_best || nodes.len() <= NAMED && is_forward(link)))
-            .unique_by(|(link, _)| link.target)
-            .map(|(link, names)| (*link, scene::names(names)))
-            .collect_vec();
+        let named = if has_labels { named_links(&scene.neighbourhood) } else { Vec::new() };
         let labels = || scene.stills.iter().map(|still| &still.label);
         let (node, gap) = if has_labels {
             let columns = labels().flatten().map(|line| line.width()).fold(1, usize::max);
             let lines = labels().map(Vec::len).fold(1, usize::max);
             let name = named.iter().map(|(_, name)| name.width()).fold(4, usize::max);
             let node = Point(columns as f64 * GLYPH.0 + 16.0, lines as f64 * GLYPH.1 + 14.0);
-            (node, Point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 34.0 } else { 14.0 }))
+            (node, Point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 22.0 } else { 14.0 }))
         } else {
             (Point(16.0, 16.0), Point(20.0, 8.0))
         };

@@ -31,6 +31,8 @@ const PAINTS = [
 ];
 /** The signs that are drawn as what they look like. */
 const SHAPES = new Map([[" ", "blank"], [".", "dot"], ["false", "dot"], ["=", "slab"], ["~", "water"], ["|", "pole"]]);
+/** The signs that usually mean a player, a thing to move, or a thing in its place. */
+const TOKENS = new Map([["@", PAINTS[1]], ["+", PAINTS[1]], ["o", PAINTS[1]], ["$", PAINTS[3]], ["*", PAINTS[2]]]);
 /** @type {[string, number, number][]} */
 const SIDES = [["up", -1, 0], ["down", 1, 0], ["left", 0, -1], ["right", 0, 1]];
 const MOST_GAUGES = 16;
@@ -90,7 +92,7 @@ function placesOf(panel) {
  */
 function colourNamed(word) {
   const isColour = word && /^[a-z]+$/i.test(word) && CSS.supports("color", word) && !CSS.supports("width", word);
-  return isColour ? `color-mix(in srgb, ${word} 82%, #c8ced6)` : "";
+  return isColour ? `color-mix(in srgb, ${word} 74%, #d5dce6)` : "";
 }
 
 /**
@@ -115,8 +117,8 @@ function looksOf(panels) {
     const as = (shape, hasText = false, paint = "") => ({ shape, hasText, paint, isRigid: isRigid && paint !== "" });
 
     if (isNumbers) {
-      const hue = 255 - (225 * rank) / signs.length;
-      return sign === "0" && isRigid ? as("hole", true) : as("tile", true, `oklch(0.56 0.13 ${hue})`);
+      const hue = 170 + (230 * rank) / signs.length;
+      return sign === "0" && isRigid ? as("hole", true) : as("tile", true, `oklch(0.55 0.15 ${hue})`);
     }
     // Where spaces are the floor inside walls, a dot marks a place.
     if (sign === "." && signs.includes(" ") && signs.includes("#")) return as("ring");
@@ -124,9 +126,8 @@ function looksOf(panels) {
     if (sign === "true") return as("lamp");
     if (SHAPES.has(sign)) return as(String(SHAPES.get(sign)));
     if (isText && /\d/.test(sign)) return as("plain", true);
-    // Red draws the eye, so it is kept for the first of several letters.
-    const paint = /\p{L}/u.test(sign) && sign !== "o" ? painted++ : 1 + (sign.codePointAt(0) ?? 0) % 7;
-    return as("@+oO".includes(sign) ? "disc" : "tile", sign !== "o", colourNamed(sign) || PAINTS[paint % PAINTS.length]);
+    const paint = TOKENS.get(sign) ?? (colourNamed(sign) || PAINTS[painted++ % PAINTS.length]);
+    return as(["@", "+", "o"].includes(sign) ? "disc" : "tile", sign !== "o", paint);
   };
   return new Map(signs.map((sign, rank) => [sign, look(sign, rank)]));
 }

@@ -35,7 +35,7 @@
 /** How long a move is shown while the solution plays, in milliseconds. */
 const BEAT = { short: 900, long: 450 };
 /** A graph shrinks to fit its frame, but to no less than this share of its size. */
-const SMALLEST_GRAPH = 0.62;
+const SMALLEST_GRAPH = 0.7;
 
 /**
  * @param {ParentNode} parent
@@ -59,6 +59,14 @@ function button(action, ...label) {
   const made = element("button", "", ...label);
   made.addEventListener("click", action);
   return made;
+}
+
+/**
+ * Text in which what stands between backticks is set as code.
+ * @param {string} text
+ */
+function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
 }
 
 /**
@@ -231,7 +239,7 @@ function showCase(data) {
   find(root, ".verdict").textContent = data.verdict;
   find(root, ".reasons").append(...data.reasons.map((reason) => element("p", "", reason)));
   for (const { name, value, about } of data.inputs) {
-    const term = element("dt", "", about ? `${name}: ${about}` : name);
+    const term = element("dt", "", ...prose(about ? `${name}: ${about}` : name));
     find(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
   }
   find(root, ".printed pre").textContent = printed;
@@ -252,7 +260,7 @@ function showCase(data) {
 
 /** @param {PuzzleReport} report */
 function showReport({ about, credit, omission, sources, cases }) {
-  find(document, ".about").textContent = about;
+  find(document, ".about").append(...prose(about ?? ""));
   find(document, ".credit").textContent = credit && `Source: ${credit}`;
   find(document, ".omission").textContent = omission;
   for (const { name, text } of sources) {
