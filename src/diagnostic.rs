@@ -166,7 +166,6 @@ impl Diagnostic {
     pub(crate) fn render(&self, renderer: Renderer) -> String {
         let Parts { warning, message, excerpt, notes, help, .. } = &*self.0;
         let level = if *warning { Level::WARNING } else { Level::ERROR };
-        let brief = |text: &str| printable(&shorten(text, 1000)).into_owned();
         let mut group = Group::with_title(level.primary_title(brief(message)));
         if let Some(Excerpt { name, line, text, marked, .. }) = excerpt {
             let mark = AnnotationKind::Primary.span(marked.clone());
@@ -190,6 +189,12 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// A sentence that may quote anything, made fit to show.
+fn brief(text: &str) -> String {
+    let words: Vec<_> = shorten(text, 1000).split(' ').map(|word| shorten(word, 200).into_owned()).collect();
+    printable(&words.join(" ")).into_owned()
+}
 
 /// The known name that `word` is most likely a slip for.
 fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -106,6 +106,18 @@ impl Value {
         }
     }
 
+    /// How many items a change to the array at `path` would copy, because other values share them.
+    pub fn shared_items(&self, path: &[usize]) -> usize {
+        let (mut value, mut is_shared, mut items) = (self, false, 0);
+        for index in path.iter().map(Some).chain([None]) {
+            let Self::Array(array) = value else { break };
+            is_shared |= Arc::strong_count(array) > 1;
+            items += if is_shared { array.items.len() } else { 0 };
+            value = index.map_or(value, |&index| &array.items[index]);
+        }
+        items
+    }
+
     /// Adds the items of `tail` to the end of an array.
     pub fn append(&mut self, tail: &Value) {
         if let (Self::Array(array), Self::Array(tail)) = (self, tail) {

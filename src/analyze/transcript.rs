@@ -51,10 +51,11 @@ pub fn read(space: &Space, text: &str) -> Run<Readings> {
     });
     Ok(match (counted_reading, plain) {
         (Ok(walks), _) | (_, Ok(walks)) => Ok(walks),
-        (Err(counted), Err(plain)) if plain.unread == text.len() && is_refused(space, &plain, text)? => {
-            Err(if counted.unread == 0 { counted } else { plain })
+        (Err(counted), Err(plain)) => {
+            let is_name = plain.unread <= rest.len() || is_refused(space, &plain, text)?;
+            let reads_further = counted.unread < plain.unread && !counted.walk.steps.is_empty();
+            Err(if is_name && !reads_further { plain } else { counted })
         }
-        (Err(counted), Err(plain)) => Err(if plain.unread < counted.unread { plain } else { counted }),
     })
 }
 
@@ -118,10 +119,12 @@ fn stumble(space: &Space, nodes: &[Node], node: usize) -> Run<Stumble> {
             let available = space.steps_from(walk.end())?;
             let names = abridge(available.iter().map(|step| step.name.as_str()).collect());
             let written = shorten(unread.lines().next().unwrap_or_default(), 30);
-            let offer = if available.is_empty() { "none is".into() } else { format!("these are: {names}") };
-            format!(
-                "Move {number}, at `{written}`, is illegal: no move of that name is available, and {offer}."
-            )
+            let offer = if available.is_empty() {
+                "No move is available".into()
+            } else {
+                format!("Available are {names}")
+            };
+            format!("Move {number}, at `{written}`, is illegal: there is no such move. {offer}.")
         }
     };
     Ok(Stumble { walk, problem, unread: unread.len() })

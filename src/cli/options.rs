@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, shorten};
 use crate::input::Given;
 use crate::limits::Limits;
 use crate::space::{Engine, Settings};
-use crate::typing::rules::Rules;
+use crate::typing::rules::{Cases, Rules};
 use crate::typing::{self, Extras};
 
 /// More threads than this only take memory.
@@ -53,13 +53,13 @@ pub struct Search {
     #[arg(long)]
     pub json: bool,
     /// How many threads to use [default: all cores]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     threads: Option<NonZero<usize>>,
     /// What runs the moves
     #[arg(long, value_enum, default_value_t)]
     engine: Engine,
     /// Stop before using more memory, such as 500M or 2GiB [default: most of what is free]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<ByteSize>,
     /// Stop before visiting more states
     #[arg(long, value_name = "N")]
@@ -72,6 +72,14 @@ pub struct Search {
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write the input's name, `=` and its value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub fn positive(text: &str) -> Result<NonZero<usize>, &'static str> {
+    text.parse().or(Err("give a whole number of at least 1"))
+}
+
+fn size(text: &str) -> Result<ByteSize, &'static str> {
+    text.parse().or(Err("give a size such as 500M or 2GiB"))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -126,6 +134,10 @@ impl Target {
         }
         given.text = match (&self.input, &self.input_file) {
             (Some(text), _) => Given::text("--input", text).text,
+            (_, Some(path)) if needs.takes_stdin && path == Path::new("-") => {
+                return Err(Diagnostic::new("standard input cannot hold both the input and the moves")
+                    .help("give the input with `--input`, or in a file"));
+            }
             (_, Some(path)) => Some(files::read_input(path)?),
             _ if given.unnamed(&rules).all(|input| input.default.is_some()) => {
                 if given.unnamed(&rules).next().is_some() && !needs.takes_stdin && is_stdin_redirected() {
@@ -138,7 +150,12 @@ impl Target {
             _ if needs.takes_stdin || std::io::stdin().is_terminal() => {
                 return Err(self.no_input(&rules, &given));
             }
-            _ => Some(files::read_input(Path::new("-"))?),
+            _ => match files::read_input(Path::new("-"))? {
+                blank if blank.text.trim().is_empty() && !matches!(rules.cases, Cases::Until(_)) => {
+                    return Err(self.no_input(&rules, &given));
+                }
+                source => Some(source),
+            },
         };
         Ok(Job { rules, given, settings: self.search.settings(), json: self.search.json })
     }

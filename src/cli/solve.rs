@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::cases::Reply;
-use super::options::{Job, Needs, Target};
+use super::options::{Job, Needs, Target, positive};
 use super::sweep::{self, Row, Sweep};
 use super::{Outcome, console, states};
 use crate::analyze::transcript;
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     /// The most solutions that `--all` lists
-    #[arg(long, value_name = "N", requires = "all", default_value = "1000")]
+    #[arg(long, value_name = "N", requires = "all", default_value = "1000", value_parser = positive)]
     limit: std::num::NonZero<usize>,
     /// Add the reason for an impossible goal to a templated answer
     #[arg(long)]

@@ -31,14 +31,13 @@ pub fn apply_builtin(
     let or_fail = |result: Option<i64>, problem: &str| {
         result.map(Value::Int).ok_or_else(|| Diagnostic::at(span, format!("{problem}, and this is {n}")))
     };
+    let too_great = || Diagnostic::at(span, "overflow: 2 ** 63 does not fit in 64 bits");
     if !matches!(builtin, Builtin::Len | Builtin::Inside) {
         machine.spend(a.cells() + b.cells())?;
     }
     Ok(match builtin {
-        Builtin::Abs => or_fail(n.checked_abs(), "overflow: the least integer has no positive twin")?,
-        Builtin::Gcd => {
-            or_fail(integer::gcd(n, b.int()), "overflow: the least integer has no positive twin")?
-        }
+        Builtin::Abs => Value::Int(n.checked_abs().ok_or_else(too_great)?),
+        Builtin::Gcd => Value::Int(integer::gcd(n, b.int()).ok_or_else(too_great)?),
         Builtin::Isqrt => or_fail(n.checked_isqrt(), "`isqrt` needs a number that is not negative")?,
         Builtin::Popcount => or_fail(
             (n >= 0).then(|| n.count_ones().into()),

@@ -88,6 +88,7 @@ impl<'a> Machine<'a> {
                 self.value(value)
             }
             Kind::Array(exprs) => {
+                self.steps += exprs.len() as u64;
                 let mut items = Items::with_capacity(exprs.len());
                 for item in exprs {
                     items.push(self.value(item)?);
@@ -242,7 +243,9 @@ impl<'a> Machine<'a> {
             Reduction::All => Some(Value::Int(1)),
             Reduction::Min | Reduction::Max => None,
         };
-        let mut sink = |_: &mut Self, item: Value| {
+        let mut sink = |machine: &mut Self, item: Value| {
+            // Comparing arrays is work that nothing else has counted.
+            machine.steps += item.cells() as u64 - 1;
             let decisive = matches!(
                 (reduction, &item),
                 (Reduction::Any, Value::Int(1)) | (Reduction::All, Value::Int(0))

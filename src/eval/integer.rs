@@ -29,6 +29,7 @@ pub fn arithmetic(op: Arithmetic, a: i64, b: i64) -> Option<i64> {
 /// Why [`arithmetic`] has no result.
 #[cold]
 pub fn failure(op: Arithmetic, a: i64, b: i64, span: Span) -> Diagnostic {
+    let operand = |n: i64| if n < 0 { format!("({n})") } else { n.to_string() };
     let (message, help) = match op {
         Arithmetic::Div | Arithmetic::Rem if b == 0 => {
             ("division by zero".into(), "test the divisor first, with `when`, `require` or `if`")
@@ -40,11 +41,27 @@ pub fn failure(op: Arithmetic, a: i64, b: i64, span: Span) -> Diagnostic {
             (format!("a shift by {b} is outside 0..63"), "integers have 64 bits")
         }
         _ => (
-            format!("overflow: with {a} and {b}, the result does not fit in 64 bits"),
+            format!("overflow: {} {} {} does not fit in 64 bits", operand(a), symbol(op), operand(b)),
             "reduce earlier with `%`, or test the operands first",
         ),
     };
     Diagnostic::at(span, message).help(help)
+}
+
+fn symbol(op: Arithmetic) -> &'static str {
+    match op {
+        Arithmetic::Add => "+",
+        Arithmetic::Sub => "-",
+        Arithmetic::Mul => "*",
+        Arithmetic::Div => "/",
+        Arithmetic::Rem => "%",
+        Arithmetic::Pow => "**",
+        Arithmetic::Shl => "<<",
+        Arithmetic::Shr => ">>",
+        Arithmetic::BitAnd => "&",
+        Arithmetic::BitOr => "|",
+        Arithmetic::Xor => "^",
+    }
 }
 
 pub fn gcd(a: i64, b: i64) -> Option<i64> {

@@ -47,6 +47,9 @@ impl Case {
 
     /// `a = 3, b = [1, 2]`
     pub fn describe(&self, state: &[Value]) -> String {
+        if state.is_empty() {
+            return "(no variables)".into();
+        }
         let pairs = self.rules.variables.iter().zip(state);
         let pairs = pairs
             .map(|(variable, value)| format!("{} = {}", variable.name, value.literal(&variable.type_.ty)));

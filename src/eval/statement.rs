@@ -63,7 +63,7 @@ impl Machine<'_> {
             }
             Statement::Append(slot, tail) => {
                 let (span, tail) = (tail.span, self.value(tail)?);
-                self.reserve(tail.items().len(), span)?;
+                self.reserve(tail.items().len() + self.stack[self.base + slot].shared_items(&[]), span)?;
                 let array = &mut self.stack[self.base + slot];
                 array.append(&tail);
                 check_size(array.cells(), span)?;
@@ -117,8 +117,8 @@ impl Machine<'_> {
         if matches!(root, Root::State(_)) && !old.same_shape(&new) {
             return Err(reshaped(old, &new, span).into());
         }
-        let (cells, path): (_, SmallVec<[usize; 4]>) =
-            (new.cells(), address.path.iter().map(|step| step.0 as usize).collect());
+        let path: SmallVec<[usize; 4]> = address.path.iter().map(|step| step.0 as usize).collect();
+        let cells = new.cells() + path.split_last().map_or(0, |(_, outer)| whole.shared_items(outer));
         whole.edit(&path, |cell| *cell = new);
         check_size(whole.cells(), span)?;
         self.spend(cells)

@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
                 Ok(if is_grid { rectangle(value.items(), input.type_.span)? } else { value })
             }
             _ => Err(Diagnostic::new(format!("the input `{}` has no value", input.name))
-                .help("give the inputs with `--input`, or give this one a `default`")
+                .help("give the puzzle an input, or give this one a `default`")
                 .into()),
         }
     }

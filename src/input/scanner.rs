@@ -4,7 +4,7 @@ use std::num::IntErrorKind;
 use std::ops::Range;
 
 use super::MAX_INPUT_BYTES;
-use crate::diagnostic::{Diagnostic, Source, Span, shorten};
+use crate::diagnostic::{Diagnostic, Source, Span, grouped, shorten};
 use crate::eval::{Breach, Domain, Values, check_size};
 use crate::limits::{Limits, Run};
 use crate::typing::rules::{Cell, Input};
@@ -25,6 +25,13 @@ struct Wanted<'w> {
     input: &'w Input,
     domain: &'w Domain,
     limits: &'w Limits,
+}
+
+impl Wanted<'_> {
+    /// Whether a space is one of the characters that a cell may hold.
+    fn takes_spaces(self) -> bool {
+        matches!(&self.domain.parts[0], letters @ Values::Alphabet(_) if letters.contains(' ' as i64))
+    }
 }
 
 fn is_separator(c: char) -> bool {
@@ -137,10 +144,15 @@ impl<'a> Scanner<'a> {
         self.rest().split('\n').next().unwrap_or_default()
     }
 
+    /// Whether only white space is left of this line.
+    fn is_line_done(&self) -> bool {
+        self.rest().chars().find(|&c| c == '\n' || !c.is_whitespace()).is_none_or(|c| c == '\n')
+    }
+
     /// Goes to the start of the next line, and says whether it has anything on it.
     fn next_line(&mut self) -> bool {
         self.at = self.end.min(self.at + self.line().len() + 1);
-        !self.line().trim().is_empty()
+        !self.is_line_done()
     }
 
     /// Goes on to a line that has something left on it.
@@ -160,8 +172,13 @@ impl<'a> Scanner<'a> {
             (&wanted.input.name, if self.end < self.source.text.len() { "line" } else { "input" });
         let lack = if wanted.input.type_.ty.depth() == 0 { "has a value" } else { "is complete" };
         let about = wanted.input.about.as_ref().map_or(String::new(), |about| format!(": {about}"));
+        let sizes: Option<Vec<_>> = wanted.domain.sizes.iter().map(|size| size.map(grouped)).collect();
+        let what = match sizes.filter(|sizes| !sizes.is_empty()) {
+            Some(sizes) => format!("an array of size {}", sizes.join(" by ")),
+            None => wanted.input.type_.ty.to_string(),
+        };
         self.error_here(format!("the {place} ends before `{name}` {lack}"))
-            .help(format!("add `{name}`, {}{about}", wanted.input.type_.ty))
+            .help(format!("`{name}` is {what}{about}"))
     }
 
     fn array(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
@@ -171,6 +188,11 @@ impl<'a> Scanner<'a> {
                 parts => (0..parts).map(|part| self.cell(wanted, part)).collect(),
             };
         };
+        if let (Some(width), [], [_, _, ..]) = (size, inner, &wanted.domain.sizes[..])
+            && wanted.takes_spaces()
+        {
+            return self.row(wanted, *width);
+        }
         let (end, is_lines) = (self.end, size.is_none() && inner.first() == Some(&None));
         if size.is_none() {
             self.find_line(wanted)?;
@@ -182,7 +204,12 @@ impl<'a> Scanner<'a> {
             None if is_lines => items.is_empty() || self.next_line(),
             None => !self.has_run_out(&wanted.input.type_.cells[0]),
         } {
-            let item = self.array(wanted, inner)?;
+            let (from, item) = (self.at, self.array(wanted, inner)?);
+            if size.is_none() && !is_lines && self.at == from {
+                let message =
+                    format!("the items of `{}` are empty, so none can take this", wanted.input.name);
+                return Err(self.error(from..self.end, message).into());
+            }
             cells += item.cells();
             check_size(cells, wanted.input.type_.span).map_err(|error| error.help("give less input"))?;
             items.push(item);
@@ -194,15 +221,26 @@ impl<'a> Scanner<'a> {
         Ok(items.into())
     }
 
+    /// A row of a board that may hold spaces. Editors add and drop those at the end of a line unseen.
+    fn row(&mut self, wanted: Wanted, width: usize) -> Run<Value> {
+        let cell = |column| match column > 0 && self.rest().chars().next().is_none_or(|c| c == '\n') {
+            true => Ok(Value::Int(' ' as i64)),
+            false => self.cell(wanted, 0),
+        };
+        let row = (0..width).map(cell).collect();
+        if self.is_line_done() {
+            self.take(self.line().len());
+        }
+        row
+    }
+
     fn cell(&mut self, wanted: Wanted, part: usize) -> Run<Value> {
         let Wanted { input, domain, .. } = wanted;
         let (cell, values) = (&input.type_.cells[part], &domain.parts[part]);
         let token = match cell {
             Cell::Grid => return self.grid(wanted),
             Cell::Word => self.token(char::is_whitespace),
-            Cell::Char(_) => {
-                self.character(matches!(values, Values::Alphabet(_)) && values.contains(' ' as i64))
-            }
+            Cell::Char(_) => self.character(wanted.takes_spaces()),
             Cell::Bool => {
                 self.skip(is_separator);
                 if self.rest().starts_with(['0', '1']) { self.take(1) } else { self.token(is_separator) }
@@ -269,11 +307,8 @@ impl<'a> Scanner<'a> {
         if !may_be_space {
             self.skip(char::is_whitespace);
         } else if after_token {
-            self.at += if self.line().trim().is_empty() {
-                self.line().len()
-            } else {
-                self.rest().starts_with(' ').into()
-            };
+            self.at +=
+                if self.is_line_done() { self.line().len() } else { self.rest().starts_with(' ').into() };
         }
         self.skip(|c| c == '\n');
         self.take(self.rest().chars().next().map_or(0, char::len_utf8))

@@ -19,6 +19,8 @@ pub const STRONG: Style = Style::new().bold();
 const LISTED: u64 = 50;
 /// The longest state that is shown beside a move without `--trace`.
 const BRIEF: usize = 60;
+/// The most cells of a state that is shown so, if it has a picture of several rows.
+const BRIEF_CELLS: usize = 8;
 
 /// What `puzzlerun FILE` prints for a case, with no styles: the answer, or the states if there is no goal.
 pub fn plain_output(solver: &Solver) -> Run<String> {
@@ -56,7 +58,10 @@ fn default_answer(solver: &Solver, solution: Option<&Walk>) -> Run<String> {
         return Ok(text);
     };
     let describe = |state| space.case.describe(&space.layout.unpack(state));
-    let is_brief = walk.states().all(|state| describe(state).width() <= BRIEF);
+    // Where a state is drawn as a board, its variables say little, and `--trace` shows more.
+    let is_board = space.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
+        && space.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
+    let is_brief = !is_board && walk.states().all(|state| describe(state).width() <= BRIEF);
     let beside = |state| Ok(is_brief.then(|| printable(&describe(state)).into_owned()).into_iter().collect());
     let mut text = verdict(solver, walk)?;
     if !is_brief && space.starts.len() > space.width() {

@@ -8,6 +8,18 @@ use crate::diagnostic::{Diagnostic, Span};
 /// The top-level keys that are no tables, and so belong above the first header.
 const LOOSE_KEYS: [&str; 5] = ["title", "about", "source", "format", "cases"];
 
+/// serde's words for the kinds of value, and an author's.
+const JARGON: [(&str, &str); 8] = [
+    ("invalid type: ", "found "),
+    ("invalid value: ", "found "),
+    ("found map", "found a table"),
+    ("found sequence", "found an array"),
+    ("expected a map", "expected a table"),
+    ("expected a sequence", "expected an array"),
+    ("expected u64", "expected a count"),
+    ("expected i64", "expected an integer"),
+];
+
 pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
     let range = error.span().unwrap_or_default();
     let at = text.floor_char_boundary(range.start);
@@ -30,8 +42,11 @@ pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
         return Diagnostic::at(span, format!("the key `{key}` is missing"))
             .help(format!("add `{key} = ...`"));
     }
-    let message = message.replace("invalid type: ", "found ").replace("a sequence", "an array");
-    let diagnostic = Diagnostic::at(span, message.replace("found map", "found a table"));
+    if message.contains("128, expected") || message.contains("overflow") {
+        return Diagnostic::at(span, "this number does not fit in 64 bits");
+    }
+    let message = JARGON.iter().fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours));
+    let diagnostic = Diagnostic::at(span, &message);
     match hint(line.trim(), &message) {
         Some(help) => diagnostic.help(help),
         None => diagnostic,
@@ -42,7 +57,8 @@ fn hint(line: &str, message: &str) -> Option<String> {
     let (key, value) = line.split_once('=').map_or((line, ""), |(key, value)| (key.trim(), value.trim()));
     let header =
         line.split('#').next()?.trim().strip_prefix('[').map(|name| name.trim_matches(['[', ']', ' ']));
-    let has_thousands = |text: &str| text.split(',').skip(1).any(|after| after.starts_with(char::is_numeric));
+    let unquoted = value.split(['"', '\'']).step_by(2).join(" ");
+    let has_thousands = unquoted.split(',').skip(1).any(|after| after.starts_with(char::is_numeric));
     Some(match header {
         Some(name @ ("move" | "example")) if !line.starts_with("[[") => {
             format!("there may be several, so each is headed `[[{name}]]`")
@@ -57,15 +73,17 @@ fn hint(line: &str, message: &str) -> Option<String> {
             format!("put a function's name and parameters in quotes: \"{key}\" = ...")
         }
         _ if message.contains("floating point") => "numbers are whole: write `3`, not `3.0`".into(),
-        _ if !value.contains(['[', '"', '\'']) && has_thousands(value) => {
-            "write a number without commas".into()
-        }
+        _ if has_thousands && !unquoted.contains('[') => "write a number without commas".into(),
+        _ if matches!(value, "True" | "False" | "TRUE" | "FALSE") => "write it in small letters".into(),
         _ if message.contains("duplicate") => "a table has each key once; rename or remove one".into(),
         _ if message.contains("escape") => {
             "write a backslash as `\\\\`, or put the string in single quotes".into()
         }
         _ if message.contains("basic string") => {
             "close the quotes; a string of several lines takes \"\"\"".into()
+        }
+        _ if message.contains("expected newline") && value.matches('"').count() > 2 => {
+            "inside \"...\", write a text in single quotes: \"c == 'x'\"".into()
         }
         _ if !message.starts_with("found") && !value.is_empty() && !value.starts_with(['"', '\'', '[']) => {
             "put types and expressions in quotes, as in `when = \"a == 1\"`".into()

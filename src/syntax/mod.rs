@@ -85,14 +85,15 @@ impl Fragment {
 
     pub fn template(&self) -> Parsed<Vec<Piece>> {
         let reader = self.reader();
-        let mut parsed = Grammar::parse(Rule::template, &self.text).map_err(|error| {
-            let at = self.text[..scan::offset(&error)].len().min(self.text.len().saturating_sub(1));
-            Diagnostic::at(reader.span(at..at + 1), "a brace in this template has no partner")
-                .help("write `{name}` to print a value, and `{{` or `}}` to print a brace")
-        })?;
+        let mut parsed = Grammar::parse(Rule::template, &self.text).expect("any text is a template");
         let piece = |pair: Pair<Rule>| match pair.as_rule() {
             Rule::brace => Ok(Piece::Prose(pair.as_str()[1..].to_owned())),
             Rule::hole => reader.hole(pair),
+            Rule::stray => {
+                let at = pair.as_span().start();
+                Err(Diagnostic::at(reader.span(at..at + 1), "this brace has no partner")
+                    .help("write `{name}` to print a value, and `{{` or `}}` to print a brace"))
+            }
             _ => Ok(Piece::Prose(pair.as_str().to_owned())),
         };
         parts(take(&mut parsed)).map(piece).collect()

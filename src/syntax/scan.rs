@@ -10,11 +10,13 @@ const HABITS: &[(&str, &str)] = &[
     ("&&", "write `and`"),
     ("||", "write `or`"),
     ("===", "write `==`"),
+    ("<>", "write `!=`"),
     ("..=", "write `..`, which includes its end; `..<` leaves it out"),
     ("//", "write `/`, which rounds down; a comment starts with `#`"),
     ("elif", "write `else if`"),
     ("while", "write `for i in 0..<n { ... }`, and leave it with `break`"),
     ("return", "write the value alone, as the last line"),
+    ("var", "write `let`"),
     ("++=", "write `a = a ++ b`"),
     ("<<=", "write `a = a << b`"),
     (">>=", "write `a = a >> b`"),
@@ -121,11 +123,16 @@ pub fn offset(error: &Error<Rule>) -> usize {
 
 /// The message for `code`, which did not parse as `rule`.
 pub fn explain(reader: Reader, rule: Rule, code: &str, error: &Error<Rule>) -> Diagnostic {
-    if let Some((at, habit, help)) = find_habit(code) {
+    let at = offset(error);
+    // `var` and its like are ordinary names until the text stops making sense just after them.
+    let is_cause = |&(from, habit, _): &(usize, &str, &str)| {
+        !habit.starts_with(char::is_alphabetic)
+            || from <= at && code[from..at].split_whitespace().nth(1).is_none()
+    };
+    if let Some((at, habit, help)) = habits(code).find(is_cause).filter(|_| rule != Rule::signature) {
         let message = format!("`{}` is not part of the language", shorten(habit, 40));
         return Diagnostic::at(reader.span(at..at + habit.len()), message).help(help);
     }
-    let at = offset(error);
     let found = token(&code[at..]);
     let expected = match &error.variant {
         ErrorVariant::ParsingError { positives, .. } => &positives[..],
@@ -133,19 +140,23 @@ pub fn explain(reader: Reader, rule: Rule, code: &str, error: &Error<Rule>) -> D
     };
     let expects = |rules: &[Rule]| rules.iter().any(|rule| expected.contains(rule));
     let help = match found {
-        _ if rule == Rule::signature && expects(&[Rule::name]) => {
+        _ if rule == Rule::signature => {
             "a name is letters, digits and `_`; it starts with no digit and is not a reserved word"
         }
-        _ if rule == Rule::signature => "write a name, or in `[define]` a function such as \"free(r, c)\"",
         _ if rule == Rule::type_text => "types look like `0..9`, `0..<n`, `bool` or `[n][m] distinct 1..9`",
+        "for" if rule == Rule::loop_head => "write `i in A, j in B`, without the word `for`",
+        _ if rule == Rule::loop_head && expects(&[Rule::else_word]) => "put the condition in `when`",
+        "" | "\n" | ";" | "}" if code[..at].trim_end().ends_with("++") => {
+            "`++` joins arrays; write `n += 1` to count"
+        }
+        _ if expects(&[Rule::in_word, Rule::binder]) => {
+            "a loop is written `name in values`, such as `i in 0..<n`"
+        }
         "result" => "`result` is reserved for templates, which write `result.length` and the like",
         "=" => "`==` compares; `=` assigns, and only as a statement of its own",
         "." => "there are no methods or fields: write `len(a)`, not `a.len()`",
         "," if expects(&[Rule::square]) => "write `a[r][c]`, or `[x for i in A for j in B]`",
         _ if expects(&[Rule::else_word]) => "a choice is written `a if condition else b`",
-        _ if expects(&[Rule::in_word, Rule::binder]) || rule == Rule::loop_head => {
-            "a loop is written `name in values`, such as `i in 0..<n`"
-        }
         _ if expects(&[Rule::assign]) && !expects(&[Rule::add]) => "write `let name = value`",
         _ if expects(&[Rule::block]) => "a block in `{ }` belongs here",
         _ if expects(&[Rule::add]) => {
@@ -171,11 +182,12 @@ fn token(text: &str) -> &str {
     &text[..text.ceil_char_boundary(word.max(1))]
 }
 
-fn find_habit(code: &str) -> Option<(usize, &str, &'static str)> {
+/// Each foreign spelling, with its offset and the advice for it.
+fn habits(code: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
     let starts_token = |at: usize, c: char| !is_letter(c) || !code[..at].ends_with(is_letter);
-    let mut starts =
-        classify(code).filter(|&(at, c, context)| context == Context::Code && starts_token(at, c));
-    starts.find_map(|(at, c, _)| {
+    let starts =
+        classify(code).filter(move |&(at, c, context)| context == Context::Code && starts_token(at, c));
+    starts.filter_map(|(at, c, _)| {
         let (rest, first) = (&code[at..], token(&code[at..]));
         if c.is_ascii_digit() {
             let fraction = rest[first.len()..].strip_prefix('.').map_or("", token);

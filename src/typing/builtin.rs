@@ -187,7 +187,8 @@ pub fn search(array: Typed, wanted: Typed) -> Checked<(Expr, Expr, usize)> {
     match (1..=array.ty.depth().max(1)).find(|&depth| matches(&array.ty.descend(depth))) {
         Some(depth) => Ok((array.expr, wanted.expr, depth)),
         None => {
-            Err(Diagnostic::at(wanted.expr.span, format!("{} cannot be found in {}", wanted.ty, array.ty)))
+            Err(Diagnostic::at(wanted.expr.span, format!("{} cannot be found in {}", wanted.ty, array.ty))
+                .help("`in` and `find` look for one item, or one cell of a deeper array"))
         }
     }
 }

@@ -90,8 +90,9 @@ pub fn unify_two(a: Typed, b: Typed) -> Checked<(Expr, Expr, Ty)> {
 
 fn mismatch(span: Span, expected: &str, wanted: &Ty, found: &Ty) -> Diagnostic {
     let error = Diagnostic::at(span, format!("expected {expected}, found {found}"));
+    let cell = |ty: &Ty| ty.descend(ty.depth());
     let help = match (wanted, found) {
-        (Ty::Bool, _) if found.is_number() => "compare it, as in `x != 0`",
+        (Ty::Bool, _) if found.is_number() => "write `true`, `false`, or a comparison such as `x != 0`",
         (_, Ty::Bool) if wanted.is_number() => {
             "`int(x)` makes 0 or 1 of a bool; bools combine with `and`, `or` and `!=`"
         }
@@ -104,6 +105,10 @@ fn mismatch(span: Span, expected: &str, wanted: &Ty, found: &Ty) -> Diagnostic {
         }
         (Ty::Bool, _) if found.item() == Ty::Bool => "`any(a)` or `all(a)` makes one bool of many",
         _ if wanted.is_text() && found.depth() == 0 => "`text(x)` gives a value as it prints",
+        _ if wanted.item() == Ty::Bool && found.item() == Ty::Int => {
+            "compare each item, as in `[x != 0 for x in a]`"
+        }
+        _ if cell(found).common(&cell(wanted)).is_none() => return error,
         _ if found.depth() > wanted.depth() => "pick an item with `[i]`, or remove a level with `flat`",
         _ if found.depth() < wanted.depth() => {
             "`[x]` is an array of one item, and `[x for _ in 0..<n]` one of n"

@@ -20,6 +20,10 @@ impl Checker {
         for tree::Cell { expr, open } in &written.cells {
             cells.push(match &expr.kind {
                 _ if *open => Ty::Int,
+                Syntax::Range { low, .. } if matches!(low.kind, Syntax::Char(_)) => {
+                    return Err(Diagnostic::at(expr.span, "a range in a type is of integers")
+                        .help("write `char('a'..'z')` for a range of characters"));
+                }
                 Syntax::Range { .. } => Ty::Int,
                 Syntax::Call(name, arguments) if name.text == "char" && arguments.len() == 1 => Ty::Char,
                 Syntax::Name(name) => match (self.global(name), name.as_str()) {
