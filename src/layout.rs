@@ -64,6 +64,11 @@ impl Field {
         (u64::BITS / self.width) as usize
     }
 
+    /// Whether its cells hold each of their values exactly once.
+    pub fn is_permutation(&self) -> bool {
+        self.distinct && self.len > 0 && self.codes == [(0, self.len as u64 - 1)]
+    }
+
     pub fn mask(&self) -> u64 {
         u64::MAX >> (u64::BITS - self.width)
     }
@@ -83,12 +88,18 @@ impl Field {
 
     /// The value of each cell, in order.
     pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
-        self.places().take(self.len).map(|(word, shift)| {
-            let code = words[word] >> shift & self.mask();
-            self.alphabet
-                .as_ref()
-                .map_or(self.base.wrapping_add_unsigned(code), |letters| letters[code as usize])
-        })
+        self.places().take(self.len).map(|(word, shift)| self.value(words[word] >> shift & self.mask()))
+    }
+
+    pub fn code(&self, words: &[u64], cell: usize) -> u64 {
+        let (word, shift) = self.place(cell);
+        words[word] >> shift & self.mask()
+    }
+
+    /// The value that a code stands for.
+    #[inline]
+    pub fn value(&self, code: u64) -> i64 {
+        self.alphabet.as_ref().map_or(self.base.wrapping_add_unsigned(code), |letters| letters[code as usize])
     }
 
     /// Overwrites the variable with a value that is inside its type.
@@ -142,11 +153,6 @@ impl Layout {
 
     pub fn unpack(&self, words: &[u64]) -> State {
         self.fields.iter().map(|field| nest(&field.shape, &mut field.cells(words))).collect()
-    }
-
-    /// The value of every cell, in declared order.
-    pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
-        self.fields.iter().flat_map(|field| field.cells(words))
     }
 }
 

@@ -25,8 +25,10 @@ mod diagnostic;
 mod eval;
 mod input;
 mod invariant;
+mod ir;
 mod layout;
 mod limits;
+mod native;
 #[cfg(test)]
 mod properties;
 mod render;

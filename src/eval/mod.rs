@@ -18,7 +18,7 @@ use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
 pub use domain::{Breach, Domain, Values};
-pub use moves::{Attempt, Refusal};
+pub use moves::Refusal;
 
 /// Limits are polled about this many steps apart.
 const POLL_EVERY: u64 = 1 << 13;

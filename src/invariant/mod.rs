@@ -1,5 +1,42 @@
+//! What every move preserves. It gives the reason for "impossible", and a smaller index of the states.
+//!
+//! A state is a point with integer coordinates. All reachable points lie in one coset of a lattice, which is
+//! found either from the moves (Karr, 1976; Granger, 1991) or from every state of a complete search, never
+//! from a sample. The equalities and congruences that describe the coset are the invariants.
+
+mod affine;
+mod coset;
+mod exclusion;
+mod goal;
+mod lattice;
+mod law;
+mod wording;
+
+use crate::ir::{self, Effort, Model};
 use crate::limits::Run;
 use crate::space::Space;
-pub fn prove(_: &Space, _: Option<&[u64]>) -> Run<Option<String>> {
-    Ok(None)
+pub use coset::Coset;
+
+/// The most cells in a state that is reasoned about.
+const MAX_CELLS: usize = 450;
+const EFFORT: Effort = Effort { work: 400_000, unrolled_moves: 1024 };
+
+/// The puzzle as it is reasoned about, unless it is too large.
+pub fn model(space: &Space) -> Run<Option<Model>> {
+    let cells: usize = space.layout.fields.iter().map(|field| field.len).sum();
+    if cells > MAX_CELLS || space.starts.is_empty() { Ok(None) } else { ir::model(space, EFFORT) }
+}
+
+/// A proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.
+/// Its first line is a sentence, and any others explain the notation.
+pub fn prove(space: &Space, states: Option<&[u64]>) -> Run<Option<String>> {
+    let Some(mut model) = model(space)? else { return Ok(None) };
+    let Some(goals) = goal::alternatives(&model) else { return Ok(None) };
+    let coset = match states {
+        Some(states) => Coset::of_states(space, &model, states)?,
+        None => Coset::of_moves(space, &mut model)?.map(|(coset, _)| coset),
+    };
+    let Some(coset) = coset else { return Ok(None) };
+    let proof = exclusion::exclude(space, &model, &coset, &goals)?;
+    Ok(proof.map(|proof| wording::word(space, &model.coordinates, &coset, &proof, states.is_some())))
 }

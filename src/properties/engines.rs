@@ -137,7 +137,7 @@ fn respond(worker: &mut Worker, query: Option<Query>, states: &[u64]) -> Vec<Res
 
 /// A dense index must tell all reachable forms apart.
 fn check_index(space: &Space, plain: &Plain) -> Check {
-    let Some(size) = space.index_size() else { return Ok(()) };
+    let Some(size) = told(space.case, space.index_size())? else { return Ok(()) };
     let (forms, mut indices) = (plain.reached.keys().flatten().copied().collect_vec(), Vec::new());
     told(space.case, Worker::new(space).ask(Query::Index, &forms, &mut indices).map_err(Halt::from))?;
     ensure(indices.iter().all(|&index| index < size) && indices.iter().all_unique(), || {

@@ -18,7 +18,7 @@ const AHEAD: usize = 32;
 /// A bitmap of fewer words than this stays in a core's own cache.
 const CACHED_WORDS: usize = 1 << 16;
 /// A bitmap takes over from a hash set that is this many times smaller, since it is that much faster.
-const BITMAP_PREMIUM: u64 = 16;
+const BITMAP_PREMIUM: u64 = 2;
 
 pub enum Visited {
     Hashed(Box<HashedSet>),
@@ -154,7 +154,7 @@ impl Visited {
         }
         let affordable = space.settings.thresholds.small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM);
         let size = space
-            .index_size()
+            .index_size()?
             .filter(|&size| size <= affordable && space.settings.thresholds.small_bitmap > 0);
         let Some(bitmap) =
             size.and_then(|size| Pages::new(size.div_ceil(64).try_into().ok()?, space.limits()).ok())

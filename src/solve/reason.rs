@@ -34,7 +34,11 @@ impl Solver<'_> {
             None => from_states()?.flatten().unwrap_or_else(|| self.exhaustion()),
         };
         let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
-        Ok([reason].into_iter().chain(tally.and_then(|tally| tally.describe_bounds(space))).collect())
+        Ok(reason
+            .lines()
+            .map(str::to_owned)
+            .chain(tally.and_then(|tally| tally.describe_bounds(space)))
+            .collect())
     }
 
     fn exhaustion(&self) -> String {

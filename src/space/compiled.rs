@@ -1,12 +1,177 @@
-use super::Space;
+//! When each function of a state is compiled.
+//!
+//! Compiling costs about as much as evaluating a few thousand moves, so under `auto` a function earns it: once
+//! the evaluator has spent on it about what compiling would take. No case then pays much over twice the least.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use itertools::Itertools;
+
+use super::{Engine, Query, Space};
+use crate::diagnostic::{Diagnostic, counted, shorten};
+use crate::ir::{self, Effort, Program};
 use crate::limits::Run;
+use crate::native::{Kernel, Yield, index};
+
+/// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
+const STEPS_PER_INSTRUCTION: u64 = 100;
+const STEPS_PER_WORK: u64 = 4;
+/// Past either of these, a function stays with the evaluator.
+const MAX_WORK: u64 = 3_000_000;
+const MAX_INSTRUCTIONS: usize = 150_000;
+
+/// The moves, and then each query.
+const FUNCTIONS: usize = 7;
+
 #[derive(Default)]
-pub struct Compiler;
+pub struct Compiler {
+    slots: [Slot; FUNCTIONS],
+    index_size: OnceLock<Option<u64>>,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// `None` once it is known that there will be no kernel.
+    kernel: OnceLock<Option<Kernel>>,
+    /// The evaluator's steps on this function.
+    spent: AtomicU64,
+    /// The steps at which compiling is next thought of. It is held by the thread that does so.
+    due: Mutex<u64>,
+    has_given_up: OnceLock<()>,
+}
+
+fn describe(function: Option<Query>) -> &'static str {
+    match function {
+        None => "the moves",
+        Some(Query::Goal) => "the goal",
+        Some(Query::Estimate) => "the estimate",
+        Some(Query::Form) => "the symmetry",
+        Some(Query::Index) => "the index",
+        Some(Query::Filter) => "`--where`",
+        Some(Query::Tally) => "the count of moves",
+    }
+}
+
 impl Space<'_> {
-    pub(super) fn prepare_engine(&self) -> Run<()> {
+    #[inline]
+    fn slot(&self, function: Option<Query>) -> &Slot {
+        &self.compiler.slots[function.map_or(0, |query| query as usize + 1)]
+    }
+
+    /// The native code for a query, or for the moves, if there is any yet.
+    #[inline]
+    pub(super) fn kernel(&self, function: Option<Query>) -> Run<Option<&Kernel>> {
+        match self.slot(function).kernel.get() {
+            Some(kernel) => Ok(kernel.as_ref()),
+            None => {
+                self.consider(function).map(|()| self.slot(function).kernel.get().and_then(Option::as_ref))
+            }
+        }
+    }
+
+    /// Records the evaluator's work on one state.
+    pub(super) fn charge(&self, function: Option<Query>, steps: u64) {
+        let slot = self.slot(function);
+        slot.spent.fetch_add(steps, Relaxed);
+        if let Some(Some(_)) = slot.kernel.get() {
+            slot.has_given_up.get_or_init(|| {
+                self.log(|| format!("engine: native code left a state to eval, in {}", describe(function)))
+            });
+        }
+    }
+
+    #[cold]
+    fn consider(&self, function: Option<Query>) -> Run<()> {
+        let (slot, name, thresholds) = (self.slot(function), describe(function), self.settings.thresholds);
+        let spent = match self.settings.engine {
+            Engine::Auto if cfg!(feature = "native") => slot.spent.load(Relaxed),
+            Engine::Native => u64::MAX,
+            _ => {
+                slot.kernel.get_or_init(|| None);
+                return Ok(());
+            }
+        };
+        // Other threads wait for the outcome, which is quicker than going on without it.
+        let Ok(mut due) = slot.due.lock() else { return Ok(()) };
+        if spent < thresholds.compile_after.max(*due) || slot.kernel.get().is_some() {
+            return Ok(());
+        }
+        let earned = if thresholds.compile_after < super::Thresholds::default().compile_after {
+            u64::MAX
+        } else {
+            spent
+        };
+        let effort = Effort {
+            work: (earned / STEPS_PER_WORK).min(MAX_WORK) as usize,
+            unrolled_moves: thresholds.unrolled_moves,
+        };
+        let mut program = ir::translate(self, function, effort)?;
+        let size = program.as_mut().map(Program::size);
+        match (program, size) {
+            (None, _) if (effort.work as u64) < MAX_WORK => *due = spent * 4,
+            (_, Some(size @ ..=MAX_INSTRUCTIONS)) if size as u64 * STEPS_PER_INSTRUCTION > earned => {
+                *due = (size as u64 * STEPS_PER_INSTRUCTION).max(2 * spent);
+            }
+            (Some(program), Some(..=MAX_INSTRUCTIONS)) => self.compile(function, program)?,
+            _ => {
+                self.log(|| format!("engine: eval for {name}, as the code would be too large"));
+                slot.kernel.get_or_init(|| None);
+            }
+        }
         Ok(())
     }
-    pub fn index_size(&self) -> Option<u64> {
-        None
+
+    fn compile(&self, function: Option<Query>, mut program: Program) -> Run<()> {
+        let (name, rules) = (describe(function), &self.case.rules);
+        let yields = function.map_or(Yield::Successors { has_costs: rules.has_costs() }, |query| {
+            Yield::Answer(query.size(self))
+        });
+        program.lower();
+        let kernel = match Kernel::compile(&program, self.width(), yields) {
+            Err(cause) if self.settings.engine == Engine::Native => {
+                return Err(Diagnostic::new(format!("cannot make machine code: {cause}"))
+                    .help("leave out `--engine native`")
+                    .into());
+            }
+            kernel => {
+                kernel.inspect_err(|cause| self.log(|| format!("engine: eval for {name}, as {cause}"))).ok()
+            }
+        };
+        if kernel.is_some() {
+            let cause =
+                if self.settings.engine == Engine::Auto { "as the search has grown" } else { "as asked" };
+            let size = program.size();
+            self.log(|| format!("engine: native for {name} ({}), {cause}", counted(size, "operation")));
+            for gap in program.gaps.iter().unique() {
+                self.log(|| {
+                    format!("engine: eval for any state that reaches `{}`", shorten(&rules.quote(*gap), 60))
+                });
+            }
+        }
+        self.slot(function).kernel.get_or_init(|| kernel);
+        Ok(())
+    }
+
+    /// A number above that of every answer to [`Query::Index`], if there is an index. There is none until the
+    /// moves are compiled.
+    pub fn index_size(&self) -> Run<Option<u64>> {
+        let Some(Some(_)) = self.slot(None).kernel.get() else { return Ok(None) };
+        if let Some(&size) = self.compiler.index_size.get() {
+            return Ok(size);
+        }
+        let size = match index::derive(self)? {
+            Some((program, size)) => self
+                .compile(Some(Query::Index), program)
+                .and_then(|()| self.kernel(Some(Query::Index)))?
+                .and(Some(size)),
+            None => None,
+        };
+        self.log(|| {
+            size.map_or("index: none is dense enough".into(), |size| {
+                format!("index: {}", counted(size, "place"))
+            })
+        });
+        Ok(*self.compiler.index_size.get_or_init(|| size))
     }
 }

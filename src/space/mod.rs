@@ -83,7 +83,7 @@ impl Default for Thresholds {
             wide_queue: 8192,
             batch_words: 8192,
             small_bitmap: 1 << 26,
-            small_box: 1 << 26,
+            small_box: 1 << 22,
             unrolled_moves: 256,
             best_first_states: 1 << 31,
             prove_after: 4096,
@@ -117,7 +117,6 @@ impl<'a> Space<'a> {
             compiler,
         };
         space.find_starts()?;
-        space.prepare_engine()?;
         Ok(space)
     }
 

@@ -2,7 +2,8 @@
 
 use super::Space;
 use super::interpreter::Interpreter;
-use crate::limits::{Halt, Limit, Limits};
+use crate::limits::{Halt, Limit, Limits, Run};
+use crate::native::{Kernel, Reached, Sink};
 
 /// A function of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +124,16 @@ impl Successors {
         Ok(words)
     }
 
+    /// Appends the successors of as many of `count` states as native code can deal with.
+    #[inline]
+    fn fill(&mut self, kernel: &Kernel, states: &[u64], count: usize) -> Reached {
+        let (words, costs, ends) = (&mut self.words, &mut self.costs, &mut self.ends[self.parents..]);
+        let reached = kernel.expand(states, count, Sink { words, costs, ends, len: self.len });
+        self.parents += reached.states;
+        self.len = self.ends().last().map_or(0, |&end| end as usize);
+        reached
+    }
+
     pub(super) fn truncate(&mut self, len: usize) {
         self.len = len;
     }
@@ -169,14 +180,36 @@ impl<'a> Worker<'a> {
     #[inline]
     fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         while out.parents < count {
-            let at = out.parents;
-            self.interpreter
-                .expand(&states[at * out.width..][..out.width], out)
-                .map_err(|halt| Failure::new(at, halt))?;
-            out.ends[at] = out.len as u32;
-            out.parents += 1;
+            let (first, limits) = (out.parents, self.space.limits());
+            let states = &states[first * out.width..];
+            let kernel = self.space.kernel(None).map_err(|halt| Failure::new(first, halt))?;
+            let reached =
+                kernel.map_or_else(Reached::default, |kernel| out.fill(kernel, states, count - first));
+            let went_on = match reached {
+                _ if out.parents == count => break,
+                Reached { is_full: 1, .. } => out.grow(limits).map_err(Halt::from),
+                Reached { states: 1.., .. } => limits.poll().map_err(Halt::from),
+                _ => self.interpret(None, |interpreter| interpreter.expand(&states[..out.width], out)).map(
+                    |()| {
+                        out.ends[first] = out.len as u32;
+                        out.parents += 1;
+                    },
+                ),
+            };
+            went_on.map_err(|halt| Failure::new(out.parents, halt))?;
         }
         Ok(())
+    }
+
+    /// Lets the evaluator deal with one state that there is no native code for, or that it has given up on.
+    #[inline(never)]
+    fn interpret(
+        &mut self,
+        function: Option<Query>,
+        work: impl FnOnce(&mut Interpreter<'a>) -> Run<()>,
+    ) -> Run<()> {
+        let before = self.interpreter.steps();
+        work(&mut self.interpreter).map(|()| self.space.charge(function, self.interpreter.steps() - before))
     }
 
     #[inline]
@@ -204,9 +237,19 @@ impl<'a> Worker<'a> {
     ) -> Result<(), Failure> {
         let width = self.space.width();
         let size = query.size(self.space);
-        for at in 0..count {
-            let (state, out) = (&states[at * width..][..width], &mut out[at * size..][..size]);
-            self.interpreter.answer(query, state, out).map_err(|halt| Failure::new(at, halt))?;
+        let mut at = 0;
+        while at < count {
+            let (states, out) = (&states[at * width..], &mut out[at * size..]);
+            let kernel = self.space.kernel(Some(query)).map_err(|halt| Failure::new(at, halt))?;
+            at += match kernel.map_or(0, |kernel| kernel.answer(states, count - at, out)) {
+                0 => self
+                    .interpret(Some(query), |interpreter| {
+                        interpreter.answer(query, &states[..width], &mut out[..size])
+                    })
+                    .map(|()| 1)
+                    .map_err(|halt| Failure::new(at, halt))?,
+                done => done,
+            };
         }
         Ok(())
     }

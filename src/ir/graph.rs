@@ -1,0 +1,191 @@
+//! The nodes. Equal operations are one node, and a node comes after its operands.
+
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Binary, Interval, Unary};
+use crate::limits::with_stack;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(u32);
+
+impl Id {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1);
+    pub const FALSE: Self = Self::ZERO;
+    pub const TRUE: Self = Self::ONE;
+}
+
+/// Nodes, each with its factor.
+pub type Terms = SmallVec<[(Id, i64); 2]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(i64),
+    /// The word of the packed state that has this index.
+    Word(Id),
+    /// A loop's counter, or any other value that is not computed. The number tells them apart.
+    Unknown(usize),
+    /// The unsigned field with this shift and width.
+    Bits(Id, u32, u32),
+    /// The terms, in order, and a constant. It wraps.
+    Sum(Terms, i64),
+    /// Every comparison with a constant is one of these two.
+    Within(Id, Interval),
+    Outside(Id, Interval),
+    Unary(Unary, Id),
+    Binary(Binary, Id, Id),
+    Select(Id, Id, Id),
+    /// An entry of a table. Whoever makes this node sees to it that the entry exists.
+    Lookup(usize, Id),
+}
+
+impl Op {
+    pub fn operands(&self) -> SmallVec<[Id; 4]> {
+        match *self {
+            Self::Const(_) | Self::Unknown(_) => smallvec![],
+            Self::Word(a) | Self::Bits(a, ..) | Self::Within(a, _) | Self::Outside(a, _) => smallvec![a],
+            Self::Unary(_, a) | Self::Lookup(_, a) => smallvec![a],
+            Self::Sum(ref terms, _) => terms.iter().map(|term| term.0).collect(),
+            Self::Binary(_, a, b) => smallvec![a, b],
+            Self::Select(condition, a, b) => smallvec![condition, a, b],
+        }
+    }
+}
+
+pub struct Graph {
+    ops: IndexSet<Op, FxBuildHasher>,
+    intervals: Vec<Interval>,
+    tables: IndexSet<Rc<[i64]>, FxBuildHasher>,
+    table_intervals: Vec<Interval>,
+    /// A rough count of the work done in building it.
+    pub work: usize,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        let (ops, intervals, tables, table_intervals) = Default::default();
+        let mut graph = Self { ops, intervals, tables, table_intervals, work: 0 };
+        graph.constant(0);
+        graph.constant(1);
+        graph
+    }
+}
+
+impl Graph {
+    pub fn op(&self, id: Id) -> &Op {
+        &self.ops[id.0 as usize]
+    }
+
+    pub fn interval(&self, id: Id) -> Interval {
+        self.intervals[id.0 as usize]
+    }
+
+    /// The node's value, if it has only one.
+    pub fn known(&self, id: Id) -> Option<i64> {
+        self.interval(id).single()
+    }
+
+    pub fn is_bool(&self, id: Id) -> bool {
+        Interval::BOOL.covers(self.interval(id))
+    }
+
+    pub fn table(&self, table: usize) -> &[i64] {
+        &self.tables[table]
+    }
+
+    pub fn constant(&mut self, value: i64) -> Id {
+        self.node(Op::Const(value), Interval::point(value))
+    }
+
+    /// The node for an operation as it stands, or a constant if its interval has one value.
+    pub(super) fn node(&mut self, op: Op, interval: Interval) -> Id {
+        self.work += 1;
+        let (index, is_new) = self.ops.insert_full(interval.single().map_or(op, Op::Const));
+        self.intervals.extend(is_new.then_some(interval));
+        Id(index as u32)
+    }
+
+    /// Records that a node lies in an interval. That must be so whatever guard the node is used under.
+    pub fn narrow(&mut self, id: Id, interval: Interval) -> Id {
+        let ours = &mut self.intervals[id.0 as usize];
+        *ours = ours.meet(interval).unwrap_or(*ours);
+        self.known(id).map_or(id, |value| self.constant(value))
+    }
+
+    pub fn unknown(&mut self, interval: Interval) -> Id {
+        self.node(Op::Unknown(self.ops.len()), interval)
+    }
+
+    pub fn word(&mut self, index: Id) -> Id {
+        self.node(Op::Word(index), Interval::ALL)
+    }
+
+    /// Adds a table, which must not be empty.
+    pub fn add_table(&mut self, entries: Rc<[i64]>) -> usize {
+        self.work += entries.len() / 64;
+        let interval = entries.iter().copied().map(Interval::point).reduce(Interval::hull);
+        let (table, is_new) = self.tables.insert_full(entries);
+        self.table_intervals.extend(interval.filter(|_| is_new));
+        table
+    }
+
+    pub fn lookup(&mut self, table: usize, index: Id) -> Id {
+        match self.known(index) {
+            Some(index) => self.constant(self.entry(table, index)),
+            None => self.node(Op::Lookup(table, index), self.table_intervals[table]),
+        }
+    }
+
+    pub(super) fn entry(&self, table: usize, index: i64) -> i64 {
+        *self.tables[table].get(index as usize).unwrap_or(&self.tables[table][0])
+    }
+
+    /// The node's operation on other operands, simplified.
+    pub(super) fn rebuild(&mut self, id: Id, operands: &[Id]) -> Id {
+        let op = self.op(id).clone();
+        match (&op, operands) {
+            _ if op.operands()[..] == *operands => id,
+            (Op::Word(_), &[index]) => self.word(index),
+            (&Op::Bits(_, shift, width), &[a]) => self.bits(a, shift, width),
+            (Op::Sum(terms, constant), _) => {
+                self.sum(operands.iter().zip(terms).map(|(&a, term)| (a, term.1)), *constant)
+            }
+            (&Op::Within(_, interval), &[a]) => self.within(a, interval),
+            (&Op::Outside(_, interval), &[a]) => self.outside(a, interval),
+            (&Op::Unary(op, _), &[a]) => self.unary(op, a),
+            (&Op::Binary(op, ..), &[a, b]) => self.binary(op, a, b),
+            (Op::Select(..), &[condition, a, b]) => self.select(condition, a, b),
+            (&Op::Lookup(table, _), &[index]) => self.lookup(table, index),
+            _ => id,
+        }
+    }
+
+    /// What a node becomes when others are replaced as `replaced` says. That also remembers the results.
+    pub(super) fn substitute(&mut self, id: Id, replaced: &mut FxHashMap<Id, Id>) -> Id {
+        if let Some(&known) = replaced.get(&id) {
+            return known;
+        }
+        self.work += 1;
+        let mut operands = self.op(id).operands();
+        with_stack(|| operands.iter_mut().for_each(|operand| *operand = self.substitute(*operand, replaced)));
+        let result = self.rebuild(id, &operands);
+        replaced.insert(id, result);
+        result
+    }
+
+    /// The nodes that `roots` need, operands first. It does not look behind a leaf, or list one.
+    pub fn reachable(&self, roots: &[Id], mut is_leaf: impl FnMut(Id) -> bool) -> Vec<Id> {
+        let (mut seen, mut pending) = (FxHashSet::default(), roots.to_vec());
+        while let Some(id) = pending.pop() {
+            if !seen.contains(&id) && !is_leaf(id) {
+                seen.insert(id);
+                pending.extend(self.op(id).operands());
+            }
+        }
+        itertools::sorted_unstable(seen).collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! A puzzle and its input as straight-line integer code, found by running the rules on an unknown state.
+//!
+//! The code is a [`Graph`] of operations, shared by all moves, and a list of [`Step`]s that use it. Guarded
+//! code runs speculatively, so every operation is total and every node's interval holds in every state that
+//! is inside its types, whatever the guard. What goes wrong is left to the evaluator: the code only says
+//! "I give up on this state".
+
+mod arithmetic;
+mod graph;
+mod interval;
+mod logic;
+mod lower;
+mod operation;
+pub mod paths;
+mod translate;
+
+use crate::diagnostic::Span;
+pub use graph::{Graph, Id, Op};
+pub use interval::Interval;
+pub use operation::{Binary, Unary};
+pub use translate::{Coordinate, Effort, Model, model, translate};
+
+/// One function of a state.
+pub struct Program {
+    pub graph: Graph,
+    pub steps: Vec<Step>,
+    /// The places that could not be translated. A state that reaches one is given up.
+    pub gaps: Vec<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Skips the rest of the block, unless this holds.
+    Require(Id),
+    /// Gives up on the state, if this holds.
+    GiveUp(Id),
+    /// Yields a successor and its cost, or an answer.
+    Emit(Vec<Id>, Id),
+    /// Adds to one word of the answer.
+    Count(usize, Id),
+    Block(Vec<Step>),
+    /// Runs a block `count` times, with `counter` going up from 0.
+    Loop {
+        counter: Id,
+        count: Id,
+        body: Vec<Step>,
+    },
+}
+
+impl Step {
+    /// Calls `visit` on each node that this step and those inside it use.
+    pub fn each_node(&mut self, visit: &mut impl FnMut(&mut Id)) {
+        match self {
+            Self::Require(id) | Self::GiveUp(id) | Self::Count(_, id) => visit(id),
+            Self::Emit(words, cost) => words.iter_mut().chain([cost]).for_each(visit),
+            Self::Block(body) => body.iter_mut().for_each(|step| step.each_node(visit)),
+            Self::Loop { count, body, .. } => {
+                visit(count);
+                body.iter_mut().for_each(|step| step.each_node(visit));
+            }
+        }
+    }
+}
+
+impl Program {
+    /// The nodes that the steps use.
+    fn roots(&mut self) -> Vec<Id> {
+        let mut roots = Vec::new();
+        self.steps.iter_mut().for_each(|step| step.each_node(&mut |id| roots.push(*id)));
+        roots
+    }
+
+    /// About how many instructions the program has.
+    pub fn size(&mut self) -> usize {
+        let roots = self.roots();
+        let nodes = self.graph.reachable(&roots, |_| false);
+        roots.len() + nodes.iter().map(|&id| self.graph.op(id).operands().len()).sum::<usize>()
+    }
+}

@@ -1,0 +1,122 @@
+//! The moves and the goal in terms of a state's *coordinates*, for reasoning rather than for running.
+
+use itertools::Itertools;
+
+use super::{Effort, Stop, Sym, Translator, Try, finished};
+use crate::ir::{Graph, Id, Interval, Step};
+use crate::limits::Run;
+use crate::space::Space;
+
+/// A number that a state has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Coordinate {
+    /// The code of a cell.
+    Cell { variable: usize, cell: usize },
+    /// The pairs of a permutation that are out of order, modulo 2.
+    Parity { variable: usize },
+    /// One index of the position at which a permutation has a value.
+    Position { variable: usize, value: i64, level: usize },
+}
+
+/// One move, or all those of a loop.
+pub struct Transition {
+    /// Some of what holds when it is available.
+    pub given: Id,
+    /// The coordinates after it. A parity may be any number with that parity.
+    pub after: Vec<Id>,
+}
+
+pub struct Model {
+    pub graph: Graph,
+    /// The cells come first, in order.
+    pub coordinates: Vec<Coordinate>,
+    /// The node of each coordinate.
+    pub nodes: Vec<Id>,
+    /// The moves, unless some could not be translated.
+    pub transitions: Option<Vec<Transition>>,
+    pub goal: Option<Id>,
+    /// The places where permutations have the values that the moves look for. Much depends on them alone.
+    pub pivots: Vec<Id>,
+}
+
+pub fn model(space: &Space, effort: Effort) -> Run<Option<Model>> {
+    finished(Translator::new(space, effort).model())
+}
+
+impl Translator<'_> {
+    fn model(mut self) -> Try<Model> {
+        let goal = self.block(|translator| translator.answer(&translator.space.case.rules.goal))?;
+        let goal = match goal.last() {
+            Some(Step::Emit(answer, _)) if self.gaps.is_empty() => Some(answer[0]),
+            _ => None,
+        };
+        self.gaps.clear();
+        let has_moves = match self.block(Self::moves) {
+            Err(Stop::TooLarge) => false,
+            moves => moves.map(|_| self.gaps.is_empty())?,
+        };
+        self.effort.work += self.graph.work;
+
+        let (fields, searches) = (&self.space.layout.fields, self.searches.clone());
+        let cells = fields.iter().enumerate().flat_map(|(variable, field)| {
+            (0..field.len).map(move |cell| Coordinate::Cell { variable, cell })
+        });
+        let parities = fields
+            .iter()
+            .positions(|field| field.is_permutation())
+            .map(|variable| Coordinate::Parity { variable });
+        let positions = searches.iter().flat_map(|&(variable, value, _)| {
+            (0..fields[variable].shape.len()).map(move |level| Coordinate::Position {
+                variable,
+                value,
+                level,
+            })
+        });
+        let coordinates = cells.chain(parities).chain(positions).collect_vec();
+        let parities = fields.iter().map(|_| self.graph.unknown(Interval::BOOL)).collect_vec();
+        let nodes = self.coordinates(&self.state.clone(), &parities, &searches)?;
+        let outcomes = std::mem::take(&mut self.outcomes).into_iter().map(|(given, after)| {
+            self.required = given;
+            Ok(Transition { given, after: self.coordinates(&after, &parities, &searches)? })
+        });
+        let transitions = has_moves.then(|| outcomes.try_collect()).transpose()?;
+        let pivots = searches.iter().map(|search| search.2).collect();
+        Ok(Model { graph: self.graph, coordinates, nodes, transitions, goal, pivots })
+    }
+
+    fn coordinates(&mut self, state: &[Sym], parities: &[Id], searches: &[(usize, i64, Id)]) -> Try<Vec<Id>> {
+        let (mut nodes, mut swaps) = (Vec::new(), Vec::new());
+        for (variable, value) in state.iter().enumerate() {
+            let (field, mut cells) = (self.field(variable), Vec::new());
+            self.cells(value, &mut cells)?;
+            nodes.extend(cells.into_iter().map(|cell| self.encode(variable, 0, cell).0));
+            swaps.push(if field.is_permutation() { self.swaps(variable, value)? } else { None });
+        }
+        for variable in self.space.layout.fields.iter().positions(|field| field.is_permutation()) {
+            let Some(swaps) = &swaps[variable] else {
+                nodes.push(self.graph.unknown(Interval::BOOL));
+                continue;
+            };
+            let real = swaps.iter().map(|&(guard, a, b)| {
+                let is_idle = self.graph.equal(a, b);
+                (self.graph.select(is_idle, Id::FALSE, guard), 1)
+            });
+            let terms = real.chain([(parities[variable], 1)]).collect_vec();
+            nodes.push(self.graph.sum(terms, 0));
+        }
+        for &(variable, _, mut place) in searches {
+            let field = self.field(variable);
+            for &(guard, a, b) in swaps[variable].iter().flatten() {
+                let (is_a, is_b) = (self.graph.equal(place, a), self.graph.equal(place, b));
+                let unless_a = self.graph.select(is_b, a, place);
+                let swapped = self.graph.select(is_a, b, unless_a);
+                place = self.graph.select(guard, swapped, place);
+            }
+            if swaps[variable].is_none() {
+                place = self.graph.unknown(Interval::new(0, field.len as i64 - 1));
+            }
+            nodes.extend(self.position(place, &field.shape));
+        }
+        Ok(nodes)
+    }
+}

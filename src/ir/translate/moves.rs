@@ -1,0 +1,153 @@
+//! Moves and standard forms.
+//!
+//! A `for` is written out if it makes few moves, since its names are then constants. Otherwise it is a loop.
+
+use super::{Stop, Sym, Translator, Try};
+use crate::ir::{Id, Interval, Step};
+use crate::typing::rules::{Clause, Expr, Kind, Move, Objective, Pattern};
+
+/// The most items of an array whose length is unknown that are written out.
+const FEW: i64 = 8;
+/// The work that each move written out may take, on average.
+const WORK_PER_MOVE: usize = 600;
+
+/// A part of a move's `for`. A comprehension there is not built: its clauses become stages too.
+#[derive(Clone, Copy)]
+enum Stage<'r> {
+    For(&'r Pattern, &'r Expr),
+    If(&'r Expr),
+    Let(&'r Pattern, &'r Expr),
+}
+
+/// The numbers from this one on, or the items of an array.
+enum Source {
+    Numbers(Id),
+    Items(Sym),
+}
+
+fn add_stages<'r>(pattern: &'r Pattern, array: &'r Expr, stages: &mut Vec<Stage<'r>>) {
+    let Kind::Comprehension(item, clauses) = &array.kind else {
+        return stages.push(Stage::For(pattern, array));
+    };
+    for clause in clauses {
+        match clause {
+            Clause::For(pattern, array) => add_stages(pattern, array, stages),
+            Clause::If(condition) => stages.push(Stage::If(condition)),
+        }
+    }
+    stages.push(Stage::Let(pattern, item));
+}
+
+impl Translator<'_> {
+    pub fn moves(&mut self) -> Try<()> {
+        for (index, rule) in self.space.case.rules.moves.iter().enumerate() {
+            let mut stages = Vec::new();
+            rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
+            self.nest(|outer| {
+                outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages))
+            })?;
+        }
+        Ok(())
+    }
+
+    pub fn standard_form(&mut self) -> Try<()> {
+        let before = self.state.clone();
+        if let Some(rule) = &self.space.case.rules.symmetry {
+            self.in_frame(Vec::new(), rule.locals, |translator| translator.statements(&rule.statements))?;
+        }
+        let words = self.successor(&before, |translator, _, holds| translator.ensure(holds))?;
+        self.steps.push(Step::Emit(words, Id::ONE));
+        Ok(())
+    }
+
+    fn nest(&mut self, work: impl FnOnce(&mut Self) -> Try<()>) -> Try<()> {
+        let steps = self.block(work)?;
+        self.steps.extend((!steps.is_empty()).then_some(Step::Block(steps)));
+        Ok(())
+    }
+
+    fn combine(&mut self, rule: usize, stages: &[Stage]) -> Try<()> {
+        let Some((&stage, inner)) = stages.split_first() else { return self.attempt(rule) };
+        match stage {
+            Stage::If(condition) => self.int(condition).and_then(|condition| self.require(condition))?,
+            Stage::Let(pattern, item) => self.value(item).and_then(|item| self.bind(pattern, item))?,
+            Stage::For(pattern, array) => {
+                let (source, count) = match &array.kind {
+                    Kind::Range(range) => {
+                        self.range(range, array.span).map(|(first, count)| (Source::Numbers(first), count))?
+                    }
+                    _ => self.value(array).map(|array| (Source::Items(array.clone()), self.len(&array)))?,
+                };
+                return self.each_move(count, &|translator, at| {
+                    let item = match &source {
+                        Source::Numbers(first) => Sym::Int(translator.graph.add(*first, at)),
+                        Source::Items(array) => translator.item(array, at)?,
+                    };
+                    translator.bind(pattern, item)?;
+                    translator.combine(rule, inner)
+                });
+            }
+        }
+        self.combine(rule, inner)
+    }
+
+    /// Runs `body` for each of `0..<count`.
+    fn each_move(&mut self, count: Id, body: &dyn Fn(&mut Self, Id) -> Try<()>) -> Try<()> {
+        let Interval { low, high } = self.graph.interval(count);
+        let allowed = self.effort.unrolled_moves;
+        if high <= if low == high { 16 * allowed as i64 } else { FEW.min(allowed as i64) } {
+            let (outer, before) = (self.unrolling, (self.steps.len(), self.outcomes.len(), self.gaps.len()));
+            let room = (allowed * WORK_PER_MOVE).min(self.effort.work / 4);
+            self.unrolling = outer.or(Some((before.1 + allowed, self.graph.work + room)));
+            let unrolled = (0..high).try_for_each(|at| {
+                self.nest(|translator| {
+                    let is_there = translator.graph.within(count, Interval::new(at + 1, i64::MAX));
+                    translator.require(is_there)?;
+                    let at = translator.graph.constant(at);
+                    body(translator, at)
+                })
+            });
+            self.unrolling = outer;
+            if !matches!((&unrolled, outer), (Err(Stop::TooManyMoves), None)) {
+                return unrolled;
+            }
+            self.steps.truncate(before.0);
+            self.outcomes.truncate(before.1);
+            self.gaps.truncate(before.2);
+        }
+        let counter = self.graph.unknown(Interval::new(0, high - 1));
+        let body = self.block(|translator| body(translator, counter))?;
+        self.steps.push(Step::Loop { counter, count, body });
+        Ok(())
+    }
+
+    fn attempt(&mut self, index: usize) -> Try<()> {
+        let rules = &self.space.case.rules;
+        let (rule, before): (&Move, _) = (&rules.moves[index], self.state.clone());
+        if let Some(when) = &rule.when {
+            self.int(when).and_then(|when| self.require(when))?;
+        }
+        self.statements(&rule.statements)?;
+        let words = self.successor(&before, |translator, bounded, holds| {
+            if let Some(variable) = bounded.filter(|_| translator.is_tally && holds != Id::TRUE) {
+                translator.steps.push(Step::Count(rules.moves.len() + variable, translator.graph.not(holds)));
+            }
+            translator.require(holds)
+        })?;
+        for (_, condition) in &rules.always {
+            self.run(condition).and_then(|holds| self.require(holds))?;
+        }
+        self.outcomes.push((self.required, std::mem::replace(&mut self.state, before)));
+        if self.is_tally {
+            self.steps.push(Step::Count(index, Id::ONE));
+            return Ok(());
+        }
+        let cost = rule.cost.as_ref().map_or(Ok(Id::ONE), |cost| self.int(cost))?;
+        if rules.objective == Objective::MinSum {
+            let is_natural = self.graph.within(cost, Interval::NATURAL);
+            self.ensure(is_natural)?;
+        }
+        self.steps.push(Step::Emit(words, cost));
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Statements. Each runs under the guard, and `break` and `continue` only make that narrower.
+
+use itertools::Itertools;
+
+use super::{Sym, Translator, Try};
+use crate::ir::Id;
+use crate::limits::with_stack;
+use crate::typing::rules::{Expr, Pattern, Place, Root, Statement};
+
+/// A place with its indices evaluated. A slice is its first index and its length.
+struct Address {
+    root: Root,
+    path: Vec<Id>,
+    slice: Option<(Id, Id)>,
+}
+
+impl Translator<'_> {
+    pub fn statements(&mut self, statements: &[Statement]) -> Try<()> {
+        for statement in statements {
+            if self.guard != Id::FALSE {
+                with_stack(|| self.statement(statement))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Try<()> {
+        match statement {
+            Statement::Let(pattern, value) => self.value(value).and_then(|value| self.bind(pattern, value)),
+            Statement::Assign(stores) => {
+                let ready =
+                    stores.iter().map(|(place, value)| Ok((self.value(value)?, self.address(place)?)));
+                let ready: Vec<_> = ready.try_collect()?;
+                ready.into_iter().try_for_each(|(value, address)| self.store(address, |_, _| Ok(value)))
+            }
+            Statement::Update(place, op, operand) => {
+                let (operand, address) = (self.int(operand)?, self.address(place)?);
+                self.store(address, |translator, old| {
+                    translator.arithmetic(*op, old.int(), operand).map(Sym::Int)
+                })
+            }
+            Statement::Append(slot, tail) => {
+                let (tail, address) =
+                    (self.value(tail)?, Address { root: Root::Local(*slot), path: Vec::new(), slice: None });
+                self.store(address, |translator, head| translator.concat(head, &tail))
+            }
+            Statement::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
+            Statement::For(pattern, array, body) => self.repeat(pattern, array, body),
+            Statement::Require(condition) => {
+                self.int(condition).and_then(|condition| self.require(condition))
+            }
+            Statement::Break | Statement::Continue => {
+                if let Statement::Break = statement {
+                    self.looping = self.graph.select(self.guard, Id::FALSE, self.looping);
+                }
+                self.guard = Id::FALSE;
+                Ok(())
+            }
+        }
+    }
+
+    fn branch(&mut self, condition: &Expr, then: &[Statement], otherwise: &[Statement]) -> Try<()> {
+        let condition = self.int(condition)?;
+        let (mut has_jumped, mut after) = (false, Id::FALSE);
+        for (condition, statements) in [(condition, then), (self.graph.not(condition), otherwise)] {
+            self.guarded(condition, |translator| {
+                let before = translator.guard;
+                translator.statements(statements)?;
+                has_jumped |= translator.guard != before;
+                after = translator.graph.or(after, translator.guard);
+                Ok(())
+            })?;
+        }
+        if has_jumped {
+            self.guard = after;
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, pattern: &Pattern, array: &Expr, body: &[Statement]) -> Try<()> {
+        let entries = self.entries(array)?;
+        let outer = std::mem::replace(&mut self.looping, Id::TRUE);
+        let result = entries.into_iter().try_for_each(|(is_there, item)| {
+            let is_reached = self.graph.and(self.looping, is_there);
+            let turn = |translator: &mut Self| {
+                translator.bind(pattern, item).and_then(|()| translator.statements(body))
+            };
+            self.spend(1).and_then(|()| self.guarded(is_reached, turn)).map(drop)
+        });
+        self.looping = outer;
+        result
+    }
+
+    fn address(&mut self, place: &Place) -> Try<Address> {
+        let path = self.path(&place.steps)?;
+        let slice = place.slice.as_ref().map(|range| self.range(range, place.span)).transpose()?;
+        Ok(Address { root: place.root, path, slice })
+    }
+
+    /// Replaces what is at `address` by what `update` makes of it.
+    fn store(
+        &mut self,
+        Address { root, path, slice }: Address,
+        update: impl FnOnce(&mut Self, &Sym) -> Try<Sym>,
+    ) -> Try<()> {
+        let whole = match root {
+            Root::Local(slot) => self.locals[slot].value.clone(),
+            Root::State(variable) => self.state[variable].clone(),
+        };
+        let old = path.iter().try_fold(whole.clone(), |array, &index| self.index(&array, index))?;
+        let mut new = update(self, &old)?;
+        if let Some((first, count)) = slice {
+            new = self.splice(&old, first, count, &new)?;
+        }
+        match root {
+            Root::Local(slot) => {
+                let condition = if self.locals[slot].guard == self.guard { Id::TRUE } else { self.guard };
+                self.locals[slot].value = self.replace(&whole, &path, &new, condition)?;
+            }
+            Root::State(variable) => {
+                let (new, mut cells) =
+                    (self.conform(&new, &self.field(variable).shape[path.len()..])?, Vec::new());
+                self.cells(&new, &mut cells)?;
+                self.state[variable] = match self.patched(&whole, &path, &cells).filter(|_| !path.is_empty())
+                {
+                    Some(patched) => patched,
+                    None => self.replace(&whole, &path, &new, self.guard)?,
+                };
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,258 @@
+//! The loop over a batch of states, and the steps inside it.
+//!
+//! Whether a move is available is as good as random, and a wrong guess costs the processor as much as dozens
+//! of instructions. So a cheap move has no branch: its successor is always written, and kept only if it is real.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::isa::TargetFrontendConfig;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+
+use super::Yield;
+use super::expression::Expressions;
+use super::kernel::Frame;
+use crate::ir::{Id, Program, Step};
+
+/// The rest of a move is jumped over if it has more nodes than this.
+const WORTH_A_BRANCH: usize = 24;
+/// The turns of loops after which a kernel returns, so that limits are polled.
+const FUEL: i64 = 1 << 24;
+
+struct Generator<'a> {
+    code: Expressions<'a>,
+    frame: Value,
+    width: usize,
+    yields: Yield,
+    /// Where the successors go, or this state's answer.
+    words: Value,
+    len: Variable,
+    fuel: Variable,
+    /// The ways out, which leave the current state undone.
+    give_up: Block,
+    full: Block,
+    /// How many successors a state makes outside its loops, at most.
+    reserve: usize,
+}
+
+/// Builds a function that takes a [`Frame`], and gives the tables that it must find there.
+pub fn generate(
+    function: &mut Function,
+    config: TargetFrontendConfig,
+    program: &Program,
+    width: usize,
+    yields: Yield,
+) -> Vec<u64> {
+    function.signature.params.push(AbiParam::new(I64));
+    let mut context = FunctionBuilderContext::new();
+    let mut b = FunctionBuilder::new(function, &mut context);
+    let [entry, body, full, exit] = [(); 4].map(|()| b.create_block());
+    b.append_block_params_for_function_params(entry);
+    b.switch_to_block(entry);
+    let frame = b.block_params(entry)[0];
+    let field = |b: &mut FunctionBuilder, offset: usize| {
+        b.ins().load(I64, MemFlagsData::trusted(), frame, offset as i32)
+    };
+    let [done, len, fuel] = [(); 3].map(|()| b.declare_var(I64));
+    let [states, count, words, tables, first] = [
+        offset_of!(Frame, states),
+        offset_of!(Frame, count),
+        offset_of!(Frame, words),
+        offset_of!(Frame, tables),
+        offset_of!(Frame, len),
+    ]
+    .map(|offset| field(&mut b, offset));
+    for (variable, value) in [(done, b.ins().iconst(I64, 0)), (len, first), (fuel, b.ins().iconst(I64, FUEL))]
+    {
+        b.def_var(variable, value);
+    }
+    b.ins().brif(count, body, &[], exit, &[]);
+
+    b.switch_to_block(body);
+    let index = b.use_var(done);
+    let mut code = Expressions::new(b, &program.graph, config.default_call_conv, tables);
+    code.state = code.element(states, index, 8 * width);
+    let words = if let Yield::Answer(size) = yields { code.element(words, index, 8 * size) } else { words };
+    let mut generator =
+        Generator { code, frame, width, yields, words, len, fuel, give_up: exit, full, reserve: 0 };
+    generator.state(&program.steps, index);
+
+    let Expressions { mut b, tables, .. } = generator.code;
+    let next = b.ins().iadd_imm_s(index, 1);
+    b.def_var(done, next);
+    let has_more = b.ins().icmp(IntCC::UnsignedLessThan, next, count);
+    b.ins().brif(has_more, body, &[], exit, &[]);
+
+    b.switch_to_block(full);
+    let one = b.ins().iconst(I64, 1);
+    b.ins().store(MemFlagsData::trusted(), one, frame, offset_of!(Frame, reached.is_full) as i32);
+    b.ins().jump(exit, &[]);
+    b.switch_to_block(exit);
+    let reached = b.use_var(done);
+    b.ins().store(MemFlagsData::trusted(), reached, frame, offset_of!(Frame, reached.states) as i32);
+    b.ins().return_(&[]);
+    [full, exit].into_iter().for_each(|block| b.set_cold_block(block));
+    b.seal_all_blocks();
+    b.finalize(config);
+    tables
+}
+
+/// How many successors the steps can make without going round a loop.
+fn emits(steps: &[Step]) -> usize {
+    let count = |step: &Step| match step {
+        Step::Emit(..) => 1,
+        Step::Block(body) => emits(body),
+        _ => 0,
+    };
+    steps.iter().map(count).sum()
+}
+
+fn counts(steps: &[Step]) -> bool {
+    !steps.iter().any(|step| matches!(step, Step::Emit(..)))
+}
+
+impl Generator<'_> {
+    fn field(&mut self, offset: usize) -> Value {
+        self.code.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset as i32)
+    }
+
+    fn state(&mut self, steps: &[Step], index: Value) {
+        match self.yields {
+            Yield::Answer(size) if counts(steps) => {
+                let zero = self.code.b.ins().iconst(I64, 0);
+                self.store(self.words, std::iter::repeat_n(zero, size));
+            }
+            Yield::Answer(_) => {}
+            Yield::Successors { .. } => self.make_room(steps),
+        }
+        self.steps(steps, None);
+        if let Yield::Successors { .. } = self.yields {
+            let (ends, len) = (self.field(offset_of!(Frame, ends)), self.code.b.use_var(self.len));
+            let end = self.code.element(ends, index, size_of::<u32>());
+            self.code.b.ins().istore32(MemFlagsData::trusted(), len, end, 0);
+        }
+    }
+
+    /// Leaves unless there is room for what these steps make, and for all that the enclosing ones still may.
+    fn make_room(&mut self, steps: &[Step]) {
+        self.reserve += emits(steps);
+        let (capacity, len) = (self.field(offset_of!(Frame, capacity)), self.code.b.use_var(self.len));
+        let needed = self.code.b.ins().iadd_imm_s(len, self.reserve as i64);
+        let is_short = self.code.b.ins().icmp(IntCC::UnsignedGreaterThan, needed, capacity);
+        self.leave_if(is_short, self.full);
+    }
+
+    fn leave_if(&mut self, condition: Value, target: Block) {
+        let next = self.code.b.create_block();
+        self.code.b.ins().brif(condition, target, &[], next, &[]);
+        self.code.b.switch_to_block(next);
+    }
+
+    fn store(&mut self, address: Value, words: impl IntoIterator<Item = Value>) {
+        for (word, offset) in words.into_iter().zip((0..).step_by(8)) {
+            self.code.b.ins().store(MemFlagsData::trusted(), word, address, offset);
+        }
+    }
+
+    /// `alive` is what has been required and not branched on.
+    fn steps(&mut self, steps: &[Step], mut alive: Option<Value>) {
+        // Where a branch leads, and how much had been computed before it.
+        let mut skip = None;
+        for (at, step) in steps.iter().enumerate() {
+            match step {
+                Step::Require(condition) => alive = Some(self.both(alive, *condition)),
+                Step::GiveUp(condition) => {
+                    let fails = self.both(alive, *condition);
+                    self.leave_if(fails, self.give_up);
+                }
+                Step::Count(slot, amount) => {
+                    let (amount, offset) = (self.both(alive, *amount), 8 * *slot as i32);
+                    let before = self.code.b.ins().load(I64, MemFlagsData::trusted(), self.words, offset);
+                    let after = self.code.b.ins().iadd(before, amount);
+                    self.code.b.ins().store(MemFlagsData::trusted(), after, self.words, offset);
+                }
+                Step::Emit(words, cost) => self.emit(words, *cost, alive),
+                Step::Block(body) => self.steps(body, alive),
+                Step::Loop { counter, count, body } => self.repeat(*counter, *count, body, alive),
+            }
+            let rest = &steps[at + 1..];
+            if let Some(condition) = alive.filter(|_| matches!(step, Step::Require(_)) && self.is_dear(rest))
+            {
+                let (target, _) = *skip.get_or_insert_with(|| (self.code.b.create_block(), self.code.mark()));
+                let next = self.code.b.create_block();
+                self.code.b.ins().brif(condition, next, &[], target, &[]);
+                self.code.b.switch_to_block(next);
+                alive = None;
+            }
+        }
+        if let Some((target, mark)) = skip {
+            self.code.forget(mark);
+            self.code.b.ins().jump(target, &[]);
+            self.code.b.switch_to_block(target);
+        }
+    }
+
+    fn both(&mut self, alive: Option<Value>, condition: Id) -> Value {
+        let condition = self.code.value(condition);
+        alive.map_or(condition, |alive| self.code.b.ins().band(alive, condition))
+    }
+
+    fn is_dear(&self, steps: &[Step]) -> bool {
+        let mut roots = Vec::new();
+        for step in steps {
+            match step {
+                Step::Require(id) | Step::GiveUp(id) | Step::Count(_, id) => roots.push(*id),
+                Step::Emit(words, cost) => roots.extend(words.iter().chain([cost])),
+                Step::Block(_) | Step::Loop { .. } => return true,
+            }
+        }
+        roots.len() > WORTH_A_BRANCH || self.code.needs_more_than(&roots, WORTH_A_BRANCH)
+    }
+
+    fn emit(&mut self, words: &[Id], cost: Id, alive: Option<Value>) {
+        let words: Vec<_> = words.iter().map(|&word| self.code.value(word)).collect();
+        let Yield::Successors { has_costs } = self.yields else { return self.store(self.words, words) };
+        let len = self.code.b.use_var(self.len);
+        let address = self.code.element(self.words, len, 8 * self.width);
+        self.store(address, words);
+        if has_costs {
+            let (cost, costs) = (self.code.value(cost), self.field(offset_of!(Frame, costs)));
+            let address = self.code.element(costs, len, 8);
+            self.store(address, [cost]);
+        }
+        let kept = alive.unwrap_or_else(|| self.code.b.ins().iconst(I64, 1));
+        let len = self.code.b.ins().iadd(len, kept);
+        self.code.b.def_var(self.len, len);
+    }
+
+    fn repeat(&mut self, counter: Id, count: Id, body: &[Step], alive: Option<Value>) {
+        let (count, fuel) = (self.code.value(count), self.code.b.use_var(self.fuel));
+        let b = &mut self.code.b;
+        let count = alive.map_or(count, |alive| b.ins().imul(count, alive));
+        let (left, is_spent) = (b.ins().isub(fuel, count), b.ins().icmp(IntCC::SignedLessThan, fuel, count));
+        b.def_var(self.fuel, left);
+        self.leave_if(is_spent, self.give_up);
+
+        let b = &mut self.code.b;
+        let (turn, after, zero) = (b.create_block(), b.create_block(), b.ins().iconst(I64, 0));
+        let done = b.append_block_param(turn, I64);
+        b.ins().brif(count, turn, &[zero.into()], after, &[]);
+        b.switch_to_block(turn);
+        let (mark, reserve) = (self.code.mark(), self.reserve);
+        self.code.define(counter, done);
+        if let Yield::Successors { .. } = self.yields {
+            self.make_room(body);
+        }
+        self.steps(body, None);
+        self.code.forget(mark);
+        self.reserve = reserve;
+
+        let b = &mut self.code.b;
+        let next = b.ins().iadd_imm_s(done, 1);
+        let has_more = b.ins().icmp(IntCC::SignedLessThan, next, count);
+        b.ins().brif(has_more, turn, &[next.into()], after, &[]);
+        b.switch_to_block(after);
+    }
+}

@@ -1,0 +1,120 @@
+//! Generated code, its memory, and the only calls into it.
+#![allow(unsafe_code)]
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
+
+use super::{Reached, Sink, Yield, codegen};
+use crate::ir::Program;
+
+/// What generated code is given. It reads `count` states, and writes to the buffers within `capacity`.
+#[repr(C)]
+pub struct Frame {
+    pub states: *const u64,
+    pub count: usize,
+    pub words: *mut u64,
+    pub costs: *mut i64,
+    pub ends: *mut u32,
+    pub len: usize,
+    pub capacity: usize,
+    pub tables: *const u64,
+    pub reached: Reached,
+}
+
+pub struct Kernel {
+    entry: unsafe extern "C" fn(*mut Frame),
+    width: usize,
+    yields: Yield,
+    tables: Vec<u64>,
+    _memory: Memory,
+}
+
+/// A module's code is not freed unless that is asked for, which matters when there are many cases.
+struct Memory(Mutex<Option<JITModule>>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Some(module) = self.0.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
+            // SAFETY: the one pointer into this memory belongs to the kernel that is being dropped.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
+/// This processor. The IR is optimised already, and Cranelift's own passes would only add to the wait.
+static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
+    let mut flags = settings::builder();
+    let verifies = if cfg!(test) { "true" } else { "false" };
+    for (flag, value) in [
+        ("enable_verifier", verifies),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(flag, value).map_err(|error| error.to_string())?;
+    }
+    cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+});
+
+impl Kernel {
+    /// The program is for states of `width` words.
+    pub fn compile(program: &Program, width: usize, yields: Yield) -> Result<Self, String> {
+        let mut module = JITModule::new(JITBuilder::with_isa(ISA.clone()?, default_libcall_names()));
+        let mut context = module.make_context();
+        let tables = codegen::generate(&mut context.func, module.target_config(), program, width, yields);
+        let mut define = || {
+            let function = module.declare_anonymous_function(&context.func.signature)?;
+            module.define_function(function, &mut context)?;
+            module.finalize_definitions()?;
+            Ok::<_, Box<dyn std::error::Error>>(module.get_finalized_function(function))
+        };
+        let code = define().map_err(|error| error.to_string());
+        let _memory = Memory(Mutex::new(Some(module)));
+        // SAFETY: `generate` gives the function this signature, in the platform's calling convention.
+        let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Frame)>(code?) };
+        Ok(Self { entry, width, yields, tables, _memory })
+    }
+
+    /// Appends the successors of `count` states, or of as many as it can.
+    #[inline]
+    pub fn expand(&self, states: &[u64], count: usize, sink: Sink) -> Reached {
+        let (capacity, len) = (sink.costs.len(), sink.len);
+        assert!(
+            matches!(self.yields, Yield::Successors { .. }) && len <= capacity && count <= sink.ends.len()
+        );
+        let words = sink.words[..capacity * self.width].as_mut_ptr();
+        self.call(Frame {
+            costs: sink.costs.as_mut_ptr(),
+            ends: sink.ends.as_mut_ptr(),
+            len,
+            capacity,
+            ..self.frame(states, count, words)
+        })
+    }
+
+    /// Writes the answers for `count` states, and says for how many it could.
+    #[inline]
+    pub fn answer(&self, states: &[u64], count: usize, answers: &mut [u64]) -> usize {
+        assert!(matches!(self.yields, Yield::Answer(size) if count * size <= answers.len()));
+        self.call(self.frame(states, count, answers.as_mut_ptr())).states
+    }
+
+    #[inline]
+    fn frame(&self, states: &[u64], count: usize, words: *mut u64) -> Frame {
+        let (states, tables) = (states[..count * self.width].as_ptr(), self.tables.as_ptr());
+        let (costs, ends) = (std::ptr::null_mut(), std::ptr::null_mut());
+        Frame { states, count, words, costs, ends, len: 0, capacity: 0, tables, reached: Reached::default() }
+    }
+
+    #[inline]
+    fn call(&self, mut frame: Frame) -> Reached {
+        // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
+        // into a table or a state is in range for states inside their types, and searches make no others.
+        unsafe { (self.entry)(&raw mut frame) };
+        frame.reached
+    }
+}

@@ -1,0 +1,59 @@
+//! The `native` engine: [`ir`](crate::ir) as machine code, and a dense index of the states.
+
+#[cfg(feature = "native")]
+mod codegen;
+#[cfg(feature = "native")]
+mod expression;
+pub mod index;
+#[cfg(feature = "native")]
+mod kernel;
+mod rank;
+
+#[cfg(feature = "native")]
+pub use kernel::Kernel;
+
+/// What a kernel makes of each state.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Yield {
+    /// Any number of successors, and their costs if moves have any.
+    Successors { has_costs: bool },
+    /// This many words.
+    Answer(usize),
+}
+
+/// Where a kernel puts successors. It writes only below `costs.len()`.
+pub struct Sink<'a> {
+    pub words: &'a mut [u64],
+    pub costs: &'a mut [i64],
+    /// For each state, how many successors there are once its own are in.
+    pub ends: &'a mut [u32],
+    pub len: usize,
+}
+
+/// How far a kernel got through its states.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Reached {
+    pub states: usize,
+    /// 1 if it stopped for want of room for successors.
+    pub is_full: usize,
+}
+
+/// Stands in for machine code in a build that cannot make any.
+#[cfg(not(feature = "native"))]
+pub enum Kernel {}
+
+#[cfg(not(feature = "native"))]
+impl Kernel {
+    pub fn compile(_: &crate::ir::Program, _: usize, _: Yield) -> Result<Self, String> {
+        Err("this build of puzzlerun has no `native` feature".into())
+    }
+
+    pub fn expand(&self, _: &[u64], _: usize, _: Sink) -> Reached {
+        match *self {}
+    }
+
+    pub fn answer(&self, _: &[u64], _: usize, _: &mut [u64]) -> usize {
+        match *self {}
+    }
+}

@@ -1,0 +1,78 @@
+//! The rank of a `distinct` array among all those of its type, by its Lehmer code.
+//!
+//! A cell's digit is its code less the number of smaller codes before it. For the first few cells that depends
+//! on those cells alone, and so it does for the last few of a whole permutation. Each end is thus one table,
+//! and only the cells between need a population count.
+
+use itertools::Itertools;
+
+use super::index::Digit;
+use crate::ir::{Binary, Graph, Id, Unary};
+use crate::layout::Field;
+
+/// The most bits that index the table of either end.
+const END_BITS: u32 = 16;
+/// The most values for which a set of them and a rank share a table's entry.
+const TABULATED_VALUES: usize = 16;
+
+pub fn rank(graph: &mut Graph, field: &Field, codes: &[Id]) -> Option<Digit> {
+    let &[(0, greatest @ ..62)] = &field.codes[..] else { return None };
+    let (values, len) = (greatest as usize + 1, codes.len());
+    if !field.distinct || !(2..=values).contains(&len) {
+        return None;
+    }
+    let ways = |cells: std::ops::Range<usize>| {
+        cells.map(|cell| (values - cell) as i64).try_fold(1, i64::checked_mul)
+    };
+    let size = ways(0..len)? as u64;
+    let end = if values <= TABULATED_VALUES { (END_BITS / field.width) as usize } else { 0 };
+    let tail = if len == values { end.min(len / 2) } else { 0 };
+    let head = end.min(len - tail);
+
+    let (mut terms, mut seen) = (Vec::new(), Id::ZERO);
+    if head > 0 {
+        let entry = tabulate(graph, field, 0..head, |cells| {
+            let earlier = |at: usize| cells[..at].iter().filter(|&&earlier| earlier < cells[at]).count();
+            let rank = (0..head).fold(0, |rank, at| rank * (values - at) + cells[at] - earlier(at));
+            cells.iter().fold(rank << values, |entry, code| entry | 1 << code)
+        });
+        seen = entry;
+        terms.push((graph.bits(entry, values as u32, u64::BITS), ways(head..len)?));
+    }
+    for (at, &code) in codes.iter().enumerate().take(len - tail).skip(head) {
+        let bit = graph.binary(Binary::Shl, Id::ONE, code);
+        let below = graph.offset(bit, -1);
+        let smaller = graph.binary(Binary::And, seen, below);
+        let smaller = graph.unary(Unary::Popcount, smaller);
+        let weight = ways(at + 1..len)?;
+        terms.extend([(code, weight), (smaller, -weight)]);
+        seen = graph.binary(Binary::Or, seen, bit);
+    }
+    if tail > 0 {
+        let rank = tabulate(graph, field, len - tail..len, |cells| {
+            let later = |at: usize| cells[at..].iter().filter(|&&later| later < cells[at]).count();
+            (0..tail).fold(0, |rank, at| rank * (tail - at) + later(at))
+        });
+        terms.push((rank, 1));
+    }
+    Some(Digit { value: graph.sum(terms, 0), size })
+}
+
+/// A function of some neighbouring cells, all in one word, looked up by their bits.
+fn tabulate(
+    graph: &mut Graph,
+    field: &Field,
+    cells: std::ops::Range<usize>,
+    function: impl Fn(&[usize]) -> usize,
+) -> Id {
+    let (width, mut entries) = (field.width as usize, Vec::new());
+    entries.resize((field.codes[0].1 as usize + 1) << (width * (cells.len() - 1)), 0);
+    for codes in (0..=field.codes[0].1 as usize).permutations(cells.len()) {
+        entries[codes.iter().rev().fold(0, |bits, code| bits << width | code)] = function(&codes) as i64;
+    }
+    let (word, shift) = field.place(cells.start);
+    let word = graph.constant(word as i64);
+    let (word, table) = (graph.word(word), graph.add_table(entries.into()));
+    let bits = graph.bits(word, shift, (width * cells.len()) as u32);
+    graph.lookup(table, bits)
+}
