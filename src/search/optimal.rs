@@ -148,11 +148,16 @@ impl<'g> Optimal<'g> {
         pending.reverse();
 
         let (mut found, mut path, mut on_path) = (Vec::new(), Path::default(), IndexSet::new());
-        // A state that led to no solution is not entered again until one is found, as the path has changed.
-        let mut fruitless = FxHashSet::default();
+        // A state that led to no solution is not entered again while the states that may have barred its way
+        // are on the path. Those are the first `fruitful`, which the latest solution passed through.
+        let (mut fruitless, mut fruitful) = (FxHashSet::default(), 0);
         while let Some((depth, choice, number, state)) = pending.pop().filter(|_| found.len() < limit) {
             path.0.truncate(depth);
             on_path.truncate(depth);
+            if depth < fruitful {
+                fruitless.clear();
+                fruitful = depth;
+            }
             if on_path.contains(&number) || !fruitless.insert(number) {
                 continue;
             }
@@ -160,6 +165,7 @@ impl<'g> Optimal<'g> {
             on_path.insert(number);
             if self.ends_at(number) {
                 fruitless.clear();
+                fruitful = on_path.len();
                 found.push(path.clone());
             }
             if graph.edges.range(number).is_empty() {
