@@ -124,7 +124,7 @@ pub fn on_each_engine(
             small_box: pick(rng, [0, 0, 64, 1 << 26]),
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
             prove_after: pick(rng, [0, 20, 4096]),
-            ..Thresholds::default()
+            best_first_states: pick(rng, [0, 2, 1 << 31, 1 << 31]),
         };
         let (threads, limits) = (pick(rng, [1, 2, 5]), Limits::new(max_states, None, None));
         let settings = Settings { engine, threads: NonZero::new(threads), limits, log: None, thresholds };

@@ -7,4 +7,7 @@
 mod engines;
 mod grammar;
 mod harness;
+mod network;
+mod objectives;
 mod plain;
+mod proofs;
