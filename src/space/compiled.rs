@@ -38,7 +38,8 @@ struct Slot {
     spent: AtomicU64,
     /// The steps at which compiling is next thought of. It is held by the thread that does so.
     due: Mutex<u64>,
-    has_given_up: OnceLock<()>,
+    /// Whether the user has been told that the kernel leaves some states to the evaluator.
+    is_partial: OnceLock<()>,
 }
 
 fn describe(function: Option<Query>) -> &'static str {
@@ -75,8 +76,13 @@ impl Space<'_> {
         let slot = self.slot(function);
         slot.spent.fetch_add(steps, Relaxed);
         if let Some(Some(_)) = slot.kernel.get() {
-            slot.has_given_up.get_or_init(|| {
-                self.log(|| format!("engine: native code left a state to eval, in {}", describe(function)))
+            slot.is_partial.get_or_init(|| {
+                // Proofs count on this: short of an endless loop, a program with no gaps gives up only on errors.
+                #[cfg(test)]
+                assert!(steps > 1 << 20, "native code gave up on a sound state, in {}", describe(function));
+                self.log(|| {
+                    format!("engine: eval for a state with very long loops, in {}", describe(function))
+                });
             });
         }
     }
@@ -144,6 +150,7 @@ impl Space<'_> {
             let size = program.size();
             self.log(|| format!("engine: native for {name} ({}), {cause}", counted(size, "operation")));
             for gap in program.gaps.iter().unique() {
+                self.slot(function).is_partial.get_or_init(|| ());
                 self.log(|| {
                     format!("engine: eval for any state that reaches `{}`", shorten(&rules.quote(*gap), 60))
                 });

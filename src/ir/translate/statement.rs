@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Sym, Translator, Try};
-use crate::ir::Id;
+use super::{Stop, Sym, Translator, Try};
+use crate::ir::{Id, Step};
 use crate::limits::with_stack;
 use crate::typing::rules::{Expr, Pattern, Place, Root, Statement};
 
@@ -16,9 +16,14 @@ struct Address {
 
 impl Translator<'_> {
     pub fn statements(&mut self, statements: &[Statement]) -> Try<()> {
+        let entered = self.guard;
         for statement in statements {
-            if self.guard != Id::FALSE {
-                with_stack(|| self.statement(statement))?;
+            match with_stack(|| if self.guard == Id::FALSE { Ok(()) } else { self.statement(statement) }) {
+                // The states that have jumped away do not get here.
+                Err(Stop::GiveUp) if self.guard != entered => {
+                    self.steps.push(Step::GiveUp(std::mem::replace(&mut self.guard, Id::FALSE)));
+                }
+                result => result?,
             }
         }
         Ok(())
