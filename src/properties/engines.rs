@@ -172,3 +172,18 @@ fn random_puzzles_are_worth_testing() {
         assert!(count * 100 >= percent * SEEDS, "at least {percent}% should");
     }
 }
+
+#[test]
+#[cfg(feature = "native")]
+fn many_random_puzzles_have_a_dense_index() {
+    let settings = crate::space::Settings { engine: Engine::Native, ..on_eval() };
+    let has_index = |case: &crate::eval::Case| {
+        let space = Space::new(case, &settings).ok()?;
+        // An index is derived only once the moves have been compiled.
+        bfs::sample(&space, 2).ok()?;
+        space.index_size().ok()?
+    };
+    let cases = (0..60).flat_map(|seed| lively(&mut Rng::with_seed(seed)).load());
+    let count = cases.filter_map(|case| has_index(&case)).count();
+    assert!(count >= 30, "only {count} of 60 have one");
+}

@@ -115,7 +115,8 @@ pub fn on_each_engine(
     max_states: Option<u64>,
     check: impl Fn(&Settings, &mut Rng) -> Check,
 ) -> Check {
-    [Engine::Eval, Engine::Native, Engine::Auto].into_iter().try_for_each(|engine| {
+    let native = cfg!(feature = "native").then_some([Engine::Native, Engine::Auto]);
+    [Engine::Eval].into_iter().chain(native.into_iter().flatten()).try_for_each(|engine| {
         let thresholds = Thresholds {
             compile_after: 1 << rng.u32(0..16),
             wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
