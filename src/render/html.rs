@@ -18,12 +18,16 @@ const LABELLED: (usize, usize) = (40, 4);
 
 pub fn page(album: &Album) -> String {
     let rules = album.rules;
+    let meanings =
+        rules.variables.iter().filter_map(|variable| Some((&variable.name, variable.about.as_ref()?)));
+    let sources = rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text }));
     let data = json!({
         "title": printable(album.title()),
         "about": rules.about.as_deref().map(printable),
         "credit": rules.credit.as_deref().map(printable),
+        "meanings": meanings.collect_vec(),
         "omission": album.omission(),
-        "sources": rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text })).collect_vec(),
+        "sources": sources.collect_vec(),
         "cases": album.scenes.iter().map(case).collect_vec(),
     });
     format!(
@@ -60,11 +64,13 @@ fn case(scene: &Scene) -> Json {
         }
         None => "Only the first depths were counted; there are more states beyond them.".into(),
     };
+    let reasons = scene.reasons.iter().chain(&scene.omissions).map(|sentence| printable(sentence));
+    let bars = chart::buckets(&scene.layers, BARS);
     json!({
         "heading": scene.heading,
         "verdict": scene.verdict,
         "isSolved": scene.is_solved,
-        "reasons": scene.reasons.iter().chain(&scene.omissions).map(|sentence| printable(sentence)).collect_vec(),
+        "reasons": reasons.collect_vec(),
         "printed": scene.printed,
         "inputs": scene.inputs,
         "frames": scene.frames,
@@ -73,6 +79,6 @@ fn case(scene: &Scene) -> Json {
         "legend": svg::legend(scene).collect_vec(),
         "extent": scene.extent,
         "size": size,
-        "bars": chart::buckets(&scene.layers, BARS).iter().map(|bar| (&bar.label, bar.states, grouped(bar.states))).collect_vec(),
+        "bars": bars.iter().map(|bar| (&bar.label, bar.states, grouped(bar.states))).collect_vec(),
     })
 }

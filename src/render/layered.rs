@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use crate::analyze::neighbourhood::Neighbourhood;
 
-/// The row of each node. The topmost is 0, and a column may be offset by half a row.
-pub fn rows(Neighbourhood { nodes, links, .. }: &Neighbourhood) -> Vec<f64> {
+/// The row of each node. The topmost is 0, and a column may be offset by half a row. The solution runs
+/// through the middle or, if the columns are to `hang`, along the top.
+pub fn rows(Neighbourhood { nodes, links, .. }: &Neighbourhood, hang: bool) -> Vec<f64> {
     let forward = links.keys().filter(|link| nodes[link.source].depth < nodes[link.target].depth);
     let parents = forward.map(|link| (link.target, link.source)).into_group_map();
     let columns = (0..nodes.len()).into_group_map_by(|&node| nodes[node].depth);
@@ -23,6 +24,10 @@ pub fn rows(Neighbourhood { nodes, links, .. }: &Neighbourhood) -> Vec<f64> {
         let others = column.into_iter().filter(|&node| Some(node) != best);
         let mut column = others.sorted_by(|a, b| pull(a).total_cmp(&pull(b))).collect_vec();
         let middle = match best {
+            _ if hang => {
+                column.splice(..0, best);
+                0.0
+            }
             Some(best) => {
                 let above = column.partition_point(|node| pull(node) < 0.0);
                 let place = (column.len() / 2).clamp(above, column.partition_point(|node| pull(node) <= 0.0));

@@ -8,7 +8,7 @@ use super::text;
 use crate::analyze::budget::{Budget, Cut, unless_cut};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
-use crate::diagnostic::{counted, grouped, shorten};
+use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::limits::Run;
 use crate::solve::Solver;
 use crate::space::{Space, Walk};
@@ -193,7 +193,7 @@ fn frames(space: &Space, walk: &Walk) -> Run<Vec<Frame>> {
     let has_costs = space.case.rules.has_costs();
     let moves = walk.steps.iter().map(|step| (step.name.as_str(), has_costs.then(|| step.cost.to_string())));
     let frame = |((name, cost), state)| {
-        Ok(Frame { name: shorten(name, 200).into(), cost, picture: Still::of(space, state)? })
+        Ok(Frame { name: printable(&shorten(name, 200)).into(), cost, picture: Still::of(space, state)? })
     };
     [("start", None)].into_iter().chain(moves).zip(walk.states()).take(PLAYED + 1).map(frame).collect()
 }
@@ -230,5 +230,5 @@ pub fn kinds(node: &Node) -> impl Iterator<Item = &'static str> {
 
 /// The names of the moves of one link, as a label.
 pub fn names(names: &[String]) -> String {
-    shorten(&names.iter().take(LABEL.1).join(", "), LABEL.1).into()
+    printable(&shorten(&names.iter().take(LABEL.1).join(", "), LABEL.1)).into()
 }

@@ -121,7 +121,9 @@ struct Drawing<'s> {
 
 impl<'s> Drawing<'s> {
     fn new(scene: &'s Scene, has_labels: bool) -> Self {
-        let (nodes, rows) = (&scene.neighbourhood.nodes, layered::rows(&scene.neighbourhood));
+        let nodes = &scene.neighbourhood.nodes;
+        // A viewer opens a large picture at its top left corner, so the start should be there.
+        let rows = layered::rows(&scene.neighbourhood, has_labels && nodes.len() > NAMED);
         let named = if has_labels { named_links(&scene.neighbourhood) } else { Vec::new() };
         let labels = || scene.stills.iter().map(|still| &still.label);
         let (node, gap) = if has_labels {

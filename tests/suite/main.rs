@@ -1,7 +1,11 @@
 //! Tests of the program as users run it. They form one binary, so that it is linked once.
 
 mod api;
+mod authors;
+mod awkward;
+mod colour;
 mod docs;
+mod drawn;
 mod fuzz;
 mod hostile;
 mod language;

@@ -73,5 +73,8 @@ scripts!(
     rules,
     options,
     questions,
-    check
+    check,
+    warnings,
+    pictures,
+    play
 );

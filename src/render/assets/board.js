@@ -92,7 +92,7 @@ function placesOf(panel) {
  */
 function colourNamed(word) {
   const isColour = word && /^[a-z]+$/i.test(word) && CSS.supports("color", word) && !CSS.supports("width", word);
-  return isColour ? `color-mix(in srgb, ${word} 74%, #d5dce6)` : "";
+  return isColour ? `color-mix(in srgb, ${word} 76%, #e9eef5)` : "";
 }
 
 /**
@@ -134,8 +134,12 @@ function looksOf(panels) {
 
 /** Draws any of a case's pictures, all to one scale and in the same colours. */
 class Painter {
-  /** @param {Picture[]} pictures */
-  constructor(pictures) {
+  /**
+   * @param {Picture[]} pictures
+   * @param {Map<string, string>} meanings What the file says of each variable.
+   */
+  constructor(pictures, meanings) {
+    this.meanings = meanings;
     this.panels = (pictures[0] ?? []).map((first, index) => {
       const panels = pictures.flatMap((picture) => picture[index] ?? []);
       const widest = (/** @type {Panel} */ panel) => Math.max(1, ...cellsOf(panel).map((row) => row.length));
@@ -143,12 +147,15 @@ class Painter {
       const isGauges = first.bounds !== null && columns <= MOST_GAUGES;
       const looks = isGauges ? new Map() : looksOf(panels);
       const written = [...looks].filter(([, look]) => look.hasText).map(([sign]) => [...sign].length);
+      const rows = Math.max(...panels.map((panel) => panel.rows.length));
+      // A long, low drawing of lines and bars was made for characters, which are narrower than they are tall.
+      const isDrawing = columns > 4 * rows && ["=", "~", "|"].some((sign) => looks.has(sign));
       return {
         columns,
-        rows: Math.max(...panels.map((panel) => panel.rows.length)),
+        rows,
         /** @type {Map<string, Look>} */
         looks,
-        stretch: written.reduce((most, length) => Math.max(most, 0.3 * length + 0.3), 1),
+        stretch: isDrawing ? 0.55 : written.reduce((most, length) => Math.max(most, 0.3 * length + 0.3), 1),
         range: isGauges && first.bounds ? Number(first.bounds[1]) - Number(first.bounds[0]) : null,
       };
     });
@@ -166,7 +173,9 @@ class Painter {
     const figures = picture.slice(0, this.panels.length).map((panel, index) => {
       const earlier = before?.[index] ?? panel;
       const body = this.panels[index].range === null ? this.board(panel, earlier, index) : this.amounts(panel, earlier);
-      return element("figure", "", body, ...(panel.name ? [element("figcaption", "", panel.name)] : []));
+      if (!panel.name) return element("figure", "", body);
+      const meaning = element("small", "", this.meanings.get(panel.name) ?? "");
+      return element("figure", "", body, element("figcaption", "", panel.name, meaning));
     });
     target.replaceChildren(...figures);
   }

@@ -27,6 +27,7 @@
  * @typedef {object} PuzzleReport
  * @property {string | null} about
  * @property {string | null} credit
+ * @property {[string, string][]} meanings
  * @property {string | null} omission
  * @property {{name: string, text: string}[]} sources
  * @property {Case[]} cases
@@ -35,20 +36,20 @@
 /** How long a move is shown while the solution plays, in milliseconds. */
 const BEAT = { short: 900, long: 450 };
 /** A graph shrinks to fit its frame, but to no less than this share of its size. */
-const SMALLEST_GRAPH = 0.7;
+const SMALLEST_GRAPH = 0.8;
 
 /**
  * @param {ParentNode} parent
  * @param {string} selector
  */
-function find(parent, selector) {
+function within(parent, selector) {
   return /** @type {HTMLElement} */ (parent.querySelector(selector));
 }
 
 /** @param {string} id */
 function copyOf(id) {
   const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
-  return /** @type {HTMLElement} */ (find(template.content, "*").cloneNode(true));
+  return /** @type {HTMLElement} */ (within(template.content, "*").cloneNode(true));
 }
 
 /**
@@ -92,8 +93,8 @@ function reveal(frame, part) {
  * @returns {Map<string, () => void>}
  */
 function showSolution(root, frames, painter) {
-  const slider = /** @type {HTMLInputElement} */ (find(root, ".slider"));
-  const [list, play, last] = [find(root, ".steps"), find(root, ".play"), frames.length - 1];
+  const slider = /** @type {HTMLInputElement} */ (within(root, ".slider"));
+  const [list, play, last] = [within(root, ".steps"), within(root, ".play"), frames.length - 1];
   const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (cost ${cost})`);
   let [at, timer] = [0, 0];
 
@@ -101,10 +102,10 @@ function showSolution(root, frames, painter) {
   function show(wanted) {
     const before = at;
     at = Math.max(0, Math.min(last, wanted));
-    painter.draw(find(root, ".picture"), frames[at].picture, frames[before === at + 1 ? before : at - 1]?.picture);
-    find(root, ".now").textContent = at === 0 ? "The start" : `Move ${at}: ${title(frames[at])}`;
-    find(root, ".previous").ariaDisabled = String(at === 0);
-    find(root, ".next").ariaDisabled = String(at === last);
+    painter.draw(within(root, ".picture"), frames[at].picture, frames[before === at + 1 ? before : at - 1]?.picture);
+    within(root, ".now").textContent = at === 0 ? "The start" : `Move ${at}: ${title(frames[at])}`;
+    within(root, ".previous").ariaDisabled = String(at === 0);
+    within(root, ".next").ariaDisabled = String(at === last);
     slider.value = String(at);
     steps[before].ariaCurrent = "false";
     steps[at].ariaCurrent = "true";
@@ -137,12 +138,12 @@ function showSolution(root, frames, painter) {
     button(() => seek(index), element("span", "number", index ? String(index) : ""), title(frame)),
   );
   list.append(...steps.map((step) => element("li", "", step)));
-  list.hidden = find(root, ".controls").hidden = last === 0;
+  list.hidden = within(root, ".controls").hidden = last === 0;
   slider.max = String(last);
   slider.addEventListener("input", () => seek(slider.valueAsNumber));
   play.addEventListener("click", toggle);
-  find(root, ".previous").addEventListener("click", () => seek(at - 1));
-  find(root, ".next").addEventListener("click", () => seek(at + 1));
+  within(root, ".previous").addEventListener("click", () => seek(at - 1));
+  within(root, ".next").addEventListener("click", () => seek(at + 1));
   show(0);
   if (last === 0) return new Map();
   return new Map([
@@ -159,14 +160,14 @@ function showSolution(root, frames, painter) {
  * @param {Painter} painter
  */
 function showGraph(root, { graph, legend, extent, states }, painter) {
-  const frame = find(root, ".graph");
+  const frame = within(root, ".graph");
   frame.innerHTML = graph;
-  const svg = find(frame, "svg");
+  const svg = within(frame, "svg");
   const width = Number(svg.getAttribute("width"));
   svg.style.width = `clamp(${width * SMALLEST_GRAPH}px, 100%, ${width}px)`;
-  find(root, ".extent").textContent = extent;
+  within(root, ".extent").textContent = extent;
   for (const [kind, meaning] of legend) {
-    const key = find(root, ".legend").appendChild(copyOf("key"));
+    const key = within(root, ".legend").appendChild(copyOf("key"));
     key.classList.add(kind);
     key.append(meaning);
   }
@@ -177,13 +178,13 @@ function showGraph(root, { graph, legend, extent, states }, painter) {
    */
   function choose(number, before) {
     const { picture, distance, moves, isOpen } = states[number];
-    const [exits, node] = [find(root, ".exits"), find(frame, `[data-state="${number}"]`)];
+    const [exits, node] = [within(root, ".exits"), within(frame, `[data-state="${number}"]`)];
     frame.querySelectorAll(".chosen").forEach((part) => part.classList.remove("chosen"));
     [node, ...frame.querySelectorAll(`[data-from="${number}"]`)].forEach((part) => part.classList.add("chosen"));
-    painter.draw(find(root, ".picture"), picture, before);
-    find(root, ".distance").textContent = distance;
+    painter.draw(within(root, ".picture"), picture, before);
+    within(root, ".distance").textContent = distance;
     const offer = moves.length > 0 ? "Moves from here:" : "No move leads to another state.";
-    find(root, ".offer").textContent = isOpen ? "Moves from here, of which some are left out:" : offer;
+    within(root, ".offer").textContent = isOpen ? "Moves from here, of which some are left out:" : offer;
     const hadFocus = exits.contains(document.activeElement);
     exits.replaceChildren(...moves.map(([name, target]) => button(() => choose(target, picture), name)));
     if (hadFocus) exits.querySelector("button")?.focus({ preventScroll: true });
@@ -202,11 +203,12 @@ function showGraph(root, { graph, legend, extent, states }, painter) {
  * @param {Case} data
  */
 function showChart(root, { bars, size }) {
-  const chart = find(root, ".chart");
+  const chart = within(root, ".chart");
   const tallest = Math.max(...bars.map(([, states]) => states));
-  find(root, ".size").textContent = size;
+  within(root, ".size").textContent = size;
   for (const [depth, states, written] of bars) {
-    const bar = chart.appendChild(element("li", "", element("span", "count", written), element("span", "depth", depth)));
+    const labels = [element("span", "count", written), element("span", "depth", depth)];
+    const bar = chart.appendChild(element("li", "", ...labels));
     bar.style.height = `${(100 * states) / tallest}%`;
     bar.ariaLabel = `depth ${depth}: ${written}`;
   }
@@ -215,7 +217,8 @@ function showChart(root, { bars, size }) {
     const items = [...chart.children];
     const taken = items.map((bar) => bar.getBoundingClientRect());
     const byHeight = [...items].sort((a, b) => b.clientHeight - a.clientHeight);
-    for (const label of [...items.map((bar) => find(bar, ".depth")), ...byHeight.map((bar) => find(bar, ".count"))]) {
+    const [depths, counts] = [items.map((bar) => within(bar, ".depth")), byHeight.map((bar) => within(bar, ".count"))];
+    for (const label of [...depths, ...counts]) {
       const { left, right, top, bottom } = label.getBoundingClientRect();
       const touches = (/** @type {DOMRect} */ other) =>
         left < other.right && other.left < right && top + 1 < other.bottom && other.top < bottom - 1;
@@ -229,46 +232,47 @@ function showChart(root, { bars, size }) {
 /**
  * Adds a case to the page, and returns what its player does for each key.
  * @param {Case} data
+ * @param {Map<string, string>} meanings
  * @returns {Map<string, () => void>}
  */
-function showCase(data) {
-  const root = find(document, "main").appendChild(copyOf("case"));
+function showCase(data, meanings) {
+  const root = within(document, "main").appendChild(copyOf("case"));
   const { frames, states, printed } = data;
   root.classList.toggle("solved", data.isSolved);
-  find(root, ".heading").textContent = data.heading;
-  find(root, ".verdict").textContent = data.verdict;
-  find(root, ".reasons").append(...data.reasons.map((reason) => element("p", "", reason)));
+  within(root, ".heading").textContent = data.heading;
+  within(root, ".verdict").textContent = data.verdict;
+  within(root, ".reasons").append(...data.reasons.map((reason) => element("p", "", reason)));
   for (const { name, value, about } of data.inputs) {
     const term = element("dt", "", ...prose(about ? `${name}: ${about}` : name));
-    find(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
+    within(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
   }
-  find(root, ".printed pre").textContent = printed;
-  find(root, ".printed").hidden = printed === null;
+  within(root, ".printed pre").textContent = printed;
+  within(root, ".printed").hidden = printed === null;
   // With no move to watch, the printed answer is the whole of it.
-  find(root, ".printed").toggleAttribute("open", frames.length === 1);
+  within(root, ".printed").toggleAttribute("open", frames.length === 1);
 
   const hasPictures = states.some((state) => state.picture.length > 0);
-  find(root, ".player").hidden = find(root, ".map").hidden = !hasPictures;
-  find(root, ".depths").hidden = !hasPictures || data.bars.length === 0;
+  within(root, ".player").hidden = within(root, ".map").hidden = !hasPictures;
+  within(root, ".depths").hidden = !hasPictures || data.bars.length === 0;
   if (!hasPictures) return new Map();
-  const painter = new Painter([...frames, ...states].map(({ picture }) => picture));
-  showGraph(find(root, ".map"), data, painter);
-  showChart(find(root, ".depths"), data);
+  const painter = new Painter([...frames, ...states].map(({ picture }) => picture), meanings);
+  showGraph(within(root, ".map"), data, painter);
+  showChart(within(root, ".depths"), data);
   const start = { name: "start", cost: null, picture: states[0].picture };
-  return showSolution(find(root, ".player"), data.isSolved ? frames : [start], painter);
+  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], painter);
 }
 
 /** @param {PuzzleReport} report */
-function showReport({ about, credit, omission, sources, cases }) {
-  find(document, ".about").append(...prose(about ?? ""));
-  find(document, ".credit").textContent = credit && `Source: ${credit}`;
-  find(document, ".omission").textContent = omission;
+function showReport({ about, credit, meanings, omission, sources, cases }) {
+  within(document, ".about").append(...prose(about ?? ""));
+  within(document, ".credit").textContent = credit && `Source: ${credit}`;
+  within(document, ".omission").textContent = omission;
   for (const { name, text } of sources) {
-    find(document, ".rules").append(element("p", "faint", name), element("pre", "", text));
+    within(document, ".rules").append(element("p", "faint", name), element("pre", "", text));
   }
 
   // The keys work the player of the case that was last touched.
-  const keys = cases.map(showCase);
+  const keys = cases.map((data) => showCase(data, new Map(meanings)));
   let active = keys[0];
   document.querySelectorAll(".case").forEach((root, index) => {
     for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => (active = keys[index]));
@@ -282,4 +286,4 @@ function showReport({ about, credit, omission, sources, cases }) {
   });
 }
 
-showReport(JSON.parse(find(document, "#data").textContent ?? ""));
+showReport(JSON.parse(within(document, "#data").textContent ?? ""));

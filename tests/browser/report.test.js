@@ -1,0 +1,166 @@
+// Opens reports in a real browser. PUZZLERUN and CHROMIUM name the programs, if they are not in their usual places.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+import { chromium } from "playwright-core";
+
+const top = fileURLToPath(new URL("../..", import.meta.url));
+const program = process.env.PUZZLERUN ?? join(top, "target/debug/puzzlerun");
+const folder = mkdtempSync(join(tmpdir(), "puzzlerun-"));
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
+  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+});
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+const POTS = ["pots", "--input", "3 5 4"];
+const PHONE = { viewport: { width: 360, height: 700 } };
+
+/** Opens a new report, and fails the test if the page logs anything, shows a dialog or fetches another file. */
+async function open(t, args, options = {}) {
+  const file = join(mkdtempSync(join(folder, "page-")), "report.html");
+  const { status, stderr } = spawnSync(program, ["report", ...args, "-o", file], { cwd: top, stdio: ["ignore"] });
+  assert.ok(status === 0 || status === 3, String(stderr));
+  const [page, url, faults] = [await browser.newPage(options), pathToFileURL(file).href, []];
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => dialog.dismiss(faults.push(dialog.message())));
+  page.on("request", (request) => request.url() === url || faults.push(request.url()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+function puzzle(text) {
+  const file = join(mkdtempSync(join(folder, "puzzle-")), "puzzle.toml");
+  writeFileSync(file, text);
+  return file;
+}
+
+const texts = (page, selector) => page.locator(selector).allTextContents();
+const amounts = async (page, part) => (await texts(page, `${part} .amount`)).map((text) => parseInt(text));
+
+test("buttons, keys, the slider and the list all move through the solution", async (t) => {
+  const page = await open(t, POTS);
+  const actions = [
+    [() => page.keyboard.press("ArrowLeft"), "The start", [0, 0]],
+    [() => page.click(".next"), "Move 1: FILL(2)", [0, 5]],
+    [() => page.keyboard.press("ArrowRight"), "Move 2: POUR(2,1)", [3, 2]],
+    [() => page.click(".previous"), "Move 1: FILL(2)", [0, 5]],
+    [() => page.fill(".slider", "4"), "Move 4: POUR(2,1)", [2, 0]],
+    [() => page.press(".slider", "ArrowRight"), "Move 5: FILL(2)", [2, 5]],
+    [() => page.click(".steps >> text=DROP(1)"), "Move 3: DROP(1)", [0, 2]],
+    [() => page.keyboard.press("End"), "Move 6: POUR(2,1)", [3, 4]],
+    [() => page.keyboard.press("ArrowRight"), "Move 6: POUR(2,1)", [3, 4]],
+    [() => page.keyboard.press("Home"), "The start", [0, 0]],
+  ];
+  for (const [act, caption, litres] of actions) {
+    await act();
+    assert.deepEqual([await page.textContent(".now"), await amounts(page, ".stage")], [caption, litres]);
+  }
+});
+
+test("play runs to the end, and can be paused", async (t) => {
+  const page = await open(t, POTS);
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.click(".play");
+  await page.click(".play");
+  await page.clock.runFor(10_000);
+  assert.equal(await page.inputValue(".slider"), "1");
+  await page.click(".play");
+  await page.clock.runFor(10_000);
+  assert.deepEqual([await page.inputValue(".slider"), await page.textContent(".play")], ["6", "Play"]);
+});
+
+test("pots are as tall as they are large, and as full as they say", async (t) => {
+  const page = await open(t, POTS, { reducedMotion: "reduce" });
+  await page.keyboard.press("End");
+  const heights = (selector) => page.locator(selector).evaluateAll((parts) => parts.map((part) => part.clientHeight));
+  const all = [...(await heights(".stage .vessel")), ...(await heights(".stage .level"))];
+  assert.deepEqual(all.map((height) => Math.round((5 * height) / all[1])), [3, 5, 3, 4]);
+});
+
+test("a click on a state shows it and its distance, and its moves lead on", async (t) => {
+  const page = await open(t, POTS);
+  const inspected = async () => [await amounts(page, ".inspector"), await page.textContent(".distance")];
+  await page.locator(".state", { hasText: "a = 1b = 0" }).click();
+  assert.deepEqual(await inspected(), [[1, 0], "3 moves from a goal."]);
+  await page.click(".exits >> text=POUR(1,2)");
+  assert.deepEqual(await inspected(), [[0, 1], "2 moves from a goal."]);
+  await page.locator(".state.goal").first().click();
+  assert.deepEqual(await inspected(), [[3, 4], "This is a goal."]);
+  assert.deepEqual(await texts(page, ".chart .count"), ["1", "2", "3", "2", "2", "2", "2", "2"]);
+});
+
+test("a board has its cells, and what moved is marked", async (t) => {
+  const page = await open(t, ["tiles", "--input", "2 2  1 2 0 3"]);
+  await page.click(".next");
+  assert.deepEqual(await texts(page, ".stage .tile"), ["1", "2", "3"]);
+  assert.deepEqual(await texts(page, ".stage .tile.changed"), ["3"]);
+});
+
+test("an impossible goal has its reason and no player", async (t) => {
+  const page = await open(t, ["balls"]);
+  assert.equal(await page.textContent(".verdict"), "The goal is impossible.");
+  assert.notEqual(await page.textContent(".reasons"), "");
+  assert.deepEqual([await page.isVisible(".controls"), await page.locator(".state.dead").count()], [false, 30]);
+});
+
+test("the keys work the case that was last touched", async (t) => {
+  const file = puzzle(`cases = "until end"\n${readFileSync(join(top, "puzzles/pots.toml"))}`);
+  const page = await open(t, [file, "--input", "3 5 4  3 5 2"]);
+  await page.locator(".verdict").nth(1).click();
+  await page.keyboard.press("End");
+  assert.deepEqual(await texts(page, ".now"), ["The start", "Move 2: POUR(2,1)"]);
+});
+
+test("dark has its own colours", async (t) => {
+  const colours = async (colorScheme) =>
+    (await open(t, POTS, { colorScheme })).evaluate(() =>
+      [getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector(".state text")).fill]
+        .map((colour) => (parseInt(colour.slice(4)) > 128 ? "pale" : "deep")),
+    );
+  assert.deepEqual([await colours("light"), await colours("dark")], [["pale", "deep"], ["deep", "pale"]]);
+});
+
+test("an author's text stays text", async (t) => {
+  const page = await open(t, ["tests/browser/awkward.toml"]);
+  await page.click(".next");
+  assert.match(await page.textContent("h1"), /^<\/script><script>alert\(1\)<\/script> "q" 'r' \\N &amp; .* 倒水 {data}/);
+  assert.equal(await page.textContent(".now"), String.raw`Move 1: </script>"\&lt;\u{1b}[2J倒水` + "\\");
+  assert.equal(await page.textContent(".rules pre"), readFileSync(join(top, "tests/browser/awkward.toml"), "utf8"));
+  assert.equal(await page.locator("img, b, i, main script").count(), 0);
+});
+
+const BARE = {
+  "no goal": ["state.on = { type = 'bool', start = false }", "This puzzle has no goal."],
+  "no variables": ["goal.when = true", "Solved in 0 moves."],
+  "no start": ["always.never = false\ngoal.when = true", "The goal is impossible."],
+  "an empty array": ["state.none = { type = '[0] 0..1', start = 0 }\ngoal.when = true", "Solved in 0 moves."],
+};
+for (const [name, [text, verdict]] of Object.entries(BARE)) {
+  test(`a file with ${name}`, async (t) => {
+    assert.equal(await (await open(t, [puzzle(text)])).textContent(".verdict"), verdict);
+  });
+}
+
+for (const name of readdirSync(join(top, "puzzles/classic"))) {
+  test(`${name} fits a phone`, async (t) => {
+    const page = await open(t, [`puzzles/classic/${name}`, "--max-states", "2000"], PHONE);
+    await page.keyboard.press("End");
+    assert.ok((await page.locator(".stage .cell, .stage .gauge").count()) > 0);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
+  });
+}
