@@ -5,8 +5,10 @@
 
 use std::cmp::Ordering;
 use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The most cells that one value may hold.
@@ -216,10 +218,31 @@ impl Relation {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Enum {
     pub name: String,
     pub labels: Vec<String>,
+    by_lowercase: FxHashMap<String, usize>,
+}
+
+impl Enum {
+    pub fn new(name: String, labels: Vec<String>) -> Self {
+        let by_lowercase =
+            labels.iter().map(|label| label.to_lowercase()).zip(0..labels.len()).rev().collect();
+        Self { name, labels, by_lowercase }
+    }
+
+    /// The place of the first label that is `word` in any letter case.
+    pub fn find(&self, word: &str) -> Option<usize> {
+        self.by_lowercase.get(&word.to_lowercase()).copied()
+    }
+}
+
+/// The name is enough, and there may be many labels.
+impl Hash for Enum {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

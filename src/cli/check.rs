@@ -26,6 +26,9 @@ pub struct Args {
     search: Search,
 }
 
+/// The most failures, and the most warnings, that are shown for one file.
+const SHOWN: usize = 50;
+
 #[derive(Default)]
 struct Summary {
     examples: usize,
@@ -69,20 +72,25 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
         }
     };
     let (mut examiner, mut status) = (Examiner::new(&rules, settings), Status::Answered);
+    let mut room = 0..SHOWN;
     summary.examples = rules.examples.len();
     for (example, number) in rules.examples.iter().zip(1..) {
         let examined = examiner.examine(example, number);
         if !examiner.failures.is_empty() {
             (summary.failed, status) = (summary.failed + 1, Status::Refuted);
         }
-        examiner.failures.drain(..).for_each(|failure| console::diagnostic(&failure.locate(&rules.sources)));
+        for (failure, _) in examiner.failures.drain(..).zip(&mut room) {
+            console::diagnostic(&failure.locate(&rules.sources));
+        }
         if let Err(halt) = examined {
             return report(halt, &rules, Some(format!("in example {number}")));
         }
     }
     for warning in rules.warnings.iter().cloned().chain(examiner.warnings()) {
         summary.warnings += 1;
-        console::warn(&warning.locate(&rules.sources));
+        if summary.warnings <= SHOWN {
+            console::warn(&warning.locate(&rules.sources));
+        }
     }
     status
 }

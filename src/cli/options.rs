@@ -138,7 +138,11 @@ impl Target {
                 return Err(Diagnostic::new("standard input cannot hold both the input and the moves")
                     .help("give the input with `--input`, or in a file"));
             }
-            (_, Some(path)) => Some(files::read_input(path)?),
+            (_, Some(path)) => Some(files::read_input(path)?).inspect(|source| {
+                if source.text.trim().is_empty() {
+                    console::note(&format!("{} is empty", source.name));
+                }
+            }),
             _ if given.unnamed(&rules).all(|input| input.default.is_some()) => {
                 if given.unnamed(&rules).next().is_some() && !needs.takes_stdin && is_stdin_redirected() {
                     console::note(

@@ -223,12 +223,14 @@ impl<'a> Scanner<'a> {
 
     /// A row of a board that may hold spaces. Editors add and drop those at the end of a line unseen.
     fn row(&mut self, wanted: Wanted, width: usize) -> Run<Value> {
+        let around = [self.source.text[..self.at].chars().next_back(), self.rest().chars().next()];
+        let is_first_on_line = self.after_token || matches!(around, [None | Some('\n'), _] | [_, Some('\n')]);
         let cell = |column| match column > 0 && self.rest().chars().next().is_none_or(|c| c == '\n') {
             true => Ok(Value::Int(' ' as i64)),
             false => self.cell(wanted, 0),
         };
         let row = (0..width).map(cell).collect();
-        if self.is_line_done() {
+        if is_first_on_line && self.is_line_done() {
             self.take(self.line().len());
         }
         row
@@ -262,14 +264,11 @@ impl<'a> Scanner<'a> {
                 "1" | "true" => 1,
                 _ => return Err(wrong("a bool").help("write `true`, `false`, `0` or `1`").into()),
             },
-            (Cell::Label(names), _) => {
-                let lower = text.to_lowercase();
-                names.labels.iter().position(|label| label.to_lowercase() == lower).ok_or_else(|| {
-                    wrong(&format!("a `{}` label", names.name))
-                        .help(format!("the labels are {}", names.labels.join(", ")))
-                        .suggest(text, names.labels.iter().map(String::as_str))
-                })? as i64
-            }
+            (Cell::Label(names), _) => names.find(text).ok_or_else(|| {
+                wrong(&format!("a `{}` label", names.name))
+                    .help(format!("the labels are {}", names.labels.join(", ")))
+                    .suggest(text, names.labels.iter().map(String::as_str))
+            })? as i64,
             _ => self.integer(&token).map_err(|help| wrong("an integer").help(help))?,
         };
         if values.contains(value) {

@@ -42,6 +42,9 @@ pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
         return Diagnostic::at(span, format!("the key `{key}` is missing"))
             .help(format!("add `{key} = ...`"));
     }
+    if message.contains("recursion depth") {
+        return Diagnostic::at(span, "this is nested deeper than TOML's limit of 80 levels");
+    }
     if message.contains("128, expected") || message.contains("overflow") {
         return Diagnostic::at(span, "this number does not fit in 64 bits");
     }
@@ -68,6 +71,14 @@ fn hint(line: &str, message: &str) -> Option<String> {
         }
         _ if line.contains(['“', '”', '‘', '’']) => {
             "replace the curly quotes with straight ones: \" or '".into()
+        }
+        _ if line.starts_with("```") => {
+            "remove the lines of backticks that were around the pasted text".into()
+        }
+        _ if message.starts_with("found string")
+            && ["a count", "an integer", "a boolean"].iter().any(|kind| message.ends_with(kind)) =>
+        {
+            "write it without quotes".into()
         }
         _ if key.contains('(') && !key.starts_with(['"', '\'']) => {
             format!("put a function's name and parameters in quotes: \"{key}\" = ...")

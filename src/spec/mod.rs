@@ -183,6 +183,10 @@ impl Spec {
         }
         let explain = |error| mistakes::explain(&source.text, &error);
         let table = toml::de::DeTable::parse(&source.text).map_err(explain)?;
+        if table.get_ref().is_empty() {
+            return Err(Diagnostic::new(format!("{} is empty", source.name))
+                .help("`puzzlerun new` writes a file to start from"));
+        }
         // A later format may have keys that this one refuses, so its number is looked at first.
         if let Some(format) = table.get_ref().get("format")
             && let Some(number) = format.get_ref().as_integer()

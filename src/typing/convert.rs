@@ -30,6 +30,10 @@ impl Typed {
     }
 
     pub fn convert(self, wanted: &Ty) -> Checked<Expr> {
+        // Code that wants an item of `[]` either never runs, or is checked again once a store gives it a type.
+        if *wanted == Ty::Unknown {
+            return Ok(self.expr);
+        }
         let span = self.expr.span;
         convert(self.expr, &self.ty, wanted)
             .ok_or_else(|| mismatch(span, &wanted.to_string(), wanted, &self.ty))

@@ -25,6 +25,7 @@ impl Checker {
 
     pub fn expr(&mut self, expr: &tree::Expr) -> Checked<Typed> {
         self.frame.uses.weight += 1;
+        self.spend(if let Syntax::Text(text) = &expr.kind { text.len() } else { 1 }, expr.span)?;
         with_stack(|| self.expr_here(expr))
     }
 

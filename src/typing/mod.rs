@@ -3,6 +3,7 @@
 mod builtin;
 mod convert;
 mod declared;
+mod definition;
 mod expression;
 pub mod rules;
 mod scope;
@@ -11,7 +12,6 @@ mod statement;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::limits::with_stack;
@@ -20,8 +20,9 @@ use crate::syntax::Fragment;
 use crate::syntax::tree::{self, Name};
 use crate::value::{Enum, Ty};
 use convert::Typed;
+use definition::Definition;
 use rules::{Body, Cases, Fact, Facts, Input, Move, Objective, Piece, Rules, Template, Variable};
-use scope::{Checker, Definition, Global, Uses};
+use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
 
@@ -115,12 +116,11 @@ impl Loader<'_> {
                 return Err(Diagnostic::at(name.span, "an enum needs at least one label"));
             }
             let texts = labels.iter().map(|label| label.text.clone()).collect();
-            let names = Arc::new(Enum { name: name.text.clone(), labels: texts });
+            let names = Arc::new(Enum::new(name.text.clone(), texts));
             self.declare(&name, Global::Enum(names.clone()))?;
-            let mut seen = FxHashSet::default();
             for (index, label) in labels.iter().enumerate() {
                 self.checker.declare(label, Global::Label(names.clone(), index))?;
-                if !seen.insert(label.text.to_lowercase()) {
+                if names.find(&label.text) != Some(index) {
                     return Err(Diagnostic::at(
                         label.span,
                         "this label differs from another only in letter case",

@@ -24,6 +24,8 @@ fn solve(file: &str) -> Run {
 #[test]
 fn each_limit_is_named() {
     let nested = |open: &str, close: &str, depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
+    let calls = (0..90).map(|depth| format!("f({})", nested("[", "]", depth))).join(" + ");
+    let many_types = printing(&calls) + &format!("'f(v)' = 'len(\"{}\")'", "a".repeat(50_000));
     let files = [
         ("20,000 parentheses", printing(&nested("(", ")", 20_000))),
         ("20,000 minus signs", printing(&nested("-", "", 20_000))),
@@ -39,7 +41,7 @@ fn each_limit_is_named() {
         ("100,000 unclosed quotes", format!("output.solved = '{{{}'", "\\\"".repeat(100_000))),
         ("calls that double", chained(60, "v", "F(v) + F(v)")),
         ("values that double", chained(60, "[v]", "let w = F(v); [w, w]")),
-        ("types that double", chained(60, "0", "F([v]) + F([v == v]) if true else F([[v]])")),
+        ("a long text in a function of 90 types", many_types),
         ("a chain of 101 definitions", chained(100, "v", "F(v)")),
         ("a range as a value", printing("0..10 ** 12")),
         ("a huge separator", printing("join(0..99999, text(0..99999))")),

@@ -156,6 +156,8 @@ fn statements() {
         ("let b = [1, 2]; for x in b { b = b ++ [x] } b", "1 2 1 2"),
         ("let b = []; for i in 1..2 { b = b ++ [[i, i]] } b", "1 1\n2 2"),
         ("let b = [[], []]; b[1] = 'hi'; b", "\nhi"),
+        ("let w = []; let n = 0; for _ in 1..2 { for j in w { n += int(1 in j..j) } w = [1] } n", "1"),
+        ("let w = []; let h = g; for _ in 1..2 { for p in w { h[p] = 0 } w = [[1, 1]] } h", "1 2 3\n4 0 6"),
         ("let s = 'a'; s = s ++ 'b'; s", "ab"),
     ]);
 }
