@@ -4,6 +4,7 @@ mod api;
 mod authors;
 mod awkward;
 mod colour;
+mod console;
 mod docs;
 mod drawn;
 mod fuzz;
