@@ -41,7 +41,7 @@ impl<'n> Truth<'n> {
             network,
             reachable: by_badness.unique_by(|route| network.end(route)).cloned().collect(),
             is_endless: !best.iter().copied().all(is_simple),
-            best: best.into_iter().cloned().filter(is_simple).collect(),
+            best: best.into_iter().filter(|route| is_simple(route)).cloned().collect(),
             is_unbounded: network.objective == Objective::MaxSum && !routes.iter().all(is_simple),
         }
     }

@@ -78,7 +78,7 @@ impl Deepening<'_> {
             level.successors.state(choice).clone_into(&mut state);
 
             self.visits += 1;
-            if self.visits % 1024 == 0 {
+            if self.visits.is_multiple_of(1024) {
                 self.space.limits().report(self.progress(bound))?;
             }
             let mut is_goal = [0];
