@@ -23,7 +23,7 @@ pub enum Distance {
 
 pub struct Node {
     pub state: Vec<u64>,
-    /// The fewest moves from a start, through the states of the neighbourhood.
+    /// Its place in the solution, or else its moves from a start through the states of the neighbourhood.
     pub depth: usize,
     pub is_start: bool,
     pub is_goal: bool,
@@ -60,7 +60,10 @@ impl Neighbourhood {
         let mut this = Self { room, ..Self::default() };
         let has_every_start = unless_cut(this.fill(space, solution))? == Ok(true);
         this.is_whole = has_every_start && this.nodes.iter().all(|node| !node.is_open);
-        let depths = this.spread(|node| node.is_start, |link| (link.source, link.target));
+        // A solution that goes by cost may take the long way, and is still to be read from left to right.
+        let onward = this.links.keys().filter(|link| link.is_best || !this.nodes[link.target].is_best);
+        let is_origin = |number, node: &Node| node.is_start && (number == 0 || !node.is_best);
+        let depths = this.spread(is_origin, onward.map(|link| (link.source, link.target)));
         this.nodes.iter_mut().zip(depths).for_each(|(node, depth)| node.depth = depth.unwrap_or(0));
         Ok(this)
     }
@@ -140,11 +143,17 @@ impl Neighbourhood {
         Ok(source)
     }
 
-    /// How many links each node is from the nearest of some nodes, going the way that `ends` says.
-    fn spread(&self, is_origin: fn(&Node) -> bool, ends: fn(&Link) -> (usize, usize)) -> Vec<Option<usize>> {
+    /// How many of `edges`, each a source and a target, lie between each node and the nearest origin.
+    fn spread(
+        &self,
+        is_origin: fn(usize, &Node) -> bool,
+        edges: impl Iterator<Item = (usize, usize)>,
+    ) -> Vec<Option<usize>> {
         let mut next = vec![Vec::new(); self.nodes.len()];
-        self.links.keys().map(ends).for_each(|(from, to)| next[from].push(to));
-        let mut distances: Vec<_> = self.nodes.iter().map(|node| is_origin(node).then_some(0)).collect();
+        edges.for_each(|(from, to)| next[from].push(to));
+        let nodes = self.nodes.iter().enumerate();
+        let mut distances: Vec<_> =
+            nodes.map(|(number, node)| is_origin(number, node).then_some(0)).collect();
         let mut queue: VecDeque<_> = (0..next.len()).filter(|&node| distances[node].is_some()).collect();
         while let Some(from) = queue.pop_front() {
             for &to in &next[from] {
@@ -164,9 +173,9 @@ impl Neighbourhood {
 
     /// Records the distances that are certain without the other states. `shortest` has the fewest moves.
     pub fn measure_alone(&mut self, shortest: Option<&Walk>) {
-        let backwards = |link: &Link| (link.target, link.source);
-        let (to_goal, to_unknown) =
-            (self.spread(|node| node.is_goal, backwards), self.spread(|node| node.is_open, backwards));
+        let backwards = || self.links.keys().map(|link| (link.target, link.source));
+        let to_goal = self.spread(|_, node| node.is_goal, backwards());
+        let to_unknown = self.spread(|_, node| node.is_open, backwards());
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.distance = match (to_goal[index], to_unknown[index], shortest) {
                 (_, _, Some(walk)) if node.is_best => Distance::Moves(walk.steps.len() - index),

@@ -56,6 +56,20 @@ fn svg_has_a_column_for_each_depth_and_the_solution_in_one_row() {
     assert_eq!(["start", "goal", "best", "dead"].map(|kind| places(kind).len()), [1, 2, 7, 0]);
 }
 
+#[test]
+fn a_solution_that_takes_the_long_way_still_runs_forward() {
+    let text = r#"
+        state.n = { type = "0..3", start = 0 }
+        move = [{ name = "+{k}", for = "k in 1..3", do = "n += k", cost = "k * k" }]
+        goal.when = "n == 3"
+    "#;
+    let dot = run_on(text, &["graph", "puzzle.toml"]).stdout;
+    assert!(
+        dot.contains("Solved in 3 moves") && dot.contains("0 -> 3") && !dot.contains("constraint"),
+        "{dot}"
+    );
+}
+
 /// A scramble of the numbers below `size`, in which multiples of 5 are stuck.
 const SCRAMBLE: &str = r#"
     input = { size = "1..", target = "0..", toll = "1.." }

@@ -195,6 +195,7 @@ function showGraph(root, { graph, legend, extent, states }, painter) {
     const node = target instanceof Element ? target.closest("[data-state]") : null;
     if (node) choose(Number(node.getAttribute("data-state")));
   });
+  frame.scrollTop = (frame.scrollHeight - frame.clientHeight) / 2;
   choose(0);
 }
 
