@@ -10,7 +10,10 @@ use super::options::Search;
 use super::{Outcome, Status, console, files};
 use crate::analyze::examples::Examiner;
 use crate::diagnostic::{counted, printable};
-use crate::space::Settings;
+use crate::input::{Given, Reader};
+use crate::limits::Run;
+use crate::space::{Settings, Space};
+use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 
 /// Look for errors in puzzle files, and test their examples
@@ -50,7 +53,16 @@ pub fn run(args: Args) -> Outcome {
         };
         let file = path.to_string_lossy();
         let line = match (args.search.json, warnings) {
-            (true, _) => json!({ "file": file, "status": word, "examples": examples, "failed": failed, "warnings": warnings }).to_string(),
+            (true, _) => {
+                let object = json!({
+                    "file": file,
+                    "status": word,
+                    "examples": examples,
+                    "failed": failed,
+                    "warnings": warnings,
+                });
+                object.to_string()
+            }
             (_, 0) => format!("{}: {verdict}", printable(&file)),
             _ => format!("{}: {verdict}, {}", printable(&file), counted(warnings, "warning")),
         };
@@ -71,6 +83,11 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
             return Status::Wrong;
         }
     };
+    if rules.examples.is_empty()
+        && let Err(halt) = try_defaults(&rules, settings)
+    {
+        return report(halt, &rules, None);
+    }
     let (mut examiner, mut status) = (Examiner::new(&rules, settings), Status::Answered);
     let mut room = 0..SHOWN;
     summary.examples = rules.examples.len();
@@ -93,4 +110,13 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
         }
     }
     status
+}
+
+/// Builds the start states, if the file needs no input for that.
+fn try_defaults(rules: &Arc<Rules>, settings: &Settings) -> Run<()> {
+    if rules.inputs.iter().any(|input| input.default.is_none()) {
+        return Ok(());
+    }
+    Reader::new(rules, &Given::default(), &settings.limits)
+        .try_for_each(|case| Space::new(&case?, settings).map(drop))
 }

@@ -5,6 +5,7 @@ mod scan;
 mod statement;
 pub mod tree;
 
+use itertools::Itertools;
 use pest::Parser;
 use pest::iterators::{Pair, Pairs};
 
@@ -59,7 +60,8 @@ impl Fragment {
         self.reader().parse(Rule::signature, &self.text, |reader, mut pairs| {
             let name = reader.name(&take(&mut pairs));
             let parameters = pairs.find(|pair| pair.as_rule() == Rule::parameters);
-            Ok((name, parameters.map(|list| list.into_inner().map(|pair| reader.pattern(pair)).collect())))
+            parameters.iter().try_for_each(|list| reader.refuse_twins(list))?;
+            Ok((name, parameters.map(|list| list.into_inner().map(|pair| reader.shape(pair)).collect())))
         })
     }
 
@@ -155,17 +157,33 @@ impl Reader<'_> {
         Name { text: pair.as_str().to_owned(), span: self.span_of(pair) }
     }
 
-    fn pattern(self, pair: Pair<Rule>) -> Pattern {
+    fn pattern(self, pair: Pair<Rule>) -> Parsed<Pattern> {
+        self.refuse_twins(&pair).map(|()| self.shape(pair))
+    }
+
+    /// Refuses a pattern or a list of parameters that has a name twice.
+    fn refuse_twins(self, pair: &Pair<Rule>) -> Parsed<()> {
+        let names = pair.clone().into_inner().flatten().filter(|part| part.as_rule() == Rule::name);
+        match names.filter(|name| name.as_str() != "_").duplicates_by(Pair::as_str).next() {
+            Some(twin) => {
+                Err(Diagnostic::at(self.span_of(&twin), format!("`{}` is named twice", twin.as_str()))
+                    .help("rename one, or write `_` for a part that is not needed"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn shape(self, pair: Pair<Rule>) -> Pattern {
         let span = self.span_of(&pair);
         match pair.as_rule() {
-            Rule::unpack => Pattern::Unpack(parts(pair).map(|part| self.pattern(part)).collect(), span),
+            Rule::unpack => Pattern::Unpack(parts(pair).map(|part| self.shape(part)).collect(), span),
             _ => Pattern::Name(self.name(&pair)),
         }
     }
 
     fn binder(self, pair: Pair<Rule>) -> Parsed<(Pattern, Expr)> {
         let mut parts = parts(pair);
-        Ok((self.pattern(take(&mut parts)), self.expr(take(&mut parts))?))
+        Ok((self.pattern(take(&mut parts))?, self.expr(take(&mut parts))?))
     }
 
     fn cell(self, pair: Pair<Rule>) -> Parsed<Cell> {

@@ -61,7 +61,7 @@ impl Reader<'_> {
         let mut inner = parts(pair);
         Ok(match rule {
             Rule::let_be => {
-                let pattern = self.pattern(take(&mut inner));
+                let pattern = self.pattern(take(&mut inner))?;
                 Statement::Let(pattern, self.expr(take(&mut inner.skip(1)))?)
             }
             Rule::for_each => {
