@@ -107,7 +107,7 @@ pub fn main() -> ExitCode {
     console.apply();
     let outcome = with_stack(|| match command {
         Command::Solve(args) => solve::run(args, is_implied),
-        Command::States(args) => states::run(args),
+        Command::States(args) => states::run(args, is_implied),
         Command::Stats(args) => stats::run(args),
         Command::Analyze(args) => analyze::run(args),
         Command::Verify(args) => verify::run(args),

@@ -127,6 +127,11 @@ impl Target {
         self.refuse_strays()?;
         let extras = Extras { goal: self.goal.as_deref(), filter: needs.filter };
         let rules = Arc::new(typing::load(files::read_puzzle(&self.file)?, &extras)?);
+        let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
+        if let Some(name) = set_names.chain(needs.swept.iter().copied()).duplicates().next() {
+            return Err(Diagnostic::new(format!("`{name}` is swept, and also given another value"))
+                .help("name it in one `--sweep`, and in no `--set`"));
+        }
         let mut given = Given::default();
         let set = self.set.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         for (name, text) in set.chain(needs.swept.iter().map(|&name| (name, ""))) {
@@ -168,6 +173,10 @@ impl Target {
         let Some(first) = self.stray.first() else { return Ok(()) };
         let words = self.input.iter().chain(&self.stray).join(" ");
         let commands = Cli::command();
+        if let Some(command) = commands.find_subcommand(&self.file) {
+            return Err(Diagnostic::new(format!("the command `{command}` comes too late"))
+                .help(format!("put it first: `puzzlerun {command} {first} ...`")));
+        }
         Err(Diagnostic::new(format!("unexpected argument `{first}`"))
             .help(format!(
                 "an input is one argument, so put it in quotes: --input \"{}\"",

@@ -6,7 +6,7 @@ use super::cases::Reply;
 use super::options::{Job, Needs, Target};
 use super::{Outcome, Status, console};
 use crate::analyze::listing::{Listing, Order};
-use crate::diagnostic::printable;
+use crate::diagnostic::{Diagnostic, printable};
 use crate::limits::Run;
 use crate::render::picture::Picture;
 use crate::render::{json, text};
@@ -43,8 +43,12 @@ pub struct Form {
     draw: bool,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, is_implied: bool) -> Outcome {
     let job = args.target.open(Needs { filter: args.filter.as_deref(), ..Needs::default() })?;
+    if is_implied && job.rules.goal.is_some() {
+        return Err(Diagnostic::new("these options are for `states`, and a puzzle with a goal is solved")
+            .help(format!("write `puzzlerun states {} ...`", args.target.file.display())));
+    }
     Ok(list(&job, &args.form))
 }
 

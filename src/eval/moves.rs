@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Tries every start: the machine's state, or what `[start]` makes of it.
-    pub fn each_start(&mut self, visit: &mut dyn FnMut(Result<&[Value], Refusal>) -> Run<()>) -> Run<()> {
+    pub fn each_start(&mut self, visit: &mut impl FnMut(Result<&[Value], Refusal>) -> Run<()>) -> Run<()> {
         match &self.case.rules.start {
             Some(rule) => {
                 self.each_combination(rule, &mut State::new(), &mut |_, attempt| visit(attempt.outcome))

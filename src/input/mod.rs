@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Source, counted};
+use crate::diagnostic::{Diagnostic, Source, Span, counted};
 use crate::eval::{Case, Machine};
 use crate::limits::{Limits, Run};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
@@ -149,13 +149,23 @@ impl<'a> Reader<'a> {
             }
             (_, Some(default)) => {
                 let value = machine.initial(default, &input.name, &input.type_, &domain)?;
-                let is_grid = matches!(input.type_.cells[0], Cell::Grid) && domain.sizes.is_empty();
-                Ok(if is_grid { rectangle(value.items(), input.type_.span)? } else { value })
+                match input.type_.cells[0] {
+                    Cell::Grid => Ok(rectangles(&value, domain.sizes.len(), input.type_.span)?),
+                    _ => Ok(value),
+                }
             }
             _ => Err(Diagnostic::new(format!("the input `{}` has no value", input.name))
                 .help("give the puzzle an input, or give this one a `default`")
                 .into()),
         }
+    }
+}
+
+/// Pads each of the grids that lie `depth` levels down.
+fn rectangles(value: &Value, depth: usize, span: Span) -> Result<Value, Diagnostic> {
+    match depth.checked_sub(1) {
+        Some(inner) => value.items().iter().map(|item| rectangles(item, inner, span)).collect(),
+        None => rectangle(value.items(), span),
     }
 }
 

@@ -103,6 +103,21 @@ fn hint(line: &str, message: &str) -> Option<String> {
     })
 }
 
+/// serde would fill a table's keys, in order, from an array that stands in its place.
+pub fn refuse_arrays_as_tables(file: &DeTable) -> Result<(), Diagnostic> {
+    let mut tables = file.iter().flat_map(|(key, value)| match (key.get_ref().as_ref(), value.get_ref()) {
+        ("start" | "symmetry" | "goal" | "output", _) => vec![value],
+        ("state", DeValue::Table(variables)) => variables.values().collect(),
+        ("move" | "example", DeValue::Array(entries)) => entries.iter().collect(),
+        _ => Vec::new(),
+    });
+    match tables.find(|value| value.get_ref().is_array()) {
+        Some(array) => Err(Diagnostic::at(array.span().into(), "found an array, expected a table")
+            .help("write `{ key = value, ... }`, or a header in single brackets such as `[goal]`")),
+        None => Ok(()),
+    }
+}
+
 /// Replaces an error inside an entry such as `cases = "counted"` that has slipped under a table.
 pub fn blame_misplaced_key(text: &str, error: Diagnostic) -> Diagnostic {
     let (Some(span), Ok(file)) = (error.span(), DeTable::parse(text)) else { return error };

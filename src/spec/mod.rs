@@ -193,6 +193,7 @@ impl Spec {
         {
             check_format(i64::from_str_radix(number.as_str(), number.radix()).ok(), format.span().into())?;
         }
+        mistakes::refuse_arrays_as_tables(table.get_ref())?;
         Self::deserialize(toml::Deserializer::from(table)).map_err(explain)
     }
 }

@@ -11,9 +11,9 @@ use puzzlerun::{Engine, Error, Options, Puzzle};
 use crate::shipped::files;
 
 const ROUNDS: u64 = 1000;
-const SCRAPS: &str = "[] [[]] [0] 0 1 -1 64 9223372036854775807 ( ) [ ] { } ' '' 'a' 'ab' \" \\ \\u00e9 \n \t \r # , ; : . \
-    .. ..< = == ++ ** - / in if else for let not true result.path break require distinct grid word bool char int \
-    find flat transpose min join text 汉 é \u{feff} \u{301} \0 _";
+const SCRAPS: &str = "[] [[]] [0] 0 1 -1 64 9223372036854775807 ( ) [ ] { } ' '' 'a' 'ab' \" \\ \\u00e9 \n \t \r # \
+    , ; : . .. ..< = == ++ ** - / in if else for let not true result.path break require distinct grid word \
+    bool char int find flat transpose min join text 汉 é \u{feff} \u{301} \0 _";
 
 /// Words, and every other character alone.
 fn tokens(text: &str) -> Vec<&str> {

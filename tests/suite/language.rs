@@ -148,8 +148,8 @@ fn statements() {
         ("let x = 0; x, x = 1, 2; x", "2"),
         ("let x = 1; if true { let x = 2; x += 1 } let a = x; let a = a + 1; a", "2"),
         (
-            "let s = ''; for i in 0..2 { if i == 0 { s = s ++ 'a' } else if i == 1 { s = s ++ 'b' } else { s = s ++ 'c' } } s",
-            "abc",
+            "let s = ''; for i in 0..2 { if i == 0 { s = 'a' } else if i < 2 { s = 'b' } else { s = s ++ 'c' } } s",
+            "bc",
         ),
         ("let n = 0; for i in 0..10 ** 12 { if i == 6 { break } if i % 2 == 0 { continue } n += i } n", "9"),
         ("let n = 0; for i in 1..3 { for j in 1..3 { if j > i { break } n += 1 } } n", "6"),
