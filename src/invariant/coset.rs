@@ -34,7 +34,7 @@ type Shift = (Sparse, Vec<(usize, Sparse)>);
 pub type Reach = Vec<Interval>;
 
 /// The coordinates of a state.
-pub fn locate(space: &Space, coordinates: &[Coordinate], state: &[u64]) -> Vector {
+fn locate(space: &Space, coordinates: &[Coordinate], state: &[u64]) -> Vector {
     let code = |variable: usize, cell| space.layout.fields[variable].code(state, cell);
     let codes = |variable: usize| {
         (0..space.layout.fields[variable].len).map(|cell| code(variable, cell)).collect_vec()
@@ -183,6 +183,14 @@ impl Coset {
 
     fn grow(&mut self, vector: Vector) -> Option<bool> {
         self.lattice.insert(vector).filter(|_| self.lattice.work < MAX_WORK)
+    }
+
+    /// Whether a state keeps every invariant.
+    #[cfg(test)]
+    pub fn contains(&self, space: &Space, model: &Model, state: &[u64]) -> bool {
+        let point = locate(space, &model.coordinates, state);
+        let offset = point.iter().zip(&self.origin).map(|(entry, origin)| entry - origin).collect();
+        self.lattice.clone().insert(offset) != Some(true)
     }
 
     /// For each of these coordinates, the step in which it can vary once those before it are fixed, or 0.

@@ -1,12 +1,16 @@
-//! A proof of "impossible" never contradicts a plain search.
+//! Invariants hold in every reachable state, and a proof of "impossible" never contradicts a plain search.
 
 use fastrand::Rng;
+use itertools::Itertools;
 
 use super::grammar::File;
 use super::harness::{Specimen, ensure, for_all, on_eval, told};
 use super::plain::Plain;
-use crate::invariant::prove;
+use crate::diagnostic::Source;
+use crate::eval::{Case, Machine};
+use crate::invariant::{Coset, model, prove};
 use crate::space::Space;
+use crate::typing::{self, Extras};
 
 const MAX_STATES: u64 = 600;
 
@@ -16,7 +20,7 @@ fn puzzle(rng: &mut Rng) -> File {
 
 #[test]
 fn what_is_proved_impossible_is_never_reached() {
-    for_all(600, puzzle, |_, case, _| {
+    for_all(600, puzzle, |file, case, _| {
         let settings = on_eval();
         let Ok(space) = Space::new(case, &settings) else { return Ok(()) };
         let plain = Plain::search(&space, MAX_STATES);
@@ -25,6 +29,8 @@ fn what_is_proved_impossible_is_never_reached() {
         if plain.halt.is_none() && !space.is_symmetric() {
             proofs.push(told(case, prove(&space, Some(&plain.states())))?);
         }
+        check_coset(&space, &plain.states())?;
+        proofs.iter().flatten().try_for_each(|proof| check_wording(file, &space, proof, &plain.states()))?;
         let Some(goal) = plain.reached.values().find(|reached| reached.is_goal) else { return Ok(()) };
         ensure(proofs.iter().all(Option::is_none), || {
             let goal = case.describe(&space.layout.unpack(&goal.state));
@@ -47,4 +53,54 @@ fn many_random_puzzles_have_a_proof() {
     }
     println!("{from_moves} proofs from the moves, and {from_states} from the states");
     assert!(from_moves >= 25 && from_states >= 15);
+}
+
+fn check_coset(space: &Space, states: &[u64]) -> Check {
+    let Some(mut model) = told(space.case, model(space))? else { return Ok(()) };
+    let Some((coset, _)) = told(space.case, Coset::of_moves(space, &mut model))? else { return Ok(()) };
+    states.chunks(space.width()).try_for_each(|state| {
+        ensure(coset.contains(space, &model, state), || {
+            format!(
+                "{} is reached, but breaks an invariant",
+                space.case.describe(&space.layout.unpack(state))
+            )
+        })
+    })
+}
+
+/// Reads the printed invariants back as expressions, and has the evaluator try them on every state.
+fn check_wording(file: &File, space: &Space, proof: &str, states: &[u64]) -> Check {
+    let claims =
+        ["No move changes ", "Every reachable state has "].map(|opening| proof.strip_prefix(opening));
+    let Some((claim, _)) = claims.into_iter().flatten().find_map(|rest| rest.split_once(", but ")) else {
+        return Ok(());
+    };
+    // Patterns and the places of characters are no part of the language.
+    let laws = claim.split(" or ").flat_map(|laws| laws.split(" and "));
+    let laws =
+        laws.filter(|law| law.contains(" = ") && !law.contains(" P") && !proof.contains("A character"));
+    for law in laws {
+        let mut text = law.replace(" mod ", " % ").replace(" = ", " == ");
+        for (variable, field) in space.case.rules.variables.iter().zip(&space.layout.fields) {
+            let cells =
+                (1..field.shape.len()).fold(variable.name.clone(), |cells, _| format!("flat({cells})"));
+            let pairs = format!("count({cells}[i] > {cells}[j] for j in 0..<len({cells}) for i in 0..<j)");
+            text = text.replace(&format!("inversions({})", variable.name), &pairs);
+        }
+        let extras = Extras { filter: Some(&text), ..Extras::default() };
+        let rules = match typing::load(Source::new("random.toml", &file.toml()), &extras) {
+            Ok(rules) => rules,
+            Err(error) if error.message().contains("64 bits") => continue,
+            Err(error) => return Err(error.to_string()),
+        };
+        let case = Case::new(rules.into(), 1);
+        let mut machine = Machine::new(&case, space.limits());
+        let mut breaks = |state: &&[u64]| {
+            machine.state = space.layout.unpack(state);
+            case.rules.filter.iter().any(|law| matches!(machine.holds(law), Ok(false)))
+        };
+        let broken = states.chunks(space.width()).filter(&mut breaks).collect_vec();
+        ensure(broken.is_empty(), || format!("`{law}` does not hold in {broken:?}"))?;
+    }
+    Ok(())
 }

@@ -71,20 +71,20 @@ impl Space<'_> {
         }
     }
 
-    /// Records the evaluator's work on one state.
+    /// Records the evaluator's work on a state that there was no kernel for.
     pub(super) fn charge(&self, function: Option<Query>, steps: u64) {
-        let slot = self.slot(function);
-        slot.spent.fetch_add(steps, Relaxed);
-        if let Some(Some(_)) = slot.kernel.get() {
-            slot.is_partial.get_or_init(|| {
-                // Proofs count on this: short of an endless loop, a program with no gaps gives up only on errors.
-                #[cfg(test)]
-                assert!(steps > 1 << 20, "native code gave up on a sound state, in {}", describe(function));
-                self.log(|| {
-                    format!("engine: eval for a state with very long loops, in {}", describe(function))
-                });
-            });
-        }
+        self.slot(function).spent.fetch_add(steps, Relaxed);
+    }
+
+    /// Records that a kernel gave up on a state, and that the evaluator found nothing wrong with it.
+    pub(super) fn excuse(&self, function: Option<Query>) {
+        self.slot(function).is_partial.get_or_init(|| {
+            // Proofs count on this: short of very long loops, a program with no gaps gives up only on errors.
+            if cfg!(test) {
+                panic!("native code gave up on a sound state, in {}", describe(function));
+            }
+            self.log(|| format!("engine: eval for a state with very long loops, in {}", describe(function)));
+        });
     }
 
     #[cold]

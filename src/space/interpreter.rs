@@ -35,6 +35,7 @@ impl<'a> Interpreter<'a> {
             })
         })
         .inspect_err(|_| out.truncate(before))
+        .map(|()| out.close())
     }
 
     /// Adds to the counts that [`Query::Tally`] describes.

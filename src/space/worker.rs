@@ -134,6 +134,12 @@ impl Successors {
         reached
     }
 
+    /// Ends the successors of one state.
+    pub(super) fn close(&mut self) {
+        self.ends[self.parents] = self.len as u32;
+        self.parents += 1;
+    }
+
     pub(super) fn truncate(&mut self, len: usize) {
         self.len = len;
     }
@@ -165,7 +171,7 @@ impl<'a> Worker<'a> {
         for state in self.space.starts.chunks(out.width) {
             out.push(state, 1, self.space.limits()).map_err(|limit| Failure::new(0, limit.into()))?;
         }
-        (out.ends[0], out.parents) = (out.len as u32, 1);
+        out.close();
         self.standardize(out)
     }
 
@@ -189,12 +195,9 @@ impl<'a> Worker<'a> {
                 _ if out.parents == count => break,
                 Reached { is_full: 1, .. } => out.grow(limits).map_err(Halt::from),
                 Reached { states: 1.., .. } => limits.poll().map_err(Halt::from),
-                _ => self.interpret(None, |interpreter| interpreter.expand(&states[..out.width], out)).map(
-                    |()| {
-                        out.ends[first] = out.len as u32;
-                        out.parents += 1;
-                    },
-                ),
+                _ => {
+                    self.interpret(None, kernel, |interpreter| interpreter.expand(&states[..out.width], out))
+                }
             };
             went_on.map_err(|halt| Failure::new(out.parents, halt))?;
         }
@@ -206,10 +209,16 @@ impl<'a> Worker<'a> {
     fn interpret(
         &mut self,
         function: Option<Query>,
+        kernel: Option<&Kernel>,
         work: impl FnOnce(&mut Interpreter<'a>) -> Run<()>,
     ) -> Run<()> {
         let before = self.interpreter.steps();
-        work(&mut self.interpreter).map(|()| self.space.charge(function, self.interpreter.steps() - before))
+        work(&mut self.interpreter)?;
+        match kernel {
+            Some(_) => self.space.excuse(function),
+            None => self.space.charge(function, self.interpreter.steps() - before),
+        }
+        Ok(())
     }
 
     #[inline]
@@ -243,7 +252,7 @@ impl<'a> Worker<'a> {
             let kernel = self.space.kernel(Some(query)).map_err(|halt| Failure::new(at, halt))?;
             at += match kernel.map_or(0, |kernel| kernel.answer(states, count - at, out)) {
                 0 => self
-                    .interpret(Some(query), |interpreter| {
+                    .interpret(Some(query), kernel, |interpreter| {
                         interpreter.answer(query, &states[..width], &mut out[..size])
                     })
                     .map(|()| 1)

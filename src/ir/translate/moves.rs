@@ -97,8 +97,7 @@ impl Translator<'_> {
         let allowed = self.effort.unrolled_moves;
         if high <= if low == high { 16 * allowed as i64 } else { FEW.min(allowed as i64) } {
             let (outer, before) = (self.unrolling, (self.steps.len(), self.outcomes.len(), self.gaps.len()));
-            let room = (allowed * WORK_PER_MOVE).min(self.effort.work / 4);
-            self.unrolling = outer.or(Some((before.1 + allowed, self.graph.work + room)));
+            self.unrolling = outer.or(Some((before.1 + allowed, self.graph.work + allowed * WORK_PER_MOVE)));
             let unrolled = (0..high).try_for_each(|at| {
                 self.nest(|translator| {
                     let is_there = translator.graph.within(count, Interval::new(at + 1, i64::MAX));
