@@ -119,6 +119,7 @@ pub fn on_each_engine(
     [Engine::Eval].into_iter().chain(native.into_iter().flatten()).try_for_each(|engine| {
         let thresholds = Thresholds {
             compile_after: 1 << rng.u32(0..16),
+            eagerness: pick(rng, [1, 50, u64::MAX]),
             wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
             batch_words: pick(rng, [1, 8, 64, 8192]),
             small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),

@@ -129,6 +129,10 @@ impl HashedSet {
             .unwrap_or(0)
     }
 
+    pub fn len(&self) -> usize {
+        self.lens.iter().map(|len| len.load(Relaxed)).sum()
+    }
+
     pub fn bytes(&self) -> usize {
         self.shards.iter().map(|shard| size_of_val(&shard.words[..])).sum()
     }

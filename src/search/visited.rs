@@ -11,7 +11,7 @@ use super::hash;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
 use crate::limits::Run;
-use crate::space::{Query, Successors, Worker};
+use crate::space::{Query, Successors, Thresholds, Worker};
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;
@@ -152,10 +152,10 @@ impl Visited {
         if set.room() >= more {
             return Ok(());
         }
-        let affordable = space.settings.thresholds.small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM);
-        let size = space
-            .index_size()?
-            .filter(|&size| size <= affordable && space.settings.thresholds.small_bitmap > 0);
+        let Thresholds { small_bitmap, prove_after, .. } = space.settings.thresholds;
+        let size =
+            if small_bitmap > 0 && set.len() as u64 >= prove_after { space.index_size()? } else { None };
+        let size = size.filter(|&size| size <= small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM));
         let Some(bitmap) =
             size.and_then(|size| Pages::new(size.div_ceil(64).try_into().ok()?, space.limits()).ok())
         else {

@@ -15,8 +15,8 @@ use crate::limits::Run;
 use crate::native::{Kernel, Yield, index};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
-const STEPS_PER_INSTRUCTION: u64 = 100;
-const STEPS_PER_WORK: u64 = 4;
+const STEPS_PER_INSTRUCTION: u64 = 500;
+const STEPS_PER_WORK: u64 = 16;
 /// Past either of these, a function stays with the evaluator.
 const MAX_WORK: u64 = 3_000_000;
 const MAX_INSTRUCTIONS: usize = 150_000;
@@ -103,11 +103,7 @@ impl Space<'_> {
         if spent < thresholds.compile_after.max(*due) || slot.kernel.get().is_some() {
             return Ok(());
         }
-        let earned = if thresholds.compile_after < super::Thresholds::default().compile_after {
-            u64::MAX
-        } else {
-            spent
-        };
+        let earned = spent.saturating_mul(thresholds.eagerness);
         let effort = Effort {
             work: (earned / STEPS_PER_WORK).min(MAX_WORK) as usize,
             unrolled_moves: thresholds.unrolled_moves,

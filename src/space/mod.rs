@@ -60,6 +60,8 @@ impl Settings {
 pub struct Thresholds {
     /// The evaluator's steps after which `auto` thinks of compiling.
     pub compile_after: u64,
+    /// How many times over each of those steps counts towards the cost of compiling.
+    pub eagerness: u64,
     /// The states waiting in a queue that make it worth starting threads.
     pub wide_queue: usize,
     /// About how many words of successors one batch should make.
@@ -72,14 +74,16 @@ pub struct Thresholds {
     pub unrolled_moves: usize,
     /// The states after which A* gives way to IDA*, even with memory to spare.
     pub best_first_states: usize,
-    /// The states after which a search pauses to look for a proof that it is hopeless.
+    /// The states after which a search pauses to reason about the moves, for a proof that it is hopeless and
+    /// for an index.
     pub prove_after: u64,
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
-            compile_after: 20_000,
+            compile_after: 40_000,
+            eagerness: 1,
             wide_queue: 8192,
             batch_words: 8192,
             small_bitmap: 1 << 26,
