@@ -28,7 +28,9 @@ struct Generator<'a> {
     yields: Yield,
     /// Where the successors go, or this state's answer.
     words: Value,
+    /// How many successors there are, but for `certain` more that have not been added in yet.
     len: Variable,
+    certain: i64,
     fuel: Variable,
     /// The ways out, which leave the current state undone.
     give_up: Block,
@@ -75,8 +77,19 @@ pub fn generate(
     let mut code = Expressions::new(b, &program.graph, config.default_call_conv, tables);
     code.state = code.element(states, index, 8 * width);
     let words = if let Yield::Answer(size) = yields { code.element(words, index, 8 * size) } else { words };
-    let mut generator =
-        Generator { code, frame, width, yields, words, len, fuel, give_up: exit, full, reserve: 0 };
+    let mut generator = Generator {
+        code,
+        frame,
+        width,
+        yields,
+        words,
+        len,
+        certain: 0,
+        fuel,
+        give_up: exit,
+        full,
+        reserve: 0,
+    };
     generator.state(&program.steps, index);
 
     let Expressions { mut b, tables, .. } = generator.code;
@@ -122,14 +135,14 @@ impl Generator<'_> {
         match self.yields {
             Yield::Answer(size) if counts(steps) => {
                 let zero = self.code.b.ins().iconst(I64, 0);
-                self.store(self.words, std::iter::repeat_n(zero, size));
+                self.store(self.words, 0, std::iter::repeat_n(zero, size));
             }
             Yield::Answer(_) => {}
             Yield::Successors { .. } => self.make_room(steps),
         }
         self.steps(steps, None);
         if let Yield::Successors { .. } = self.yields {
-            let (ends, len) = (self.field(offset_of!(Frame, ends)), self.code.b.use_var(self.len));
+            let (ends, len) = (self.field(offset_of!(Frame, ends)), self.settle_len());
             let end = self.code.element(ends, index, size_of::<u32>());
             self.code.b.ins().istore32(MemFlagsData::trusted(), len, end, 0);
         }
@@ -138,7 +151,7 @@ impl Generator<'_> {
     /// Leaves unless there is room for what these steps make, and for all that the enclosing ones still may.
     fn make_room(&mut self, steps: &[Step]) {
         self.reserve += emits(steps);
-        let (capacity, len) = (self.field(offset_of!(Frame, capacity)), self.code.b.use_var(self.len));
+        let (capacity, len) = (self.field(offset_of!(Frame, capacity)), self.settle_len());
         let needed = self.code.b.ins().iadd_imm_s(len, self.reserve as i64);
         let is_short = self.code.b.ins().icmp(IntCC::UnsignedGreaterThan, needed, capacity);
         self.leave_if(is_short, self.full);
@@ -150,8 +163,8 @@ impl Generator<'_> {
         self.code.b.switch_to_block(next);
     }
 
-    fn store(&mut self, address: Value, words: impl IntoIterator<Item = Value>) {
-        for (word, offset) in words.into_iter().zip((0..).step_by(8)) {
+    fn store(&mut self, address: Value, first: usize, words: impl IntoIterator<Item = Value>) {
+        for (word, offset) in words.into_iter().zip((8 * first as i32..).step_by(8)) {
             self.code.b.ins().store(MemFlagsData::trusted(), word, address, offset);
         }
     }
@@ -180,6 +193,7 @@ impl Generator<'_> {
             let rest = &steps[at + 1..];
             if let Some(condition) = alive.filter(|_| matches!(step, Step::Require(_)) && self.is_dear(rest))
             {
+                self.settle_len();
                 let (target, _) = *skip.get_or_insert_with(|| (self.code.b.create_block(), self.code.mark()));
                 let next = self.code.b.create_block();
                 self.code.b.ins().brif(condition, next, &[], target, &[]);
@@ -188,6 +202,7 @@ impl Generator<'_> {
             }
         }
         if let Some((target, mark)) = skip {
+            self.settle_len();
             self.code.forget(mark);
             self.code.b.ins().jump(target, &[]);
             self.code.b.switch_to_block(target);
@@ -213,21 +228,36 @@ impl Generator<'_> {
 
     fn emit(&mut self, words: &[Id], cost: Id, alive: Option<Value>) {
         let words: Vec<_> = words.iter().map(|&word| self.code.value(word)).collect();
-        let Yield::Successors { has_costs } = self.yields else { return self.store(self.words, words) };
-        let len = self.code.b.use_var(self.len);
+        let Yield::Successors { has_costs } = self.yields else { return self.store(self.words, 0, words) };
+        let (len, certain) = (self.code.b.use_var(self.len), self.certain as usize);
         let address = self.code.element(self.words, len, 8 * self.width);
-        self.store(address, words);
+        self.store(address, certain * self.width, words);
         if has_costs {
             let (cost, costs) = (self.code.value(cost), self.field(offset_of!(Frame, costs)));
             let address = self.code.element(costs, len, 8);
-            self.store(address, [cost]);
+            self.store(address, certain, [cost]);
         }
-        let kept = alive.unwrap_or_else(|| self.code.b.ins().iconst(I64, 1));
-        let len = self.code.b.ins().iadd(len, kept);
-        self.code.b.def_var(self.len, len);
+        match alive {
+            Some(alive) => {
+                let len = self.code.b.ins().iadd(len, alive);
+                self.code.b.def_var(self.len, len);
+            }
+            None => self.certain += 1,
+        }
+    }
+
+    /// The number of successors, brought up to date, as it must be wherever ways part or meet.
+    fn settle_len(&mut self) -> Value {
+        let mut len = self.code.b.use_var(self.len);
+        if self.certain > 0 {
+            len = self.code.b.ins().iadd_imm_s(len, std::mem::take(&mut self.certain));
+            self.code.b.def_var(self.len, len);
+        }
+        len
     }
 
     fn repeat(&mut self, counter: Id, count: Id, body: &[Step], alive: Option<Value>) {
+        self.settle_len();
         let (count, fuel) = (self.code.value(count), self.code.b.use_var(self.fuel));
         let b = &mut self.code.b;
         let count = alive.map_or(count, |alive| b.ins().imul(count, alive));
@@ -246,6 +276,7 @@ impl Generator<'_> {
             self.make_room(body);
         }
         self.steps(body, None);
+        self.settle_len();
         self.code.forget(mark);
         self.reserve = reserve;
 

@@ -10,13 +10,13 @@ use bytesize::ByteSize;
 use super::hash;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
-use crate::limits::Run;
+use crate::limits::{Limits, Run};
 use crate::space::{Query, Successors, Thresholds, Worker};
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;
-/// A bitmap of fewer words than this stays in a core's own cache.
-const CACHED_WORDS: usize = 1 << 16;
+/// A bitmap of fewer words than this stays near enough to a core that prefetching does not pay.
+const CACHED_WORDS: usize = 1 << 18;
 /// A bitmap takes over from a hash set that is this many times smaller, since it is that much faster.
 const BITMAP_PREMIUM: u64 = 2;
 
@@ -47,24 +47,38 @@ impl Candidates {
         &self.survivors[..self.len]
     }
 
+    /// Their hashes or indices.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.places().iter().map(|&place| self.addresses[place as usize])
+    }
+
     #[inline(always)]
-    fn keep(&mut self, count: usize, is_wanted: impl Fn(usize, &[u64]) -> bool) {
-        let (addresses, survivors, mut len) =
-            (&self.addresses[..count + AHEAD], &mut self.survivors[..count], 0);
+    fn make_room(&mut self, count: usize) {
+        if self.survivors.len() <= count {
+            self.survivors.resize(2 * count + 1, 0);
+            self.addresses.resize(2 * count + AHEAD, 0);
+        }
+    }
+
+    /// Keeps the successors that are wanted, given each one's place, its address, and an address to prefetch.
+    #[inline(always)]
+    fn keep(&mut self, count: usize, is_wanted: impl Fn(usize, u64, u64) -> bool) {
+        let (addresses, ahead) = (&self.addresses[..count], &self.addresses[AHEAD..][..count]);
+        let (survivors, mut len) = (&mut self.survivors[..count], 0);
         for place in 0..count {
             survivors[len] = place as u32;
-            len += usize::from(is_wanted(place, addresses));
+            len += usize::from(is_wanted(place, addresses[place], ahead[place]));
         }
         self.len = len;
     }
 
     #[inline(always)]
     fn retain(&mut self, is_wanted: impl Fn(usize, u64) -> bool) {
-        let (survivors, mut len) = (&mut self.survivors[..self.len], 0);
+        let (survivors, addresses, mut len) = (&mut self.survivors[..self.len], &self.addresses[..], 0);
         for at in 0..survivors.len() {
             let place = survivors[at];
             survivors[len] = place;
-            len += usize::from(is_wanted(place as usize, self.addresses[place as usize]));
+            len += usize::from(is_wanted(place as usize, addresses[place as usize]));
         }
         self.len = len;
     }
@@ -84,23 +98,18 @@ impl Visited {
         out: &mut Candidates,
     ) -> Run<()> {
         let (keys, count) = (successors.keys(), successors.len());
-        if out.survivors.len() <= count {
-            out.survivors.resize(2 * count + 1, 0);
-            out.addresses.resize(2 * count + AHEAD, 0);
-        }
+        out.make_room(count);
         out.are_indexed = matches!(self, Self::Dense(_));
         match self {
             Self::Dense(bitmap) => {
                 worker.answer(Query::Index, keys, count, &mut out.addresses[..count])?;
                 let bitmap = &bitmap[..];
-                let is_clear =
-                    |index: u64| bitmap[index as usize / 64].load(Relaxed) >> (index % 64) & 1 == 0;
                 if bitmap.len() < CACHED_WORDS || count < AHEAD {
-                    out.keep(count, |place, indices| is_clear(indices[place]));
+                    out.keep(count, |_, index, _| is_clear(bitmap, index));
                 } else {
-                    out.keep(count, |place, indices| {
-                        prefetch(bitmap, indices[place + AHEAD] as usize / 64);
-                        is_clear(indices[place])
+                    out.keep(count, |_, index, ahead| {
+                        prefetch(bitmap, ahead as usize / 64);
+                        is_clear(bitmap, index)
                     });
                 }
             }
@@ -110,13 +119,63 @@ impl Visited {
                     .zip(keys.chunks_exact(width))
                     .for_each(|(address, key)| *address = hash(key));
                 out.addresses[..count.min(AHEAD)].iter().for_each(|&hash| set.prefetch(hash));
-                out.keep(count, |place, hashes| {
-                    set.prefetch(hashes[place + AHEAD]);
-                    !set.surely_has(&keys[place * width..][..width], hashes[place])
-                });
+                out.keep(
+                    count,
+                    #[inline(always)]
+                    |place, hash, ahead| {
+                        set.prefetch(ahead);
+                        !set.surely_has(&keys[place * width..][..width], hash)
+                    },
+                );
             }
         }
         Ok(())
+    }
+
+    /// Sifts and inserts, when no other thread is at work. There must be room for all the successors.
+    #[inline(always)]
+    pub fn admit(
+        &self,
+        worker: &mut Worker,
+        successors: &Successors,
+        width: usize,
+        out: &mut Candidates,
+    ) -> Run<()> {
+        let (keys, count) = (successors.keys(), successors.len());
+        let bitmap = match self {
+            Self::Dense(bitmap) if bitmap.len() < CACHED_WORDS || count < AHEAD => &bitmap[..],
+            _ => return self.sift(worker, successors, width, out).map(|()| self.insert(keys, width, out)),
+        };
+        out.make_room(count);
+        let (indices, mut len) = (&mut out.addresses[..count], 0);
+        worker.answer(Query::Index, keys, count, indices)?;
+        // A search that is both narrow and long is regular, so here a branch is cheaper than a second pass.
+        for (&index, place) in indices.iter().zip(0..) {
+            if is_clear(bitmap, index) {
+                mark(bitmap, index);
+                out.survivors[len] = place;
+                len += 1;
+            }
+        }
+        out.len = len;
+        Ok(())
+    }
+
+    /// A second bitmap like this one, if this is a bitmap of at most so many bytes.
+    pub fn copy(&self, max_bytes: usize, limits: &Limits) -> Option<Self> {
+        let Self::Dense(bitmap) = self else { return None };
+        let copy: Pages<AtomicU64> =
+            (size_of_val(&bitmap[..]) <= max_bytes).then(|| Pages::new(bitmap.len(), limits))?.ok()?;
+        copy.iter().zip(&bitmap[..]).for_each(|(word, original)| word.store(original.load(Relaxed), Relaxed));
+        Some(Self::Dense(copy))
+    }
+
+    /// Adds to a bitmap.
+    pub fn mark_all(&self, indices: &[u64]) {
+        if let Self::Dense(bitmap) = self {
+            let bitmap = &bitmap[..];
+            indices.iter().for_each(|&index| _ = mark(bitmap, index));
+        }
     }
 
     /// Whether `candidates` were sifted by this kind of set.
@@ -132,9 +191,10 @@ impl Visited {
                 let bitmap = &bitmap[..];
                 candidates.retain(|_, index| mark(bitmap, index));
             }
-            Self::Hashed(set) => {
-                candidates.retain(|place, hash| set.insert(&keys[place * width..][..width], hash))
-            }
+            Self::Hashed(set) => candidates.retain(
+                #[inline(always)]
+                |place, hash| set.insert(&keys[place * width..][..width], hash),
+            ),
         }
     }
 
@@ -168,14 +228,19 @@ impl Visited {
                 ByteSize(bitmap.len() as u64 * 8)
             )
         });
-        let mut indices = Vec::new();
-        for keys in std::mem::replace(&mut **set, HashedSet::new(0)).into_keys() {
-            worker.ask(Query::Index, &keys, &mut indices)?;
-            indices.iter().for_each(|&index| _ = mark(&bitmap, index));
-        }
+        let (set, mut indices) = (std::mem::replace(&mut **set, HashedSet::new(0)), Vec::new());
         *self = Self::Dense(bitmap);
+        for keys in set.into_keys() {
+            worker.ask(Query::Index, &keys, &mut indices)?;
+            self.mark_all(&indices);
+        }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn is_clear(bitmap: &[AtomicU64], index: u64) -> bool {
+    bitmap[index as usize / 64].load(Relaxed) & 1 << (index % 64) == 0
 }
 
 /// Sets a bit, and says whether it was clear.

@@ -62,12 +62,15 @@ impl Space<'_> {
 
     /// The native code for a query, or for the moves, if there is any yet.
     #[inline]
+    pub(super) fn compiled(&self, function: Option<Query>) -> Option<&Kernel> {
+        self.slot(function).kernel.get()?.as_ref()
+    }
+
+    /// The same, after compiling it if that is due.
     pub(super) fn kernel(&self, function: Option<Query>) -> Run<Option<&Kernel>> {
         match self.slot(function).kernel.get() {
             Some(kernel) => Ok(kernel.as_ref()),
-            None => {
-                self.consider(function).map(|()| self.slot(function).kernel.get().and_then(Option::as_ref))
-            }
+            None => self.consider(function).map(|()| self.compiled(function)),
         }
     }
 
@@ -159,7 +162,7 @@ impl Space<'_> {
     /// A number above that of every answer to [`Query::Index`], if there is an index. There is none until the
     /// moves are compiled.
     pub fn index_size(&self) -> Run<Option<u64>> {
-        let Some(Some(_)) = self.slot(None).kernel.get() else { return Ok(None) };
+        let Some(_) = self.compiled(None) else { return Ok(None) };
         if let Some(&size) = self.compiler.index_size.get() {
             return Ok(size);
         }

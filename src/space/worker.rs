@@ -125,7 +125,7 @@ impl Successors {
     }
 
     /// Appends the successors of as many of `count` states as native code can deal with.
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, kernel: &Kernel, states: &[u64], count: usize) -> Reached {
         let (words, costs, ends) = (&mut self.words, &mut self.costs, &mut self.ends[self.parents..]);
         let reached = kernel.expand(states, count, Sink { words, costs, ends, len: self.len });
@@ -176,14 +176,30 @@ impl<'a> Worker<'a> {
     }
 
     /// Replaces `out` by the successors of `count` states.
-    #[inline]
+    #[inline(always)]
     pub fn expand(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         out.clear(count);
+        // A deep search comes here once for every state or two, so the usual case is kept short.
+        if let Some(kernel) = self.space.compiled(None)
+            && out.fill(kernel, states, count).states == count
+            && !self.is_symmetric
+        {
+            return Ok(());
+        }
+        self.finish_expanding(states, count, out)
+    }
+
+    #[inline(never)]
+    fn finish_expanding(
+        &mut self,
+        states: &[u64],
+        count: usize,
+        out: &mut Successors,
+    ) -> Result<(), Failure> {
         let expanded = self.successors(states, count, out);
         self.standardize(out).and(expanded)
     }
 
-    #[inline]
     fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         while out.parents < count {
             let (first, limits) = (out.parents, self.space.limits());
@@ -205,7 +221,6 @@ impl<'a> Worker<'a> {
     }
 
     /// Lets the evaluator deal with one state that there is no native code for, or that it has given up on.
-    #[inline(never)]
     fn interpret(
         &mut self,
         function: Option<Query>,
@@ -236,7 +251,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Fills `out` with the answer for each of `count` states.
-    #[inline]
+    #[inline(always)]
     pub fn answer(
         &mut self,
         query: Query,
@@ -244,9 +259,23 @@ impl<'a> Worker<'a> {
         count: usize,
         out: &mut [u64],
     ) -> Result<(), Failure> {
+        match self.space.compiled(Some(query)).map_or(0, |kernel| kernel.answer(states, count, out)) {
+            done if done == count => Ok(()),
+            done => self.answer_from(done, query, states, count, out),
+        }
+    }
+
+    #[inline(never)]
+    fn answer_from(
+        &mut self,
+        mut at: usize,
+        query: Query,
+        states: &[u64],
+        count: usize,
+        out: &mut [u64],
+    ) -> Result<(), Failure> {
         let width = self.space.width();
         let size = query.size(self.space);
-        let mut at = 0;
         while at < count {
             let (states, out) = (&states[at * width..], &mut out[at * size..]);
             let kernel = self.space.kernel(Some(query)).map_err(|halt| Failure::new(at, halt))?;

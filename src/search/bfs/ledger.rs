@@ -6,7 +6,6 @@
 use super::trail::Trail;
 use super::{Batch, Plan};
 use crate::limits::{Halt, Limit, Progress};
-use crate::search::visited::Visited;
 use crate::space::{Failure, Query, Worker};
 
 pub enum Event {
@@ -67,11 +66,10 @@ impl Ledger {
         Progress { depth: self.layers.len().saturating_sub(1) as i64, states: self.found }
     }
 
-    /// Inserts a sifted batch, and appends its new states to `fresh`.
+    /// Records a batch whose candidates have proved new, and appends them to `fresh`.
     #[inline(always)]
-    pub fn commit(&mut self, visited: &Visited, batch: &mut Batch, width: usize, fresh: &mut Vec<u64>) {
+    pub fn commit(&mut self, batch: &mut Batch, width: usize, fresh: &mut Vec<u64>) {
         let Batch { successors, candidates, .. } = batch;
-        visited.insert(successors.keys(), width, candidates);
         let mut places = candidates.places();
         self.room -= places.len();
         if places.len() as u64 > self.max_states - self.found {
@@ -98,7 +96,7 @@ impl Ledger {
         self.found += places.len() as u64;
         self.next += successors.ends().len() as u64;
 
-        if let Some(Failure { successor, halt, .. }) = batch.failure.take() {
+        if let Some(Failure { successor, halt, .. }) = batch.failure.take_if(|_| true) {
             self.record(2 * self.found + 1, Event::Halt { number: self.next, successor, halt });
         } else if self.found >= self.enough {
             self.record(2 * self.found + 1, Event::Enough);

@@ -4,6 +4,7 @@
 //! order. While the queue is short, one thread does both with no locks and no cost per layer. Once it is
 //! long, [`wide`] overlaps the batches of several threads.
 
+mod copies;
 mod ledger;
 mod queue;
 mod trail;
@@ -147,7 +148,7 @@ impl<'a> Batch<'a> {
         visited.sift(&mut self.worker, &self.successors, width, &mut self.candidates)
     }
 
-    /// Sifts and commits, when no other thread is at work.
+    /// Inserts and commits, when no other thread is at work.
     #[inline(always)]
     fn settle(
         &mut self,
@@ -160,8 +161,8 @@ impl<'a> Batch<'a> {
             visited.reserve(self.successors.len() + 1, &mut self.worker)?;
             ledger.room = visited.room();
         }
-        self.sift(visited, width)?;
-        ledger.commit(visited, self, width, fresh);
+        visited.admit(&mut self.worker, &self.successors, width, &mut self.candidates)?;
+        ledger.commit(self, width, fresh);
         Ok(())
     }
 }
@@ -204,7 +205,7 @@ fn narrow<const W: usize>(space: &Space, plan: &Plan, ledger: &mut Ledger) -> bo
         status = Ok(());
         if line.len() - head >= thresholds.wide_queue * width && doubt.is_none() {
             line.drain(..std::mem::take(&mut head));
-            wide::search::<W>(space, plan, &mut visited, ledger, &mut line);
+            visited = wide::search::<W>(space, plan, visited, ledger, &mut line);
             tested = line.len();
             continue;
         }

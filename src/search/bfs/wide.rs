@@ -5,8 +5,9 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::copies::Copies;
 use super::ledger::{Ledger, test_goal};
 use super::queue::Queue;
 use super::{Batch, Plan, width};
@@ -19,7 +20,7 @@ use crate::space::Space;
 const SPINS: u32 = 200;
 
 struct Shared<'s> {
-    visited: RwLock<&'s mut Visited>,
+    visited: Copies,
     ledger: Mutex<&'s mut Ledger>,
     supply: Mutex<Supply>,
     turn: AtomicU64,
@@ -43,33 +44,39 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub fn search<const W: usize>(
     space: &Space,
     plan: &Plan,
-    visited: &mut Visited,
+    visited: Visited,
     ledger: &mut Ledger,
     line: &mut Vec<u64>,
-) {
+) -> Visited {
     let mut queue = Queue::default();
     if let Err(limit) = queue.push(&std::mem::take(line), space.limits()) {
-        return ledger.stop(limit.into());
+        ledger.stop(limit.into());
+        return visited;
     }
     let supply =
         Supply { queue, next: ledger.next, layer_end: ledger.layer_end, tickets: 0, is_closed: false };
-    let shared =
-        Shared { visited: visited.into(), ledger: ledger.into(), supply: supply.into(), turn: 0.into() };
-    in_parallel(0..space.threads(), |_| shared.work::<W>(space, plan));
+    let shared = Shared {
+        visited: Copies::new(visited, space.threads(), space.limits()),
+        ledger: ledger.into(),
+        supply: supply.into(),
+        turn: 0.into(),
+    };
+    in_parallel(0..space.threads(), |thread| shared.work::<W>(space, plan, thread));
     if lock(&shared.ledger).event.is_none() {
         let queue = &mut lock(&shared.supply).queue;
         queue.pop(queue.words(), line);
     }
+    shared.visited.into_set()
 }
 
 impl Shared<'_> {
-    fn work<const W: usize>(&self, space: &Space, plan: &Plan) {
+    fn work<const W: usize>(&self, space: &Space, plan: &Plan, thread: usize) {
         let width = width::<W>(space);
         let mut batch = Batch::new(space);
         let (mut states, mut answers, mut tested) = (Vec::new(), Vec::new(), None);
         while let Some(ticket) = self.take(space, batch.size, &mut states) {
             batch.expand(&states, states.len() / width, width);
-            let sifted = batch.sift(&self.visited.read().unwrap_or_else(PoisonError::into_inner), width);
+            let sifted = batch.sift(&self.visited.read(thread), width);
 
             self.wait_for(ticket);
             let mut ledger = lock(&self.ledger);
@@ -77,8 +84,8 @@ impl Shared<'_> {
             let first = ledger.found + 1;
             states.clear();
             if ledger.event.is_none()
-                && let Err(halt) =
-                    sifted.and_then(|()| self.commit::<W>(space, &mut ledger, &mut batch, &mut states))
+                && let Err(halt) = sifted
+                    .and_then(|()| self.commit::<W>(space, thread, &mut ledger, &mut batch, &mut states))
             {
                 ledger.stop(halt);
             }
@@ -127,20 +134,23 @@ impl Shared<'_> {
     fn commit<const W: usize>(
         &self,
         space: &Space,
+        thread: usize,
         ledger: &mut Ledger,
         batch: &mut Batch,
         fresh: &mut Vec<u64>,
     ) -> Run<()> {
         if batch.candidates.len() >= ledger.room {
-            let mut visited = self.visited.write().unwrap_or_else(PoisonError::into_inner);
+            let mut visited = self.visited.write();
             visited.reserve(batch.candidates.len() + 1, &mut batch.worker)?;
             ledger.room = visited.room();
         }
-        let visited = self.visited.read().unwrap_or_else(PoisonError::into_inner);
+        let visited = self.visited.read(thread);
         if !visited.suits(&batch.candidates) {
             batch.sift(&visited, width::<W>(space))?;
         }
-        ledger.commit(&visited, batch, width::<W>(space), fresh);
+        visited.insert(batch.successors.keys(), width::<W>(space), &mut batch.candidates);
+        self.visited.announce(thread, &batch.candidates);
+        ledger.commit(batch, width::<W>(space), fresh);
         let mut supply = lock(&self.supply);
         supply.layer_end = ledger.layer_end;
         Ok(supply.queue.push(fresh, space.limits())?)
