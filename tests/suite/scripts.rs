@@ -72,6 +72,7 @@ scripts!(
     inputs,
     rules,
     options,
+    reasons,
     questions,
     check,
     warnings,
