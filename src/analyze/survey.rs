@@ -33,7 +33,7 @@ pub struct Survey<'s> {
     /// How many states can be reached, if they could be counted.
     pub states: Option<u64>,
     /// The states at each depth; only at the first depths, if they could not all be counted.
-    pub layers: Vec<u64>,
+    pub layers: bfs::Layers,
     pub neighbourhood: Neighbourhood,
 }
 
@@ -77,7 +77,7 @@ fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) 
     unless_cut(budget.at_most(space.limits()).spend(space, &space.starts, work))
 }
 
-fn count(space: &Space) -> Run<(Option<u64>, Vec<u64>)> {
+fn count(space: &Space) -> Run<(Option<u64>, bfs::Layers)> {
     Ok(match aside(COUNTING, space, bfs::census)? {
         Ok(census) => (Some(census.states), census.layers),
         Err((_, progress)) => {

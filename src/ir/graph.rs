@@ -1,6 +1,6 @@
 //! The nodes. Equal operations are one node, and a node comes after its operands.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -59,7 +59,7 @@ impl Op {
 pub struct Graph {
     ops: IndexSet<Op, FxBuildHasher>,
     intervals: Vec<Interval>,
-    tables: IndexSet<Rc<[i64]>, FxBuildHasher>,
+    tables: IndexSet<Arc<[i64]>, FxBuildHasher>,
     table_intervals: Vec<Interval>,
     /// A rough count of the work done in building it.
     pub work: usize,
@@ -125,7 +125,7 @@ impl Graph {
     }
 
     /// Adds a table, which must not be empty.
-    pub fn add_table(&mut self, entries: Rc<[i64]>) -> usize {
+    pub fn add_table(&mut self, entries: Arc<[i64]>) -> usize {
         self.work += entries.len() / 64;
         let interval = entries.iter().copied().map(Interval::point).reduce(Interval::hull);
         let (table, is_new) = self.tables.insert_full(entries);

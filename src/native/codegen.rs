@@ -13,6 +13,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::Yield;
 use super::expression::Expressions;
+use super::index::Index;
 use super::kernel::Frame;
 use crate::ir::{Id, Program, Step};
 
@@ -21,13 +22,13 @@ const WORTH_A_BRANCH: usize = 24;
 /// The turns of loops after which a kernel returns, so that limits are polled.
 const FUEL: i64 = 1 << 24;
 
-struct Generator<'a> {
-    code: Expressions<'a>,
-    frame: Value,
-    width: usize,
+pub struct Generator<'a> {
+    pub code: Expressions<'a>,
+    pub frame: Value,
+    pub width: usize,
     yields: Yield,
     /// Where the successors go, or this state's answer.
-    words: Value,
+    pub words: Value,
     /// How many successors there are, but for `certain` more that have not been added in yet.
     len: Variable,
     certain: i64,
@@ -46,6 +47,7 @@ pub fn generate(
     program: &Program,
     width: usize,
     yields: Yield,
+    sweep: Option<&Index>,
 ) -> Vec<u64> {
     function.signature.params.push(AbiParam::new(I64));
     let mut context = FunctionBuilderContext::new();
@@ -90,7 +92,13 @@ pub fn generate(
         full,
         reserve: 0,
     };
+    let before = generator.settle_len();
     generator.state(&program.steps, index);
+    let count = sweep.map_or(count, |numbering| {
+        let after = generator.settle_len();
+        let queued = generator.admit(numbering, before, after);
+        generator.code.b.ins().umin(count, queued)
+    });
 
     let Expressions { mut b, tables, .. } = generator.code;
     let next = b.ins().iadd_imm_s(index, 1);
@@ -127,7 +135,7 @@ fn counts(steps: &[Step]) -> bool {
 }
 
 impl Generator<'_> {
-    fn field(&mut self, offset: usize) -> Value {
+    pub fn field(&mut self, offset: usize) -> Value {
         self.code.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset as i32)
     }
 

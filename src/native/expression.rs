@@ -1,6 +1,8 @@
 //! Nodes as Cranelift instructions. Each is computed where it is first needed, and then remembered.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use std::mem::{replace, take};
+
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Value};
 use cranelift_codegen::isa::CallConv;
@@ -8,7 +10,7 @@ use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{Binary, Graph, Id, Interval, Op, Unary};
+use crate::ir::{Binary, Graph, Id, Interval, Op, Program, Step, Unary};
 use crate::limits::with_stack;
 
 /// An operation that is left to Rust.
@@ -101,6 +103,16 @@ impl<'a> Expressions<'a> {
         value
     }
 
+    /// The value of a program that only yields one word, for the state at an address.
+    pub fn answer_at(&mut self, state: Value, program: &'a Program) -> Value {
+        let [Step::Emit(words, _)] = &program.steps[..] else { unreachable!("an index is one expression") };
+        let ours = (replace(&mut self.graph, &program.graph), replace(&mut self.state, state));
+        let known = (take(&mut self.values), take(&mut self.placed));
+        let answer = self.value(words[0]);
+        ((self.graph, self.state), (self.values, self.placed)) = (ours, known);
+        answer
+    }
+
     fn compute(&mut self, id: Id) -> Value {
         match *self.graph.op(id) {
             Op::Const(_) | Op::Unknown(_) => {
@@ -185,11 +197,7 @@ impl<'a> Expressions<'a> {
                 high.wrapping_sub(low),
             ),
         };
-        let relation = if is_inside {
-            relation
-        } else {
-            cranelift_codegen::ir::condcodes::CondCode::complement(relation)
-        };
+        let relation = if is_inside { relation } else { relation.complement() };
         self.b.ins().icmp_imm_s(relation, subject, bound)
     }
 

@@ -27,8 +27,14 @@ pub struct Digit {
 /// A cell that is a digit by itself: its number among all cells, and its code.
 type Plain = (usize, Id);
 
-/// The program that gives a state's index, and a number above them all.
-pub fn derive(space: &Space) -> Run<Option<(Program, u64)>> {
+/// A state's number, as lowered code.
+pub struct Index {
+    pub program: Program,
+    /// A number above them all.
+    pub size: u64,
+}
+
+pub fn derive(space: &Space) -> Run<Option<Index>> {
     let (mut graph, mut ranks, mut plain, mut first) = (Graph::default(), Vec::new(), Vec::new(), 0);
     for field in &space.layout.fields {
         let codes = (0..field.len).map(|cell| code(&mut graph, field, cell)).collect_vec();
@@ -70,8 +76,10 @@ pub fn derive(space: &Space) -> Run<Option<(Program, u64)>> {
     }
     let Some(smallest) = choices.into_iter().min_by_key(|digit| digit.size) else { return Ok(None) };
     let index = combine(&mut graph, [smallest].into_iter().chain(ranks));
-    Ok(index.map(|index| {
-        (Program { graph, steps: vec![Step::Emit(vec![index.value], Id::ONE)], gaps: Vec::new() }, index.size)
+    Ok(index.map(|Digit { value, size }| {
+        let mut program = Program { graph, steps: vec![Step::Emit(vec![value], Id::ONE)], gaps: Vec::new() };
+        program.lower();
+        Index { program, size }
     }))
 }
 

@@ -8,10 +8,12 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
-use super::{Reached, Sink, Yield, codegen};
+use super::index::Index;
+use super::{Frontier, Reached, Sink, Yield, codegen};
 use crate::ir::Program;
 
 /// What generated code is given. It reads `count` states, and writes to the buffers within `capacity`.
+#[derive(Default)]
 #[repr(C)]
 pub struct Frame {
     pub states: *const u64,
@@ -23,12 +25,18 @@ pub struct Frame {
     pub capacity: usize,
     pub tables: *const u64,
     pub reached: Reached,
+    /// Only for a sweep: how many `states` there are so far, where the next new one's place goes, and the bitmap.
+    pub queued: usize,
+    pub places: *mut u32,
+    pub bitmap: *mut u64,
 }
 
 pub struct Kernel {
     entry: unsafe extern "C" fn(*mut Frame),
     width: usize,
     yields: Yield,
+    /// For a sweep, the bits that it may use in the bitmap.
+    sweeps: Option<u64>,
     tables: Vec<u64>,
     _memory: Memory,
 }
@@ -61,11 +69,17 @@ static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
 });
 
 impl Kernel {
-    /// The program is for states of `width` words.
-    pub fn compile(program: &Program, width: usize, yields: Yield) -> Result<Self, String> {
+    /// The program is for states of `width` words. With an index, the kernel is a sweep.
+    pub fn compile(
+        program: &Program,
+        width: usize,
+        yields: Yield,
+        index: Option<&Index>,
+    ) -> Result<Self, String> {
         let mut module = JITModule::new(JITBuilder::with_isa(ISA.clone()?, default_libcall_names()));
         let mut context = module.make_context();
-        let tables = codegen::generate(&mut context.func, module.target_config(), program, width, yields);
+        let tables =
+            codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
         let mut define = || {
             let function = module.declare_anonymous_function(&context.func.signature)?;
             module.define_function(function, &mut context)?;
@@ -76,45 +90,68 @@ impl Kernel {
         let _memory = Memory(Mutex::new(Some(module)));
         // SAFETY: `generate` gives the function this signature, in the platform's calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Frame)>(code?) };
-        Ok(Self { entry, width, yields, tables, _memory })
+        Ok(Self { entry, width, yields, sweeps: index.map(|index| index.size), tables, _memory })
     }
 
     /// Appends the successors of `count` states, or of as many as it can.
     #[inline]
     pub fn expand(&self, states: &[u64], count: usize, sink: Sink) -> Reached {
-        let (capacity, len) = (sink.costs.len(), sink.len);
-        assert!(
-            matches!(self.yields, Yield::Successors { .. }) && len <= capacity && count <= sink.ends.len()
-        );
-        let words = sink.words[..capacity * self.width].as_mut_ptr();
-        self.call(Frame {
-            costs: sink.costs.as_mut_ptr(),
-            ends: sink.ends.as_mut_ptr(),
-            len,
-            capacity,
-            ..self.frame(states, count, words)
-        })
+        assert!(self.sweeps.is_none());
+        self.call(self.frame_for(sink, states[..count * self.width].as_ptr(), count)).reached
+    }
+
+    /// The same for up to `most` states from a queue, which each successor that is new joins.
+    pub fn sweep(&self, frontier: Frontier, most: usize, sink: Sink) -> Reached {
+        let (Frontier { line, head, places, visited }, room) = (frontier, sink.costs.len());
+        assert!(self.sweeps.is_some_and(|bits| bits.div_ceil(64) <= visited.len() as u64));
+        let queued = line[head..].len() / self.width;
+        assert_eq!(head + queued * self.width, line.len());
+        line.reserve(room * self.width);
+        places.reserve(room);
+        let frame = self.call(Frame {
+            queued,
+            places: places.spare_capacity_mut().as_mut_ptr().cast(),
+            bitmap: visited.as_mut_ptr().cast(),
+            ..self.frame_for(sink, line.as_mut_ptr().wrapping_add(head), if queued == 0 { 0 } else { most })
+        });
+        let new = frame.queued - queued;
+        // SAFETY: the code has written a state and a place for each new successor, and had room for them all.
+        unsafe {
+            line.set_len(line.len() + new * self.width);
+            places.set_len(places.len() + new);
+        }
+        frame.reached
     }
 
     /// Writes the answers for `count` states, and says for how many it could.
     #[inline]
     pub fn answer(&self, states: &[u64], count: usize, answers: &mut [u64]) -> usize {
         assert!(matches!(self.yields, Yield::Answer(size) if count * size <= answers.len()));
-        self.call(self.frame(states, count, answers.as_mut_ptr())).states
+        let frame = self.frame(states[..count * self.width].as_ptr(), count);
+        self.call(Frame { words: answers.as_mut_ptr(), ..frame }).reached.states
     }
 
     #[inline]
-    fn frame(&self, states: &[u64], count: usize, words: *mut u64) -> Frame {
-        let (states, tables) = (states[..count * self.width].as_ptr(), self.tables.as_ptr());
-        let (costs, ends) = (std::ptr::null_mut(), std::ptr::null_mut());
-        Frame { states, count, words, costs, ends, len: 0, capacity: 0, tables, reached: Reached::default() }
+    fn frame_for(&self, sink: Sink, states: *const u64, count: usize) -> Frame {
+        let (capacity, len) = (sink.costs.len(), sink.len);
+        assert!(
+            matches!(self.yields, Yield::Successors { .. }) && len <= capacity && count <= sink.ends.len()
+        );
+        let words = sink.words[..capacity * self.width].as_mut_ptr();
+        let (costs, ends) = (sink.costs.as_mut_ptr(), sink.ends.as_mut_ptr());
+        Frame { words, costs, ends, len, capacity, ..self.frame(states, count) }
     }
 
     #[inline]
-    fn call(&self, mut frame: Frame) -> Reached {
+    fn frame(&self, states: *const u64, count: usize) -> Frame {
+        Frame { states, count, tables: self.tables.as_ptr(), ..Frame::default() }
+    }
+
+    #[inline]
+    fn call(&self, mut frame: Frame) -> Frame {
         // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
         // into a table or a state is in range for states inside their types, and searches make no others.
         unsafe { (self.entry)(&raw mut frame) };
-        frame.reached
+        frame
     }
 }

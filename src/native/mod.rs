@@ -8,6 +8,10 @@ pub mod index;
 #[cfg(feature = "native")]
 mod kernel;
 mod rank;
+#[cfg(feature = "native")]
+mod sweep;
+
+use std::sync::atomic::AtomicU64;
 
 #[cfg(feature = "native")]
 pub use kernel::Kernel;
@@ -30,6 +34,17 @@ pub struct Sink<'a> {
     pub len: usize,
 }
 
+/// What a sweep reads its states from, and adds the new ones to.
+pub struct Frontier<'a> {
+    /// The queue is `line[head..]`.
+    pub line: &'a mut Vec<u64>,
+    pub head: usize,
+    /// The place of each new state among the successors.
+    pub places: &'a mut Vec<u32>,
+    /// A bit for each index.
+    pub visited: &'a mut [AtomicU64],
+}
+
 /// How far a kernel got through its states.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -45,11 +60,20 @@ pub enum Kernel {}
 
 #[cfg(not(feature = "native"))]
 impl Kernel {
-    pub fn compile(_: &crate::ir::Program, _: usize, _: Yield) -> Result<Self, String> {
+    pub fn compile(
+        _: &crate::ir::Program,
+        _: usize,
+        _: Yield,
+        _: Option<&index::Index>,
+    ) -> Result<Self, String> {
         Err("this build of puzzlerun has no `native` feature".into())
     }
 
     pub fn expand(&self, _: &[u64], _: usize, _: Sink) -> Reached {
+        match *self {}
+    }
+
+    pub fn sweep(&self, _: Frontier, _: usize, _: Sink) -> Reached {
         match *self {}
     }
 

@@ -1,8 +1,8 @@
 //! The rank of a `distinct` array among all those of its type, by its Lehmer code.
 //!
-//! A cell's digit is its code less the number of smaller codes before it. For the first few cells that depends
-//! on those cells alone, and so it does for the last few of a whole permutation. Each end is thus one table,
-//! and only the cells between need a population count.
+//! A cell's digit is its place among the codes that the cells before it have left unused. For the first few cells
+//! that depends on those cells alone, and so it does for the last few of a whole permutation. Each end is thus one
+//! table, and only the cells between need a population count.
 
 use itertools::Itertools;
 
@@ -29,24 +29,25 @@ pub fn rank(graph: &mut Graph, field: &Field, codes: &[Id]) -> Option<Digit> {
     let tail = if len == values { end.min(len / 2) } else { 0 };
     let head = end.min(len - tail);
 
-    let (mut terms, mut seen) = (Vec::new(), Id::ZERO);
+    let all = (1 << values) - 1;
+    let (mut terms, mut unused, mut surplus) = (Vec::new(), graph.constant(all as i64), 0);
     if head > 0 {
         let entry = tabulate(graph, field, 0..head, |cells| {
             let earlier = |at: usize| cells[..at].iter().filter(|&&earlier| earlier < cells[at]).count();
             let rank = (0..head).fold(0, |rank, at| rank * (values - at) + cells[at] - earlier(at));
-            cells.iter().fold(rank << values, |entry, code| entry | 1 << code)
+            cells.iter().fold(rank << values | all, |entry, code| entry ^ 1 << code)
         });
-        seen = entry;
+        unused = graph.bits(entry, 0, values as u32);
         terms.push((graph.bits(entry, values as u32, u64::BITS), ways(head..len)?));
     }
     for (at, &code) in codes.iter().enumerate().take(len - tail).skip(head) {
-        let bit = graph.binary(Binary::Shl, Id::ONE, code);
-        let below = graph.offset(bit, -1);
-        let smaller = graph.binary(Binary::And, seen, below);
-        let smaller = graph.unary(Unary::Popcount, smaller);
+        // Counting down from the greatest code takes the fewest instructions, but counts from 1.
+        let from_here = graph.binary(Binary::Shr, unused, code);
         let weight = ways(at + 1..len)?;
-        terms.extend([(code, weight), (smaller, -weight)]);
-        seen = graph.binary(Binary::Or, seen, bit);
+        terms.push((graph.unary(Unary::Popcount, from_here), weight));
+        surplus += weight;
+        let bit = graph.binary(Binary::Shl, Id::ONE, code);
+        unused = graph.binary(Binary::Xor, unused, bit);
     }
     if tail > 0 {
         let rank = tabulate(graph, field, len - tail..len, |cells| {
@@ -55,7 +56,7 @@ pub fn rank(graph: &mut Graph, field: &Field, codes: &[Id]) -> Option<Digit> {
         });
         terms.push((rank, 1));
     }
-    Some(Digit { value: graph.sum(terms, 0), size })
+    Some(Digit { value: graph.sum(terms, -surplus), size })
 }
 
 /// A function of some neighbouring cells, all in one word, looked up by their bits.

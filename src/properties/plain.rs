@@ -76,14 +76,15 @@ impl Plain {
 
     /// The census and the packed states up to a depth, all of which must have been found.
     pub fn up_to(&self, depth: usize) -> (Census, Vec<u64>) {
-        let (mut census, mut states) = (Census::default(), Vec::new());
+        let (mut census, mut layers, mut states) = (Census::default(), Vec::new(), Vec::new());
         for reached in self.sound().filter(|reached| reached.depth() <= depth) {
-            census.layers.resize(reached.depth() + 1, 0);
-            census.layers[reached.depth()] += 1;
+            layers.resize(reached.depth() + 1, 0);
+            layers[reached.depth()] += 1;
             census.states += 1;
             census.goals += u64::from(reached.is_goal);
             states.extend(&reached.state);
         }
+        layers.into_iter().for_each(|size| census.layers.push(size));
         (census, states)
     }
 

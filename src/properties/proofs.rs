@@ -4,7 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::grammar::File;
-use super::harness::{Specimen, ensure, for_all, on_eval, told};
+use super::harness::{Check, Specimen, ensure, for_all, on_eval, told};
 use super::plain::Plain;
 use crate::diagnostic::Source;
 use crate::eval::{Case, Machine};

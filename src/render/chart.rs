@@ -1,6 +1,7 @@
 //! The states at each depth, as bars.
 
 use crate::diagnostic::grouped;
+use crate::search::bfs::Layers;
 
 /// The most bars in a chart for the terminal, and the most characters in one.
 const BARS: usize = 60;
@@ -13,17 +14,17 @@ pub struct Bucket {
 }
 
 /// The layers in at most `most` runs of one length, but for the last.
-pub fn buckets(layers: &[u64], most: usize) -> Vec<Bucket> {
-    let size = layers.len().div_ceil(most).max(1);
-    let bucket = |(index, run): (usize, &[u64])| {
-        let (first, last) = (index * size, index * size + run.len() - 1);
+pub fn buckets(layers: &Layers, most: usize) -> Vec<Bucket> {
+    let (run, mut sizes) = (layers.len().div_ceil(most).max(1), layers.iter());
+    let bucket = |first: usize| {
+        let last = layers.depth().min(first + run - 1);
         let label = if first == last { first.to_string() } else { format!("{first}..{last}") };
-        Bucket { label, states: run.iter().sum() }
+        Bucket { label, states: sizes.by_ref().take(run).sum() }
     };
-    layers.chunks(size).enumerate().map(bucket).collect()
+    (0..layers.len()).step_by(run).map(bucket).collect()
 }
 
-pub fn bars(layers: &[u64]) -> String {
+pub fn bars(layers: &Layers) -> String {
     let buckets = buckets(layers, if layers.len() > BARS { BARS / 3 } else { BARS });
     let tallest = buckets.iter().map(|bucket| bucket.states).max().unwrap_or(1);
     let left = buckets.iter().map(|bucket| bucket.label.len()).fold("depth".len(), usize::max);

@@ -59,7 +59,7 @@ fn case(scene: &Scene) -> Json {
         nodes.len() <= LABELLED.0 && scene.stills.iter().all(|still| still.label.len() <= LABELLED.1);
     let size = match scene.states {
         Some(states) => {
-            let depth = counted(scene.layers.len().saturating_sub(1), "move");
+            let depth = counted(scene.layers.depth(), "move");
             format!("{} can be reached, in at most {depth}.", counted(states, "state"))
         }
         None => "Only the first depths were counted; there are more states beyond them.".into(),

@@ -7,7 +7,7 @@ use super::review;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::Verdict;
 use crate::limits::{Limit, Progress, Run};
-use crate::search::bfs::Census;
+use crate::search::bfs::{Census, Layers};
 use crate::solve::Solver;
 use crate::space::{Space, Walk};
 use crate::value::{Ty, Value};
@@ -59,7 +59,7 @@ pub fn stats(census: &Census) -> impl Serialize {
         status: &'a str,
         states: u64,
         depth: usize,
-        layers: &'a [u64],
+        layers: &'a Layers,
         goals: u64,
     }
     let Census { states, goals, ref layers } = *census;

@@ -10,6 +10,7 @@ use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::limits::Run;
+use crate::search::bfs::Layers;
 use crate::solve::Solver;
 use crate::space::{Space, Walk};
 use crate::typing::rules::{Cases, Rules};
@@ -48,7 +49,7 @@ pub struct Scene {
     /// The picture of each node of the neighbourhood.
     pub stills: Vec<Still>,
     pub neighbourhood: Neighbourhood,
-    pub layers: Vec<u64>,
+    pub layers: Layers,
     pub states: Option<u64>,
     /// How much of the state graph is shown.
     pub extent: String,

@@ -88,7 +88,7 @@ impl<'a> Graph<'a> {
     /// Every state up to a depth, numbered in BFS order.
     pub fn explore(space: &'a Space<'a>, max_depth: Option<usize>) -> Run<Self> {
         let (census, states) = bfs::enumerate(space, max_depth)?;
-        let last_layer = max_depth.and_then(|depth| census.layers.get(depth)).unwrap_or(&0);
+        let last_layer = max_depth.and_then(|depth| census.layers().nth(depth)).unwrap_or(0);
         let progress = Progress { depth: census.depth() as i64, states: census.states };
         Self::over(space, states, |number| (number as u64) < census.states - last_layer)
             .map_err(|halt| halt.after(progress))

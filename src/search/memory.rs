@@ -21,7 +21,7 @@ enum Storage<T> {
 impl<T: Zeroable> Pages<T> {
     pub fn new(len: usize, limits: &Limits) -> Result<Self, Limit> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or(Limit::Memory)?;
-        if bytes < HUGE_PAGE / 8 {
+        if bytes < HUGE_PAGE / 2 {
             return Ok(Self(Storage::Small(std::iter::repeat_with(T::zeroed).take(len).collect())));
         }
         limits.claim(bytes)?;

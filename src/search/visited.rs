@@ -11,7 +11,7 @@ use super::hash;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
 use crate::limits::{Limits, Run};
-use crate::space::{Query, Successors, Thresholds, Worker};
+use crate::space::{Query, Thresholds, Worker};
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;
@@ -90,14 +90,8 @@ impl Visited {
     }
 
     #[inline(always)]
-    pub fn sift(
-        &self,
-        worker: &mut Worker,
-        successors: &Successors,
-        width: usize,
-        out: &mut Candidates,
-    ) -> Run<()> {
-        let (keys, count) = (successors.keys(), successors.len());
+    pub fn sift(&self, worker: &mut Worker, keys: &[u64], width: usize, out: &mut Candidates) -> Run<()> {
+        let count = keys.len() / width;
         out.make_room(count);
         out.are_indexed = matches!(self, Self::Dense(_));
         match self {
@@ -132,32 +126,37 @@ impl Visited {
         Ok(())
     }
 
-    /// Sifts and inserts, when no other thread is at work. There must be room for all the successors.
+    /// Sifts and inserts, when no other thread is at work, and tells `on_new` the place of each key that is new.
+    /// There must be room for all.
     #[inline(always)]
     pub fn admit(
         &self,
         worker: &mut Worker,
-        successors: &Successors,
+        keys: &[u64],
         width: usize,
-        out: &mut Candidates,
+        scratch: &mut Candidates,
+        mut on_new: impl FnMut(usize),
     ) -> Run<()> {
-        let (keys, count) = (successors.keys(), successors.len());
-        let bitmap = match self {
-            Self::Dense(bitmap) if bitmap.len() < CACHED_WORDS || count < AHEAD => &bitmap[..],
-            _ => return self.sift(worker, successors, width, out).map(|()| self.insert(keys, width, out)),
-        };
-        out.make_room(count);
-        let (indices, mut len) = (&mut out.addresses[..count], 0);
-        worker.answer(Query::Index, keys, count, indices)?;
-        // A search that is both narrow and long is regular, so here a branch is cheaper than a second pass.
-        for (&index, place) in indices.iter().zip(0..) {
-            if is_clear(bitmap, index) {
-                mark(bitmap, index);
-                out.survivors[len] = place;
-                len += 1;
+        let count = keys.len() / width;
+        match self {
+            Self::Dense(bitmap) if bitmap.len() < CACHED_WORDS || count < AHEAD => {
+                scratch.make_room(count);
+                let (bitmap, indices) = (&bitmap[..], &mut scratch.addresses[..count]);
+                worker.answer(Query::Index, keys, count, indices)?;
+                // A search that is both narrow and long is regular, so a branch is cheaper than a second pass.
+                for (place, &index) in indices.iter().enumerate() {
+                    if is_clear(bitmap, index) {
+                        mark(bitmap, index);
+                        on_new(place);
+                    }
+                }
+            }
+            _ => {
+                self.sift(worker, keys, width, scratch)?;
+                self.insert(keys, width, scratch);
+                scratch.places().iter().for_each(|&place| on_new(place as usize));
             }
         }
-        out.len = len;
         Ok(())
     }
 

@@ -12,7 +12,8 @@ use super::{Engine, Query, Space};
 use crate::diagnostic::{Diagnostic, counted, shorten};
 use crate::ir::{self, Effort, Program};
 use crate::limits::Run;
-use crate::native::{Kernel, Yield, index};
+use crate::native::index::{self, Index};
+use crate::native::{Kernel, Yield};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
 const STEPS_PER_INSTRUCTION: u64 = 500;
@@ -27,7 +28,8 @@ const FUNCTIONS: usize = 7;
 #[derive(Default)]
 pub struct Compiler {
     slots: [Slot; FUNCTIONS],
-    index_size: OnceLock<Option<u64>>,
+    index: OnceLock<Option<Index>>,
+    sweep: OnceLock<Option<Kernel>>,
 }
 
 #[derive(Default)]
@@ -118,7 +120,10 @@ impl Space<'_> {
             (_, Some(size @ ..=MAX_INSTRUCTIONS)) if size as u64 * STEPS_PER_INSTRUCTION > earned => {
                 *due = (size as u64 * STEPS_PER_INSTRUCTION).max(2 * spent);
             }
-            (Some(program), Some(..=MAX_INSTRUCTIONS)) => self.compile(function, program)?,
+            (Some(mut program), Some(..=MAX_INSTRUCTIONS)) => {
+                program.lower();
+                self.compile(function, &mut program)?;
+            }
             _ => {
                 self.log(|| format!("engine: eval for {name}, as the code would be too large"));
                 slot.kernel.get_or_init(|| None);
@@ -127,13 +132,12 @@ impl Space<'_> {
         Ok(())
     }
 
-    fn compile(&self, function: Option<Query>, mut program: Program) -> Run<()> {
+    fn compile(&self, function: Option<Query>, program: &mut Program) -> Run<()> {
         let (name, rules) = (describe(function), &self.case.rules);
         let yields = function.map_or(Yield::Successors { has_costs: rules.has_costs() }, |query| {
             Yield::Answer(query.size(self))
         });
-        program.lower();
-        let kernel = match Kernel::compile(&program, self.width(), yields) {
+        let kernel = match Kernel::compile(program, self.width(), yields, None) {
             Err(cause) if self.settings.engine == Engine::Native => {
                 return Err(Diagnostic::new(format!("cannot make machine code: {cause}"))
                     .help("leave out `--engine native`")
@@ -163,21 +167,41 @@ impl Space<'_> {
     /// moves are compiled.
     pub fn index_size(&self) -> Run<Option<u64>> {
         let Some(_) = self.compiled(None) else { return Ok(None) };
-        if let Some(&size) = self.compiler.index_size.get() {
-            return Ok(size);
+        if self.compiler.index.get().is_none() {
+            let mut index = index::derive(self)?;
+            if let Some(index) = &mut index {
+                self.compile(Some(Query::Index), &mut index.program)?;
+            }
+            let index = index.filter(|_| self.compiled(Some(Query::Index)).is_some());
+            self.log(|| match &index {
+                Some(index) => format!("index: {}", counted(index.size, "place")),
+                None => "index: none is dense enough".into(),
+            });
+            self.compiler.index.get_or_init(|| index);
         }
-        let size = match index::derive(self)? {
-            Some((program, size)) => self
-                .compile(Some(Query::Index), program)
-                .and_then(|()| self.kernel(Some(Query::Index)))?
-                .and(Some(size)),
-            None => None,
-        };
-        self.log(|| {
-            size.map_or("index: none is dense enough".into(), |size| {
-                format!("index: {}", counted(size, "place"))
-            })
+        Ok(self.index().map(|index| index.size))
+    }
+
+    fn index(&self) -> Option<&Index> {
+        self.compiler.index.get()?.as_ref()
+    }
+
+    /// The moves and the index as one kernel, which is made when it is first asked for once there is an index.
+    pub(super) fn sweep(&self) -> Run<Option<&Kernel>> {
+        // The index of a symmetric puzzle is of standard forms.
+        let Some(index) = self.index().filter(|_| !self.is_symmetric()) else { return Ok(None) };
+        if let Some(kernel) = self.compiler.sweep.get() {
+            return Ok(kernel.as_ref());
+        }
+        let effort =
+            Effort { work: MAX_WORK as usize, unrolled_moves: self.settings.thresholds.unrolled_moves };
+        let kernel = ir::translate(self, None, effort)?.and_then(|mut moves| {
+            moves.lower();
+            self.log(|| {
+                "engine: one loop for the moves and the index, as the search is deep and thin".into()
+            });
+            Kernel::compile(&moves, self.width(), Yield::Successors { has_costs: false }, Some(index)).ok()
         });
-        Ok(*self.compiler.index_size.get_or_init(|| size))
+        Ok(self.compiler.sweep.get_or_init(|| kernel).as_ref())
     }
 }

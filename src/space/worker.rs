@@ -3,7 +3,7 @@
 use super::Space;
 use super::interpreter::Interpreter;
 use crate::limits::{Halt, Limit, Limits, Run};
-use crate::native::{Kernel, Reached, Sink};
+use crate::native::{Frontier, Kernel, Reached, Sink};
 
 /// A function of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,11 +124,17 @@ impl Successors {
         Ok(words)
     }
 
-    /// Appends the successors of as many of `count` states as native code can deal with.
+    /// Goes on through `count` states as far as native code can.
     #[inline(always)]
     fn fill(&mut self, kernel: &Kernel, states: &[u64], count: usize) -> Reached {
+        let (states, count) = (&states[self.parents * self.width..], count - self.parents);
+        self.receive(|sink| kernel.expand(states, count, sink))
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, run: impl FnOnce(Sink) -> Reached) -> Reached {
         let (words, costs, ends) = (&mut self.words, &mut self.costs, &mut self.ends[self.parents..]);
-        let reached = kernel.expand(states, count, Sink { words, costs, ends, len: self.len });
+        let reached = run(Sink { words, costs, ends, len: self.len });
         self.parents += reached.states;
         self.len = self.ends().last().map_or(0, |&end| end as usize);
         reached
@@ -144,8 +150,9 @@ impl Successors {
         self.len = len;
     }
 
+    /// Empties it, to take the successors of up to so many states.
     #[inline]
-    fn clear(&mut self, parents: usize) {
+    pub fn clear(&mut self, parents: usize) {
         (self.len, self.parents) = (0, 0);
         if self.ends.len() < parents {
             self.ends.resize(parents, 0);
@@ -172,47 +179,55 @@ impl<'a> Worker<'a> {
             out.push(state, 1, self.space.limits()).map_err(|limit| Failure::new(0, limit.into()))?;
         }
         out.close();
-        self.standardize(out)
+        self.standardize(0, out)
     }
 
     /// Replaces `out` by the successors of `count` states.
     #[inline(always)]
     pub fn expand(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         out.clear(count);
+        self.extend(states, count, out)
+    }
+
+    /// The same, where `out` has the successors of the first few already.
+    #[inline(always)]
+    pub fn extend(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
+        let first = out.len;
         // A deep search comes here once for every state or two, so the usual case is kept short.
-        if let Some(kernel) = self.space.compiled(None)
-            && out.fill(kernel, states, count).states == count
-            && !self.is_symmetric
-        {
+        if let Some(kernel) = self.space.compiled(None) {
+            out.fill(kernel, states, count);
+        }
+        if out.parents == count && !self.is_symmetric {
             return Ok(());
         }
-        self.finish_expanding(states, count, out)
+        let expanded = self.successors(states, count, out);
+        self.standardize(first, out).and(expanded)
+    }
+
+    /// Extends `out` to as many of `most` states as native code can, and admits their successors as it goes. It
+    /// leaves out costs.
+    pub fn sweep(&mut self, mut frontier: Frontier, most: usize, out: &mut Successors) -> Run<()> {
+        if let Some(kernel) = self.space.sweep()? {
+            frontier.head += out.parents * out.width;
+            let count = most - out.parents;
+            out.receive(|sink| kernel.sweep(frontier, count, sink));
+        }
+        Ok(())
     }
 
     #[inline(never)]
-    fn finish_expanding(
-        &mut self,
-        states: &[u64],
-        count: usize,
-        out: &mut Successors,
-    ) -> Result<(), Failure> {
-        let expanded = self.successors(states, count, out);
-        self.standardize(out).and(expanded)
-    }
-
     fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         while out.parents < count {
             let (first, limits) = (out.parents, self.space.limits());
-            let states = &states[first * out.width..];
             let kernel = self.space.kernel(None).map_err(|halt| Failure::new(first, halt))?;
-            let reached =
-                kernel.map_or_else(Reached::default, |kernel| out.fill(kernel, states, count - first));
+            let reached = kernel.map_or_else(Reached::default, |kernel| out.fill(kernel, states, count));
             let went_on = match reached {
                 _ if out.parents == count => break,
                 Reached { is_full: 1, .. } => out.grow(limits).map_err(Halt::from),
                 Reached { states: 1.., .. } => limits.poll().map_err(Halt::from),
                 _ => {
-                    self.interpret(None, kernel, |interpreter| interpreter.expand(&states[..out.width], out))
+                    let state = &states[first * out.width..][..out.width];
+                    self.interpret(None, kernel, |interpreter| interpreter.expand(state, out))
                 }
             };
             went_on.map_err(|halt| Failure::new(out.parents, halt))?;
@@ -236,17 +251,20 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn standardize(&mut self, out: &mut Successors) -> Result<(), Failure> {
+    /// Finds the standard forms of the successors from `first` on.
+    #[inline(never)]
+    fn standardize(&mut self, first: usize, out: &mut Successors) -> Result<(), Failure> {
         if !self.is_symmetric {
             return Ok(());
         }
         out.forms.resize(out.words.len(), 0);
-        let words = out.len * out.width;
-        self.answer(Query::Form, &out.words[..words], out.len, &mut out.forms[..words]).map_err(|failure| {
-            let at = out.ends().partition_point(|&end| end as usize <= failure.at);
-            (out.len, out.parents) = (out.of(at).start, at);
-            Failure { at, successor: Some((failure.at - out.len) as u32), halt: failure.halt }
+        let words = first * out.width..out.len * out.width;
+        let (states, forms) = (&out.words[words.clone()], &mut out.forms[words]);
+        self.answer(Query::Form, states, out.len - first, forms).map_err(|Failure { at, halt, .. }| {
+            let culprit = first + at;
+            let parent = out.ends().partition_point(|&end| end as usize <= culprit);
+            (out.len, out.parents) = (out.of(parent).start, parent);
+            Failure { at: parent, successor: Some((culprit - out.len) as u32), halt }
         })
     }
 

@@ -28,7 +28,7 @@ fn each_case_has_its_answer() {
     assert!(!why.is_empty());
 
     let census = cases[0].explore(&Options::default()).unwrap();
-    assert_eq!((census.states, census.goals, census.layers), (9, 1, vec![1, 1, 2, 3, 2]));
+    assert_eq!((census.states, census.goals, census.layers().collect()), (9, 1, vec![1, 1, 2, 3, 2]));
 }
 
 #[test]

@@ -187,9 +187,9 @@ impl<'a> Translator<'a> {
         let (mut items, mut len) = (Vec::<Sym>::new(), Id::ZERO);
         for (is_there, item) in entries.into_iter().filter(|entry| entry.0 != Id::FALSE) {
             // An item that is not there is overwritten by the next, or else lies beyond the end.
-            for at in self.graph.interval(len).low as usize..items.len() {
+            for (at, slot) in items.iter_mut().enumerate().skip(self.graph.interval(len).low as usize) {
                 let is_next = self.graph.equals(len, at as i64);
-                items[at] = self.choose(is_next, &item, &items[at])?;
+                *slot = self.choose(is_next, &item, slot)?;
             }
             items.push(item);
             len = self.graph.add(len, is_there);

@@ -49,7 +49,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The patches on a variable, if it is nothing more than patched.
-    fn patches<'s>(variable: usize, value: &'s Sym) -> Option<&'s [Patch]> {
+    fn patches(variable: usize, value: &Sym) -> Option<&[Patch]> {
         match value {
             Sym::View(view) if (view.variable, view.level) == (variable, 0) => Some(&view.patches),
             _ => None,

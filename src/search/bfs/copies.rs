@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use super::lock;
 use crate::limits::Limits;
 use crate::search::visited::{Candidates, Visited};
 
@@ -31,7 +32,7 @@ impl Copies {
     pub fn read(&self, thread: usize) -> RwLockReadGuard<'_, Visited> {
         let set = self.sets[thread % self.sets.len()].read().unwrap_or_else(PoisonError::into_inner);
         if let Some(inbox) = self.inboxes.get(thread) {
-            let news = std::mem::take(&mut *inbox.lock().unwrap_or_else(PoisonError::into_inner));
+            let news = std::mem::take(&mut *lock(inbox));
             news.iter().for_each(|indices| set.mark_all(indices));
         }
         set
@@ -47,7 +48,7 @@ impl Copies {
         let mut indices = None;
         for (_, inbox) in self.inboxes.iter().enumerate().filter(|(other, _)| *other != thread) {
             let indices = indices.get_or_insert_with(|| inserted.addresses().collect::<Arc<[u64]>>());
-            inbox.lock().unwrap_or_else(PoisonError::into_inner).push(indices.clone());
+            lock(inbox).push(indices.clone());
         }
     }
 

@@ -4,9 +4,9 @@
 //! the ledger keeps the earliest, which is the one that a plain queue would have met.
 
 use super::trail::Trail;
-use super::{Batch, Plan};
+use super::{Layers, Plan};
 use crate::limits::{Halt, Limit, Progress};
-use crate::space::{Failure, Query, Worker};
+use crate::space::{Failure, Query, Space, Worker};
 
 pub enum Event {
     /// The state with this number is a goal.
@@ -17,14 +17,21 @@ pub enum Event {
     Enough,
 }
 
+impl Event {
+    /// An end that no state is to blame for.
+    fn stop(halt: Halt) -> Self {
+        Self::Halt { number: 0, successor: None, halt }
+    }
+}
+
 /// States are numbered from 1, in queue order.
 pub struct Ledger {
     pub found: u64,
     /// The number of the next state to be expanded.
     pub next: u64,
     /// The number of the last state in the layer being expanded.
-    pub layer_end: u64,
-    pub layers: Vec<u64>,
+    layer_end: u64,
+    pub layers: Layers,
     pub goals: u64,
     pub trail: Option<Trail>,
     pub states: Option<Vec<u64>>,
@@ -33,6 +40,7 @@ pub struct Ledger {
     /// The earliest event, and its place: twice the number of states found before it, plus one if it came
     /// after the last of them was tested.
     pub event: Option<(u64, Event)>,
+    width: usize,
     max_states: u64,
     max_layers: usize,
     enough: u64,
@@ -45,72 +53,78 @@ pub struct Tested {
 }
 
 impl Ledger {
-    pub fn new(plan: &Plan, max_states: Option<u64>) -> Self {
+    pub fn new(plan: &Plan, space: &Space) -> Self {
         Self {
             found: 0,
             next: 0,
             layer_end: 0,
-            layers: Vec::new(),
+            layers: Layers::default(),
             goals: 0,
             trail: plan.keep_paths.then(Trail::default),
             states: plan.keep_states.then(Vec::new),
             room: 0,
             event: None,
-            max_states: max_states.unwrap_or(u64::MAX),
+            width: space.width(),
+            max_states: space.limits().max_states.unwrap_or(u64::MAX),
             max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth + 1),
             enough: plan.enough.unwrap_or(u64::MAX),
         }
     }
 
     pub fn progress(&self) -> Progress {
-        Progress { depth: self.layers.len().saturating_sub(1) as i64, states: self.found }
+        Progress { depth: self.layers.depth() as i64, states: self.found }
     }
 
-    /// Records a batch whose candidates have proved new, and appends them to `fresh`.
-    #[inline(always)]
-    pub fn commit(&mut self, batch: &mut Batch, width: usize, fresh: &mut Vec<u64>) {
-        let Batch { successors, candidates, .. } = batch;
-        let mut places = candidates.places();
-        self.room -= places.len();
-        if places.len() as u64 > self.max_states - self.found {
-            places = &places[..(self.max_states - self.found) as usize];
-            self.record(
-                2 * self.max_states + 1,
-                Event::Halt { number: 0, successor: None, halt: Limit::States.into() },
-            );
-        }
-
-        let (states, before) = (successors.states(), fresh.len());
-        match width {
-            1 => fresh.extend(places.iter().map(|&place| states[place as usize])),
-            _ => places
-                .iter()
-                .for_each(|&place| fresh.extend_from_slice(&states[place as usize * width..][..width])),
-        }
+    /// Records the next states of the queue as expanded. `ends` divides their successors between them, and
+    /// those at `places` are new. The new states end `fresh`, which loses any that come after an event.
+    pub fn commit(&mut self, ends: &[u32], places: &[u32], failure: Option<Failure>, fresh: &mut Vec<u64>) {
+        let (room, before) = (self.max_states - self.found, fresh.len() - places.len() * self.width);
+        let allowed = &places[..places.len().min(room.try_into().unwrap_or(usize::MAX))];
+        let kept = self.close_layers(ends, places).unwrap_or_else(|| {
+            if allowed.len() < places.len() {
+                self.record(2 * self.max_states + 1, Event::stop(Limit::States.into()));
+            }
+            allowed.len()
+        });
+        fresh.truncate(before + kept * self.width);
         if let Some(trail) = &mut self.trail {
-            trail.extend(self.next, successors.ends(), places);
+            trail.extend(self.next, ends, &places[..kept]);
         }
         if let Some(all) = &mut self.states {
             all.extend_from_slice(&fresh[before..]);
         }
-        self.found += places.len() as u64;
-        self.next += successors.ends().len() as u64;
+        self.found += kept as u64;
+        self.next += ends.len() as u64;
 
-        if let Some(Failure { successor, halt, .. }) = batch.failure.take_if(|_| true) {
+        if let Some(Failure { successor, halt, .. }) = failure {
             self.record(2 * self.found + 1, Event::Halt { number: self.next, successor, halt });
         } else if self.found >= self.enough {
             self.record(2 * self.found + 1, Event::Enough);
-        } else if self.next > self.layer_end && self.found > self.layer_end && self.event.is_none() {
-            self.layers.push(self.found - self.layer_end);
-            self.layer_end = self.found;
-            if self.layers.len() == self.max_layers {
-                self.record(2 * self.found + 1, Event::Enough);
-            }
         }
     }
 
+    /// Records the layers that a batch completes. If one is the last that is wanted, says how many of the new
+    /// states there are up to its end.
+    fn close_layers(&mut self, ends: &[u32], places: &[u32]) -> Option<usize> {
+        let mut count = 0;
+        while let Some(&end) = self.layer_end.checked_sub(self.next).and_then(|last| ends.get(last as usize))
+        {
+            count += places[count..].iter().take_while(|&&place| place < end).count();
+            let layer_end = self.found + count as u64;
+            if layer_end == self.layer_end || layer_end > self.max_states {
+                break;
+            }
+            self.layers.push(layer_end - std::mem::replace(&mut self.layer_end, layer_end));
+            if self.layers.len() == self.max_layers {
+                self.record(2 * layer_end + 1, Event::Enough);
+                return Some(count);
+            }
+        }
+        None
+    }
+
     pub fn stop(&mut self, halt: Halt) {
-        self.record(2 * self.found + 1, Event::Halt { number: 0, successor: None, halt });
+        self.record(2 * self.found + 1, Event::stop(halt));
     }
 
     pub fn absorb(&mut self, tested: Tested) {

@@ -1,43 +1,45 @@
 //! BFS while the queue is long.
 //!
-//! Each thread takes a batch from the queue and a ticket with it. It expands and sifts on its own, waits for
-//! its ticket's turn to commit, and tests the new states against the goal. There is no barrier between layers.
+//! Each thread takes a batch from the queue and a ticket with it. It expands and sifts on its own, commits when
+//! its ticket's turn comes, and tests the new states against the goal. Until then it goes on with other batches,
+//! so threads seldom wait, and there is no barrier between layers.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::VecDeque;
+use std::sync::Mutex;
 
 use super::copies::Copies;
 use super::ledger::{Ledger, test_goal};
 use super::queue::Queue;
-use super::{Batch, Plan, width};
+use super::turn::Turn;
+use super::{Pace, Plan, lock, width};
 use crate::limits::Run;
 use crate::search::in_parallel;
-use crate::search::visited::Visited;
-use crate::space::Space;
+use crate::search::visited::{Candidates, Visited};
+use crate::space::{Failure, Space, Successors, Worker};
 
-/// How often a thread looks for its turn before it offers its core to another.
-const SPINS: u32 = 200;
+/// How many batches may wait for their turn, in all threads together.
+const BACKLOG: usize = 32;
+
+/// Some states' successors, on their way to the ledger.
+struct Batch {
+    ticket: u64,
+    successors: Successors,
+    candidates: Candidates,
+    failure: Option<Failure>,
+}
 
 struct Shared<'s> {
     visited: Copies,
     ledger: Mutex<&'s mut Ledger>,
     supply: Mutex<Supply>,
-    turn: AtomicU64,
+    turn: Turn,
 }
 
-/// The queue, and what a thread needs to know to take from it without waiting for a commit to end.
+/// The queue, apart from the ledger, so that taking from it need not wait for a commit to end.
 struct Supply {
     queue: Queue,
-    /// The number of the first state in the queue.
-    next: u64,
-    layer_end: u64,
     tickets: u64,
     is_closed: bool,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Works on the queue `line` until the ledger has an event or the queue is short again.
@@ -53,13 +55,12 @@ pub fn search<const W: usize>(
         ledger.stop(limit.into());
         return visited;
     }
-    let supply =
-        Supply { queue, next: ledger.next, layer_end: ledger.layer_end, tickets: 0, is_closed: false };
+    let supply = Supply { queue, tickets: 0, is_closed: false };
     let shared = Shared {
         visited: Copies::new(visited, space.threads(), space.limits()),
         ledger: ledger.into(),
         supply: supply.into(),
-        turn: 0.into(),
+        turn: Turn::default(),
     };
     in_parallel(0..space.threads(), |thread| shared.work::<W>(space, plan, thread));
     if lock(&shared.ledger).event.is_none() {
@@ -71,21 +72,36 @@ pub fn search<const W: usize>(
 
 impl Shared<'_> {
     fn work<const W: usize>(&self, space: &Space, plan: &Plan, thread: usize) {
-        let width = width::<W>(space);
-        let mut batch = Batch::new(space);
+        let (width, mut worker, mut pace) = (width::<W>(space), Worker::new(space), Pace::new(space));
+        let (mut backlog, mut spare) = (VecDeque::<Batch>::new(), Vec::<Batch>::new());
         let (mut states, mut answers, mut tested) = (Vec::new(), Vec::new(), None);
-        while let Some(ticket) = self.take(space, batch.size, &mut states) {
-            batch.expand(&states, states.len() / width, width);
-            let sifted = batch.sift(&self.visited.read(thread), width);
+        loop {
+            let is_due = backlog.front().is_some_and(|batch| self.turn.is(batch.ticket));
+            if !is_due
+                && backlog.len() < BACKLOG.div_ceil(space.threads())
+                && let Some(ticket) = self.take(space, pace.states, &mut states)
+            {
+                let (mut successors, mut candidates) = spare.pop().map_or_else(
+                    || (Successors::new(space), Candidates::default()),
+                    |batch| (batch.successors, batch.candidates),
+                );
+                let failure = worker.expand(&states, states.len() / width, &mut successors).err();
+                pace.learn(&successors, width);
+                let sifted =
+                    self.visited.read(thread).sift(&mut worker, successors.keys(), width, &mut candidates);
+                sifted.unwrap_or_else(|halt| lock(&self.ledger).stop(halt));
+                backlog.push_back(Batch { ticket, successors, candidates, failure });
+                continue;
+            }
+            let Some(mut batch) = backlog.pop_front() else { break };
 
-            self.wait_for(ticket);
+            self.turn.wait_for(batch.ticket);
             let mut ledger = lock(&self.ledger);
             tested.take().into_iter().for_each(|tested| ledger.absorb(tested));
             let first = ledger.found + 1;
             states.clear();
             if ledger.event.is_none()
-                && let Err(halt) = sifted
-                    .and_then(|()| self.commit::<W>(space, thread, &mut ledger, &mut batch, &mut states))
+                && let Err(halt) = self.commit::<W>(&mut worker, thread, &mut ledger, &mut batch, &mut states)
             {
                 ledger.stop(halt);
             }
@@ -94,17 +110,16 @@ impl Shared<'_> {
             }
             let progress = ledger.progress();
             drop(ledger);
-            self.turn.store(ticket + 1, Release);
+            self.turn.pass();
+            spare.push(batch);
 
-            tested = Some(test_goal(&mut batch.worker, plan, &states, first, &mut answers));
-            if let Err(halt) = space.limits().report(progress) {
-                lock(&self.ledger).stop(halt);
-            }
+            tested = Some(test_goal(&mut worker, plan, &states, first, &mut answers));
+            space.limits().report(progress).unwrap_or_else(|halt| lock(&self.ledger).stop(halt));
         }
         tested.into_iter().for_each(|tested| lock(&self.ledger).absorb(tested));
     }
 
-    /// Replaces `states` by at most `size` states of one layer, and gives the ticket for committing them.
+    /// Replaces `states` by at most `size` states of the queue, and gives the ticket for committing them.
     fn take(&self, space: &Space, size: usize, states: &mut Vec<u64>) -> Option<u64> {
         let (mut supply, width) = (lock(&self.supply), space.width());
         let waiting = supply.queue.words() / width;
@@ -112,47 +127,43 @@ impl Shared<'_> {
         if supply.is_closed {
             return None;
         }
-        // Whatever waits beyond the end of the layer being committed belongs to the next one.
-        let in_layer = supply.layer_end.checked_sub(supply.next).map_or(waiting, |more| more as usize + 1);
-        let count = size.min(in_layer).min(waiting.div_ceil(2));
         states.clear();
-        supply.queue.pop(count * width, states);
-        supply.next += count as u64;
+        supply.queue.pop(size.min(waiting.div_ceil(2)) * width, states);
         supply.tickets += 1;
         Some(supply.tickets - 1)
-    }
-
-    fn wait_for(&self, ticket: u64) {
-        let mut spins = 0;
-        while self.turn.load(Acquire) != ticket {
-            spins = SPINS.min(spins + 1);
-            if spins < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
-        }
     }
 
     #[inline(always)]
     fn commit<const W: usize>(
         &self,
-        space: &Space,
+        worker: &mut Worker,
         thread: usize,
         ledger: &mut Ledger,
-        batch: &mut Batch,
+        Batch { successors, candidates, failure, .. }: &mut Batch,
         fresh: &mut Vec<u64>,
     ) -> Run<()> {
-        if batch.candidates.len() >= ledger.room {
+        let width = width::<W>(worker.space);
+        if candidates.len() >= ledger.room {
             let mut visited = self.visited.write();
-            visited.reserve(batch.candidates.len() + 1, &mut batch.worker)?;
+            visited.reserve(candidates.len() + 1, worker)?;
             ledger.room = visited.room();
         }
         let visited = self.visited.read(thread);
-        if !visited.suits(&batch.candidates) {
-            batch.sift(&visited, width::<W>(space))?;
+        if !visited.suits(candidates) {
+            visited.sift(worker, successors.keys(), width, candidates)?;
         }
-        visited.insert(batch.successors.keys(), width::<W>(space), &mut batch.candidates);
-        self.visited.announce(thread, &batch.candidates);
-        ledger.commit(batch, width::<W>(space), fresh);
-        let mut supply = lock(&self.supply);
-        supply.layer_end = ledger.layer_end;
-        Ok(supply.queue.push(fresh, space.limits())?)
+        visited.insert(successors.keys(), width, candidates);
+        self.visited.announce(thread, candidates);
+        ledger.room -= candidates.len();
+
+        let (states, places) = (successors.states(), candidates.places());
+        match width {
+            1 => fresh.extend(places.iter().map(|&place| states[place as usize])),
+            _ => {
+                places.iter().for_each(|&at| fresh.extend_from_slice(&states[at as usize * width..][..width]))
+            }
+        }
+        ledger.commit(successors.ends(), places, failure.take(), fresh);
+        Ok(lock(&self.supply).queue.push(fresh, worker.space.limits())?)
     }
 }

@@ -1,0 +1,75 @@
+//! The end of a sweep's turn: a state's successors that are new join the queue that the kernel is reading.
+//!
+//! A search of millions of layers has a state or two in each, and calling a kernel costs more than either. A
+//! sweep goes from layer to layer without returning. Such searches are regular, so here branches are cheap.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, TrapCode, Value};
+
+use super::codegen::Generator;
+use super::index::Index;
+use super::kernel::Frame;
+
+impl<'a> Generator<'a> {
+    /// Deals with the successors `first..end`, and gives the number of states that the queue then has.
+    pub(super) fn admit(&mut self, index: &'a Index, first: Value, end: Value) -> Value {
+        let (b, flags) = (&mut self.code.b, MemFlagsData::trusted());
+        let [test, enqueue, next, after] = [(); 4].map(|()| b.create_block());
+        let place = b.append_block_param(test, I64);
+        let has_any = b.ins().icmp(IntCC::UnsignedLessThan, first, end);
+        b.ins().brif(has_any, test, &[first.into()], after, &[]);
+
+        b.switch_to_block(test);
+        let successor = self.code.element(self.words, place, 8 * self.width);
+        let number = self.code.answer_at(successor, &index.program);
+        let (bitmap, b) = (self.field(offset_of!(Frame, bitmap)), &mut self.code.b);
+        let is_stray = b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, number, index.size as i64);
+        b.ins().trapnz(is_stray, TrapCode::HEAP_OUT_OF_BOUNDS);
+        let word = b.ins().ushr_imm_u(number, 6);
+        let (address, b) = (self.code.element(bitmap, word, 8), &mut self.code.b);
+        let (word, one) = (b.ins().load(I64, flags, address, 0), b.ins().iconst(I64, 1));
+        let shifted = b.ins().ushr(word, number);
+        let is_visited = b.ins().band(shifted, one);
+        b.ins().brif(is_visited, next, &[], enqueue, &[]);
+
+        b.switch_to_block(enqueue);
+        let bit = b.ins().ishl(one, number);
+        let marked = b.ins().bor(word, bit);
+        b.ins().store(flags, marked, address, 0);
+        self.enqueue(successor, place);
+        let b = &mut self.code.b;
+        b.ins().jump(next, &[]);
+
+        b.switch_to_block(next);
+        let place = b.ins().iadd_imm_s(place, 1);
+        let has_more = b.ins().icmp(IntCC::UnsignedLessThan, place, end);
+        b.ins().brif(has_more, test, &[place.into()], after, &[]);
+        b.switch_to_block(after);
+        self.field(offset_of!(Frame, queued))
+    }
+
+    fn enqueue(&mut self, successor: Value, place: Value) {
+        let flags = MemFlagsData::trusted();
+        let [states, queued, places] =
+            [offset_of!(Frame, states), offset_of!(Frame, queued), offset_of!(Frame, places)];
+        let (queue, len) = (self.field(states), self.bump(queued, 1));
+        let (tail, b) = (self.code.element(queue, len, 8 * self.width), &mut self.code.b);
+        for offset in (0..8 * self.width as i32).step_by(8) {
+            let word = b.ins().load(I64, flags, successor, offset);
+            b.ins().store(flags, word, tail, offset);
+        }
+        let slot = self.bump(places, size_of::<u32>());
+        self.code.b.ins().istore32(flags, place, slot, 0);
+    }
+
+    /// Adds to a field of the frame, and gives its value before.
+    fn bump(&mut self, offset: usize, amount: usize) -> Value {
+        let before = self.field(offset);
+        let after = self.code.b.ins().iadd_imm_s(before, amount as i64);
+        self.code.b.ins().store(MemFlagsData::trusted(), after, self.frame, offset as i32);
+        before
+    }
+}

@@ -1,0 +1,65 @@
+//! What a complete search has counted.
+
+use serde::{Serialize, Serializer};
+
+/// The size and shape of a state space.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Census {
+    /// How many states can be reached.
+    pub states: u64,
+    /// How many of them are goals.
+    pub goals: u64,
+    pub(crate) layers: Layers,
+}
+
+impl Census {
+    /// The most moves that any state needs.
+    pub fn depth(&self) -> usize {
+        self.layers.depth()
+    }
+
+    /// How many states lie at each depth, from the start states on.
+    pub fn layers(&self) -> impl Iterator<Item = u64> {
+        self.layers.iter()
+    }
+}
+
+/// The states at each depth. A thin layer takes one byte, as a deep search has nearly as many layers as states.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layers {
+    sizes: Vec<u8>,
+    /// The sizes that stand as `u8::MAX` there.
+    large: Vec<u64>,
+}
+
+impl Layers {
+    #[inline]
+    pub fn push(&mut self, size: u64) {
+        self.sizes.push(size.try_into().unwrap_or(u8::MAX));
+        if size >= u8::MAX.into() {
+            self.large.push(size);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sizes.len()
+    }
+
+    pub fn depth(&self) -> usize {
+        self.len().saturating_sub(1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        let mut large = self.large.iter().copied();
+        self.sizes
+            .iter()
+            .filter_map(move |&size| if size == u8::MAX { large.next() } else { Some(size.into()) })
+    }
+}
+
+impl Serialize for Layers {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
