@@ -10,7 +10,31 @@ use super::{Binary, Graph, Id, Interval, Op, Unary};
 const MAX_MERGED_TERMS: usize = 8;
 
 impl Graph {
-    pub fn sum(&mut self, terms: impl IntoIterator<Item = (Id, i64)>, mut constant: i64) -> Id {
+    pub fn sum(&mut self, terms: impl IntoIterator<Item = (Id, i64)>, constant: i64) -> Id {
+        let sum = self.merge(terms, constant);
+        self.interval_by_cases(sum).map_or(sum, |interval| self.narrow(sum, interval))
+    }
+
+    /// `a - min(a, b)` is the greater of `a - a` and `a - b`, so it is never negative: pouring needs no test.
+    fn interval_by_cases(&mut self, sum: Id) -> Option<Interval> {
+        let (&[other, (extreme, factor)], constant) = self.exact_sum(sum)? else { return None };
+        let (op, cases) = match (self.op(extreme), factor > 0) {
+            (&Op::Binary(Binary::Min, a, b), true) | (&Op::Binary(Binary::Max, a, b), false) => {
+                (Binary::Min, [a, b])
+            }
+            (&Op::Binary(Binary::Min | Binary::Max, a, b), _) => (Binary::Max, [a, b]),
+            _ => return None,
+        };
+        let [a, b] = cases.map(|case| {
+            let terms = [other, (case, factor)];
+            self.interval_of_sum(&terms, constant)?;
+            let sum = self.merge(terms, constant);
+            Some(self.interval(sum))
+        });
+        Some(op.interval(a?, b?))
+    }
+
+    fn merge(&mut self, terms: impl IntoIterator<Item = (Id, i64)>, mut constant: i64) -> Id {
         let (given, mut terms): (Terms, Terms) = (terms.into_iter().collect(), Terms::new());
         let interval = self.interval_of_sum(&given, constant).unwrap_or(Interval::ALL);
         for (id, factor) in given {

@@ -1,6 +1,6 @@
 //! The end of a sweep's turn: a state's successors that are new join the queue that the kernel is reading.
 //!
-//! A search of millions of layers has a state or two in each, and calling a kernel costs more than either. A
+//! A deep search may have a state or two in each layer, and calling a kernel costs more than expanding those. A
 //! sweep goes from layer to layer without returning. Such searches are regular, so here branches are cheap.
 
 use std::mem::offset_of;

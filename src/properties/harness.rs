@@ -121,7 +121,7 @@ pub fn on_each_engine(
             compile_after: 1 << rng.u32(0..16),
             eagerness: pick(rng, [1, 50, u64::MAX]),
             wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
-            deep_search: pick(rng, [0, 0, 3, 16_384]),
+            sweep_after: pick(rng, [0, 0, 3, 1 << 17]),
             batch_words: pick(rng, [1, 8, 64, 8192]),
             small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),
             small_box: pick(rng, [0, 0, 64, 1 << 26]),

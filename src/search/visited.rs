@@ -98,7 +98,7 @@ impl Visited {
             Self::Dense(bitmap) => {
                 worker.answer(Query::Index, keys, count, &mut out.addresses[..count])?;
                 let bitmap = &bitmap[..];
-                if bitmap.len() < CACHED_WORDS || count < AHEAD {
+                if bitmap.len() < CACHED_WORDS {
                     out.keep(count, |_, index, _| is_clear(bitmap, index));
                 } else {
                     out.keep(count, |_, index, ahead| {
@@ -126,38 +126,10 @@ impl Visited {
         Ok(())
     }
 
-    /// Sifts and inserts, when no other thread is at work, and tells `on_new` the place of each key that is new.
-    /// There must be room for all.
-    #[inline(always)]
-    pub fn admit(
-        &self,
-        worker: &mut Worker,
-        keys: &[u64],
-        width: usize,
-        scratch: &mut Candidates,
-        mut on_new: impl FnMut(usize),
-    ) -> Run<()> {
-        let count = keys.len() / width;
-        match self {
-            Self::Dense(bitmap) if bitmap.len() < CACHED_WORDS || count < AHEAD => {
-                scratch.make_room(count);
-                let (bitmap, indices) = (&bitmap[..], &mut scratch.addresses[..count]);
-                worker.answer(Query::Index, keys, count, indices)?;
-                // A search that is both narrow and long is regular, so a branch is cheaper than a second pass.
-                for (place, &index) in indices.iter().enumerate() {
-                    if is_clear(bitmap, index) {
-                        mark(bitmap, index);
-                        on_new(place);
-                    }
-                }
-            }
-            _ => {
-                self.sift(worker, keys, width, scratch)?;
-                self.insert(keys, width, scratch);
-                scratch.places().iter().for_each(|&place| on_new(place as usize));
-            }
-        }
-        Ok(())
+    /// The bitmap, if it is one that is better read without prefetching, `batch` states at a time.
+    pub fn at_hand(&mut self, batch: usize) -> Option<&mut [AtomicU64]> {
+        let Self::Dense(bitmap) = self else { return None };
+        (bitmap.len() < CACHED_WORDS || batch < AHEAD).then_some(bitmap)
     }
 
     /// A second bitmap like this one, if this is a bitmap of at most so many bytes.

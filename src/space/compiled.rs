@@ -198,7 +198,7 @@ impl Space<'_> {
         let kernel = ir::translate(self, None, effort)?.and_then(|mut moves| {
             moves.lower();
             self.log(|| {
-                "engine: one loop for the moves and the index, as the search is deep and thin".into()
+                "engine: one loop for the moves and the index, as the search is long and narrow".into()
             });
             Kernel::compile(&moves, self.width(), Yield::Successors { has_costs: false }, Some(index)).ok()
         });

@@ -64,8 +64,8 @@ pub struct Thresholds {
     pub eagerness: u64,
     /// The states waiting in a queue that make it worth starting threads.
     pub wide_queue: usize,
-    /// The layers after which a search of thin ones has code made for it that runs through many at a time.
-    pub deep_search: u64,
+    /// The states taken from a short queue after which the moves and the index are made into one kernel.
+    pub sweep_after: usize,
     /// About how many words of successors one batch should make.
     pub batch_words: usize,
     /// The bits in a bitmap that is small enough to take over from any hash set.
@@ -87,7 +87,7 @@ impl Default for Thresholds {
             compile_after: 40_000,
             eagerness: 1,
             wide_queue: 8192,
-            deep_search: 16_384,
+            sweep_after: 1 << 17,
             batch_words: 8192,
             small_bitmap: 1 << 26,
             small_box: 1 << 22,

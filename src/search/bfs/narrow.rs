@@ -10,17 +10,14 @@ use crate::native::Frontier;
 use crate::search::visited::{Candidates, Visited};
 use crate::space::{Failure, Space, Successors, Worker};
 
-/// The most states in an average layer that count as few.
-const THIN_LAYER: u64 = 32;
-
 struct Batch<'a> {
     worker: Worker<'a>,
     successors: Successors,
     /// Which of the successors are new.
     places: Vec<u32>,
-    scratch: Candidates,
-    /// Whether the layers have been so many and so thin that a sweep pays.
-    is_deep: bool,
+    candidates: Candidates,
+    /// How many states have been expanded while the queue was short.
+    expanded: usize,
 }
 
 /// Searches until the ledger has an event or the queue is empty. Says whether it gave up as hopeless.
@@ -36,7 +33,7 @@ fn run<const W: usize>(space: &Space, plan: &Plan, ledger: &mut Ledger) -> Run<b
     let (mut visited, mut pace, mut doubt) = (Visited::new(width), Pace::new(space), plan.doubt);
     let (worker, successors) = (Worker::new(space), Successors::new(space));
     let mut batch =
-        Batch { worker, successors, places: Vec::new(), scratch: Candidates::default(), is_deep: false };
+        Batch { worker, successors, places: Vec::new(), candidates: Candidates::default(), expanded: 0 };
     // The queue is `line[head..]`.
     let (mut line, mut head, mut answers) = (Vec::new(), 0, Vec::new());
     let mut failure = batch.worker.starts(&mut batch.successors).err();
@@ -65,12 +62,11 @@ fn run<const W: usize>(space: &Space, plan: &Plan, ledger: &mut Ledger) -> Run<b
                 return Ok(false);
             }
         }
-        let depth = ledger.layers.len() as u64;
-        batch.is_deep = depth >= thresholds.deep_search && ledger.found <= depth * THIN_LAYER;
         // A small search does not go far past its goal.
         let most = pace.states.min(ledger.next as usize / 8 + 1);
         failure = batch.expand::<W>(most, &mut visited, &mut ledger.room, &mut line, head)?;
         head += batch.successors.ends().len() * width;
+        batch.expanded += batch.successors.ends().len();
         pace.learn(&batch.successors, width);
     }
 }
@@ -88,10 +84,12 @@ impl Batch<'_> {
     ) -> Run<Option<Failure>> {
         self.successors.clear(most);
         self.places.clear();
-        let width = width::<W>(self.worker.space);
+        let space = self.worker.space;
+        let (width, is_deep) = (width::<W>(space), self.expanded >= space.settings.thresholds.sweep_after);
         loop {
-            if self.is_deep
-                && let Visited::Dense(bitmap) = visited
+            if is_deep
+                && let Some(bitmap) =
+                    visited.at_hand((line.len() - head) / width - self.successors.ends().len())
             {
                 let frontier = Frontier { line, head, places: &mut self.places, visited: bitmap };
                 self.worker.sweep(frontier, most, &mut self.successors)?;
@@ -122,17 +120,13 @@ impl Batch<'_> {
             *room = visited.room();
         }
         let (states, keys) = (self.successors.states(), &self.successors.keys()[first * width..]);
-        visited.admit(
-            &mut self.worker,
-            keys,
-            width,
-            &mut self.scratch,
-            #[inline(always)]
-            |place| {
-                *room -= 1;
-                self.places.push((first + place) as u32);
-                line.extend_from_slice(&states[(first + place) * width..][..width]);
-            },
-        )
+        visited.sift(&mut self.worker, keys, width, &mut self.candidates)?;
+        visited.insert(keys, width, &mut self.candidates);
+        *room -= self.candidates.len();
+        for place in self.candidates.places().iter().map(|&place| first + place as usize) {
+            self.places.push(place as u32);
+            line.extend_from_slice(&states[place * width..][..width]);
+        }
+        Ok(())
     }
 }
