@@ -5,7 +5,7 @@
 //! with a shift and a mask.
 
 use crate::diagnostic::{Diagnostic, grouped};
-use crate::eval::{Case, Domain, State, Values};
+use crate::eval::{Case, Domain, State, Values, place_in};
 use crate::value::Value;
 
 const MAX_STATE_BYTES: usize = 64 << 10;
@@ -78,17 +78,31 @@ impl Field {
         (self.word + cell / self.per_word(), self.shift + (cell % self.per_word()) as u32 * self.width)
     }
 
-    /// The places of all cells, in order.
-    fn places(&self) -> impl Iterator<Item = (usize, u32)> {
-        let after = |&(word, shift): &(usize, u32)| {
-            Some(if shift + 2 * self.width > u64::BITS { (word + 1, 0) } else { (word, shift + self.width) })
-        };
-        std::iter::successors(Some((self.word, self.shift)), after)
+    /// The place of the cell that follows the one at a place.
+    #[inline]
+    fn after(&self, (word, shift): (usize, u32)) -> (usize, u32) {
+        if shift + 2 * self.width > u64::BITS { (word + 1, 0) } else { (word, shift + self.width) }
+    }
+
+    /// Reads the cell at a place, and moves on to the next.
+    #[inline]
+    fn take(&self, words: &[u64], place: &mut (usize, u32)) -> i64 {
+        let (word, shift) = std::mem::replace(place, self.after(*place));
+        self.value(words[word] >> shift & self.mask())
     }
 
     /// The value of each cell, in order.
     pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
-        self.places().take(self.len).map(|(word, shift)| self.value(words[word] >> shift & self.mask()))
+        (0..self.len).scan((self.word, self.shift), |place, _| Some(self.take(words, place)))
+    }
+
+    /// The array of this shape whose first cell is at a place.
+    fn read(&self, shape: &[usize], words: &[u64], place: &mut (usize, u32)) -> Value {
+        match shape {
+            [] => Value::Int(self.take(words, place)),
+            [len] => (0..*len).map(|_| Value::Int(self.take(words, place))).collect(),
+            [len, inner @ ..] => (0..*len).map(|_| self.read(inner, words, place)).collect(),
+        }
     }
 
     pub fn code(&self, words: &[u64], cell: usize) -> u64 {
@@ -104,15 +118,15 @@ impl Field {
 
     /// Overwrites the variable with a value that is inside its type.
     pub fn write(&self, value: &Value, words: &mut [u64]) {
-        let mut places = self.places();
+        let (mut place, mask) = ((self.word, self.shift), self.mask());
         value.each_int(&mut |n| {
             let code = match &self.alphabet {
-                Some(letters) => letters.partition_point(|&letter| letter < n) as u64,
+                Some(letters) => place_in(letters, n).unwrap_or(0) as u64,
                 None => n.abs_diff(self.base),
             };
-            if let Some((word, shift)) = places.next() {
-                words[word] = words[word] & !(self.mask() << shift) | code << shift;
-            }
+            let (word, shift) = place;
+            words[word] = words[word] & !(mask << shift) | code << shift;
+            place = self.after(place);
         });
     }
 }
@@ -152,14 +166,9 @@ impl Layout {
     }
 
     pub fn unpack(&self, words: &[u64]) -> State {
-        self.fields.iter().map(|field| nest(&field.shape, &mut field.cells(words))).collect()
-    }
-}
-
-fn nest(shape: &[usize], cells: &mut impl Iterator<Item = i64>) -> Value {
-    match shape {
-        [] => Value::Int(cells.next().unwrap_or(0)),
-        [len] => cells.take(*len).map(Value::Int).collect(),
-        [len, inner @ ..] => (0..*len).map(|_| nest(inner, cells)).collect(),
+        self.fields
+            .iter()
+            .map(|field| field.read(&field.shape, words, &mut (field.word, field.shift)))
+            .collect()
     }
 }

@@ -184,7 +184,9 @@ impl From<Items> for Value {
 
 impl FromIterator<Value> for Value {
     fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
-        items.into_iter().collect::<Items>().into()
+        // A plain vector is filled several times as fast.
+        let items = items.into_iter();
+        if items.size_hint().0 > 2 { Items::from_vec(items.collect()) } else { items.collect() }.into()
     }
 }
 

@@ -34,12 +34,19 @@ pub enum Breach {
     Repeated(Value),
 }
 
+/// Where a letter is in an alphabet. Many have no gaps, and need no search.
+#[inline]
+pub fn place_in(alphabet: &[i64], letter: i64) -> Option<usize> {
+    let guess = letter.wrapping_sub(*alphabet.first()?) as usize;
+    if alphabet.get(guess) == Some(&letter) { Some(guess) } else { alphabet.binary_search(&letter).ok() }
+}
+
 impl Values {
     #[inline]
     pub fn contains(&self, n: i64) -> bool {
         match self {
             Self::Between(low, high) => (*low..=*high).contains(&n),
-            Self::Alphabet(letters) => letters.binary_search(&n).is_ok(),
+            Self::Alphabet(letters) => place_in(letters, n).is_some(),
             Self::Text => true,
         }
     }

@@ -13,12 +13,9 @@ use crate::value::{Items, Value};
 /// Indices, each with the place where it is written.
 pub type Path = SmallVec<[(i64, Span); 4]>;
 
-/// Takes the items of a loop, and says whether it wants more.
-type Sink<'s, 'a> = dyn FnMut(&mut Machine<'a>, Value) -> Run<bool> + 's;
-
 impl<'a> Machine<'a> {
     /// Evaluates an integer, a bool, a character or a label.
-    #[inline]
+    #[inline(always)]
     pub(super) fn int(&mut self, expr: &Expr) -> Run<i64> {
         match &expr.kind {
             Kind::Literal(value) => Ok(value.int()),
@@ -29,6 +26,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline(never)]
     fn compound_int(&mut self, expr: &Expr) -> Run<i64> {
         self.steps += 1;
         match &expr.kind {
@@ -70,6 +68,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline(never)]
     fn compound(&mut self, expr: &Expr) -> Run<Value> {
         let span = expr.span;
         self.steps += 1;
@@ -104,7 +103,7 @@ impl<'a> Machine<'a> {
             }
             Kind::Comprehension(item, clauses) => {
                 let (mut items, mut cells) = (Items::new(), 0);
-                self.comprehend(item, clauses, &mut |_, item| {
+                self.comprehend(item, clauses, &mut |_, item: Value| {
                     cells += item.cells();
                     check_size(cells, span)?;
                     items.push(item);
@@ -127,12 +126,23 @@ impl<'a> Machine<'a> {
     /// Shows `look` the value of `expr`, without copying one that already exists.
     #[inline]
     pub(super) fn look<T>(&mut self, expr: &Expr, look: impl FnOnce(&Value) -> T) -> Run<T> {
-        let mut path = Path::new();
-        let mut root = expr;
-        if let Kind::Index(array, steps) = &expr.kind {
-            self.path(steps, &mut path)?;
-            root = array;
+        let Kind::Index(array, steps) = &expr.kind else { return self.look_at(expr, &[], look) };
+        if let [Step::Index(index)] = &steps[..] {
+            let path = [(self.int(index)?, index.span)];
+            return self.look_at(array, &path, look);
         }
+        self.look_along(array, steps, look)
+    }
+
+    #[inline(never)]
+    fn look_along<T>(&mut self, array: &Expr, steps: &[Step], look: impl FnOnce(&Value) -> T) -> Run<T> {
+        let mut path = Path::new();
+        self.path(steps, &mut path)?;
+        self.look_at(array, &path, look)
+    }
+
+    #[inline(always)]
+    fn look_at<T>(&mut self, root: &Expr, path: &[(i64, Span)], look: impl FnOnce(&Value) -> T) -> Run<T> {
         let computed;
         let mut value = match &root.kind {
             Kind::Local(slot) => &self.stack[self.base + slot],
@@ -144,7 +154,7 @@ impl<'a> Machine<'a> {
                 &computed
             }
         };
-        for &(index, span) in &path {
+        for &(index, span) in path {
             value = item(value, index, span)?;
         }
         Ok(look(value))
@@ -202,7 +212,7 @@ impl<'a> Machine<'a> {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(&mut self, pattern: &Pattern, value: Value) -> Run<()> {
         match pattern {
             Pattern::Local(slot) => self.stack[self.base + slot] = value,
@@ -221,18 +231,25 @@ impl<'a> Machine<'a> {
         parts.iter().zip(items).try_for_each(|(part, item)| self.bind(part, item.clone()))
     }
 
-    fn comprehend(&mut self, item: &Expr, clauses: &[Clause], sink: &mut Sink<'_, 'a>) -> Run<bool> {
+    /// Hands `sink` each item of a comprehension until it returns `false`.
+    fn comprehend(
+        &mut self,
+        item: &Expr,
+        clauses: &[Clause],
+        sink: &mut impl FnMut(&mut Self, Value) -> Run<bool>,
+    ) -> Run<bool> {
         match clauses {
-            [] => {
-                let item = self.value(item)?;
-                sink(self, item)
-            }
+            [] => self.value(item).and_then(|item| sink(self, item)),
             [Clause::If(condition), rest @ ..] => {
                 Ok(self.int(condition)? == 0 || self.comprehend(item, rest, sink)?)
             }
             [Clause::For(pattern, array), rest @ ..] => self.each(array, |machine, value| {
                 machine.bind(pattern, value)?;
-                machine.comprehend(item, rest, sink)
+                // The innermost loop makes no call for each item.
+                match rest {
+                    [] => machine.value(item).and_then(|item| sink(machine, item)),
+                    _ => machine.comprehend(item, rest, sink),
+                }
             }),
         }
     }

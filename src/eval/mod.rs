@@ -17,7 +17,7 @@ use crate::limits::{Limits, Run, with_stack};
 use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
-pub use domain::{Breach, Domain, Values};
+pub use domain::{Breach, Domain, Values, place_in};
 pub use moves::Refusal;
 
 /// Limits are polled about this many steps apart.

@@ -54,9 +54,9 @@ impl Candidates {
 
     #[inline(always)]
     fn make_room(&mut self, count: usize) {
-        if self.survivors.len() <= count {
-            self.survivors.resize(2 * count + 1, 0);
-            self.addresses.resize(2 * count + AHEAD, 0);
+        if self.survivors.len() < count + AHEAD {
+            self.survivors.resize(count + AHEAD, 0);
+            self.addresses.resize(count + AHEAD, 0);
         }
     }
 
@@ -72,13 +72,16 @@ impl Candidates {
         self.len = len;
     }
 
+    /// Keeps the candidates that are wanted, given each one's place, its address, and an address to prefetch.
     #[inline(always)]
-    fn retain(&mut self, is_wanted: impl Fn(usize, u64) -> bool) {
-        let (survivors, addresses, mut len) = (&mut self.survivors[..self.len], &self.addresses[..], 0);
-        for at in 0..survivors.len() {
-            let place = survivors[at];
+    fn retain(&mut self, is_wanted: impl Fn(usize, u64, u64) -> bool) {
+        let (count, addresses, mut len) = (self.len, &self.addresses[..], 0);
+        let survivors = &mut self.survivors[..count + AHEAD];
+        for at in 0..count {
+            let (place, ahead) = (survivors[at], survivors[at + AHEAD]);
             survivors[len] = place;
-            len += usize::from(is_wanted(place as usize, addresses[place as usize]));
+            len +=
+                usize::from(is_wanted(place as usize, addresses[place as usize], addresses[ahead as usize]));
         }
         self.len = len;
     }
@@ -160,11 +163,21 @@ impl Visited {
         match self {
             Self::Dense(bitmap) => {
                 let bitmap = &bitmap[..];
-                candidates.retain(|_, index| mark(bitmap, index));
+                if bitmap.len() < CACHED_WORDS {
+                    candidates.retain(|_, index, _| mark(bitmap, index));
+                } else {
+                    candidates.retain(|_, index, ahead| {
+                        prefetch(bitmap, ahead as usize / 64);
+                        mark(bitmap, index)
+                    });
+                }
             }
             Self::Hashed(set) => candidates.retain(
                 #[inline(always)]
-                |place, hash| set.insert(&keys[place * width..][..width], hash),
+                |place, hash, ahead| {
+                    set.prefetch(ahead);
+                    set.insert(&keys[place * width..][..width], hash)
+                },
             ),
         }
     }

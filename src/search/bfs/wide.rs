@@ -18,7 +18,7 @@ use crate::search::visited::{Candidates, Visited};
 use crate::space::{Failure, Space, Successors, Worker};
 
 /// How many batches may wait for their turn, in all threads together.
-const BACKLOG: usize = 32;
+const BACKLOG: usize = 8;
 
 /// Some states' successors, on their way to the ledger.
 struct Batch {
