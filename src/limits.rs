@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use crate::diagnostic::Diagnostic;
 
-/// Reading the memory in use costs a system call, so polls closer together than this skip it.
-const MEASURE_EVERY: Duration = Duration::from_micros(500);
+/// Reading the memory in use costs several system calls, so polls closer together than this skip it.
+const MEASURE_EVERY: Duration = Duration::from_millis(2);
 
 /// Which limit stopped a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,8 +4,6 @@
 //! that depends on those cells alone, and so it does for the last few of a whole permutation. Each end is thus one
 //! table, and only the cells between need a population count.
 
-use itertools::Itertools;
-
 use super::index::Digit;
 use crate::ir::{Binary, Graph, Id, Unary};
 use crate::layout::Field;
@@ -66,14 +64,28 @@ fn tabulate(
     cells: std::ops::Range<usize>,
     function: impl Fn(&[usize]) -> usize,
 ) -> Id {
-    let (width, mut entries) = (field.width as usize, Vec::new());
-    entries.resize((field.codes[0].1 as usize + 1) << (width * (cells.len() - 1)), 0);
-    for codes in (0..=field.codes[0].1 as usize).permutations(cells.len()) {
-        entries[codes.iter().rev().fold(0, |bits, code| bits << width | code)] = function(&codes) as i64;
-    }
+    let (width, values) = (field.width as usize, field.codes[0].1 as usize + 1);
+    let mut entries = vec![0; values << (width * (cells.len() - 1))];
+    each_arrangement(values, cells.len(), &mut Vec::new(), &mut |codes| {
+        entries[codes.iter().rev().fold(0, |bits, code| bits << width | code)] = function(codes) as i64;
+    });
     let (word, shift) = field.place(cells.start);
     let word = graph.constant(word as i64);
     let (word, table) = (graph.word(word), graph.add_table(entries.into()));
     let bits = graph.bits(word, shift, (width * cells.len()) as u32);
     graph.lookup(table, bits)
+}
+
+/// Visits every way to go on from `chosen` to `len` different numbers below `values`, with no allocation for each.
+fn each_arrangement(values: usize, len: usize, chosen: &mut Vec<usize>, visit: &mut impl FnMut(&[usize])) {
+    if chosen.len() == len {
+        return visit(chosen);
+    }
+    for value in 0..values {
+        if !chosen.contains(&value) {
+            chosen.push(value);
+            each_arrangement(values, len, chosen, visit);
+            chosen.pop();
+        }
+    }
 }

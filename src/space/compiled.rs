@@ -17,7 +17,7 @@ use crate::native::{Kernel, Yield};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
 const STEPS_PER_INSTRUCTION: u64 = 500;
-const STEPS_PER_WORK: u64 = 16;
+const STEPS_PER_WORK: u64 = 6;
 /// Past either of these, a function stays with the evaluator.
 const MAX_WORK: u64 = 3_000_000;
 const MAX_INSTRUCTIONS: usize = 150_000;
