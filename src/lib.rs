@@ -17,6 +17,9 @@
 //! # Ok::<(), puzzlerun::Error>(())
 //! ```
 
+// Only machine code reads some of what is prepared for it.
+#![cfg_attr(not(feature = "native"), allow(dead_code))]
+
 mod analyze;
 mod api;
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! A case played a move at a time, with a short search after each move to see how things stand.
 
 use super::budget::{Budget, Cut, unless_cut};
-use super::transcript::{self, worsen};
+use super::transcript::{self, badness};
 use crate::limits::{Halt, Run};
 use crate::solve::Solver;
 use crate::space::{Space, Step, Walk};
@@ -54,14 +54,11 @@ impl Game {
 
     /// The moves that a list of names stands for here, or why it stands for none.
     pub fn read(&self, space: &Space, names: &str) -> Run<Result<Vec<Step>, String>> {
-        Ok(match transcript::read(&space.begun_at(self.walk.end().to_vec()), names)? {
+        let here = space.begun_at(self.walk.end().to_vec());
+        Ok(match transcript::read(&here, names, self.walk.steps.len())? {
             Ok(mut walks) if walks.len() == 1 => Ok(walks.swap_remove(0).steps),
             Ok(_) => Err("Several moves have that name, so give its number.".into()),
-            Err(stumble) => {
-                // The list counts its moves from 1, and the player from the start of the game.
-                let numbered = |made: usize| format!("Move {},", made + stumble.walk.steps.len() + 1);
-                Err(stumble.problem.replacen(&numbered(0), &numbered(self.walk.steps.len()), 1))
-            }
+            Err(stumble) => Err(stumble.problem),
         })
     }
 
@@ -79,10 +76,8 @@ impl Game {
 
     /// Whether the player's solution is as good as a best one, and that one, if it is quickly found.
     pub fn rival(&self, space: &Space) -> Run<Option<(bool, Walk)>> {
-        let objective = space.case.rules.objective;
-        let badness = |walk: &Walk| walk.steps.iter().fold(0, |sum, step| worsen(objective, sum, step.cost));
         let best = excuse(solve(space, &space.starts, self.glance))?.flatten();
-        Ok(best.map(|best| (badness(&self.walk) <= badness(&best), best)))
+        Ok(best.map(|best| (badness(space, &self.walk) <= badness(space, &best), best)))
     }
 
     fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {

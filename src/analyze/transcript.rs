@@ -33,16 +33,17 @@ struct Node<'t> {
     unread: &'t str,
 }
 
-pub fn read(space: &Space, text: &str) -> Run<Readings> {
+/// Messages number the moves as if so many had been `made` before them.
+pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
     let text = skip(text);
     let (word, rest) = text.split_at(text.find(is_separator).unwrap_or(text.len()));
-    let plain = follow(space, text)?;
+    let plain = follow(space, text, made)?;
     let Ok(promised) = word.parse::<usize>() else { return Ok(plain) };
     if plain.as_ref().is_ok_and(|walks| walks[0].names().next().is_some_and(|name| name.len() >= word.len()))
     {
         return Ok(plain);
     }
-    let counted_reading = follow(space, rest)?.and_then(|mut walks| {
+    let counted_reading = follow(space, rest, made)?.and_then(|mut walks| {
         let walk = walks[0].clone();
         let listed = counted(walk.steps.len(), "move");
         walks.retain(|walk| walk.steps.len() == promised);
@@ -63,7 +64,7 @@ fn is_refused(space: &Space, stumble: &Stumble, text: &str) -> Run<bool> {
     Ok(!space.starts.is_empty() && refusal(space, stumble.walk.end(), text)?.is_some())
 }
 
-fn follow(space: &Space, text: &str) -> Run<Readings> {
+fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
     let (mut nodes, unread) = (Vec::new(), skip(text));
     // By the length of the text that is left, the best node for each state.
     let mut frontier: BTreeMap<usize, IndexMap<Vec<u64>, usize>> = BTreeMap::new();
@@ -93,7 +94,7 @@ fn follow(space: &Space, text: &str) -> Run<Readings> {
         }
     }
     Ok(Err(match furthest {
-        Some(node) => stumble(space, &nodes, node)?,
+        Some(node) => stumble(space, &nodes, node, made)?,
         None => {
             let walk = Walk { start: Vec::new(), steps: Vec::new() };
             Stumble { walk, problem: "There is no start state.".into(), unread: text.len() }
@@ -101,7 +102,7 @@ fn follow(space: &Space, text: &str) -> Run<Readings> {
     }))
 }
 
-fn stumble(space: &Space, nodes: &[Node], node: usize) -> Run<Stumble> {
+fn stumble(space: &Space, nodes: &[Node], node: usize, made: usize) -> Run<Stumble> {
     let (mut walk, unread) = (walk_to(nodes, node), nodes[node].unread);
     let mut refused = refusal(space, walk.end(), unread)?;
     // The last move may have been read out of the beginning of a longer name, which is refused.
@@ -112,7 +113,7 @@ fn stumble(space: &Space, nodes: &[Node], node: usize) -> Run<Stumble> {
         walk.steps.pop();
         refused = Some(longer);
     }
-    let number = walk.steps.len() + 1;
+    let number = made + walk.steps.len() + 1;
     let problem = match refused {
         Some(((name, cause), _)) => format!("Move {number}, {name}, is illegal: {cause}."),
         None => {
@@ -158,8 +159,13 @@ fn skip(text: &str) -> &str {
     text.trim_start_matches(is_separator)
 }
 
-/// How bad a walk is after one more move. A walk of no moves has badness 0.
-pub fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
+/// Less is better, whatever the objective. A walk of no moves has badness 0.
+pub fn badness(space: &Space, walk: &Walk) -> i128 {
+    walk.steps.iter().fold(0, |badness, step| worsen(space.case.rules.objective, badness, step.cost))
+}
+
+/// How bad a walk is after one more move.
+fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
     match objective {
         Objective::MinSum => badness + i128::from(cost),
         Objective::MaxSum => badness - i128::from(cost),

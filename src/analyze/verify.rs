@@ -1,6 +1,6 @@
 //! A judge for a list of moves: are they legal, do they reach the goal, and are they a best solution?
 
-use super::transcript::{self, Stumble, worsen};
+use super::transcript::{self, Stumble, badness};
 use crate::limits::Run;
 use crate::solve::Solver;
 use crate::space::Walk;
@@ -25,7 +25,7 @@ pub enum Verdict {
 pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
     let space = solver.space;
     solver.require_goal()?;
-    let mut walks = match transcript::read(space, moves)? {
+    let mut walks = match transcript::read(space, moves, 0)? {
         Ok(walks) => walks,
         Err(_) if claims_impossible(solver, moves)? => {
             return Ok(solver
@@ -35,14 +35,11 @@ pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
         }
         Err(stumble) => return Ok(Verdict::Illegal(stumble)),
     };
-    let objective = space.case.rules.objective;
-    let badness =
-        |walk: &Walk| walk.steps.iter().fold(0, |badness, step| worsen(objective, badness, step.cost));
-    walks.sort_by_key(badness);
+    walks.sort_by_key(|walk| badness(space, walk));
     for walk in &walks {
         if space.is_goal(walk.end()).map_err(|halt| walk.blame(halt))? {
             let (walk, best) = (walk.clone(), solver.solution()?.ok_or_else(|| space.inconsistent())?);
-            if badness(&walk) <= badness(best) {
+            if badness(space, &walk) <= badness(space, best) {
                 return Ok(Verdict::Best(walk));
             }
             return Ok(Verdict::NotBest { sound: sound_moves(solver, &walk)?, walk, best: best.clone() });

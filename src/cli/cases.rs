@@ -30,10 +30,17 @@ impl From<String> for Reply {
     }
 }
 
-/// The replies that wait for earlier ones, each with its notes.
+/// All that there is to say of one case.
+struct Finished {
+    notes: Vec<String>,
+    reply: Run<Reply>,
+    place: Option<String>,
+}
+
+/// The replies that wait for earlier ones.
 struct Printer<'a> {
     job: &'a Job,
-    waiting: BTreeMap<u64, (Vec<String>, Run<Reply>)>,
+    waiting: BTreeMap<u64, Finished>,
     next: u64,
     status: Status,
     is_over: bool,
@@ -60,7 +67,8 @@ impl Job {
     }
 
     fn run(&self, may_share: bool, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
-        let reader = Mutex::new(Reader::new(&self.rules, &self.given, &self.settings.limits).zip(1..));
+        let mut reader = Reader::new(&self.rules, &self.given, &self.settings.limits);
+        let reader = Mutex::new(std::iter::from_fn(|| Some((reader.next()?, reader.place()))).zip(1..));
         let printer = Printer {
             job: self,
             waiting: BTreeMap::new(),
@@ -70,7 +78,7 @@ impl Job {
         };
         let printer = Mutex::new(printer);
         let next_case = |shares_cores: bool| {
-            let (case, number) = reader.lock().unwrap_or_else(PoisonError::into_inner).next()?;
+            let ((case, place), number) = reader.lock().unwrap_or_else(PoisonError::into_inner).next()?;
             let mut notes = Vec::new();
             let reply = case.and_then(|case: Case| {
                 self.settings.limits.poll()?;
@@ -78,7 +86,10 @@ impl Job {
                 (notes, space.shares_cores) = (std::mem::take(&mut space.notes), shares_cores);
                 command(&space)
             });
-            printer.lock().unwrap_or_else(PoisonError::into_inner).take(number, notes, reply)
+            printer
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take(number, Finished { notes, reply, place })
         };
         for done in 1.. {
             let started = Instant::now();
@@ -96,9 +107,11 @@ impl Job {
 
 impl Printer<'_> {
     /// Prints whatever is now due. It is `None` once nothing more will be.
-    fn take(&mut self, number: u64, notes: Vec<String>, reply: Run<Reply>) -> Option<()> {
-        self.waiting.insert(number, (notes, reply));
-        while let Some((notes, reply)) = self.waiting.remove(&self.next).filter(|_| !self.is_over) {
+    fn take(&mut self, number: u64, case: Finished) -> Option<()> {
+        self.waiting.insert(number, case);
+        while let Some(Finished { notes, reply, place }) =
+            self.waiting.remove(&self.next).filter(|_| !self.is_over)
+        {
             notes.iter().for_each(|note| console::note(note));
             let Reply(text, status) = reply.unwrap_or_else(|halt| {
                 self.is_over = !halt.is(Limit::States) && !halt.is(Limit::Memory);
@@ -108,8 +121,7 @@ impl Printer<'_> {
                     }
                     _ => String::new(),
                 };
-                let case = (self.job.rules.cases != Cases::One).then_some(self.next);
-                Reply(text, report(halt, &self.job.rules, case.map(|case| format!("in case {case}"))))
+                Reply(text, report(halt, &self.job.rules, place))
             });
             console::print(&text);
             (self.status, self.next) = (self.status.max(status), self.next + 1);

@@ -44,9 +44,9 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
     }
 
     let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
-    let place = |number| (job.rules.cases != Cases::One).then(|| format!("in case {number}"));
-    if let Err(halt) = fill(&job, &mut album) {
-        return Ok(report(halt, &job.rules, place(album.scenes.len() + 1)));
+    let mut reader = Reader::new(&job.rules, &job.given, &job.settings.limits);
+    if let Err(halt) = fill(&job, &mut reader, &mut album) {
+        return Ok(report(halt, &job.rules, reader.place()));
     }
     match output {
         Some(path) => files::write(path, &render(&album), true)?,
@@ -54,14 +54,13 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
     }
     album.omission().inspect(|omission| console::note(omission));
     let cut = album.scenes.last().and_then(|scene| scene.cut);
-    Ok(cut.map_or(Status::Answered, |cut| {
-        report(Halt::Stopped(cut.into()), &job.rules, place(album.scenes.len()))
-    }))
+    let place = (job.rules.cases != Cases::One).then(|| format!("in case {}", album.scenes.len()));
+    Ok(cut.map_or(Status::Answered, |cut| report(Halt::Stopped(cut.into()), &job.rules, place)))
 }
 
-fn fill(job: &Job, album: &mut Album) -> Run<()> {
+fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
     let limits = &job.settings.limits;
-    for case in Reader::new(&job.rules, &job.given, limits) {
+    for case in reader {
         let is_spent = |last: &Scene| last.cut.is_some() || limits.poll().is_err();
         if album.scenes.len() == CASES || album.scenes.last().is_some_and(is_spent) {
             album.has_more = true;

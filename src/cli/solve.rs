@@ -62,7 +62,7 @@ impl Args {
     /// Asks a question of the case as it is after the moves of `--after`.
     fn resumed<T>(&self, space: &Space, ask: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
         let Some(moves) = &self.after else { return ask(&Solver::new(space)) };
-        let walks = transcript::read(space, moves)?.map_err(|stumble| {
+        let walks = transcript::read(space, moves, 0)?.map_err(|stumble| {
             Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
         })?;
         ask(&Solver::new(&space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())))

@@ -69,16 +69,25 @@ pub struct Reader<'a> {
     number: u64,
     /// How many cases there are, once that is known.
     total: Option<u64>,
+    /// Whether the last item was a case or an error in one, and not an error in what lies around the cases.
+    is_in_case: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(rules: &'a Arc<Rules>, given: &'a Given, limits: &'a Limits) -> Self {
         let total = (given.text.is_none() || rules.cases == Cases::One).then_some(1);
-        Self { rules, given, limits, scanner: given.text.as_ref().map(Scanner::new), number: 0, total }
+        let scanner = given.text.as_ref().map(Scanner::new);
+        Self { rules, given, limits, scanner, number: 0, total, is_in_case: false }
+    }
+
+    /// Words for the case of the last item, if it was in one and there may be others.
+    pub fn place(&self) -> Option<String> {
+        (self.is_in_case && self.rules.cases != Cases::One).then(|| format!("in case {}", self.number))
     }
 
     fn next_case(&mut self) -> Run<Option<Case>> {
         let several = self.rules.cases != Cases::One;
+        self.is_in_case = false;
         if let Some(scanner) = &mut self.scanner {
             scanner.check_size()?;
             match &self.rules.cases {
@@ -104,7 +113,7 @@ impl<'a> Reader<'a> {
         if Some(self.number) == self.total {
             return Ok(None);
         }
-        self.number += 1;
+        (self.number, self.is_in_case) = (self.number + 1, true);
         let before = self.scanner.as_ref().map(Scanner::offset);
         let case = self.read()?;
         match &mut self.scanner {

@@ -3,6 +3,7 @@
 use super::Space;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::limits::{Halt, Run};
+use crate::typing::rules::Objective;
 use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
@@ -61,7 +62,10 @@ impl Space<'_> {
             if wanted(ordinal) {
                 let (name, cost) = (machine.name(attempt.rule)?, machine.cost(attempt.rule)?);
                 let rule = self.case.rules.moves.element_offset(attempt.rule).unwrap_or(0);
-                steps.push(Step { rule, name, cost, state: self.layout.pack(after) });
+                let after = self.layout.pack(after);
+                // Standing still is no cycle, so it must not be a way to earn.
+                let is_idle = self.case.rules.objective == Objective::MaxSum && after == state;
+                steps.push(Step { rule, name, cost: if is_idle { cost.min(0) } else { cost }, state: after });
             }
             ordinal += 1;
             Ok(())
