@@ -1,7 +1,7 @@
 //! Generated code, its memory, and the only calls into it.
 #![allow(unsafe_code)]
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -53,11 +53,12 @@ impl Drop for Memory {
     }
 }
 
-/// This processor. The IR is optimised already, and Cranelift's own passes would only add to the wait.
-static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
+/// This processor. The IR is optimised already, so Cranelift's own passes repay the wait only in a sweep.
+fn isa(is_sweep: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     let verifies = if cfg!(test) { "true" } else { "false" };
     for (flag, value) in [
+        ("opt_level", if is_sweep { "speed" } else { "none" }),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
@@ -66,7 +67,7 @@ static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
         flags.set(flag, value).map_err(|error| error.to_string())?;
     }
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
-});
+}
 
 impl Kernel {
     /// The program is for states of `width` words. With an index, the kernel is a sweep.
@@ -76,7 +77,7 @@ impl Kernel {
         yields: Yield,
         index: Option<&Index>,
     ) -> Result<Self, String> {
-        let mut module = JITModule::new(JITBuilder::with_isa(ISA.clone()?, default_libcall_names()));
+        let mut module = JITModule::new(JITBuilder::with_isa(isa(index.is_some())?, default_libcall_names()));
         let mut context = module.make_context();
         let tables =
             codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
@@ -102,7 +103,7 @@ impl Kernel {
 
     /// The same for up to `most` states from a queue, which each successor that is new joins.
     pub fn sweep(&self, frontier: Frontier, most: usize, sink: Sink) -> Reached {
-        let (Frontier { line, head, places, visited }, room) = (frontier, sink.costs.len());
+        let (Frontier { line, head, places, visited }, room) = (frontier, sink.capacity);
         assert!(self.sweeps.is_some_and(|bits| bits.div_ceil(64) <= visited.len() as u64));
         let queued = line[head..].len() / self.width;
         assert_eq!(head + queued * self.width, line.len());
@@ -133,9 +134,10 @@ impl Kernel {
 
     #[inline]
     fn frame_for(&self, sink: Sink, states: *const u64, count: usize) -> Frame {
-        let (capacity, len) = (sink.costs.len(), sink.len);
+        let Sink { capacity, len, .. } = sink;
+        assert!(len <= capacity && count <= sink.ends.len());
         assert!(
-            matches!(self.yields, Yield::Successors { .. }) && len <= capacity && count <= sink.ends.len()
+            matches!(self.yields, Yield::Successors { has_costs } if !has_costs || capacity <= sink.costs.len())
         );
         let words = sink.words[..capacity * self.width].as_mut_ptr();
         let (costs, ends) = (sink.costs.as_mut_ptr(), sink.ends.as_mut_ptr());

@@ -25,13 +25,14 @@ pub enum Yield {
     Answer(usize),
 }
 
-/// Where a kernel puts successors. It writes only below `costs.len()`.
+/// Where a kernel puts successors. It writes only below `capacity`.
 pub struct Sink<'a> {
     pub words: &'a mut [u64],
     pub costs: &'a mut [i64],
     /// For each state, how many successors there are once its own are in.
     pub ends: &'a mut [u32],
     pub len: usize,
+    pub capacity: usize,
 }
 
 /// What a sweep reads its states from, and adds the new ones to.

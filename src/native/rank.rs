@@ -4,6 +4,8 @@
 //! that depends on those cells alone, and so it does for the last few of a whole permutation. Each end is thus one
 //! table, and only the cells between need a population count.
 
+use std::sync::Arc;
+
 use super::index::Digit;
 use crate::ir::{Binary, Graph, Id, Unary};
 use crate::layout::Field;
@@ -65,13 +67,14 @@ fn tabulate(
     function: impl Fn(&[usize]) -> usize,
 ) -> Id {
     let (width, values) = (field.width as usize, field.codes[0].1 as usize + 1);
-    let mut entries = vec![0; values << (width * (cells.len() - 1))];
+    let mut table: Arc<[i64]> = std::iter::repeat_n(0, values << (width * (cells.len() - 1))).collect();
+    let entries = Arc::make_mut(&mut table);
     each_arrangement(values, cells.len(), &mut Vec::new(), &mut |codes| {
         entries[codes.iter().rev().fold(0, |bits, code| bits << width | code)] = function(codes) as i64;
     });
     let (word, shift) = field.place(cells.start);
     let word = graph.constant(word as i64);
-    let (word, table) = (graph.word(word), graph.add_table(entries.into()));
+    let (word, table) = (graph.word(word), graph.add_table(table));
     let bits = graph.bits(word, shift, (width * cells.len()) as u32);
     graph.lookup(table, bits)
 }

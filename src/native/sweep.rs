@@ -7,7 +7,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, TrapCode, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, TrapCode, Value};
 
 use super::codegen::Generator;
 use super::index::Index;
@@ -17,13 +17,17 @@ impl<'a> Generator<'a> {
     /// Deals with the successors `first..end`, and gives the number of states that the queue then has.
     pub(super) fn admit(&mut self, index: &'a Index, first: Value, end: Value) -> Value {
         let (b, flags) = (&mut self.code.b, MemFlagsData::trusted());
-        let [test, enqueue, next, after] = [(); 4].map(|()| b.create_block());
-        let place = b.append_block_param(test, I64);
+        let [compare, test, enqueue, next, after] = [(); 5].map(|()| b.create_block());
+        let place = b.append_block_param(compare, I64);
         let has_any = b.ins().icmp(IntCC::UnsignedLessThan, first, end);
-        b.ins().brif(has_any, test, &[first.into()], after, &[]);
+        b.ins().brif(has_any, compare, &[first.into()], after, &[]);
 
-        b.switch_to_block(test);
+        // A move that changes nothing is common, and needs no index.
+        b.switch_to_block(compare);
         let successor = self.code.element(self.words, place, 8 * self.width);
+        self.branch_on_change(successor, test, next);
+
+        self.code.b.switch_to_block(test);
         let number = self.code.answer_at(successor, &index.program);
         let (bitmap, b) = (self.field(offset_of!(Frame, bitmap)), &mut self.code.b);
         let is_stray = b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, number, index.size as i64);
@@ -46,9 +50,20 @@ impl<'a> Generator<'a> {
         b.switch_to_block(next);
         let place = b.ins().iadd_imm_s(place, 1);
         let has_more = b.ins().icmp(IntCC::UnsignedLessThan, place, end);
-        b.ins().brif(has_more, test, &[place.into()], after, &[]);
+        b.ins().brif(has_more, compare, &[place.into()], after, &[]);
         b.switch_to_block(after);
         self.field(offset_of!(Frame, queued))
+    }
+
+    fn branch_on_change(&mut self, successor: Value, changed: Block, unchanged: Block) {
+        let (b, states) = (&mut self.code.b, [successor, self.code.state]);
+        for offset in (0..8 * self.width as i32).step_by(8) {
+            let [new, old] = states.map(|state| b.ins().load(I64, MemFlagsData::trusted(), state, offset));
+            let (differs, same) = (b.ins().icmp(IntCC::NotEqual, new, old), b.create_block());
+            b.ins().brif(differs, changed, &[], same, &[]);
+            b.switch_to_block(same);
+        }
+        b.ins().jump(unchanged, &[]);
     }
 
     fn enqueue(&mut self, successor: Value, place: Value) {

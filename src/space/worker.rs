@@ -45,8 +45,11 @@ pub struct Failure {
 pub struct Successors {
     pub(super) width: usize,
     pub(super) words: Vec<u64>,
-    /// All 1 if no move has a cost.
+    /// Empty if no move has a cost.
     pub(super) costs: Vec<i64>,
+    has_costs: bool,
+    /// How many successors the buffers can hold.
+    capacity: usize,
     /// For each state expanded, how many successors it and those before it have.
     pub(super) ends: Vec<u32>,
     pub(super) len: usize,
@@ -58,7 +61,8 @@ pub struct Successors {
 impl Successors {
     pub fn new(space: &Space) -> Self {
         let (words, costs, ends, forms) = Default::default();
-        Self { width: space.width(), words, costs, ends, len: 0, parents: 0, forms }
+        let (width, has_costs) = (space.width(), space.case.rules.has_costs());
+        Self { width, words, costs, has_costs, capacity: 0, ends, len: 0, parents: 0, forms }
     }
 
     #[inline]
@@ -89,7 +93,7 @@ impl Successors {
 
     #[inline]
     pub fn cost(&self, index: usize) -> i64 {
-        self.costs[index]
+        if self.has_costs { self.costs[index] } else { 1 }
     }
 
     #[inline]
@@ -104,20 +108,23 @@ impl Successors {
     }
 
     pub(super) fn grow(&mut self, limits: &Limits) -> Result<(), Limit> {
-        let capacity = (self.costs.len() * 2).max(16);
+        let capacity = (self.capacity * 2).max(16);
         u32::try_from(capacity).map_err(|_| Limit::Memory)?;
         limits.claim(capacity * (self.width + 1) * size_of::<u64>())?;
         self.words.resize(capacity * self.width, 0);
-        self.costs.resize(capacity, 1);
+        self.costs.resize(if self.has_costs { capacity } else { 0 }, 1);
+        self.capacity = capacity;
         Ok(())
     }
 
     /// Appends a copy of `state`, to be edited.
     pub(super) fn push(&mut self, state: &[u64], cost: i64, limits: &Limits) -> Result<&mut [u64], Limit> {
-        if self.len == self.costs.len() {
+        if self.len == self.capacity {
             self.grow(limits)?;
         }
-        self.costs[self.len] = cost;
+        if self.has_costs {
+            self.costs[self.len] = cost;
+        }
         let words = &mut self.words[self.len * self.width..][..self.width];
         words.copy_from_slice(state);
         self.len += 1;
@@ -134,7 +141,7 @@ impl Successors {
     #[inline(always)]
     fn receive(&mut self, run: impl FnOnce(Sink) -> Reached) -> Reached {
         let (words, costs, ends) = (&mut self.words, &mut self.costs, &mut self.ends[self.parents..]);
-        let reached = run(Sink { words, costs, ends, len: self.len });
+        let reached = run(Sink { words, costs, ends, len: self.len, capacity: self.capacity });
         self.parents += reached.states;
         self.len = self.ends().last().map_or(0, |&end| end as usize);
         reached

@@ -1,11 +1,15 @@
 //! A long queue of packed states, in blocks that are used again once they have been read.
+//!
+//! Memory is dearest when it is first touched. So the blocks are small, and soon come round again, until the queue
+//! is long enough for huge pages to pay.
 
 use std::collections::VecDeque;
 
 use crate::limits::{Limit, Limits};
 use crate::search::memory::{HUGE_PAGE, Pages};
 
-const BLOCK: usize = HUGE_PAGE / size_of::<u64>();
+const LARGE_BLOCK: usize = HUGE_PAGE / size_of::<u64>();
+const SMALL_BLOCK: usize = LARGE_BLOCK / 32;
 
 #[derive(Default)]
 pub struct Queue {
@@ -13,6 +17,8 @@ pub struct Queue {
     spare: Vec<Pages<u64>>,
     /// Where the first word is in the first block.
     head: usize,
+    /// How many words of the last block are yet to be written.
+    free: usize,
     words: usize,
 }
 
@@ -23,14 +29,13 @@ impl Queue {
 
     pub fn push(&mut self, mut words: &[u64], limits: &Limits) -> Result<(), Limit> {
         while !words.is_empty() {
-            let tail = self.head + self.words;
-            if tail == self.blocks.len() * BLOCK {
-                self.blocks.push_back(self.spare.pop().map_or_else(|| Pages::new(BLOCK, limits), Ok)?);
-            }
-            let free = &mut self.blocks[tail / BLOCK][tail % BLOCK..];
-            let (now, later) = words.split_at(words.len().min(free.len()));
-            free[..now.len()].copy_from_slice(now);
-            (self.words, words) = (self.words + now.len(), later);
+            let Some(last) = self.blocks.back_mut().filter(|_| self.free > 0) else {
+                self.add_block(limits)?;
+                continue;
+            };
+            let ((now, later), tail) = (words.split_at(words.len().min(self.free)), last.len() - self.free);
+            last[tail..][..now.len()].copy_from_slice(now);
+            (self.free, self.words, words) = (self.free - now.len(), self.words + now.len(), later);
         }
         Ok(())
     }
@@ -39,13 +44,22 @@ impl Queue {
     pub fn pop(&mut self, mut words: usize, out: &mut Vec<u64>) {
         self.words -= words;
         while words > 0 {
-            let now = words.min(BLOCK - self.head);
-            out.extend_from_slice(&self.blocks[0][self.head..][..now]);
+            let unread = &self.blocks[0][self.head..];
+            let now = words.min(unread.len());
+            out.extend_from_slice(&unread[..now]);
             (self.head, words) = (self.head + now, words - now);
-            if self.head == BLOCK {
+            if now == unread.len() {
                 self.head = 0;
                 self.spare.extend(self.blocks.pop_front());
             }
         }
+    }
+
+    fn add_block(&mut self, limits: &Limits) -> Result<(), Limit> {
+        let size = if self.words < LARGE_BLOCK { SMALL_BLOCK } else { LARGE_BLOCK };
+        let block = self.spare.pop().map_or_else(|| Pages::new(size, limits), Ok)?;
+        self.free = block.len();
+        self.blocks.push_back(block);
+        Ok(())
     }
 }
