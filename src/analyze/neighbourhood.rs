@@ -190,8 +190,8 @@ impl Neighbourhood {
     /// Records every distance, from the graph of all states.
     pub fn measure_in(&mut self, graph: &Graph) -> Run<()> {
         let distances = graph.distances_to_goal()?;
-        for (node, form) in self.nodes.iter_mut().zip(&self.forms) {
-            node.distance = match distances.get(graph.find(form) as usize) {
+        for node in &mut self.nodes {
+            node.distance = match distances.get(graph.number_of(&node.state)? as usize) {
                 Some(&NONE) => Distance::DeadEnd,
                 Some(&moves) => Distance::Moves(moves as usize),
                 None => return Err(graph.space.inconsistent()),

@@ -128,6 +128,7 @@ pub fn on_each_engine(
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
             prove_after: pick(rng, [0, 20, 4096]),
             best_first_states: pick(rng, [0, 2, 1 << 31, 1 << 31]),
+            scanned_layers: pick(rng, [0, 1, 20]),
         };
         let (threads, limits) = (pick(rng, [1, 2, 5]), Limits::new(max_states, None, None));
         let settings = Settings { engine, threads: NonZero::new(threads), limits, log: None, thresholds };

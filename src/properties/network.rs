@@ -94,7 +94,10 @@ impl Network {
     }
 
     pub fn cost(&self, route: &Route) -> i64 {
-        let costs = route.edges.iter().map(|&edge| self.edges[edge].cost);
+        let costs = route.edges.iter().map(|&edge| match &self.edges[edge] {
+            idle if self.objective == MaxSum && idle.changes_nothing() => idle.cost.min(0),
+            edge => edge.cost,
+        });
         match self.objective {
             MinSum | MaxSum => costs.sum(),
             MinMax => costs.max().unwrap_or(0),

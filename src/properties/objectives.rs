@@ -189,12 +189,7 @@ fn ruling(truth: &Truth, route: &Route) -> Ruling {
 fn verify_rules_on_any_walk() {
     for_all_networks(300, |truth, solver, rng| {
         let network = truth.network;
-        // Under "max-sum", staying put at a cost is neither a cycle nor part of a solution.
-        let idles = |route: &Route| route.edges.iter().any(|&edge| network.edges[edge].changes_nothing());
         for (route, illegal) in (0..12).filter_map(|_| wander(network, rng)) {
-            if network.objective == Objective::MaxSum && idles(&route) {
-                continue;
-            }
             let moves = route.edges.iter().copied().chain(illegal).map(name).join(" ");
             let found = match told(solver.space.case, judge(solver, &moves))? {
                 Verdict::Best(_) => Ruling::Best,

@@ -7,7 +7,7 @@ pub mod bfs;
 pub mod deepening;
 pub mod graph;
 mod hashed;
-mod memory;
+pub mod memory;
 pub mod optimal;
 mod table;
 mod visited;

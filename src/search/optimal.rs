@@ -12,7 +12,7 @@ use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::best_first::{extend, total_overflows};
-use super::graph::{Edges, Graph, NONE};
+use super::graph::{Graph, NONE};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Halt, Run};
 use crate::space::{Path, Successors, Worker, abridge};
@@ -40,12 +40,9 @@ impl<'g> Optimal<'g> {
         let scores = match rules.objective {
             Objective::MaxSum => longest(graph)?,
             _ if rules.counts_moves() => {
-                let distances = graph.edges.distances(0..graph.starts, limits)?;
+                let distances = graph.distances_from_start()?;
                 limits.claim(distances.len() * size_of::<i128>())?;
-                distances
-                    .into_iter()
-                    .map(|moves| if moves == NONE { UNREACHED } else { moves.into() })
-                    .collect()
+                distances.iter().map(|&moves| if moves == NONE { UNREACHED } else { moves.into() }).collect()
             }
             objective => cheapest(graph, objective)?,
         };
@@ -56,12 +53,11 @@ impl<'g> Optimal<'g> {
         let mut optimal =
             Self { graph, objective: rules.objective, scores, best, on_solution: Vec::new(), stays_put };
 
-        let tight = graph
-            .numbers()
-            .flat_map(|source| optimal.tight_moves(source).map(move |target| (source, target)));
+        let is_tight =
+            |source, target, cost| optimal.is_open(source) && optimal.is_tight(source, target, cost);
         let ends = graph.numbers().filter(|&number| optimal.ends_at(number));
-        let distances = Edges::reversing(graph.len(), tight, limits)?.distances(ends, limits)?;
-        optimal.on_solution = distances.into_iter().map(|distance| distance != NONE).collect();
+        let distances = graph.distances_to(ends, is_tight)?;
+        optimal.on_solution = distances.iter().map(|&distance| distance != NONE).collect();
         Ok(optimal)
     }
 
@@ -94,10 +90,14 @@ impl<'g> Optimal<'g> {
         }
     }
 
+    /// Whether any move from this state could be tight.
+    fn is_open(&self, state: u32) -> bool {
+        self.best != UNREACHED
+            && (self.scores[state as usize] <= self.best || self.objective == Objective::MaxSum)
+    }
+
     fn tight_moves(&self, source: u32) -> impl Iterator<Item = u32> + Clone {
-        let score = self.scores[source as usize];
-        let is_open = self.best != UNREACHED && (score <= self.best || self.objective == Objective::MaxSum);
-        let moves = is_open.then(|| self.graph.moves(source)).into_iter().flatten();
+        let moves = self.is_open(source).then(|| self.graph.edges.of(source)).into_iter().flatten();
         moves.filter(move |&(target, cost)| self.is_tight(source, target, cost)).map(|(target, _)| target)
     }
 
@@ -140,9 +140,8 @@ impl<'g> Optimal<'g> {
         let (graph, space) = (self.graph, self.graph.space);
         let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
         worker.starts(&mut out)?;
-        let mut forms = FxHashSet::default();
-        let starts =
-            (0..out.len()).map(|choice| (0, choice, graph.find(out.key(choice)), out.state(choice).to_vec()));
+        let (mut forms, numbers) = (FxHashSet::default(), graph.find_all(&mut worker, out.keys())?);
+        let starts = (0..out.len()).map(|choice| (0, choice, numbers[choice], out.state(choice).to_vec()));
         let mut pending: Vec<_> =
             starts.filter(|start| forms.insert(start.2) && self.begins_at(start.2)).collect();
         pending.reverse();
@@ -173,9 +172,8 @@ impl<'g> Optimal<'g> {
             }
             space.limits().poll()?;
             worker.expand(&state, 1, &mut out)?;
-            for choice in (0..out.len()).rev().filter(|&choice| out.state(choice) != state) {
-                let target = graph.find(out.key(choice));
-                if self.continues(number, target, out.cost(choice)) {
+            for (choice, target) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate().rev() {
+                if out.state(choice) != state && self.continues(number, target, out.cost(choice)) {
                     pending.push((depth + 1, choice, target, out.state(choice).to_vec()));
                 }
             }
@@ -199,7 +197,7 @@ fn cheapest(graph: &Graph, objective: Objective) -> Run<Vec<i128>> {
         if source % 1024 == 0 {
             graph.space.limits().poll()?;
         }
-        for (target, cost) in graph.moves(source) {
+        for (target, cost) in graph.edges.of(source) {
             let further = extend(objective, score, cost);
             if i128::from(further) < scores[target as usize] {
                 scores[target as usize] = further.into();
@@ -219,10 +217,10 @@ fn longest(graph: &Graph) -> Run<Vec<i128>> {
     graph
         .numbers()
         .flat_map(|source| graph.edges.of(source))
-        .for_each(|target| waiting[target as usize] += 1);
+        .for_each(|(target, _)| waiting[target as usize] += 1);
     let mut ready: Vec<_> = (0..graph.starts).filter(|&start| waiting[start as usize] == 0).collect();
     while let Some(source) = ready.pop() {
-        for (target, cost) in graph.moves(source) {
+        for (target, cost) in graph.edges.of(source) {
             let (further, target) = (scores[source as usize] - i128::from(cost), target as usize);
             scores[target] = scores[target].min(further);
             waiting[target] -= 1;
@@ -240,22 +238,21 @@ fn longest(graph: &Graph) -> Run<Vec<i128>> {
 
 /// The error that shows a cycle. Each state still `waiting` has a move into it from another such.
 fn cycle(graph: &Graph, waiting: &[u32], stuck: u32) -> Run<Halt> {
-    let edges =
-        graph.numbers().flat_map(|source| graph.moves(source).map(move |(target, _)| (source, target)));
-    let into = Edges::reversing(graph.len(), edges, graph.space.limits())?;
+    let reversed = graph.reversed()?;
+    let sources = |state| reversed.of(state).map(|(source, _)| source);
     let (mut backwards, mut seen) = (vec![stuck], FxHashMap::default());
     let first = loop {
         let state = backwards[backwards.len() - 1];
         if let Some(first) = seen.insert(state, backwards.len() - 1) {
             break first;
         }
-        backwards.extend(into.of(state).find(|&source| waiting[source as usize] > 0));
+        backwards.extend(sources(state).find(|&source| waiting[source as usize] > 0));
     };
     backwards.drain(..first);
     let round = backwards.len() - 1;
     // States are numbered in BFS order, so a state's first source is its parent.
     while let Some(&state) = backwards.last().filter(|&&state| state >= graph.starts) {
-        backwards.extend(into.of(state).next());
+        backwards.extend(sources(state).next());
     }
     backwards.reverse();
 

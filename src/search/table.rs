@@ -47,15 +47,12 @@ impl Table {
         Ok(())
     }
 
-    /// Appends the number of each key, or [`NONE`], to `numbers`.
-    pub fn find_all(&self, keys: &[u64], numbers: &mut Vec<u32>) {
+    /// Fills `numbers` with the number of each key, or [`NONE`]. Some room must have been reserved.
+    pub fn find_all(&self, keys: &[u64], numbers: &mut [u32]) {
         self.prefetch(keys);
-        numbers.extend(keys.chunks_exact(self.width).map(|key| self.find(key)));
-    }
-
-    #[inline]
-    pub fn find(&self, key: &[u64]) -> u32 {
-        if self.len == 0 { NONE } else { self.probe(key, hash(key)).unwrap_or(NONE) }
+        for (number, key) in numbers.iter_mut().zip(keys.chunks_exact(self.width)) {
+            *number = self.probe(key, hash(key)).unwrap_or(NONE);
+        }
     }
 
     pub fn reserve(&mut self, more: usize, limits: &Limits) -> Result<(), Limit> {

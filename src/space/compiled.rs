@@ -179,7 +179,12 @@ impl Space<'_> {
             });
             self.compiler.index.get_or_init(|| index);
         }
-        Ok(self.index().map(|index| index.size))
+        Ok(self.known_index_size())
+    }
+
+    /// The same, if a search has already had a use for an index.
+    pub fn known_index_size(&self) -> Option<u64> {
+        self.index().map(|index| index.size)
     }
 
     fn index(&self) -> Option<&Index> {

@@ -79,6 +79,8 @@ pub struct Thresholds {
     /// The states after which a search pauses to reason about the moves, for a proof that it is hopeless and
     /// for an index.
     pub prove_after: u64,
+    /// The layers of a backward search that are found by reading every move, before the moves are turned round.
+    pub scanned_layers: usize,
 }
 
 impl Default for Thresholds {
@@ -94,6 +96,7 @@ impl Default for Thresholds {
             unrolled_moves: 256,
             best_first_states: 1 << 31,
             prove_after: 4096,
+            scanned_layers: 20,
         }
     }
 }

@@ -1,0 +1,95 @@
+//! Distances in a graph, found a layer at a time.
+//!
+//! A move is given to `is_allowed` as the end that has been reached, the other end and its cost.
+
+use fixedbitset::FixedBitSet;
+
+use super::{Edges, NONE, POLL_EVERY};
+use crate::limits::{Limit, Limits};
+use crate::search::in_parallel;
+use crate::search::memory::{Pages, prefetch};
+
+/// How many states ahead of their use their moves are asked for.
+const AHEAD: usize = 8;
+
+pub struct Flood<'l> {
+    limits: &'l Limits,
+    /// [`NONE`] where the flood has not come.
+    pub distances: Pages<u32>,
+    /// Says the same, and is small enough to stay in the cache.
+    reached: FixedBitSet,
+    /// The states at `depth`.
+    layer: Vec<u32>,
+    depth: u32,
+}
+
+impl<'l> Flood<'l> {
+    pub fn new(states: usize, sources: impl Iterator<Item = u32>, limits: &'l Limits) -> Result<Self, Limit> {
+        let (mut distances, reached) = (Pages::new(states, limits)?, FixedBitSet::with_capacity(states));
+        distances.fill(NONE);
+        let mut flood = Self { limits, distances, reached, layer: sources.collect(), depth: 0 };
+        flood.record_layer();
+        Ok(flood)
+    }
+
+    fn record_layer(&mut self) {
+        let distances = &mut self.distances[..];
+        for &state in &self.layer {
+            self.reached.insert(state as usize);
+            distances[state as usize] = self.depth;
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.layer.is_empty()
+    }
+
+    /// Goes along the moves, to the end.
+    pub fn follow(&mut self, edges: &Edges, is_allowed: impl Fn(u32, u32, i64) -> bool) -> Result<(), Limit> {
+        let (mut last, mut passed) = (Vec::new(), 0);
+        while !self.is_over() {
+            std::mem::swap(&mut last, &mut self.layer);
+            for (place, &state) in last.iter().enumerate() {
+                if let Some(&[soon, .., later]) = last.get(place + AHEAD..place + 3 * AHEAD) {
+                    prefetch(&edges.bounds, later as usize);
+                    prefetch(&edges.targets, edges.bounds[soon as usize]);
+                }
+                for (other, cost) in edges.of(state) {
+                    if !self.reached.contains(other as usize) && is_allowed(state, other, cost) {
+                        self.reached.insert(other as usize);
+                        self.layer.push(other);
+                    }
+                }
+                passed += 1;
+                if passed % POLL_EVERY == 0 {
+                    self.limits.poll()?;
+                }
+            }
+            last.clear();
+            self.depth += 1;
+            self.record_layer();
+        }
+        Ok(())
+    }
+
+    /// Goes one layer against the moves, by reading those of every state not yet reached, `share` to a thread.
+    pub fn scan(
+        &mut self,
+        edges: &Edges,
+        share: usize,
+        is_allowed: impl Fn(u32, u32, i64) -> bool + Sync,
+    ) -> Result<(), Limit> {
+        let (reached, states) = (&self.reached, self.reached.len());
+        let leads_in = |&state: &u32| {
+            !reached.contains(state as usize)
+                && edges
+                    .of(state)
+                    .any(|(to, cost)| reached.contains(to as usize) && is_allowed(to, state, cost))
+        };
+        let shares = (0..states).step_by(share).map(|first| first as u32..states.min(first + share) as u32);
+        self.layer = in_parallel(shares, |share| Vec::from_iter(share.filter(leads_in))).concat();
+        self.depth += 1;
+        self.record_layer();
+        self.limits.poll()
+    }
+}

@@ -1,0 +1,231 @@
+//! States and moves held whole in memory, for the questions that need more than one path.
+
+mod edges;
+mod flood;
+mod numbering;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::memory::Pages;
+pub use super::table::NONE;
+use super::{bfs, in_parallel};
+use crate::limits::{Limit, Progress, Run};
+use crate::space::{Path, Query, Space, Successors, Worker};
+pub use edges::Edges;
+use flood::Flood;
+use numbering::Numbering;
+
+const BATCH: usize = 64;
+/// How many states are dealt with between two polls.
+const POLL_EVERY: usize = 1 << 14;
+/// Fewer states than this are not worth a thread.
+const LEAST_SHARE: usize = 1 << 13;
+
+/// States are numbered from 0, the start states first.
+pub struct Graph<'a> {
+    pub space: &'a Space<'a>,
+    states: Vec<u64>,
+    numbering: Numbering,
+    /// How many start states there are, counting those of one form once.
+    pub starts: u32,
+    /// One for each available move, in order.
+    pub edges: Edges,
+    reversed: OnceLock<Edges>,
+    pub is_goal: Vec<bool>,
+}
+
+impl<'a> Graph<'a> {
+    /// Every state up to a depth, numbered in BFS order.
+    pub fn explore(space: &'a Space<'a>, max_depth: Option<usize>) -> Run<Self> {
+        let (census, states) = bfs::enumerate(space, max_depth)?;
+        let last_layer = max_depth.and_then(|depth| census.layers().nth(depth)).unwrap_or(0);
+        let progress = Progress { depth: census.depth() as i64, states: census.states };
+        Self::over(space, states, |number| (number as u64) < census.states - last_layer)
+            .map_err(|halt| halt.after(progress))
+    }
+
+    /// The graph of `states`, which a search has met, with the moves out of those that it has expanded.
+    pub fn over(
+        space: &'a Space<'a>,
+        states: Vec<u64>,
+        is_expanded: impl Fn(usize) -> bool + Sync,
+    ) -> Run<Self> {
+        let (mut worker, mut starts) = (Worker::new(space), Successors::new(space));
+        let numbering = Numbering::new(&mut worker, &states)?;
+        worker.starts(&mut starts)?;
+        let mut numbers = vec![0; starts.len()];
+        numbering.find_all(&mut worker, starts.keys(), &mut numbers)?;
+        let starts = numbers.into_iter().max().map_or(0, |last| last + 1);
+
+        let (edges, reversed, is_goal) = Default::default();
+        let graph = Self { space, states, numbering, starts, edges, reversed, is_goal };
+        let (is_goal, mut edges) = graph.measure(&is_expanded)?;
+        graph.connect(&mut edges)?;
+        Ok(Self { edges, is_goal, ..graph })
+    }
+
+    /// How many states each thread deals with.
+    fn share(&self) -> usize {
+        self.len().div_ceil(self.space.threads()).max(LEAST_SHARE)
+    }
+
+    /// Finds the goals, and counts the moves, so that the lists can be written where they will stay.
+    fn measure(&self, is_expanded: &(impl Fn(usize) -> bool + Sync)) -> Run<(Vec<bool>, Edges)> {
+        let (space, limits, share) = (self.space, self.space.limits(), self.share());
+        let (mut is_goal, mut lengths) =
+            (limits.filled(false, self.len())?, Pages::new(self.len() + 1, limits)?);
+        let shares = (0..).step_by(share).zip(is_goal.chunks_mut(share).zip(lengths[1..].chunks_mut(share)));
+        let done = in_parallel(shares, |(first, (is_goal, lengths))| {
+            let (mut worker, mut out, mut answers) = (Worker::new(space), Successors::new(space), Vec::new());
+            for batch in batches(first..first + lengths.len(), is_expanded) {
+                let (states, own) = (self.states_in(&batch), batch.start - first..batch.end - first);
+                worker.ask(Query::Goal, states, &mut answers)?;
+                is_goal[own.clone()].iter_mut().zip(&answers).for_each(|(is, &answer)| *is = answer != 0);
+                if is_expanded(batch.start) {
+                    worker.expand(states, batch.len(), &mut out)?;
+                    lengths[own].iter_mut().zip(0..).for_each(|(length, at)| *length = out.of(at).len());
+                }
+                limits.poll()?;
+            }
+            Ok(())
+        });
+        done.into_iter().collect::<Run<()>>()?;
+        Ok((is_goal, Edges::sized(lengths, space.case.rules.has_costs(), limits)?))
+    }
+
+    /// Fills the lists, each thread its own part of them.
+    fn connect(&self, Edges { bounds, targets, costs }: &mut Edges) -> Run<()> {
+        let (space, bounds, mut targets, mut costs) =
+            (self.space, &bounds[..], &mut targets[..], &mut costs[..]);
+        let shares = (0..self.len()).step_by(self.share()).map(|first| {
+            let share = first..self.len().min(first + self.share());
+            let edges = ..bounds[share.end] - bounds[first];
+            (
+                share,
+                targets.split_off_mut(edges).unwrap_or_default(),
+                costs.split_off_mut(edges).unwrap_or_default(),
+            )
+        });
+        let done = in_parallel(shares, |(share, targets, costs)| {
+            let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
+            let has_moves = |number: usize| bounds[number] < bounds[number + 1];
+            for batch in batches(share.clone(), has_moves).filter(|batch| has_moves(batch.start)) {
+                let (states, before) = (self.states_in(&batch), bounds[batch.start] - bounds[share.start]);
+                worker.expand(states, batch.len(), &mut out)?;
+                let targets = &mut targets[before..][..out.len()];
+                self.numbering.find_all(&mut worker, out.keys(), targets)?;
+                for (at, state) in states.chunks(space.width()).enumerate() {
+                    for successor in out.of(at) {
+                        if targets[successor] as usize == batch.start + at && out.state(successor) == state {
+                            targets[successor] = NONE;
+                        }
+                    }
+                }
+                costs.iter_mut().skip(before).zip(0..out.len()).for_each(|(cost, at)| *cost = out.cost(at));
+                space.limits().poll()?;
+            }
+            Ok(())
+        });
+        done.into_iter().collect()
+    }
+
+    pub fn len(&self) -> usize {
+        self.states.len() / self.space.width()
+    }
+
+    pub fn numbers(&self) -> Range<u32> {
+        0..self.len() as u32
+    }
+
+    /// Every state, packed, in order.
+    pub fn states(&self) -> &[u64] {
+        &self.states
+    }
+
+    fn states_in(&self, numbers: &Range<usize>) -> &[u64] {
+        &self.states[numbers.start * self.space.width()..numbers.end * self.space.width()]
+    }
+
+    pub fn state(&self, number: u32) -> &[u64] {
+        self.states_in(&(number as usize..number as usize + 1))
+    }
+
+    /// The number of the state with each of these standard forms, or [`NONE`].
+    pub fn find_all(&self, worker: &mut Worker, keys: &[u64]) -> Run<Vec<u32>> {
+        let mut numbers = vec![NONE; keys.len() / self.space.width()];
+        self.numbering.find_all(worker, keys, &mut numbers).map(|()| numbers)
+    }
+
+    /// The number of the state that stands for this one, or [`NONE`].
+    pub fn number_of(&self, state: &[u64]) -> Run<u32> {
+        let (mut worker, mut key) = (Worker::new(self.space), state.to_vec());
+        worker.answer(Query::Form, state, 1, &mut key)?;
+        Ok(self.find_all(&mut worker, &key)?[0])
+    }
+
+    /// The moves into each state.
+    pub fn reversed(&self) -> Result<&Edges, Limit> {
+        match self.reversed.get() {
+            Some(edges) => Ok(edges),
+            None => self.edges.reversed(self.space.limits()).map(|edges| self.reversed.get_or_init(|| edges)),
+        }
+    }
+
+    /// How many moves each state is from a start.
+    pub fn distances_from_start(&self) -> Result<Pages<u32>, Limit> {
+        let mut flood = Flood::new(self.len(), 0..self.starts, self.space.limits())?;
+        flood.follow(&self.edges, |_, _, _| true)?;
+        Ok(flood.distances)
+    }
+
+    /// How many moves each state needs to reach one of `ends`, or [`NONE`]. A move is given to `is_allowed` as
+    /// its source, its target and its cost.
+    pub fn distances_to(
+        &self,
+        ends: impl Iterator<Item = u32>,
+        is_allowed: impl Fn(u32, u32, i64) -> bool + Sync,
+    ) -> Result<Pages<u32>, Limit> {
+        let mut flood = Flood::new(self.len(), ends, self.space.limits())?;
+        let is_allowed = |target, source, cost| is_allowed(source, target, cost);
+        // Turning the moves round costs as much as many scans, and a shallow graph is done before that pays.
+        let mut scans = 0..self.space.settings.thresholds.scanned_layers;
+        while !flood.is_over() {
+            match scans.next().filter(|_| self.reversed.get().is_none()) {
+                Some(_) => flood.scan(&self.edges, self.share(), is_allowed)?,
+                None => flood.follow(self.reversed()?, is_allowed)?,
+            }
+        }
+        Ok(flood.distances)
+    }
+
+    /// How many moves each state is from a goal, or [`NONE`] for a dead end.
+    pub fn distances_to_goal(&self) -> Result<Pages<u32>, Limit> {
+        self.distances_to(self.numbers().filter(|&number| self.is_goal[number as usize]), |_, _, _| true)
+    }
+
+    /// A path of real states whose forms have these numbers, the first being a start's.
+    pub fn follow(&self, numbers: &[u32]) -> Run<Path> {
+        let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
+        let (mut path, mut state) = (Path::default(), Vec::new());
+        for &number in numbers {
+            if state.is_empty() { worker.starts(&mut out) } else { worker.expand(&state, 1, &mut out) }?;
+            let targets = self.find_all(&mut worker, out.keys())?;
+            let choice =
+                (0..out.len()).find(|&choice| targets[choice] == number && out.state(choice) != state);
+            let choice = choice.ok_or_else(|| self.space.inconsistent())?;
+            state = out.state(choice).to_vec();
+            path.0.push(choice as u32);
+        }
+        Ok(path)
+    }
+}
+
+/// Cuts `numbers` into short runs, in each of which `kind` has one value.
+fn batches(mut numbers: Range<usize>, kind: impl Fn(usize) -> bool) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let first = numbers.clone().next()?;
+        numbers.start += numbers.clone().take(BATCH).take_while(|&next| kind(next) == kind(first)).count();
+        Some(first..numbers.start)
+    })
+}

@@ -1,0 +1,70 @@
+//! From a standard form to its state's number in a graph.
+
+use super::NONE;
+use crate::limits::{Limit, Run};
+use crate::search::memory::{Pages, prefetch};
+use crate::search::table::Table;
+use crate::space::{Query, Worker};
+
+const BATCH: usize = 1024;
+/// With more places than this to a state, an index would take more memory than a hash table.
+const MAX_PLACES: u64 = 6;
+
+pub enum Numbering {
+    Hashed(Table),
+    /// For each index, the number plus one.
+    Dense(Pages<u32>),
+}
+
+impl Numbering {
+    /// Numbers states of different forms in the order given.
+    pub fn new(worker: &mut Worker, states: &[u64]) -> Run<Self> {
+        let (space, limits, width) = (worker.space, worker.space.limits(), worker.space.width());
+        let len = u32::try_from(states.len() / width).ok().filter(|&len| len < NONE).ok_or(Limit::Memory)?;
+        let mut numbering = match space.known_index_size() {
+            Some(size) if size <= MAX_PLACES * u64::from(len) => {
+                Self::Dense(Pages::new(size as usize, limits)?)
+            }
+            _ => {
+                let mut table = Table::new(width);
+                table.reserve(len as usize, limits)?;
+                Self::Hashed(table)
+            }
+        };
+        let (mut count, mut indices, mut numbers) = (0, Vec::new(), Vec::new());
+        for batch in states.chunks(BATCH * width) {
+            let mut keys = batch.to_vec();
+            if space.is_symmetric() {
+                worker.answer(Query::Form, batch, batch.len() / width, &mut keys)?;
+            }
+            match &mut numbering {
+                Self::Hashed(table) => table.intern(&keys, &mut numbers, limits)?,
+                Self::Dense(by_index) => {
+                    worker.ask(Query::Index, &keys, &mut indices)?;
+                    for &index in &indices {
+                        count += 1;
+                        by_index[index as usize] = count;
+                    }
+                }
+            }
+            limits.poll()?;
+        }
+        Ok(numbering)
+    }
+
+    /// Fills `numbers` with the number of each reachable form, or [`NONE`].
+    pub fn find_all(&self, worker: &mut Worker, keys: &[u64], numbers: &mut [u32]) -> Run<()> {
+        match self {
+            Self::Hashed(table) => table.find_all(keys, numbers),
+            Self::Dense(by_index) => {
+                let (by_index, mut indices) = (&by_index[..], Vec::new());
+                worker.ask(Query::Index, keys, &mut indices)?;
+                indices.iter().for_each(|&index| prefetch(by_index, index as usize));
+                for (number, index) in numbers.iter_mut().zip(indices) {
+                    *number = by_index[index as usize].wrapping_sub(1);
+                }
+            }
+        }
+        Ok(())
+    }
+}
