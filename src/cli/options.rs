@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, shorten};
 use crate::input::Given;
 use crate::limits::Limits;
 use crate::space::{Engine, Settings};
-use crate::typing::rules::{Cases, Rules};
+use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::typing::{self, Extras};
 
 /// More threads than this only take memory.
@@ -166,7 +166,28 @@ impl Target {
                 source => Some(source),
             },
         };
+        self.doubts(&rules).into_iter().for_each(console::note);
         Ok(Job { rules, given, settings: self.search.settings(), json: self.search.json })
+    }
+
+    /// Notes on what was typed as an input, where text would be taken as it is but was hardly meant so.
+    fn doubts(&self, rules: &Rules) -> Vec<&'static str> {
+        let doubt = |input: &Input| {
+            let set = self.set.iter().find(|(name, _)| *name == input.name).map(|(_, text)| text);
+            match (set.or(self.input.as_ref())?, &input.type_.cells[0]) {
+                (text, Cell::Word) if text.contains(',') => {
+                    Some("a comma is part of a word; only white space ends one")
+                }
+                (text, Cell::Grid) if text.contains("\\n") => {
+                    Some("`\\n` is two cells here; give several rows with `--input-file`")
+                }
+                (text, Cell::Grid) if Path::new(text).is_file() => {
+                    Some("a file's name is taken as the grid; to read the file, give `--input-file`")
+                }
+                _ => None,
+            }
+        };
+        rules.inputs.iter().filter_map(doubt).unique().collect()
     }
 
     fn refuse_strays(&self) -> Result<(), Diagnostic> {
@@ -177,11 +198,14 @@ impl Target {
             return Err(Diagnostic::new(format!("the command `{command}` comes too late"))
                 .help(format!("put it first: `puzzlerun {command} {first} ...`")));
         }
+        let help = match Path::new(&words).is_file() {
+            true => format!("to read the input from that file, write `--input-file {words}`"),
+            false => {
+                format!("an input is one argument, so put it in quotes: --input \"{}\"", shorten(&words, 200))
+            }
+        };
         Err(Diagnostic::new(format!("unexpected argument `{first}`"))
-            .help(format!(
-                "an input is one argument, so put it in quotes: --input \"{}\"",
-                shorten(&words, 200)
-            ))
+            .help(help)
             .suggest(&self.file.to_string_lossy(), commands.get_subcommands().map(clap::Command::get_name)))
     }
 

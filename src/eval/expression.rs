@@ -309,6 +309,9 @@ fn outside(index: i64, len: usize, span: Span) -> Diagnostic {
         -1 => {
             "indices start at 0, and the last item is `a[len(a) - 1]`; `find` gives -1 for what is not there"
         }
+        _ if usize::try_from(index) == Ok(len) => {
+            "indices are `0..<len(a)`, since `..` includes its end; test one first with `inside(a, i)`"
+        }
         _ => "indices start at 0; test one first with `inside(a, i)`",
     };
     Diagnostic::at(span, format!("index {index} is outside an array of {}", counted(len, "item"))).help(help)

@@ -51,9 +51,10 @@ pub fn exclude(space: &Space, model: &Model, coset: &Coset, goals: &[Alternative
 }
 
 impl Proof {
-    fn size(&self) -> (usize, usize) {
+    /// Of two that are as long, the one with fewer premises is plainer: it says what the goals have instead.
+    fn size(&self) -> (usize, usize, usize) {
         let laws = || self.premises.iter().chain(self.breaches.iter().map(|breach| &breach.0));
-        (laws().count(), laws().map(|law| law.terms.len()).sum())
+        (laws().count(), laws().map(|law| law.terms.len()).sum(), self.premises.len())
     }
 }
 

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer};
 
-use super::Text;
+use super::{Text, mistakes};
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::syntax::Fragment;
 use crate::syntax::tree::{Expr, Kind};
@@ -74,7 +74,12 @@ impl Placed<Code> {
     /// A string is parsed; anything else stands for itself.
     pub fn expression(&self, source: &Source) -> Result<Expr, Diagnostic> {
         match &self.value {
-            Code::String(text) => fragment(text, self.span, source).expression(),
+            Code::String(text) => {
+                mistakes::refuse_row_of_digits(text, self.span)?;
+                fragment(text, self.span, source)
+                    .expression()
+                    .map_err(|error| mistakes::blame_picture(text, error))
+            }
             _ => Ok(self.literal()),
         }
     }

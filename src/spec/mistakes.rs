@@ -1,4 +1,4 @@
-//! Turns the errors of toml and serde into ones that name an author's likely mistake.
+//! Errors that name an author's likely mistake with TOML, in place of those of toml and serde.
 
 use itertools::Itertools;
 use toml::de::{DeTable, DeValue};
@@ -83,6 +83,15 @@ fn hint(line: &str, message: &str) -> Option<String> {
         _ if key.contains('(') && !key.starts_with(['"', '\'']) => {
             format!("put a function's name and parameters in quotes: \"{key}\" = ...")
         }
+        _ if message == "found an array, expected a string" && key == "do" => {
+            "write the statements in one string, with `;` or a line end between them".into()
+        }
+        _ if message == "found an array, expected a string" && line.contains("type") => {
+            "to choose among names, list them under `[enum]`, and give the enum's name as the type".into()
+        }
+        _ if message.starts_with("found a table, expected a string,") && value.starts_with('{') => {
+            "there are no maps: list the keys under `[enum]`, and index an array by them".into()
+        }
         _ if message.contains("floating point") => "numbers are whole: write `3`, not `3.0`".into(),
         _ if has_thousands && !unquoted.contains('[') => "write a number without commas".into(),
         _ if matches!(value, "True" | "False" | "TRUE" | "FALSE") => "write it in small letters".into(),
@@ -138,4 +147,29 @@ pub fn blame_misplaced_key(text: &str, error: Diagnostic) -> Diagnostic {
         }
     }
     error
+}
+
+/// `"0110"` is one number, which would fill a whole array without a word.
+pub fn refuse_row_of_digits(code: &str, span: Span) -> Result<(), Diagnostic> {
+    match code.trim().as_bytes() {
+        digits @ [b'0', _, ..] if digits.iter().all(u8::is_ascii_digit) => {
+            Err(Diagnostic::at(span, "this number begins with a zero").help(
+                "write a row of digits as an array, such as [0, 1, 1, 0], and a number without the zero",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives better advice if `code`, which did not parse, looks like a board drawn in a string.
+pub fn blame_picture(code: &str, error: Diagnostic) -> Diagnostic {
+    let rows = code.lines().map(str::trim).filter(|row| !row.is_empty()).collect_vec();
+    let is_walled = rows.iter().all(|row| row.starts_with('#'));
+    let is_even = !code.contains('=') && rows.iter().map(|row| row.chars().count()).all_equal();
+    if rows.len() < 2 || !(is_walled || is_even) {
+        return error;
+    }
+    error
+        .note("a string here is an expression, in which `#` starts a comment")
+        .help(r##"write a board as an array of its rows: ["#S.", "#.E"]"##)
 }

@@ -15,7 +15,7 @@ const HABITS: &[(&str, &str)] = &[
     ("//", "write `/`, which rounds down; a comment starts with `#`"),
     ("elif", "write `else if`"),
     ("while", "write `for i in 0..<n { ... }`, and leave it with `break`"),
-    ("return", "write the value alone, as the last line"),
+    ("return", "write the value alone, as the last line; `require` gives up a move"),
     ("var", "write `let`"),
     ("++=", "write `a = a ++ b`"),
     ("<<=", "write `a = a << b`"),
@@ -149,15 +149,21 @@ pub fn explain(reader: Reader, rule: Rule, code: &str, error: &Error<Rule>) -> D
         "" | "\n" | ";" | "}" if code[..at].trim_end().ends_with("++") => {
             "`++` joins arrays; write `n += 1` to count"
         }
+        "" | "\n" | ";" | "}" if code[..at].trim_end().ends_with("--") => "write `n -= 1` to count down",
+        "+" if code[at..].starts_with("++") => "`++` joins arrays; write `n += 1` to count",
+        "," if expects(&[Rule::in_word]) => "take an array apart with brackets: `[a, b] in pairs`",
         _ if expects(&[Rule::in_word, Rule::binder]) => {
-            "a loop is written `name in values`, such as `i in 0..<n`"
+            "a loop is written `name in values`, such as `i in 0..<n` or `[a, b] in pairs`"
         }
         "result" => "`result` is reserved for templates, which write `result.length` and the like",
         "=" => "`==` compares; `=` assigns, and only as a statement of its own",
         "." => "there are no methods or fields: write `len(a)`, not `a.len()`",
         "," if expects(&[Rule::square]) => "write `a[r][c]`, or `[x for i in A for j in B]`",
+        "," if expects(&[Rule::round]) => "a pair is an array: write `[0, 1]`, not `(0, 1)`",
         _ if expects(&[Rule::else_word]) => "a choice is written `a if condition else b`",
-        _ if expects(&[Rule::assign]) && !expects(&[Rule::add]) => "write `let name = value`",
+        _ if expects(&[Rule::assign]) && !expects(&[Rule::add]) => {
+            "write `let name = value`, or `let [a, b] = [1, 2]`"
+        }
         _ if expects(&[Rule::block]) => "a block in `{ }` belongs here",
         _ if expects(&[Rule::add]) => {
             "an operator belongs here, or a `;` or line end before the next statement"

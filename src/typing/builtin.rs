@@ -51,6 +51,8 @@ const FOREIGN: &[(&str, &str)] = &[
     ("pow", "write `a ** b`"),
     ("sqrt", "write `isqrt(n)`, which rounds down"),
     ("length", "write `len(a)`"),
+    ("zip", "write `transpose([a, b])`, or loop over the indices"),
+    ("enumerate", "loop over the indices, `0..<len(a)`"),
 ];
 
 impl Checker {

@@ -81,7 +81,8 @@ fn convert(expr: Expr, from: &Ty, to: &Ty) -> Option<Expr> {
 /// Brings values to the one type that they all fit.
 pub fn unify(values: Vec<Typed>) -> Checked<(Vec<Expr>, Ty)> {
     let ty = values.iter().try_fold(Ty::Unknown, |ty, value| {
-        ty.common(&value.ty).ok_or_else(|| mismatch(value.expr.span, &ty.to_string(), &ty, &value.ty))
+        let wrong = || mismatch(value.expr.span, &ty.to_string(), &ty, &value.ty);
+        ty.common(&value.ty).ok_or_else(|| wrong().note("the items of an array all have one type"))
     })?;
     Ok((values.into_iter().map(|value| value.convert(&ty)).collect::<Checked<_>>()?, ty))
 }
@@ -111,6 +112,9 @@ fn mismatch(span: Span, expected: &str, wanted: &Ty, found: &Ty) -> Diagnostic {
         _ if wanted.is_text() && found.depth() == 0 => "`text(x)` gives a value as it prints",
         _ if wanted.item() == Ty::Bool && found.item() == Ty::Int => {
             "compare each item, as in `[x != 0 for x in a]`"
+        }
+        _ if cell(found) == Ty::Char && found.depth() > 1 && cell(wanted) != Ty::Char => {
+            "the strings in a TOML array are text; for expressions, quote the whole array: \"[a, b]\""
         }
         _ if cell(found).common(&cell(wanted)).is_none() => return error,
         _ if found.depth() > wanted.depth() => "pick an item with `[i]`, or remove a level with `flat`",

@@ -141,6 +141,6 @@ impl Type {
             return Ok(());
         }
         Err(Diagnostic::at(self.span, "a state variable needs fixed sizes and bounds")
-            .help("write `0..100`, `[n] bool` or `char('.#')`; the open types are only for `[input]`"))
+            .help("write `0..100`, `[n] bool`, or `[n] char('a'..'z')` for text; the open types are only for `[input]`"))
     }
 }

@@ -199,7 +199,12 @@ impl Checker {
         let span = left.expr.span.to(right.expr.span);
         let kind = match comparison {
             Comparison::Order(relation) => {
-                let (left, right, _) = unify_two(left, right)?;
+                let is_one_and_many = left.ty.item() == right.ty || right.ty.item() == left.ty;
+                let (left, right, _) = unify_two(left, right).map_err(|error| match is_one_and_many {
+                    true => error
+                        .help("compare each item, as in `all(x == 0 for x in a)`, or pick one with `[i]`"),
+                    false => error,
+                })?;
                 Kind::Compare(relation, left.into(), right.into())
             }
             Comparison::In => return self.membership(left, right, span),

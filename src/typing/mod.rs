@@ -277,12 +277,16 @@ impl Loader<'_> {
     }
 
     fn unused_names(&self) -> Vec<Diagnostic> {
-        let Checker { expected, used, .. } = &self.checker;
+        let Checker { expected, used, globals, .. } = &self.checker;
         let unused = expected.iter().filter(|(span, name)| !used.contains(span) && !name.starts_with('_'));
         let warn = |(span, name): (&Span, &String)| {
-            Diagnostic::at(*span, format!("`{name}` is never used"))
-                .help(format!("remove it, or call it `_{name}` if it must stay"))
-                .warning()
+            let help = match globals.get(name) {
+                Some((Global::Variable(..), declared)) if declared != span => {
+                    "this only hides the state variable; assign that without `let`".into()
+                }
+                _ => format!("remove it, or call it `_{name}` if it must stay"),
+            };
+            Diagnostic::at(*span, format!("`{name}` is never used")).help(help).warning()
         };
         unused.sorted_by_key(|(span, _)| span.start).map(warn).collect()
     }

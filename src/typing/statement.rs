@@ -48,7 +48,16 @@ impl Checker {
             }
             Written::Update(target, op, value) => {
                 let Target { place, ty, .. } = self.target(target)?;
-                Typed::new(super::expression::int(0), target.span, ty).convert(&Ty::Int)?;
+                let is_array = ty.depth() > 0;
+                Typed::new(super::expression::int(0), target.span, ty).convert(&Ty::Int).map_err(
+                    |error| {
+                        if is_array {
+                            error.help("`a = a ++ b` joins arrays or texts, and `a[i] += 1` changes an item")
+                        } else {
+                            error
+                        }
+                    },
+                )?;
                 Statement::Update(place, *op, self.expect(value, &Ty::Int)?)
             }
             Written::If(condition, then, otherwise) => {
