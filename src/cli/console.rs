@@ -109,9 +109,10 @@ pub fn progress_meter() -> Option<Box<dyn Fn(Progress) + Send + Sync>> {
     Some(Box::new(move |Progress { depth, states }| {
         let Ok(mut last) = last.try_lock() else { return };
         let (elapsed, before) = (last.0.elapsed(), last.1);
-        if states < before {
-            *last = (Instant::now(), 0, PROGRESS_AFTER);
-        } else if elapsed >= last.2 {
+        // Threads report a little out of order, so only a great fall is a new search.
+        if states < before / 2 {
+            *last = (Instant::now(), states, PROGRESS_AFTER);
+        } else if states >= before && elapsed >= last.2 {
             let rate = grouped(((states - before) as f64 / elapsed.as_secs_f64()) as u64);
             let (memory, states_so_far) = (ByteSize(memory_in_use()), grouped(states));
             let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
