@@ -53,12 +53,21 @@ impl<'g> Optimal<'g> {
         let mut optimal =
             Self { graph, objective: rules.objective, scores, best, on_solution: Vec::new(), stays_put };
 
-        let is_tight =
-            |source, target, cost| optimal.is_open(source) && optimal.is_tight(source, target, cost);
-        let ends = graph.numbers().filter(|&number| optimal.ends_at(number));
-        let distances = graph.distances_to(ends, is_tight)?;
-        optimal.on_solution = distances.iter().map(|&distance| distance != NONE).collect();
+        optimal.on_solution = optimal.find_states_on_solutions()?;
         Ok(optimal)
+    }
+
+    fn find_states_on_solutions(&self) -> Run<Vec<bool>> {
+        let graph = self.graph;
+        if graph.space.case.rules.counts_moves() {
+            let is_on = |(&score, &rest): (&i128, &u32)| {
+                score != UNREACHED && rest != NONE && score + i128::from(rest) == self.best
+            };
+            return Ok(self.scores.iter().zip(graph.distances_to_goal()?).map(is_on).collect());
+        }
+        let ends = graph.numbers().filter(|&number| self.ends_at(number));
+        let is_tight = |source, target, cost| self.is_open(source) && self.is_tight(source, target, cost);
+        Ok(graph.distances_to(ends, is_tight)?.iter().map(|&distance| distance != NONE).collect())
     }
 
     /// Whether a best solution may end at this state.

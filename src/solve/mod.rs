@@ -4,7 +4,6 @@ mod facts;
 mod reason;
 mod tally;
 
-use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 use num_bigint::BigUint;
@@ -16,17 +15,17 @@ use crate::search::best_first::{BestFirst, extend, total_overflows};
 use crate::search::bfs::{self, Census};
 use crate::search::graph::Graph;
 use crate::search::optimal::Optimal;
-use crate::search::{Found, deepening};
+use crate::search::{Found, deepening, once};
 use crate::space::{Space, Walk};
 use crate::typing::rules::Objective;
 pub use tally::Tally;
 
 pub struct Solver<'a> {
     pub space: &'a Space<'a>,
-    outcome: OnceCell<Outcome>,
-    census: OnceCell<Census>,
+    outcome: OnceLock<Outcome>,
+    census: OnceLock<Census>,
     /// A graph that holds every best solution.
-    region: OnceCell<Graph<'a>>,
+    region: OnceLock<Graph<'a>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
     proof: OnceLock<Option<String>>,
 }
@@ -35,14 +34,6 @@ enum Outcome {
     Solved(Walk),
     /// After a complete search of this many states, if they were counted.
     Impossible(Option<u64>),
-}
-
-/// The value in a cell, which `compute` fills unless it fails.
-fn once<T>(cell: &OnceCell<T>, compute: impl FnOnce() -> Run<T>) -> Run<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => compute().map(|value| cell.get_or_init(|| value)),
-    }
 }
 
 /// Looks for a proof from the moves, unless that has been done.

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::memory::Pages;
 pub use super::table::NONE;
-use super::{bfs, in_parallel};
+use super::{bfs, in_parallel, once};
 use crate::limits::{Limit, Progress, Run};
 use crate::space::{Path, Query, Space, Successors, Worker};
 pub use edges::Edges;
@@ -32,6 +32,7 @@ pub struct Graph<'a> {
     /// One for each available move, in order.
     pub edges: Edges,
     reversed: OnceLock<Edges>,
+    to_goal: OnceLock<Pages<u32>>,
     pub is_goal: Vec<bool>,
 }
 
@@ -58,8 +59,8 @@ impl<'a> Graph<'a> {
         numbering.find_all(&mut worker, starts.keys(), &mut numbers)?;
         let starts = numbers.into_iter().max().map_or(0, |last| last + 1);
 
-        let (edges, reversed, is_goal) = Default::default();
-        let graph = Self { space, states, numbering, starts, edges, reversed, is_goal };
+        let (edges, reversed, to_goal, is_goal) = Default::default();
+        let graph = Self { space, states, numbering, starts, edges, reversed, to_goal, is_goal };
         let (is_goal, mut edges) = graph.measure(&is_expanded)?;
         graph.connect(&mut edges)?;
         Ok(Self { edges, is_goal, ..graph })
@@ -166,10 +167,7 @@ impl<'a> Graph<'a> {
 
     /// The moves into each state.
     pub fn reversed(&self) -> Result<&Edges, Limit> {
-        match self.reversed.get() {
-            Some(edges) => Ok(edges),
-            None => self.edges.reversed(self.space.limits()).map(|edges| self.reversed.get_or_init(|| edges)),
-        }
+        once(&self.reversed, || self.edges.reversed(self.space.limits()))
     }
 
     /// How many moves each state is from a start.
@@ -200,8 +198,9 @@ impl<'a> Graph<'a> {
     }
 
     /// How many moves each state is from a goal, or [`NONE`] for a dead end.
-    pub fn distances_to_goal(&self) -> Result<Pages<u32>, Limit> {
-        self.distances_to(self.numbers().filter(|&number| self.is_goal[number as usize]), |_, _, _| true)
+    pub fn distances_to_goal(&self) -> Result<&[u32], Limit> {
+        let goals = self.numbers().filter(|&number| self.is_goal[number as usize]);
+        Ok(once(&self.to_goal, || self.distances_to(goals, |_, _, _| true))?)
     }
 
     /// A path of real states whose forms have these numbers, the first being a start's.
