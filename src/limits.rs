@@ -178,6 +178,14 @@ fn default_memory() -> u64 {
     }
 }
 
+/// The value in a cell, which `compute` fills unless it fails or is cut short.
+pub fn once<T, E>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => compute().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
 /// Runs `work` with enough stack for the deepest tree that the parser lets through.
 pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(3 << 20, STACK_BYTES, work)

@@ -41,7 +41,7 @@ pub fn analyze(solver: &Solver) -> Run<Analysis> {
     drop(optimal);
 
     let distances = graph.distances_to_goal()?;
-    let at = |length| graph.numbers().zip(distances.iter()).filter(move |(_, distance)| **distance == length);
+    let at = |length| graph.numbers().zip(distances).filter(move |(_, distance)| **distance == length);
     let hardest =
         distances.iter().copied().filter(|&distance| distance != NONE).max().map(|length| Hardest {
             length,

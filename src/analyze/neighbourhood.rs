@@ -190,8 +190,10 @@ impl Neighbourhood {
     /// Records every distance, from the graph of all states.
     pub fn measure_in(&mut self, graph: &Graph) -> Run<()> {
         let distances = graph.distances_to_goal()?;
-        for node in &mut self.nodes {
-            node.distance = match distances.get(graph.number_of(&node.state)? as usize) {
+        let forms: Vec<_> = self.forms.iter().flatten().copied().collect();
+        let numbers = graph.find_all(&mut Worker::new(graph.space), &forms)?;
+        for (node, number) in self.nodes.iter_mut().zip(numbers) {
+            node.distance = match distances.get(number as usize) {
                 Some(&NONE) => Distance::DeadEnd,
                 Some(&moves) => Distance::Moves(moves as usize),
                 None => return Err(graph.space.inconsistent()),

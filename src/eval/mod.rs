@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock, PoisonError};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::limits::{Limits, Run, with_stack};
+use crate::limits::{Limits, Run, once, with_stack};
 use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
@@ -103,16 +103,13 @@ impl<'a> Machine<'a> {
             .shared
             .as_ref()
             .map(|memo| memo.computing.lock().unwrap_or_else(PoisonError::into_inner));
-        match cell.get() {
-            Some(value) => Ok(value),
-            None => {
-                // A constant is paid for once, so it is no reason to compile the moves.
-                let steps = (self.steps, self.next_poll);
-                let value = with_stack(|| self.run(&constant.body))?;
-                (self.steps, self.next_poll) = steps;
-                Ok(cell.get_or_init(|| value))
-            }
-        }
+        once(cell, || {
+            // A constant is paid for once, so it is no reason to compile the moves.
+            let steps = (self.steps, self.next_poll);
+            let value = with_stack(|| self.run(&constant.body))?;
+            (self.steps, self.next_poll) = steps;
+            Ok(value)
+        })
     }
 
     /// Runs `work` with `locals` slots, which start at `base` in the stack.

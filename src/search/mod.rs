@@ -7,12 +7,10 @@ pub mod bfs;
 pub mod deepening;
 pub mod graph;
 mod hashed;
-pub mod memory;
+mod memory;
 pub mod optimal;
 mod table;
 mod visited;
-
-use std::sync::OnceLock;
 
 use crate::limits::Run;
 use crate::space::Path;
@@ -30,14 +28,6 @@ pub enum Found {
 
 /// Asked once a search has grown: is it known to be hopeless?
 pub type Doubt<'a> = &'a (dyn Fn() -> Run<bool> + Sync);
-
-/// The value in a cell, which `compute` fills unless it fails.
-pub fn once<T, E>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => compute().map(|value| cell.get_or_init(|| value)),
-    }
-}
 
 /// Mixes every bit of a key into the high bits, which choose the slot.
 #[inline(always)]

@@ -10,12 +10,12 @@ use num_bigint::BigUint;
 
 use crate::diagnostic::Diagnostic;
 use crate::invariant;
-use crate::limits::{Limit, Run};
+use crate::limits::{Limit, Run, once};
 use crate::search::best_first::{BestFirst, extend, total_overflows};
 use crate::search::bfs::{self, Census};
 use crate::search::graph::Graph;
 use crate::search::optimal::Optimal;
-use crate::search::{Found, deepening, once};
+use crate::search::{Found, deepening};
 use crate::space::{Space, Walk};
 use crate::typing::rules::Objective;
 pub use tally::Tally;
@@ -38,10 +38,7 @@ enum Outcome {
 
 /// Looks for a proof from the moves, unless that has been done.
 fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&'p String>> {
-    match proof.get() {
-        Some(known) => Ok(known.as_ref()),
-        None => invariant::prove(space, None).map(|found| proof.get_or_init(|| found).as_ref()),
-    }
+    once(proof, || invariant::prove(space, None)).map(Option::as_ref)
 }
 
 impl<'a> Solver<'a> {

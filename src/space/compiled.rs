@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::{Engine, Query, Space};
 use crate::diagnostic::{Diagnostic, counted, shorten};
 use crate::ir::{self, Effort, Program};
-use crate::limits::Run;
+use crate::limits::{Run, once};
 use crate::native::index::{self, Index};
 use crate::native::{Kernel, Yield};
 
@@ -167,7 +167,7 @@ impl Space<'_> {
     /// moves are compiled.
     pub fn index_size(&self) -> Run<Option<u64>> {
         let Some(_) = self.compiled(None) else { return Ok(None) };
-        if self.compiler.index.get().is_none() {
+        once(&self.compiler.index, || {
             let mut index = index::derive(self)?;
             if let Some(index) = &mut index {
                 self.compile(Some(Query::Index), &mut index.program)?;
@@ -177,8 +177,8 @@ impl Space<'_> {
                 Some(index) => format!("index: {}", counted(index.size, "place")),
                 None => "index: none is dense enough".into(),
             });
-            self.compiler.index.get_or_init(|| index);
-        }
+            Run::Ok(index)
+        })?;
         Ok(self.known_index_size())
     }
 
@@ -195,18 +195,18 @@ impl Space<'_> {
     pub(super) fn sweep(&self) -> Run<Option<&Kernel>> {
         // The index of a symmetric puzzle is of standard forms.
         let Some(index) = self.index().filter(|_| !self.is_symmetric()) else { return Ok(None) };
-        if let Some(kernel) = self.compiler.sweep.get() {
-            return Ok(kernel.as_ref());
-        }
+        once(&self.compiler.sweep, || self.compile_sweep(index)).map(Option::as_ref)
+    }
+
+    fn compile_sweep(&self, index: &Index) -> Run<Option<Kernel>> {
         let effort =
             Effort { work: MAX_WORK as usize, unrolled_moves: self.settings.thresholds.unrolled_moves };
-        let kernel = ir::translate(self, None, effort)?.and_then(|mut moves| {
+        Ok(ir::translate(self, None, effort)?.and_then(|mut moves| {
             moves.lower();
             self.log(|| {
                 "engine: one loop for the moves and the index, as the search is long and narrow".into()
             });
             Kernel::compile(&moves, self.width(), Yield::Successors { has_costs: false }, Some(index)).ok()
-        });
-        Ok(self.compiler.sweep.get_or_init(|| kernel).as_ref())
+        }))
     }
 }

@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 
 use super::memory::Pages;
 pub use super::table::NONE;
-use super::{bfs, in_parallel, once};
-use crate::limits::{Limit, Progress, Run};
+use super::{bfs, in_parallel};
+use crate::limits::{Limit, Progress, Run, once};
 use crate::space::{Path, Query, Space, Successors, Worker};
 pub use edges::Edges;
 use flood::Flood;
@@ -52,18 +52,16 @@ impl<'a> Graph<'a> {
         states: Vec<u64>,
         is_expanded: impl Fn(usize) -> bool + Sync,
     ) -> Run<Self> {
-        let (mut worker, mut starts) = (Worker::new(space), Successors::new(space));
+        let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
         let numbering = Numbering::new(&mut worker, &states)?;
-        worker.starts(&mut starts)?;
-        let mut numbers = vec![0; starts.len()];
-        numbering.find_all(&mut worker, starts.keys(), &mut numbers)?;
-        let starts = numbers.into_iter().max().map_or(0, |last| last + 1);
-
-        let (edges, reversed, to_goal, is_goal) = Default::default();
+        let (starts, edges, reversed, to_goal, is_goal) = Default::default();
         let graph = Self { space, states, numbering, starts, edges, reversed, to_goal, is_goal };
+
+        worker.starts(&mut out)?;
+        let starts = graph.find_all(&mut worker, out.keys())?.into_iter().max().map_or(0, |last| last + 1);
         let (is_goal, mut edges) = graph.measure(&is_expanded)?;
         graph.connect(&mut edges)?;
-        Ok(Self { edges, is_goal, ..graph })
+        Ok(Self { starts, edges, is_goal, ..graph })
     }
 
     /// How many states each thread deals with.
