@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Source};
+use crate::engine::{Engine, Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limit, Limits, Progress, Run, with_stack};
 use crate::search::bfs::Census;
 use crate::solve::Solver;
-use crate::space::{Engine, Settings, Space};
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 use crate::{eval, render};

@@ -25,8 +25,10 @@ mod api;
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
+mod engine;
 mod eval;
 mod input;
+mod instance;
 mod invariant;
 mod ir;
 mod layout;
@@ -37,7 +39,6 @@ mod properties;
 mod render;
 mod search;
 mod solve;
-mod space;
 mod spec;
 mod syntax;
 mod typing;
@@ -45,6 +46,6 @@ mod value;
 
 pub use api::{Answer, Case, Error, Options, Puzzle, Solution};
 pub use diagnostic::Diagnostic;
+pub use engine::Engine;
 pub use limits::{Limit, Progress};
 pub use search::bfs::Census;
-pub use space::Engine;

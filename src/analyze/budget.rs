@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::engine::{Settings, Space};
 use crate::limits::{Halt, Limit, Limits, Progress, Run};
-use crate::space::{Settings, Space};
 
 /// Which limit cut a search short, and how far it had got.
 pub type Cut = (Limit, Progress);
@@ -37,9 +37,7 @@ impl Budget {
         let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
         limits.interrupted = outer.interrupted.clone();
         let settings = Settings { limits, ..*space.settings };
-        let mut space = space.begun_at(starts.to_vec());
-        space.settings = &settings;
-        work(&space)
+        work(&space.under(&settings, starts.to_vec()))
     }
 }
 

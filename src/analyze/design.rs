@@ -2,11 +2,11 @@
 
 use num_bigint::BigUint;
 
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::search::graph::{Graph, NONE};
 use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
-use crate::space::Walk;
 
 /// How many of the hardest states are kept.
 const SHOWN: usize = 10;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Span, shorten};
+use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Run};
 use crate::render::text;
 use crate::search::bfs;
 use crate::solve::{Solver, Tally};
-use crate::space::{Settings, Space};
 use crate::spec::{Example, Placed};
 use crate::typing::rules::Rules;
 

@@ -2,9 +2,10 @@
 
 use super::budget::{Budget, Cut, unless_cut};
 use super::transcript::{self, badness};
+use crate::engine::Space;
+use crate::instance::{Step, Walk};
 use crate::limits::{Halt, Run};
 use crate::solve::Solver;
-use crate::space::{Space, Step, Walk};
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
 const GLANCE: Budget = Budget::new(200_000, 1);

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
+use crate::engine::{Query, Space, Successors, Worker};
 use crate::limits::Run;
 use crate::search::bfs;
-use crate::space::{Query, Space, Successors, Worker};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {

@@ -6,9 +6,10 @@ use std::collections::VecDeque;
 use indexmap::{IndexMap, IndexSet};
 
 use super::budget::unless_cut;
+use crate::engine::{Query, Space, Worker};
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::search::graph::{Graph, NONE};
-use crate::space::{Query, Space, Walk, Worker};
 
 /// The most links that are kept, besides the solution's and the first into each state.
 pub const LINKED: usize = 4000;

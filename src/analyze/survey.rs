@@ -5,11 +5,12 @@
 
 use super::budget::{Budget, Cut, unless_cut};
 use super::neighbourhood::Neighbourhood;
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::search::bfs;
 use crate::search::graph::Graph;
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;

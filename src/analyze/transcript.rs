@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{counted, shorten};
+use crate::engine::Space;
+use crate::instance::{Step, Walk, abridge};
 use crate::limits::Run;
 use crate::search::best_first::extend;
-use crate::space::{Space, Step, Walk, abridge};
 use crate::typing::rules::Objective;
 
 /// Why a list of moves cannot be followed to its end.

@@ -1,9 +1,9 @@
 //! A judge for a list of moves: are they legal, do they reach the goal, and are they a best solution?
 
 use super::transcript::{self, Stumble, badness};
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::solve::Solver;
-use crate::space::Walk;
 
 pub enum Verdict {
     Best(Walk),

@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use super::options::Job;
 use super::{Status, console};
 use crate::diagnostic::Diagnostic;
+use crate::engine::Space;
 use crate::eval::Case;
 use crate::input::Reader;
 use crate::limits::{Halt, Limit, Run};
 use crate::render::{json, text};
 use crate::search::in_parallel;
-use crate::space::Space;
 use crate::typing::rules::{Cases, Rules};
 
 /// A case that takes longer than this may well have a use for every core.
@@ -83,7 +83,7 @@ impl Job {
             let reply = case.and_then(|case: Case| {
                 self.settings.limits.poll()?;
                 let mut space = Space::new(&case, &self.settings)?;
-                (notes, space.shares_cores) = (std::mem::take(&mut space.notes), shares_cores);
+                (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
                 command(&space)
             });
             printer

@@ -10,9 +10,9 @@ use super::options::Search;
 use super::{Outcome, Status, console, files};
 use crate::analyze::examples::Examiner;
 use crate::diagnostic::{counted, printable};
+use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::Run;
-use crate::space::{Settings, Space};
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 

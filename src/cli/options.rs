@@ -13,9 +13,9 @@ use itertools::Itertools;
 
 use super::{Cli, Status, console, files};
 use crate::diagnostic::{Diagnostic, shorten};
+use crate::engine::{Engine, Settings};
 use crate::input::Given;
 use crate::limits::Limits;
-use crate::space::{Engine, Settings};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::typing::{self, Extras};
 

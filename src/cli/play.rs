@@ -11,11 +11,12 @@ use super::{Outcome, Status, console, scenes};
 use crate::analyze::budget::Budget;
 use crate::analyze::game::Game;
 use crate::diagnostic::{Diagnostic, counted, printable};
+use crate::engine::Space;
 use crate::input::{MAX_INPUT_BYTES, Reader};
+use crate::instance::Step;
 use crate::limits::{Limit, Run};
 use crate::render::turn;
 use crate::solve::Solver;
-use crate::space::{Space, Step};
 
 const PROMPT: &str = "> ";
 /// For listing and drawing, afresh at each turn, so that the time the player takes does not count.

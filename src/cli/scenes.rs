@@ -7,10 +7,10 @@ use super::cases::report;
 use super::options::{Job, Needs, Target};
 use super::{Outcome, Status, console, files};
 use crate::diagnostic::Diagnostic;
+use crate::engine::Space;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
 use crate::render::scene::{Album, Scene};
-use crate::space::Space;
 use crate::typing::rules::Cases;
 
 /// The most cases in one output.

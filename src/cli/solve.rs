@@ -8,10 +8,11 @@ use super::sweep::{self, Row, Sweep};
 use super::{Outcome, console, states};
 use crate::analyze::transcript;
 use crate::diagnostic::{Diagnostic, grouped};
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::render::{json, text};
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 
 /// Find the best solution, or the reason there is none (the default)
 #[derive(clap::Args)]

@@ -7,10 +7,10 @@ use super::options::{Job, Needs, Target};
 use super::{Outcome, Status, console};
 use crate::analyze::listing::{Listing, Order};
 use crate::diagnostic::{Diagnostic, printable};
+use crate::engine::Space;
 use crate::limits::Run;
 use crate::render::picture::Picture;
 use crate::render::{json, text};
-use crate::space::Space;
 
 /// About how many bytes are printed at once.
 const CHUNK: usize = 1 << 16;

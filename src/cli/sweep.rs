@@ -9,10 +9,10 @@ use serde_json::{Map, Value as Json};
 use super::cases::report;
 use super::options::{Job, assignment};
 use super::{Outcome, Status, console};
+use crate::engine::Space;
 use crate::input::Reader;
 use crate::limits::{Halt, Limit, Run};
 use crate::render::json;
-use crate::space::Space;
 use crate::typing::rules::Cases;
 
 #[derive(Clone)]

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Machine, check_size, integer};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::limits::Run;
-use crate::typing::rules::{Arithmetic, Clause, Expr, Kind, Pattern, Range, Reduction, Step};
+use crate::typing::rules::{Arithmetic, Clause, Expr, Kind, Pattern, Range, Reduction, Selector};
 use crate::value::{Items, Value};
 
 /// Indices, each with the place where it is written.
@@ -127,7 +127,7 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn look<T>(&mut self, expr: &Expr, look: impl FnOnce(&Value) -> T) -> Run<T> {
         let Kind::Index(array, steps) = &expr.kind else { return self.look_at(expr, &[], look) };
-        if let [Step::Index(index)] = &steps[..] {
+        if let [Selector::Index(index)] = &steps[..] {
             let path = [(self.int(index)?, index.span)];
             return self.look_at(array, &path, look);
         }
@@ -135,7 +135,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    fn look_along<T>(&mut self, array: &Expr, steps: &[Step], look: impl FnOnce(&Value) -> T) -> Run<T> {
+    fn look_along<T>(&mut self, array: &Expr, steps: &[Selector], look: impl FnOnce(&Value) -> T) -> Run<T> {
         let mut path = Path::new();
         self.path(steps, &mut path)?;
         self.look_at(array, &path, look)
@@ -161,11 +161,11 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub(super) fn path(&mut self, steps: &[Step], path: &mut Path) -> Run<()> {
+    pub(super) fn path(&mut self, steps: &[Selector], path: &mut Path) -> Run<()> {
         for step in steps {
             match step {
-                Step::Index(index) => path.push((self.int(index)?, index.span)),
-                Step::Position(position, rank) => self.position(position, *rank, path)?,
+                Selector::Index(index) => path.push((self.int(index)?, index.span)),
+                Selector::Position(position, rank) => self.position(position, *rank, path)?,
             }
         }
         Ok(())

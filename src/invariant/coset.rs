@@ -8,10 +8,10 @@ use super::EFFORT;
 use super::affine::{Atom, Linearizer};
 use super::lattice::{Lattice, Vector, add_multiple};
 use super::law::Law;
+use crate::instance::Instance;
 use crate::ir::paths::Splitter;
 use crate::ir::{Coordinate, Id, Interval, Model};
 use crate::limits::Run;
-use crate::space::Space;
 
 /// The most [`Lattice::work`] that is spent on the moves.
 const MAX_WORK: usize = 200_000_000;
@@ -34,29 +34,29 @@ type Shift = (Sparse, Vec<(usize, Sparse)>);
 pub type Reach = Vec<Interval>;
 
 /// The coordinates of a state.
-fn locate(space: &Space, coordinates: &[Coordinate], state: &[u64]) -> Vector {
-    let code = |variable: usize, cell| space.layout.fields[variable].code(state, cell);
+fn locate(instance: &Instance, coordinates: &[Coordinate], state: &[u64]) -> Vector {
+    let code = |variable: usize, cell| instance.layout.fields[variable].code(state, cell);
     let codes = |variable: usize| {
-        (0..space.layout.fields[variable].len).map(|cell| code(variable, cell)).collect_vec()
+        (0..instance.layout.fields[variable].len).map(|cell| code(variable, cell)).collect_vec()
     };
     let locate = |&coordinate| match coordinate {
         Coordinate::Cell { variable, cell } => (code(variable, cell) as i64).into(),
         other @ (Coordinate::Parity { variable } | Coordinate::Position { variable, .. }) => {
-            derive(space, other, &codes(variable))
+            derive(instance, other, &codes(variable))
         }
     };
     coordinates.iter().map(locate).collect()
 }
 
 /// A coordinate, from the codes of its variable.
-pub fn derive(space: &Space, coordinate: Coordinate, codes: &[u64]) -> i128 {
+pub fn derive(instance: &Instance, coordinate: Coordinate, codes: &[u64]) -> i128 {
     match coordinate {
         Coordinate::Cell { cell, .. } => (codes[cell] as i64).into(),
         Coordinate::Parity { .. } => {
             codes.iter().tuple_combinations().filter(|(a, b)| a > b).count() as i128 % 2
         }
         Coordinate::Position { variable, value, level } => {
-            let field = &space.layout.fields[variable];
+            let field = &instance.layout.fields[variable];
             let cell = codes.iter().position(|&code| field.value(code) == value).unwrap_or(0);
             (cell / field.shape[level + 1..].iter().product::<usize>() % field.shape[level]) as i128
         }
@@ -65,10 +65,10 @@ pub fn derive(space: &Space, coordinate: Coordinate, codes: &[u64]) -> i128 {
 
 impl Coset {
     /// From every reachable state, of which there is at least one.
-    pub fn of_states(space: &Space, model: &Model, states: &[u64]) -> Run<Option<Self>> {
-        let (mut coset, mut laws, mut strays) = (Self::at(space, model), None, 0);
-        for (index, state) in states.chunks(space.width()).enumerate() {
-            let mut offset = locate(space, &model.coordinates, state);
+    pub fn of_states(instance: &Instance, model: &Model, states: &[u64]) -> Run<Option<Self>> {
+        let (mut coset, mut laws, mut strays) = (Self::at(instance, model), None, 0);
+        for (index, state) in states.chunks(instance.width()).enumerate() {
+            let mut offset = locate(instance, &model.coordinates, state);
             offset.iter_mut().zip(&coset.origin).for_each(|(entry, origin)| *entry -= origin);
             if !laws
                 .as_ref()
@@ -81,7 +81,7 @@ impl Coset {
                 }
             }
             if index % 1024 == 0 {
-                space.limits().poll()?;
+                instance.limits().poll()?;
             }
             if laws.as_ref().is_some_and(Vec::is_empty) {
                 break;
@@ -91,15 +91,15 @@ impl Coset {
     }
 
     /// From the starts and the moves, with no search. It also tells where each case of each move leads.
-    pub fn of_moves(space: &Space, model: &mut Model) -> Run<Option<(Self, Vec<Reach>)>> {
-        let Some(mut coset) = Self::of_states(space, model, &space.starts)? else { return Ok(None) };
+    pub fn of_moves(instance: &Instance, model: &mut Model) -> Run<Option<(Self, Vec<Reach>)>> {
+        let Some(mut coset) = Self::of_states(instance, model, &instance.starts)? else { return Ok(None) };
         let Some(transitions) = &model.transitions else { return Ok(None) };
         let max_work = model.graph.work + EFFORT.work;
         let mut splitter = Splitter { graph: &mut model.graph, pivots: &model.pivots, max_work };
         let mut linearizer = Linearizer::new(splitter.graph, &model.nodes, false);
         let (mut freedoms, mut shifts, mut reaches) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for transition in transitions {
-            space.limits().poll()?;
+            instance.limits().poll()?;
             let changed = (0..model.nodes.len())
                 .filter(|&index| transition.after[index] != model.nodes[index])
                 .collect_vec();
@@ -137,8 +137,8 @@ impl Coset {
     }
 
     /// The coset of the first start alone.
-    fn at(space: &Space, model: &Model) -> Self {
-        let origin = locate(space, &model.coordinates, space.start(0));
+    fn at(instance: &Instance, model: &Model) -> Self {
+        let origin = locate(instance, &model.coordinates, instance.start(0));
         let mut coset = Self { lattice: Lattice::new(origin.len()), origin };
         for index in
             model.coordinates.iter().positions(|coordinate| matches!(coordinate, Coordinate::Parity { .. }))
@@ -187,8 +187,8 @@ impl Coset {
 
     /// Whether a state keeps every invariant.
     #[cfg(test)]
-    pub fn contains(&self, space: &Space, model: &Model, state: &[u64]) -> bool {
-        let point = locate(space, &model.coordinates, state);
+    pub fn contains(&self, instance: &Instance, model: &Model, state: &[u64]) -> bool {
+        let point = locate(instance, &model.coordinates, state);
         let offset = point.iter().zip(&self.origin).map(|(entry, origin)| entry - origin).collect();
         self.lattice.clone().insert(offset) != Some(true)
     }

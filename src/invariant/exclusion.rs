@@ -6,9 +6,9 @@ use super::coset::{Coset, derive};
 use super::goal::{Alternative, Condition, propagate};
 use super::lattice::add_multiple;
 use super::law::Law;
+use crate::instance::Instance;
 use crate::ir::{Coordinate, Model};
 use crate::limits::Run;
-use crate::space::Space;
 
 /// The most equalities that are tried one at a time, for a shorter proof than all of them give.
 const TRIED_ALONE: usize = 8;
@@ -23,13 +23,18 @@ pub struct Proof {
 }
 
 struct Prover<'a> {
-    space: &'a Space<'a>,
+    instance: &'a Instance<'a>,
     model: &'a Model,
     coset: &'a Coset,
 }
 
-pub fn exclude(space: &Space, model: &Model, coset: &Coset, goals: &[Alternative]) -> Run<Option<Proof>> {
-    let prover = Prover { space, model, coset };
+pub fn exclude(
+    instance: &Instance,
+    model: &Model,
+    coset: &Coset,
+    goals: &[Alternative],
+) -> Run<Option<Proof>> {
+    let prover = Prover { instance, model, coset };
     let Some(laws) = coset.lattice.laws() else { return Ok(None) };
     let (mut premises, len) =
         (laws.into_iter().filter(|law| law.modulus == 0).collect_vec(), coset.origin.len());
@@ -64,7 +69,7 @@ impl Prover<'_> {
         let (kept, mut proof): (Vec<Condition>, _) =
             (kept.collect(), Proof { premises: premises.to_vec(), ..Proof::default() });
         for goal in goals {
-            self.space.limits().poll()?;
+            self.instance.limits().poll()?;
             let mut bounds =
                 self.model.nodes.iter().map(|&node| self.model.graph.interval(node).ends()).collect_vec();
             if !propagate(&mut bounds, goal.iter().chain(&kept)) {
@@ -94,7 +99,7 @@ impl Prover<'_> {
         let value = |(&coordinate, bounded): (_, Option<i128>)| match coordinate {
             Coordinate::Cell { .. } => bounded,
             Coordinate::Parity { variable } | Coordinate::Position { variable, .. } => {
-                bounded.or_else(|| Some(derive(self.space, coordinate, &codes(variable)?)))
+                bounded.or_else(|| Some(derive(self.instance, coordinate, &codes(variable)?)))
             }
         };
         coordinates().map(value).collect()

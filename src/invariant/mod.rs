@@ -12,9 +12,9 @@ mod lattice;
 mod law;
 mod wording;
 
+use crate::instance::Instance;
 use crate::ir::{self, Effort, Model};
 use crate::limits::Run;
-use crate::space::Space;
 pub use coset::Coset;
 
 /// The most cells in a state that is reasoned about.
@@ -22,21 +22,21 @@ const MAX_CELLS: usize = 450;
 const EFFORT: Effort = Effort { work: 400_000, unrolled_moves: 1024 };
 
 /// The puzzle as it is reasoned about, unless it is too large.
-pub fn model(space: &Space) -> Run<Option<Model>> {
-    let cells: usize = space.layout.fields.iter().map(|field| field.len).sum();
-    if cells > MAX_CELLS || space.starts.is_empty() { Ok(None) } else { ir::model(space, EFFORT) }
+pub fn model(instance: &Instance) -> Run<Option<Model>> {
+    let cells: usize = instance.layout.fields.iter().map(|field| field.len).sum();
+    if cells > MAX_CELLS || instance.starts.is_empty() { Ok(None) } else { ir::model(instance, EFFORT) }
 }
 
 /// A proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.
 /// Its first line is a sentence, and any others explain the notation.
-pub fn prove(space: &Space, states: Option<&[u64]>) -> Run<Option<String>> {
-    let Some(mut model) = model(space)? else { return Ok(None) };
+pub fn prove(instance: &Instance, states: Option<&[u64]>) -> Run<Option<String>> {
+    let Some(mut model) = model(instance)? else { return Ok(None) };
     let Some(goals) = goal::alternatives(&model) else { return Ok(None) };
     let coset = match states {
-        Some(states) => Coset::of_states(space, &model, states)?,
-        None => Coset::of_moves(space, &mut model)?.map(|(coset, _)| coset),
+        Some(states) => Coset::of_states(instance, &model, states)?,
+        None => Coset::of_moves(instance, &mut model)?.map(|(coset, _)| coset),
     };
     let Some(coset) = coset else { return Ok(None) };
-    let proof = exclusion::exclude(space, &model, &coset, &goals)?;
-    Ok(proof.map(|proof| wording::word(space, &model.coordinates, &coset, &proof, states.is_some())))
+    let proof = exclusion::exclude(instance, &model, &coset, &goals)?;
+    Ok(proof.map(|proof| wording::word(instance, &model.coordinates, &coset, &proof, states.is_some())))
 }

@@ -8,8 +8,8 @@ use num_integer::Integer;
 use super::coset::Coset;
 use super::exclusion::Proof;
 use super::law::Law;
+use crate::instance::Instance;
 use crate::ir::Coordinate;
-use crate::space::Space;
 use crate::value::{Ty, Value};
 
 /// The most cells of one array that are named one by one. More are drawn.
@@ -18,7 +18,7 @@ const NAMED_CELLS: usize = 4;
 const STATED: usize = 12;
 
 struct Writer<'a> {
-    space: &'a Space<'a>,
+    instance: &'a Instance<'a>,
     coordinates: &'a [Coordinate],
     /// Explanations of notation, and the patterns that have been given letters.
     glossary: IndexSet<String>,
@@ -26,13 +26,13 @@ struct Writer<'a> {
 }
 
 pub fn word(
-    space: &Space,
+    instance: &Instance,
     coordinates: &[Coordinate],
     coset: &Coset,
     proof: &Proof,
     is_from_states: bool,
 ) -> String {
-    let mut writer = Writer { space, coordinates, glossary: IndexSet::new(), patterns: IndexSet::new() };
+    let mut writer = Writer { instance, coordinates, glossary: IndexSet::new(), patterns: IndexSet::new() };
     let mut keep = |law: &Law| writer.equation(law, &[law.value(&coset.origin).unwrap_or_default()]);
     let premises = proof.premises.iter().take(STATED).map(&mut keep).collect_vec();
     let breaches = || proof.breaches.iter().filter(|(law, _)| !law.terms.is_empty());
@@ -67,7 +67,7 @@ impl Writer<'_> {
     /// `(red - white) mod 3 = 0 or 1`. The values are of codes, and are printed as of what those stand for.
     fn equation(&mut self, law: &Law, values: &[i128]) -> String {
         let base = |index: usize| match self.coordinates[index] {
-            Coordinate::Cell { variable, .. } => self.space.layout.fields[variable].base,
+            Coordinate::Cell { variable, .. } => self.instance.layout.fields[variable].base,
             _ => 0,
         };
         let offset: BigInt =
@@ -108,7 +108,7 @@ impl Writer<'_> {
             return vec![(factor, self.derived(self.coordinates[first]))];
         };
         let (field, declared) =
-            (&self.space.layout.fields[variable], &self.space.case.rules.variables[variable]);
+            (&self.instance.layout.fields[variable], &self.instance.case.rules.variables[variable]);
         let (name, is_bool) = (&declared.name, declared.type_.ty.descend(field.shape.len()) == Ty::Bool);
         if let Some(letters) = &field.alphabet {
             let letters: Value = letters.iter().copied().map(Value::Int).collect();
@@ -155,7 +155,7 @@ impl Writer<'_> {
     }
 
     fn derived(&mut self, coordinate: Coordinate) -> String {
-        let variables = &self.space.case.rules.variables;
+        let variables = &self.instance.case.rules.variables;
         match coordinate {
             Coordinate::Position { variable, value, level } => {
                 let (name, ty) = (&variables[variable].name, &variables[variable].type_.ty);

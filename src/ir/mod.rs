@@ -1,6 +1,6 @@
 //! A puzzle and its input as straight-line integer code, found by running the rules on an unknown state.
 //!
-//! The code is a [`Graph`] of operations, shared by all moves, and a list of [`Step`]s that use it. Guarded
+//! The code is a [`Graph`] of operations, shared by all moves, and a list of [`Instruction`]s that use it. Guarded
 //! code runs speculatively, so every operation is total and every node's interval holds in every state that
 //! is inside its types, whatever the guard. What goes wrong is left to the evaluator: the code only says
 //! "I give up on this state".
@@ -20,16 +20,33 @@ pub use interval::Interval;
 pub use operation::{Binary, Unary};
 pub use translate::{Coordinate, Effort, Model, model, translate};
 
-/// One function of a state.
+/// A function of a state that the file defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// The successors, and their costs.
+    Moves,
+    /// 1 for a goal, else 0.
+    Goal,
+    Estimate,
+    /// The words of the standard form.
+    Form,
+    /// 1 for a state that `states --where` lists, else 0.
+    Filter,
+    /// For each `[[move]]`, how many of its moves are available. Then, for each variable, how many moves its
+    /// bounds refuse.
+    Tally,
+}
+
+/// The code of one function of a state.
 pub struct Program {
     pub graph: Graph,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Instruction>,
     /// The places that could not be translated. A state that reaches one is given up.
     pub gaps: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Instruction {
     /// Skips the rest of the block, unless this holds.
     Require(Id),
     /// Gives up on the state, if this holds.
@@ -38,16 +55,16 @@ pub enum Step {
     Emit(Vec<Id>, Id),
     /// Adds to one word of the answer.
     Count(usize, Id),
-    Block(Vec<Step>),
+    Block(Vec<Instruction>),
     /// Runs a block `count` times, with `counter` going up from 0.
     Loop {
         counter: Id,
         count: Id,
-        body: Vec<Step>,
+        body: Vec<Instruction>,
     },
 }
 
-impl Step {
+impl Instruction {
     /// Calls `visit` on each node that this step and those inside it use.
     pub fn each_node(&mut self, visit: &mut impl FnMut(&mut Id)) {
         match self {

@@ -15,7 +15,7 @@ use super::Yield;
 use super::expression::Expressions;
 use super::index::Index;
 use super::kernel::Frame;
-use crate::ir::{Id, Program, Step};
+use crate::ir::{Id, Instruction, Program};
 
 /// The rest of a move is jumped over if it has more nodes than this.
 const WORTH_A_BRANCH: usize = 24;
@@ -121,17 +121,17 @@ pub fn generate(
 }
 
 /// How many successors the steps can make without going round a loop.
-fn emits(steps: &[Step]) -> usize {
-    let count = |step: &Step| match step {
-        Step::Emit(..) => 1,
-        Step::Block(body) => emits(body),
+fn emits(steps: &[Instruction]) -> usize {
+    let count = |step: &Instruction| match step {
+        Instruction::Emit(..) => 1,
+        Instruction::Block(body) => emits(body),
         _ => 0,
     };
     steps.iter().map(count).sum()
 }
 
-fn counts(steps: &[Step]) -> bool {
-    !steps.iter().any(|step| matches!(step, Step::Emit(..)))
+fn counts(steps: &[Instruction]) -> bool {
+    !steps.iter().any(|step| matches!(step, Instruction::Emit(..)))
 }
 
 impl Generator<'_> {
@@ -139,7 +139,7 @@ impl Generator<'_> {
         self.code.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset as i32)
     }
 
-    fn state(&mut self, steps: &[Step], index: Value) {
+    fn state(&mut self, steps: &[Instruction], index: Value) {
         match self.yields {
             Yield::Answer(size) if counts(steps) => {
                 let zero = self.code.b.ins().iconst(I64, 0);
@@ -157,7 +157,7 @@ impl Generator<'_> {
     }
 
     /// Leaves unless there is room for what these steps make, and for all that the enclosing ones still may.
-    fn make_room(&mut self, steps: &[Step]) {
+    fn make_room(&mut self, steps: &[Instruction]) {
         self.reserve += emits(steps);
         let (capacity, len) = (self.field(offset_of!(Frame, capacity)), self.settle_len());
         let needed = self.code.b.ins().iadd_imm_s(len, self.reserve as i64);
@@ -178,28 +178,29 @@ impl Generator<'_> {
     }
 
     /// `alive` is what has been required and not branched on.
-    fn steps(&mut self, steps: &[Step], mut alive: Option<Value>) {
+    fn steps(&mut self, steps: &[Instruction], mut alive: Option<Value>) {
         // Where a branch leads, and how much had been computed before it.
         let mut skip = None;
         for (at, step) in steps.iter().enumerate() {
             match step {
-                Step::Require(condition) => alive = Some(self.both(alive, *condition)),
-                Step::GiveUp(condition) => {
+                Instruction::Require(condition) => alive = Some(self.both(alive, *condition)),
+                Instruction::GiveUp(condition) => {
                     let fails = self.both(alive, *condition);
                     self.leave_if(fails, self.give_up);
                 }
-                Step::Count(slot, amount) => {
+                Instruction::Count(slot, amount) => {
                     let (amount, offset) = (self.both(alive, *amount), 8 * *slot as i32);
                     let before = self.code.b.ins().load(I64, MemFlagsData::trusted(), self.words, offset);
                     let after = self.code.b.ins().iadd(before, amount);
                     self.code.b.ins().store(MemFlagsData::trusted(), after, self.words, offset);
                 }
-                Step::Emit(words, cost) => self.emit(words, *cost, alive),
-                Step::Block(body) => self.steps(body, alive),
-                Step::Loop { counter, count, body } => self.repeat(*counter, *count, body, alive),
+                Instruction::Emit(words, cost) => self.emit(words, *cost, alive),
+                Instruction::Block(body) => self.steps(body, alive),
+                Instruction::Loop { counter, count, body } => self.repeat(*counter, *count, body, alive),
             }
             let rest = &steps[at + 1..];
-            if let Some(condition) = alive.filter(|_| matches!(step, Step::Require(_)) && self.is_dear(rest))
+            if let Some(condition) =
+                alive.filter(|_| matches!(step, Instruction::Require(_)) && self.is_dear(rest))
             {
                 self.settle_len();
                 let (target, _) = *skip.get_or_insert_with(|| (self.code.b.create_block(), self.code.mark()));
@@ -222,13 +223,15 @@ impl Generator<'_> {
         alive.map_or(condition, |alive| self.code.b.ins().band(alive, condition))
     }
 
-    fn is_dear(&self, steps: &[Step]) -> bool {
+    fn is_dear(&self, steps: &[Instruction]) -> bool {
         let mut roots = Vec::new();
         for step in steps {
             match step {
-                Step::Require(id) | Step::GiveUp(id) | Step::Count(_, id) => roots.push(*id),
-                Step::Emit(words, cost) => roots.extend(words.iter().chain([cost])),
-                Step::Block(_) | Step::Loop { .. } => return true,
+                Instruction::Require(id) | Instruction::GiveUp(id) | Instruction::Count(_, id) => {
+                    roots.push(*id)
+                }
+                Instruction::Emit(words, cost) => roots.extend(words.iter().chain([cost])),
+                Instruction::Block(_) | Instruction::Loop { .. } => return true,
             }
         }
         roots.len() > WORTH_A_BRANCH || self.code.needs_more_than(&roots, WORTH_A_BRANCH)
@@ -264,7 +267,7 @@ impl Generator<'_> {
         len
     }
 
-    fn repeat(&mut self, counter: Id, count: Id, body: &[Step], alive: Option<Value>) {
+    fn repeat(&mut self, counter: Id, count: Id, body: &[Instruction], alive: Option<Value>) {
         self.settle_len();
         let (count, fuel) = (self.code.value(count), self.code.b.use_var(self.fuel));
         let b = &mut self.code.b;

@@ -10,7 +10,7 @@ use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::ir::{Binary, Graph, Id, Interval, Op, Program, Step, Unary};
+use crate::ir::{Binary, Graph, Id, Instruction, Interval, Op, Program, Unary};
 use crate::limits::with_stack;
 
 /// An operation that is left to Rust.
@@ -105,7 +105,9 @@ impl<'a> Expressions<'a> {
 
     /// The value of a program that only yields one word, for the state at an address.
     pub fn answer_at(&mut self, state: Value, program: &'a Program) -> Value {
-        let [Step::Emit(words, _)] = &program.steps[..] else { unreachable!("an index is one expression") };
+        let [Instruction::Emit(words, _)] = &program.steps[..] else {
+            unreachable!("an index is one expression")
+        };
         let ours = (replace(&mut self.graph, &program.graph), replace(&mut self.state, state));
         let known = (take(&mut self.values), take(&mut self.placed));
         let answer = self.value(words[0]);

@@ -7,11 +7,11 @@
 use itertools::Itertools;
 
 use super::rank::rank;
+use crate::engine::Space;
 use crate::invariant::{self, Coset};
-use crate::ir::{Binary, Graph, Id, Interval, Op, Program, Step};
+use crate::ir::{Binary, Graph, Id, Instruction, Interval, Op, Program};
 use crate::layout::Field;
 use crate::limits::Run;
-use crate::space::Space;
 
 /// No bitmap could have more bits than this.
 const MAX_SIZE: u64 = 1 << 40;
@@ -77,7 +77,8 @@ pub fn derive(space: &Space) -> Run<Option<Index>> {
     let Some(smallest) = choices.into_iter().min_by_key(|digit| digit.size) else { return Ok(None) };
     let index = combine(&mut graph, [smallest].into_iter().chain(ranks));
     Ok(index.map(|Digit { value, size }| {
-        let mut program = Program { graph, steps: vec![Step::Emit(vec![value], Id::ONE)], gaps: Vec::new() };
+        let mut program =
+            Program { graph, steps: vec![Instruction::Emit(vec![value], Id::ONE)], gaps: Vec::new() };
         program.lower();
         Index { program, size }
     }))

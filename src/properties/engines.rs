@@ -6,9 +6,9 @@ use itertools::Itertools;
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, same, told};
 use super::plain::Plain;
+use crate::engine::{Engine, Failure, Query, Space, Successors, Worker};
 use crate::limits::Halt;
 use crate::search::{Found, bfs};
-use crate::space::{Engine, Failure, Query, Space, Successors, Worker};
 
 const MAX_STATES: u64 = 400;
 
@@ -176,7 +176,7 @@ fn random_puzzles_are_worth_testing() {
 #[test]
 #[cfg(feature = "native")]
 fn many_random_puzzles_have_a_dense_index() {
-    let settings = crate::space::Settings { engine: Engine::Native, ..on_eval() };
+    let settings = crate::engine::Settings { engine: Engine::Native, ..on_eval() };
     let has_index = |case: &crate::eval::Case| {
         let space = Space::new(case, &settings).ok()?;
         // An index is derived only once the moves have been compiled.

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use crate::diagnostic::Source;
+use crate::engine::{Engine, Settings, Thresholds};
 use crate::eval::Case;
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limits, Run, with_stack};
-use crate::space::{Engine, Settings, Thresholds};
 use crate::typing::{self, Extras};
 
 /// The most simpler specimens that are tried after a failure.

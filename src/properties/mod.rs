@@ -1,5 +1,5 @@
 //! Seeded property tests. They live inside the crate so that they can lower the
-//! [`Thresholds`](crate::space::Thresholds), and so reach every method on puzzles of a few hundred states.
+//! [`Thresholds`](crate::engine::Thresholds), and so reach every method on puzzles of a few hundred states.
 //!
 //! A failure prints its seed and its puzzle, shrunk. `PUZZLERUN_SEED=N` runs that seed alone, and
 //! `PUZZLERUN_FUZZ_SECONDS=N` makes each property go on with fresh seeds until it has run for that long.

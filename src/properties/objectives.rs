@@ -11,9 +11,10 @@ use super::harness::{Check, ensure, for_all, on_each_engine, same, told};
 use super::network::{Network, Route, name};
 use crate::analyze::design::analyze;
 use crate::analyze::verify::{Verdict, judge};
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::{Limit, Run};
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 use crate::typing::rules::Objective;
 
 /// What trying every walk shows.

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
+use crate::engine::{Path, Space};
 use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs::Census;
-use crate::space::{Path, Space};
 
 pub struct Reached {
     pub state: Vec<u64>,

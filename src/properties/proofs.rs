@@ -7,9 +7,9 @@ use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_eval, told};
 use super::plain::Plain;
 use crate::diagnostic::Source;
+use crate::engine::Space;
 use crate::eval::{Case, Machine};
 use crate::invariant::{Coset, model, prove};
-use crate::space::Space;
 use crate::typing::{self, Extras};
 
 const MAX_STATES: u64 = 600;

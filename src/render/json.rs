@@ -6,10 +6,11 @@ use serde_json::{Map, Value as Json, json};
 use super::review;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::Verdict;
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::{Limit, Progress, Run};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.

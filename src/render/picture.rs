@@ -5,9 +5,9 @@ use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::printable;
+use crate::engine::Space;
 use crate::eval::{Domain, Values};
 use crate::limits::Run;
-use crate::space::Space;
 use crate::value::{Ty, Value};
 
 const CHANGED: Style = AnsiColor::Yellow.on_default().bold().invert();

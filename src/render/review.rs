@@ -5,9 +5,9 @@ use super::text::{STRONG, measure, reasons};
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::Verdict;
 use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::instance::{Walk, abridge};
 use crate::limits::Run;
 use crate::solve::Solver;
-use crate::space::{Walk, abridge};
 
 /// The sentences that explain a verdict.
 pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Vec<String>> {

@@ -9,10 +9,11 @@ use crate::analyze::budget::{Budget, Cut, unless_cut};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::Run;
 use crate::search::bfs::Layers;
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 use crate::typing::rules::{Cases, Rules};
 
 /// The most moves of a solution that a report plays.

@@ -8,10 +8,11 @@ use super::chart;
 use super::picture::Picture;
 use crate::analyze::listing::{Listing, Order};
 use crate::diagnostic::{counted, grouped, printable};
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::limits::{Limit, Progress, Run};
 use crate::search::bfs::Census;
 use crate::solve::Solver;
-use crate::space::{Space, Walk};
 use crate::value::Value;
 
 pub const STRONG: Style = Style::new().bold();

@@ -6,9 +6,10 @@ use super::picture::Picture;
 use super::text::{self, STRONG, measure};
 use crate::analyze::game::{Game, Hint};
 use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::engine::Space;
+use crate::instance::Step;
 use crate::limits::Run;
 use crate::solve::Solver;
-use crate::space::{Space, Step};
 
 /// The most moves that are listed, and the width that the list is folded to.
 const LISTED: usize = 100;

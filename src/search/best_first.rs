@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, VecDeque};
 use super::table::{NONE, Table};
 use super::{Doubt, Found};
 use crate::diagnostic::Diagnostic;
+use crate::engine::{Failure, Path, Query, Space, Successors, Worker};
 use crate::limits::{Halt, Limit, Progress, Run};
-use crate::space::{Failure, Path, Query, Space, Successors, Worker};
 use crate::typing::rules::Objective;
 
 const BATCH: usize = 32;

@@ -2,8 +2,8 @@
 
 use super::Found;
 use super::best_first::total_overflows;
+use crate::engine::{Failure, Path, Query, Space, Successors, Worker};
 use crate::limits::{Progress, Run};
-use crate::space::{Failure, Path, Query, Space, Successors, Worker};
 
 /// The successors of one state on the path.
 struct Level {

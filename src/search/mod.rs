@@ -1,4 +1,4 @@
-//! The searches. They see packed states and a [`Worker`](crate::space::Worker), and nothing of the language.
+//! The searches. They see packed states and a [`Worker`](crate::engine::Worker), and nothing of the language.
 //!
 //! Every set of states here is exact: it holds whole states or a perfect index of them.
 
@@ -12,8 +12,8 @@ pub mod optimal;
 mod table;
 mod visited;
 
+use crate::engine::Path;
 use crate::limits::Run;
-use crate::space::Path;
 
 /// How a search for a goal ended.
 pub enum Found {

@@ -14,8 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::best_first::{extend, total_overflows};
 use super::graph::{Graph, NONE};
 use crate::diagnostic::Diagnostic;
+use crate::engine::{Path, Successors, Worker};
+use crate::instance::abridge;
 use crate::limits::{Halt, Run};
-use crate::space::{Path, Successors, Worker, abridge};
 use crate::typing::rules::Objective;
 
 /// The score of a state that no path reaches.

@@ -10,8 +10,8 @@ use bytesize::ByteSize;
 use super::hash;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
+use crate::engine::{Query, Thresholds, Worker};
 use crate::limits::{Limits, Run};
-use crate::space::{Query, Thresholds, Worker};
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;

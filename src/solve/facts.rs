@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Solver;
 use crate::diagnostic::{Diagnostic, grouped};
+use crate::instance::Walk;
 use crate::limits::Run;
-use crate::space::Walk;
 use crate::typing::rules::Fact;
 use crate::value::Value;
 

@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 use num_bigint::BigUint;
 
 use crate::diagnostic::Diagnostic;
+use crate::engine::Space;
+use crate::instance::Walk;
 use crate::invariant;
 use crate::limits::{Limit, Run, once};
 use crate::search::best_first::{BestFirst, extend, total_overflows};
@@ -16,7 +18,6 @@ use crate::search::bfs::{self, Census};
 use crate::search::graph::Graph;
 use crate::search::optimal::Optimal;
 use crate::search::{Found, deepening};
-use crate::space::{Space, Walk};
 use crate::typing::rules::Objective;
 pub use tally::Tally;
 

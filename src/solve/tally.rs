@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use crate::diagnostic::counted;
+use crate::engine::{Query, Space, Worker};
 use crate::eval::Values;
 use crate::limits::Run;
 use crate::search::in_parallel;
-use crate::space::{Query, Space, Worker};
 
 /// About how many counts one batch yields.
 const BATCH_WORDS: usize = 4096;

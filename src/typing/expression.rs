@@ -2,7 +2,7 @@
 
 use super::convert::{unify, unify_two};
 use super::rules::{
-    Arithmetic, Builtin, Clause, Expr, Fact, Facts, Kind, Objective, Pattern, Range, Statement, Step,
+    Arithmetic, Builtin, Clause, Expr, Fact, Facts, Kind, Objective, Pattern, Range, Selector, Statement,
 };
 use super::scope::{Checker, Uses, array_of};
 use super::{Checked, Typed};
@@ -14,7 +14,7 @@ use crate::value::{Relation, Ty, Value};
 /// What a pair of brackets after an array holds.
 pub enum Subscript {
     /// The step, and the type it leads to.
-    Step(Step, Ty),
+    Selector(Selector, Ty),
     Slice(Range),
 }
 
@@ -248,11 +248,11 @@ impl Checker {
             self.expr(base)?.array().map_err(|error| error.help("only an array has items to index"))?;
         Ok(match (self.subscript(&base.ty, index)?, base.expr) {
             (Subscript::Slice(range), array) => (Kind::Slice(array.into(), range.into()), base.ty),
-            (Subscript::Step(step, ty), Expr { kind: Kind::Index(array, mut steps), .. }) => {
+            (Subscript::Selector(step, ty), Expr { kind: Kind::Index(array, mut steps), .. }) => {
                 steps.push(step);
                 (Kind::Index(array, steps), ty)
             }
-            (Subscript::Step(step, ty), array) => (Kind::Index(array.into(), vec![step]), ty),
+            (Subscript::Selector(step, ty), array) => (Kind::Index(array.into(), vec![step]), ty),
         })
     }
 
@@ -264,7 +264,7 @@ impl Checker {
         let index = self.expr(index)?;
         if index.ty.depth() == 0 {
             let item = if index.ty == Ty::Unknown { Ty::Unknown } else { array.item() };
-            return Ok(Subscript::Step(Step::Index(index.convert(&Ty::Int)?), item));
+            return Ok(Subscript::Selector(Selector::Index(index.convert(&Ty::Int)?), item));
         }
         let position = index.convert(&Ty::Int.array())?;
         let cells = (0..array.depth()).find(|&level| level > 0 && array.descend(level) == Ty::Tuple);
@@ -282,7 +282,7 @@ impl Checker {
             }
             _ => dimensions,
         };
-        Ok(Subscript::Step(Step::Position(position, rank), array.descend(rank)))
+        Ok(Subscript::Selector(Selector::Position(position, rank), array.descend(rank)))
     }
 }
 

@@ -237,7 +237,7 @@ pub enum Kind {
     Range(Box<Range>),
     Comprehension(Box<Expr>, Vec<Clause>),
     Reduce(Reduction, Box<Expr>),
-    Index(Box<Expr>, Vec<Step>),
+    Index(Box<Expr>, Vec<Selector>),
     Slice(Box<Expr>, Box<Range>),
     Builtin(Builtin, Vec<Expr>),
 }
@@ -250,7 +250,7 @@ pub struct Range {
 }
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Selector {
     Index(Expr),
     /// An array of this many indices.
     Position(Expr, usize),
@@ -325,7 +325,7 @@ pub enum Statement {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub root: Root,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Selector>,
     pub slice: Option<Range>,
     pub span: Span,
 }

@@ -5,7 +5,7 @@
 
 use super::convert::fits;
 use super::expression::Subscript;
-use super::rules::{Builtin, Expr, Kind, Place, Root, Statement, Step};
+use super::rules::{Builtin, Expr, Kind, Place, Root, Selector, Statement};
 use super::scope::{Checker, Global, array_of};
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span};
@@ -97,7 +97,7 @@ impl Checker {
             && let Some(wider) = ty.common(&value.ty).filter(|wider| *wider != ty)
         {
             let levels =
-                place.steps.iter().map(|step| if let Step::Position(_, rank) = step { *rank } else { 1 });
+                place.steps.iter().map(|step| if let Selector::Position(_, rank) = step { *rank } else { 1 });
             let whole =
                 (0..levels.sum()).try_fold(wider.clone(), |item, _: usize| array_of(item, place.span))?;
             let known = self.frame.widened.get(&declared);
@@ -129,7 +129,7 @@ impl Checker {
         }
         match self.subscript(&ty, index)? {
             Subscript::Slice(range) => place.slice = Some(range),
-            Subscript::Step(step, item) => {
+            Subscript::Selector(step, item) => {
                 place.steps.push(step);
                 ty = item;
             }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Local, Stop, Sym, Translator, Try};
 use crate::ir::{Binary, Id, Interval};
 use crate::limits::with_stack;
-use crate::typing::rules::{Arithmetic, Expr, Kind, Pattern, Step};
+use crate::typing::rules::{Arithmetic, Expr, Kind, Pattern, Selector};
 
 impl Translator<'_> {
     pub fn int(&mut self, expr: &Expr) -> Try<Id> {
@@ -22,7 +22,7 @@ impl Translator<'_> {
     }
 
     fn value_here(&mut self, expr: &Expr) -> Try<Sym> {
-        let case = self.space.case;
+        let case = self.instance.case;
         Ok(match &expr.kind {
             Kind::Literal(value) => self.constant(value),
             Kind::Local(slot) => self.locals[*slot].value.clone(),
@@ -96,12 +96,12 @@ impl Translator<'_> {
         }
     }
 
-    pub fn path(&mut self, steps: &[Step]) -> Try<Vec<Id>> {
+    pub fn path(&mut self, steps: &[Selector]) -> Try<Vec<Id>> {
         let mut path = Vec::new();
         for step in steps {
             match step {
-                Step::Index(index) => path.push(self.int(index)?),
-                Step::Position(position, rank) => {
+                Selector::Index(index) => path.push(self.int(index)?),
+                Selector::Position(position, rank) => {
                     let position = self.value(position)?;
                     path.extend(self.unpack(&position, *rank)?.iter().map(Sym::int));
                 }

@@ -20,11 +20,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::logic::Facts;
-use super::{Graph, Id, Program, Step};
+use super::{Function, Graph, Id, Instruction, Program};
 use crate::diagnostic::Span;
 use crate::eval::Machine;
+use crate::instance::Instance;
 use crate::limits::{Halt, Run, with_stack};
-use crate::space::{Query, Space};
 use crate::typing::rules::Body;
 use array::{Rows, Sym};
 pub use model::{Coordinate, Model, model};
@@ -60,11 +60,11 @@ struct Local {
 }
 
 struct Translator<'a> {
-    space: &'a Space<'a>,
+    instance: &'a Instance<'a>,
     machine: Machine<'a>,
     effort: Effort,
     graph: Graph,
-    steps: Vec<Step>,
+    steps: Vec<Instruction>,
     gaps: Vec<Span>,
     state: Vec<Sym>,
     locals: Vec<Local>,
@@ -74,7 +74,7 @@ struct Translator<'a> {
     required: Id,
     /// Whether the innermost loop has not been left by `break`.
     looping: Id,
-    /// Whether moves are counted, as for [`Query::Tally`], rather than made.
+    /// Whether moves are counted, as for [`Function::Tally`], rather than made.
     is_tally: bool,
     /// Each move so far: what it requires, and the state after it.
     outcomes: Vec<(Id, Vec<Sym>)>,
@@ -86,17 +86,16 @@ struct Translator<'a> {
     constants: FxHashMap<usize, Rc<Rows>>,
 }
 
-/// The program for a query, or for the moves, unless it takes more than the effort allowed.
-pub fn translate(space: &Space, query: Option<Query>, effort: Effort) -> Run<Option<Program>> {
-    let (rules, mut translator) = (&space.case.rules, Translator::new(space, effort));
-    translator.is_tally = query == Some(Query::Tally);
-    let translated = translator.block(|translator| match query {
-        None | Some(Query::Tally) => translator.moves(),
-        Some(Query::Form) => translator.standard_form(),
-        Some(Query::Goal) => translator.answer(&rules.goal),
-        Some(Query::Estimate) => translator.answer(&rules.estimate),
-        Some(Query::Filter) => translator.answer(&rules.filter),
-        Some(Query::Index) => unreachable!("an index is derived, not written by the author"),
+/// The program for a function, unless it takes more than the effort allowed.
+pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run<Option<Program>> {
+    let (rules, mut translator) = (&instance.case.rules, Translator::new(instance, effort));
+    translator.is_tally = function == Function::Tally;
+    let translated = translator.block(|translator| match function {
+        Function::Moves | Function::Tally => translator.moves(),
+        Function::Form => translator.standard_form(),
+        Function::Goal => translator.answer(&rules.goal),
+        Function::Estimate => translator.answer(&rules.estimate),
+        Function::Filter => translator.answer(&rules.filter),
     });
     let Translator { graph, gaps, .. } = translator;
     Ok(finished(translated)?.map(|steps| Program { graph, steps, gaps }))
@@ -110,10 +109,10 @@ fn finished<T>(result: Try<T>) -> Run<Option<T>> {
 }
 
 impl<'a> Translator<'a> {
-    fn new(space: &'a Space<'a>, effort: Effort) -> Self {
+    fn new(instance: &'a Instance<'a>, effort: Effort) -> Self {
         let mut translator = Self {
-            space,
-            machine: space.machine(),
+            instance,
+            machine: instance.machine(),
             effort,
             graph: Graph::default(),
             steps: Vec::new(),
@@ -130,13 +129,13 @@ impl<'a> Translator<'a> {
             constants: FxHashMap::default(),
         };
         translator.state =
-            (0..space.layout.fields.len()).map(|variable| translator.variable(variable)).collect();
+            (0..instance.layout.fields.len()).map(|variable| translator.variable(variable)).collect();
         translator
     }
 
     fn answer(&mut self, body: &Option<Body>) -> Try<()> {
         let answer = body.as_ref().map_or(Ok(Id::ZERO), |body| self.run(body))?;
-        self.steps.push(Step::Emit(vec![answer], Id::ONE));
+        self.steps.push(Instruction::Emit(vec![answer], Id::ONE));
         Ok(())
     }
 
@@ -206,7 +205,7 @@ impl<'a> Translator<'a> {
             Id::FALSE => Ok(None),
             guard => match work(self) {
                 Err(Stop::GiveUp) if guard != outer => {
-                    self.steps.push(Step::GiveUp(guard));
+                    self.steps.push(Instruction::GiveUp(guard));
                     Ok(None)
                 }
                 result => result.map(Some),
@@ -226,7 +225,7 @@ impl<'a> Translator<'a> {
         match self.settled(failure) {
             Id::FALSE => {}
             Id::TRUE => return Err(Stop::GiveUp),
-            failure => self.steps.push(Step::GiveUp(self.graph.and(self.guard, failure))),
+            failure => self.steps.push(Instruction::GiveUp(self.graph.and(self.guard, failure))),
         }
         Ok(())
     }
@@ -237,7 +236,7 @@ impl<'a> Translator<'a> {
             Id::TRUE => {}
             Id::FALSE => return Err(Stop::Refused),
             condition => {
-                self.steps.push(Step::Require(condition));
+                self.steps.push(Instruction::Require(condition));
                 self.required = self.graph.and(self.required, condition);
             }
         }
@@ -245,7 +244,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The steps that `work` makes, without those at the end that have no effect.
-    fn block(&mut self, work: impl FnOnce(&mut Self) -> Try<()>) -> Try<Vec<Step>> {
+    fn block(&mut self, work: impl FnOnce(&mut Self) -> Try<()>) -> Try<Vec<Instruction>> {
         let outer = (std::mem::take(&mut self.steps), self.required, self.state.clone());
         let result = with_stack(|| work(self));
         let mut steps = std::mem::take(&mut self.steps);
@@ -253,10 +252,10 @@ impl<'a> Translator<'a> {
         self.guard = Id::TRUE;
         match result {
             Ok(()) | Err(Stop::Refused) => {}
-            Err(Stop::GiveUp) => steps.push(Step::GiveUp(Id::TRUE)),
+            Err(Stop::GiveUp) => steps.push(Instruction::GiveUp(Id::TRUE)),
             Err(stop) => return Err(stop),
         }
-        while steps.pop_if(|step| matches!(step, Step::Require(_))).is_some() {}
+        while steps.pop_if(|step| matches!(step, Instruction::Require(_))).is_some() {}
         Ok(steps)
     }
 }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{Effort, Stop, Sym, Translator, Try, finished};
-use crate::ir::{Graph, Id, Interval, Step};
+use crate::instance::Instance;
+use crate::ir::{Graph, Id, Instruction, Interval};
 use crate::limits::Run;
-use crate::space::Space;
 
 /// A number that a state has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,15 +39,15 @@ pub struct Model {
     pub pivots: Vec<Id>,
 }
 
-pub fn model(space: &Space, effort: Effort) -> Run<Option<Model>> {
-    finished(Translator::new(space, effort).model())
+pub fn model(instance: &Instance, effort: Effort) -> Run<Option<Model>> {
+    finished(Translator::new(instance, effort).model())
 }
 
 impl Translator<'_> {
     fn model(mut self) -> Try<Model> {
-        let goal = self.block(|translator| translator.answer(&translator.space.case.rules.goal))?;
+        let goal = self.block(|translator| translator.answer(&translator.instance.case.rules.goal))?;
         let goal = match goal.last() {
-            Some(Step::Emit(answer, _)) if self.gaps.is_empty() => Some(answer[0]),
+            Some(Instruction::Emit(answer, _)) if self.gaps.is_empty() => Some(answer[0]),
             _ => None,
         };
         self.gaps.clear();
@@ -57,7 +57,7 @@ impl Translator<'_> {
         };
         self.effort.work += self.graph.work;
 
-        let (fields, searches) = (&self.space.layout.fields, self.searches.clone());
+        let (fields, searches) = (&self.instance.layout.fields, self.searches.clone());
         let cells = fields.iter().enumerate().flat_map(|(variable, field)| {
             (0..field.len).map(move |cell| Coordinate::Cell { variable, cell })
         });
@@ -92,7 +92,7 @@ impl Translator<'_> {
             nodes.extend(cells.into_iter().map(|cell| self.encode(variable, 0, cell).0));
             swaps.push(if field.is_permutation() { self.swaps(variable, value)? } else { None });
         }
-        for variable in self.space.layout.fields.iter().positions(|field| field.is_permutation()) {
+        for variable in self.instance.layout.fields.iter().positions(|field| field.is_permutation()) {
             let Some(swaps) = &swaps[variable] else {
                 nodes.push(self.graph.unknown(Interval::BOOL));
                 continue;

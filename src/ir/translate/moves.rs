@@ -3,7 +3,7 @@
 //! A `for` is written out if it makes few moves, since its names are then constants. Otherwise it is a loop.
 
 use super::{Stop, Sym, Translator, Try};
-use crate::ir::{Id, Interval, Step};
+use crate::ir::{Id, Instruction, Interval};
 use crate::typing::rules::{Clause, Expr, Kind, Move, Objective, Pattern};
 
 /// The most items of an array whose length is unknown that are written out.
@@ -40,7 +40,7 @@ fn add_stages<'r>(pattern: &'r Pattern, array: &'r Expr, stages: &mut Vec<Stage<
 
 impl Translator<'_> {
     pub fn moves(&mut self) -> Try<()> {
-        for (index, rule) in self.space.case.rules.moves.iter().enumerate() {
+        for (index, rule) in self.instance.case.rules.moves.iter().enumerate() {
             let mut stages = Vec::new();
             rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
             self.nest(|outer| {
@@ -52,17 +52,17 @@ impl Translator<'_> {
 
     pub fn standard_form(&mut self) -> Try<()> {
         let before = self.state.clone();
-        if let Some(rule) = &self.space.case.rules.symmetry {
+        if let Some(rule) = &self.instance.case.rules.symmetry {
             self.in_frame(Vec::new(), rule.locals, |translator| translator.statements(&rule.statements))?;
         }
         let words = self.successor(&before, |translator, _, holds| translator.ensure(holds))?;
-        self.steps.push(Step::Emit(words, Id::ONE));
+        self.steps.push(Instruction::Emit(words, Id::ONE));
         Ok(())
     }
 
     fn nest(&mut self, work: impl FnOnce(&mut Self) -> Try<()>) -> Try<()> {
         let steps = self.block(work)?;
-        self.steps.extend((!steps.is_empty()).then_some(Step::Block(steps)));
+        self.steps.extend((!steps.is_empty()).then_some(Instruction::Block(steps)));
         Ok(())
     }
 
@@ -116,12 +116,12 @@ impl Translator<'_> {
         }
         let counter = self.graph.unknown(Interval::new(0, high - 1));
         let body = self.block(|translator| body(translator, counter))?;
-        self.steps.push(Step::Loop { counter, count, body });
+        self.steps.push(Instruction::Loop { counter, count, body });
         Ok(())
     }
 
     fn attempt(&mut self, index: usize) -> Try<()> {
-        let rules = &self.space.case.rules;
+        let rules = &self.instance.case.rules;
         let (rule, before): (&Move, _) = (&rules.moves[index], self.state.clone());
         if let Some(when) = &rule.when {
             self.int(when).and_then(|when| self.require(when))?;
@@ -129,7 +129,9 @@ impl Translator<'_> {
         self.statements(&rule.statements)?;
         let words = self.successor(&before, |translator, bounded, holds| {
             if let Some(variable) = bounded.filter(|_| translator.is_tally && holds != Id::TRUE) {
-                translator.steps.push(Step::Count(rules.moves.len() + variable, translator.graph.not(holds)));
+                translator
+                    .steps
+                    .push(Instruction::Count(rules.moves.len() + variable, translator.graph.not(holds)));
             }
             translator.require(holds)
         })?;
@@ -138,7 +140,7 @@ impl Translator<'_> {
         }
         self.outcomes.push((self.required, std::mem::replace(&mut self.state, before)));
         if self.is_tally {
-            self.steps.push(Step::Count(index, Id::ONE));
+            self.steps.push(Instruction::Count(index, Id::ONE));
             return Ok(());
         }
         let cost = rule.cost.as_ref().map_or(Ok(Id::ONE), |cost| self.int(cost))?;
@@ -146,7 +148,7 @@ impl Translator<'_> {
             let is_natural = self.graph.within(cost, Interval::NATURAL);
             self.ensure(is_natural)?;
         }
-        self.steps.push(Step::Emit(words, cost));
+        self.steps.push(Instruction::Emit(words, cost));
         Ok(())
     }
 }

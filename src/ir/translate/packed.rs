@@ -30,7 +30,7 @@ pub struct Patch {
 
 impl<'a> Translator<'a> {
     pub fn field(&self, variable: usize) -> &'a Field {
-        &self.space.layout.fields[variable]
+        &self.instance.layout.fields[variable]
     }
 
     /// A variable as the state has it.
@@ -146,7 +146,7 @@ impl<'a> Translator<'a> {
     pub fn encode(&mut self, variable: usize, part: usize, value: Id) -> (Id, Id) {
         let field = self.field(variable);
         let Some(letters) = &field.alphabet else {
-            let is_valid = match self.space.case.domains[variable].parts[part] {
+            let is_valid = match self.instance.case.domains[variable].parts[part] {
                 Values::Between(low, high) => self.graph.within(value, Interval::new(low, high)),
                 _ => Id::FALSE,
             };

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Stop, Sym, Translator, Try};
-use crate::ir::{Id, Step};
+use crate::ir::{Id, Instruction};
 use crate::limits::with_stack;
 use crate::typing::rules::{Expr, Pattern, Place, Root, Statement};
 
@@ -21,7 +21,7 @@ impl Translator<'_> {
             match with_stack(|| if self.guard == Id::FALSE { Ok(()) } else { self.statement(statement) }) {
                 // The states that have jumped away do not get here.
                 Err(Stop::GiveUp) if self.guard != entered => {
-                    self.steps.push(Step::GiveUp(std::mem::replace(&mut self.guard, Id::FALSE)));
+                    self.steps.push(Instruction::GiveUp(std::mem::replace(&mut self.guard, Id::FALSE)));
                 }
                 result => result?,
             }

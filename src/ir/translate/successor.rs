@@ -30,8 +30,8 @@ impl<'a> Translator<'a> {
         before: &[Sym],
         check: impl Fn(&mut Self, Option<usize>, Id) -> Try<()>,
     ) -> Try<Vec<Id>> {
-        self.spend(self.space.width() + before.len())?;
-        let mut changes = vec![Change::default(); self.space.width()];
+        self.spend(self.instance.width() + before.len())?;
+        let mut changes = vec![Change::default(); self.instance.width()];
         for (variable, (now, was)) in self.state.clone().iter().zip(before).enumerate() {
             if !now.is(was) {
                 self.repack(variable, now, &mut changes, &check)?;

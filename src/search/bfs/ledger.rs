@@ -5,8 +5,8 @@
 
 use super::trail::Trail;
 use super::{Layers, Plan};
+use crate::engine::{Failure, Query, Space, Worker};
 use crate::limits::{Halt, Limit, Progress};
-use crate::space::{Failure, Query, Space, Worker};
 
 pub enum Event {
     /// The state with this number is a goal.

@@ -16,8 +16,8 @@ mod wide;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Doubt, Found};
+use crate::engine::{Space, Successors};
 use crate::limits::{Halt, Run};
-use crate::space::{Space, Successors};
 pub use census::{Census, Layers};
 use ledger::{Event, Ledger};
 

@@ -5,10 +5,10 @@
 
 use super::ledger::{Ledger, test_goal};
 use super::{Pace, Plan, wide, width};
+use crate::engine::{Failure, Space, Successors, Worker};
 use crate::limits::Run;
 use crate::native::Frontier;
 use crate::search::visited::{Candidates, Visited};
-use crate::space::{Failure, Space, Successors, Worker};
 
 struct Batch<'a> {
     worker: Worker<'a>,

@@ -4,7 +4,7 @@
 //! are one bit string, where state `n` with parent `p` sets bit `n + p`. A byte a state says which of the
 //! parent's moves it was. Number 0 is a root whose successors are the start states.
 
-use crate::space::Path;
+use crate::engine::Path;
 
 #[derive(Default)]
 pub struct Trail {

@@ -12,10 +12,10 @@ use super::ledger::{Ledger, test_goal};
 use super::queue::Queue;
 use super::turn::Turn;
 use super::{Pace, Plan, lock, width};
+use crate::engine::{Failure, Space, Successors, Worker};
 use crate::limits::Run;
 use crate::search::in_parallel;
 use crate::search::visited::{Candidates, Visited};
-use crate::space::{Failure, Space, Successors, Worker};
 
 /// How many batches may wait for their turn, in all threads together.
 const BACKLOG: usize = 8;

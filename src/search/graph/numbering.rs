@@ -1,10 +1,10 @@
 //! From a standard form to its state's number in a graph.
 
 use super::NONE;
+use crate::engine::{Query, Worker};
 use crate::limits::{Limit, Run};
 use crate::search::memory::{Pages, prefetch};
 use crate::search::table::Table;
-use crate::space::{Query, Worker};
 
 const BATCH: usize = 1024;
 /// With more places than this to a state, an index would take more memory than a hash table.

@@ -1,6 +1,6 @@
-//! Paths, and their replay on the evaluator, which gives them their move names and vouches for them.
+//! Moves as the evaluator makes them, with their names, and walks of such moves.
 
-use super::Space;
+use super::Instance;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::limits::{Halt, Run};
 use crate::typing::rules::Objective;
@@ -8,10 +8,6 @@ use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
 const SHOWN_MOVES: usize = 20;
-
-/// A start, then each move by its place among those available. Both engines number them alike.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Path(pub Vec<u32>);
 
 /// An available move, made.
 #[derive(Clone, Debug)]
@@ -44,7 +40,7 @@ impl Walk {
     }
 }
 
-impl Space<'_> {
+impl Instance<'_> {
     /// The moves available in a state, in order.
     pub fn steps_from(&self, state: &[u64]) -> Run<Vec<Step>> {
         self.some_steps_from(state, |_| true)
@@ -94,27 +90,6 @@ impl Space<'_> {
     pub fn draw(&self, state: &[u64]) -> Option<Run<Value>> {
         let picture = self.machine_at(state).run(&self.case.rules.draw.as_ref()?.0);
         Some(picture.map_err(|halt| halt.explain(|error| self.in_state(error, state))))
-    }
-
-    pub fn replay(&self, Path(choices): &Path) -> Run<Walk> {
-        let mut walk = Walk { start: self.start(choices[0] as usize).to_vec(), steps: Vec::new() };
-        for (made, &choice) in choices[1..].iter().enumerate() {
-            if made % 256 == 255 {
-                self.limits().poll()?;
-            }
-            walk.steps.push(self.step(walk.end(), choice).map_err(|halt| walk.blame(halt))?);
-        }
-        Ok(walk)
-    }
-
-    /// Adds to an error the moves that lead to the state where it arose.
-    pub fn blame(&self, halt: Halt, path: &Path) -> Halt {
-        match (halt, path.0.is_empty()) {
-            (error @ Halt::Error(_), false) => {
-                self.replay(path).map_or_else(|earlier| earlier, |walk| walk.blame(error))
-            }
-            (other, _) => other,
-        }
     }
 
     /// The error for a path that does not replay as it was found.

@@ -44,6 +44,18 @@ struct Slot {
     is_partial: OnceLock<()>,
 }
 
+fn source(function: Option<Query>) -> ir::Function {
+    match function {
+        None => ir::Function::Moves,
+        Some(Query::Goal) => ir::Function::Goal,
+        Some(Query::Estimate) => ir::Function::Estimate,
+        Some(Query::Form) => ir::Function::Form,
+        Some(Query::Filter) => ir::Function::Filter,
+        Some(Query::Tally) => ir::Function::Tally,
+        Some(Query::Index) => unreachable!("an index is derived, not written by the author"),
+    }
+}
+
 fn describe(function: Option<Query>) -> &'static str {
     match function {
         None => "the moves",
@@ -113,7 +125,7 @@ impl Space<'_> {
             work: (earned / STEPS_PER_WORK).min(MAX_WORK) as usize,
             unrolled_moves: thresholds.unrolled_moves,
         };
-        let mut program = ir::translate(self, function, effort)?;
+        let mut program = ir::translate(self, source(function), effort)?;
         let size = program.as_mut().map(Program::size);
         match (program, size) {
             (None, _) if (effort.work as u64) < MAX_WORK => *due = spent * 4,
@@ -201,7 +213,7 @@ impl Space<'_> {
     fn compile_sweep(&self, index: &Index) -> Run<Option<Kernel>> {
         let effort =
             Effort { work: MAX_WORK as usize, unrolled_moves: self.settings.thresholds.unrolled_moves };
-        Ok(ir::translate(self, None, effort)?.and_then(|mut moves| {
+        Ok(ir::translate(self, ir::Function::Moves, effort)?.and_then(|mut moves| {
             moves.lower();
             self.log(|| {
                 "engine: one loop for the moves and the index, as the search is long and narrow".into()

@@ -10,16 +10,14 @@ mod replay;
 mod worker;
 
 use std::num::NonZero;
+use std::ops::Deref;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
-
-use crate::diagnostic::{Diagnostic, counted};
-use crate::eval::{Case, Machine, Refusal};
-use crate::layout::Layout;
+use crate::eval::Case;
+use crate::instance::Instance;
 use crate::limits::{Limits, Run};
 use compiled::Compiler;
-pub use replay::{Path, Step, Walk, abridge};
+pub use replay::Path;
 pub use worker::{Failure, Query, Successors, Worker};
 
 /// What runs the moves.
@@ -101,106 +99,45 @@ impl Default for Thresholds {
     }
 }
 
+/// An [`Instance`], with what it takes to search it.
 pub struct Space<'a> {
-    pub case: &'a Case,
+    pub instance: Instance<'a>,
     pub settings: &'a Settings,
-    pub layout: Layout,
-    /// The packed start states, all different.
-    pub starts: Vec<u64>,
-    /// What the user should know about start states that were dropped.
-    pub notes: Vec<String>,
     /// Whether other cases are running beside this one, and so have the other cores.
     pub shares_cores: bool,
     compiler: Compiler,
 }
 
+impl<'a> Deref for Space<'a> {
+    type Target = Instance<'a>;
+
+    fn deref(&self) -> &Instance<'a> {
+        &self.instance
+    }
+}
+
 impl<'a> Space<'a> {
     pub fn new(case: &'a Case, settings: &'a Settings) -> Run<Self> {
-        let (layout, compiler) = (Layout::new(case)?, Compiler::default());
-        let mut space = Self {
-            case,
-            settings,
-            layout,
-            starts: Vec::new(),
-            notes: Vec::new(),
-            shares_cores: false,
-            compiler,
-        };
-        space.find_starts()?;
-        Ok(space)
-    }
-
-    fn find_starts(&mut self) -> Run<()> {
-        let mut machine = self.machine();
-        machine.reset()?;
-        let (mut seen, mut dropped) = (FxHashSet::default(), vec![0_u64; self.case.rules.always.len()]);
-        machine.each_start(&mut |outcome| {
-            match outcome.map(|state| self.layout.pack(state)) {
-                Ok(words) if seen.insert(words.clone()) => self.starts.extend(words),
-                Err(Refusal::Always(index)) => dropped[index] += 1,
-                _ => {}
-            }
-            Ok(())
-        })?;
-        for ((name, _), &count) in
-            self.case.rules.always.iter().zip(&dropped).filter(|(_, count)| **count > 0)
-        {
-            self.notes.push(format!(
-                "dropped {} that `[always]` refuses, at `{name}`",
-                counted(count, "start state")
-            ));
-        }
-        Ok(())
+        let instance = Instance::new(case, &settings.limits)?;
+        Ok(Self { instance, settings, shares_cores: false, compiler: Compiler::default() })
     }
 
     /// The same case, begun from other states, which must all differ.
     pub fn begun_at(&self, starts: Vec<u64>) -> Self {
-        Self {
-            layout: self.layout.clone(),
-            starts,
-            notes: Vec::new(),
-            compiler: Compiler::default(),
-            ..*self
-        }
+        self.under(self.settings, starts)
     }
 
-    /// The words in a packed state.
-    #[inline]
-    pub fn width(&self) -> usize {
-        self.layout.words
-    }
-
-    #[inline]
-    pub fn limits(&self) -> &'a Limits {
-        &self.settings.limits
+    /// The same, with other settings.
+    pub fn under<'b>(&self, settings: &'b Settings, starts: Vec<u64>) -> Space<'b>
+    where
+        'a: 'b,
+    {
+        let instance = self.instance.begun_at(starts, &settings.limits);
+        Space { instance, settings, shares_cores: self.shares_cores, compiler: Compiler::default() }
     }
 
     pub fn threads(&self) -> usize {
         if self.shares_cores { 1 } else { self.settings.threads() }
-    }
-
-    pub fn is_symmetric(&self) -> bool {
-        self.case.rules.symmetry.is_some()
-    }
-
-    pub fn machine(&self) -> Machine<'a> {
-        Machine::new(self.case, self.limits())
-    }
-
-    /// An evaluator that is in this state.
-    pub fn machine_at(&self, state: &[u64]) -> Machine<'a> {
-        let mut machine = self.machine();
-        machine.state = self.layout.unpack(state);
-        machine
-    }
-
-    pub fn start(&self, index: usize) -> &[u64] {
-        &self.starts[index * self.width()..][..self.width()]
-    }
-
-    /// Adds the state in which an error arose to its message.
-    pub fn in_state(&self, error: Diagnostic, state: &[u64]) -> Diagnostic {
-        error.note(format!("in the state {}", self.case.describe(&self.layout.unpack(state))))
     }
 
     pub fn log(&self, message: impl FnOnce() -> String) {

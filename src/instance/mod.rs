@@ -1,0 +1,95 @@
+//! One case and its meaning: how its states are packed, where it starts, and what the evaluator makes of a state.
+//!
+//! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
+
+mod walk;
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostic, counted};
+use crate::eval::{Case, Machine, Refusal};
+use crate::layout::Layout;
+use crate::limits::{Limits, Run};
+pub use walk::{Step, Walk, abridge};
+
+pub struct Instance<'a> {
+    pub case: &'a Case,
+    limits: &'a Limits,
+    pub layout: Layout,
+    /// The packed start states, all different.
+    pub starts: Vec<u64>,
+    /// What the user should know about start states that were dropped.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(case: &'a Case, limits: &'a Limits) -> Run<Self> {
+        let layout = Layout::new(case)?;
+        let mut instance = Self { case, limits, layout, starts: Vec::new(), notes: Vec::new() };
+        instance.find_starts()?;
+        Ok(instance)
+    }
+
+    fn find_starts(&mut self) -> Run<()> {
+        let mut machine = self.machine();
+        machine.reset()?;
+        let (mut seen, mut dropped) = (FxHashSet::default(), vec![0_u64; self.case.rules.always.len()]);
+        machine.each_start(&mut |outcome| {
+            match outcome.map(|state| self.layout.pack(state)) {
+                Ok(words) if seen.insert(words.clone()) => self.starts.extend(words),
+                Err(Refusal::Always(index)) => dropped[index] += 1,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        for ((name, _), &count) in
+            self.case.rules.always.iter().zip(&dropped).filter(|(_, count)| **count > 0)
+        {
+            self.notes.push(format!(
+                "dropped {} that `[always]` refuses, at `{name}`",
+                counted(count, "start state")
+            ));
+        }
+        Ok(())
+    }
+
+    /// The same case, begun from other states, which must all differ.
+    pub fn begun_at(&self, starts: Vec<u64>, limits: &'a Limits) -> Self {
+        Self { case: self.case, limits, layout: self.layout.clone(), starts, notes: Vec::new() }
+    }
+
+    /// The words in a packed state.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.layout.words
+    }
+
+    #[inline]
+    pub fn limits(&self) -> &'a Limits {
+        self.limits
+    }
+
+    pub fn is_symmetric(&self) -> bool {
+        self.case.rules.symmetry.is_some()
+    }
+
+    pub fn machine(&self) -> Machine<'a> {
+        Machine::new(self.case, self.limits())
+    }
+
+    /// An evaluator that is in this state.
+    pub fn machine_at(&self, state: &[u64]) -> Machine<'a> {
+        let mut machine = self.machine();
+        machine.state = self.layout.unpack(state);
+        machine
+    }
+
+    pub fn start(&self, index: usize) -> &[u64] {
+        &self.starts[index * self.width()..][..self.width()]
+    }
+
+    /// Adds the state in which an error arose to its message.
+    pub fn in_state(&self, error: Diagnostic, state: &[u64]) -> Diagnostic {
+        error.note(format!("in the state {}", self.case.describe(&self.layout.unpack(state))))
+    }
+}
