@@ -20,6 +20,7 @@
 // Only machine code reads some of what is prepared for it.
 #![cfg_attr(not(feature = "native"), allow(dead_code))]
 
+mod actions;
 mod analyze;
 mod api;
 #[doc(hidden)]

@@ -2,6 +2,8 @@
 //!
 //! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
 
+#[cfg(test)]
+mod testing;
 mod walk;
 
 use rustc_hash::FxHashSet;
@@ -10,6 +12,8 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::{Case, Machine, Refusal};
 use crate::layout::Layout;
 use crate::limits::{Limits, Run};
+#[cfg(test)]
+pub use testing::with_instance;
 pub use walk::{Step, Walk, abridge};
 
 pub struct Instance<'a> {

@@ -69,11 +69,7 @@ impl Graph {
 
     /// The interval of a sum, unless it may wrap.
     pub fn interval_of_sum(&self, terms: &[(Id, i64)], constant: i64) -> Option<Interval> {
-        let ends = terms.iter().try_fold([i128::from(constant); 2], |[low, high], &(id, factor)| {
-            let [a, b] = self.interval(id).ends().map(|end| end * i128::from(factor));
-            Some([low.checked_add(a.min(b))?, high.checked_add(a.max(b))?])
-        });
-        Interval::around(ends?)
+        Interval::of_sum(terms.iter().map(|&(id, factor)| (self.interval(id), factor)), constant)
     }
 
     pub fn add(&mut self, a: Id, b: Id) -> Id {

@@ -17,6 +17,11 @@ impl Id {
     pub const ONE: Self = Self(1);
     pub const FALSE: Self = Self::ZERO;
     pub const TRUE: Self = Self::ONE;
+
+    /// A number below [`Graph::len`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// Nodes, each with its factor.
@@ -76,6 +81,10 @@ impl Default for Graph {
 }
 
 impl Graph {
+    pub fn len(&self) -> usize {
+        self.ops.len()
+    }
+
     pub fn op(&self, id: Id) -> &Op {
         &self.ops[id.0 as usize]
     }
@@ -140,7 +149,7 @@ impl Graph {
         }
     }
 
-    pub(super) fn entry(&self, table: usize, index: i64) -> i64 {
+    pub fn entry(&self, table: usize, index: i64) -> i64 {
         *self.tables[table].get(index as usize).unwrap_or(&self.tables[table][0])
     }
 

@@ -26,6 +26,15 @@ impl Interval {
         points.try_fold(first?, |hull, point| Some(hull.hull(point?)))
     }
 
+    /// The interval of a constant plus terms, each with its factor, unless that may wrap.
+    pub fn of_sum(terms: impl IntoIterator<Item = (Self, i64)>, constant: i64) -> Option<Self> {
+        let ends = terms.into_iter().try_fold([i128::from(constant); 2], |[low, high], (term, factor)| {
+            let [a, b] = term.ends().map(|end| end * i128::from(factor));
+            Some([low.checked_add(a.min(b))?, high.checked_add(a.max(b))?])
+        });
+        Self::around(ends?)
+    }
+
     pub fn ends(self) -> [i128; 2] {
         [self.low.into(), self.high.into()]
     }

@@ -12,13 +12,16 @@ mod logic;
 mod lower;
 mod operation;
 pub mod paths;
+mod print;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use crate::diagnostic::Span;
 pub use graph::{Graph, Id, Op};
 pub use interval::Interval;
 pub use operation::{Binary, Unary};
-pub use translate::{Coordinate, Effort, Model, model, translate};
+pub use translate::{Cellwise, Coordinate, Effort, Model, cellwise, model, translate};
 
 /// A function of a state that the file defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

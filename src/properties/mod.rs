@@ -4,6 +4,7 @@
 //! A failure prints its seed and its puzzle, shrunk. `PUZZLERUN_SEED=N` runs that seed alone, and
 //! `PUZZLERUN_FUZZ_SECONDS=N` makes each property go on with fresh seeds until it has run for that long.
 
+mod actions;
 mod engines;
 mod grammar;
 mod harness;

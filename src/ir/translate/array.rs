@@ -43,6 +43,7 @@ impl Rows {
 impl Sym {
     /// Types are checked before anything runs, so this is never asked of an array.
     pub fn int(&self) -> Id {
+        debug_assert!(matches!(self, Self::Int(_)), "an array is no integer");
         if let Self::Int(id) = self { *id } else { Id::ZERO }
     }
 

@@ -1,12 +1,22 @@
 //! Runs the typed tree on an unknown state, and records what it computes.
 //!
-//! It follows [`eval`](crate::eval) part for part. Both branches of an `if` are run, each under its guard,
-//! and a store chooses between the new value and the old by that guard. Loops are unrolled, but for a move's
-//! `for`.
+//! It follows [`eval`](crate::eval) part for part, with a node of the graph wherever that has an integer. Both
+//! branches of an `if` are run, each under its [`guard`], and a store chooses between the new value and the old
+//! by that guard. Loops are unrolled, but for a move's `for`.
+//!
+//! | to see how | read |
+//! | --- | --- |
+//! | the language is run | [`moves`], [`statement`], [`expression`], [`builtin`] |
+//! | arrays of unknown items work | [`array`], [`sequence`], [`order`] |
+//! | a packed state is read and written | [`packed`], [`successor`], [`distinct`] |
+//! | the rules are laid out for reasoning | [`cells`], [`model`] |
 
 mod array;
 mod builtin;
+mod cells;
+mod distinct;
 mod expression;
+mod guard;
 mod model;
 mod moves;
 mod order;
@@ -19,7 +29,6 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::logic::Facts;
 use super::{Function, Graph, Id, Instruction, Program};
 use crate::diagnostic::Span;
 use crate::eval::Machine;
@@ -27,6 +36,7 @@ use crate::instance::Instance;
 use crate::limits::{Halt, Run, with_stack};
 use crate::typing::rules::Body;
 use array::{Rows, Sym};
+pub use cells::{Cellwise, cellwise};
 pub use model::{Coordinate, Model, model};
 
 /// How far a translation may go.
@@ -59,6 +69,39 @@ struct Local {
     guard: Id,
 }
 
+/// What becomes of a move that is available.
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    /// The words of the state after it are emitted.
+    Words,
+    /// The code of each cell after it is emitted.
+    Cells,
+    /// It is counted, as for [`Function::Tally`].
+    Tally,
+}
+
+/// A move that has been translated, or all those of a loop.
+struct Outcome {
+    required: Id,
+    after: Vec<Sym>,
+}
+
+/// How far the `for` that is being written out may go, before it is made a loop instead.
+#[derive(Clone, Copy)]
+struct Unrolling {
+    max_outcomes: usize,
+    max_work: usize,
+}
+
+/// A search of a whole permutation for a constant.
+#[derive(Clone, Copy, PartialEq)]
+struct Sought {
+    variable: usize,
+    value: i64,
+    /// The cell that has it.
+    place: Id,
+}
+
 struct Translator<'a> {
     instance: &'a Instance<'a>,
     machine: Machine<'a>,
@@ -74,14 +117,11 @@ struct Translator<'a> {
     required: Id,
     /// Whether the innermost loop has not been left by `break`.
     looping: Id,
-    /// Whether moves are counted, as for [`Function::Tally`], rather than made.
-    is_tally: bool,
-    /// Each move so far: what it requires, and the state after it.
-    outcomes: Vec<(Id, Vec<Sym>)>,
-    /// The moves and the work at which the `for` being written out is abandoned.
-    unrolling: Option<(usize, usize)>,
-    /// Each search of a whole permutation for a constant: the variable, the constant, and its place.
-    searches: Vec<(usize, i64, Id)>,
+    output: Output,
+    outcomes: Vec<Outcome>,
+    unrolling: Option<Unrolling>,
+    searches: Vec<Sought>,
+    last_sort: Option<order::Sort>,
     /// The constant arrays, by the address of their items.
     constants: FxHashMap<usize, Rc<Rows>>,
 }
@@ -89,7 +129,9 @@ struct Translator<'a> {
 /// The program for a function, unless it takes more than the effort allowed.
 pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run<Option<Program>> {
     let (rules, mut translator) = (&instance.case.rules, Translator::new(instance, effort));
-    translator.is_tally = function == Function::Tally;
+    if function == Function::Tally {
+        translator.output = Output::Tally;
+    }
     let translated = translator.block(|translator| match function {
         Function::Moves | Function::Tally => translator.moves(),
         Function::Form => translator.standard_form(),
@@ -122,10 +164,11 @@ impl<'a> Translator<'a> {
             guard: Id::TRUE,
             required: Id::TRUE,
             looping: Id::TRUE,
-            is_tally: false,
+            output: Output::Words,
             outcomes: Vec::new(),
             unrolling: None,
             searches: Vec::new(),
+            last_sort: None,
             constants: FxHashMap::default(),
         };
         translator.state =
@@ -161,101 +204,16 @@ impl<'a> Translator<'a> {
     /// Counts work, and stops if that is too much.
     fn spend(&mut self, work: usize) -> Try<()> {
         self.graph.work = self.graph.work.saturating_add(work);
-        match self.unrolling {
-            Some((moves, work)) if self.outcomes.len() > moves || self.graph.work > work => {
-                Err(Stop::TooManyMoves)
-            }
-            _ if self.graph.work > self.effort.work => Err(Stop::TooLarge),
-            _ => Ok(()),
+        if let Some(Unrolling { max_outcomes, max_work }) = self.unrolling
+            && (self.outcomes.len() > max_outcomes || self.graph.work > max_work)
+        {
+            return Err(Stop::TooManyMoves);
         }
+        if self.graph.work > self.effort.work { Err(Stop::TooLarge) } else { Ok(()) }
     }
 
     /// What the evaluator has found. Its errors are raised only where the guard holds.
     fn evaluated<T>(result: Run<T>) -> Try<T> {
         result.map_err(|halt| if let Halt::Error(_) = halt { Stop::GiveUp } else { Stop::Halt(halt) })
-    }
-
-    /// Leaves to the evaluator every state that gets here.
-    fn gap(&mut self, span: Span) -> Stop {
-        self.gaps.push(span);
-        Stop::GiveUp
-    }
-
-    fn facts(&self) -> Facts {
-        let mut facts = self.graph.facts(&[self.guard]);
-        facts.extend(self.graph.facts(&[self.required]));
-        facts
-    }
-
-    /// A condition, or its value if the guard settles that.
-    fn settled(&self, condition: Id) -> Id {
-        if self.graph.known(condition).is_some() {
-            return condition;
-        }
-        self.graph
-            .decide(&self.facts(), condition)
-            .map_or(condition, |truth| if truth { Id::TRUE } else { Id::FALSE })
-    }
-
-    /// Runs `work` where a condition holds. It has no result if there is nowhere that it succeeds.
-    fn guarded<T>(&mut self, condition: Id, work: impl FnOnce(&mut Self) -> Try<T>) -> Try<Option<T>> {
-        let (outer, condition) = (self.guard, self.settled(condition));
-        self.guard = self.graph.and(outer, condition);
-        let result = match self.guard {
-            Id::FALSE => Ok(None),
-            guard => match work(self) {
-                Err(Stop::GiveUp) if guard != outer => {
-                    self.steps.push(Instruction::GiveUp(guard));
-                    Ok(None)
-                }
-                result => result.map(Some),
-            },
-        };
-        self.guard = outer;
-        result
-    }
-
-    /// Gives up where the guard holds and this does not.
-    fn ensure(&mut self, condition: Id) -> Try<()> {
-        let failure = self.graph.not(self.settled(condition));
-        self.forbid(failure)
-    }
-
-    fn forbid(&mut self, failure: Id) -> Try<()> {
-        match self.settled(failure) {
-            Id::FALSE => {}
-            Id::TRUE => return Err(Stop::GiveUp),
-            failure => self.steps.push(Instruction::GiveUp(self.graph.and(self.guard, failure))),
-        }
-        Ok(())
-    }
-
-    /// Refuses the move where the guard holds and this does not.
-    fn require(&mut self, condition: Id) -> Try<()> {
-        match self.graph.select(self.guard, self.settled(condition), Id::TRUE) {
-            Id::TRUE => {}
-            Id::FALSE => return Err(Stop::Refused),
-            condition => {
-                self.steps.push(Instruction::Require(condition));
-                self.required = self.graph.and(self.required, condition);
-            }
-        }
-        Ok(())
-    }
-
-    /// The steps that `work` makes, without those at the end that have no effect.
-    fn block(&mut self, work: impl FnOnce(&mut Self) -> Try<()>) -> Try<Vec<Instruction>> {
-        let outer = (std::mem::take(&mut self.steps), self.required, self.state.clone());
-        let result = with_stack(|| work(self));
-        let mut steps = std::mem::take(&mut self.steps);
-        (self.steps, self.required, self.state) = outer;
-        self.guard = Id::TRUE;
-        match result {
-            Ok(()) | Err(Stop::Refused) => {}
-            Err(Stop::GiveUp) => steps.push(Instruction::GiveUp(Id::TRUE)),
-            Err(stop) => return Err(stop),
-        }
-        while steps.pop_if(|step| matches!(step, Instruction::Require(_))).is_some() {}
-        Ok(steps)
     }
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Effort, Stop, Sym, Translator, Try, finished};
+use super::distinct::Swap;
+use super::{Effort, Outcome, Sought, Stop, Sym, Translator, Try, finished};
 use crate::instance::Instance;
 use crate::ir::{Graph, Id, Instruction, Interval};
 use crate::limits::Run;
@@ -65,7 +66,7 @@ impl Translator<'_> {
             .iter()
             .positions(|field| field.is_permutation())
             .map(|variable| Coordinate::Parity { variable });
-        let positions = searches.iter().flat_map(|&(variable, value, _)| {
+        let positions = searches.iter().flat_map(|&Sought { variable, value, .. }| {
             (0..fields[variable].shape.len()).map(move |level| Coordinate::Position {
                 variable,
                 value,
@@ -75,16 +76,17 @@ impl Translator<'_> {
         let coordinates = cells.chain(parities).chain(positions).collect_vec();
         let parities = fields.iter().map(|_| self.graph.unknown(Interval::BOOL)).collect_vec();
         let nodes = self.coordinates(&self.state.clone(), &parities, &searches)?;
-        let outcomes = std::mem::take(&mut self.outcomes).into_iter().map(|(given, after)| {
-            self.required = given;
-            Ok(Transition { given, after: self.coordinates(&after, &parities, &searches)? })
-        });
+        let outcomes =
+            std::mem::take(&mut self.outcomes).into_iter().map(|Outcome { required: given, after }| {
+                self.required = given;
+                Ok(Transition { given, after: self.coordinates(&after, &parities, &searches)? })
+            });
         let transitions = has_moves.then(|| outcomes.try_collect()).transpose()?;
-        let pivots = searches.iter().map(|search| search.2).collect();
+        let pivots = searches.iter().map(|search| search.place).collect();
         Ok(Model { graph: self.graph, coordinates, nodes, transitions, goal, pivots })
     }
 
-    fn coordinates(&mut self, state: &[Sym], parities: &[Id], searches: &[(usize, i64, Id)]) -> Try<Vec<Id>> {
+    fn coordinates(&mut self, state: &[Sym], parities: &[Id], searches: &[Sought]) -> Try<Vec<Id>> {
         let (mut nodes, mut swaps) = (Vec::new(), Vec::new());
         for (variable, value) in state.iter().enumerate() {
             let (field, mut cells) = (self.field(variable), Vec::new());
@@ -97,16 +99,16 @@ impl Translator<'_> {
                 nodes.push(self.graph.unknown(Interval::BOOL));
                 continue;
             };
-            let real = swaps.iter().map(|&(guard, a, b)| {
+            let real = swaps.iter().map(|&Swap { guard, a, b }| {
                 let is_idle = self.graph.equal(a, b);
                 (self.graph.select(is_idle, Id::FALSE, guard), 1)
             });
             let terms = real.chain([(parities[variable], 1)]).collect_vec();
             nodes.push(self.graph.sum(terms, 0));
         }
-        for &(variable, _, mut place) in searches {
+        for &Sought { variable, mut place, .. } in searches {
             let field = self.field(variable);
-            for &(guard, a, b) in swaps[variable].iter().flatten() {
+            for &Swap { guard, a, b } in swaps[variable].iter().flatten() {
                 let (is_a, is_b) = (self.graph.equal(place, a), self.graph.equal(place, b));
                 let unless_a = self.graph.select(is_b, a, place);
                 let swapped = self.graph.select(is_a, b, unless_a);

@@ -2,7 +2,8 @@
 //!
 //! A `for` is written out if it makes few moves, since its names are then constants. Otherwise it is a loop.
 
-use super::{Stop, Sym, Translator, Try};
+use super::successor::Breach;
+use super::{Outcome, Output, Stop, Sym, Translator, Try, Unrolling};
 use crate::ir::{Id, Instruction, Interval};
 use crate::typing::rules::{Clause, Expr, Kind, Move, Objective, Pattern};
 
@@ -40,14 +41,14 @@ fn add_stages<'r>(pattern: &'r Pattern, array: &'r Expr, stages: &mut Vec<Stage<
 
 impl Translator<'_> {
     pub fn moves(&mut self) -> Try<()> {
-        for (index, rule) in self.instance.case.rules.moves.iter().enumerate() {
-            let mut stages = Vec::new();
-            rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
-            self.nest(|outer| {
-                outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages))
-            })?;
-        }
-        Ok(())
+        (0..self.instance.case.rules.moves.len()).try_for_each(|rule| self.moves_of(rule))
+    }
+
+    /// The moves that one `[[move]]` makes.
+    pub fn moves_of(&mut self, index: usize) -> Try<()> {
+        let (rule, mut stages) = (&self.instance.case.rules.moves[index], Vec::new());
+        rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
+        self.nest(|outer| outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages)))
     }
 
     pub fn standard_form(&mut self) -> Try<()> {
@@ -94,30 +95,45 @@ impl Translator<'_> {
     /// Runs `body` for each of `0..<count`.
     fn each_move(&mut self, count: Id, body: &dyn Fn(&mut Self, Id) -> Try<()>) -> Try<()> {
         let Interval { low, high } = self.graph.interval(count);
-        let allowed = self.effort.unrolled_moves;
-        if high <= if low == high { 16 * allowed as i64 } else { FEW.min(allowed as i64) } {
-            let (outer, before) = (self.unrolling, (self.steps.len(), self.outcomes.len(), self.gaps.len()));
-            self.unrolling = outer.or(Some((before.1 + allowed, self.graph.work + allowed * WORK_PER_MOVE)));
-            let unrolled = (0..high).try_for_each(|at| {
-                self.nest(|translator| {
-                    let is_there = translator.graph.within(count, Interval::new(at + 1, i64::MAX));
-                    translator.require(is_there)?;
-                    let at = translator.graph.constant(at);
-                    body(translator, at)
-                })
-            });
-            self.unrolling = outer;
-            if !matches!((&unrolled, outer), (Err(Stop::TooManyMoves), None)) {
-                return unrolled;
-            }
-            self.steps.truncate(before.0);
-            self.outcomes.truncate(before.1);
-            self.gaps.truncate(before.2);
+        let allowed = self.effort.unrolled_moves as i64;
+        let most = if low == high || self.output == Output::Cells { 16 * allowed } else { FEW.min(allowed) };
+        if high <= most && self.unroll(count, body)? {
+            return Ok(());
         }
         let counter = self.graph.unknown(Interval::new(0, high - 1));
         let body = self.block(|translator| body(translator, counter))?;
         self.steps.push(Instruction::Loop { counter, count, body });
         Ok(())
+    }
+
+    /// Writes `body` out for each of `0..<count`, and says whether that stayed within the effort allowed.
+    fn unroll(&mut self, count: Id, body: &dyn Fn(&mut Self, Id) -> Try<()>) -> Try<bool> {
+        let (steps, outcomes, gaps) = (self.steps.len(), self.outcomes.len(), self.gaps.len());
+        let (outer, allowed) = (self.unrolling, self.effort.unrolled_moves);
+        let own = Unrolling {
+            max_outcomes: outcomes + allowed,
+            max_work: self.graph.work + allowed * WORK_PER_MOVE,
+        };
+        self.unrolling = outer.or(Some(own));
+        let unrolled = (0..self.graph.interval(count).high).try_for_each(|at| {
+            self.nest(|translator| {
+                let is_there = translator.graph.within(count, Interval::new(at + 1, i64::MAX));
+                translator.require(is_there)?;
+                let at = translator.graph.constant(at);
+                body(translator, at)
+            })
+        });
+        self.unrolling = outer;
+        match unrolled {
+            // It is the outermost `for` that becomes a loop.
+            Err(Stop::TooManyMoves) if outer.is_none() => {
+                self.steps.truncate(steps);
+                self.outcomes.truncate(outcomes);
+                self.gaps.truncate(gaps);
+                Ok(false)
+            }
+            unrolled => unrolled.map(|()| true),
+        }
     }
 
     fn attempt(&mut self, index: usize) -> Try<()> {
@@ -127,19 +143,16 @@ impl Translator<'_> {
             self.int(when).and_then(|when| self.require(when))?;
         }
         self.statements(&rule.statements)?;
-        let words = self.successor(&before, |translator, bounded, holds| {
-            if let Some(variable) = bounded.filter(|_| translator.is_tally && holds != Id::TRUE) {
-                translator
-                    .steps
-                    .push(Instruction::Count(rules.moves.len() + variable, translator.graph.not(holds)));
-            }
-            translator.require(holds)
-        })?;
+        let words = match self.output {
+            Output::Cells => self.successor_cells(&before)?,
+            Output::Words | Output::Tally => self.successor(&before, Self::refuse_unless)?,
+        };
         for (_, condition) in &rules.always {
             self.run(condition).and_then(|holds| self.require(holds))?;
         }
-        self.outcomes.push((self.required, std::mem::replace(&mut self.state, before)));
-        if self.is_tally {
+        let after = std::mem::replace(&mut self.state, before);
+        self.outcomes.push(Outcome { required: self.required, after });
+        if self.output == Output::Tally {
             self.steps.push(Instruction::Count(index, Id::ONE));
             return Ok(());
         }
@@ -150,5 +163,16 @@ impl Translator<'_> {
         }
         self.steps.push(Instruction::Emit(words, cost));
         Ok(())
+    }
+
+    /// Refuses a move unless its new state is inside the types in some respect.
+    fn refuse_unless(&mut self, breach: Breach, holds: Id) -> Try<()> {
+        if let (Breach::Bounds { variable }, Output::Tally) = (breach, self.output)
+            && holds != Id::TRUE
+        {
+            let word = self.instance.case.rules.moves.len() + variable;
+            self.steps.push(Instruction::Count(word, self.graph.not(holds)));
+        }
+        self.require(holds)
     }
 }

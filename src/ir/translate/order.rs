@@ -12,6 +12,11 @@ use crate::value::Relation;
 
 const KEY_BITS: u32 = 62;
 
+pub struct Sort {
+    given: Sym,
+    sorted: Sym,
+}
+
 /// How to get arrays back from their keys.
 struct Packing {
     shape: Vec<usize>,
@@ -41,6 +46,11 @@ impl Translator<'_> {
         if let (Sym::Int(a), Sym::Int(b)) = (a, b) {
             return Ok(self.graph.equal(*a, *b));
         }
+        for (array, other) in [(a, b), (b, a)] {
+            if self.last_sort.as_ref().is_some_and(|sort| sort.given.is(array) && sort.sorted.is(other)) {
+                return self.is_sorted(array);
+            }
+        }
         let lens = (self.len(a), self.len(b));
         let mut all = self.graph.equal(lens.0, lens.1);
         for at in 0..self.graph.interval(lens.0).high.min(self.graph.interval(lens.1).high) as usize {
@@ -51,6 +61,17 @@ impl Translator<'_> {
             let is_same = self.equal(&ours, &theirs)?;
             let agrees = self.graph.select(is_there, is_same, Id::TRUE);
             all = self.graph.and(all, agrees);
+        }
+        Ok(all)
+    }
+
+    /// `a == sort(a)` needs no sorting, and in this form it can be reasoned about.
+    fn is_sorted(&mut self, array: &Sym) -> Try<Id> {
+        let mut all = Id::TRUE;
+        for ((_, earlier), (is_there, later)) in self.entries_of(array)?.into_iter().tuple_windows() {
+            let falls = self.less(&later, &earlier)?;
+            let falls = self.graph.and(is_there, falls);
+            all = self.graph.select(falls, Id::FALSE, all);
         }
         Ok(all)
     }
@@ -122,7 +143,9 @@ impl Translator<'_> {
         }
         let items = items.into_iter().map(|key| self.unpack_key(&packing, key)).try_collect()?;
         let len = self.len(array);
-        Ok(self.list(items, len))
+        let sorted = self.list(items, len);
+        self.last_sort = Some(Sort { given: array.clone(), sorted: sorted.clone() });
+        Ok(sorted)
     }
 
     /// The length at each level, if it is the same in every state and for every part.

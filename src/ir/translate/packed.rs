@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::{Sym, Translator};
+use super::{Sought, Sym, Translator};
 use crate::eval::Values;
 use crate::ir::{Binary, Id, Interval, Op, Unary};
 use crate::layout::Field;
@@ -26,6 +26,16 @@ pub struct Patch {
     pub guard: Id,
     pub cell: Id,
     pub value: Id,
+}
+
+impl Sym {
+    /// The patches on a variable, if this is the whole of it and nothing more than patched.
+    pub fn patches_on(&self, variable: usize) -> Option<&[Patch]> {
+        match self {
+            Self::View(view) if view.variable == variable && view.level == 0 => Some(&view.patches),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Translator<'a> {
@@ -87,9 +97,9 @@ impl<'a> Translator<'a> {
 
     /// The value of a cell, which must exist, after some patches.
     pub fn read(&mut self, variable: usize, patches: &[Patch], cell: Id) -> Id {
-        let sought = self.searches.iter().find(|search| (search.0, search.2) == (variable, cell));
+        let sought = self.searches.iter().find(|search| search.variable == variable && search.place == cell);
         let stored = match sought {
-            Some(&(_, value, _)) => self.graph.constant(value),
+            Some(&Sought { value, .. }) => self.graph.constant(value),
             None => {
                 let code = self.code(variable, cell);
                 self.decode(variable, code)
@@ -125,7 +135,7 @@ impl<'a> Translator<'a> {
         self.graph.narrow(code, codes.unwrap_or(Interval::ALL))
     }
 
-    fn decode(&mut self, variable: usize, code: Id) -> Id {
+    pub fn decode(&mut self, variable: usize, code: Id) -> Id {
         let field = self.field(variable);
         match field.alphabet.as_deref() {
             Some(&[first, second]) => self.graph.sum([(code, second - first)], first),
@@ -203,7 +213,7 @@ impl<'a> Translator<'a> {
         let cells = Interval::new(0, field.len as i64 - 1);
         if field.is_permutation() && is_valid == Id::TRUE {
             first = self.graph.narrow(first, cells);
-            let search = self.graph.known(wanted).map(|value| (variable, value, first));
+            let search = self.graph.known(wanted).map(|value| Sought { variable, value, place: first });
             self.searches.extend(search.filter(|search| !self.searches.contains(search)));
         }
         let is_found = self.graph.within(first, cells);

@@ -4,17 +4,17 @@
 //! cell that left its bounds in the middle of a move leaves no trace.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::packed::Patch;
 use super::{Sym, Translator, Try};
-use crate::ir::{Binary, Id, Interval, Op, Unary};
+use crate::ir::{Binary, Id, Op};
 
-/// Where a guard holds, two cells change places.
-pub type Swap = (Id, Id, Id);
-
-/// Given the variable if they are its bounds, deals with a condition that the state must meet.
-type Check<'c, 'a> = dyn Fn(&mut Translator<'a>, Option<usize>, Id) -> Try<()> + 'c;
+/// A way in which a new state may be outside its types.
+#[derive(Clone, Copy)]
+pub enum Breach {
+    Bounds { variable: usize },
+    Repetition,
+}
 
 /// What happens to one word: bits that flip, and then terms that are added.
 #[derive(Clone, Default)]
@@ -23,65 +23,62 @@ struct Change {
     terms: Vec<(Id, i64)>,
 }
 
-impl<'a> Translator<'a> {
-    /// The words of the current state, which was `before`.
+impl Translator<'_> {
+    /// The words of the current state, which was `before`. `check` is handed, for each breach that there might be,
+    /// the condition that there is none.
     pub fn successor(
         &mut self,
         before: &[Sym],
-        check: impl Fn(&mut Self, Option<usize>, Id) -> Try<()>,
+        check: impl Fn(&mut Self, Breach, Id) -> Try<()>,
     ) -> Try<Vec<Id>> {
         self.spend(self.instance.width() + before.len())?;
         let mut changes = vec![Change::default(); self.instance.width()];
         for (variable, (now, was)) in self.state.clone().iter().zip(before).enumerate() {
             if !now.is(was) {
-                self.repack(variable, now, &mut changes, &check)?;
+                let is_in_bounds = self.repack(variable, now, &mut changes)?;
+                check(self, Breach::Bounds { variable }, is_in_bounds)?;
                 let are_distinct = self.are_distinct(variable, now)?;
-                check(self, None, are_distinct)?;
+                check(self, Breach::Repetition, are_distinct)?;
             }
         }
-        let word = |(index, Change { flips, mut terms })| {
-            let index = self.number(index);
-            let word = self.graph.word(index);
-            terms.push((self.graph.with_constant(Binary::Xor, word, flips), 1));
-            self.graph.sum(terms, 0)
-        };
-        Ok(changes.into_iter().enumerate().map(word).collect())
+        Ok(changes.into_iter().enumerate().map(|(index, change)| self.changed_word(index, change)).collect())
     }
 
-    /// The patches on a variable, if it is nothing more than patched.
-    fn patches(variable: usize, value: &Sym) -> Option<&[Patch]> {
-        match value {
-            Sym::View(view) if (view.variable, view.level) == (variable, 0) => Some(&view.patches),
-            _ => None,
-        }
+    fn changed_word(&mut self, index: usize, Change { flips, mut terms }: Change) -> Id {
+        let index = self.number(index);
+        let word = self.graph.word(index);
+        terms.push((self.graph.with_constant(Binary::Xor, word, flips), 1));
+        self.graph.sum(terms, 0)
     }
 
-    fn repack(
-        &mut self,
-        variable: usize,
-        now: &Sym,
-        changes: &mut [Change],
-        check: &Check<'_, 'a>,
-    ) -> Try<()> {
-        let (field, mut cells) = (self.field(variable), Vec::new());
-        let written = match Self::patches(variable, now) {
-            Some(patches) => {
-                match patches.iter().map(|patch| self.graph.known(patch.cell)).collect::<Option<Vec<_>>>() {
-                    None => return self.repack_patches(variable, patches, changes, check),
-                    Some(places) => (places.into_iter().zip(patches).unique_by(|(cell, _)| *cell))
-                        .map(|(cell, patch)| (cell as usize, self.read(variable, patches, patch.cell)))
-                        .collect_vec(),
-                }
-            }
-            None => self.cells(now, &mut cells).map(|()| cells.into_iter().enumerate().collect())?,
+    /// Adds what has happened to a variable to `changes`, and gives the condition that it is within its bounds.
+    fn repack(&mut self, variable: usize, now: &Sym, changes: &mut [Change]) -> Try<Id> {
+        let Some(patches) = now.patches_on(variable) else {
+            let mut cells = Vec::new();
+            self.cells(now, &mut cells)?;
+            return Ok(self.repack_cells(variable, cells.into_iter().enumerate().collect(), changes));
         };
-        let (mut is_valid, facts) = (Id::TRUE, self.facts());
+        let places: Option<Vec<_>> = patches.iter().map(|patch| self.graph.known(patch.cell)).collect();
+        let Some(places) = places else { return self.repack_patches(variable, patches, changes) };
+        let written = places.into_iter().zip(patches).unique_by(|(place, _)| *place);
+        let written =
+            written.map(|(place, patch)| (place as usize, self.read(variable, patches, patch.cell)));
+        let written = written.collect();
+        Ok(self.repack_cells(variable, written, changes))
+    }
+
+    /// Repacks cells whose places are known, each given with its last value.
+    fn repack_cells(&mut self, variable: usize, written: Vec<(usize, Id)>, changes: &mut [Change]) -> Id {
+        let (field, facts) = (self.field(variable), self.facts());
+        let mut is_in_bounds = Id::TRUE;
         for (cell, value) in written {
-            let (new, fits) =
-                self.encode(variable, cell % field.codes.len(), self.graph.resolve(&facts, value));
-            is_valid = self.graph.and(is_valid, fits);
-            let (at, (word, shift)) = (self.number(cell), field.place(cell));
+            let value = self.graph.resolve(&facts, value);
+            let (new, fits) = self.encode(variable, cell % field.codes.len(), value);
+            is_in_bounds = self.graph.and(is_in_bounds, fits);
+
+            let at = self.number(cell);
             let old = self.code(variable, at);
+            let (word, shift) = field.place(cell);
             if *self.graph.op(new) == Op::Binary(Binary::Xor, old, Id::ONE) {
                 changes[word].flips |= 1 << shift;
             } else if new != old {
@@ -89,7 +86,7 @@ impl<'a> Translator<'a> {
                 changes[word].terms.extend([(new, 1 << shift), (old, (1_i64 << shift).wrapping_neg())]);
             }
         }
-        check(self, Some(variable), is_valid)
+        is_in_bounds
     }
 
     /// A code, or its value if the move requires it to have one.
@@ -100,100 +97,40 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn repack_patches(
-        &mut self,
-        variable: usize,
-        patches: &[Patch],
-        changes: &mut [Change],
-        check: &Check<'_, 'a>,
-    ) -> Try<()> {
-        let (parts, mut is_valid) = (self.field(variable).codes.len(), Id::TRUE);
-        for (earlier, &Patch { guard, cell, value }) in patches.iter().enumerate() {
-            let old = self.read(variable, &patches[..earlier], cell);
-            let (old, new) = (self.encode(variable, 0, old).0, self.encode(variable, 0, value).0);
-            let (difference, (word, shift)) = (self.graph.subtract(new, old), self.place(variable, cell));
-            let change = self.graph.binary(Binary::Shl, difference, shift);
-            let words = self.graph.interval(word);
-            self.spend(words.span() as usize)?;
-            for index in words.low..=words.high {
-                let is_this = self.graph.equals(word, index);
-                let is_changed = self.graph.and(guard, is_this);
-                changes[index as usize].terms.push((self.graph.select(is_changed, change, Id::ZERO), 1));
-            }
+    /// Repacks stores whose places depend on the state. Each adds its own difference, so they may overlap.
+    fn repack_patches(&mut self, variable: usize, patches: &[Patch], changes: &mut [Change]) -> Try<Id> {
+        let mut is_in_bounds = Id::TRUE;
+        for (earlier, patch) in patches.iter().enumerate() {
+            let old = self.read(variable, &patches[..earlier], patch.cell);
+            self.add_difference(variable, patch, old, changes)?;
 
-            let (last, which) = (self.read(variable, patches, cell), self.graph.divide(cell, parts).1);
+            let last = self.read(variable, patches, patch.cell);
+            let parts = self.field(variable).codes.len();
+            let (_, which) = self.graph.divide(patch.cell, parts);
             for part in 0..parts {
-                let (is_this, fits) =
-                    (self.graph.equals(which, part as i64), self.encode(variable, part, last).1);
+                let is_this = self.graph.equals(which, part as i64);
+                let (_, fits) = self.encode(variable, part, last);
                 let passes = self.graph.select(is_this, fits, Id::TRUE);
-                is_valid = self.graph.and(is_valid, passes);
+                is_in_bounds = self.graph.and(is_in_bounds, passes);
             }
         }
-        check(self, Some(variable), is_valid)
+        Ok(is_in_bounds)
     }
 
-    /// The swaps that have made `now` of a variable, if it can be seen that nothing else has happened.
-    pub fn swaps(&mut self, variable: usize, now: &Sym) -> Try<Option<Vec<Swap>>> {
-        if let Some(patches) = Self::patches(variable, now) {
-            let swap = |first: usize| {
-                let (earlier, [a, b]) = (&patches[..first], *patches[first..].first_chunk()?);
-                let facts = self.graph.facts(&[a.guard, self.required]);
-                let mut was = |cell| {
-                    let value = self.read(variable, earlier, cell);
-                    self.graph.resolve(&facts, value)
-                };
-                (a.guard == b.guard && a.value == was(b.cell) && b.value == was(a.cell))
-                    .then_some((a.guard, a.cell, b.cell))
-            };
-            if let Some(swaps) = (0..patches.len()).step_by(2).map(swap).collect() {
-                return Ok(Some(swaps));
-            }
+    /// Adds what a store changes to each word that its cell may be in.
+    fn add_difference(&mut self, variable: usize, patch: &Patch, old: Id, changes: &mut [Change]) -> Try<()> {
+        let (old, _) = self.encode(variable, 0, old);
+        let (new, _) = self.encode(variable, 0, patch.value);
+        let difference = self.graph.subtract(new, old);
+        let (word, shift) = self.place(variable, patch.cell);
+        let change = self.graph.binary(Binary::Shl, difference, shift);
+        let words = self.graph.interval(word);
+        self.spend(words.span() as usize)?;
+        for index in words.low..=words.high {
+            let is_this = self.graph.equals(word, index);
+            let is_changed = self.graph.and(patch.guard, is_this);
+            changes[index as usize].terms.push((self.graph.select(is_changed, change, Id::ZERO), 1));
         }
-        let (mut cells, mut wanted, was) = (Vec::new(), Vec::new(), self.variable(variable));
-        self.cells(&was, &mut cells)?;
-        self.cells(now, &mut wanted)?;
-        let mut places: FxHashMap<_, _> = cells.iter().copied().zip(0..).collect();
-        let mut swaps = Vec::new();
-        for (here, value) in wanted.into_iter().enumerate() {
-            let Some(there) = places.remove(&value) else { return Ok(None) };
-            if here != there {
-                places.insert(cells[here], there);
-                cells.swap(here, there);
-                swaps.push((Id::TRUE, self.number(here), self.number(there)));
-            }
-        }
-        Ok(Some(swaps))
-    }
-
-    /// Whether a variable that is within its bounds is as distinct as its type asks.
-    fn are_distinct(&mut self, variable: usize, now: &Sym) -> Try<Id> {
-        let (field, mut cells) = (self.field(variable), Vec::new());
-        let parts = field.codes.len();
-        if !field.distinct || parts == 1 && self.swaps(variable, now)?.is_some() {
-            return Ok(Id::TRUE);
-        }
-        self.cells(now, &mut cells)?;
-        if parts == 1 && field.len > 4 && field.width <= 6 {
-            let mut seen = Id::ZERO;
-            for cell in cells {
-                let code = self.encode(variable, 0, cell).0;
-                let bit = self.graph.binary(Binary::Shl, Id::ONE, code);
-                seen = self.graph.binary(Binary::Or, seen, bit);
-            }
-            let count = self.graph.unary(Unary::Popcount, seen);
-            return Ok(self.graph.within(count, Interval::point(field.len as i64)));
-        }
-        let (mut before, was) = (Vec::new(), self.variable(variable));
-        self.cells(&was, &mut before)?;
-        let mut all = Id::TRUE;
-        for ((a, was_a), (b, was_b)) in cells.chunks(parts).zip(before.chunks(parts)).tuple_combinations() {
-            self.spend(1)?;
-            if a != was_a || b != was_b {
-                let alike = a.iter().zip(b).map(|(&a, &b)| self.graph.equal(a, b)).collect_vec();
-                let is_same = self.graph.all(alike);
-                all = self.graph.select(is_same, Id::FALSE, all);
-            }
-        }
-        Ok(all)
+        Ok(())
     }
 }

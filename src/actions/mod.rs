@@ -1,0 +1,217 @@
+//! The moves and the goal, cell by cell: the form in which a puzzle can be run backward, or with parts left out.
+//!
+//! An *action* is one case of a move. Its guard allows each cell a set of codes, and each cell that it writes becomes
+//! a constant or a table of one old cell. This is the form of PSVN (Hernádvölgyi and Holte, 1999) and of SAS+
+//! planning. It is found by splitting each move on the few cells that steer it, and it is exact in every state inside
+//! the types, reachable or not.
+
+mod cube;
+mod partial;
+mod print;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::diagnostic::shorten;
+use crate::instance::Instance;
+use crate::ir::{self, Cellwise, Effort};
+use crate::limits::{Halt, Run};
+pub use cube::{Codes, Cube};
+use split::Splitter;
+
+const MAX_CELLS: usize = 1024;
+/// The most actions in a puzzle, and the most cubes in its goal.
+const MAX_CASES: usize = 1 << 14;
+/// The splitter's steps that take about as long as one unit of translation.
+const STEPS_PER_WORK: usize = 16;
+
+/// Which move an action is a case of. No two actions of one move apply in the same state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MoveId {
+    /// Which `[[move]]`.
+    pub rule: usize,
+    /// Which of the moves that its `for` can make.
+    pub combination: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Set(u8),
+    /// The entry of a table at the old code of a cell. Only the entries that the guard allows mean anything.
+    Map {
+        source: usize,
+        table: Vec<u8>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub id: MoveId,
+    pub cost: i64,
+    pub guard: Cube,
+    /// The cells that may change, in order.
+    pub effects: Vec<(usize, Effect)>,
+}
+
+/// A puzzle's moves. In a state that is in no failure, the available moves are, in order, the actions whose guard
+/// holds and whose result has no repeat in a `distinct` array.
+pub struct Actions {
+    pub actions: Vec<Action>,
+    /// The states in which some move fails to evaluate.
+    pub failures: Vec<Cube>,
+    /// All that the bounds of the types allow.
+    pub bounds: Cube,
+    /// The cells of each `distinct` array of plain cells.
+    pub distinct: Vec<Range<usize>>,
+    rules: Cellwise,
+}
+
+pub struct Goal {
+    /// The goal states, in cubes that do not overlap.
+    pub cubes: Vec<Cube>,
+    /// The states in which the goal fails to evaluate.
+    pub failures: Vec<Cube>,
+}
+
+/// Why the moves or the goal have not been put as cubes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    TooManyCells,
+    /// The variable with this name has too many values.
+    Wide(String),
+    /// This expression cannot be translated.
+    Gap(String),
+    TooManyCases,
+    /// More work might do it.
+    Effort,
+}
+
+/// Why a derivation did not finish.
+enum Stop {
+    Obstacle(Obstacle),
+    Halt(Halt),
+}
+
+impl From<Obstacle> for Stop {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}
+
+/// Splits cells in their declared order, and else in the reverse: a search through an array, as for the top disc, has
+/// few cases only if it is split from the end where it begins.
+fn in_either_order<T>(split: impl Fn(bool) -> Result<T, Stop>) -> Run<Result<T, Obstacle>> {
+    let result = match split(false) {
+        Err(Stop::Obstacle(_)) => split(true),
+        result => result,
+    };
+    match result {
+        Ok(found) => Ok(Ok(found)),
+        Err(Stop::Obstacle(obstacle)) => Ok(Err(obstacle)),
+        Err(Stop::Halt(halt)) => Err(halt),
+    }
+}
+
+impl Actions {
+    /// The actions, if they can be found in about so many `steps` of a few nanoseconds.
+    pub fn derive(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
+        let (bounds, distinct) = match types_of(instance) {
+            Ok(types) => types,
+            Err(obstacle) => return Ok(Err(obstacle)),
+        };
+        let effort = Effort { work: steps / STEPS_PER_WORK, unrolled_moves: MAX_CASES };
+        let Some(rules) = ir::cellwise(instance, effort)? else { return Ok(Err(Obstacle::Effort)) };
+        if let Some(&gap) = rules.gaps.first() {
+            return Ok(Err(Obstacle::Gap(shorten(&instance.case.rules.quote(gap), 60).to_string())));
+        }
+        let blank = Self { actions: Vec::new(), failures: Vec::new(), bounds, distinct, rules };
+        let moves = in_either_order(|is_reversed| {
+            Splitter::new(&blank, instance.limits(), steps, is_reversed, &|_| true).moves()
+        })?;
+        Ok(moves.map(|(actions, failures)| Self { actions, failures, ..blank }))
+    }
+
+    /// The goal, among the states that `narrow` lets through. That takes out of a cube any codes that it has no
+    /// interest in, and says whether anything of interest may be left.
+    pub fn goal(
+        &self,
+        instance: &Instance,
+        steps: usize,
+        narrow: &dyn Fn(&mut Cube) -> bool,
+    ) -> Run<Result<Goal, Obstacle>> {
+        in_either_order(|is_reversed| {
+            Splitter::new(self, instance.limits(), steps, is_reversed, narrow).goal()
+        })
+    }
+}
+
+/// The codes that each cell may have, and the cells of each `distinct` array of plain cells.
+fn types_of(instance: &Instance) -> Result<(Cube, Vec<Range<usize>>), Obstacle> {
+    let (mut bounds, mut distinct) = (Vec::new(), Vec::new());
+    for (field, variable) in instance.layout.fields.iter().zip(&instance.case.rules.variables) {
+        if bounds.len() + field.len > MAX_CELLS {
+            return Err(Obstacle::TooManyCells);
+        }
+        if field.distinct && field.codes.len() == 1 {
+            distinct.push(bounds.len()..bounds.len() + field.len);
+        }
+        for &(low, high) in field.codes.iter().cycle().take(field.len) {
+            let high = u8::try_from(high).map_err(|_| Obstacle::Wide(variable.name.clone()))?;
+            bounds.push((low as u8..=high).collect());
+        }
+    }
+    Ok((Cube(bounds), distinct))
+}
+
+/// The code of each cell of a packed state, in a puzzle that has actions.
+pub fn cells_of(instance: &Instance, state: &[u64]) -> Vec<u8> {
+    let fields = instance.layout.fields.iter();
+    fields.flat_map(|field| (0..field.len).map(move |cell| field.code(state, cell) as u8)).collect_vec()
+}
+
+/// The plain meaning of actions, which tests hold to the evaluator.
+#[cfg(test)]
+impl Actions {
+    pub fn is_distinct(&self, state: &[u8]) -> bool {
+        self.distinct.iter().all(|cells| state[cells.clone()].iter().all_unique())
+    }
+
+    pub fn successors(&self, state: &[u8]) -> impl Iterator<Item = (&Action, Vec<u8>)> {
+        let applicable = self.actions.iter().filter(|action| action.guard.contains(state));
+        applicable.map(|action| (action, action.apply(state))).filter(|(_, after)| self.is_distinct(after))
+    }
+}
+
+#[cfg(test)]
+impl Action {
+    pub fn apply(&self, before: &[u8]) -> Vec<u8> {
+        let mut after = before.to_vec();
+        for (cell, effect) in &self.effects {
+            after[*cell] = match effect {
+                Effect::Set(code) => *code,
+                Effect::Map { source, table } => table[usize::from(before[*source])],
+            };
+        }
+        after
+    }
+
+    /// The states that it turns into this one, if there are any.
+    pub fn regress(&self, after: &[u8]) -> Option<Cube> {
+        let mut before = self.guard.clone();
+        for (cell, &code) in after.iter().enumerate() {
+            match self.effects.iter().find(|(written, _)| *written == cell) {
+                None => before[cell].retain(|old| old == code),
+                Some((_, Effect::Set(set))) if *set == code => {}
+                Some((_, Effect::Set(_))) => return None,
+                Some((_, Effect::Map { source, table })) => {
+                    before[*source].retain(|old| table[usize::from(old)] == code);
+                }
+            }
+        }
+        before.iter().all(|codes| !codes.is_empty()).then_some(before)
+    }
+}

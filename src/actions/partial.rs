@@ -1,0 +1,225 @@
+//! What a node comes to over all the states of a cube: a constant, a table of one cell, or something that needs the
+//! cube to be split.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::{Codes, Cube};
+use crate::ir::{Binary, Cellwise, Graph, Id, Interval, Op};
+use crate::limits::with_stack;
+
+/// A function of one cell. Only the entries for the codes in the cube mean anything.
+#[derive(Clone)]
+pub struct Table {
+    pub cell: usize,
+    pub entries: Rc<[i64]>,
+}
+
+#[derive(Clone)]
+pub enum Partial {
+    Constant(i64),
+    Table(Table, Interval),
+    /// It depends on several cells, and the pivot is the best to settle first.
+    Mixed(Pivot, Interval),
+}
+
+/// A function of one cell, by whose values a cube may be split.
+#[derive(Clone)]
+pub struct Pivot {
+    pub table: Table,
+    /// Whether it chooses between other values, rather than being an operand.
+    steers: bool,
+}
+
+impl Partial {
+    fn interval(&self) -> Interval {
+        match *self {
+            Self::Constant(value) => Interval::point(value),
+            Self::Table(_, interval) | Self::Mixed(_, interval) => interval,
+        }
+    }
+
+    /// What to split by, to bring this nearer to a constant.
+    pub fn pivot(&self) -> Option<Pivot> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Table(table, _) => Some(Pivot { table: table.clone(), steers: false }),
+            Self::Mixed(pivot, _) => Some(pivot.clone()),
+        }
+    }
+
+    /// The value, or else what to split by.
+    pub fn constant(&self) -> Result<i64, Pivot> {
+        self.pivot().map_or(Ok(self.interval().low), Err)
+    }
+
+    fn at(&self, code: u8) -> i64 {
+        match self {
+            Self::Table(table, _) => table.entries[usize::from(code)],
+            other => other.interval().low,
+        }
+    }
+}
+
+/// A cube, and how often each cell has been split on the way to it.
+#[derive(Clone)]
+pub struct Branch {
+    pub cube: Cube,
+    pub splits: Vec<u8>,
+}
+
+pub struct Evaluator<'a> {
+    graph: &'a Graph,
+    cells: &'a [Id],
+    /// Whether the last cell is the first to be split, other things being equal.
+    is_reversed: bool,
+    /// What each node comes to in the current branch, if that has been asked.
+    known: Vec<Option<Partial>>,
+    asked: Vec<Id>,
+    branch: Branch,
+    pub steps: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(rules: &'a Cellwise, is_reversed: bool) -> Self {
+        let branch = Branch { cube: Cube(Vec::new()), splits: Vec::new() };
+        let (graph, cells) = (&rules.graph, &rules.cells[..]);
+        Self {
+            graph,
+            cells,
+            is_reversed,
+            known: vec![None; graph.len()],
+            asked: Vec::new(),
+            branch,
+            steps: 0,
+        }
+    }
+
+    /// Makes this the branch that [`Self::value`] speaks of. Its cube must not be empty.
+    pub fn enter(&mut self, branch: &Branch) {
+        self.steps += branch.cube.len() / 4;
+        if self.branch.cube != branch.cube {
+            self.asked.drain(..).for_each(|id| self.known[id.index()] = None);
+            self.branch = branch.clone();
+        }
+    }
+
+    pub fn value(&mut self, id: Id) -> Partial {
+        if let Some(value) = self.graph.known(id) {
+            return Partial::Constant(value);
+        }
+        if let Some(known) = &self.known[id.index()] {
+            return known.clone();
+        }
+        self.steps += 8;
+        let value = with_stack(|| self.compute(id));
+        self.known[id.index()] = Some(value.clone());
+        self.asked.push(id);
+        value
+    }
+
+    fn compute(&mut self, id: Id) -> Partial {
+        let op = self.graph.op(id);
+        match *op {
+            Op::Unknown(_) if let Some(cell) = self.cells.iter().position(|&cell| cell == id) => {
+                return self.tabulate(cell, i64::from);
+            }
+            Op::Select(condition, a, b) if let Partial::Constant(truth) = self.value(condition) => {
+                return self.value(if truth == 0 { b } else { a });
+            }
+            _ => {}
+        }
+        let operands: SmallVec<[Partial; 4]> = op.operands().into_iter().map(|id| self.value(id)).collect();
+        let graph = self.graph;
+        let apply = |code| apply(graph, op, |at| operands[at].at(code));
+        let Some(first) = operands.iter().find_map(Partial::pivot) else {
+            return Partial::Constant(apply(0));
+        };
+        let is_of_that_cell = |operand: &Partial| match operand {
+            Partial::Constant(_) => true,
+            Partial::Table(table, _) => table.cell == first.table.cell,
+            Partial::Mixed(..) => false,
+        };
+        if operands.iter().all(is_of_that_cell) {
+            return self.tabulate(first.table.cell, apply);
+        }
+        let interval = self.interval(id, &operands);
+        match (interval.single(), op, &operands[0]) {
+            (Some(value), ..) => Partial::Constant(value),
+            (_, Op::Select(..), Partial::Table(..)) => {
+                Partial::Mixed(Pivot { steers: true, ..first }, interval)
+            }
+            _ => {
+                let pivots = operands.iter().filter_map(Partial::pivot);
+                Partial::Mixed(pivots.max_by_key(|pivot| self.priority(pivot)).unwrap_or(first), interval)
+            }
+        }
+    }
+
+    /// A cell that has been split before is likely to be where the move is looking.
+    fn priority(&self, pivot: &Pivot) -> impl Ord + use<> {
+        let cell = pivot.table.cell;
+        let place = if self.is_reversed { self.cells.len() - cell } else { cell };
+        (pivot.steers, self.branch.splits[cell] > 0, Reverse(place))
+    }
+
+    fn tabulate(&mut self, cell: usize, function: impl Fn(u8) -> i64) -> Partial {
+        let codes: Codes = self.branch.cube[cell];
+        if let Some(code) = codes.single() {
+            return Partial::Constant(function(code));
+        }
+        self.steps += codes.len();
+        let (mut entries, mut interval) = (vec![0; codes.end()], Interval::new(i64::MAX, i64::MIN));
+        for code in codes.iter() {
+            let value = function(code);
+            entries[usize::from(code)] = value;
+            interval = interval.hull(Interval::point(value));
+        }
+        let table = || Partial::Table(Table { cell, entries: entries.into() }, interval);
+        interval.single().map_or_else(table, Partial::Constant)
+    }
+
+    /// The interval of a node whose operands depend on several cells.
+    fn interval(&self, id: Id, operands: &[Partial]) -> Interval {
+        let (of, anywhere) = (|at: usize| operands[at].interval(), self.graph.interval(id));
+        let truth = |is_sure: bool, is_possible: bool| Interval::new(is_sure.into(), is_possible.into());
+        let here = match *self.graph.op(id) {
+            Op::Sum(ref terms, constant) => {
+                Interval::of_sum(terms.iter().enumerate().map(|(at, term)| (of(at), term.1)), constant)
+                    .unwrap_or(anywhere)
+            }
+            Op::Within(_, wanted) => truth(wanted.covers(of(0)), wanted.meet(of(0)).is_some()),
+            Op::Outside(_, unwanted) => truth(unwanted.meet(of(0)).is_none(), !unwanted.covers(of(0))),
+            Op::Unary(op, _) => op.interval(of(0)),
+            Op::Binary(Binary::Or, a, b) if self.graph.is_bool(a) && self.graph.is_bool(b) => {
+                Binary::Max.interval(of(0), of(1))
+            }
+            Op::Binary(op, ..) => op.interval(of(0), of(1)),
+            Op::Select(..) => of(1).hull(of(2)),
+            _ => anywhere,
+        };
+        here.meet(anywhere).unwrap_or(anywhere)
+    }
+}
+
+/// An operation on the values of its operands.
+fn apply(graph: &Graph, op: &Op, operand: impl Fn(usize) -> i64) -> i64 {
+    let lies_in = |interval: Interval| interval.covers(Interval::point(operand(0)));
+    match *op {
+        Op::Const(value) => value,
+        Op::Word(_) | Op::Unknown(_) => unreachable!("rules with no loop have no unknown but their cells"),
+        Op::Bits(_, shift, width) => (operand(0) as u64 >> shift & u64::MAX >> (u64::BITS - width)) as i64,
+        Op::Sum(ref terms, constant) => {
+            let products = terms.iter().enumerate().map(|(at, term)| operand(at).wrapping_mul(term.1));
+            products.fold(constant, i64::wrapping_add)
+        }
+        Op::Within(_, wanted) => lies_in(wanted).into(),
+        Op::Outside(_, unwanted) => (!lies_in(unwanted)).into(),
+        Op::Unary(op, _) => op.apply(operand(0)),
+        Op::Binary(op, ..) => op.apply(operand(0), operand(1)),
+        Op::Select(..) => operand(if operand(0) == 0 { 2 } else { 1 }),
+        Op::Lookup(table, _) => graph.entry(table, operand(0)),
+    }
+}
