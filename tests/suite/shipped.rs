@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{ENGINES, run};
+use crate::support::{ENGINES, assert_ran_on, run};
 
 /// Every file under `folder`, which is relative to the top of the repository, in order.
 pub fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
@@ -14,12 +14,53 @@ pub fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     found
 }
 
+/// A puzzle file, as its text and as TOML.
+pub struct PuzzleFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub table: toml::Table,
+}
+
+impl PuzzleFile {
+    pub fn read(path: PathBuf) -> Self {
+        // A checkout may have changed the line endings.
+        let text = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+        Self { table: text.parse().unwrap(), path, text }
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.file_stem().unwrap().to_str().unwrap()
+    }
+
+    /// The entries of `[input]` or `[state]`, in order.
+    pub fn section(&self, key: &str) -> impl Iterator<Item = (&String, &toml::Value)> {
+        self.table.get(key).and_then(toml::Value::as_table).into_iter().flatten()
+    }
+
+    /// For each example, the options that give its input.
+    pub fn example_inputs(&self) -> Vec<Vec<String>> {
+        let options = |example: &toml::Value| match example.get("input") {
+            Some(toml::Value::String(text)) => vec!["--input".into(), text.clone()],
+            Some(number) => vec!["--input".into(), number.to_string()],
+            None => Vec::new(),
+        };
+        self.table["example"].as_array().unwrap().iter().map(options).collect()
+    }
+}
+
+pub fn puzzles() -> Vec<PuzzleFile> {
+    files("puzzles").into_iter().map(PuzzleFile::read).collect()
+}
+
 fn examples_hold(threads: &str) {
     let files = files("puzzles");
     let files: Vec<_> = files.iter().map(|path| path.to_str().unwrap()).collect();
     for engine in ENGINES {
-        let run = run(&[&["check", "--engine", engine, "--threads", threads], &files[..]].concat());
-        assert!(run.status == 0 && run.stderr.is_empty(), "on {engine}: {run}");
+        let options = ["check", "--verbose", "--engine", engine, "--threads", threads];
+        let run = run(&[&options, &files[..]].concat());
+        let has_only_notes = run.stderr.lines().all(|line| line.starts_with("note: "));
+        assert!(run.status == 0 && has_only_notes, "on {engine}: {run}");
+        assert_ran_on(engine, &run);
         assert_eq!(run.stdout.lines().filter(|line| !line.ends_with(" 0 examples")).count(), files.len());
     }
 }

@@ -15,9 +15,20 @@ pub struct Run {
     pub stderr: String,
 }
 
+impl Run {
+    /// What `--verbose` said on one topic, such as `engine: `.
+    pub fn notes(&self, topic: &str) -> Vec<&str> {
+        let notes = self.stderr.lines().filter_map(|line| line.strip_prefix("note: "));
+        notes.filter(|note| note.starts_with(topic)).collect()
+    }
+}
+
 /// The program, to be run at the top of the repository with no colour and nothing on standard input.
+///
+/// `PUZZLERUN_PROGRAM` names another build to test in its place, such as a released one.
 pub fn command(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_puzzlerun"));
+    let program = std::env::var_os("PUZZLERUN_PROGRAM");
+    let mut command = Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_puzzlerun").into()));
     command.args(args).current_dir(env!("CARGO_MANIFEST_DIR")).stdin(Stdio::null());
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR").stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -50,12 +61,30 @@ pub fn run_on(text: impl AsRef<[u8]>, args: &[&str]) -> Run {
 
 /// What `run` gives with each engine, which must be the same.
 pub fn on_both_engines(args: &[&str], run: impl Fn(&[&str]) -> Run) -> Run {
-    let runs = ENGINES.iter().map(|engine| run(&[args, &["--engine", engine]].concat()));
-    runs.reduce(|eval, native| {
-        assert_eq!(eval, native, "the engines differ on {args:?}");
-        eval
-    })
-    .unwrap()
+    let run_with = |options: &[&str]| run(&[args, options].concat());
+    let eval = run_with(&["--engine", "eval"]);
+    if cfg!(feature = "native") {
+        assert_eq!(eval, run_with(&["--engine", "native"]), "the engines differ on {args:?}");
+        assert_ran_on("native", &run_with(&["--engine", "native", "--verbose"]));
+    }
+    eval
+}
+
+/// Checks that a run with `--verbose` used this engine alone. Native code may leave its work to the evaluator,
+/// and the two would then agree for no good reason.
+pub fn assert_ran_on(engine: &str, run: &Run) {
+    // A value too large to build is too large to compile.
+    if run.status == 2 && run.stderr.contains("the limit of") {
+        return;
+    }
+    let other = if engine == "native" { "engine: eval" } else { "engine: native" };
+    assert!(run.notes(other).is_empty(), "not all of this ran on {engine}:\n{run}");
+
+    let has_searched = run.status == 0 && !run.notes("search: ").is_empty();
+    let has_no_start = run.stderr.contains("note: dropped ") || run.stdout.contains("no start state");
+    if engine == "native" && has_searched && !has_no_start {
+        assert!(!run.notes("engine: native").is_empty(), "nothing was compiled:\n{run}");
+    }
 }
 
 pub fn finish(child: std::process::Child) -> Run {
