@@ -37,7 +37,7 @@ impl Budget {
         let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
         limits.interrupted = outer.interrupted.clone();
         let settings = Settings { limits, ..*space.settings };
-        work(&space.under(&settings, starts.to_vec()))
+        work(&space.under(&settings, starts.to_vec())?)
     }
 }
 

@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 
 use crate::instance::Walk;
 use crate::limits::Run;
-use crate::search::graph::{Graph, NONE};
+use crate::search::graph::{NONE, StateGraph};
 use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
 
@@ -35,7 +35,7 @@ pub struct Hardest {
 pub fn analyze(solver: &Solver) -> Run<Analysis> {
     let (space, rules) = (solver.space, &solver.space.case.rules);
     solver.require_goal()?;
-    let graph = Graph::explore(space, None)?;
+    let graph = StateGraph::explore(space, None)?;
     let optimal = Optimal::new(&graph)?;
     let (ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
     drop(optimal);

@@ -55,7 +55,7 @@ impl Game {
 
     /// The moves that a list of names stands for here, or why it stands for none.
     pub fn read(&self, space: &Space, names: &str) -> Run<Result<Vec<Step>, String>> {
-        let here = space.begun_at(self.walk.end().to_vec());
+        let here = space.begun_at(self.walk.end().to_vec())?;
         Ok(match transcript::read(&here, names, self.walk.steps.len())? {
             Ok(mut walks) if walks.len() == 1 => Ok(walks.swap_remove(0).steps),
             Ok(_) => Err("Several moves have that name, so give its number.".into()),

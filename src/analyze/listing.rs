@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashSet;
 
-use crate::engine::{Query, Space, Successors, Worker};
+use crate::engine::{Query, Space, Worker};
 use crate::limits::Run;
-use crate::search::bfs;
+use crate::search::{Expand, Successors, bfs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
@@ -85,7 +85,7 @@ impl<'a> Listing<'a> {
         let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
         let (mut seen, mut waiting) = (FxHashSet::default(), std::collections::VecDeque::new());
         self.states.clear();
-        worker.starts(&mut out)?;
+        out.start(self.space, &mut worker)?;
         let mut parent = None;
         loop {
             let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));

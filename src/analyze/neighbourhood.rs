@@ -9,7 +9,7 @@ use super::budget::unless_cut;
 use crate::engine::{Query, Space, Worker};
 use crate::instance::Walk;
 use crate::limits::Run;
-use crate::search::graph::{Graph, NONE};
+use crate::search::graph::{NONE, StateGraph};
 
 /// The most links that are kept, besides the solution's and the first into each state.
 pub const LINKED: usize = 4000;
@@ -189,15 +189,15 @@ impl Neighbourhood {
     }
 
     /// Records every distance, from the graph of all states.
-    pub fn measure_in(&mut self, graph: &Graph) -> Run<()> {
+    pub fn measure_in(&mut self, graph: &StateGraph<Space>) -> Run<()> {
         let distances = graph.distances_to_goal()?;
         let forms: Vec<_> = self.forms.iter().flatten().copied().collect();
-        let numbers = graph.find_all(&mut Worker::new(graph.space), &forms)?;
+        let numbers = graph.find_all(&mut Worker::new(graph.system), &forms)?;
         for (node, number) in self.nodes.iter_mut().zip(numbers) {
             node.distance = match distances.get(number as usize) {
                 Some(&NONE) => Distance::DeadEnd,
                 Some(&moves) => Distance::Moves(moves as usize),
-                None => return Err(graph.space.inconsistent()),
+                None => return Err(graph.system.inconsistent()),
             };
         }
         Ok(())

@@ -9,7 +9,7 @@ use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::Run;
 use crate::search::bfs;
-use crate::search::graph::Graph;
+use crate::search::graph::StateGraph;
 use crate::solve::Solver;
 
 /// The most states in a picture.
@@ -64,8 +64,10 @@ impl<'s> Survey<'s> {
                 let counts_moves = space.case.rules.counts_moves();
                 neighbourhood.measure_alone(solution.filter(|_| counts_moves));
                 if !neighbourhood.is_whole && states.is_some_and(|states| states <= MEASURING.states) {
-                    aside(MEASURING, space, |space| neighbourhood.measure_in(&Graph::explore(space, None)?))?
-                        .ok();
+                    aside(MEASURING, space, |space| {
+                        neighbourhood.measure_in(&StateGraph::explore(space, None)?)
+                    })?
+                    .ok();
                 }
             }
         }
@@ -79,7 +81,7 @@ fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) 
 }
 
 fn count(space: &Space) -> Run<(Option<u64>, bfs::Layers)> {
-    Ok(match aside(COUNTING, space, bfs::census)? {
+    Ok(match aside(COUNTING, space, |space| bfs::census(space))? {
         Ok(census) => (Some(census.states), census.layers),
         Err((_, progress)) => {
             // The last layer that the count reached is unfinished, and the one before may have taken too long.

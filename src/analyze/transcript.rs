@@ -11,7 +11,7 @@ use crate::diagnostic::{counted, shorten};
 use crate::engine::Space;
 use crate::instance::{Step, Walk, abridge};
 use crate::limits::Run;
-use crate::search::best_first::extend;
+use crate::search;
 use crate::typing::rules::Objective;
 
 /// Why a list of moves cannot be followed to its end.
@@ -170,7 +170,7 @@ fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
     match objective {
         Objective::MinSum => badness + i128::from(cost),
         Objective::MaxSum => badness - i128::from(cost),
-        bottleneck => badness.max(extend(bottleneck, 0, cost).into()),
+        bottleneck => badness.max(search::Objective::from(bottleneck).extend(0, cost).into()),
     }
 }
 

@@ -101,7 +101,14 @@ impl Search {
         });
         let log = console::is_verbose().then_some(console::note as fn(&str));
         let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
-        Settings { engine: self.engine, threads, limits, log, ..Settings::default() }
+        Settings {
+            engine: self.engine,
+            threads,
+            limits,
+            log,
+            warn: Some(console::note),
+            ..Settings::default()
+        }
     }
 }
 

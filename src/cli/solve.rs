@@ -66,7 +66,7 @@ impl Args {
         let walks = transcript::read(space, moves, 0)?.map_err(|stumble| {
             Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
         })?;
-        ask(&Solver::new(&space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())))
+        ask(&Solver::new(&space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?))
     }
 
     fn answer(&self, job: &Job, solver: &Solver) -> Run<String> {

@@ -1,8 +1,9 @@
 //! The `eval` engine: unpacks a state, runs the evaluator on it, and packs what comes out.
 
-use super::{Query, Space, Successors};
+use super::{Query, Space};
 use crate::eval::{Breach, Machine, Refusal};
 use crate::limits::Run;
+use crate::search::Successors;
 
 pub struct Interpreter<'a> {
     space: &'a Space<'a>,
@@ -21,7 +22,11 @@ impl<'a> Interpreter<'a> {
 
     /// Appends the successors of one state, all of them or none.
     pub fn expand(&mut self, state: &[u64], out: &mut Successors) -> Run<()> {
-        let (fields, before) = (&self.space.layout.fields, out.len());
+        out.add_parent(|out| self.push_successors(state, out))
+    }
+
+    fn push_successors(&mut self, state: &[u64], out: &mut Successors) -> Run<()> {
+        let fields = &self.space.layout.fields;
         self.at(state, |machine| {
             machine.each_move(&mut |machine, attempt| {
                 let Ok(after) = attempt.outcome else { return Ok(()) };
@@ -34,8 +39,6 @@ impl<'a> Interpreter<'a> {
                 machine.spend(4 + state.len())
             })
         })
-        .inspect_err(|_| out.truncate(before))
-        .map(|()| out.close())
     }
 
     /// Adds to the counts that [`Query::Tally`] describes.

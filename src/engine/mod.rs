@@ -5,20 +5,27 @@
 //! change to native code in the middle of a search, once the work done has paid for compiling.
 
 mod compiled;
+mod function;
+mod index;
 mod interpreter;
 mod replay;
+mod system;
 mod worker;
 
 use std::num::NonZero;
 use std::ops::Deref;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use crate::eval::Case;
 use crate::instance::Instance;
 use crate::limits::{Limits, Run};
-use compiled::Compiler;
-pub use replay::Path;
-pub use worker::{Failure, Query, Successors, Worker};
+use crate::native::Kernel;
+use crate::native::index::Index;
+use crate::search::{self, Profile};
+use compiled::Slot;
+use function::Function;
+pub use function::Query;
+pub use worker::Worker;
 
 /// What runs the moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -42,6 +49,8 @@ pub struct Settings {
     pub limits: Limits,
     /// Is told which engine and visited set were chosen, and why.
     pub log: Option<fn(&str)>,
+    /// Is told what [`Engine::Native`] leaves to the evaluator, unless the log is.
+    pub warn: Option<fn(&str)>,
     pub thresholds: Thresholds,
 }
 
@@ -53,32 +62,18 @@ impl Settings {
     }
 }
 
-/// The sizes at which a search changes its methods. Tests lower them to reach every method on small puzzles.
+/// The sizes at which the engine changes its methods. Tests lower them to reach every method on small puzzles.
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
     /// The evaluator's steps after which `auto` thinks of compiling.
     pub compile_after: u64,
     /// How many times over each of those steps counts towards the cost of compiling.
     pub eagerness: u64,
-    /// The states waiting in a queue that make it worth starting threads.
-    pub wide_queue: usize,
-    /// The states taken from a short queue after which the moves and the index are made into one kernel.
-    pub sweep_after: usize,
-    /// About how many words of successors one batch should make.
-    pub batch_words: usize,
-    /// The bits in a bitmap that is small enough to take over from any hash set.
-    pub small_bitmap: u64,
     /// The cells in a box of bounds that is not worth shrinking with invariants.
     pub small_box: u64,
     /// The most combinations of a move's `for` that are written out rather than looped over.
     pub unrolled_moves: usize,
-    /// The states after which A* gives way to IDA*, even with memory to spare.
-    pub best_first_states: usize,
-    /// The states after which a search pauses to reason about the moves, for a proof that it is hopeless and
-    /// for an index.
-    pub prove_after: u64,
-    /// The layers of a backward search that are found by reading every move, before the moves are turned round.
-    pub scanned_layers: usize,
+    pub search: search::Thresholds,
 }
 
 impl Default for Thresholds {
@@ -86,15 +81,9 @@ impl Default for Thresholds {
         Self {
             compile_after: 40_000,
             eagerness: 1,
-            wide_queue: 8192,
-            sweep_after: 1 << 17,
-            batch_words: 8192,
-            small_bitmap: 1 << 26,
             small_box: 1 << 22,
             unrolled_moves: 256,
-            best_first_states: 1 << 31,
-            prove_after: 4096,
-            scanned_layers: 20,
+            search: search::Thresholds::default(),
         }
     }
 }
@@ -105,7 +94,11 @@ pub struct Space<'a> {
     pub settings: &'a Settings,
     /// Whether other cases are running beside this one, and so have the other cores.
     pub shares_cores: bool,
-    compiler: Compiler,
+    profile: Profile,
+    slots: [Slot; Function::COUNT],
+    /// Each holds `None` once it is known that there will be none.
+    index: OnceLock<Option<Index>>,
+    sweep: OnceLock<Option<Kernel>>,
 }
 
 impl<'a> Deref for Space<'a> {
@@ -118,22 +111,33 @@ impl<'a> Deref for Space<'a> {
 
 impl<'a> Space<'a> {
     pub fn new(case: &'a Case, settings: &'a Settings) -> Run<Self> {
-        let instance = Instance::new(case, &settings.limits)?;
-        Ok(Self { instance, settings, shares_cores: false, compiler: Compiler::default() })
+        Ok(Self::of(Instance::new(case, &settings.limits)?, settings))
     }
 
-    /// The same case, begun from other states, which must all differ.
-    pub fn begun_at(&self, starts: Vec<u64>) -> Self {
+    fn of(instance: Instance<'a>, settings: &'a Settings) -> Self {
+        Self {
+            profile: system::profile(&instance),
+            instance,
+            settings,
+            shares_cores: false,
+            slots: Default::default(),
+            index: OnceLock::new(),
+            sweep: OnceLock::new(),
+        }
+    }
+
+    /// The same case, begun from other states, which must all differ. It refuses any that is outside its types.
+    pub fn begun_at(&self, starts: Vec<u64>) -> Run<Self> {
         self.under(self.settings, starts)
     }
 
     /// The same, with other settings.
-    pub fn under<'b>(&self, settings: &'b Settings, starts: Vec<u64>) -> Space<'b>
+    pub fn under<'b>(&self, settings: &'b Settings, starts: Vec<u64>) -> Run<Space<'b>>
     where
         'a: 'b,
     {
-        let instance = self.instance.begun_at(starts, &settings.limits);
-        Space { instance, settings, shares_cores: self.shares_cores, compiler: Compiler::default() }
+        let instance = self.instance.begun_at(starts, &settings.limits)?;
+        Ok(Space { shares_cores: self.shares_cores, ..Space::of(instance, settings) })
     }
 
     pub fn threads(&self) -> usize {

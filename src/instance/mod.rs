@@ -2,6 +2,7 @@
 //!
 //! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
 
+mod check;
 #[cfg(test)]
 mod testing;
 mod walk;
@@ -57,9 +58,10 @@ impl<'a> Instance<'a> {
         Ok(())
     }
 
-    /// The same case, begun from other states, which must all differ.
-    pub fn begun_at(&self, starts: Vec<u64>, limits: &'a Limits) -> Self {
-        Self { case: self.case, limits, layout: self.layout.clone(), starts, notes: Vec::new() }
+    /// The same case, begun from other states, which must all differ. It refuses any that is outside its types.
+    pub fn begun_at(&self, starts: Vec<u64>, limits: &'a Limits) -> Run<Self> {
+        starts.chunks(self.width()).try_for_each(|start| self.check_state(start))?;
+        Ok(Self { case: self.case, limits, layout: self.layout.clone(), starts, notes: Vec::new() })
     }
 
     /// The words in a packed state.

@@ -103,22 +103,22 @@ impl Kernel {
 
     /// The same for up to `most` states from a queue, which each successor that is new joins.
     pub fn sweep(&self, frontier: Frontier, most: usize, sink: Sink) -> Reached {
-        let (Frontier { line, head, places, visited }, room) = (frontier, sink.capacity);
+        let (Frontier { queue, head, places, visited }, room) = (frontier, sink.capacity);
         assert!(self.sweeps.is_some_and(|bits| bits.div_ceil(64) <= visited.len() as u64));
-        let queued = line[head..].len() / self.width;
-        assert_eq!(head + queued * self.width, line.len());
-        line.reserve(room * self.width);
+        let queued = queue[head..].len() / self.width;
+        assert_eq!(head + queued * self.width, queue.len());
+        queue.reserve(room * self.width);
         places.reserve(room);
         let frame = self.call(Frame {
             queued,
             places: places.spare_capacity_mut().as_mut_ptr().cast(),
             bitmap: visited.as_mut_ptr().cast(),
-            ..self.frame_for(sink, line.as_mut_ptr().wrapping_add(head), if queued == 0 { 0 } else { most })
+            ..self.frame_for(sink, queue.as_mut_ptr().wrapping_add(head), if queued == 0 { 0 } else { most })
         });
         let new = frame.queued - queued;
         // SAFETY: the code has written a state and a place for each new successor, and had room for them all.
         unsafe {
-            line.set_len(line.len() + new * self.width);
+            queue.set_len(queue.len() + new * self.width);
             places.set_len(places.len() + new);
         }
         frame.reached

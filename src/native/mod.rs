@@ -37,8 +37,8 @@ pub struct Sink<'a> {
 
 /// What a sweep reads its states from, and adds the new ones to.
 pub struct Frontier<'a> {
-    /// The queue is `line[head..]`.
-    pub line: &'a mut Vec<u64>,
+    /// The states from the word `head` on are yet to be expanded.
+    pub queue: &'a mut Vec<u64>,
     pub head: usize,
     /// The place of each new state among the successors.
     pub places: &'a mut Vec<u32>,

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, same, told};
 use super::plain::Plain;
-use crate::engine::{Engine, Failure, Query, Space, Successors, Worker};
+use crate::engine::{Engine, Query, Space, Worker};
 use crate::limits::Halt;
-use crate::search::{Found, bfs};
+use crate::search::{Decision, Expand, Failure, Found, Successors, System, bfs};
 
 const MAX_STATES: u64 = 400;
 
@@ -59,7 +59,7 @@ fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
         &|| same("the census", told(case, bfs::census(space)), enumeration().map(|(census, _)| census)),
         &|| same("the states", told(case, bfs::enumerate(space, None)), enumeration()),
         &|| {
-            let found = bfs::shortest(space, &|| Ok(false));
+            let found = bfs::shortest(space, &mut |progress| Ok(Decision::GoOnUntil(2 * progress.states)));
             let path = found.map(|found| if let Found::Goal(path) = found { Some(path) } else { None });
             same("the path", told(case, path), told(case, plain.shortest()))
         },

@@ -13,6 +13,7 @@ use crate::engine::{Engine, Settings, Thresholds};
 use crate::eval::Case;
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limits, Run, with_stack};
+use crate::search;
 use crate::typing::{self, Extras};
 
 /// The most simpler specimens that are tried after a failure.
@@ -120,18 +121,21 @@ pub fn on_each_engine(
         let thresholds = Thresholds {
             compile_after: 1 << rng.u32(0..16),
             eagerness: pick(rng, [1, 50, u64::MAX]),
-            wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
-            sweep_after: pick(rng, [0, 0, 3, 1 << 17]),
-            batch_words: pick(rng, [1, 8, 64, 8192]),
-            small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),
             small_box: pick(rng, [0, 0, 64, 1 << 26]),
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
-            prove_after: pick(rng, [0, 20, 4096]),
-            best_first_states: pick(rng, [0, 2, 1 << 31, 1 << 31]),
-            scanned_layers: pick(rng, [0, 1, 20]),
+            search: search::Thresholds {
+                wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
+                sweep_after: pick(rng, [0, 0, 3, 1 << 17]),
+                batch_words: pick(rng, [1, 8, 64, 8192]),
+                small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),
+                prove_after: pick(rng, [0, 20, 4096]),
+                best_first_states: pick(rng, [0, 2, 1 << 31, 1 << 31]),
+                scanned_layers: pick(rng, [0, 1, 20]),
+            },
         };
         let (threads, limits) = (pick(rng, [1, 2, 5]), Limits::new(max_states, None, None));
-        let settings = Settings { engine, threads: NonZero::new(threads), limits, log: None, thresholds };
+        let settings =
+            Settings { engine, threads: NonZero::new(threads), limits, thresholds, ..Settings::default() };
         let context = format!("on {engine:?} with {threads} threads and {thresholds:?}");
         check(&settings, rng).map_err(|failure| format!("{failure}\n{context}"))
     })

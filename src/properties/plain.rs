@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 
-use crate::engine::{Path, Space};
+use crate::engine::Space;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs::Census;
+use crate::search::{Path, System};
 
 pub struct Reached {
     pub state: Vec<u64>,

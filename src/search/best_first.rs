@@ -1,57 +1,47 @@
 //! Dijkstra's search, and A* when it is given an estimate.
 //!
-//! It serves the three objectives under which a path only gets worse as it grows, by turning each into a
-//! [`Score`] to be minimised. States of equal priority are expanded in batches.
+//! It serves the three objectives that have a [`Score`]. States of equal priority are expanded in batches.
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::checkpoint::Schedule;
+use super::objective::Score;
+use super::path::retrace;
 use super::table::{NONE, Table};
-use super::{Doubt, Found};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Failure, Path, Query, Space, Successors, Worker};
+use super::{
+    Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, Successors, System, answers,
+    total_overflows,
+};
 use crate::limits::{Halt, Limit, Progress, Run};
-use crate::typing::rules::Objective;
 
 const BATCH: usize = 32;
-const SIGN: u64 = 1 << 63;
 
-/// How bad a path is. One of no moves scores 0.
-pub type Score = u64;
-
-/// The score of a path after one more move.
-#[inline]
-pub fn extend(objective: Objective, score: Score, cost: i64) -> Score {
-    match objective {
-        Objective::MinMax => score.max(cost as u64 ^ SIGN),
-        Objective::MaxMin => score.max(!(cost as u64 ^ SIGN)),
-        Objective::MinSum | Objective::MaxSum => score.saturating_add(cost as u64),
-    }
+/// The order of the frontier. Ties go to the states nearest a goal.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Bucket {
+    /// The score plus the estimate.
+    priority: Score,
+    estimate: Score,
 }
 
-/// The cost of a path that has moves and this score.
-fn cost_of(objective: Objective, score: Score) -> i64 {
-    match objective {
-        Objective::MinMax => (score ^ SIGN) as i64,
-        Objective::MaxMin => (!score ^ SIGN) as i64,
-        Objective::MinSum | Objective::MaxSum => score.try_into().unwrap_or(i64::MAX),
-    }
+/// A state that has been reached by a better path than before.
+struct Improved {
+    number: u32,
+    score: Score,
 }
 
-pub fn total_overflows() -> Diagnostic {
-    Diagnostic::new("overflow: the total cost of a path does not fit in 64 bits").help("use smaller costs")
-}
-
-pub struct BestFirst<'a> {
-    space: &'a Space<'a>,
-    worker: Worker<'a>,
+pub struct BestFirst<'a, S: System + 'a> {
+    system: &'a S,
+    profile: Profile,
+    resources: Resources<'a>,
+    worker: S::Worker<'a>,
     uses_estimate: bool,
     table: Table,
-    /// With `[symmetry]`, the real state that stands for each form.
+    /// In a symmetric system, the real state that stands for each form.
     real: Vec<u64>,
     scores: Vec<Score>,
     parents: Vec<u32>,
-    /// By score plus estimate, and then by estimate, so that ties go to the states nearest a goal.
-    frontier: BTreeMap<(Score, Score), VecDeque<u32>>,
+    frontier: BTreeMap<Bucket, VecDeque<u32>>,
     /// The batch taken from the frontier: the numbers, the states and their priority.
     taken: Vec<u32>,
     states: Vec<u64>,
@@ -61,54 +51,50 @@ pub struct BestFirst<'a> {
     answers: Vec<u64>,
 }
 
-impl<'a> BestFirst<'a> {
-    pub fn new(space: &'a Space<'a>, uses_estimate: bool) -> Run<Self> {
-        let uses_estimate = uses_estimate && space.case.rules.estimate.is_some();
-        space.log(|| {
-            format!(
-                "search: {}; visited set: a hash table of whole states",
-                if uses_estimate { "A*" } else { "cheapest first" }
-            )
-        });
-        let (real, scores, parents, frontier, taken, states, numbers, answers) = Default::default();
-        let (worker, table, successors) =
-            (Worker::new(space), Table::new(space.width()), Successors::new(space));
+impl<'a, S: System> BestFirst<'a, S> {
+    pub fn new(system: &'a S, uses_estimate: bool) -> Run<Self> {
+        let (profile, resources) = (system.profile(), system.resources());
+        debug_assert_ne!(profile.objective, Objective::MaxSum);
+        let uses_estimate = uses_estimate && profile.has_estimate;
+        let name = if uses_estimate { "A*" } else { "cheapest first" };
+        resources.log(|| format!("search: {name}; visited set: a hash table of whole states"));
         let mut search = Self {
-            space,
-            worker,
+            system,
+            profile,
+            resources,
+            worker: system.worker(),
             uses_estimate,
-            table,
-            real,
-            scores,
-            parents,
-            frontier,
-            taken,
-            states,
+            table: Table::new(profile.width),
+            real: Vec::new(),
+            scores: Vec::new(),
+            parents: Vec::new(),
+            frontier: BTreeMap::new(),
+            taken: vec![NONE],
+            states: Vec::new(),
             priority: 0,
-            successors,
-            numbers,
-            answers,
+            successors: Successors::new(system),
+            numbers: Vec::new(),
+            answers: Vec::new(),
         };
-        let starts = search.worker.starts(&mut search.successors);
+        let starts = search.successors.start(system, &mut search.worker);
         starts
-            .map_err(|failure| space.blame(failure.halt, &Path(failure.successor.into_iter().collect())))?;
-        search.taken.push(NONE);
+            .map_err(|failure| system.blame(failure.halt, &Path(failure.successor.into_iter().collect())))?;
         search.relax()?;
         Ok(search)
     }
 
-    pub fn solve(mut self, doubt: Doubt) -> Run<Found> {
-        let (mut doubt, thresholds) = (Some(doubt), self.space.settings.thresholds);
+    pub fn solve(mut self, checkpoint: Checkpoint) -> Run<Found> {
+        let thresholds = self.resources.thresholds;
+        let mut schedule = Schedule::new(checkpoint, thresholds.prove_after);
         while self.take()? {
-            let tested = self.worker.ask(Query::Goal, &self.states, &mut self.answers);
+            let tested =
+                answers(self.taken.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
             if let Some(at) = self.answers.iter().position(|&answer| answer != 0) {
                 return self.path_to(self.taken[at]).map(Found::Goal);
             }
             tested.map_err(|failure| self.blame(self.taken[failure.at], failure))?;
-            if let Some(ask) = doubt.take_if(|_| self.table.len() as u64 > thresholds.prove_after)
-                && ask()?
-            {
-                return Ok(Found::Hopeless);
+            if schedule.calls_off(self.progress()).map_err(|halt| halt.after(self.progress()))? {
+                return Ok(Found::CalledOff);
             }
             if self.uses_estimate && self.table.len() > thresholds.best_first_states {
                 return Err(Limit::Memory.into());
@@ -123,7 +109,7 @@ impl<'a> BestFirst<'a> {
         let mut worst = 0;
         while self.take()? {
             if self.taken.iter().any(|&number| self.parents[number as usize] != NONE) {
-                worst = cost_of(self.space.case.rules.objective, self.priority);
+                worst = self.profile.objective.cost_of(self.priority);
             }
             self.expand()?;
         }
@@ -134,7 +120,7 @@ impl<'a> BestFirst<'a> {
     /// Also says which of them have been expanded.
     pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
         let mut expanded = Vec::new();
-        while self.frontier.first_key_value().is_some_and(|((priority, _), _)| *priority <= bound)
+        while self.frontier.first_key_value().is_some_and(|(bucket, _)| bucket.priority <= bound)
             && self.take()?
         {
             expanded.resize(self.table.len(), false);
@@ -148,13 +134,12 @@ impl<'a> BestFirst<'a> {
     }
 
     fn progress(&self) -> Progress {
-        let depth =
-            if self.priority == 0 { 0 } else { cost_of(self.space.case.rules.objective, self.priority) };
+        let depth = if self.priority == 0 { 0 } else { self.profile.objective.cost_of(self.priority) };
         Progress { depth, states: self.table.len() as u64 }
     }
 
     fn state(&self, number: u32) -> &[u64] {
-        let width = self.space.width();
+        let width = self.profile.width;
         if self.real.is_empty() {
             self.table.key(number)
         } else {
@@ -165,7 +150,7 @@ impl<'a> BestFirst<'a> {
     /// Takes the next batch from the frontier, unless that is empty. The batch may turn out empty.
     fn take(&mut self) -> Run<bool> {
         let Some(mut bucket) = self.frontier.first_entry() else { return Ok(false) };
-        let (priority, estimate) = *bucket.key();
+        let Bucket { priority, estimate } = *bucket.key();
         let count = bucket.get().len().min(BATCH);
         // An entry is stale if its state has since been reached by a better path.
         let is_current = |&number: &u32| self.scores[number as usize].saturating_add(estimate) == priority;
@@ -177,13 +162,14 @@ impl<'a> BestFirst<'a> {
         let mut states = std::mem::take(&mut self.states);
         states.clear();
         self.taken.iter().for_each(|&number| states.extend_from_slice(self.state(number)));
-        (self.states, self.priority) = (states, priority);
+        self.states = states;
+        self.priority = priority;
 
         let overflows = |&number: &u32| self.scores[number as usize] > i64::MAX as u64;
-        if self.space.case.rules.objective == Objective::MinSum && self.taken.iter().any(overflows) {
+        if self.profile.objective == Objective::MinSum && self.taken.iter().any(overflows) {
             return Err(total_overflows().into());
         }
-        self.space.limits().report(self.progress()).map(|()| true)
+        self.resources.limits.report(self.progress()).map(|()| true)
     }
 
     fn expand(&mut self) -> Run<()> {
@@ -194,9 +180,9 @@ impl<'a> BestFirst<'a> {
 
     /// Puts on the frontier each successor that has been reached by a better path than before.
     fn relax(&mut self) -> Run<()> {
-        let (space, progress) = (self.space, self.progress());
+        let progress = self.progress();
         self.table
-            .intern(self.successors.keys(), &mut self.numbers, space.limits())
+            .intern(self.successors.keys(), &mut self.numbers, self.resources.limits)
             .map_err(|limit| Halt::from(limit).after(progress))?;
         let mut improved = Vec::with_capacity(self.numbers.len());
         for (at, &parent) in self.taken.iter().enumerate() {
@@ -204,12 +190,12 @@ impl<'a> BestFirst<'a> {
             for successor in self.successors.of(at) {
                 let number = self.numbers[successor] as usize;
                 let score = before.map_or(0, |before| {
-                    extend(space.case.rules.objective, before, self.successors.cost(successor))
+                    self.profile.objective.extend(before, self.successors.cost(successor))
                 });
                 if number == self.scores.len() {
                     self.scores.push(score);
                     self.parents.push(parent);
-                    if space.is_symmetric() {
+                    if self.profile.is_symmetric {
                         self.real.extend_from_slice(self.successors.state(successor));
                     }
                 } else if score < self.scores[number] {
@@ -217,7 +203,7 @@ impl<'a> BestFirst<'a> {
                 } else {
                     continue;
                 }
-                improved.push((number as u32, score));
+                improved.push(Improved { number: number as u32, score });
             }
         }
 
@@ -225,44 +211,35 @@ impl<'a> BestFirst<'a> {
         self.answers.resize(improved.len(), 0);
         if self.uses_estimate {
             let states: Vec<_> =
-                improved.iter().flat_map(|&(number, _)| self.state(number)).copied().collect();
-            let estimated = self.worker.ask(Query::Estimate, &states, &mut self.answers);
-            estimated.map_err(|failure| self.blame(improved[failure.at].0, failure))?;
+                improved.iter().flat_map(|state| self.state(state.number)).copied().collect();
+            let estimated = self.worker.estimates(&states, &mut self.answers);
+            estimated.map_err(|failure| self.blame(improved[failure.at].number, failure))?;
         }
-        for (&(number, score), &estimate) in improved.iter().zip(&self.answers) {
+        for (&Improved { number, score }, &estimate) in improved.iter().zip(&self.answers) {
             let estimate = (estimate as i64).max(0) as u64;
-            self.frontier.entry((score.saturating_add(estimate), estimate)).or_default().push_back(number);
+            let bucket = Bucket { priority: score.saturating_add(estimate), estimate };
+            self.frontier.entry(bucket).or_default().push_back(number);
         }
         Ok(())
     }
 
-    fn blame(&mut self, number: u32, failure: Failure) -> Halt {
+    fn blame(&self, number: u32, failure: Failure) -> Halt {
         if let Halt::Stopped(_) = failure.halt {
             return failure.halt.after(self.progress());
         }
         match self.path_to(number) {
             Ok(Path(choices)) => {
-                self.space.blame(failure.halt, &Path(choices.into_iter().chain(failure.successor).collect()))
+                self.system.blame(failure.halt, &Path(choices.into_iter().chain(failure.successor).collect()))
             }
             Err(earlier) => earlier,
         }
     }
 
     /// Follows the parents' forms with real states, by the best move between each two.
-    fn path_to(&mut self, number: u32) -> Run<Path> {
-        let chain: Vec<_> =
-            std::iter::successors(Some(number), |&n| Some(self.parents[n as usize]).filter(|&p| p != NONE))
-                .collect();
-        let (mut path, mut state, out) = (Path::default(), Vec::new(), &mut self.successors);
-        for &number in chain.iter().rev() {
-            if state.is_empty() { self.worker.starts(out) } else { self.worker.expand(&state, 1, out) }?;
-            let leading_there = (0..out.len()).filter(|&choice| out.key(choice) == self.table.key(number));
-            let best = leading_there
-                .min_by_key(|&choice| extend(self.space.case.rules.objective, 0, out.cost(choice)));
-            let choice = best.ok_or_else(|| self.space.inconsistent())?;
-            state = out.state(choice).to_vec();
-            path.0.push(choice as u32);
-        }
-        Ok(path)
+    fn path_to(&self, number: u32) -> Run<Path> {
+        let parent = |&number: &u32| Some(self.parents[number as usize]).filter(|&parent| parent != NONE);
+        let backwards: Vec<_> = std::iter::successors(Some(number), parent).collect();
+        let forms = backwards.iter().rev().map(|&number| self.table.key(number));
+        retrace(self.system, forms, |cost| self.profile.objective.extend(0, cost))
     }
 }

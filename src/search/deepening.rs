@@ -1,8 +1,6 @@
 //! IDA* (Korf, 1985): depth-first searches under a rising bound, in memory that grows only with the path.
 
-use super::Found;
-use super::best_first::total_overflows;
-use crate::engine::{Failure, Path, Query, Space, Successors, Worker};
+use super::{Expand, Failure, Found, Path, Successors, System, answers, total_overflows};
 use crate::limits::{Progress, Run};
 
 /// The successors of one state on the path.
@@ -15,9 +13,17 @@ struct Level {
     tried: usize,
 }
 
-struct Deepening<'a> {
-    space: &'a Space<'a>,
-    worker: Worker<'a>,
+/// How a search under one bound ended.
+enum Round {
+    Goal(Path),
+    /// This is the least bound that would let it go further.
+    CutOff(u64),
+    Exhausted,
+}
+
+struct Deepening<'a, S: System + 'a> {
+    system: &'a S,
+    worker: S::Worker<'a>,
     /// The first `depth` are in use, and the rest keep their buffers.
     levels: Vec<Level>,
     depth: usize,
@@ -27,11 +33,11 @@ struct Deepening<'a> {
 }
 
 /// Finds a best solution. If there is none it cannot say how many states there are, as it keeps none.
-pub fn solve(space: &Space) -> Run<Found> {
-    space.log(|| "search: IDA*, as A* would outgrow memory".into());
+pub fn solve(system: &impl System) -> Run<Found> {
+    system.resources().log(|| "search: IDA*, as A* would outgrow memory".into());
     let mut search = Deepening {
-        space,
-        worker: Worker::new(space),
+        system,
+        worker: system.worker(),
         levels: Vec::new(),
         depth: 0,
         on_path: Vec::new(),
@@ -40,18 +46,18 @@ pub fn solve(space: &Space) -> Run<Found> {
     let mut bound = 0;
     loop {
         match search.within(bound).map_err(|halt| halt.after(search.progress(bound)))? {
-            Ok(path) => return Ok(Found::Goal(path)),
-            Err(None) => return Ok(Found::Nothing { states: None }),
-            Err(Some(higher)) if higher > i64::MAX as u64 => return Err(total_overflows().into()),
-            Err(Some(higher)) => bound = higher,
+            Round::Goal(path) => return Ok(Found::Goal(path)),
+            Round::Exhausted => return Ok(Found::Nothing { states: None }),
+            Round::CutOff(higher) if higher > i64::MAX as u64 => return Err(total_overflows().into()),
+            Round::CutOff(higher) => bound = higher,
         }
     }
 }
 
-impl Deepening<'_> {
-    /// A solution that costs at most `bound`, or else the least bound that would let the search go further.
-    fn within(&mut self, bound: u64) -> Run<Result<Path, Option<u64>>> {
-        let (width, mut higher, mut state) = (self.space.width(), None, Vec::new());
+impl<S: System> Deepening<'_, S> {
+    /// Looks for a solution that costs at most `bound`.
+    fn within(&mut self, bound: u64) -> Run<Round> {
+        let (width, mut higher, mut state) = (self.system.profile().width, None, Vec::new());
         self.descend(None, 0)?;
         while let Some(level) = self.depth.checked_sub(1).map(|top| &mut self.levels[top]) {
             let choice = level.tried;
@@ -79,38 +85,40 @@ impl Deepening<'_> {
 
             self.visits += 1;
             if self.visits.is_multiple_of(1024) {
-                self.space.limits().report(self.progress(bound))?;
+                self.system.resources().limits.report(self.progress(bound))?;
             }
             let mut is_goal = [0];
-            self.worker
-                .answer(Query::Goal, &state, 1, &mut is_goal)
-                .or_else(|failure| self.blame(failure))?;
+            self.worker.goals(&state, &mut is_goal).or_else(|failure| self.blame(failure))?;
             if is_goal != [0] {
-                return Ok(Ok(self.path()));
+                return Ok(Round::Goal(self.path()));
             }
             self.descend(Some(&state), spent)?;
         }
-        Ok(Err(higher))
+        Ok(higher.map_or(Round::Exhausted, Round::CutOff))
     }
 
     /// Adds the level of the successors of `state`, or of the start states.
     fn descend(&mut self, state: Option<&[u64]>, spent: u64) -> Run<()> {
         if self.depth == self.levels.len() {
             self.levels.push(Level {
-                successors: Successors::new(self.space),
+                successors: Successors::new(self.system),
                 estimates: Vec::new(),
                 spent,
                 tried: 0,
             });
         }
         let level = &mut self.levels[self.depth];
-        (level.spent, level.tried) = (spent, 0);
+        level.spent = spent;
+        level.tried = 0;
         let expanded = match state {
             Some(state) => self.worker.expand(state, 1, &mut level.successors),
-            None => self.worker.starts(&mut level.successors),
+            None => level.successors.start(self.system, &mut self.worker),
         };
         let estimated = expanded.and_then(|()| {
-            let estimated = self.worker.ask(Query::Estimate, level.successors.states(), &mut level.estimates);
+            let states = level.successors.states();
+            let estimated = answers(level.successors.len(), &mut level.estimates, |out| {
+                self.worker.estimates(states, out)
+            });
             estimated.map_err(|failure| Failure { successor: Some(failure.at as u32), ..failure })
         });
         estimated.or_else(|failure| self.blame(failure))?;
@@ -129,6 +137,6 @@ impl Deepening<'_> {
     fn blame(&self, failure: Failure) -> Run<()> {
         let mut path = self.path();
         path.0.extend(failure.successor);
-        Err(self.space.blame(failure.halt, &path))
+        Err(self.system.blame(failure.halt, &path))
     }
 }

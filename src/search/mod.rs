@@ -1,33 +1,45 @@
-//! The searches. They see packed states and a [`Worker`](crate::engine::Worker), and nothing of the language.
+//! The searches. They see a [`System`] of packed states, and nothing of the language or of how its moves are run.
 //!
 //! Every set of states here is exact: it holds whole states or a perfect index of them.
 
 pub mod best_first;
 pub mod bfs;
+mod checkpoint;
 pub mod deepening;
 pub mod graph;
 mod hashed;
 mod memory;
+mod objective;
 pub mod optimal;
+mod path;
+mod successors;
+mod system;
 mod table;
+#[cfg(test)]
+mod tests;
+mod thresholds;
 mod visited;
 
-use crate::engine::Path;
-use crate::limits::Run;
+use std::sync::Mutex;
+
+pub use checkpoint::{Checkpoint, Decision};
+pub use objective::{Objective, total_overflows};
+pub use path::Path;
+pub use successors::{Buffers, Successors, Sweep};
+pub use system::{Expand, Failure, Profile, Resources, System, answers};
+pub use thresholds::Thresholds;
 
 /// How a search for a goal ended.
+#[derive(Debug, PartialEq)]
 pub enum Found {
     Goal(Path),
     /// Every state was searched and none is a goal. Not every search can count them.
     Nothing {
         states: Option<u64>,
     },
-    /// It was called off, because there is a proof that no goal can be reached.
-    Hopeless,
+    /// Its [`Checkpoint`] ended it.
+    CalledOff,
 }
-
-/// Asked once a search has grown: is it known to be hopeless?
-pub type Doubt<'a> = &'a (dyn Fn() -> Run<bool> + Sync);
 
 /// Mixes every bit of a key into the high bits, which choose the slot.
 #[inline(always)]
@@ -46,20 +58,25 @@ pub fn in_parallel<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
-    let slots: Vec<_> = items.into_iter().map(|item| std::sync::Mutex::new((Some(item), None))).collect();
-    let run = |slot: &std::sync::Mutex<(Option<I>, Option<T>)>| {
-        if let Ok(mut slot) = slot.try_lock()
-            && let Some(item) = slot.0.take()
+    struct Job<I, T> {
+        item: Option<I>,
+        result: Option<T>,
+    }
+    let jobs: Vec<_> =
+        items.into_iter().map(|item| Mutex::new(Job { item: Some(item), result: None })).collect();
+    let run = |job: &Mutex<Job<I, T>>| {
+        if let Ok(mut job) = job.try_lock()
+            && let Some(item) = job.item.take()
         {
-            slot.1 = Some(work(item));
+            job.result = Some(work(item));
         }
     };
     std::thread::scope(|scope| {
-        for slot in slots.iter().skip(1) {
+        for job in jobs.iter().skip(1) {
             let thread = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
-            let _ = thread.spawn_scoped(scope, || run(slot));
+            let _ = thread.spawn_scoped(scope, || run(job));
         }
-        slots.iter().for_each(run);
+        jobs.iter().for_each(run);
     });
-    slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
+    jobs.into_iter().filter_map(|job| job.into_inner().ok()?.result).collect()
 }

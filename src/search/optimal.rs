@@ -11,19 +11,26 @@ use indexmap::IndexSet;
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::best_first::{extend, total_overflows};
-use super::graph::{Graph, NONE};
+use super::graph::{NONE, StateGraph};
+use super::{Expand, Objective, Path, Successors, System, total_overflows};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Path, Successors, Worker};
-use crate::instance::abridge;
 use crate::limits::{Halt, Run};
-use crate::typing::rules::Objective;
 
 /// The score of a state that no path reaches.
 const UNREACHED: i128 = i128::MAX;
 
-pub struct Optimal<'g> {
-    graph: &'g Graph<'g>,
+/// A move that the listing of solutions has yet to try.
+struct Branch {
+    /// How many choices come before it.
+    depth: usize,
+    choice: usize,
+    /// The state that it leads to, and its number.
+    state: Vec<u64>,
+    number: u32,
+}
+
+pub struct Optimal<'g, S> {
+    graph: &'g StateGraph<'g, S>,
     objective: Objective,
     /// Of the best path to each state. Less is better, so under "max-sum" it is minus the total.
     scores: Vec<i128>,
@@ -34,13 +41,13 @@ pub struct Optimal<'g> {
     stays_put: bool,
 }
 
-impl<'g> Optimal<'g> {
+impl<'g, S: System> Optimal<'g, S> {
     /// The graph must hold every best solution, and under "max-sum" every state.
-    pub fn new(graph: &'g Graph<'g>) -> Run<Self> {
-        let (rules, limits) = (&graph.space.case.rules, graph.space.limits());
-        let scores = match rules.objective {
+    pub fn new(graph: &'g StateGraph<'g, S>) -> Run<Self> {
+        let (profile, limits) = (graph.system.profile(), graph.limits());
+        let scores = match profile.objective {
             Objective::MaxSum => longest(graph)?,
-            _ if rules.counts_moves() => {
+            _ if profile.counts_moves() => {
                 let distances = graph.distances_from_start()?;
                 limits.claim(distances.len() * size_of::<i128>())?;
                 distances.iter().map(|&moves| if moves == NONE { UNREACHED } else { moves.into() }).collect()
@@ -49,10 +56,10 @@ impl<'g> Optimal<'g> {
         };
         let goals = || graph.numbers().filter(|&number| graph.is_goal[number as usize]);
         let best = goals().map(|goal| scores[goal as usize]).min().unwrap_or(UNREACHED);
-        let stays_put = matches!(rules.objective, Objective::MinMax | Objective::MaxMin)
+        let stays_put = matches!(profile.objective, Objective::MinMax | Objective::MaxMin)
             && goals().any(|goal| goal < graph.starts);
         let mut optimal =
-            Self { graph, objective: rules.objective, scores, best, on_solution: Vec::new(), stays_put };
+            Self { graph, objective: profile.objective, scores, best, on_solution: Vec::new(), stays_put };
 
         optimal.on_solution = optimal.find_states_on_solutions()?;
         Ok(optimal)
@@ -60,7 +67,7 @@ impl<'g> Optimal<'g> {
 
     fn find_states_on_solutions(&self) -> Run<Vec<bool>> {
         let graph = self.graph;
-        if graph.space.case.rules.counts_moves() {
+        if graph.system.profile().counts_moves() {
             let is_on = |(&score, &rest): (&i128, &u32)| {
                 score != UNREACHED && rest != NONE && score + i128::from(rest) == self.best
             };
@@ -96,7 +103,7 @@ impl<'g> Optimal<'g> {
         match self.objective {
             Objective::MinSum => from + i128::from(cost) <= self.best && from + i128::from(cost) == to(),
             Objective::MaxSum => from - i128::from(cost) == to(),
-            objective => !self.stays_put && i128::from(extend(objective, 0, cost)) <= self.best,
+            objective => !self.stays_put && i128::from(objective.extend(0, cost)) <= self.best,
         }
     }
 
@@ -115,7 +122,7 @@ impl<'g> Optimal<'g> {
     pub fn ways(&self) -> Run<Option<BigUint>> {
         let onward = |source| self.tight_moves(source).filter(|&target| self.on_solution[target as usize]);
         let useful = || self.graph.numbers().filter(|&number| self.on_solution[number as usize]);
-        let mut waiting = self.graph.space.limits().filled(0_u32, self.graph.len())?;
+        let mut waiting = self.graph.limits().filled(0_u32, self.graph.len())?;
         useful().flat_map(onward).for_each(|target| waiting[target as usize] += 1);
 
         // Only the states that have been reached and not yet passed hold a count.
@@ -138,7 +145,7 @@ impl<'g> Optimal<'g> {
             }
             passed += 1;
             if passed % 1024 == 0 {
-                self.graph.space.limits().poll()?;
+                self.graph.limits().poll()?;
             }
         }
         Ok((passed == useful().count()).then_some(total))
@@ -147,20 +154,24 @@ impl<'g> Optimal<'g> {
     /// The first `limit` best solutions in move order. Where a cycle costs nothing, only those
     /// that repeat no state.
     pub fn solutions(&self, limit: usize) -> Run<Vec<Path>> {
-        let (graph, space) = (self.graph, self.graph.space);
-        let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
-        worker.starts(&mut out)?;
-        let (mut forms, numbers) = (FxHashSet::default(), graph.find_all(&mut worker, out.keys())?);
-        let starts = (0..out.len()).map(|choice| (0, choice, numbers[choice], out.state(choice).to_vec()));
-        let mut pending: Vec<_> =
-            starts.filter(|start| forms.insert(start.2) && self.begins_at(start.2)).collect();
+        let (graph, system) = (self.graph, self.graph.system);
+        let (mut worker, mut out) = (system.worker(), Successors::new(system));
+        out.start(system, &mut worker)?;
+        let (mut forms, mut pending) = (FxHashSet::default(), Vec::new());
+        for (choice, number) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate() {
+            if forms.insert(number) && self.begins_at(number) {
+                pending.push(Branch { depth: 0, choice, state: out.state(choice).to_vec(), number });
+            }
+        }
         pending.reverse();
 
         let (mut found, mut path, mut on_path) = (Vec::new(), Path::default(), IndexSet::new());
         // A state that led to no solution is not entered again while the states that may have barred its way
         // are on the path. Those are the first `fruitful`, which the latest solution passed through.
         let (mut fruitless, mut fruitful) = (FxHashSet::default(), 0);
-        while let Some((depth, choice, number, state)) = pending.pop().filter(|_| found.len() < limit) {
+        while let Some(Branch { depth, choice, state, number }) =
+            pending.pop().filter(|_| found.len() < limit)
+        {
             path.0.truncate(depth);
             on_path.truncate(depth);
             if depth < fruitful {
@@ -180,24 +191,25 @@ impl<'g> Optimal<'g> {
             if graph.edges.range(number).is_empty() {
                 continue;
             }
-            space.limits().poll()?;
+            graph.limits().poll()?;
             worker.expand(&state, 1, &mut out)?;
             for (choice, target) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate().rev() {
-                if out.state(choice) != state && self.continues(number, target, out.cost(choice)) {
-                    pending.push((depth + 1, choice, target, out.state(choice).to_vec()));
+                if !out.is_idle(choice, &state) && self.continues(number, target, out.cost(choice)) {
+                    let state = out.state(choice).to_vec();
+                    pending.push(Branch { depth: depth + 1, choice, state, number: target });
                 }
             }
         }
         if found.is_empty() && self.best != UNREACHED && limit > 0 {
-            Err(space.inconsistent())
+            Err(system.inconsistent())
         } else {
             Ok(found)
         }
     }
 }
 
-fn cheapest(graph: &Graph, objective: Objective) -> Run<Vec<i128>> {
-    let mut scores = graph.space.limits().filled(UNREACHED, graph.len())?;
+fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i128>> {
+    let mut scores = graph.limits().filled(UNREACHED, graph.len())?;
     scores[..graph.starts as usize].fill(0);
     let mut frontier: BinaryHeap<_> = (0..graph.starts).map(|start| Reverse((0, start))).collect();
     while let Some(Reverse((score, source))) = frontier.pop() {
@@ -205,10 +217,10 @@ fn cheapest(graph: &Graph, objective: Objective) -> Run<Vec<i128>> {
             continue;
         }
         if source % 1024 == 0 {
-            graph.space.limits().poll()?;
+            graph.limits().poll()?;
         }
         for (target, cost) in graph.edges.of(source) {
-            let further = extend(objective, score, cost);
+            let further = objective.extend(score, cost);
             if i128::from(further) < scores[target as usize] {
                 scores[target as usize] = further.into();
                 frontier.push(Reverse((further, target)));
@@ -219,8 +231,8 @@ fn cheapest(graph: &Graph, objective: Objective) -> Run<Vec<i128>> {
 }
 
 /// Minus the greatest total to each state, by a topological order.
-fn longest(graph: &Graph) -> Run<Vec<i128>> {
-    let limits = graph.space.limits();
+fn longest(graph: &StateGraph<impl System>) -> Run<Vec<i128>> {
+    let limits = graph.limits();
     let (mut scores, mut waiting) =
         (limits.filled(UNREACHED, graph.len())?, limits.filled(0_u32, graph.len())?);
     scores[..graph.starts as usize].fill(0);
@@ -247,7 +259,7 @@ fn longest(graph: &Graph) -> Run<Vec<i128>> {
 }
 
 /// The error that shows a cycle. Each state still `waiting` has a move into it from another such.
-fn cycle(graph: &Graph, waiting: &[u32], stuck: u32) -> Run<Halt> {
+fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Halt> {
     let reversed = graph.reversed()?;
     let sources = |state| reversed.of(state).map(|(source, _)| source);
     let (mut backwards, mut seen) = (vec![stuck], FxHashMap::default());
@@ -266,10 +278,7 @@ fn cycle(graph: &Graph, waiting: &[u32], stuck: u32) -> Run<Halt> {
     }
     backwards.reverse();
 
-    let mut walk = graph.space.replay(&graph.follow(&backwards)?)?;
-    let round = walk.steps.split_off(walk.steps.len() - round);
     let error = Diagnostic::new("under \"max-sum\" no state may be reached from itself")
-        .note(format!("the cycle is {}", abridge(round.iter().map(|step| step.name.as_str()).collect())))
         .help("make every move use something up, such as a count of moves left");
-    Ok(walk.blame(graph.space.in_state(error, walk.end()).into()))
+    Ok(graph.system.blame_cycle(error, &graph.follow(&backwards)?, round))
 }

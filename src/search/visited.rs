@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytesize::ByteSize;
 
-use super::hash;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
-use crate::engine::{Query, Thresholds, Worker};
+use super::{Expand, Resources, System, answers, hash};
 use crate::limits::{Limits, Run};
 
 /// How many successors ahead of the one being tested their memory is asked for.
@@ -92,14 +91,21 @@ impl Visited {
         Self::Hashed(Box::new(HashedSet::new(width)))
     }
 
+    /// Finds the keys that may be new.
     #[inline(always)]
-    pub fn sift(&self, worker: &mut Worker, keys: &[u64], width: usize, out: &mut Candidates) -> Run<()> {
+    pub fn sift(
+        &self,
+        worker: &mut impl Expand,
+        keys: &[u64],
+        width: usize,
+        out: &mut Candidates,
+    ) -> Run<()> {
         let count = keys.len() / width;
         out.make_room(count);
         out.are_indexed = matches!(self, Self::Dense(_));
         match self {
             Self::Dense(bitmap) => {
-                worker.answer(Query::Index, keys, count, &mut out.addresses[..count])?;
+                worker.indices(keys, &mut out.addresses[..count])?;
                 let bitmap = &bitmap[..];
                 if bitmap.len() < CACHED_WORDS {
                     out.keep(count, |_, index, _| is_clear(bitmap, index));
@@ -130,7 +136,7 @@ impl Visited {
     }
 
     /// The bitmap, if it is one that is better read without prefetching, `batch` states at a time.
-    pub fn at_hand(&mut self, batch: usize) -> Option<&mut [AtomicU64]> {
+    pub fn bitmap_to_sweep(&mut self, batch: usize) -> Option<&mut [AtomicU64]> {
         let Self::Dense(bitmap) = self else { return None };
         (bitmap.len() < CACHED_WORDS || batch < AHEAD).then_some(bitmap)
     }
@@ -153,13 +159,34 @@ impl Visited {
     }
 
     /// Whether `candidates` were sifted by this kind of set.
-    pub fn suits(&self, candidates: &Candidates) -> bool {
+    pub fn can_admit(&self, candidates: &Candidates) -> bool {
         candidates.are_indexed == matches!(self, Self::Dense(_))
     }
 
-    /// Inserts the candidates, and keeps those that are new. There must be room for all.
+    /// Keeps the candidates that are new, and adds their keys to the set and their states to `queue`. They use up
+    /// some of the `room` that [`Self::reserve`] gave, which must be enough for all.
     #[inline(always)]
-    pub fn insert(&self, keys: &[u64], width: usize, candidates: &mut Candidates) {
+    pub fn admit(
+        &self,
+        states: &[u64],
+        keys: &[u64],
+        width: usize,
+        candidates: &mut Candidates,
+        room: &mut usize,
+        queue: &mut Vec<u64>,
+    ) {
+        debug_assert!(self.can_admit(candidates) && candidates.len() <= *room);
+        self.insert(keys, width, candidates);
+        *room -= candidates.len();
+        let places = candidates.places().iter().map(|&place| place as usize);
+        match width {
+            1 => queue.extend(places.map(|place| states[place])),
+            _ => places.for_each(|place| queue.extend_from_slice(&states[place * width..][..width])),
+        }
+    }
+
+    #[inline(always)]
+    fn insert(&self, keys: &[u64], width: usize, candidates: &mut Candidates) {
         match self {
             Self::Dense(bitmap) => {
                 let bitmap = &bitmap[..];
@@ -182,44 +209,40 @@ impl Visited {
         }
     }
 
-    /// How many more states surely fit.
-    pub fn room(&self) -> usize {
-        match self {
-            Self::Dense(_) => usize::MAX,
-            Self::Hashed(set) => set.room(),
-        }
-    }
-
-    /// Makes room for `more` states, if it lacks it, by growing or by becoming a bitmap.
-    pub fn reserve(&mut self, more: usize, worker: &mut Worker) -> Run<()> {
-        let (Self::Hashed(set), space) = (&mut *self, worker.space) else { return Ok(()) };
+    /// Makes room for `more` states, if it lacks it, by growing or by becoming a bitmap. Says how many surely fit.
+    pub fn reserve(&mut self, more: usize, system: &impl System, worker: &mut impl Expand) -> Run<usize> {
+        let Self::Hashed(set) = self else { return Ok(usize::MAX) };
         if set.room() >= more {
-            return Ok(());
+            return Ok(set.room());
         }
-        let Thresholds { small_bitmap, prove_after, .. } = space.settings.thresholds;
-        let size =
-            if small_bitmap > 0 && set.len() as u64 >= prove_after { space.index_size()? } else { None };
-        let size = size.filter(|&size| size <= small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM));
-        let Some(bitmap) =
-            size.and_then(|size| Pages::new(size.div_ceil(64).try_into().ok()?, space.limits()).ok())
-        else {
-            let threads = if set.bytes() < 1 << 20 { 1 } else { space.threads() };
-            return Ok(set.grow(more, threads, space.limits())?);
+        let resources = system.resources();
+        let Some(bitmap) = bitmap_instead_of(set, system)? else {
+            let threads = if set.bytes() < 1 << 20 { 1 } else { resources.threads };
+            set.grow(more, threads, resources.limits)?;
+            return Ok(set.room());
         };
-        space.log(|| {
-            format!(
-                "visited set: a bitmap of {}, as the index is dense enough",
-                ByteSize(bitmap.len() as u64 * 8)
-            )
-        });
-        let (set, mut indices) = (std::mem::replace(&mut **set, HashedSet::new(0)), Vec::new());
+        let size = ByteSize(bitmap.len() as u64 * 8);
+        resources.log(|| format!("visited set: a bitmap of {size}, as the index is dense enough"));
+        let set = std::mem::replace(&mut **set, HashedSet::new(0));
         *self = Self::Dense(bitmap);
+        let mut indices = Vec::new();
         for keys in set.into_keys() {
-            worker.ask(Query::Index, &keys, &mut indices)?;
+            answers(keys.len() / system.profile().width, &mut indices, |out| worker.indices(&keys, out))?;
             self.mark_all(&indices);
         }
-        Ok(())
+        Ok(usize::MAX)
     }
+}
+
+/// An empty bitmap, if the system has an index that makes one the better buy, and there is memory for it.
+fn bitmap_instead_of(set: &HashedSet, system: &impl System) -> Run<Option<Pages<AtomicU64>>> {
+    let Resources { limits, thresholds, .. } = system.resources();
+    if thresholds.small_bitmap == 0 || (set.len() as u64) < thresholds.prove_after {
+        return Ok(None);
+    }
+    let most_bits = thresholds.small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM);
+    let bits = system.index_size()?.filter(|&bits| bits <= most_bits);
+    Ok(bits.and_then(|bits| Pages::new(bits.div_ceil(64).try_into().ok()?, limits).ok()))
 }
 
 #[inline(always)]

@@ -13,11 +13,11 @@ use crate::engine::Space;
 use crate::instance::Walk;
 use crate::invariant;
 use crate::limits::{Limit, Run, once};
-use crate::search::best_first::{BestFirst, extend, total_overflows};
+use crate::search::best_first::BestFirst;
 use crate::search::bfs::{self, Census};
-use crate::search::graph::Graph;
+use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
-use crate::search::{Found, deepening};
+use crate::search::{Decision, Found, System, deepening, total_overflows};
 use crate::typing::rules::Objective;
 pub use tally::Tally;
 
@@ -26,7 +26,7 @@ pub struct Solver<'a> {
     outcome: OnceLock<Outcome>,
     census: OnceLock<Census>,
     /// A graph that holds every best solution.
-    region: OnceLock<Graph<'a>>,
+    region: OnceLock<StateGraph<'a, Space<'a>>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
     proof: OnceLock<Option<String>>,
 }
@@ -81,7 +81,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The graph in which all best solutions lie, and those solutions.
-    pub fn optimal(&self) -> Run<(&Graph<'_>, Optimal<'_>)> {
+    pub fn optimal(&self) -> Run<(&StateGraph<'a, Space<'a>>, Optimal<'_, Space<'a>>)> {
         let graph = once(&self.region, || self.explore_region())?;
         Ok((graph, Optimal::new(graph)?))
     }
@@ -115,7 +115,11 @@ impl<'a> Solver<'a> {
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
-        let doubt = || prove(space, proof).map(|proof| proof.is_some());
+        // Once a search has grown, it is worth asking whether it is hopeless.
+        let mut checkpoint = |_| {
+            let is_hopeless = prove(space, proof)?.is_some();
+            Ok(if is_hopeless { Decision::CallOff } else { Decision::FINISH })
+        };
         let found = if rules.objective == Objective::MaxSum {
             let (graph, optimal) = self.optimal()?;
             optimal
@@ -123,9 +127,9 @@ impl<'a> Solver<'a> {
                 .pop()
                 .map_or(Found::Nothing { states: Some(graph.len() as u64) }, Found::Goal)
         } else if rules.counts_moves() && rules.estimate.is_none() {
-            bfs::shortest(space, &doubt)?
+            bfs::shortest(space, &mut checkpoint)?
         } else {
-            match BestFirst::new(space, true).and_then(|search| search.solve(&doubt)) {
+            match BestFirst::new(space, true).and_then(|search| search.solve(&mut checkpoint)) {
                 Err(halt) if halt.is(Limit::Memory) && rules.estimate.is_some() => deepening::solve(space)?,
                 found => found?,
             }
@@ -133,7 +137,8 @@ impl<'a> Solver<'a> {
         Ok(match found {
             Found::Goal(path) => Outcome::Solved(self.vouch_for(space.replay(&path)?)?),
             Found::Nothing { states } => Outcome::Impossible(states),
-            Found::Hopeless => Outcome::Impossible(None),
+            // Only a proof calls a search off.
+            Found::CalledOff => Outcome::Impossible(None),
         })
     }
 
@@ -162,19 +167,21 @@ impl<'a> Solver<'a> {
         Ok(walk)
     }
 
-    fn explore_region(&self) -> Run<Graph<'a>> {
+    fn explore_region(&self) -> Run<StateGraph<'a, Space<'a>>> {
         let (space, rules) = (self.space, &self.space.case.rules);
         let best = if rules.objective == Objective::MaxSum { None } else { self.solution()? };
         match best {
-            None => Graph::explore(space, None),
+            None => StateGraph::explore(space, None),
             Some(walk) if rules.counts_moves() && rules.estimate.is_none() => {
-                Graph::explore(space, Some(walk.steps.len()))
+                StateGraph::explore(space, Some(walk.steps.len()))
             }
             Some(walk) => {
-                let bound =
-                    walk.steps.iter().fold(0, |score, step| extend(rules.objective, score, step.cost));
+                let bound = walk
+                    .steps
+                    .iter()
+                    .fold(0, |score, step| space.profile().objective.extend(score, step.cost));
                 let (states, expanded) = BestFirst::new(space, true)?.region(bound)?;
-                Graph::over(space, states, |number| expanded[number])
+                StateGraph::over(space, states, |number| expanded[number])
             }
         }
     }

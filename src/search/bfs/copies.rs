@@ -40,6 +40,7 @@ impl Copies {
 
     /// The set, to be grown. One that has copies never needs to be.
     pub fn write(&self) -> RwLockWriteGuard<'_, Visited> {
+        debug_assert!(self.inboxes.is_empty());
         self.sets[0].write().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -5,8 +5,9 @@
 
 use super::trail::Trail;
 use super::{Layers, Plan};
-use crate::engine::{Failure, Query, Space, Worker};
 use crate::limits::{Halt, Limit, Progress};
+use crate::search::checkpoint::Schedule;
+use crate::search::{Expand, Failure, System, answers};
 
 pub enum Event {
     /// The state with this number is a goal.
@@ -15,6 +16,8 @@ pub enum Event {
     Halt { number: u64, successor: Option<u32>, halt: Halt },
     /// Every state that was asked for has been found.
     Enough,
+    /// The checkpoint has ended the search.
+    CalledOff,
 }
 
 impl Event {
@@ -24,8 +27,32 @@ impl Event {
     }
 }
 
+/// When something happens to a plain queue, which tests each state as it finds it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Moment {
+    /// The number of the last state found.
+    state: u64,
+    is_tested: bool,
+}
+
+impl Moment {
+    fn testing(state: u64) -> Self {
+        Self { state, is_tested: false }
+    }
+
+    fn after(state: u64) -> Self {
+        Self { state, is_tested: true }
+    }
+}
+
+/// An event, and when a plain queue would have met it.
+struct Ending {
+    moment: Moment,
+    event: Event,
+}
+
 /// States are numbered from 1, in queue order.
-pub struct Ledger {
+pub struct Ledger<'c> {
     pub found: u64,
     /// The number of the next state to be expanded.
     pub next: u64,
@@ -37,23 +64,17 @@ pub struct Ledger {
     pub states: Option<Vec<u64>>,
     /// How many more states the visited set surely has room for.
     pub room: usize,
-    /// The earliest event, and its place: twice the number of states found before it, plus one if it came
-    /// after the last of them was tested.
-    pub event: Option<(u64, Event)>,
+    /// The earliest that is known.
+    ending: Option<Ending>,
+    schedule: Option<Schedule<'c>>,
     width: usize,
     max_states: u64,
     max_layers: usize,
     enough: u64,
 }
 
-/// What testing some states against the goal has shown.
-pub struct Tested {
-    goals: u64,
-    event: Option<(u64, Event)>,
-}
-
-impl Ledger {
-    pub fn new(plan: &Plan, space: &Space) -> Self {
+impl<'c> Ledger<'c> {
+    pub fn new(system: &impl System, plan: &Plan, schedule: Option<Schedule<'c>>) -> Self {
         Self {
             found: 0,
             next: 0,
@@ -63,12 +84,22 @@ impl Ledger {
             trail: plan.keep_paths.then(Trail::default),
             states: plan.keep_states.then(Vec::new),
             room: 0,
-            event: None,
-            width: space.width(),
-            max_states: space.limits().max_states.unwrap_or(u64::MAX),
+            ending: None,
+            schedule,
+            width: system.profile().width,
+            max_states: system.resources().limits.max_states.unwrap_or(u64::MAX),
             max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth + 1),
             enough: plan.enough.unwrap_or(u64::MAX),
         }
+    }
+
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    pub fn take_event(&mut self) -> Option<Event> {
+        self.ending.take().map(|ending| ending.event)
     }
 
     pub fn progress(&self) -> Progress {
@@ -78,11 +109,12 @@ impl Ledger {
     /// Records the next states of the queue as expanded. `ends` divides their successors between them, and
     /// those at `places` are new. The new states end `fresh`, which loses any that come after an event.
     pub fn commit(&mut self, ends: &[u32], places: &[u32], failure: Option<Failure>, fresh: &mut Vec<u64>) {
+        debug_assert!(places.is_sorted() && places.last().is_none_or(|last| Some(last) < ends.last()));
         let (room, before) = (self.max_states - self.found, fresh.len() - places.len() * self.width);
         let allowed = &places[..places.len().min(room.try_into().unwrap_or(usize::MAX))];
         let kept = self.close_layers(ends, places).unwrap_or_else(|| {
             if allowed.len() < places.len() {
-                self.record(2 * self.max_states + 1, Event::stop(Limit::States.into()));
+                self.record(Moment::after(self.max_states), Event::stop(Limit::States.into()));
             }
             allowed.len()
         });
@@ -97,9 +129,9 @@ impl Ledger {
         self.next += ends.len() as u64;
 
         if let Some(Failure { successor, halt, .. }) = failure {
-            self.record(2 * self.found + 1, Event::Halt { number: self.next, successor, halt });
+            self.record(Moment::after(self.found), Event::Halt { number: self.next, successor, halt });
         } else if self.found >= self.enough {
-            self.record(2 * self.found + 1, Event::Enough);
+            self.record(Moment::after(self.found), Event::Enough);
         }
     }
 
@@ -114,9 +146,10 @@ impl Ledger {
             if layer_end == self.layer_end || layer_end > self.max_states {
                 break;
             }
-            self.layers.push(layer_end - std::mem::replace(&mut self.layer_end, layer_end));
+            self.layers.push(layer_end - self.layer_end);
+            self.layer_end = layer_end;
             if self.layers.len() == self.max_layers {
-                self.record(2 * layer_end + 1, Event::Enough);
+                self.record(Moment::after(layer_end), Event::Enough);
                 return Some(count);
             }
         }
@@ -124,44 +157,86 @@ impl Ledger {
     }
 
     pub fn stop(&mut self, halt: Halt) {
-        self.record(2 * self.found + 1, Event::stop(halt));
+        self.record(Moment::after(self.found), Event::stop(halt));
+    }
+
+    /// Calls the checkpoint, if one is due and the search has not ended.
+    pub fn pass_checkpoint(&mut self) {
+        let progress = self.progress();
+        let Some(schedule) = self.schedule.as_mut().filter(|_| self.ending.is_none()) else { return };
+        match schedule.calls_off(progress) {
+            Ok(false) => {}
+            Ok(true) => self.record(Moment::after(self.found), Event::CalledOff),
+            Err(halt) => self.stop(halt),
+        }
     }
 
     pub fn absorb(&mut self, tested: Tested) {
         self.goals += tested.goals;
-        if let Some((place, event)) = tested.event {
-            self.record(place, event);
+        if let Some(Ending { moment, event }) = tested.ending {
+            self.record(moment, event);
         }
     }
 
     #[cold]
-    fn record(&mut self, place: u64, event: Event) {
-        if self.event.as_ref().is_none_or(|(earliest, _)| place < *earliest) {
-            self.event = Some((place, event));
+    fn record(&mut self, moment: Moment, event: Event) {
+        if self.ending.as_ref().is_none_or(|earliest| moment < earliest.moment) {
+            self.ending = Some(Ending { moment, event });
         }
     }
 }
 
-/// Tests states against the goal. The first has the number `first`.
-pub fn test_goal(
-    worker: &mut Worker,
-    plan: &Plan,
-    states: &[u64],
-    first: u64,
-    answers: &mut Vec<u64>,
-) -> Tested {
-    if worker.space.case.rules.goal.is_none() {
-        return Tested { goals: 0, event: None };
+/// What testing some states against the goal has shown.
+#[derive(Default)]
+pub struct Tested {
+    goals: u64,
+    ending: Option<Ending>,
+}
+
+impl Tested {
+    pub fn ends_the_search(&self) -> bool {
+        self.ending.is_some()
     }
-    let failure = worker.ask(Query::Goal, states, answers).err();
-    let goals = answers.iter().sum();
-    let goal = (plan.stop_at_goal && goals > 0)
-        .then(|| first + answers.iter().take_while(|&&answer| answer == 0).count() as u64);
-    let event = goal.map(|number| (2 * number, Event::Goal(number))).or(failure.map(
-        |Failure { at, halt, .. }| {
-            let number = first + at as u64;
-            (2 * number, Event::Halt { number, successor: None, halt })
-        },
-    ));
-    Tested { goals, event }
+}
+
+/// One thread's means of testing new states against the goal, which needs no lock.
+pub struct GoalTest {
+    width: usize,
+    has_goal: bool,
+    stop_at_goal: bool,
+    answers: Vec<u64>,
+}
+
+impl GoalTest {
+    pub fn new(system: &impl System, plan: &Plan) -> Self {
+        let profile = system.profile();
+        Self {
+            width: profile.width,
+            has_goal: profile.has_goal,
+            stop_at_goal: plan.stop_at_goal,
+            answers: Vec::new(),
+        }
+    }
+
+    /// The first of the states has the number `first`.
+    pub fn run(&mut self, worker: &mut impl Expand, states: &[u64], first: u64) -> Tested {
+        if !self.has_goal {
+            return Tested::default();
+        }
+        let tested = answers(states.len() / self.width, &mut self.answers, |out| worker.goals(states, out));
+        let goals = self.answers.iter().sum();
+        let ending = if self.stop_at_goal && goals > 0 {
+            let number = first + self.answers.iter().take_while(|&&answer| answer == 0).count() as u64;
+            Some(Ending { moment: Moment::testing(number), event: Event::Goal(number) })
+        } else {
+            tested.err().map(|Failure { at, halt, .. }| {
+                let number = first + at as u64;
+                Ending {
+                    moment: Moment::testing(number),
+                    event: Event::Halt { number, successor: None, halt },
+                }
+            })
+        };
+        Tested { goals, ending }
+    }
 }

@@ -15,14 +15,14 @@ mod wide;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Doubt, Found};
-use crate::engine::{Space, Successors};
+use super::checkpoint::Schedule;
+use super::{Checkpoint, Found, Successors, System, Thresholds};
 use crate::limits::{Halt, Run};
 pub use census::{Census, Layers};
 use ledger::{Event, Ledger};
 
 #[derive(Clone, Copy, Default)]
-struct Plan<'a> {
+struct Plan {
     stop_at_goal: bool,
     keep_paths: bool,
     keep_states: bool,
@@ -30,68 +30,83 @@ struct Plan<'a> {
     max_depth: Option<usize>,
     /// The search ends soon after it has found this many states.
     enough: Option<u64>,
-    doubt: Option<Doubt<'a>>,
+}
+
+/// What a search leaves behind.
+struct Outcome {
+    census: Census,
+    /// Empty unless the plan keeps them.
+    states: Vec<u64>,
+    found: Found,
 }
 
 /// Counts every reachable state.
-pub fn census(space: &Space) -> Run<Census> {
-    search(space, &Plan::default()).map(|(census, ..)| census)
+pub fn census(system: &impl System) -> Run<Census> {
+    Ok(search(system, &Plan::default(), None)?.census)
 }
 
 /// Every state up to a depth, packed, in queue order.
-pub fn enumerate(space: &Space, max_depth: Option<usize>) -> Run<(Census, Vec<u64>)> {
-    search(space, &Plan { keep_states: true, max_depth, ..Plan::default() })
-        .map(|(census, states, _)| (census, states))
+pub fn enumerate(system: &impl System, max_depth: Option<usize>) -> Run<(Census, Vec<u64>)> {
+    let plan = Plan { keep_states: true, max_depth, ..Plan::default() };
+    let Outcome { census, states, .. } = search(system, &plan, None)?;
+    Ok((census, states))
 }
 
 /// The first `most` states or a few more, packed, and whether they are all that there are.
-pub fn sample(space: &Space, most: u64) -> Run<(Vec<u64>, bool)> {
-    search(space, &Plan { keep_states: true, enough: Some(most), ..Plan::default() })
-        .map(|(census, states, _)| (states, census.states < most))
+pub fn sample(system: &impl System, most: u64) -> Run<(Vec<u64>, bool)> {
+    let plan = Plan { keep_states: true, enough: Some(most), ..Plan::default() };
+    let Outcome { census, states, .. } = search(system, &plan, None)?;
+    Ok((states, census.states < most))
 }
 
 /// The first shortest solution in move order.
-pub fn shortest(space: &Space, doubt: Doubt) -> Run<Found> {
-    search(space, &Plan { stop_at_goal: true, keep_paths: true, doubt: Some(doubt), ..Plan::default() })
-        .map(|(.., found)| found)
+pub fn shortest(system: &impl System, checkpoint: Checkpoint) -> Run<Found> {
+    let plan = Plan { stop_at_goal: true, keep_paths: true, ..Plan::default() };
+    let schedule = Schedule::new(checkpoint, system.resources().thresholds.prove_after);
+    Ok(search(system, &plan, Some(schedule))?.found)
 }
 
-fn search(space: &Space, plan: &Plan) -> Run<(Census, Vec<u64>, Found)> {
-    space.log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
-    let mut ledger = Ledger::new(plan, space);
+fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<Outcome> {
+    system
+        .resources()
+        .log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
+    let mut ledger = Ledger::new(system, plan, schedule);
     // The commonest widths are constants in copies of their own, so that a state stays in registers.
-    let is_hopeless = match space.width() {
-        1 => narrow::search::<1>(space, plan, &mut ledger),
-        2 => narrow::search::<2>(space, plan, &mut ledger),
-        _ => narrow::search::<0>(space, plan, &mut ledger),
+    let searched = match system.profile().width {
+        1 => narrow::search::<1>(system, plan, &mut ledger),
+        2 => narrow::search::<2>(system, plan, &mut ledger),
+        _ => narrow::search::<0>(system, plan, &mut ledger),
     };
+    if let Err(halt) = searched {
+        ledger.stop(halt);
+    }
+    let event = ledger.take_event();
     let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
-    let found = match ledger.event.take().map(|(_, event)| event) {
+    let found = match event {
         Some(Event::Goal(number)) => Found::Goal(path_to(number).unwrap_or_default()),
         Some(Event::Halt { halt: stop @ Halt::Stopped(_), .. }) => return Err(stop.after(ledger.progress())),
         Some(Event::Halt { number, successor, halt }) => {
             // Paths are paid for only by the searches that turn out to need one.
             let Some(mut path) = path_to(number) else {
                 drop(ledger);
-                return search(space, &Plan { keep_paths: true, keep_states: false, ..*plan }).and(Err(halt));
+                let again = Plan { keep_paths: true, keep_states: false, ..*plan };
+                return search(system, &again, None).and(Err(halt));
             };
             path.0.extend(successor);
-            return Err(space.blame(halt, &path));
+            return Err(system.blame(halt, &path));
         }
-        _ if is_hopeless => Found::Hopeless,
-        _ => Found::Nothing { states: Some(ledger.found) },
+        Some(Event::CalledOff) => Found::CalledOff,
+        Some(Event::Enough) | None => Found::Nothing { states: Some(ledger.found) },
     };
-    Ok((
-        Census { states: ledger.found, goals: ledger.goals, layers: ledger.layers },
-        ledger.states.unwrap_or_default(),
-        found,
-    ))
+    let census = Census { states: ledger.found, goals: ledger.goals, layers: ledger.layers };
+    Ok(Outcome { census, states: ledger.states.unwrap_or_default(), found })
 }
 
-/// `W` words if that is not 0, and else the space's.
+/// The words in a state: `W`, which the compiler knows, unless that is 0.
 #[inline(always)]
-fn width<const W: usize>(space: &Space) -> usize {
-    if W == 0 { space.width() } else { W }
+fn width<const W: usize>(successors: &Successors) -> usize {
+    debug_assert!(W == 0 || W == successors.width());
+    if W == 0 { successors.width() } else { W }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -105,12 +120,12 @@ struct Pace {
 }
 
 impl Pace {
-    fn new(space: &Space) -> Self {
-        Self { states: 1, words_wanted: space.settings.thresholds.batch_words }
+    fn new(thresholds: &Thresholds) -> Self {
+        Self { states: 1, words_wanted: thresholds.batch_words }
     }
 
     fn learn(&mut self, batch: &Successors, width: usize) {
-        let states = batch.ends().len();
+        let states = batch.parents();
         let words = (batch.len() + states) * width;
         if words > 2 * self.words_wanted {
             self.states = states.div_ceil(2);

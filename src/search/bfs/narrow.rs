@@ -3,105 +3,104 @@
 //! New states join the queue at once, and the batch that found them goes on to expand them. So one batch can run
 //! through thousands of thin layers before the ledger, the goal and the limits get their turn.
 
-use super::ledger::{Ledger, test_goal};
+use super::ledger::{GoalTest, Ledger};
 use super::{Pace, Plan, wide, width};
-use crate::engine::{Failure, Space, Successors, Worker};
 use crate::limits::Run;
-use crate::native::Frontier;
 use crate::search::visited::{Candidates, Visited};
+use crate::search::{Expand, Failure, Resources, Successors, Sweep, System};
 
-struct Batch<'a> {
-    worker: Worker<'a>,
+/// The work on one batch, in buffers that serve the next.
+struct Batch<'s, S: System + 's> {
+    system: &'s S,
+    worker: S::Worker<'s>,
     successors: Successors,
     /// Which of the successors are new.
     places: Vec<u32>,
     candidates: Candidates,
-    /// How many states have been expanded while the queue was short.
-    expanded: usize,
+    /// How many more states are to be expanded while the queue is short, before the worker is asked to sweep.
+    until_sweep: usize,
 }
 
-/// Searches until the ledger has an event or the queue is empty. Says whether it gave up as hopeless.
-pub fn search<const W: usize>(space: &Space, plan: &Plan, ledger: &mut Ledger) -> bool {
-    run::<W>(space, plan, ledger).unwrap_or_else(|halt| {
-        ledger.stop(halt);
-        false
-    })
-}
+/// Searches until the ledger has an event or the queue is empty.
+pub fn search<const W: usize>(system: &impl System, plan: &Plan, ledger: &mut Ledger) -> Run<()> {
+    let Resources { limits, thresholds, .. } = system.resources();
+    let mut batch = Batch {
+        system,
+        worker: system.worker(),
+        successors: Successors::new(system),
+        places: Vec::new(),
+        candidates: Candidates::default(),
+        until_sweep: thresholds.sweep_after,
+    };
+    let width = width::<W>(&batch.successors);
+    let mut visited = Visited::new(width);
+    let mut pace = Pace::new(thresholds);
+    let mut goal_test = GoalTest::new(system, plan);
+    // The words before `head` have been expanded, and are dropped now and then.
+    let (mut queue, mut head) = (Vec::new(), 0);
 
-fn run<const W: usize>(space: &Space, plan: &Plan, ledger: &mut Ledger) -> Run<bool> {
-    let (width, thresholds) = (width::<W>(space), space.settings.thresholds);
-    let (mut visited, mut pace, mut doubt) = (Visited::new(width), Pace::new(space), plan.doubt);
-    let (worker, successors) = (Worker::new(space), Successors::new(space));
-    let mut batch =
-        Batch { worker, successors, places: Vec::new(), candidates: Candidates::default(), expanded: 0 };
-    // The queue is `line[head..]`.
-    let (mut line, mut head, mut answers) = (Vec::new(), 0, Vec::new());
-    let mut failure = batch.worker.starts(&mut batch.successors).err();
-    batch.admit::<W>(0, &mut visited, &mut ledger.room, &mut line)?;
+    let mut failure = batch.successors.start(system, &mut batch.worker).err();
+    batch.admit::<W>(0, &mut visited, &mut ledger.room, &mut queue)?;
     loop {
-        let (first, fresh) = (ledger.found + 1, line.len() - batch.places.len() * width);
-        ledger.commit(batch.successors.ends(), &batch.places, failure, &mut line);
-        ledger.absorb(test_goal(&mut batch.worker, plan, &line[fresh..], first, &mut answers));
-        if ledger.event.is_some() || head == line.len() {
-            return Ok(false);
+        let (first, fresh) = (ledger.found + 1, queue.len() - batch.places.len() * width);
+        ledger.commit(batch.successors.ends(), &batch.places, failure, &mut queue);
+        ledger.absorb(goal_test.run(&mut batch.worker, &queue[fresh..], first));
+        if ledger.has_ended() || head == queue.len() {
+            return Ok(());
         }
-        space.limits().report(ledger.progress())?;
-        if let Some(is_hopeless) = doubt.take_if(|_| ledger.found > thresholds.prove_after)
-            && is_hopeless()?
-        {
-            return Ok(true);
-        }
+        limits.report(ledger.progress())?;
+        ledger.pass_checkpoint();
 
-        let is_wide = line.len() - head >= thresholds.wide_queue * width && doubt.is_none();
-        if is_wide || head > line.len() / 2 {
-            line.drain(..std::mem::take(&mut head));
+        let is_wide = queue.len() - head >= thresholds.wide_queue * width;
+        if is_wide || head > queue.len() / 2 {
+            queue.drain(..head);
+            head = 0;
         }
-        if is_wide {
-            visited = wide::search::<W>(space, plan, visited, ledger, &mut line);
-            if ledger.event.is_some() {
-                return Ok(false);
-            }
+        if is_wide && !ledger.has_ended() {
+            visited = wide::search::<W>(system, plan, visited, ledger, &mut queue)?;
+        }
+        if ledger.has_ended() {
+            return Ok(());
         }
         // A small search does not go far past its goal.
         let most = pace.states.min(ledger.next as usize / 8 + 1);
-        failure = batch.expand::<W>(most, &mut visited, &mut ledger.room, &mut line, head)?;
-        head += batch.successors.ends().len() * width;
-        batch.expanded += batch.successors.ends().len();
+        failure = batch.expand::<W>(most, &mut visited, &mut ledger.room, &mut queue, head)?;
+        head += batch.successors.parents() * width;
+        batch.until_sweep = batch.until_sweep.saturating_sub(batch.successors.parents());
         pace.learn(&batch.successors, width);
     }
 }
 
-impl Batch<'_> {
-    /// Expands up to `most` states from `line[head..]`, and gives the failure that cut that short, if one did.
+impl<S: System> Batch<'_, S> {
+    /// Expands up to `most` states from `queue[head..]`, and gives the failure that cut that short, if one did.
     #[inline(never)]
     fn expand<const W: usize>(
         &mut self,
         most: usize,
         visited: &mut Visited,
         room: &mut usize,
-        line: &mut Vec<u64>,
+        queue: &mut Vec<u64>,
         head: usize,
     ) -> Run<Option<Failure>> {
         self.successors.clear(most);
         self.places.clear();
-        let space = self.worker.space;
-        let (width, is_deep) = (width::<W>(space), self.expanded >= space.settings.thresholds.sweep_after);
+        let width = width::<W>(&self.successors);
         loop {
-            if is_deep
-                && let Some(bitmap) =
-                    visited.at_hand((line.len() - head) / width - self.successors.ends().len())
+            let unexpanded = head + self.successors.parents() * width;
+            if self.until_sweep == 0
+                && let Some(bitmap) = visited.bitmap_to_sweep((queue.len() - unexpanded) / width)
             {
-                let frontier = Frontier { line, head, places: &mut self.places, visited: bitmap };
-                self.worker.sweep(frontier, most, &mut self.successors)?;
+                let sweep = Sweep { queue, head: unexpanded, places: &mut self.places, visited: bitmap };
+                self.worker.sweep(sweep, most, &mut self.successors)?;
             }
-            let (count, first) = (most.min((line.len() - head) / width), self.successors.len());
-            if count == self.successors.ends().len() {
+            let (count, first) = (most.min((queue.len() - head) / width), self.successors.len());
+            if count == self.successors.parents() {
                 return Ok(None);
             }
-            if let Err(failure) = self.worker.extend(&line[head..], count, &mut self.successors) {
-                return self.admit::<W>(first, visited, room, line).map(|()| Some(failure));
+            if let Err(failure) = self.worker.extend(&queue[head..], count, &mut self.successors) {
+                return self.admit::<W>(first, visited, room, queue).map(|()| Some(failure));
             }
-            self.admit::<W>(first, visited, room, line)?;
+            self.admit::<W>(first, visited, room, queue)?;
         }
     }
 
@@ -112,21 +111,17 @@ impl Batch<'_> {
         first: usize,
         visited: &mut Visited,
         room: &mut usize,
-        line: &mut Vec<u64>,
+        queue: &mut Vec<u64>,
     ) -> Run<()> {
-        let (width, count) = (width::<W>(self.worker.space), self.successors.len() - first);
+        let (width, count) = (width::<W>(&self.successors), self.successors.len() - first);
         if count >= *room {
-            visited.reserve(count + 1, &mut self.worker)?;
-            *room = visited.room();
+            *room = visited.reserve(count + 1, self.system, &mut self.worker)?;
         }
-        let (states, keys) = (self.successors.states(), &self.successors.keys()[first * width..]);
+        let states = &self.successors.states()[first * width..];
+        let keys = &self.successors.keys()[first * width..];
         visited.sift(&mut self.worker, keys, width, &mut self.candidates)?;
-        visited.insert(keys, width, &mut self.candidates);
-        *room -= self.candidates.len();
-        for place in self.candidates.places().iter().map(|&place| first + place as usize) {
-            self.places.push(place as u32);
-            line.extend_from_slice(&states[place * width..][..width]);
-        }
+        visited.admit(states, keys, width, &mut self.candidates, room, queue);
+        self.places.extend(self.candidates.places().iter().map(|&place| first as u32 + place));
         Ok(())
     }
 }

@@ -33,9 +33,12 @@ impl Queue {
                 self.add_block(limits)?;
                 continue;
             };
-            let ((now, later), tail) = (words.split_at(words.len().min(self.free)), last.len() - self.free);
+            let (now, later) = words.split_at(words.len().min(self.free));
+            let tail = last.len() - self.free;
             last[tail..][..now.len()].copy_from_slice(now);
-            (self.free, self.words, words) = (self.free - now.len(), self.words + now.len(), later);
+            self.free -= now.len();
+            self.words += now.len();
+            words = later;
         }
         Ok(())
     }
@@ -47,7 +50,8 @@ impl Queue {
             let unread = &self.blocks[0][self.head..];
             let now = words.min(unread.len());
             out.extend_from_slice(&unread[..now]);
-            (self.head, words) = (self.head + now, words - now);
+            self.head += now;
+            words -= now;
             if now == unread.len() {
                 self.head = 0;
                 self.spare.extend(self.blocks.pop_front());

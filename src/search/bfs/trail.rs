@@ -4,14 +4,19 @@
 //! are one bit string, where state `n` with parent `p` sets bit `n + p`. A byte a state says which of the
 //! parent's moves it was. Number 0 is a root whose successors are the start states.
 
-use crate::engine::Path;
+use crate::search::Path;
 
 #[derive(Default)]
 pub struct Trail {
     parents: Vec<u64>,
     choices: Vec<u8>,
-    /// The choices that do not fit a byte, with their states' numbers.
-    large: Vec<(u64, u32)>,
+    /// The choices that do not fit a byte, in order.
+    large: Vec<LargeChoice>,
+}
+
+struct LargeChoice {
+    state: u64,
+    choice: u32,
 }
 
 impl Trail {
@@ -23,13 +28,14 @@ impl Trail {
         let (mut parent, mut start) = (0, 0);
         self.choices.extend(places.iter().map(|&place| {
             while ends[parent] <= place {
-                (start, parent) = (ends[parent], parent + 1);
+                start = ends[parent];
+                parent += 1;
             }
             number += 1;
             let bit = number + first + parent as u64;
             self.parents[bit as usize / 64] |= 1 << (bit % 64);
             if place - start >= u8::MAX.into() {
-                self.large.push((number, place - start));
+                self.large.push(LargeChoice { state: number, choice: place - start });
             }
             (place - start).min(u8::MAX.into()) as u8
         }));
@@ -40,8 +46,8 @@ impl Trail {
         let (mut word, mut before) = (self.parents.len(), self.choices.len() as u64);
         let mut choices = Vec::new();
         while number > 0 {
-            choices.push(match self.large.binary_search_by_key(&number, |large| large.0) {
-                Ok(at) => self.large[at].1,
+            choices.push(match self.large.binary_search_by_key(&number, |large| large.state) {
+                Ok(at) => self.large[at].choice,
                 Err(_) => self.choices[number as usize - 1].into(),
             });
             while before >= number {

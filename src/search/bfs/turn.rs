@@ -3,8 +3,8 @@
 //! A turn usually comes within microseconds, so a thread spins for it. If it does not, the thread that has it is
 //! probably short of a core, and sleeping is the way to hand one over, inside a virtual machine too.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,36 +15,66 @@ const SPIN: Duration = Duration::from_micros(100);
 #[derive(Default)]
 pub struct Turn {
     ticket: AtomicU64,
+    is_abandoned: AtomicBool,
     /// Waking costs a system call, even if no thread is asleep.
     sleepers: Mutex<usize>,
-    passed: Condvar,
+    changed: Condvar,
 }
+
+/// A thread has panicked, and the turns of the tickets that it held will never be passed on.
+pub struct Abandoned;
 
 impl Turn {
     pub fn is(&self, ticket: u64) -> bool {
         self.ticket.load(Acquire) == ticket
     }
 
-    pub fn wait_for(&self, ticket: u64) {
+    pub fn wait_for(&self, ticket: u64) -> Result<(), Abandoned> {
+        debug_assert!(self.ticket.load(Acquire) <= ticket);
         let start = Instant::now();
         while !self.is(ticket) {
             if start.elapsed() > SPIN {
-                return self.sleep_until(ticket);
+                self.sleep_until(ticket);
+                break;
             }
             std::hint::spin_loop();
         }
+        if self.is_abandoned.load(Acquire) { Err(Abandoned) } else { Ok(()) }
     }
 
     fn sleep_until(&self, ticket: u64) {
+        let must_wait = |_: &mut usize| !self.is(ticket) && !self.is_abandoned.load(Acquire);
         let mut sleepers = lock(&self.sleepers);
         *sleepers += 1;
-        *self.passed.wait_while(sleepers, |_| !self.is(ticket)).unwrap_or_else(PoisonError::into_inner) -= 1;
+        sleepers = self.changed.wait_while(sleepers, must_wait).unwrap_or_else(PoisonError::into_inner);
+        *sleepers -= 1;
     }
 
     pub fn pass(&self) {
         self.ticket.fetch_add(1, Release);
+        self.wake();
+    }
+
+    /// A guard for a thread that takes tickets. If that panics, the others stop waiting, and the panic can go on
+    /// to the caller.
+    pub fn abandon_on_panic(&self) -> PanicGuard<'_> {
+        PanicGuard(self)
+    }
+
+    fn wake(&self) {
         if *lock(&self.sleepers) > 0 {
-            self.passed.notify_all();
+            self.changed.notify_all();
+        }
+    }
+}
+
+pub struct PanicGuard<'t>(&'t Turn);
+
+impl Drop for PanicGuard<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.is_abandoned.store(true, Release);
+            self.0.wake();
         }
     }
 }

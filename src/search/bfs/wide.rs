@@ -1,169 +1,231 @@
 //! BFS while the queue is long.
 //!
-//! Each thread takes a batch from the queue and a ticket with it. It expands and sifts on its own, commits when
-//! its ticket's turn comes, and tests the new states against the goal. Until then it goes on with other batches,
-//! so threads seldom wait, and there is no barrier between layers.
+//! Each thread takes a batch from the queue, and a numbered ticket with it. A batch then goes through three steps:
+//!
+//! 1. It is *prepared*: expanded, and sifted against the visited set. That only reads, so all threads do it at once.
+//! 2. It is *committed* when its ticket's turn comes: its new states join the visited set, the ledger and the queue.
+//!    Tickets are in queue order, so the states are numbered as a plain queue would number them.
+//! 3. Its new states are *tested* against the goal, after the turn has been passed on.
+//!
+//! A thread whose turn has not come prepares other batches, so threads seldom wait, and there is no barrier between
+//! layers.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use super::copies::Copies;
-use super::ledger::{Ledger, test_goal};
+use super::ledger::{GoalTest, Ledger, Tested};
 use super::queue::Queue;
 use super::turn::Turn;
 use super::{Pace, Plan, lock, width};
-use crate::engine::{Failure, Space, Successors, Worker};
 use crate::limits::Run;
-use crate::search::in_parallel;
 use crate::search::visited::{Candidates, Visited};
+use crate::search::{Expand, Failure, Resources, Successors, System, in_parallel};
 
 /// How many batches may wait for their turn, in all threads together.
 const BACKLOG: usize = 8;
+
+/// Works on `queue` until the ledger has an event or the queue is short again.
+pub fn search<const W: usize>(
+    system: &impl System,
+    plan: &Plan,
+    visited: Visited,
+    ledger: &mut Ledger,
+    queue: &mut Vec<u64>,
+) -> Run<Visited> {
+    let resources = system.resources();
+    let mut supply = Supply { queue: Queue::default(), next_ticket: 0, is_closed: false };
+    supply.queue.push(&std::mem::take(queue), resources.limits)?;
+    let shared = Shared {
+        resources,
+        visited: Copies::new(visited, resources.threads, resources.limits),
+        ledger: Mutex::new(ledger),
+        supply: Mutex::new(supply),
+        turn: Turn::default(),
+    };
+    in_parallel(0..resources.threads, |number| {
+        let _guard = shared.turn.abandon_on_panic();
+        Thread::<_, W>::new(system, plan, &shared, number).work();
+    });
+    if !lock(&shared.ledger).has_ended() {
+        let rest = &mut lock(&shared.supply).queue;
+        rest.pop(rest.words(), queue);
+    }
+    Ok(shared.visited.into_set())
+}
+
+/// What the threads have in common. One that needs several locks takes them in the order of these fields.
+struct Shared<'s, 'c> {
+    resources: Resources<'s>,
+    turn: Turn,
+    ledger: Mutex<&'s mut Ledger<'c>>,
+    visited: Copies,
+    supply: Mutex<Supply>,
+}
+
+/// The queue, apart from the ledger, so that taking from it need not wait for a commit to end.
+struct Supply {
+    queue: Queue,
+    next_ticket: u64,
+    /// Once the search has ended or the queue has been short, no more batches are handed out.
+    is_closed: bool,
+}
 
 /// Some states' successors, on their way to the ledger.
 struct Batch {
     ticket: u64,
     successors: Successors,
     candidates: Candidates,
+    /// What kept the rest of the states from being expanded.
     failure: Option<Failure>,
 }
 
-struct Shared<'s> {
-    visited: Copies,
-    ledger: Mutex<&'s mut Ledger>,
-    supply: Mutex<Supply>,
-    turn: Turn,
+/// What one thread has to itself. `W` is as for [`width`].
+struct Thread<'t, 's, 'c, S: System + 't, const W: usize> {
+    system: &'t S,
+    shared: &'t Shared<'s, 'c>,
+    number: usize,
+    worker: S::Worker<'t>,
+    pace: Pace,
+    goal_test: GoalTest,
+    /// The batches that it has prepared, in the order of their tickets.
+    backlog: VecDeque<Batch>,
+    /// Committed batches, kept for their buffers.
+    spare: Vec<Batch>,
+    /// The states that it last took from the queue, or added to it.
+    states: Vec<u64>,
+    /// Its last test of the goal, which the ledger is told of at its next turn.
+    tested: Tested,
 }
 
-/// The queue, apart from the ledger, so that taking from it need not wait for a commit to end.
-struct Supply {
-    queue: Queue,
-    tickets: u64,
-    is_closed: bool,
-}
-
-/// Works on the queue `line` until the ledger has an event or the queue is short again.
-pub fn search<const W: usize>(
-    space: &Space,
-    plan: &Plan,
-    visited: Visited,
-    ledger: &mut Ledger,
-    line: &mut Vec<u64>,
-) -> Visited {
-    let mut queue = Queue::default();
-    if let Err(limit) = queue.push(&std::mem::take(line), space.limits()) {
-        ledger.stop(limit.into());
-        return visited;
+impl<'t, 's, 'c, S: System, const W: usize> Thread<'t, 's, 'c, S, W> {
+    fn new(system: &'t S, plan: &Plan, shared: &'t Shared<'s, 'c>, number: usize) -> Self {
+        Self {
+            system,
+            shared,
+            number,
+            worker: system.worker(),
+            pace: Pace::new(shared.resources.thresholds),
+            goal_test: GoalTest::new(system, plan),
+            backlog: VecDeque::new(),
+            spare: Vec::new(),
+            states: Vec::new(),
+            tested: Tested::default(),
+        }
     }
-    let supply = Supply { queue, tickets: 0, is_closed: false };
-    let shared = Shared {
-        visited: Copies::new(visited, space.threads(), space.limits()),
-        ledger: ledger.into(),
-        supply: supply.into(),
-        turn: Turn::default(),
-    };
-    in_parallel(0..space.threads(), |thread| shared.work::<W>(space, plan, thread));
-    if lock(&shared.ledger).event.is_none() {
-        let queue = &mut lock(&shared.supply).queue;
-        queue.pop(queue.words(), line);
-    }
-    shared.visited.into_set()
-}
 
-impl Shared<'_> {
-    fn work<const W: usize>(&self, space: &Space, plan: &Plan, thread: usize) {
-        let (width, mut worker, mut pace) = (width::<W>(space), Worker::new(space), Pace::new(space));
-        let (mut backlog, mut spare) = (VecDeque::<Batch>::new(), Vec::<Batch>::new());
-        let (mut states, mut answers, mut tested) = (Vec::new(), Vec::new(), None);
+    fn work(mut self) {
+        let turn = &self.shared.turn;
+        let most_waiting = BACKLOG.div_ceil(self.shared.resources.threads);
         loop {
-            let is_due = backlog.front().is_some_and(|batch| self.turn.is(batch.ticket));
+            let is_due = self.backlog.front().is_some_and(|batch| turn.is(batch.ticket));
             if !is_due
-                && backlog.len() < BACKLOG.div_ceil(space.threads())
-                && let Some(ticket) = self.take(space, pace.states, &mut states)
+                && self.backlog.len() < most_waiting
+                && let Some(ticket) = self.take_states()
             {
-                let (mut successors, mut candidates) = spare.pop().map_or_else(
-                    || (Successors::new(space), Candidates::default()),
-                    |batch| (batch.successors, batch.candidates),
-                );
-                let failure = worker.expand(&states, states.len() / width, &mut successors).err();
-                pace.learn(&successors, width);
-                let sifted =
-                    self.visited.read(thread).sift(&mut worker, successors.keys(), width, &mut candidates);
-                sifted.unwrap_or_else(|halt| lock(&self.ledger).stop(halt));
-                backlog.push_back(Batch { ticket, successors, candidates, failure });
+                self.prepare(ticket);
                 continue;
             }
-            let Some(mut batch) = backlog.pop_front() else { break };
-
-            self.turn.wait_for(batch.ticket);
-            let mut ledger = lock(&self.ledger);
-            tested.take().into_iter().for_each(|tested| ledger.absorb(tested));
-            let first = ledger.found + 1;
-            states.clear();
-            if ledger.event.is_none()
-                && let Err(halt) = self.commit::<W>(&mut worker, thread, &mut ledger, &mut batch, &mut states)
-            {
-                ledger.stop(halt);
+            let Some(batch) = self.backlog.pop_front() else { break };
+            if turn.wait_for(batch.ticket).is_err() {
+                return;
             }
-            if ledger.event.is_some() {
-                lock(&self.supply).is_closed = true;
-            }
-            let progress = ledger.progress();
-            drop(ledger);
-            self.turn.pass();
-            spare.push(batch);
-
-            tested = Some(test_goal(&mut worker, plan, &states, first, &mut answers));
-            space.limits().report(progress).unwrap_or_else(|halt| lock(&self.ledger).stop(halt));
+            self.take_turn(batch);
         }
-        tested.into_iter().for_each(|tested| lock(&self.ledger).absorb(tested));
+        lock(&self.shared.ledger).absorb(self.tested);
     }
 
-    /// Replaces `states` by at most `size` states of the queue, and gives the ticket for committing them.
-    fn take(&self, space: &Space, size: usize, states: &mut Vec<u64>) -> Option<u64> {
-        let (mut supply, width) = (lock(&self.supply), space.width());
+    /// Takes the next states of the queue, and gives the ticket for committing them.
+    fn take_states(&mut self) -> Option<u64> {
+        let width = self.system.profile().width;
+        let mut supply = lock(&self.shared.supply);
         let waiting = supply.queue.words() / width;
-        supply.is_closed |= waiting <= space.settings.thresholds.wide_queue / 8;
+        supply.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
         if supply.is_closed {
             return None;
         }
-        states.clear();
-        supply.queue.pop(size.min(waiting.div_ceil(2)) * width, states);
-        supply.tickets += 1;
-        Some(supply.tickets - 1)
+        // Half is left for the other threads.
+        let count = self.pace.states.min(waiting.div_ceil(2));
+        self.states.clear();
+        supply.queue.pop(count * width, &mut self.states);
+        supply.next_ticket += 1;
+        Some(supply.next_ticket - 1)
     }
 
+    /// Expands and sifts the states just taken, and adds them to the backlog.
     #[inline(always)]
-    fn commit<const W: usize>(
-        &self,
-        worker: &mut Worker,
-        thread: usize,
-        ledger: &mut Ledger,
-        Batch { successors, candidates, failure, .. }: &mut Batch,
-        fresh: &mut Vec<u64>,
-    ) -> Run<()> {
-        let width = width::<W>(worker.space);
-        if candidates.len() >= ledger.room {
-            let mut visited = self.visited.write();
-            visited.reserve(candidates.len() + 1, worker)?;
-            ledger.room = visited.room();
-        }
-        let visited = self.visited.read(thread);
-        if !visited.suits(candidates) {
-            visited.sift(worker, successors.keys(), width, candidates)?;
-        }
-        visited.insert(successors.keys(), width, candidates);
-        self.visited.announce(thread, candidates);
-        ledger.room -= candidates.len();
+    fn prepare(&mut self, ticket: u64) {
+        let (mut successors, mut candidates) = match self.spare.pop() {
+            Some(batch) => (batch.successors, batch.candidates),
+            None => (Successors::new(self.system), Candidates::default()),
+        };
+        let width = width::<W>(&successors);
+        let failure = self.worker.expand(&self.states, self.states.len() / width, &mut successors).err();
+        self.pace.learn(&successors, width);
 
-        let (states, places) = (successors.states(), candidates.places());
-        match width {
-            1 => fresh.extend(places.iter().map(|&place| states[place as usize])),
-            _ => {
-                places.iter().for_each(|&at| fresh.extend_from_slice(&states[at as usize * width..][..width]))
-            }
+        let visited = self.shared.visited.read(self.number);
+        let sifted = visited.sift(&mut self.worker, successors.keys(), width, &mut candidates);
+        drop(visited);
+        if let Err(halt) = sifted {
+            lock(&self.shared.ledger).stop(halt);
         }
-        ledger.commit(successors.ends(), places, failure.take(), fresh);
-        Ok(lock(&self.supply).queue.push(fresh, worker.space.limits())?)
+        self.backlog.push_back(Batch { ticket, successors, candidates, failure });
+    }
+
+    /// Commits the batch whose turn it is, passes the turn on, and tests the new states.
+    #[inline(always)]
+    fn take_turn(&mut self, mut batch: Batch) {
+        let shared = self.shared;
+        debug_assert!(shared.turn.is(batch.ticket));
+        let mut ledger = lock(&shared.ledger);
+        ledger.absorb(std::mem::take(&mut self.tested));
+        // However long this takes, the other threads sleep through it, as they wait for the turn.
+        ledger.pass_checkpoint();
+
+        let first = ledger.found + 1;
+        self.states.clear();
+        if !ledger.has_ended()
+            && let Err(halt) = self.commit(&mut batch, &mut ledger)
+        {
+            ledger.stop(halt);
+        }
+        if ledger.has_ended() {
+            lock(&shared.supply).is_closed = true;
+        }
+        let progress = ledger.progress();
+        drop(ledger);
+        shared.turn.pass();
+        self.spare.push(batch);
+
+        self.tested = self.goal_test.run(&mut self.worker, &self.states, first);
+        // An end is told at once, so that no other thread begins a long checkpoint for nothing.
+        if self.tested.ends_the_search() {
+            lock(&shared.ledger).absorb(std::mem::take(&mut self.tested));
+        }
+        if let Err(halt) = shared.resources.limits.report(progress) {
+            lock(&shared.ledger).stop(halt);
+        }
+    }
+
+    /// Adds a batch's new states to the visited set, the ledger and the queue, and leaves them in `self.states`.
+    #[inline(always)]
+    fn commit(&mut self, batch: &mut Batch, ledger: &mut Ledger) -> Run<()> {
+        let Batch { successors, candidates, failure, .. } = batch;
+        let (shared, width) = (self.shared, width::<W>(successors));
+        if candidates.len() >= ledger.room {
+            ledger.room =
+                shared.visited.write().reserve(candidates.len() + 1, self.system, &mut self.worker)?;
+        }
+        let (states, keys) = (successors.states(), successors.keys());
+        let visited = shared.visited.read(self.number);
+        // The hash set may have become a bitmap while the batch waited.
+        if !visited.can_admit(candidates) {
+            visited.sift(&mut self.worker, keys, width, candidates)?;
+        }
+        visited.admit(states, keys, width, candidates, &mut ledger.room, &mut self.states);
+        shared.visited.announce(self.number, candidates);
+
+        ledger.commit(successors.ends(), candidates.places(), failure.take(), &mut self.states);
+        Ok(lock(&shared.supply).queue.push(&self.states, shared.resources.limits)?)
     }
 }

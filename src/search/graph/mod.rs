@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::memory::Pages;
+use super::path::retrace;
 pub use super::table::NONE;
-use super::{bfs, in_parallel};
-use crate::engine::{Path, Query, Space, Successors, Worker};
-use crate::limits::{Limit, Progress, Run, once};
+use super::{Expand, Path, Successors, System, answers, bfs, in_parallel};
+use crate::limits::{Limit, Limits, Progress, Run, once};
 pub use edges::Edges;
 use flood::Flood;
 use numbering::Numbering;
@@ -23,8 +23,9 @@ const POLL_EVERY: usize = 1 << 14;
 const LEAST_SHARE: usize = 1 << 13;
 
 /// States are numbered from 0, the start states first.
-pub struct Graph<'a> {
-    pub space: &'a Space<'a>,
+pub struct StateGraph<'a, S> {
+    pub system: &'a S,
+    width: usize,
     states: Vec<u64>,
     numbering: Numbering,
     /// How many start states there are, counting those of one form once.
@@ -36,51 +37,59 @@ pub struct Graph<'a> {
     pub is_goal: Vec<bool>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a, S: System> StateGraph<'a, S> {
     /// Every state up to a depth, numbered in BFS order.
-    pub fn explore(space: &'a Space<'a>, max_depth: Option<usize>) -> Run<Self> {
-        let (census, states) = bfs::enumerate(space, max_depth)?;
+    pub fn explore(system: &'a S, max_depth: Option<usize>) -> Run<Self> {
+        let (census, states) = bfs::enumerate(system, max_depth)?;
         let last_layer = max_depth.and_then(|depth| census.layers().nth(depth)).unwrap_or(0);
         let progress = Progress { depth: census.depth() as i64, states: census.states };
-        Self::over(space, states, |number| (number as u64) < census.states - last_layer)
+        Self::over(system, states, |number| (number as u64) < census.states - last_layer)
             .map_err(|halt| halt.after(progress))
     }
 
     /// The graph of `states`, which a search has met, with the moves out of those that it has expanded.
-    pub fn over(
-        space: &'a Space<'a>,
-        states: Vec<u64>,
-        is_expanded: impl Fn(usize) -> bool + Sync,
-    ) -> Run<Self> {
-        let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
-        let numbering = Numbering::new(&mut worker, &states)?;
-        let (starts, edges, reversed, to_goal, is_goal) = Default::default();
-        let graph = Self { space, states, numbering, starts, edges, reversed, to_goal, is_goal };
+    pub fn over(system: &'a S, states: Vec<u64>, is_expanded: impl Fn(usize) -> bool + Sync) -> Run<Self> {
+        let (mut worker, mut out) = (system.worker(), Successors::new(system));
+        let graph = Self {
+            system,
+            width: system.profile().width,
+            numbering: Numbering::new(system, &mut worker, &states)?,
+            states,
+            starts: 0,
+            edges: Edges::default(),
+            reversed: OnceLock::new(),
+            to_goal: OnceLock::new(),
+            is_goal: Vec::new(),
+        };
 
-        worker.starts(&mut out)?;
+        out.start(system, &mut worker)?;
         let starts = graph.find_all(&mut worker, out.keys())?.into_iter().max().map_or(0, |last| last + 1);
         let (is_goal, mut edges) = graph.measure(&is_expanded)?;
         graph.connect(&mut edges)?;
         Ok(Self { starts, edges, is_goal, ..graph })
     }
 
+    pub fn limits(&self) -> &'a Limits {
+        self.system.resources().limits
+    }
+
     /// How many states each thread deals with.
     fn share(&self) -> usize {
-        self.len().div_ceil(self.space.threads()).max(LEAST_SHARE)
+        self.len().div_ceil(self.system.resources().threads).max(LEAST_SHARE)
     }
 
     /// Finds the goals, and counts the moves, so that the lists can be written where they will stay.
     fn measure(&self, is_expanded: &(impl Fn(usize) -> bool + Sync)) -> Run<(Vec<bool>, Edges)> {
-        let (space, limits, share) = (self.space, self.space.limits(), self.share());
+        let (system, limits, share) = (self.system, self.limits(), self.share());
         let (mut is_goal, mut lengths) =
             (limits.filled(false, self.len())?, Pages::new(self.len() + 1, limits)?);
         let shares = (0..).step_by(share).zip(is_goal.chunks_mut(share).zip(lengths[1..].chunks_mut(share)));
         let done = in_parallel(shares, |(first, (is_goal, lengths))| {
-            let (mut worker, mut out, mut answers) = (Worker::new(space), Successors::new(space), Vec::new());
+            let (mut worker, mut out, mut goals) = (system.worker(), Successors::new(system), Vec::new());
             for batch in batches(first..first + lengths.len(), is_expanded) {
                 let (states, own) = (self.states_in(&batch), batch.start - first..batch.end - first);
-                worker.ask(Query::Goal, states, &mut answers)?;
-                is_goal[own.clone()].iter_mut().zip(&answers).for_each(|(is, &answer)| *is = answer != 0);
+                answers(batch.len(), &mut goals, |out| worker.goals(states, out))?;
+                is_goal[own.clone()].iter_mut().zip(&goals).for_each(|(is, &answer)| *is = answer != 0);
                 if is_expanded(batch.start) {
                     worker.expand(states, batch.len(), &mut out)?;
                     lengths[own].iter_mut().zip(0..).for_each(|(length, at)| *length = out.of(at).len());
@@ -90,13 +99,13 @@ impl<'a> Graph<'a> {
             Ok(())
         });
         done.into_iter().collect::<Run<()>>()?;
-        Ok((is_goal, Edges::sized(lengths, space.case.rules.has_costs(), limits)?))
+        Ok((is_goal, Edges::sized(lengths, system.profile().has_costs, limits)?))
     }
 
     /// Fills the lists, each thread its own part of them.
     fn connect(&self, Edges { bounds, targets, costs }: &mut Edges) -> Run<()> {
-        let (space, bounds, mut targets, mut costs) =
-            (self.space, &bounds[..], &mut targets[..], &mut costs[..]);
+        let (system, bounds, mut targets, mut costs) =
+            (self.system, &bounds[..], &mut targets[..], &mut costs[..]);
         let shares = (0..self.len()).step_by(self.share()).map(|first| {
             let share = first..self.len().min(first + self.share());
             let edges = ..bounds[share.end] - bounds[first];
@@ -107,22 +116,22 @@ impl<'a> Graph<'a> {
             )
         });
         let done = in_parallel(shares, |(share, targets, costs)| {
-            let (mut worker, mut out) = (Worker::new(space), Successors::new(space));
+            let (mut worker, mut out) = (system.worker(), Successors::new(system));
             let has_moves = |number: usize| bounds[number] < bounds[number + 1];
             for batch in batches(share.clone(), has_moves).filter(|batch| has_moves(batch.start)) {
                 let (states, before) = (self.states_in(&batch), bounds[batch.start] - bounds[share.start]);
                 worker.expand(states, batch.len(), &mut out)?;
                 let targets = &mut targets[before..][..out.len()];
                 self.numbering.find_all(&mut worker, out.keys(), targets)?;
-                for (at, state) in states.chunks(space.width()).enumerate() {
+                for (at, state) in states.chunks(self.width).enumerate() {
                     for successor in out.of(at) {
-                        if targets[successor] as usize == batch.start + at && out.state(successor) == state {
+                        if targets[successor] as usize == batch.start + at && out.is_idle(successor, state) {
                             targets[successor] = NONE;
                         }
                     }
                 }
                 costs.iter_mut().skip(before).zip(0..out.len()).for_each(|(cost, at)| *cost = out.cost(at));
-                space.limits().poll()?;
+                self.limits().poll()?;
             }
             Ok(())
         });
@@ -130,7 +139,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn len(&self) -> usize {
-        self.states.len() / self.space.width()
+        self.states.len() / self.width
     }
 
     pub fn numbers(&self) -> Range<u32> {
@@ -143,34 +152,46 @@ impl<'a> Graph<'a> {
     }
 
     fn states_in(&self, numbers: &Range<usize>) -> &[u64] {
-        &self.states[numbers.start * self.space.width()..numbers.end * self.space.width()]
+        &self.states[numbers.start * self.width..numbers.end * self.width]
     }
 
     pub fn state(&self, number: u32) -> &[u64] {
         self.states_in(&(number as usize..number as usize + 1))
     }
 
-    /// The number of the state with each of these standard forms, or [`NONE`].
-    pub fn find_all(&self, worker: &mut Worker, keys: &[u64]) -> Run<Vec<u32>> {
-        let mut numbers = vec![NONE; keys.len() / self.space.width()];
+    /// The number of the state with each of these standard forms, which a search has met, or [`NONE`].
+    pub fn find_all(&self, worker: &mut impl Expand, keys: &[u64]) -> Run<Vec<u32>> {
+        let mut numbers = vec![NONE; keys.len() / self.width];
         self.numbering.find_all(worker, keys, &mut numbers).map(|()| numbers)
     }
 
-    /// The number of the state that stands for this one, or [`NONE`].
+    /// The number of the state that stands for this one, or [`NONE`]. It may come from anywhere.
     pub fn number_of(&self, state: &[u64]) -> Run<u32> {
-        let (mut worker, mut key) = (Worker::new(self.space), state.to_vec());
-        worker.answer(Query::Form, state, 1, &mut key)?;
-        Ok(self.find_all(&mut worker, &key)?[0])
+        self.system.check(state)?;
+        let mut worker = self.system.worker();
+        let form = self.form_of(&mut worker, state)?;
+        let number = self.find_all(&mut worker, &form)?[0];
+        // A dense index tells only reachable forms apart.
+        let is_same = number != NONE && self.form_of(&mut worker, self.state(number))? == form;
+        Ok(if is_same { number } else { NONE })
+    }
+
+    fn form_of(&self, worker: &mut impl Expand, state: &[u64]) -> Run<Vec<u64>> {
+        let mut form = state.to_vec();
+        if self.system.profile().is_symmetric {
+            worker.forms(state, &mut form)?;
+        }
+        Ok(form)
     }
 
     /// The moves into each state.
     pub fn reversed(&self) -> Result<&Edges, Limit> {
-        once(&self.reversed, || self.edges.reversed(self.space.limits()))
+        once(&self.reversed, || self.edges.reversed(self.limits()))
     }
 
     /// How many moves each state is from a start.
     pub fn distances_from_start(&self) -> Result<Pages<u32>, Limit> {
-        let mut flood = Flood::new(self.len(), 0..self.starts, self.space.limits())?;
+        let mut flood = Flood::new(self.len(), 0..self.starts, self.limits())?;
         flood.follow(&self.edges, |_, _, _| true)?;
         Ok(flood.distances)
     }
@@ -182,10 +203,10 @@ impl<'a> Graph<'a> {
         ends: impl Iterator<Item = u32>,
         is_allowed: impl Fn(u32, u32, i64) -> bool + Sync,
     ) -> Result<Pages<u32>, Limit> {
-        let mut flood = Flood::new(self.len(), ends, self.space.limits())?;
+        let mut flood = Flood::new(self.len(), ends, self.limits())?;
         let is_allowed = |target, source, cost| is_allowed(source, target, cost);
         // Turning the moves round costs as much as many scans, and a shallow graph is done before that pays.
-        let mut scans = 0..self.space.settings.thresholds.scanned_layers;
+        let mut scans = 0..self.system.resources().thresholds.scanned_layers;
         while !flood.is_over() {
             match scans.next().filter(|_| self.reversed.get().is_none()) {
                 Some(_) => flood.scan(&self.edges, self.share(), is_allowed)?,
@@ -203,18 +224,10 @@ impl<'a> Graph<'a> {
 
     /// A path of real states whose forms have these numbers, the first being a start's.
     pub fn follow(&self, numbers: &[u32]) -> Run<Path> {
-        let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
-        let (mut path, mut state) = (Path::default(), Vec::new());
-        for &number in numbers {
-            if state.is_empty() { worker.starts(&mut out) } else { worker.expand(&state, 1, &mut out) }?;
-            let targets = self.find_all(&mut worker, out.keys())?;
-            let choice =
-                (0..out.len()).find(|&choice| targets[choice] == number && out.state(choice) != state);
-            let choice = choice.ok_or_else(|| self.space.inconsistent())?;
-            state = out.state(choice).to_vec();
-            path.0.push(choice as u32);
-        }
-        Ok(path)
+        let mut worker = self.system.worker();
+        let forms = numbers.iter().map(|&number| self.form_of(&mut worker, self.state(number)));
+        let forms = forms.collect::<Run<Vec<_>>>()?;
+        retrace(self.system, forms.iter().map(Vec::as_slice), |_| 0)
     }
 }
 

@@ -1,10 +1,10 @@
 //! From a standard form to its state's number in a graph.
 
 use super::NONE;
-use crate::engine::{Query, Worker};
 use crate::limits::{Limit, Run};
 use crate::search::memory::{Pages, prefetch};
 use crate::search::table::Table;
+use crate::search::{Expand, Profile, System, answers};
 
 const BATCH: usize = 1024;
 /// With more places than this to a state, an index would take more memory than a hash table.
@@ -18,10 +18,11 @@ pub enum Numbering {
 
 impl Numbering {
     /// Numbers states of different forms in the order given.
-    pub fn new(worker: &mut Worker, states: &[u64]) -> Run<Self> {
-        let (space, limits, width) = (worker.space, worker.space.limits(), worker.space.width());
+    pub fn new(system: &impl System, worker: &mut impl Expand, states: &[u64]) -> Run<Self> {
+        let Profile { width, is_symmetric, .. } = system.profile();
+        let limits = system.resources().limits;
         let len = u32::try_from(states.len() / width).ok().filter(|&len| len < NONE).ok_or(Limit::Memory)?;
-        let mut numbering = match space.known_index_size() {
+        let mut numbering = match system.known_index_size() {
             Some(size) if size <= MAX_PLACES * u64::from(len) => {
                 Self::Dense(Pages::new(size as usize, limits)?)
             }
@@ -34,14 +35,15 @@ impl Numbering {
         let (mut count, mut indices, mut numbers) = (0, Vec::new(), Vec::new());
         for batch in states.chunks(BATCH * width) {
             let mut keys = batch.to_vec();
-            if space.is_symmetric() {
-                worker.answer(Query::Form, batch, batch.len() / width, &mut keys)?;
+            if is_symmetric {
+                worker.forms(batch, &mut keys)?;
             }
             match &mut numbering {
                 Self::Hashed(table) => table.intern(&keys, &mut numbers, limits)?,
                 Self::Dense(by_index) => {
-                    worker.ask(Query::Index, &keys, &mut indices)?;
+                    answers(keys.len() / width, &mut indices, |out| worker.indices(&keys, out))?;
                     for &index in &indices {
+                        debug_assert_eq!(by_index[index as usize], 0, "two forms have one index");
                         count += 1;
                         by_index[index as usize] = count;
                     }
@@ -52,16 +54,16 @@ impl Numbering {
         Ok(numbering)
     }
 
-    /// Fills `numbers` with the number of each reachable form, or [`NONE`].
-    pub fn find_all(&self, worker: &mut Worker, keys: &[u64], numbers: &mut [u32]) -> Run<()> {
+    /// Fills `numbers` with the number of each reachable form, or [`NONE`]. Any other may get another's.
+    pub fn find_all(&self, worker: &mut impl Expand, keys: &[u64], numbers: &mut [u32]) -> Run<()> {
         match self {
             Self::Hashed(table) => table.find_all(keys, numbers),
             Self::Dense(by_index) => {
-                let (by_index, mut indices) = (&by_index[..], Vec::new());
-                worker.ask(Query::Index, keys, &mut indices)?;
+                let (by_index, mut indices) = (&by_index[..], vec![0; numbers.len()]);
+                worker.indices(keys, &mut indices)?;
                 indices.iter().for_each(|&index| prefetch(by_index, index as usize));
                 for (number, index) in numbers.iter_mut().zip(indices) {
-                    *number = by_index[index as usize].wrapping_sub(1);
+                    *number = by_index.get(index as usize).map_or(NONE, |number| number.wrapping_sub(1));
                 }
             }
         }

@@ -1,0 +1,65 @@
+//! The dense index of a case, and the sweep that is made from it. Both exist only as native code.
+
+use super::compiled::MAX_WORK;
+use super::{Function, Query, Space};
+use crate::diagnostic::counted;
+use crate::ir;
+use crate::limits::{Run, once};
+use crate::native::index::{self, Index};
+use crate::native::{Kernel, Yield};
+
+impl Space<'_> {
+    /// The index, which is derived when it is first asked for once the moves are compiled.
+    pub(super) fn index(&self) -> Run<Option<&Index>> {
+        if self.compiled(Function::Moves).is_none() {
+            return Ok(None);
+        }
+        once(&self.index, || self.derive_index()).map(Option::as_ref)
+    }
+
+    /// The same, if a search has already had a use for it.
+    pub(super) fn known_index(&self) -> Option<&Index> {
+        self.index.get()?.as_ref()
+    }
+
+    fn derive_index(&self) -> Run<Option<Index>> {
+        let function = Function::Query(Query::Index);
+        let mut index = index::derive(self)?;
+        if let Some(index) = &mut index {
+            self.compile(function, &mut index.program)?;
+        }
+        let index = index.filter(|_| self.compiled(function).is_some());
+        self.log(|| match &index {
+            Some(index) => format!("index: {}", counted(index.size, "place")),
+            None => "index: none is dense enough".into(),
+        });
+        Ok(index)
+    }
+
+    /// The moves and the index as one kernel, which is made when it is first asked for once there is an index.
+    pub(super) fn sweep(&self) -> Run<Option<&Kernel>> {
+        // The index of a symmetric puzzle is of standard forms.
+        let Some(index) = self.known_index().filter(|_| !self.is_symmetric()) else { return Ok(None) };
+        once(&self.sweep, || self.compile_sweep(index)).map(Option::as_ref)
+    }
+
+    fn compile_sweep(&self, index: &Index) -> Run<Option<Kernel>> {
+        let kernel = match ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))? {
+            Some(mut moves) => {
+                moves.lower();
+                Kernel::compile(&moves, self.width(), Yield::Successors { has_costs: false }, Some(index))
+            }
+            None => Err("the code would be too large".into()),
+        };
+        match &kernel {
+            Ok(_) => self.log(|| {
+                "engine: one loop for the moves and the index, as the search is long and narrow".into()
+            }),
+            Err(cause) => {
+                self.tolerate(cause)?;
+                self.log(|| format!("engine: separate loops for the moves and the index, as {cause}"));
+            }
+        }
+        Ok(kernel.ok())
+    }
+}

@@ -1,0 +1,95 @@
+//! A [`Space`] as the searches see it.
+
+use super::{Space, Worker};
+use crate::diagnostic::Diagnostic;
+use crate::instance::{Instance, abridge};
+use crate::limits::{Halt, Run};
+use crate::search::{Objective, Path, Profile, Resources, System};
+use crate::typing::rules;
+
+impl System for Space<'_> {
+    type Worker<'w>
+        = Worker<'w>
+    where
+        Self: 'w;
+
+    #[inline]
+    fn profile(&self) -> Profile {
+        self.profile
+    }
+
+    #[inline]
+    fn resources(&self) -> Resources<'_> {
+        Resources {
+            limits: self.limits(),
+            threads: self.threads(),
+            thresholds: &self.settings.thresholds.search,
+            log: self.settings.log,
+        }
+    }
+
+    fn starts(&self) -> &[u64] {
+        &self.instance.starts
+    }
+
+    fn worker(&self) -> Worker<'_> {
+        Worker::new(self)
+    }
+
+    fn index_size(&self) -> Run<Option<u64>> {
+        Ok(self.index()?.map(|index| index.size))
+    }
+
+    fn known_index_size(&self) -> Option<u64> {
+        self.known_index().map(|index| index.size)
+    }
+
+    fn check(&self, state: &[u64]) -> Run<()> {
+        Ok(self.instance.check_state(state)?)
+    }
+
+    fn blame(&self, halt: Halt, path: &Path) -> Halt {
+        if path.0.is_empty() || !matches!(halt, Halt::Error(_)) {
+            return halt;
+        }
+        self.replay(path).map_or_else(|earlier| earlier, |walk| walk.blame(halt))
+    }
+
+    fn blame_cycle(&self, error: Diagnostic, path: &Path, moves: usize) -> Halt {
+        let mut walk = match self.replay(path) {
+            Ok(walk) => walk,
+            Err(earlier) => return earlier,
+        };
+        let cycle = walk.steps.split_off(walk.steps.len() - moves);
+        let names = cycle.iter().map(|step| step.name.as_str()).collect();
+        let error = error.note(format!("the cycle is {}", abridge(names)));
+        walk.blame(self.in_state(error, walk.end()).into())
+    }
+
+    fn inconsistent(&self) -> Halt {
+        self.instance.inconsistent()
+    }
+}
+
+pub(super) fn profile(instance: &Instance) -> Profile {
+    let rules = &instance.case.rules;
+    Profile {
+        objective: rules.objective.into(),
+        has_costs: rules.has_costs(),
+        has_goal: rules.goal.is_some(),
+        has_estimate: rules.estimate.is_some(),
+        is_symmetric: instance.is_symmetric(),
+        ..Profile::plain(instance.width())
+    }
+}
+
+impl From<rules::Objective> for Objective {
+    fn from(objective: rules::Objective) -> Self {
+        match objective {
+            rules::Objective::MinSum => Self::MinSum,
+            rules::Objective::MaxSum => Self::MaxSum,
+            rules::Objective::MinMax => Self::MinMax,
+            rules::Objective::MaxMin => Self::MaxMin,
+        }
+    }
+}

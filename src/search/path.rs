@@ -1,0 +1,33 @@
+//! Paths, and how one is rebuilt by a search that kept only the states on it.
+
+use super::objective::Score;
+use super::{Expand, Successors, System};
+use crate::limits::Run;
+
+/// A start, then each move by its place among those available.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(pub Vec<u32>);
+
+/// A path of real states that have these standard forms, the first being a start's. Between each two it takes the
+/// first of the moves whose cost has the least `score`.
+pub fn retrace<'f>(
+    system: &impl System,
+    forms: impl Iterator<Item = &'f [u64]>,
+    score: impl Fn(i64) -> Score,
+) -> Run<Path> {
+    let (mut worker, mut out) = (system.worker(), Successors::new(system));
+    let (mut path, mut state) = (Path::default(), Vec::new());
+    for form in forms {
+        if path.0.is_empty() {
+            out.start(system, &mut worker)?;
+        } else {
+            worker.expand(&state, 1, &mut out)?;
+        }
+        let leads_there = |&choice: &usize| out.key(choice) == form && !out.is_idle(choice, &state);
+        let best = (0..out.len()).filter(leads_there).min_by_key(|&choice| score(out.cost(choice)));
+        let choice = best.ok_or_else(|| system.inconsistent())?;
+        out.state(choice).clone_into(&mut state);
+        path.0.push(choice as u32);
+    }
+    Ok(path)
+}

@@ -1,0 +1,227 @@
+//! The successors of a batch of states: what a worker writes and a search reads.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+
+use super::{Expand, Failure, System};
+use crate::limits::{Limit, Limits, Run};
+
+/// In order of their parents, and then of their moves. The vectors are buffers, longer than what they hold.
+pub struct Successors {
+    width: usize,
+    words: Vec<u64>,
+    /// Empty if no move has a cost.
+    costs: Vec<i64>,
+    has_costs: bool,
+    /// Empty unless the system is symmetric.
+    forms: Vec<u64>,
+    is_symmetric: bool,
+    /// How many successors the buffers can hold.
+    capacity: usize,
+    len: usize,
+    /// For each state expanded, how many successors it and those before it have.
+    ends: Vec<u32>,
+    parents: usize,
+}
+
+/// The buffers of [`Successors`], for a worker that fills them in bulk. It writes from `len`, below `capacity`.
+pub struct Buffers<'a> {
+    pub words: &'a mut [u64],
+    pub costs: &'a mut [i64],
+    /// For each state that it expands, how many successors there are once its own are in.
+    pub ends: &'a mut [u32],
+    pub len: usize,
+    pub capacity: usize,
+}
+
+/// A breadth-first search, lent to a worker that can run it faster than by batches.
+pub struct Sweep<'a> {
+    /// The states from the word `head` on are yet to be expanded. New ones join the end.
+    pub queue: &'a mut Vec<u64>,
+    pub head: usize,
+    /// The place of each new state among the successors.
+    pub places: &'a mut Vec<u32>,
+    /// A bit for each index.
+    pub visited: &'a mut [AtomicU64],
+}
+
+/// Reading.
+impl Successors {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The words in a state.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// How many states have been expanded.
+    #[inline]
+    pub fn parents(&self) -> usize {
+        self.parents
+    }
+
+    #[inline]
+    pub fn states(&self) -> &[u64] {
+        &self.words[..self.len * self.width]
+    }
+
+    /// What tells successors apart: their standard forms, or else themselves.
+    #[inline]
+    pub fn keys(&self) -> &[u64] {
+        if self.forms.is_empty() { self.states() } else { &self.forms[..self.len * self.width] }
+    }
+
+    #[inline]
+    pub fn state(&self, index: usize) -> &[u64] {
+        debug_assert!(index < self.len);
+        &self.words[index * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn key(&self, index: usize) -> &[u64] {
+        &self.keys()[index * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn cost(&self, index: usize) -> i64 {
+        if self.has_costs { self.costs[index] } else { 1 }
+    }
+
+    /// Whether a move leaves its parent just as it was. Such a move is no edge of a graph, no cycle and no part
+    /// of a best solution, unlike one that leads to another state of the same form.
+    #[inline]
+    pub fn is_idle(&self, index: usize, parent: &[u64]) -> bool {
+        self.state(index) == parent
+    }
+
+    #[inline]
+    pub fn ends(&self) -> &[u32] {
+        &self.ends[..self.parents]
+    }
+
+    /// The indices of one state's successors.
+    #[inline]
+    pub fn of(&self, parent: usize) -> Range<usize> {
+        parent.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[parent] as usize
+    }
+}
+
+/// Writing.
+impl Successors {
+    pub fn new(system: &impl System) -> Self {
+        let profile = system.profile();
+        debug_assert!(profile.width > 0);
+        Self {
+            width: profile.width,
+            words: Vec::new(),
+            costs: Vec::new(),
+            has_costs: profile.has_costs,
+            forms: Vec::new(),
+            is_symmetric: profile.is_symmetric,
+            capacity: 0,
+            len: 0,
+            ends: Vec::new(),
+            parents: 0,
+        }
+    }
+
+    /// Empties it, to take the successors of up to so many states.
+    #[inline]
+    pub fn clear(&mut self, parents: usize) {
+        self.len = 0;
+        self.parents = 0;
+        if self.ends.len() < parents {
+            self.ends.resize(parents, 0);
+        }
+    }
+
+    /// Replaces them by the start states, as if those were the successors of one state.
+    pub fn start(&mut self, system: &impl System, worker: &mut impl Expand) -> Result<(), Failure> {
+        debug_assert!(system.starts().len().is_multiple_of(self.width));
+        self.clear(1);
+        let added = self.add_parent(|out| {
+            for state in system.starts().chunks(out.width) {
+                out.push(state, 1, system.resources().limits)?;
+            }
+            Ok(())
+        });
+        added.map_err(|halt| Failure::new(0, halt))?;
+        self.standardize(0, worker)
+    }
+
+    /// Adds the successors of the next state, all of them or none. `push_all` is to [`push`](Self::push) them.
+    pub fn add_parent(&mut self, push_all: impl FnOnce(&mut Self) -> Run<()>) -> Run<()> {
+        let before = self.len;
+        push_all(self).inspect_err(|_| self.len = before)?;
+        self.ends[self.parents] = self.len as u32;
+        self.parents += 1;
+        Ok(())
+    }
+
+    /// Appends a copy of `state`, which may then be edited.
+    pub fn push(&mut self, state: &[u64], cost: i64, limits: &Limits) -> Result<&mut [u64], Limit> {
+        if self.len == self.capacity {
+            self.grow(limits)?;
+        }
+        if self.has_costs {
+            self.costs[self.len] = cost;
+        }
+        let words = &mut self.words[self.len * self.width..][..self.width];
+        words.copy_from_slice(state);
+        self.len += 1;
+        Ok(words)
+    }
+
+    /// Adds the successors of as many of the next states as `fill` says it has dealt with.
+    #[inline(always)]
+    pub fn add_parents(&mut self, fill: impl FnOnce(Buffers) -> usize) {
+        self.parents += fill(Buffers {
+            words: &mut self.words,
+            costs: &mut self.costs,
+            ends: &mut self.ends[self.parents..],
+            len: self.len,
+            capacity: self.capacity,
+        });
+        self.len = self.ends().last().map_or(0, |&end| end as usize);
+        debug_assert!(self.len <= self.capacity);
+    }
+
+    /// Doubles the capacity.
+    pub fn grow(&mut self, limits: &Limits) -> Result<(), Limit> {
+        let capacity = (self.capacity * 2).max(16);
+        u32::try_from(capacity).map_err(|_| Limit::Memory)?;
+        limits.claim(capacity * (self.width + 1) * size_of::<u64>())?;
+        self.words.resize(capacity * self.width, 0);
+        self.costs.resize(if self.has_costs { capacity } else { 0 }, 1);
+        self.capacity = capacity;
+        Ok(())
+    }
+
+    /// Finds the standard forms of the successors from `first` on. If one fails, its parent is left unexpanded.
+    #[inline(always)]
+    pub(super) fn standardize<E: Expand + ?Sized>(
+        &mut self,
+        first: usize,
+        worker: &mut E,
+    ) -> Result<(), Failure> {
+        if self.is_symmetric { self.find_forms(first, worker) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn find_forms<E: Expand + ?Sized>(&mut self, first: usize, worker: &mut E) -> Result<(), Failure> {
+        self.forms.resize(self.words.len(), 0);
+        let words = first * self.width..self.len * self.width;
+        let Err(failure) = worker.forms(&self.words[words.clone()], &mut self.forms[words]) else {
+            return Ok(());
+        };
+        let culprit = first + failure.at;
+        let parent = self.ends().partition_point(|&end| end as usize <= culprit);
+        self.len = self.of(parent).start;
+        self.parents = parent;
+        Err(Failure { at: parent, successor: Some((culprit - self.len) as u32), halt: failure.halt })
+    }
+}
