@@ -37,6 +37,7 @@ mod limits;
 mod native;
 #[cfg(test)]
 mod properties;
+mod ranking;
 mod render;
 mod search;
 mod solve;

@@ -5,12 +5,12 @@ use super::{Function, Query, Space};
 use crate::diagnostic::counted;
 use crate::ir;
 use crate::limits::{Run, once};
-use crate::native::index::{self, Index};
 use crate::native::{Kernel, Yield};
+use crate::ranking::{Ranking, Reachable};
 
 impl Space<'_> {
     /// The index, which is derived when it is first asked for once the moves are compiled.
-    pub(super) fn index(&self) -> Run<Option<&Index>> {
+    pub(super) fn index(&self) -> Run<Option<&Ranking<Reachable>>> {
         if self.compiled(Function::Moves).is_none() {
             return Ok(None);
         }
@@ -18,13 +18,13 @@ impl Space<'_> {
     }
 
     /// The same, if a search has already had a use for it.
-    pub(super) fn known_index(&self) -> Option<&Index> {
+    pub(super) fn known_index(&self) -> Option<&Ranking<Reachable>> {
         self.index.get()?.as_ref()
     }
 
-    fn derive_index(&self) -> Run<Option<Index>> {
+    fn derive_index(&self) -> Run<Option<Ranking<Reachable>>> {
         let function = Function::Query(Query::Index);
-        let mut index = index::derive(self)?;
+        let mut index = Ranking::of_reachable(self, self.settings.thresholds.small_box)?;
         if let Some(index) = &mut index {
             self.compile(function, &mut index.program)?;
         }
@@ -43,7 +43,7 @@ impl Space<'_> {
         once(&self.sweep, || self.compile_sweep(index)).map(Option::as_ref)
     }
 
-    fn compile_sweep(&self, index: &Index) -> Run<Option<Kernel>> {
+    fn compile_sweep(&self, index: &Ranking<Reachable>) -> Run<Option<Kernel>> {
         let kernel = match ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))? {
             Some(mut moves) => {
                 moves.lower();

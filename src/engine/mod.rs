@@ -20,7 +20,7 @@ use crate::eval::Case;
 use crate::instance::Instance;
 use crate::limits::{Limits, Run};
 use crate::native::Kernel;
-use crate::native::index::Index;
+use crate::ranking::{Ranking, Reachable};
 use crate::search::{self, Profile};
 use compiled::Slot;
 use function::Function;
@@ -97,7 +97,7 @@ pub struct Space<'a> {
     profile: Profile,
     slots: [Slot; Function::COUNT],
     /// Each holds `None` once it is known that there will be none.
-    index: OnceLock<Option<Index>>,
+    index: OnceLock<Option<Ranking<Reachable>>>,
     sweep: OnceLock<Option<Kernel>>,
 }
 

@@ -34,7 +34,7 @@ type Shift = (Sparse, Vec<(usize, Sparse)>);
 pub type Reach = Vec<Interval>;
 
 /// The coordinates of a state.
-fn locate(instance: &Instance, coordinates: &[Coordinate], state: &[u64]) -> Vector {
+pub fn locate(instance: &Instance, coordinates: &[Coordinate], state: &[u64]) -> Vector {
     let code = |variable: usize, cell| instance.layout.fields[variable].code(state, cell);
     let codes = |variable: usize| {
         (0..instance.layout.fields[variable].len).map(|cell| code(variable, cell)).collect_vec()
@@ -193,9 +193,30 @@ impl Coset {
         self.lattice.clone().insert(offset) != Some(true)
     }
 
-    /// For each of these coordinates, the step in which it can vary once those before it are fixed, or 0.
-    pub fn steps(&self, order: &[usize]) -> Option<Vec<i128>> {
-        let image = self.lattice.project(&order.iter().copied().map(Law::coordinate).collect_vec())?;
-        Some((0..order.len()).map(|column| image.step(column)).collect())
+    /// The coset of just these coordinates, in this order.
+    pub fn project(&self, order: &[usize]) -> Option<Self> {
+        let lattice = self.lattice.project(&order.iter().copied().map(Law::coordinate).collect_vec())?;
+        Some(Self { origin: order.iter().map(|&coordinate| self.origin[coordinate]).collect(), lattice })
+    }
+
+    /// The step in which a coordinate can vary once those before it are fixed, or 0.
+    pub fn step(&self, coordinate: usize) -> i128 {
+        self.lattice.step(coordinate)
+    }
+
+    /// The point whose coordinates `choose` gives in turn, unless it is not in the coset. With each coordinate,
+    /// `choose` is told one value that it could have.
+    pub fn point(&self, mut choose: impl FnMut(usize, i128) -> i128) -> Option<Vector> {
+        let (mut point, mut rows) = (self.origin.clone(), self.lattice.rows());
+        for coordinate in 0..point.len() {
+            let chosen = choose(coordinate, point[coordinate]);
+            if let Some(steps) = (chosen - point[coordinate]).checked_div(self.step(coordinate)) {
+                add_multiple(&mut point, steps, rows.next()?)?;
+            }
+            if point[coordinate] != chosen {
+                return None;
+            }
+        }
+        Some(point)
     }
 }

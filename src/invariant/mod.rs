@@ -15,7 +15,7 @@ mod wording;
 use crate::instance::Instance;
 use crate::ir::{self, Effort, Model};
 use crate::limits::Run;
-pub use coset::Coset;
+pub use coset::{Coset, locate};
 
 /// The most cells in a state that is reasoned about.
 const MAX_CELLS: usize = 450;

@@ -13,9 +13,9 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::Yield;
 use super::expression::Expressions;
-use super::index::Index;
 use super::kernel::Frame;
 use crate::ir::{Id, Instruction, Program};
+use crate::ranking::{Ranking, Reachable};
 
 /// The rest of a move is jumped over if it has more nodes than this.
 const WORTH_A_BRANCH: usize = 24;
@@ -47,7 +47,7 @@ pub fn generate(
     program: &Program,
     width: usize,
     yields: Yield,
-    sweep: Option<&Index>,
+    sweep: Option<&Ranking<Reachable>>,
 ) -> Vec<u64> {
     function.signature.params.push(AbiParam::new(I64));
     let mut context = FunctionBuilderContext::new();

@@ -8,9 +8,9 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
-use super::index::Index;
 use super::{Frontier, Reached, Sink, Yield, codegen};
 use crate::ir::Program;
+use crate::ranking::{Ranking, Reachable};
 
 /// What generated code is given. It reads `count` states, and writes to the buffers within `capacity`.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl Kernel {
         program: &Program,
         width: usize,
         yields: Yield,
-        index: Option<&Index>,
+        index: Option<&Ranking<Reachable>>,
     ) -> Result<Self, String> {
         let mut module = JITModule::new(JITBuilder::with_isa(isa(index.is_some())?, default_libcall_names()));
         let mut context = module.make_context();
@@ -152,7 +152,8 @@ impl Kernel {
     #[inline]
     fn call(&self, mut frame: Frame) -> Frame {
         // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
-        // into a table or a state is in range for states inside their types, and searches make no others.
+        // into a table or a state is in range for states inside their types. Moves make no others,
+        // and a state from outside a search has passed `Instance::check_state`.
         unsafe { (self.entry)(&raw mut frame) };
         frame
     }

@@ -1,13 +1,11 @@
-//! The `native` engine: [`ir`](crate::ir) as machine code, and a dense index of the states.
+//! The `native` engine: [`ir`](crate::ir) as machine code.
 
 #[cfg(feature = "native")]
 mod codegen;
 #[cfg(feature = "native")]
 mod expression;
-pub mod index;
 #[cfg(feature = "native")]
 mod kernel;
-mod rank;
 #[cfg(feature = "native")]
 mod sweep;
 
@@ -65,7 +63,7 @@ impl Kernel {
         _: &crate::ir::Program,
         _: usize,
         _: Yield,
-        _: Option<&index::Index>,
+        _: Option<&crate::ranking::Ranking<crate::ranking::Reachable>>,
     ) -> Result<Self, String> {
         Err("this build of puzzlerun has no `native` feature".into())
     }

@@ -13,7 +13,7 @@ use crate::search::{Decision, Expand, Failure, Found, Successors, System, bfs};
 const MAX_STATES: u64 = 400;
 
 /// A puzzle that is drawn again, as a rule, if it fails or runs out of moves at once.
-fn lively(rng: &mut Rng) -> File {
+pub fn lively(rng: &mut Rng) -> File {
     loop {
         let (file, settings) = (File::any(rng), on_eval());
         let Ok(case) = file.load() else { return file };

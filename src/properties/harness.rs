@@ -38,6 +38,17 @@ pub trait Specimen: Sized {
     }
 }
 
+/// A puzzle that is written out.
+impl Specimen for &str {
+    fn toml(&self) -> String {
+        self.to_string()
+    }
+
+    fn simpler(&self) -> impl Iterator<Item = Self> {
+        std::iter::empty()
+    }
+}
+
 /// Requires `property` of the specimens from the first `seeds` seeds, or from those that the environment
 /// asks for. A specimen that does not load is passed over.
 pub fn for_all<S: Specimen>(

@@ -10,5 +10,8 @@ mod grammar;
 mod harness;
 mod network;
 mod objectives;
+mod outsiders;
 mod plain;
 mod proofs;
+#[cfg(feature = "native")]
+mod rankings;
