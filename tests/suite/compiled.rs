@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use crate::shipped::{PuzzleFile, puzzles};
-use crate::support::{Run, assert_ran_on, run};
+use crate::support::{Run, assert_ran_on, run, run_on};
 
 /// Enough for a search to look for an index.
 const MAX_STATES: &str = "20000";
@@ -77,4 +77,17 @@ fn a_long_narrow_search_gets_one_loop() {
     let run = run(&["stats", "pots", "--input", "100003 99991 1", "--engine", "native", "--verbose"]);
     assert_eq!(run.notes("engine: one loop").len(), 1, "{run}");
     assert!(run.notes("engine: eval").is_empty(), "{run}");
+}
+
+#[test]
+fn what_native_code_leaves_to_the_evaluator_is_told_without_verbose() {
+    let file = r#"
+        state.n = { type = "1..100000", start = 1 }
+        move = [{ name = "+1", do = "n += 1" }]
+        goal.when = "len(divisors(n)) == 4"
+    "#;
+    let native = run_on(file, &["puzzle.toml", "--engine", "native"]);
+    assert_eq!(native.status, 0, "{native}");
+    assert_eq!(native.notes("engine: eval for ").len(), 1, "{native}");
+    assert_eq!(run_on(file, &["puzzle.toml"]).stderr, "");
 }

@@ -64,7 +64,11 @@ pub fn on_both_engines(args: &[&str], run: impl Fn(&[&str]) -> Run) -> Run {
     let run_with = |options: &[&str]| run(&[args, options].concat());
     let eval = run_with(&["--engine", "eval"]);
     if cfg!(feature = "native") {
-        assert_eq!(eval, run_with(&["--engine", "native"]), "the engines differ on {args:?}");
+        let mut native = run_with(&["--engine", "native"]);
+        // Whether native code may leave anything to the evaluator is for `assert_ran_on` to say.
+        let lines = native.stderr.split_inclusive('\n');
+        native.stderr = lines.filter(|line| !line.starts_with("note: engine: eval for ")).collect();
+        assert_eq!(eval, native, "the engines differ on {args:?}");
         assert_ran_on("native", &run_with(&["--engine", "native", "--verbose"]));
     }
     eval
