@@ -4,6 +4,7 @@
 //! Both engines sit behind the worker and give the same answers, so `auto` can start on the evaluator and
 //! change to native code in the middle of a search, once the work done has paid for compiling.
 
+mod actions;
 mod compiled;
 mod function;
 mod index;
@@ -16,6 +17,7 @@ use std::num::NonZero;
 use std::ops::Deref;
 use std::sync::{LazyLock, OnceLock};
 
+use crate::actions::{Actions, Obstacle};
 use crate::eval::Case;
 use crate::instance::Instance;
 use crate::limits::{Limits, Run};
@@ -99,6 +101,7 @@ pub struct Space<'a> {
     /// Each holds `None` once it is known that there will be none.
     index: OnceLock<Option<Ranking<Reachable>>>,
     sweep: OnceLock<Option<Kernel>>,
+    actions: OnceLock<Result<Actions, Obstacle>>,
 }
 
 impl<'a> Deref for Space<'a> {
@@ -123,6 +126,7 @@ impl<'a> Space<'a> {
             slots: Default::default(),
             index: OnceLock::new(),
             sweep: OnceLock::new(),
+            actions: OnceLock::new(),
         }
     }
 
