@@ -5,12 +5,13 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::analyze::answer;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::engine::{Engine, Settings, Space};
 use crate::input::{Given, Reader};
-use crate::limits::{Halt, Limit, Limits, Progress, Run, with_stack};
+use crate::limits::{Halt, Limit, Limits, Progress, Run, Stop, with_stack};
 use crate::search::bfs::Census;
-use crate::solve::Solver;
+use crate::solve::{Solver, cost};
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 use crate::{eval, render};
@@ -92,12 +93,13 @@ impl Case {
     /// Finds a best solution, or the reason there is none.
     pub fn solve(&self, options: &Options) -> Result<Answer, Error> {
         self.ask(options, |solver| {
-            Ok(match solver.solution()? {
+            let answer = answer::find(solver)?;
+            Ok(match &answer.solution {
                 Some(walk) => Answer::Solved(Solution {
                     moves: walk.names().map(str::to_owned).collect(),
-                    cost: solver.cost(walk)?,
+                    cost: cost(solver.space, walk)?,
                 }),
-                None => Answer::Impossible { why: solver.why()? },
+                None => Answer::Impossible { why: answer.why },
             })
         })
     }
@@ -120,7 +122,7 @@ impl Error {
     fn new(halt: Halt, rules: &Rules) -> Self {
         match halt {
             Halt::Error(error) => Self::Invalid(error.locate(&rules.sources)),
-            Halt::Stopped(stop) => Self::Stopped(stop.0, stop.1),
+            Halt::Stopped(stop) => Self::Stopped(stop.limit, stop.progress),
         }
     }
 }
@@ -129,7 +131,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Invalid(error) => error.fmt(f),
-            Self::Stopped(limit, progress) => f.write_str(&render::text::stop(*limit, *progress)),
+            &Self::Stopped(limit, progress) => f.write_str(&render::text::stop(Stop { limit, progress })),
         }
     }
 }

@@ -36,18 +36,25 @@ pub struct Progress {
     pub states: u64,
 }
 
+/// Which limit cut a search short, and how far it had got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stop {
+    pub limit: Limit,
+    pub progress: Progress,
+}
+
 /// Why a computation ended without its result.
 #[derive(Clone, Debug)]
 pub enum Halt {
     Error(Diagnostic),
-    Stopped(Box<(Limit, Progress)>),
+    Stopped(Box<Stop>),
 }
 
 impl Halt {
     /// Records how far the search had got, if this is a stop.
     pub fn after(mut self, progress: Progress) -> Self {
         if let Self::Stopped(stop) = &mut self {
-            stop.1 = progress;
+            stop.progress = progress;
         }
         self
     }
@@ -61,7 +68,7 @@ impl Halt {
     }
 
     pub fn is(&self, limit: Limit) -> bool {
-        matches!(self, Self::Stopped(stop) if stop.0 == limit)
+        matches!(self, Self::Stopped(stop) if stop.limit == limit)
     }
 }
 
@@ -73,7 +80,7 @@ impl From<Diagnostic> for Halt {
 
 impl From<Limit> for Halt {
     fn from(limit: Limit) -> Self {
-        Self::Stopped(Box::new((limit, Progress::default())))
+        Self::Stopped(Box::new(Stop { limit, progress: Progress::default() }))
     }
 }
 

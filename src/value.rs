@@ -39,6 +39,7 @@ impl Value {
     /// The integer. Types are checked before anything runs, so this is never asked of an array.
     #[inline]
     pub fn int(&self) -> i64 {
+        debug_assert!(matches!(self, Self::Int(_)), "an array is taken for an integer");
         match self {
             Self::Int(n) => *n,
             Self::Array(_) => 0,
@@ -104,7 +105,10 @@ impl Value {
                 item.edit(rest, change);
                 array.cells += item.cells();
             }
-            (value, _) => change(value),
+            (value, _) => {
+                debug_assert!(path.is_empty(), "an integer is indexed");
+                change(value);
+            }
         }
     }
 
@@ -122,6 +126,7 @@ impl Value {
 
     /// Adds the items of `tail` to the end of an array.
     pub fn append(&mut self, tail: &Value) {
+        debug_assert!(matches!((&*self, tail), (Self::Array(_), Self::Array(_))), "only arrays are joined");
         if let (Self::Array(array), Self::Array(tail)) = (self, tail) {
             let array = Arc::make_mut(array);
             array.items.extend(tail.items.iter().cloned());

@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use crate::engine::{Settings, Space};
-use crate::limits::{Halt, Limit, Limits, Progress, Run};
-
-/// Which limit cut a search short, and how far it had got.
-pub type Cut = (Limit, Progress);
+use crate::limits::{Halt, Limit, Limits, Run, Stop};
 
 /// What one such search may spend. Memory is limited as it is for the whole run.
 #[derive(Clone, Copy)]
@@ -42,9 +39,9 @@ impl Budget {
 }
 
 /// Sets a search that was cut short apart from an error or an interrupt, which end the command.
-pub fn unless_cut<T>(result: Run<T>) -> Run<Result<T, Cut>> {
+pub fn unless_cut<T>(result: Run<T>) -> Run<Result<T, Stop>> {
     match result {
-        Err(Halt::Stopped(cut)) if cut.0 != Limit::Interrupt => Ok(Err(*cut)),
+        Err(Halt::Stopped(stop)) if stop.limit != Limit::Interrupt => Ok(Err(*stop)),
         other => other.map(Ok),
     }
 }

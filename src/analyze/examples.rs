@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::answer::{self, Output};
 use crate::diagnostic::{Diagnostic, Span, shorten};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
+use crate::instance::Instance;
 use crate::limits::{Halt, Run};
-use crate::render::text;
 use crate::search::bfs;
 use crate::solve::{Solver, Tally};
 use crate::spec::{Example, Placed};
@@ -21,9 +22,13 @@ const NAMED: usize = 200;
 /// The most cases of one example that are looked at for either.
 const SURVEYED_CASES: u64 = 20;
 
+/// Turns an output into the text that an example's `output` is compared with.
+pub type Print = fn(&Instance, &Output) -> Run<String>;
+
 pub struct Examiner<'a> {
     rules: &'a Arc<Rules>,
     settings: &'a Settings,
+    print: Print,
     /// Each thing that an example claims and that is not so.
     pub failures: Vec<Diagnostic>,
     /// For each `[[move]]`, whether it is or may be available somewhere. `None` until a case has been seen.
@@ -32,8 +37,8 @@ pub struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(rules: &'a Arc<Rules>, settings: &'a Settings) -> Self {
-        Self { rules, settings, failures: Vec::new(), available: None, namesakes: None }
+    pub fn new(rules: &'a Arc<Rules>, settings: &'a Settings, print: Print) -> Self {
+        Self { rules, settings, print, failures: Vec::new(), available: None, namesakes: None }
     }
 
     /// Runs the example with this number, from 1.
@@ -48,7 +53,7 @@ impl<'a> Examiner<'a> {
             let solver = Solver::new(&space);
             self.compare(example, &solver)?;
             if example.output.is_some() {
-                output += &text::plain_output(&solver)?;
+                output += &(self.print)(&space, &answer::output(&solver)?)?;
             }
             if case.number <= SURVEYED_CASES {
                 self.survey(&space)?;

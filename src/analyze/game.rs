@@ -1,10 +1,10 @@
 //! A case played a move at a time, with a short search after each move to see how things stand.
 
-use super::budget::{Budget, Cut, unless_cut};
+use super::budget::{Budget, unless_cut};
 use super::transcript::{self, badness};
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
-use crate::limits::{Halt, Run};
+use crate::limits::{Halt, Run, Stop};
 use crate::solve::Solver;
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
@@ -16,7 +16,7 @@ pub struct Game {
     /// The rest of a best way to a goal, last move first, while the player keeps to it.
     plan: Option<Vec<Step>>,
     /// After how many of the walk's moves no goal could be reached, if that is known.
-    pub lost_after: Option<usize>,
+    lost_after: Option<usize>,
     glance: Budget,
     hint: Budget,
 }
@@ -24,8 +24,29 @@ pub struct Game {
 pub enum Hint<'g> {
     /// A best way on from here, last move first.
     Plan(&'g [Step]),
-    Lost,
-    Cut(Cut),
+    Lost(Loss),
+    Stopped(Stop),
+}
+
+/// How things stand at the end of the moves made so far.
+pub enum Standing {
+    /// At a goal, with a best solution to compare if one was quickly found.
+    Solved(Option<Rival>),
+    Lost(Loss),
+    Open,
+}
+
+pub struct Rival {
+    pub best: Walk,
+    /// Whether the player's solution is as good.
+    pub is_matched: bool,
+}
+
+/// Why no goal can be reached.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    FromTheStart,
+    ByAMove,
 }
 
 impl Game {
@@ -65,20 +86,30 @@ impl Game {
 
     /// Finds out whether the game is lost, if that is quickly done.
     pub fn glance(&mut self, space: &Space) -> Run<()> {
-        excuse(self.search(space, self.glance)).map(drop)
+        if_answered(self.search(space, self.glance)).map(drop)
     }
 
     pub fn hint(&mut self, space: &Space) -> Run<Hint<'_>> {
         Ok(match unless_cut(self.search(space, self.hint))? {
-            Ok(()) => self.plan.as_deref().map_or(Hint::Lost, Hint::Plan),
-            Err(cut) => Hint::Cut(cut),
+            Ok(()) => self.plan.as_deref().map_or(Hint::Lost(self.loss()), Hint::Plan),
+            Err(stop) => Hint::Stopped(stop),
         })
     }
 
-    /// Whether the player's solution is as good as a best one, and that one, if it is quickly found.
-    pub fn rival(&self, space: &Space) -> Run<Option<(bool, Walk)>> {
-        let best = excuse(solve(space, &space.starts, self.glance))?.flatten();
-        Ok(best.map(|best| (badness(space, &self.walk) <= badness(space, &best), best)))
+    pub fn standing(&self, space: &Space) -> Run<Standing> {
+        if space.is_goal(self.walk.end())? {
+            return self.rival(space).map(Standing::Solved);
+        }
+        Ok(if self.lost_after.is_some() { Standing::Lost(self.loss()) } else { Standing::Open })
+    }
+
+    fn loss(&self) -> Loss {
+        if self.lost_after == Some(0) { Loss::FromTheStart } else { Loss::ByAMove }
+    }
+
+    fn rival(&self, space: &Space) -> Run<Option<Rival>> {
+        let best = if_answered(solve(space, &space.starts, self.glance))?.flatten();
+        Ok(best.map(|best| Rival { is_matched: badness(space, &self.walk) <= badness(space, &best), best }))
     }
 
     fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {
@@ -97,7 +128,7 @@ fn solve(space: &Space, starts: &[u64], budget: Budget) -> Run<Option<Walk>> {
 }
 
 /// A search that nobody asked for says nothing of a limit, nor of a move that fails far from the player.
-fn excuse<T>(result: Run<T>) -> Run<Option<T>> {
+fn if_answered<T>(result: Run<T>) -> Run<Option<T>> {
     match unless_cut(result) {
         Err(Halt::Error(_)) => Ok(None),
         other => other.map(Result::ok),

@@ -23,10 +23,30 @@ pub enum Order {
 pub struct Listing<'a> {
     space: &'a Space<'a>,
     states: Vec<u64>,
-    /// For each state but a start, its parent and which of that one's moves leads here. Empty without paths.
-    links: Vec<Option<(usize, usize)>>,
+    /// For each state but a start, how it was reached. Empty without paths.
+    links: Vec<Option<Link>>,
     /// The numbers of the states to be listed, in order.
     pub shown: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    parent: usize,
+    /// The move's place among those available in the parent.
+    choice: usize,
+}
+
+/// A state that has been made, and waits for its turn to be met.
+struct Waiting {
+    link: Option<Link>,
+    key: Vec<u64>,
+    state: Vec<u64>,
+}
+
+/// Every reachable state, packed, in the dictionary order of their cells.
+pub fn sorted_states(space: &Space) -> Run<Vec<u64>> {
+    let listing = Listing::new(space, Order::Sorted, false)?;
+    Ok(listing.shown.iter().flat_map(|&number| listing.state(number)).copied().collect())
 }
 
 impl<'a> Listing<'a> {
@@ -58,8 +78,8 @@ impl<'a> Listing<'a> {
 
     /// The name of the last move to each state; a start has an empty one.
     pub fn last_moves(&self) -> Run<Vec<String>> {
-        let name = |link: &Option<(usize, usize)>| match *link {
-            Some((parent, choice)) => {
+        let name = |link: &Option<Link>| match *link {
+            Some(Link { parent, choice }) => {
                 self.space.limits().poll()?;
                 self.space.step(self.state(parent), choice as u32).map(|step| step.name)
             }
@@ -70,7 +90,7 @@ impl<'a> Listing<'a> {
 
     /// The states that the moves to a state arrive at, the last first.
     pub fn way_back(&self, number: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(number), |&number| Some(self.links[number]?.0))
+        std::iter::successors(Some(number), |&number| Some(self.links[number]?.parent))
             .filter(|&number| self.links[number].is_some())
     }
 
@@ -89,18 +109,22 @@ impl<'a> Listing<'a> {
         let mut parent = None;
         loop {
             let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));
-            let fresh =
-                fresh.map(|choice| (choice, parent, out.key(choice).to_vec(), out.state(choice).to_vec()));
+            let fresh = fresh.map(|choice| Waiting {
+                link: parent.map(|parent| Link { parent, choice }),
+                key: out.key(choice).to_vec(),
+                state: out.state(choice).to_vec(),
+            });
             match depth_first {
                 true => fresh.rev().for_each(|entry| waiting.push_front(entry)),
                 false => waiting.extend(fresh),
             }
             let mut unseen = std::iter::from_fn(|| waiting.pop_front());
-            let Some((choice, from, _, state)) = unseen.find(|entry| seen.insert(entry.2.clone())) else {
+            let Some(Waiting { link, state, .. }) = unseen.find(|entry| seen.insert(entry.key.clone()))
+            else {
                 return Ok(());
             };
             parent = Some(self.links.len());
-            self.links.push(from.map(|from| (from, choice)));
+            self.links.push(link);
             self.states.extend(&state);
             self.space.limits().poll()?;
             worker.expand(&state, 1, &mut out)?;

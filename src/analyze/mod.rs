@@ -1,5 +1,8 @@
-//! Questions beyond one best solution: is this list of moves right, and is this a good puzzle?
+//! The questions that can be asked of a case: what is its answer, is this list of moves right, is this a good puzzle?
+//!
+//! Each does all the searching that it needs and returns plain data, so that showing a result starts no search.
 
+pub mod answer;
 pub mod budget;
 pub mod design;
 pub mod examples;

@@ -3,11 +3,11 @@
 //! Only the answer is searched for under the user's limits. The rest has small budgets, so a huge puzzle
 //! gives a poorer picture rather than none.
 
-use super::budget::{Budget, Cut, unless_cut};
+use super::budget::{Budget, unless_cut};
 use super::neighbourhood::Neighbourhood;
 use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::Run;
+use crate::limits::{Run, Stop};
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
 use crate::solve::Solver;
@@ -25,12 +25,16 @@ pub enum Finding<'s> {
     Solved(&'s Walk),
     Impossible,
     /// Nothing is known, as the search was cut short.
-    Cut(Cut),
+    Stopped(Stop),
     NoGoal,
 }
 
 pub struct Survey<'s> {
     pub finding: Finding<'s>,
+    /// Why the goal is impossible, if it is.
+    pub why: Vec<String>,
+    /// The file's own template, filled in, unless a limit prevented that.
+    pub printed: Option<String>,
     /// How many states can be reached, if they could be counted.
     pub states: Option<u64>,
     /// The states at each depth; only at the first depths, if they could not all be counted.
@@ -46,7 +50,7 @@ impl<'s> Survey<'s> {
                 None => Finding::NoGoal,
                 Some(Ok(Some(walk))) => Finding::Solved(walk),
                 Some(Ok(None)) => Finding::Impossible,
-                Some(Err(cut)) => Finding::Cut(cut),
+                Some(Err(stop)) => Finding::Stopped(stop),
             };
         let (states, layers) = count(space)?;
 
@@ -60,7 +64,7 @@ impl<'s> Survey<'s> {
         match finding {
             Finding::NoGoal => {}
             Finding::Impossible => neighbourhood.give_up(),
-            Finding::Solved(_) | Finding::Cut(_) => {
+            Finding::Solved(_) | Finding::Stopped(_) => {
                 let counts_moves = space.case.rules.counts_moves();
                 neighbourhood.measure_alone(solution.filter(|_| counts_moves));
                 if !neighbourhood.is_whole && states.is_some_and(|states| states <= MEASURING.states) {
@@ -72,18 +76,24 @@ impl<'s> Survey<'s> {
             }
         }
 
-        Ok(Self { finding, states, layers, neighbourhood })
+        let template = || unless_cut(solver.templated(solution)).map(Result::unwrap_or_default);
+        let (why, printed) = match finding {
+            Finding::Solved(_) => (Vec::new(), template()?),
+            Finding::Impossible => (solver.why()?, template()?),
+            Finding::Stopped(_) | Finding::NoGoal => (Vec::new(), None),
+        };
+        Ok(Self { finding, why, printed, states, layers, neighbourhood })
     }
 }
 
-fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Cut>> {
+fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
     unless_cut(budget.at_most(space.limits()).spend(space, &space.starts, work))
 }
 
 fn count(space: &Space) -> Run<(Option<u64>, bfs::Layers)> {
     Ok(match aside(COUNTING, space, |space| bfs::census(space))? {
         Ok(census) => (Some(census.states), census.layers),
-        Err((_, progress)) => {
+        Err(Stop { progress, .. }) => {
             // The last layer that the count reached is unfinished, and the one before may have taken too long.
             let depth = usize::try_from(progress.depth - 2).unwrap_or(0);
             let first = aside(COUNTING, space, |space| bfs::enumerate(space, Some(depth)))?;

@@ -34,6 +34,13 @@ struct Node<'t> {
     unread: &'t str,
 }
 
+/// A move that a text names and that is not available, and the text after it.
+struct Refused<'t> {
+    name: String,
+    cause: String,
+    unread: &'t str,
+}
+
 /// Messages number the moves as if so many had been `made` before them.
 pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
     let text = skip(text);
@@ -109,14 +116,14 @@ fn stumble(space: &Space, nodes: &[Node], node: usize, made: usize) -> Run<Stumb
     // The last move may have been read out of the beginning of a longer name, which is refused.
     if let Some(parent) = nodes[node].parent.map(|parent| &nodes[parent])
         && let Some(longer) = refusal(space, &parent.step.state, parent.unread)?
-        && longer.1.len() < unread.len()
+        && longer.unread.len() < unread.len()
     {
         walk.steps.pop();
         refused = Some(longer);
     }
     let number = made + walk.steps.len() + 1;
     let problem = match refused {
-        Some(((name, cause), _)) => format!("Move {number}, {name}, is illegal: {cause}."),
+        Some(Refused { name, cause, .. }) => format!("Move {number}, {name}, is illegal: {cause}."),
         None => {
             let available = space.steps_from(walk.end())?;
             let names = abridge(available.iter().map(|step| step.name.as_str()).collect());
@@ -132,9 +139,10 @@ fn stumble(space: &Space, nodes: &[Node], node: usize, made: usize) -> Run<Stumb
     Ok(Stumble { walk, problem, unread: unread.len() })
 }
 
-/// The refused move that `text` begins with, with its cause, and the text after it.
-fn refusal<'t>(space: &Space, state: &[u64], text: &'t str) -> Run<Option<((String, String), &'t str)>> {
-    Ok(longest(space.refusals(state)?, |(name, _)| name, text).into_iter().next())
+/// The refused move that `text` begins with.
+fn refusal<'t>(space: &Space, state: &[u64], text: &'t str) -> Run<Option<Refused<'t>>> {
+    let first = longest(space.refusals(state)?, |(name, _)| name, text).into_iter().next();
+    Ok(first.map(|((name, cause), unread)| Refused { name, cause, unread }))
 }
 
 /// The moves with the longest name that `text` begins with, each with the text after it.

@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use crate::analyze::design;
+use crate::analyze::{answer, design};
 use crate::render::{json, review};
 use crate::solve::Solver;
 
@@ -22,9 +22,10 @@ pub fn run(args: Args) -> Outcome {
     Ok(job.answer(|space| {
         let solver = Solver::new(space);
         let analysis = design::analyze(&solver)?;
-        Ok(Reply::from(match job.json {
-            true => json::line(space.case.number, &json::analysis(&solver, &analysis)?),
-            false => job.heading(space) + &review::analysis(&solver, &analysis)?,
-        }))
+        if job.json {
+            return Ok(json::line(space.case.number, &json::analysis(space, &analysis)?).into());
+        }
+        let why = if analysis.hardest.is_none() { answer::find(&solver)?.why } else { Vec::new() };
+        Ok(Reply::from(job.heading(space) + &review::analysis(space, &analysis, &why)?))
     }))
 }

@@ -22,11 +22,14 @@ use crate::typing::rules::{Cases, Rules};
 const QUICK: Duration = Duration::from_millis(200);
 
 /// What a command prints for a case, and what that means for the exit status.
-pub struct Reply(pub String, pub Status);
+pub struct Reply {
+    pub text: String,
+    pub status: Status,
+}
 
 impl From<String> for Reply {
     fn from(text: String) -> Self {
-        Self(text, Status::Answered)
+        Self { text, status: Status::Answered }
     }
 }
 
@@ -113,15 +116,13 @@ impl Printer<'_> {
             self.waiting.remove(&self.next).filter(|_| !self.is_over)
         {
             notes.iter().for_each(|note| console::note(note));
-            let Reply(text, status) = reply.unwrap_or_else(|halt| {
+            let Reply { text, status } = reply.unwrap_or_else(|halt| {
                 self.is_over = !halt.is(Limit::States) && !halt.is(Limit::Memory);
                 let text = match &halt {
-                    Halt::Stopped(stop) if self.job.json => {
-                        json::line(self.next, &json::stop(stop.0, stop.1))
-                    }
+                    Halt::Stopped(stop) if self.job.json => json::line(self.next, &json::stop(**stop)),
                     _ => String::new(),
                 };
-                Reply(text, report(halt, &self.job.rules, place))
+                Reply { text, status: report(halt, &self.job.rules, place) }
             });
             console::print(&text);
             (self.status, self.next) = (self.status.max(status), self.next + 1);
@@ -139,8 +140,8 @@ pub fn report(halt: Halt, rules: &Rules, place: Option<String>) -> Status {
     let (message, status) = match halt {
         Halt::Error(error) => (error.locate(&rules.sources), Status::Wrong),
         Halt::Stopped(stop) => {
-            let message = Diagnostic::new(text::stop(stop.0, stop.1));
-            match stop.0 {
+            let message = Diagnostic::new(text::stop(*stop));
+            match stop.limit {
                 Limit::Memory => (
                     message.help(
                         "give more with `--max-memory`, or search less with `[symmetry]` or `estimate`",

@@ -13,6 +13,7 @@ use crate::diagnostic::{counted, printable};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::Run;
+use crate::render::text;
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 
@@ -88,7 +89,7 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
     {
         return report(halt, &rules, None);
     }
-    let (mut examiner, mut status) = (Examiner::new(&rules, settings), Status::Answered);
+    let (mut examiner, mut status) = (Examiner::new(&rules, settings, text::plain_output), Status::Answered);
     let mut room = 0..SHOWN;
     summary.examples = rules.examples.len();
     for (example, number) in rules.examples.iter().zip(1..) {

@@ -99,20 +99,32 @@ pub fn clear_progress() {
     }
 }
 
+/// The meter as it was when progress was last shown, or when the search began.
+struct Reading {
+    time: Instant,
+    states: u64,
+    next_after: Duration,
+}
+
+impl Reading {
+    fn now(states: u64, next_after: Duration) -> Self {
+        Self { time: Instant::now(), states, next_after }
+    }
+}
+
 /// What shows a search's progress, if standard error is a terminal.
 pub fn progress_meter() -> Option<Box<dyn Fn(Progress) + Send + Sync>> {
     if is_quiet() || !std::io::stderr().is_terminal() {
         return None;
     }
-    // When progress was last shown or the search began, the states then, and when it is next due.
-    let last = Mutex::new((Instant::now(), 0, PROGRESS_AFTER));
+    let last = Mutex::new(Reading::now(0, PROGRESS_AFTER));
     Some(Box::new(move |Progress { depth, states }| {
         let Ok(mut last) = last.try_lock() else { return };
-        let (elapsed, before) = (last.0.elapsed(), last.1);
+        let (elapsed, before) = (last.time.elapsed(), last.states);
         // Threads report a little out of order, so only a great fall is a new search.
         if states < before / 2 {
-            *last = (Instant::now(), states, PROGRESS_AFTER);
-        } else if states >= before && elapsed >= last.2 {
+            *last = Reading::now(states, PROGRESS_AFTER);
+        } else if states >= before && elapsed >= last.next_after {
             let rate = grouped(((states - before) as f64 / elapsed.as_secs_f64()) as u64);
             let (memory, states_so_far) = (ByteSize(memory_in_use()), grouped(states));
             let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
@@ -120,7 +132,7 @@ pub fn progress_meter() -> Option<Box<dyn Fn(Progress) + Send + Sync>> {
             let bar = bar.get_or_insert_with(spinner);
             bar.set_message(format!("depth {depth}, {states_so_far} states, {rate} a second, {memory}"));
             bar.tick();
-            *last = (Instant::now(), states, PROGRESS_EVERY);
+            *last = Reading::now(states, PROGRESS_EVERY);
         }
     }))
 }

@@ -161,8 +161,7 @@ impl Table {
         if let Err(no_goal) = Solver::new(space).require_goal() {
             return Ok(format!("No hint: {}.", no_goal.message()));
         }
-        let hint = turn::hint(self.game.hint(space)?, &self.steps);
-        Ok(hint.unwrap_or_else(|| turn::loss(&self.game).into()))
+        Ok(turn::hint(self.game.hint(space)?, &self.steps))
     }
 
     fn show(&mut self, space: &Space) -> Run<String> {
@@ -170,7 +169,9 @@ impl Table {
         self.steps.clear();
         self.steps = space.steps_from(self.game.walk.end())?;
         self.game.glance(space)?;
-        turn::position(space, &self.game, &self.steps)
+        let position = turn::position(space, &self.game.walk)?;
+        let standing = turn::standing(space, &self.game.walk, &self.game.standing(space)?)?;
+        Ok(position + &standing + &turn::menu(space, &self.steps))
     }
 }
 

@@ -6,11 +6,14 @@ use std::time::Duration;
 use super::cases::report;
 use super::options::{Job, Needs, Target};
 use super::{Outcome, Status, console, files};
+use crate::analyze::budget::Budget;
+use crate::analyze::survey::Survey;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
 use crate::render::scene::{Album, Scene};
+use crate::solve::Solver;
 use crate::typing::rules::Cases;
 
 /// The most cases in one output.
@@ -18,6 +21,8 @@ const CASES: usize = 10;
 /// For the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
 const TIME: Duration = Duration::from_secs(20);
 const MEMORY: usize = 1 << 30;
+/// For the pictures of a case, which are drawn even when the search has used up its time.
+const DRAWING: Budget = Budget::new(u64::MAX, 20);
 
 /// Opens the job of a command whose output is only for people.
 pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
@@ -53,15 +58,15 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
         None => console::print(&render(&album)),
     }
     album.omission().inspect(|omission| console::note(omission));
-    let cut = album.scenes.last().and_then(|scene| scene.cut);
+    let stop = album.scenes.last().and_then(|scene| scene.stop);
     let place = (job.rules.cases != Cases::One).then(|| format!("in case {}", album.scenes.len()));
-    Ok(cut.map_or(Status::Answered, |cut| report(Halt::Stopped(cut.into()), &job.rules, place)))
+    Ok(stop.map_or(Status::Answered, |stop| report(Halt::Stopped(stop.into()), &job.rules, place)))
 }
 
 fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
     let limits = &job.settings.limits;
     for case in reader {
-        let is_spent = |last: &Scene| last.cut.is_some() || limits.poll().is_err();
+        let is_spent = |last: &Scene| last.stop.is_some() || limits.poll().is_err();
         if album.scenes.len() == CASES || album.scenes.last().is_some_and(is_spent) {
             album.has_more = true;
             break;
@@ -69,7 +74,9 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
         let case = case?;
         let space = Space::new(&case, &job.settings)?;
         space.notes.iter().for_each(|note| console::note(note));
-        album.scenes.push(Scene::of(&space)?);
+        let solver = Solver::new(&space);
+        let survey = Survey::of(&solver)?;
+        album.scenes.push(DRAWING.spend(&space, &space.starts, |space| Scene::of(space, survey))?);
     }
     Ok(())
 }

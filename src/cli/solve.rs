@@ -6,7 +6,7 @@ use super::cases::Reply;
 use super::options::{Job, Needs, Target, positive};
 use super::sweep::{self, Row, Sweep};
 use super::{Outcome, console, states};
-use crate::analyze::transcript;
+use crate::analyze::{answer, transcript};
 use crate::diagnostic::{Diagnostic, grouped};
 use crate::engine::Space;
 use crate::instance::Walk;
@@ -73,37 +73,37 @@ impl Args {
         let (solution, rules) = (solver.solution()?, &job.rules);
         let all = if self.all && solution.is_some() { Some(self.solutions(solver)?) } else { None };
         if job.json {
-            let mut object = self.object(solver, solution)?;
-            if let Some(walks) = all {
-                object["solutions"] = walks.iter().map(|walk| walk.names().collect::<Json>()).collect();
-            }
-            return Ok(json::line(solver.space.case.number, &object));
+            return self.json(solver, all.as_deref());
         }
         let is_templated = if solution.is_some() { &rules.solved } else { &rules.unsolved }.is_some();
         let heading = if is_templated && !self.trace { String::new() } else { job.heading(solver.space) };
-        let show = |walk: &Walk| {
-            if self.trace { text::trace(solver, walk) } else { text::answer(solver, Some(walk)) }
-        };
-        Ok(heading
-            + &match (solution, all) {
-                (_, Some(walks)) => {
-                    let shown = walks.iter().map(show).collect::<Run<Vec<_>>>()?;
-                    shown.join(if shown.iter().all(|text| text.lines().count() == 1) { "" } else { "\n" })
-                }
-                (Some(walk), _) => show(walk)?,
-                (None, _) if self.why && is_templated => {
-                    text::answer(solver, None)? + &text::reasons(solver)?
-                }
-                (None, _) => text::answer(solver, None)?,
-            })
+        let Some(walks) = all else { return Ok(heading + &self.text(solver, solution)?) };
+        let shown = walks.iter().map(|walk| self.text(solver, Some(walk))).collect::<Run<Vec<_>>>()?;
+        let gap = if shown.iter().all(|text| text.lines().count() == 1) { "" } else { "\n" };
+        Ok(heading + &shown.join(gap))
     }
 
-    fn object(&self, solver: &Solver, solution: Option<&Walk>) -> Run<Json> {
-        let mut object = json::answer(solver, solution)?;
+    fn text(&self, solver: &Solver, solution: Option<&Walk>) -> Run<String> {
         if let Some(walk) = solution.filter(|_| self.trace) {
-            object["path"] = walk.states().map(|state| json::state(solver.space, state)).collect();
+            return text::trace(solver.space, walk);
         }
-        Ok(object)
+        let mut answer = answer::for_reading(solver, solution)?;
+        if self.why && solution.is_none() && answer.printed.is_some() {
+            answer.why = solver.why()?;
+        }
+        text::answer(solver.space, &answer)
+    }
+
+    fn json(&self, solver: &Solver, all: Option<&[Walk]>) -> Run<String> {
+        let (space, answer) = (solver.space, answer::find(solver)?);
+        let mut object = json::answer(space, &answer)?;
+        if let Some(walk) = answer.solution.filter(|_| self.trace) {
+            object["path"] = walk.states().map(|state| json::state(space, state)).collect();
+        }
+        if let Some(walks) = all {
+            object["solutions"] = walks.iter().map(|walk| walk.names().collect::<Json>()).collect();
+        }
+        Ok(json::line(space.case.number, &object))
     }
 
     fn solutions(&self, solver: &Solver) -> Run<Vec<Walk>> {
@@ -122,9 +122,10 @@ impl Args {
 }
 
 fn row(job: &Job, solver: &Solver) -> Run<Row> {
-    let solution = solver.solution()?;
-    Ok(match solution {
-        _ if job.json => Row::Object(json::answer(solver, solution)?),
+    if job.json {
+        return json::answer(solver.space, &answer::find(solver)?).map(Row::Object);
+    }
+    Ok(match solver.solution()? {
         Some(walk) => {
             Row::Cells(vec!["solved".into(), walk.steps.len().to_string(), solver.cost(walk)?.to_string()])
         }

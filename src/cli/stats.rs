@@ -5,7 +5,7 @@ use super::cases::Reply;
 use super::options::{Needs, Target};
 use super::sweep::{self, Row, Sweep};
 use crate::render::{json, text};
-use crate::search::bfs;
+use crate::solve::Solver;
 
 /// Count the states, at each depth, and the goals
 #[derive(clap::Args)]
@@ -24,9 +24,10 @@ pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
     if !args.sweep.is_empty() {
         return sweep::run(job, &args.sweep, &[("states", 10), ("depth", 5), ("goals", 5)], |job, space| {
-            let census = bfs::census(space)?;
+            let solver = Solver::new(space);
+            let census = solver.census()?;
             Ok(match job.json {
-                true => Row::Object(serde_json::json!(json::stats(&census))),
+                true => Row::Object(serde_json::json!(json::stats(census))),
                 false => Row::Cells(
                     [census.states, census.depth() as u64, census.goals].map(|n| n.to_string()).into(),
                 ),
@@ -34,10 +35,11 @@ pub fn run(args: Args) -> Outcome {
         });
     }
     Ok(job.answer(|space| {
-        let census = bfs::census(space)?;
+        let solver = Solver::new(space);
+        let census = solver.census()?;
         Ok(Reply::from(match job.json {
-            true => json::line(space.case.number, &json::stats(&census)),
-            false => job.heading(space) + &text::stats(space, &census),
+            true => json::line(space.case.number, &json::stats(census)),
+            false => job.heading(space) + &text::stats(space, census),
         }))
     }))
 }

@@ -111,5 +111,5 @@ pub fn run(
 
 fn stopped(halt: &Halt, as_json: bool) -> Option<Row> {
     let Halt::Stopped(stop) = halt else { return None };
-    Some(if as_json { Row::Object(json::stop(stop.0, stop.1)) } else { Row::Cells(vec!["stopped".into()]) })
+    Some(if as_json { Row::Object(json::stop(**stop)) } else { Row::Cells(vec!["stopped".into()]) })
 }

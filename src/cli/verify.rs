@@ -37,10 +37,10 @@ pub fn run(args: Args) -> Outcome {
         let solver = Solver::new(space);
         let verdict = judge(&solver, &moves.text)?;
         let text = match job.json {
-            true => json::line(space.case.number, &json::verdict(&solver, &verdict)?),
-            false => job.heading(space) + &printable(&review::verdict(&solver, &verdict)?.join("\n")) + "\n",
+            true => json::line(space.case.number, &json::verdict(space, &verdict)?),
+            false => job.heading(space) + &printable(&review::verdict(space, &verdict)?.join("\n")) + "\n",
         };
         let is_best = matches!(verdict, Verdict::Best(_) | Verdict::RightlyImpossible);
-        Ok(Reply(text, if is_best { Status::Answered } else { Status::Refuted }))
+        Ok(Reply { text, status: if is_best { Status::Answered } else { Status::Refuted } })
     }))
 }

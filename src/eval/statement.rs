@@ -117,7 +117,7 @@ impl Machine<'_> {
         if matches!(root, Root::State(_)) && !old.same_shape(&new) {
             return Err(reshaped(old, &new, span).into());
         }
-        let path: SmallVec<[usize; 4]> = address.path.iter().map(|step| step.0 as usize).collect();
+        let path: SmallVec<[usize; 4]> = address.path.iter().map(|&(index, _)| index as usize).collect();
         let cells = new.cells() + path.split_last().map_or(0, |(_, outer)| whole.shared_items(outer));
         whole.edit(&path, |cell| *cell = new);
         check_size(whole.cells(), span)?;

@@ -17,6 +17,19 @@ const WINDOW: u32 = 9;
 /// The most entries in all the tables of one program, so that they stay in the cache.
 const MAX_ENTRIES: usize = 1 << 16;
 
+/// The condition `source & mask == bits`.
+struct BitTest {
+    source: Id,
+    mask: i64,
+    bits: i64,
+}
+
+/// One test that stands for several conditions on a word.
+struct MergedTest {
+    test: BitTest,
+    parts: Vec<Id>,
+}
+
 /// What a node's value depends on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Support {
@@ -188,19 +201,26 @@ impl Lowering<'_> {
 
     /// Turns the tests of several cells in one word into one test under a mask. Gives back the other parts.
     fn merge_tests(&mut self, is_all: bool, parts: Vec<Id>, tests: &mut Vec<(Id, i64)>) -> Vec<Id> {
-        let (mut others, mut words) = (Vec::new(), Vec::<(Id, i64, i64, Vec<Id>)>::new());
+        let (mut others, mut words) = (Vec::new(), Vec::<MergedTest>::new());
         for part in parts {
             let test = if is_all { part } else { self.graph.not(part) };
-            let Some((source, mask, bits)) = self.bit_test(test) else {
+            let Some(test) = self.bit_test(test) else {
                 others.push(part);
                 continue;
             };
-            match words.iter_mut().find(|word| word.0 == source && word.1 & mask == 0) {
-                Some(word) => (word.1, word.2, ()) = (word.1 | mask, word.2 | bits, word.3.push(part)),
-                None => words.push((source, mask, bits, vec![part])),
+            match words
+                .iter_mut()
+                .find(|word| word.test.source == test.source && word.test.mask & test.mask == 0)
+            {
+                Some(word) => {
+                    word.test.mask |= test.mask;
+                    word.test.bits |= test.bits;
+                    word.parts.push(part);
+                }
+                None => words.push(MergedTest { test, parts: vec![part] }),
             }
         }
-        for (source, mask, bits, parts) in words {
+        for MergedTest { test: BitTest { source, mask, bits }, parts } in words {
             if parts.len() == 1 {
                 others.extend(parts);
                 continue;
@@ -213,15 +233,16 @@ impl Lowering<'_> {
         others
     }
 
-    /// If a condition says that a field has one value: the field's source, its mask, and that value in place.
-    fn bit_test(&self, condition: Id) -> Option<(Id, i64, i64)> {
+    /// A condition as a test of bits, if it says that a field has one value.
+    fn bit_test(&self, condition: Id) -> Option<BitTest> {
         let (field, value) = match *self.graph.op(condition) {
             Op::Within(field, wanted) => (field, self.graph.interval(field).meet(wanted)?.single()?),
             Op::Binary(Binary::Xor, field, Id::ONE) => (field, 0),
             _ => (condition, 1),
         };
         let Op::Bits(source, shift, width) = *self.graph.op(field) else { return None };
-        Some((source, ((u64::MAX >> (u64::BITS - width)) << shift) as i64, value << shift))
+        let mask = (u64::MAX >> (u64::BITS - width)) << shift;
+        Some(BitTest { source, mask: mask as i64, bits: value << shift })
     }
 
     /// Division by a constant as a multiplication and a shift (Granlund and Montgomery, 1994).

@@ -117,7 +117,7 @@ pub fn ensure(holds: bool, failure: impl FnOnce() -> String) -> Check {
 pub fn told<T>(case: &Case, result: Run<T>) -> Result<T, String> {
     result.map_err(|halt| match halt {
         Halt::Error(error) => error.locate(&case.rules.sources).to_string(),
-        Halt::Stopped(stop) => format!("{:?}", stop.0),
+        Halt::Stopped(stop) => format!("{:?}", stop.limit),
     })
 }
 

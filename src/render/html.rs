@@ -14,7 +14,8 @@ use crate::diagnostic::{counted, grouped, printable};
 /// The most bars in the chart.
 const BARS: usize = 64;
 /// A graph of more states than this, or of states with more lines, is drawn as dots.
-const LABELLED: (usize, usize) = (40, 4);
+const LABELLED_STATES: usize = 40;
+const LABELLED_LINES: usize = 4;
 
 pub fn page(album: &Album) -> String {
     let rules = album.rules;
@@ -55,8 +56,8 @@ fn case(scene: &Scene) -> Json {
         let moves = moves.remove(&number).unwrap_or_default();
         json!({ "picture": still, "distance": distance, "moves": moves, "isOpen": node.is_open })
     });
-    let is_small =
-        nodes.len() <= LABELLED.0 && scene.stills.iter().all(|still| still.label.len() <= LABELLED.1);
+    let is_small = nodes.len() <= LABELLED_STATES
+        && scene.stills.iter().all(|still| still.label.len() <= LABELLED_LINES);
     let size = match scene.states {
         Some(states) => {
             let depth = counted(scene.layers.depth(), "move");

@@ -4,13 +4,13 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::review;
+use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::Verdict;
-use crate::engine::Space;
-use crate::instance::Walk;
-use crate::limits::{Limit, Progress, Run};
+use crate::instance::Instance;
+use crate::limits::{Limit, Progress, Run, Stop};
 use crate::search::bfs::{Census, Layers};
-use crate::solve::Solver;
+use crate::solve::cost;
 use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.
@@ -25,8 +25,8 @@ pub fn line(case: u64, rest: &impl Serialize) -> String {
 }
 
 /// Each variable by its name.
-pub fn state(space: &Space, state: &[u64]) -> Json {
-    let variables = space.case.rules.variables.iter().zip(space.layout.unpack(state));
+pub fn state(instance: &Instance, state: &[u64]) -> Json {
+    let variables = instance.case.rules.variables.iter().zip(instance.layout.unpack(state));
     let pairs = variables.map(|(variable, cells)| (variable.name.clone(), value(&cells, &variable.type_.ty)));
     pairs.collect::<Map<_, _>>().into()
 }
@@ -41,15 +41,17 @@ pub fn value(value: &Value, ty: &Ty) -> Json {
     }
 }
 
-pub fn answer(solver: &Solver, solution: Option<&Walk>) -> Run<Json> {
-    let Some(walk) = solution else { return Ok(json!({ "status": "impossible", "why": solver.why()? })) };
+pub fn answer(instance: &Instance, answer: &Answer) -> Run<Json> {
+    let Some(walk) = &answer.solution else {
+        return Ok(json!({ "status": "impossible", "why": answer.why }));
+    };
     Ok(json!({
         "status": "solved",
         "length": walk.steps.len(),
-        "cost": solver.cost(walk)?,
+        "cost": cost(instance, walk)?,
         "moves": walk.names().collect::<Vec<_>>(),
-        "start": state(solver.space, &walk.start),
-        "final": state(solver.space, walk.end()),
+        "start": state(instance, &walk.start),
+        "final": state(instance, walk.end()),
     }))
 }
 
@@ -67,7 +69,7 @@ pub fn stats(census: &Census) -> impl Serialize {
     Stats { status: "complete", states, depth: census.depth(), layers, goals }
 }
 
-pub fn stop(limit: Limit, Progress { depth, states }: Progress) -> Json {
+pub fn stop(Stop { limit, progress: Progress { depth, states } }: Stop) -> Json {
     let limit = match limit {
         Limit::Memory => "memory",
         Limit::States => "states",
@@ -77,10 +79,10 @@ pub fn stop(limit: Limit, Progress { depth, states }: Progress) -> Json {
     json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states })
 }
 
-pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<Json> {
+pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
     let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, .. } = analysis;
     let hardest = hardest.as_ref().map(|hardest| {
-        let states: Json = hardest.states.iter().map(|words| state(solver.space, words)).collect();
+        let states: Json = hardest.states.iter().map(|words| state(instance, words)).collect();
         json!({ "length": hardest.length, "count": hardest.count, "states": states })
     });
     Ok(json!({
@@ -91,13 +93,13 @@ pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<Json> {
         "hardest": hardest,
         "goals": goals,
         "length": best.as_ref().map(|walk| walk.steps.len()),
-        "cost": best.as_ref().map(|walk| solver.cost(walk)).transpose()?,
+        "cost": best.as_ref().map(|walk| cost(instance, walk)).transpose()?,
         "unique": *ways == Some(1_u8.into()),
         "unused_moves": unused_moves,
     }))
 }
 
-pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Json> {
+pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
     let (status, walk, wrong_move) = match verdict {
         Verdict::Best(walk) => ("best", Some(walk), None),
         Verdict::RightlyImpossible => ("best", None, None),
@@ -109,8 +111,8 @@ pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Json> {
     Ok(json!({
         "status": status,
         "length": walk.map(|walk| walk.steps.len()),
-        "cost": walk.map(|walk| solver.cost(walk)).transpose()?,
+        "cost": walk.map(|walk| cost(instance, walk)).transpose()?,
         "move": wrong_move,
-        "why": review::verdict(solver, verdict)?,
+        "why": review::verdict(instance, verdict)?,
     }))
 }

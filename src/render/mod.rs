@@ -1,4 +1,4 @@
-//! Answers as text, JSON and pictures. Nothing here touches a file or the terminal.
+//! Answers as text, JSON and pictures. Nothing here searches, or touches a file or the terminal.
 //!
 //! Text for the terminal carries its styles, which are stripped where colour is off. An author's own text
 //! goes through [`printable`](crate::diagnostic::printable) before any style is added.

@@ -5,8 +5,8 @@ use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::printable;
-use crate::engine::Space;
 use crate::eval::{Domain, Values};
+use crate::instance::Instance;
 use crate::limits::Run;
 use crate::value::{Ty, Value};
 
@@ -29,11 +29,11 @@ pub struct Panel {
 }
 
 impl Picture {
-    pub fn of(space: &Space, state: &[u64]) -> Run<Self> {
-        let rules = &space.case.rules;
-        let panels = match space.draw(state).zip(rules.draw.as_ref()) {
+    pub fn of(instance: &Instance, state: &[u64]) -> Run<Self> {
+        let rules = &instance.case.rules;
+        let panels = match instance.draw(state).zip(rules.draw.as_ref()) {
             Some((value, (_, ty))) => vec![Panel::new(None, &value?, ty)],
-            None => izip!(&rules.variables, &space.case.domains, space.layout.unpack(state))
+            None => izip!(&rules.variables, &instance.case.domains, instance.layout.unpack(state))
                 .map(|(variable, domain, value)| Panel {
                     bounds: amounts(domain, &variable.type_.ty),
                     ..Panel::new(Some(variable.name.clone()), &value, &variable.type_.ty)

@@ -1,26 +1,24 @@
 //! What `verify` and `analyze` have found, as people read it.
 
 use super::picture::Picture;
-use super::text::{STRONG, measure, reasons};
+use super::text::{STRONG, impossible, measure};
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::Verdict;
 use crate::diagnostic::{counted, grouped, printable, shorten};
-use crate::instance::{Walk, abridge};
+use crate::instance::{Instance, Walk, abridge};
 use crate::limits::Run;
-use crate::solve::Solver;
 
 /// The sentences that explain a verdict.
-pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Vec<String>> {
-    let space = solver.space;
-    let state = |state| shorten(&space.case.describe(&space.layout.unpack(state)), 1000).into_owned();
+pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
+    let state = |state| shorten(&instance.case.describe(&instance.layout.unpack(state)), 1000).into_owned();
     let moves = |walk: &Walk| abridge(walk.names().collect());
     Ok(match verdict {
-        Verdict::Best(walk) => vec![format!("This is a best solution: {}.", measure(solver, walk)?)],
+        Verdict::Best(walk) => vec![format!("This is a best solution: {}.", measure(instance, walk)?)],
         Verdict::RightlyImpossible => vec!["This is right: the goal is impossible.".into()],
         Verdict::WronglyImpossible(best) => {
-            vec![format!("This is wrong: the goal can be reached in {}.", measure(solver, best)?)]
+            vec![format!("This is wrong: the goal can be reached in {}.", measure(instance, best)?)]
         }
-        Verdict::Illegal(stumble) if space.starts.is_empty() => vec![stumble.problem.clone()],
+        Verdict::Illegal(stumble) if instance.starts.is_empty() => vec![stumble.problem.clone()],
         Verdict::Illegal(stumble) => {
             vec![stumble.problem.clone(), format!("The state there is {}.", state(stumble.walk.end()))]
         }
@@ -38,17 +36,17 @@ pub fn verdict(solver: &Solver, verdict: &Verdict) -> Run<Vec<String>> {
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };
             vec![
-                format!("The goal is reached in {}, which is not best.", measure(solver, walk)?),
+                format!("The goal is reached in {}, which is not best.", measure(instance, walk)?),
                 loss,
-                format!("A best solution has {}{example}.", measure(solver, best)?),
+                format!("A best solution has {}{example}.", measure(instance, best)?),
             ]
         }
     })
 }
 
-pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<String> {
+/// `why` is the reason that the goal is impossible, if it is.
+pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run<String> {
     let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally } = analysis;
-    let space = solver.space;
     let ways = match ways.as_ref().map(grouped) {
         Some(one) if one == "1" => "1, so the solution is unique".into(),
         Some(none) if none == "0" => none,
@@ -56,9 +54,9 @@ pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<String> {
         None => "endlessly many, round a cycle that costs nothing".into(),
     };
     let rows = [
-        ("states", grouped(states) + if space.is_symmetric() { ", up to symmetry" } else { "" }),
+        ("states", grouped(states) + if instance.is_symmetric() { ", up to symmetry" } else { "" }),
         ("goals", grouped(goals)),
-        ("best solution", best.as_ref().map_or(Ok("none".into()), |walk| measure(solver, walk))?),
+        ("best solution", best.as_ref().map_or(Ok("none".into()), |walk| measure(instance, walk))?),
         ("best solutions", ways),
         ("dead ends", grouped(dead_ends)),
         ("never available", if unused_moves.is_empty() { "none".into() } else { unused_moves.join(", ") }),
@@ -66,14 +64,13 @@ pub fn analysis(solver: &Solver, analysis: &Analysis) -> Run<String> {
     let mut text: String =
         rows.iter().map(|(key, value)| format!("{key:<17}{}\n", printable(value))).collect();
     let Some(hardest) = hardest else {
-        solver.solution()?;
-        return Ok(format!("{text}\n{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(solver)?));
+        return Ok(format!("{text}\n{}", impossible(why)));
     };
-    text.extend(tally.describe_bounds(space).map(|bounds| format!("\n{}\n", printable(&bounds))));
+    text.extend(tally.describe_bounds(instance).map(|bounds| format!("\n{}\n", printable(&bounds))));
     let (count, length) = (counted(hardest.count, "state"), counted(hardest.length, "move"));
     text += &format!("\n{STRONG}Farthest from a goal: {count}, at {length}.{STRONG:#}\n");
     for state in &hardest.states {
-        let lines = Picture::of(space, state)?.lines(None);
+        let lines = Picture::of(instance, state)?.lines(None);
         text += &format!("{}{}\n", if lines.len() > 1 { "\n" } else { "" }, lines.join("\n"));
     }
     if hardest.count > hardest.states.len() {

@@ -5,24 +5,22 @@ use serde::Serialize;
 
 use super::picture::Picture;
 use super::text;
-use crate::analyze::budget::{Budget, Cut, unless_cut};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
-use crate::engine::Space;
-use crate::instance::Walk;
-use crate::limits::Run;
+use crate::instance::{Instance, Walk};
+use crate::limits::{Run, Stop};
 use crate::search::bfs::Layers;
-use crate::solve::Solver;
 use crate::typing::rules::{Cases, Rules};
 
 /// The most moves of a solution that a report plays.
 const PLAYED: usize = 1000;
 /// The most rows and columns of cells in the picture of a state.
-const CELLS: (usize, usize) = (60, 80);
+const ROWS: usize = 60;
+const COLUMNS: usize = 80;
 /// The most lines, and characters in a line, of a label in a graph.
-const LABEL: (usize, usize) = (14, 40);
-const DRAWING: Budget = Budget::new(u64::MAX, 20);
+const LABEL_LINES: usize = 14;
+const LABEL_WIDTH: usize = 40;
 
 /// The scenes of a puzzle's first cases.
 pub struct Album<'r> {
@@ -40,7 +38,7 @@ pub struct Scene {
     pub has_goal: bool,
     pub is_solved: bool,
     /// What cut short the search for a solution, if anything did.
-    pub cut: Option<Cut>,
+    pub stop: Option<Stop>,
     pub reasons: Vec<String>,
     /// The file's own template, filled in.
     pub printed: Option<String>,
@@ -110,41 +108,32 @@ impl Album<'_> {
 }
 
 impl Scene {
-    pub fn of(space: &Space) -> Run<Self> {
-        let (solver, case) = (Solver::new(space), space.case);
-        let Survey { finding, states, layers, neighbourhood } = Survey::of(&solver)?;
-        let template = |solution| unless_cut(solver.templated(solution)).map(Result::unwrap_or_default);
-        let (mut solution, mut cut, mut reasons, mut printed) = (None, None, Vec::new(), None);
+    pub fn of(instance: &Instance, survey: Survey) -> Run<Self> {
+        let Survey { finding, why: mut reasons, printed, states, layers, neighbourhood } = survey;
+        let (case, mut solution, mut stop) = (instance.case, None, None);
         let verdict = match finding {
             Finding::Solved(walk) => {
-                (solution, printed) = (Some(walk), template(Some(walk))?);
-                format!("Solved in {}.", text::measure(&solver, walk)?)
+                solution = Some(walk);
+                format!("Solved in {}.", text::measure(instance, walk)?)
             }
-            Finding::Impossible => {
-                (reasons, printed) = (solver.why()?, template(None)?);
-                "The goal is impossible.".into()
-            }
-            Finding::Cut((limit, progress)) => {
-                cut = Some((limit, progress));
-                reasons.push(format!("The search {}. There may be a solution.", text::stop(limit, progress)));
+            Finding::Impossible => "The goal is impossible.".into(),
+            Finding::Stopped(cause) => {
+                stop = Some(cause);
+                reasons.push(format!("The search {}. There may be a solution.", text::stop(cause)));
                 "No answer was found within the limits.".into()
             }
             Finding::NoGoal => "This puzzle has no goal.".into(),
         };
-        let (frames, stills) = DRAWING.spend(space, &[], |space| {
-            let stills = neighbourhood.nodes.iter().map(|node| Still::of(space, &node.state));
-            Ok((
-                solution.map_or(Ok(Vec::new()), |walk| frames(space, walk))?,
-                stills.collect::<Run<Vec<_>>>()?,
-            ))
-        })?;
+        let frames = solution.map_or(Ok(Vec::new()), |walk| frames(instance, walk))?;
+        let stills = neighbourhood.nodes.iter().map(|node| Still::of(instance, &node.state));
+        let stills = stills.collect::<Run<Vec<_>>>()?;
 
         let mut omissions = Vec::new();
         if solution.is_some_and(|walk| walk.steps.len() > PLAYED) {
             omissions.push(format!("Only the first {} are played.", counted(PLAYED, "move")));
         }
         if stills.iter().chain(frames.iter().map(|frame| &frame.picture)).any(|still| still.is_cropped) {
-            omissions.push(format!("Pictures are cut off after {} rows and {} columns.", CELLS.0, CELLS.1));
+            omissions.push(format!("Pictures are cut off after {ROWS} rows and {COLUMNS} columns."));
         }
         let inputs = case.rules.inputs.iter().zip(&case.inputs).map(|(input, value)| Input {
             name: input.name.clone(),
@@ -157,9 +146,9 @@ impl Scene {
             is_solved: solution.is_some(),
             printed: printed.map(|text| shorten(text.trim_end(), 10_000).into()),
             inputs: inputs.collect(),
-            extent: extent(space, &neighbourhood, states, solution),
+            extent: extent(instance, &neighbourhood, states, solution),
             verdict,
-            cut,
+            stop,
             reasons,
             frames,
             stills,
@@ -172,14 +161,14 @@ impl Scene {
 }
 
 impl Still {
-    fn of(space: &Space, state: &[u64]) -> Run<Self> {
-        space.limits().poll()?;
-        let mut picture = Picture::of(space, state)?;
-        let is_cropped = picture.crop(CELLS.0, CELLS.1);
+    fn of(instance: &Instance, state: &[u64]) -> Run<Self> {
+        instance.limits().poll()?;
+        let mut picture = Picture::of(instance, state)?;
+        let is_cropped = picture.crop(ROWS, COLUMNS);
         let lines = picture.panels.iter().flat_map(|panel| panel.lines(None));
-        let mut label: Vec<String> = lines.map(|line| shorten(&line, LABEL.1).into()).collect();
-        if label.len() > LABEL.0 {
-            label.splice(LABEL.0 - 1.., ["...".into()]);
+        let mut label: Vec<String> = lines.map(|line| shorten(&line, LABEL_WIDTH).into()).collect();
+        if label.len() > LABEL_LINES {
+            label.splice(LABEL_LINES - 1.., ["...".into()]);
         }
         let panels = picture.panels.into_iter().map(|panel| {
             let separator = if panel.is_text { "" } else { "\t" };
@@ -191,17 +180,17 @@ impl Still {
     }
 }
 
-fn frames(space: &Space, walk: &Walk) -> Run<Vec<Frame>> {
-    let has_costs = space.case.rules.has_costs();
+fn frames(instance: &Instance, walk: &Walk) -> Run<Vec<Frame>> {
+    let has_costs = instance.case.rules.has_costs();
     let moves = walk.steps.iter().map(|step| (step.name.as_str(), has_costs.then(|| step.cost.to_string())));
     let frame = |((name, cost), state)| {
-        Ok(Frame { name: printable(&shorten(name, 200)).into(), cost, picture: Still::of(space, state)? })
+        Ok(Frame { name: printable(&shorten(name, 200)).into(), cost, picture: Still::of(instance, state)? })
     };
     [("start", None)].into_iter().chain(moves).zip(walk.states()).take(PLAYED + 1).map(frame).collect()
 }
 
-fn extent(space: &Space, part: &Neighbourhood, states: Option<u64>, solution: Option<&Walk>) -> String {
-    let (shown, up_to) = (part.nodes.len(), if space.is_symmetric() { ", up to symmetry" } else { "" });
+fn extent(instance: &Instance, part: &Neighbourhood, states: Option<u64>, solution: Option<&Walk>) -> String {
+    let (shown, up_to) = (part.nodes.len(), if instance.is_symmetric() { ", up to symmetry" } else { "" });
     let place = match solution {
         Some(walk) if walk.steps.len() >= shown => "at the beginning of the solution",
         Some(_) => "around the solution",
@@ -209,7 +198,7 @@ fn extent(space: &Space, part: &Neighbourhood, states: Option<u64>, solution: Op
     };
     let these = format!("Shown: the {} {place}{up_to}.", counted(shown, "state"));
     match states.map(|states| states.saturating_sub(shown as u64)) {
-        _ if space.starts.is_empty() => "There is no state to show.".into(),
+        _ if instance.starts.is_empty() => "There is no state to show.".into(),
         _ if part.is_whole && shown == 1 => format!("Shown: the only state{up_to}."),
         _ if part.is_whole => format!("Shown: all {} states{up_to}.", grouped(shown)),
         Some(0) => format!("Shown: all {} states{up_to}. Left out: some of the moves.", grouped(shown)),
@@ -232,5 +221,5 @@ pub fn kinds(node: &Node) -> impl Iterator<Item = &'static str> {
 
 /// The names of the moves of one link, as a label.
 pub fn names(names: &[String]) -> String {
-    printable(&shorten(&names.iter().take(LABEL.1).join(", "), LABEL.1)).into()
+    printable(&shorten(&names.iter().take(LABEL_WIDTH).join(", "), LABEL_WIDTH)).into()
 }

@@ -11,7 +11,7 @@ use crate::diagnostic::printable;
 pub const STYLE: &str = include_str!("assets/graph.css");
 
 /// The size of a character of a state's label, and the width of one of a move's.
-const GLYPH: Point = Point(7.3, 15.0);
+const GLYPH: Point = point(7.3, 15.0);
 const SMALL_GLYPH: f64 = 6.7;
 const MARGIN: f64 = 20.0;
 /// Room above and below the states for the links that arch over them.
@@ -27,11 +27,18 @@ const LEGEND: [(&str, &str); 5] = [
 ];
 
 #[derive(Clone, Copy)]
-struct Point(f64, f64);
+struct Point {
+    x: f64,
+    y: f64,
+}
+
+const fn point(x: f64, y: f64) -> Point {
+    Point { x, y }
+}
 
 impl std::fmt::Display for Point {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{:.1},{:.1}", self.0, self.1)
+        write!(f, "{:.1},{:.1}", self.x, self.y)
     }
 }
 
@@ -65,10 +72,10 @@ pub fn document(album: &Album) -> String {
         }
         let drawing = Drawing::new(scene, true);
         body += &format!("<g transform=\"translate(0,{})\">\n{}</g>\n", y + 24.0, drawing.body());
-        (width, y) = (width.max(x).max(drawing.size.0), y + 24.0 + drawing.size.1);
+        (width, y) = (width.max(x).max(drawing.size.x), y + 24.0 + drawing.size.y);
     }
     let head = format!("<title>{}</title>\n<style>\n{STYLE}</style>\n", escape(album.title()));
-    root(Point(width, y), &(head + "<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n" + &body))
+    root(point(width, y), &(head + "<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n" + &body))
 }
 
 /// The graph alone, for a page that has [`STYLE`]. Without `has_labels` the states are dots.
@@ -83,7 +90,7 @@ pub fn legend(scene: &Scene) -> impl Iterator<Item = (&'static str, &'static str
     LEGEND.into_iter().filter(move |(kind, _)| kinds().contains(kind))
 }
 
-fn root(Point(width, height): Point, body: &str) -> String {
+fn root(Point { x: width, y: height }: Point, body: &str) -> String {
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"states\" width=\"{width:.0}\" height=\"{height:.0}\" \
          viewBox=\"0 0 {width:.0} {height:.0}\">\n{body}</svg>\n"
@@ -130,17 +137,17 @@ impl<'s> Drawing<'s> {
             let columns = labels().flatten().map(|line| line.width()).fold(1, usize::max);
             let lines = labels().map(Vec::len).fold(1, usize::max);
             let name = named.iter().map(|(_, name)| name.width()).fold(4, usize::max);
-            let node = Point(columns as f64 * GLYPH.0 + 16.0, lines as f64 * GLYPH.1 + 14.0);
-            (node, Point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 22.0 } else { 14.0 }))
+            let node = point(columns as f64 * GLYPH.x + 16.0, lines as f64 * GLYPH.y + 14.0);
+            (node, point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 22.0 } else { 14.0 }))
         } else {
-            (Point(16.0, 16.0), Point(20.0, 8.0))
+            (point(16.0, 16.0), point(20.0, 8.0))
         };
-        let pitch = Point(node.0 + gap.0, node.1 + gap.1);
+        let pitch = point(node.x + gap.x, node.y + gap.y);
         let depth = nodes.iter().map(|node| node.depth).max().unwrap_or(0) as f64;
         let last_row = rows.iter().copied().fold(0.0, f64::max);
-        let size = Point(
-            2.0 * MARGIN + depth * pitch.0 + node.0 + 10.0,
-            MARGIN + 2.0 * ARCH + last_row * pitch.1 + node.1,
+        let size = point(
+            2.0 * MARGIN + depth * pitch.x + node.x + 10.0,
+            MARGIN + 2.0 * ARCH + last_row * pitch.y + node.y,
         );
         Self { scene, has_labels, node, pitch, rows, named, size }
     }
@@ -148,8 +155,8 @@ impl<'s> Drawing<'s> {
     /// A point of a state's box: (0, 0) is its top left corner, and (1, 1) its bottom right.
     fn at(&self, node: usize, across: f64, down: f64) -> Point {
         let depth = self.scene.neighbourhood.nodes[node].depth as f64;
-        let top = MARGIN + ARCH + self.rows[node] * self.pitch.1;
-        Point(MARGIN + depth * self.pitch.0 + across * self.node.0, top + down * self.node.1)
+        let top = MARGIN + ARCH + self.rows[node] * self.pitch.y;
+        point(MARGIN + depth * self.pitch.x + across * self.node.x, top + down * self.node.y)
     }
 
     fn body(&self) -> String {
@@ -157,7 +164,7 @@ impl<'s> Drawing<'s> {
         let depths = (0..nodes.len()).unique_by(|&node| nodes[node].depth).map(|node| {
             format!(
                 "<text class=\"depth\" x=\"{:.1}\" y=\"{MARGIN}\">{}</text>\n",
-                self.at(node, 0.5, 0.0).0,
+                self.at(node, 0.5, 0.0).x,
                 nodes[node].depth
             )
         });
@@ -176,9 +183,9 @@ impl<'s> Drawing<'s> {
     fn curve(&self, &Link { source, target, .. }: &Link) -> [Point; 4] {
         let nodes = &self.scene.neighbourhood.nodes;
         let span = nodes[target].depth as f64 - nodes[source].depth as f64;
-        let reach = (self.pitch.0 - self.node.0) / 2.0;
+        let reach = (self.pitch.x - self.node.x) / 2.0;
         let sideways = |from: Point, out: f64, to: Point, back: f64| {
-            [from, Point(from.0 + out, from.1), Point(to.0 + back, to.1), to]
+            [from, point(from.x + out, from.y), point(to.x + back, to.y), to]
         };
         let (left, right) = (|node| self.at(node, 0.0, 0.5), |node| self.at(node, 1.0, 0.5));
         match span {
@@ -190,12 +197,12 @@ impl<'s> Drawing<'s> {
             }
             _ => {
                 // A straight line would run behind the states in between, and seem to end at each.
-                let is_low = self.at(source, 0.5, 0.5).1 > (MARGIN + self.size.1) / 2.0;
+                let is_low = self.at(source, 0.5, 0.5).y > (MARGIN + self.size.y) / 2.0;
                 let (side, lift) = if is_low { (1.0, 1.0) } else { (0.0, -1.0) };
                 let lift = lift * (14.0 + 7.0 * span.abs()).min(ARCH * 1.2);
                 let (from, to) = (self.at(source, 0.4, side), self.at(target, 0.6, side));
-                let pull = (to.0 - from.0) / 8.0;
-                [from, Point(from.0 + pull, from.1 + lift), Point(to.0 - pull, to.1 + lift), to]
+                let pull = (to.x - from.x) / 8.0;
+                [from, point(from.x + pull, from.y + lift), point(to.x - pull, to.y + lift), to]
             }
         }
     }
@@ -210,9 +217,9 @@ impl<'s> Drawing<'s> {
         let [from, out, back, to] = self.curve(link);
         let length = if self.has_labels { 8.0 } else { 5.0 };
         let barb = |turn: f64| {
-            let (dx, dy) = (back.0 - to.0, back.1 - to.1);
+            let (dx, dy) = (back.x - to.x, back.y - to.y);
             let scale = length / (dx * dx + dy * dy).sqrt();
-            Point(to.0 + scale * (dx - turn * dy), to.1 + scale * (dy + turn * dx))
+            point(to.x + scale * (dx - turn * dy), to.y + scale * (dy + turn * dx))
         };
         format!(
             "<path class=\"{class}\" data-from=\"{}\" d=\"M{from}C{out} {back} {to}M{}L{to} {}\"><title>{}</title></path>\n",
@@ -225,7 +232,7 @@ impl<'s> Drawing<'s> {
 
     /// Just before the state that the move leads to, where the links into different states lie apart.
     fn name(&self, link: &Link, name: &str) -> String {
-        let (Point(x, y), class) =
+        let (Point { x, y }, class) =
             (self.at(link.target, 0.0, 0.5), if link.is_best { "name best" } else { "name" });
         format!(
             "<text class=\"{class}\" x=\"{:.1}\" y=\"{:.1}\">{}</text>\n",
@@ -236,13 +243,13 @@ impl<'s> Drawing<'s> {
     }
 
     fn state(&self, number: usize) -> String {
-        let (Point(width, height), label) = (self.node, &self.scene.stills[number].label);
+        let (Point { x: width, y: height }, label) = (self.node, &self.scene.stills[number].label);
         let kinds =
             ["state"].into_iter().chain(scene::kinds(&self.scene.neighbourhood.nodes[number])).join(" ");
         let indent =
-            (width - label.iter().map(|line| line.width()).max().unwrap_or(0) as f64 * GLYPH.0) / 2.0;
+            (width - label.iter().map(|line| line.width()).max().unwrap_or(0) as f64 * GLYPH.x) / 2.0;
         let lines = label.iter().zip(1..).filter(|_| self.has_labels).map(|(line, row)| {
-            let y = f64::from(row) * GLYPH.1 + 3.5;
+            let y = f64::from(row) * GLYPH.y + 3.5;
             format!("<text x=\"{indent:.1}\" y=\"{y}\" xml:space=\"preserve\">{}</text>", escape(line))
         });
         format!(

@@ -6,103 +6,100 @@ use unicode_width::UnicodeWidthStr;
 
 use super::chart;
 use super::picture::Picture;
-use crate::analyze::listing::{Listing, Order};
+use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, printable};
-use crate::engine::Space;
-use crate::instance::Walk;
-use crate::limits::{Limit, Progress, Run};
+use crate::instance::{Instance, Walk};
+use crate::limits::{Limit, Progress, Run, Stop};
 use crate::search::bfs::Census;
-use crate::solve::Solver;
+use crate::solve::cost;
 use crate::value::Value;
 
 pub const STRONG: Style = Style::new().bold();
-/// The most states that are listed under "impossible".
-const LISTED: u64 = 50;
 /// The longest state that is shown beside a move without `--trace`.
 const BRIEF: usize = 60;
 /// The most cells of a state that is shown so, if it has a picture of several rows.
 const BRIEF_CELLS: usize = 8;
 
-/// What `puzzlerun FILE` prints for a case, with no styles: the answer, or the states if there is no goal.
-pub fn plain_output(solver: &Solver) -> Run<String> {
-    if solver.space.case.rules.goal.is_none() {
-        let gap = if solver.space.case.number > 1 { "\n" } else { "" };
-        return Ok(gap.to_owned() + &sorted_states(solver.space)?);
-    }
-    let solution = solver.solution()?;
-    match solver.templated(solution)? {
-        Some(text) => Ok(text),
-        None => Ok(anstream::adapter::strip_str(&default_answer(solver, solution)?).to_string()),
-    }
+/// What `puzzlerun FILE` prints for a case, with no styles.
+pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
+    Ok(match output {
+        Output::States(states) => {
+            let gap = if instance.case.number > 1 { "\n" } else { "" };
+            gap.to_owned() + &state_lines(instance, states)
+        }
+        Output::Answer(Answer { printed: Some(text), .. }) => text.clone(),
+        Output::Answer(unworded) => anstream::adapter::strip_str(&answer(instance, unworded)?).to_string(),
+    })
 }
 
 /// The file's template filled in, or else the default.
-pub fn answer(solver: &Solver, solution: Option<&Walk>) -> Run<String> {
-    match solver.templated(solution)? {
-        Some(text) => Ok(printable(&text).into_owned()),
-        None => default_answer(solver, solution),
+pub fn answer(instance: &Instance, answer: &Answer) -> Run<String> {
+    match (&answer.printed, &answer.solution) {
+        (Some(text), _) => Ok(printable(text).into_owned() + &reasons(&answer.why)),
+        (None, Some(walk)) => solution(instance, walk),
+        (None, None) => {
+            let list = answer.reachable.as_ref().map(|states| reachable(instance, states));
+            Ok(impossible(&answer.why) + &list.unwrap_or_default())
+        }
     }
 }
 
-fn default_answer(solver: &Solver, solution: Option<&Walk>) -> Run<String> {
-    let space = solver.space;
-    let Some(walk) = solution else {
-        let mut text = format!("{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(solver)?);
-        if let Some(count @ 1..=LISTED) = solver.searched() {
-            let names = space.case.rules.variables.iter().map(|variable| &variable.name).join(", ");
-            let states = if count == 1 { "state".into() } else { format!("{count} states") };
-            text += &format!(
-                "\nThe {states} that can be reached ({names}):\n{}",
-                printable(&sorted_states(space)?)
-            );
-        }
-        return Ok(text);
-    };
-    let describe = |state| space.case.describe(&space.layout.unpack(state));
+pub fn impossible(why: &[String]) -> String {
+    format!("{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(why))
+}
+
+fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> String {
+    let names = instance.case.rules.variables.iter().map(|variable| &variable.name).join(", ");
+    let these = if *count == 1 { "state".into() } else { format!("{count} states") };
+    format!("\nThe {these} that can be reached ({names}):\n{}", printable(&state_lines(instance, states)))
+}
+
+fn solution(instance: &Instance, walk: &Walk) -> Run<String> {
+    let describe = |state| instance.case.describe(&instance.layout.unpack(state));
     // Where a state is drawn as a board, its variables say little, and `--trace` shows more.
-    let is_board = space.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
-        && space.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
+    let is_board = instance.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
+        && instance.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
     let is_brief = !is_board && walk.states().all(|state| describe(state).width() <= BRIEF);
     let beside = |state| Ok(is_brief.then(|| printable(&describe(state)).into_owned()).into_iter().collect());
-    let mut text = verdict(solver, walk)?;
-    if !is_brief && space.starts.len() > space.width() {
+    let mut text = verdict(instance, walk)?;
+    if !is_brief && instance.starts.len() > instance.width() {
         text += &format!("It starts from {}.\n", printable(&describe(&walk.start)));
     }
-    Ok(text + &steps(solver, walk, walk.states().map(beside))?)
+    Ok(text + &steps(instance, walk, walk.states().map(beside))?)
 }
 
-pub fn reasons(solver: &Solver) -> Run<String> {
-    Ok(solver.why()?.iter().map(|sentence| printable(sentence).into_owned() + "\n").collect())
+fn reasons(why: &[String]) -> String {
+    why.iter().map(|sentence| printable(sentence).into_owned() + "\n").collect()
 }
 
 /// The verdict, and each state drawn beside its move.
-pub fn trace(solver: &Solver, walk: &Walk) -> Run<String> {
+pub fn trace(instance: &Instance, walk: &Walk) -> Run<String> {
     let mut before = None;
     let draw = |state| {
-        let picture = Picture::of(solver.space, state)?;
+        let picture = Picture::of(instance, state)?;
         let lines = picture.lines(before.as_ref());
         before = Some(picture);
         Ok(lines)
     };
-    Ok(verdict(solver, walk)? + &steps(solver, walk, walk.states().map(draw))?)
+    Ok(verdict(instance, walk)? + &steps(instance, walk, walk.states().map(draw))?)
 }
 
-fn verdict(solver: &Solver, walk: &Walk) -> Run<String> {
-    Ok(format!("{STRONG}Solved in {}.{STRONG:#}\n", measure(solver, walk)?))
+fn verdict(instance: &Instance, walk: &Walk) -> Run<String> {
+    Ok(format!("{STRONG}Solved in {}.{STRONG:#}\n", measure(instance, walk)?))
 }
 
 /// "6 moves", or "5 moves, at a cost of 17".
-pub fn measure(solver: &Solver, walk: &Walk) -> Run<String> {
+pub fn measure(instance: &Instance, walk: &Walk) -> Run<String> {
     let moves = counted(walk.steps.len(), "move");
-    Ok(match solver.space.case.rules.counts_moves() {
+    Ok(match instance.case.rules.counts_moves() {
         true => moves,
-        false => format!("{moves}, at a cost of {}", solver.cost(walk)?),
+        false => format!("{moves}, at a cost of {}", cost(instance, walk)?),
     })
 }
 
 /// The numbered moves, with the lines of a picture beside each and beside the start.
-fn steps(solver: &Solver, walk: &Walk, pictures: impl Iterator<Item = Run<Vec<String>>>) -> Run<String> {
-    let (digits, has_costs) = (walk.steps.len().to_string().len(), solver.space.case.rules.has_costs());
+fn steps(instance: &Instance, walk: &Walk, pictures: impl Iterator<Item = Run<Vec<String>>>) -> Run<String> {
+    let (digits, has_costs) = (walk.steps.len().to_string().len(), instance.case.rules.has_costs());
     let moves = walk.steps.iter().zip(1..).map(|(step, number)| {
         let cost = if has_costs { format!(" (cost {})", step.cost) } else { String::new() };
         format!("{number:>digits$}. {}{cost}", printable(&step.name))
@@ -111,7 +108,7 @@ fn steps(solver: &Solver, walk: &Walk, pictures: impl Iterator<Item = Run<Vec<St
     let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(BRIEF) + 3;
     let mut text = String::new();
     for (index, (label, lines)) in labels.iter().zip(pictures).enumerate() {
-        solver.space.limits().poll()?;
+        instance.limits().poll()?;
         let lines = lines?;
         if lines.is_empty() && index > 0 {
             text += &format!("{label}\n");
@@ -127,9 +124,9 @@ fn steps(solver: &Solver, walk: &Walk, pictures: impl Iterator<Item = Run<Vec<St
 }
 
 /// Appends a state's cells, in declared order with spaces between.
-pub fn write_cells(space: &Space, state: &[u64], text: &mut String) {
+pub fn write_cells(instance: &Instance, state: &[u64], text: &mut String) {
     let mut gap = "";
-    for (field, variable) in space.layout.fields.iter().zip(&space.case.rules.variables) {
+    for (field, variable) in instance.layout.fields.iter().zip(&instance.case.rules.variables) {
         let ty = variable.type_.ty.descend(variable.type_.ty.depth());
         for cell in field.cells(state) {
             text.push_str(std::mem::replace(&mut gap, " "));
@@ -138,27 +135,27 @@ pub fn write_cells(space: &Space, state: &[u64], text: &mut String) {
     }
 }
 
-fn sorted_states(space: &Space) -> Run<String> {
-    let (listing, mut text) = (Listing::new(space, Order::Sorted, false)?, String::new());
-    for &number in &listing.shown {
-        write_cells(space, listing.state(number), &mut text);
+fn state_lines(instance: &Instance, states: &[u64]) -> String {
+    let mut text = String::new();
+    for state in states.chunks(instance.width()) {
+        write_cells(instance, state, &mut text);
         text.push('\n');
     }
-    Ok(text)
+    text
 }
 
-pub fn stats(space: &Space, census: &Census) -> String {
-    let up_to = if space.is_symmetric() { ", up to symmetry" } else { "" };
+pub fn stats(instance: &Instance, census: &Census) -> String {
+    let up_to = if instance.is_symmetric() { ", up to symmetry" } else { "" };
     let mut text =
         format!("states  {}{up_to}\ndepth   {}\n", grouped(census.states), grouped(census.depth()));
-    if space.case.rules.goal.is_some() {
+    if instance.case.rules.goal.is_some() {
         text += &format!("goals   {}\n", grouped(census.goals));
     }
     if census.states > 0 { text + "\n" + &chart::bars(&census.layers) } else { text }
 }
 
 /// Which limit stopped a search, and how far it had got.
-pub fn stop(limit: Limit, Progress { depth, states }: Progress) -> String {
+pub fn stop(Stop { limit, progress: Progress { depth, states } }: Stop) -> String {
     let cause = match limit {
         Limit::Memory => "stopped at the limit on memory",
         Limit::States => "stopped at the limit on states",

@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
-use crate::instance::Walk;
+use crate::instance::{Instance, Walk};
 use crate::invariant;
 use crate::limits::{Limit, Run, once};
 use crate::search::best_first::BestFirst;
@@ -42,6 +42,18 @@ fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&
     once(proof, || invariant::prove(space, None)).map(Option::as_ref)
 }
 
+/// The objective's value for a walk, which takes no search.
+pub fn cost(instance: &Instance, walk: &Walk) -> Run<i64> {
+    let costs = walk.steps.iter().map(|step| step.cost);
+    Ok(match instance.case.rules.objective {
+        Objective::MinSum | Objective::MaxSum => {
+            costs.map(i128::from).sum::<i128>().try_into().map_err(|_| total_overflows())?
+        }
+        Objective::MinMax => costs.max().unwrap_or(0),
+        Objective::MaxMin => costs.min().unwrap_or(0),
+    })
+}
+
 impl<'a> Solver<'a> {
     pub fn new(space: &'a Space<'a>) -> Self {
         let (outcome, census, region, proof) = Default::default();
@@ -62,14 +74,7 @@ impl<'a> Solver<'a> {
 
     /// The objective's value for a walk.
     pub fn cost(&self, walk: &Walk) -> Run<i64> {
-        let costs = walk.steps.iter().map(|step| step.cost);
-        Ok(match self.objective() {
-            Objective::MinSum | Objective::MaxSum => {
-                costs.map(i128::from).sum::<i128>().try_into().map_err(|_| total_overflows())?
-            }
-            Objective::MinMax => costs.max().unwrap_or(0),
-            Objective::MaxMin => costs.min().unwrap_or(0),
-        })
+        cost(self.space, walk)
     }
 
     /// The worst of the best costs of all reachable states.
@@ -106,10 +111,6 @@ impl<'a> Solver<'a> {
             None => Err(Diagnostic::new("this puzzle has no goal")
                 .help("add a `[goal]` or give `--goal EXPR`; `states` and `stats` need neither")),
         }
-    }
-
-    fn objective(&self) -> Objective {
-        self.space.case.rules.objective
     }
 
     fn search(&self) -> Run<Outcome> {

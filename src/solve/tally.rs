@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::diagnostic::counted;
 use crate::engine::{Query, Space, Worker};
 use crate::eval::Values;
+use crate::instance::Instance;
 use crate::limits::Run;
 use crate::search::in_parallel;
 
@@ -42,8 +43,8 @@ impl Tally {
     }
 
     /// A sentence that names the bounds that refused moves, if any did.
-    pub fn describe_bounds(&self, space: &Space) -> Option<String> {
-        let variables = space.case.rules.variables.iter().zip(&space.case.domains).zip(&self.refused);
+    pub fn describe_bounds(&self, instance: &Instance) -> Option<String> {
+        let variables = instance.case.rules.variables.iter().zip(&instance.case.domains).zip(&self.refused);
         let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
             let values = domain.parts.iter().map(Values::describe).join(" and ");
             format!("{} {values} ({})", variable.name, counted(count, "time"))

@@ -1,0 +1,64 @@
+//! The answer to `solve`, for the library and the command line alike.
+//!
+//! A reason or a template may cost a search of its own, so each is worked out only for a reader who will see it.
+
+use super::listing::sorted_states;
+use crate::instance::Walk;
+use crate::limits::Run;
+use crate::solve::Solver;
+
+/// The most states that are listed under "impossible".
+const LISTED: u64 = 50;
+
+#[derive(Default)]
+pub struct Answer {
+    /// A best solution, or `None` if no goal can be reached.
+    pub solution: Option<Walk>,
+    /// The sentences that say why there is none.
+    pub why: Vec<String>,
+    /// The file's own template, filled in.
+    pub printed: Option<String>,
+    /// What can be reached instead of a goal, if that is little enough to list.
+    pub reachable: Option<Reachable>,
+}
+
+pub struct Reachable {
+    pub count: u64,
+    /// Packed, and sorted by their cells.
+    pub states: Vec<u64>,
+}
+
+/// What `puzzlerun FILE` gives for a case.
+pub enum Output {
+    Answer(Answer),
+    /// The packed states of a puzzle that has no goal, sorted by their cells.
+    States(Vec<u64>),
+}
+
+/// A best solution or the reason there is none, as a program wants it.
+pub fn find(solver: &Solver) -> Run<Answer> {
+    Ok(match solver.solution()? {
+        Some(walk) => Answer { solution: Some(walk.clone()), ..Answer::default() },
+        None => Answer { why: solver.why()?, ..Answer::default() },
+    })
+}
+
+/// One of the best solutions or the lack of any, as a person reads it: in the file's template if it has one.
+pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
+    let printed = solver.templated(solution)?;
+    let mut answer = Answer { solution: solution.cloned(), printed, ..Answer::default() };
+    if solution.is_none() && answer.printed.is_none() {
+        answer.why = solver.why()?;
+        if let Some(count @ 1..=LISTED) = solver.searched() {
+            answer.reachable = Some(Reachable { count, states: sorted_states(solver.space)? });
+        }
+    }
+    Ok(answer)
+}
+
+pub fn output(solver: &Solver) -> Run<Output> {
+    match solver.space.case.rules.goal {
+        Some(_) => for_reading(solver, solver.solution()?).map(Output::Answer),
+        None => sorted_states(solver.space).map(Output::States),
+    }
+}
