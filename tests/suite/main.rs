@@ -12,6 +12,7 @@ mod fuzz;
 mod hostile;
 mod interface;
 mod language;
+mod layers;
 mod pots;
 mod released;
 mod saved;
