@@ -27,27 +27,29 @@ pub fn apply_builtin(
     span: Span,
 ) -> Run<Value> {
     let (a, b) = (&arguments[0], &arguments[arguments.len() - 1]);
-    let (n, items) = (a.int(), a.items());
+    let items = a.items();
     let or_fail = |result: Option<i64>, problem: &str| {
-        result.map(Value::Int).ok_or_else(|| Diagnostic::at(span, format!("{problem}, and this is {n}")))
+        result
+            .map(Value::Int)
+            .ok_or_else(|| Diagnostic::at(span, format!("{problem}, and this is {}", a.int())))
     };
     let too_great = || Diagnostic::at(span, "overflow: 2 ** 63 does not fit in 64 bits");
     if !matches!(builtin, Builtin::Len | Builtin::Inside) {
         machine.spend(a.cells() + b.cells())?;
     }
     Ok(match builtin {
-        Builtin::Abs => Value::Int(n.checked_abs().ok_or_else(too_great)?),
-        Builtin::Gcd => Value::Int(integer::gcd(n, b.int()).ok_or_else(too_great)?),
-        Builtin::Isqrt => or_fail(n.checked_isqrt(), "`isqrt` needs a number that is not negative")?,
+        Builtin::Abs => Value::Int(a.int().checked_abs().ok_or_else(too_great)?),
+        Builtin::Gcd => Value::Int(integer::gcd(a.int(), b.int()).ok_or_else(too_great)?),
+        Builtin::Isqrt => or_fail(a.int().checked_isqrt(), "`isqrt` needs a number that is not negative")?,
         Builtin::Popcount => or_fail(
-            (n >= 0).then(|| n.count_ones().into()),
+            (a.int() >= 0).then(|| a.int().count_ones().into()),
             "`popcount` needs a number that is not negative",
         )?,
-        Builtin::IsPrime => Value::Int(integer::is_prime(n).into()),
-        Builtin::Chr => or_fail(character(n).map(|_| n), "`chr` needs the code of a character")?,
+        Builtin::IsPrime => Value::Int(integer::is_prime(a.int()).into()),
+        Builtin::Chr => or_fail(character(a.int()).map(|_| a.int()), "`chr` needs the code of a character")?,
         Builtin::Divisors => {
-            or_fail((n >= 1).then_some(n), "`divisors` needs a number of at least 1")?;
-            divisors(machine, n)?
+            or_fail((a.int() >= 1).then_some(a.int()), "`divisors` needs a number of at least 1")?;
+            divisors(machine, a.int())?
         }
         Builtin::Len => Value::Int(items.len() as i64),
         Builtin::Sort => items.iter().cloned().sorted_unstable().collect(),

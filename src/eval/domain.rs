@@ -93,9 +93,11 @@ impl Domain {
         let length = |expected, found| {
             if expected == found { Ok(()) } else { Err(Breach::Length { expected, found }) }
         };
-        let bound = |part: usize, value: &Value| match value.int() {
-            value if self.parts[part].contains(value) => Ok(()),
-            value => Err(Breach::Bound { part, value }),
+        let bound = |part: usize, value: &Value| match &self.parts[part] {
+            // A word or a grid is one cell, though it is an array.
+            Values::Text => Ok(()),
+            values if values.contains(value.int()) => Ok(()),
+            _ => Err(Breach::Bound { part, value: value.int() }),
         };
         match sizes {
             [size, inner @ ..] => {
