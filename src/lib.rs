@@ -38,6 +38,7 @@ mod native;
 #[cfg(test)]
 mod properties;
 mod ranking;
+mod reach;
 mod render;
 mod search;
 mod solve;

@@ -87,6 +87,8 @@ impl From<Limit> for Halt {
 /// The result of anything that evaluates or searches.
 pub type Run<T> = Result<T, Halt>;
 
+pub type OnTask = Box<dyn Fn(Option<&str>) + Send + Sync>;
+
 /// The limits of one run, shared by all its cases and threads.
 pub struct Limits {
     pub max_states: Option<u64>,
@@ -95,6 +97,8 @@ pub struct Limits {
     pub timeout: Option<Duration>,
     pub interrupted: Arc<AtomicBool>,
     pub on_progress: Option<Box<dyn Fn(Progress) + Send + Sync>>,
+    /// Is told what is being done besides searching, such as "building a table", and `None` when that is over.
+    pub on_task: Option<OnTask>,
     started: Instant,
     /// When memory is next measured, in microseconds from the start.
     next_measure: AtomicU64,
@@ -115,6 +119,7 @@ impl Limits {
             timeout,
             interrupted: Arc::default(),
             on_progress: None,
+            on_task: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
         }
@@ -141,6 +146,12 @@ impl Limits {
             show(progress);
         }
         self.poll().and(self.admit(progress.states)).map_err(|limit| Halt::from(limit).after(progress))
+    }
+
+    pub fn announce(&self, task: Option<&str>) {
+        if let Some(show) = &self.on_task {
+            show(task);
+        }
     }
 
     /// Whether a search may hold this many states.

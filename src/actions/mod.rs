@@ -15,6 +15,7 @@ mod tests;
 use std::ops::Range;
 
 use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
 
 use crate::diagnostic::shorten;
 use crate::instance::Instance;
@@ -116,6 +117,23 @@ fn in_either_order<T>(split: impl Fn(bool) -> Result<T, Stop>) -> Run<Result<T, 
     }
 }
 
+impl Action {
+    pub fn effect_on(&self, cell: usize) -> Option<&Effect> {
+        self.effects.binary_search_by_key(&cell, |(written, _)| *written).ok().map(|at| &self.effects[at].1)
+    }
+
+    pub fn apply(&self, before: &[u8]) -> Vec<u8> {
+        let mut after = before.to_vec();
+        for (cell, effect) in &self.effects {
+            after[*cell] = match effect {
+                Effect::Set(code) => *code,
+                Effect::Map { source, table } => table[usize::from(before[*source])],
+            };
+        }
+        after
+    }
+}
+
 impl Actions {
     /// The actions, if they can be found in about so many `steps` of a few nanoseconds.
     pub fn derive(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
@@ -173,6 +191,18 @@ pub fn cells_of(instance: &Instance, state: &[u64]) -> Vec<u8> {
     fields.flat_map(|field| (0..field.len).map(move |cell| field.code(state, cell) as u8)).collect_vec()
 }
 
+/// The packed state whose cells have these codes.
+pub fn packed(instance: &Instance, cells: &[u8]) -> SmallVec<[u64; 4]> {
+    let (mut words, mut cells) = (smallvec![0; instance.width()], cells.iter());
+    for field in &instance.layout.fields {
+        for (cell, &code) in (0..field.len).zip(&mut cells) {
+            let (word, shift) = field.place(cell);
+            words[word] |= u64::from(code) << shift;
+        }
+    }
+    words
+}
+
 /// The plain meaning of actions, which tests hold to the evaluator.
 #[cfg(test)]
 impl Actions {
@@ -188,26 +218,15 @@ impl Actions {
 
 #[cfg(test)]
 impl Action {
-    pub fn apply(&self, before: &[u8]) -> Vec<u8> {
-        let mut after = before.to_vec();
-        for (cell, effect) in &self.effects {
-            after[*cell] = match effect {
-                Effect::Set(code) => *code,
-                Effect::Map { source, table } => table[usize::from(before[*source])],
-            };
-        }
-        after
-    }
-
     /// The states that it turns into this one, if there are any.
     pub fn regress(&self, after: &[u8]) -> Option<Cube> {
         let mut before = self.guard.clone();
         for (cell, &code) in after.iter().enumerate() {
-            match self.effects.iter().find(|(written, _)| *written == cell) {
+            match self.effect_on(cell) {
                 None => before[cell].retain(|old| old == code),
-                Some((_, Effect::Set(set))) if *set == code => {}
-                Some((_, Effect::Set(_))) => return None,
-                Some((_, Effect::Map { source, table })) => {
+                Some(Effect::Set(set)) if *set == code => {}
+                Some(Effect::Set(_)) => return None,
+                Some(Effect::Map { source, table }) => {
                     before[*source].retain(|old| table[usize::from(old)] == code);
                 }
             }

@@ -33,7 +33,7 @@ impl Budget {
         let outer = space.limits();
         let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
         limits.interrupted = outer.interrupted.clone();
-        let settings = Settings { limits, ..*space.settings };
+        let settings = Settings { limits, library: space.settings.library.clone(), ..*space.settings };
         work(&space.under(&settings, starts.to_vec())?)
     }
 }

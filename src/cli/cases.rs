@@ -87,6 +87,7 @@ impl Job {
                 self.settings.limits.poll()?;
                 let mut space = Space::new(&case, &self.settings)?;
                 (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
+                space.log_actions()?;
                 command(&space)
             });
             printer

@@ -15,15 +15,16 @@ mod worker;
 
 use std::num::NonZero;
 use std::ops::Deref;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use crate::actions::{Actions, Obstacle};
 use crate::eval::Case;
 use crate::instance::Instance;
 use crate::limits::{Limits, Run};
 use crate::native::Kernel;
 use crate::ranking::{Ranking, Reachable};
+use crate::reach::{Library, Method};
 use crate::search::{self, Profile};
+pub use actions::MAX_STEPS;
 use compiled::Slot;
 use function::Function;
 pub use function::Query;
@@ -42,10 +43,23 @@ pub enum Engine {
     Native,
 }
 
+/// What a search for a solution may derive from the rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Strategy {
+    /// Tables and searches from both ends, once the plain search has grown
+    #[default]
+    Auto,
+    /// Nothing: breadth first, cheapest first, or A* with the file's estimate
+    Plain,
+}
+
 /// How searches are run. Only a limit can change an answer.
 #[derive(Default)]
 pub struct Settings {
     pub engine: Engine,
+    pub strategy: Strategy,
+    /// The derived tables, which all cases share.
+    pub library: Arc<Library>,
     /// All cores by default.
     pub threads: Option<NonZero<usize>>,
     pub limits: Limits,
@@ -69,12 +83,13 @@ impl Settings {
 pub struct Thresholds {
     /// The evaluator's steps after which `auto` thinks of compiling.
     pub compile_after: u64,
-    /// How many times over each of those steps counts towards the cost of compiling.
+    /// How many times over the work of a search counts towards the cost of compiling, and of deriving.
     pub eagerness: u64,
     /// The cells in a box of bounds that is not worth shrinking with invariants.
     pub small_box: u64,
     /// The most combinations of a move's `for` that are written out rather than looped over.
     pub unrolled_moves: usize,
+    pub method: Method,
     pub search: search::Thresholds,
 }
 
@@ -85,6 +100,7 @@ impl Default for Thresholds {
             eagerness: 1,
             small_box: 1 << 22,
             unrolled_moves: 256,
+            method: Method::Suited,
             search: search::Thresholds::default(),
         }
     }
@@ -101,7 +117,6 @@ pub struct Space<'a> {
     /// Each holds `None` once it is known that there will be none.
     index: OnceLock<Option<Ranking<Reachable>>>,
     sweep: OnceLock<Option<Kernel>>,
-    actions: OnceLock<Result<Actions, Obstacle>>,
 }
 
 impl<'a> Deref for Space<'a> {
@@ -126,7 +141,6 @@ impl<'a> Space<'a> {
             slots: Default::default(),
             index: OnceLock::new(),
             sweep: OnceLock::new(),
-            actions: OnceLock::new(),
         }
     }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_eval, same};
 use super::plain::Plain;
-use crate::actions::{Actions, Cube, Goal, cells_of};
+use crate::actions::{Actions, Cube, Goal, cells_of, packed};
 use crate::engine::Space;
 use crate::instance::Instance;
 
@@ -76,7 +76,7 @@ fn backward(instance: &Instance, actions: &Actions, state: &[u8], rng: &mut Rng)
             && let Ok(steps) = instance.steps_from(&packed(instance, &before))
         {
             let after = packed(instance, state);
-            let leads_there = steps.iter().any(|step| step.rule == action.id.rule && step.state == after);
+            let leads_there = steps.iter().any(|step| step.rule == action.id.rule && step.state == after[..]);
             ensure(leads_there, || format!("{before:?} has no move that {action:?} says it has"))?;
         }
     }
@@ -103,11 +103,4 @@ fn pick_state(cube: &Cube, rng: &mut Rng) -> Vec<u8> {
 fn is_inside_types(instance: &Instance, cells: &[u8]) -> bool {
     let values = instance.layout.unpack(&packed(instance, cells));
     instance.case.domains.iter().zip(&values).all(|(domain, value)| domain.check(value).is_ok())
-}
-
-fn packed(instance: &Instance, cells: &[u8]) -> Vec<u64> {
-    let places = instance.layout.fields.iter().flat_map(|field| (0..field.len).map(|cell| field.place(cell)));
-    let mut words = vec![0; instance.width()];
-    places.zip(cells).for_each(|((word, shift), &code)| words[word] |= u64::from(code) << shift);
-    words
 }

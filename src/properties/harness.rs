@@ -13,6 +13,7 @@ use crate::engine::{Engine, Settings, Thresholds};
 use crate::eval::Case;
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limits, Run, with_stack};
+use crate::reach::Method;
 use crate::search;
 use crate::typing::{self, Extras};
 
@@ -134,6 +135,7 @@ pub fn on_each_engine(
             eagerness: pick(rng, [1, 50, u64::MAX]),
             small_box: pick(rng, [0, 0, 64, 1 << 26]),
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
+            method: pick(rng, [Method::Suited, Method::Deepening, Method::Meeting]),
             search: search::Thresholds {
                 wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
                 sweep_after: pick(rng, [0, 0, 3, 1 << 17]),

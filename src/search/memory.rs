@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
@@ -33,6 +34,32 @@ impl<T: Zeroable> Pages<T> {
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, offset, bytes.max(HUGE_PAGE));
         Ok(Self(Storage::Large { map, offset, len }))
+    }
+}
+
+impl Pages<u8> {
+    /// Bytes that take memory only in the small pages that are written to. Polls notice that, so nothing is claimed.
+    pub fn sparse(len: usize) -> Result<Self, Limit> {
+        let map = MmapRaw::from(
+            MmapOptions::new().len(len).no_reserve_swap().map_anon().map_err(|_| Limit::Memory)?,
+        );
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::NoHugePage);
+        Ok(Self(Storage::Large { map, offset: 0, len }))
+    }
+
+    pub fn atomic_bytes(&mut self) -> &[AtomicU8] {
+        // SAFETY: the two types have one layout, and `&mut self` rules out any access that is not atomic.
+        unsafe { std::slice::from_raw_parts(self.as_mut_ptr().cast(), self.len()) }
+    }
+}
+
+impl Pages<u64> {
+    pub fn atomic_words(&mut self) -> &[AtomicU64] {
+        let words = self.as_mut_ptr().cast::<AtomicU64>();
+        assert!(words.is_aligned());
+        // SAFETY: as in `atomic_bytes`, given that the words are aligned.
+        unsafe { std::slice::from_raw_parts(words, self.len()) }
     }
 }
 

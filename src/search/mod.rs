@@ -8,7 +8,7 @@ mod checkpoint;
 pub mod deepening;
 pub mod graph;
 mod hashed;
-mod memory;
+pub mod memory;
 mod objective;
 pub mod optimal;
 mod path;

@@ -1,5 +1,7 @@
 //! One case from start to answer. It picks the search, and computes each result when first asked for it.
 
+mod best;
+mod derived;
 mod facts;
 mod reason;
 mod tally;
@@ -12,13 +14,14 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
 use crate::invariant;
-use crate::limits::{Limit, Run, once};
+use crate::limits::{Run, once};
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::{self, Census};
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
-use crate::search::{Decision, Found, System, deepening, total_overflows};
+use crate::search::{System, total_overflows};
 use crate::typing::rules::Objective;
+use best::{Ending, Race};
 pub use tally::Tally;
 
 pub struct Solver<'a> {
@@ -35,6 +38,8 @@ enum Outcome {
     Solved(Walk),
     /// After a complete search of this many states, if they were counted.
     Impossible(Option<u64>),
+    /// A derived search has shown that no goal can be reached.
+    Refuted,
 }
 
 /// Looks for a proof from the moves, unless that has been done.
@@ -64,7 +69,7 @@ impl<'a> Solver<'a> {
     pub fn solution(&self) -> Run<Option<&Walk>> {
         Ok(match once(&self.outcome, || self.search())? {
             Outcome::Solved(walk) => Some(walk),
-            Outcome::Impossible(_) => None,
+            Outcome::Impossible(_) | Outcome::Refuted => None,
         })
     }
 
@@ -116,30 +121,18 @@ impl<'a> Solver<'a> {
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
-        // Once a search has grown, it is worth asking whether it is hopeless.
-        let mut checkpoint = |_| {
-            let is_hopeless = prove(space, proof)?.is_some();
-            Ok(if is_hopeless { Decision::CallOff } else { Decision::FINISH })
-        };
-        let found = if rules.objective == Objective::MaxSum {
+        let ending = if rules.objective == Objective::MaxSum {
             let (graph, optimal) = self.optimal()?;
-            optimal
-                .solutions(1)?
-                .pop()
-                .map_or(Found::Nothing { states: Some(graph.len() as u64) }, Found::Goal)
-        } else if rules.counts_moves() && rules.estimate.is_none() {
-            bfs::shortest(space, &mut checkpoint)?
+            optimal.solutions(1)?.pop().map_or(Ending::Exhausted(Some(graph.len() as u64)), Ending::Solved)
         } else {
-            match BestFirst::new(space, true).and_then(|search| search.solve(&mut checkpoint)) {
-                Err(halt) if halt.is(Limit::Memory) && rules.estimate.is_some() => deepening::solve(space)?,
-                found => found?,
-            }
+            Race::new(space, &|| Ok(prove(space, proof)?.is_some())).run(u64::MAX)?
         };
-        Ok(match found {
-            Found::Goal(path) => Outcome::Solved(self.vouch_for(space.replay(&path)?)?),
-            Found::Nothing { states } => Outcome::Impossible(states),
-            // Only a proof calls a search off.
-            Found::CalledOff => Outcome::Impossible(None),
+        Ok(match ending {
+            Ending::Solved(path) => Outcome::Solved(self.vouch_for(space.replay(&path)?)?),
+            Ending::Exhausted(states) => Outcome::Impossible(states),
+            Ending::Disproved => Outcome::Impossible(None),
+            Ending::Refuted => Outcome::Refuted,
+            Ending::Unfinished => unreachable!("a search with no end to its patience is not left unfinished"),
         })
     }
 

@@ -48,6 +48,10 @@ impl Solver<'_> {
             Some(states) => {
                 format!("All {} reachable states{up_to} were searched, and none is a goal.", grouped(states))
             }
+            None if matches!(self.outcome.get(), Some(Outcome::Refuted)) => {
+                "A search that left out only what cannot lead to a goal has come to its end, and found none."
+                    .into()
+            }
             None => "All reachable states were searched, and none is a goal.".into(),
         }
     }

@@ -1,0 +1,232 @@
+//! Some solution, soon: a breadth-first search that keeps only the states that look nearest to a goal.
+//!
+//! How near they look is the sum of many bounds, which is no bound but tells far more states apart than the greatest
+//! of them does. A beam that gets nowhere is tried again, wider, and the tables grow with it.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::bounds::{Bound, Scratch, Source, Tables};
+use super::deepening::{Ending, Round};
+use super::library::lock;
+use super::meter::{Metered, Tab};
+use super::model::Place;
+use super::patterns::Affinity;
+use super::projection::{Charge, Index};
+use super::sequences::{History, Sequences};
+use super::stock::{Workshop, charge_for};
+use super::tree::{Dealer, Route};
+use crate::diagnostic::grouped;
+
+const FIRST_WIDTH: usize = 1 << 12;
+/// How many states a thread takes at a time.
+const SHARE: usize = 64;
+/// How many layers a beam may go without looking any nearer.
+const PATIENCE: usize = 12;
+/// The most entries in one of the overlapping patterns, and in how many of them each token is.
+const GUIDE_SIZE: f64 = 400_000.0;
+const OVERLAP: usize = 4;
+
+/// The best come first. Those that are the same state are neighbours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Node {
+    score: u32,
+    hash: u64,
+    parent: u32,
+    number: u16,
+    history: History,
+}
+
+struct Beam<'a> {
+    workshop: Workshop<'a>,
+    starts: &'a [Vec<Place>],
+    tables: Tables,
+    guides: Vec<Arc<Bound>>,
+    width: usize,
+    /// For each layer but that of the starts, each state's parent and the move from there.
+    links: Vec<Vec<(u32, u16)>>,
+    /// The last layer.
+    states: Vec<Place>,
+    histories: Vec<History>,
+}
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// `None` if a beam wide enough for every state has found nothing.
+pub fn search(workshop: Workshop, starts: &[Vec<Place>]) -> Metered<Option<Route>> {
+    let Workshop { shelf, meter, .. } = workshop;
+    let (mut width, mut expected) = (FIRST_WIDTH, 0);
+    loop {
+        let (tables, guides) = {
+            let mut stock = lock(&shelf.stock);
+            stock.invest(workshop, expected)?;
+            let tables = stock.tables();
+            if stock.guide.is_none()
+                && charge_for(&shelf.model) == Charge::Always
+                && !tables.perimeter.is_empty()
+            {
+                stock.guide = Some(Arc::new(overlapping_patterns(workshop)?));
+            }
+            let guides = stock.guide.clone().map_or_else(|| tables.bounds.clone(), |guide| vec![guide]);
+            (tables, guides)
+        };
+        meter.resources.log(|| format!("search: a beam of {} states", grouped(width)));
+        let (states, histories) = (starts.concat(), vec![Sequences::START; starts.len()]);
+        let mut beam = Beam { workshop, starts, tables, guides, width, links: Vec::new(), states, histories };
+        let before = meter.work();
+        let found = beam.run()?;
+        if found.is_some() || beam.links.iter().all(|layer| layer.len() < width) && beam.states.is_empty() {
+            return Ok(found);
+        }
+        lock(&shelf.stock).credit += meter.work() - before;
+        (width, expected) = (width * 3, (meter.work() - before) * 3);
+    }
+}
+
+/// Small patterns of tokens that get in each other's way, with each token in several.
+fn overlapping_patterns(workshop: Workshop) -> Metered<Bound> {
+    let model = &workshop.shelf.model;
+    let widest = model.tokens.iter().map(|places| places.len()).max().unwrap_or(2);
+    let size = (GUIDE_SIZE.log(widest as f64) as usize).saturating_sub(model.hubs).max(1);
+    let size = knob("SIZE", size);
+    let affinity = Affinity::new(model, Charge::Always);
+    let groups =
+        (0..knob("OVERLAP", OVERLAP)).flat_map(|variant| affinity.groups(model, size, variant)).unique();
+    let indices = groups
+        .filter_map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()))
+        .collect_vec();
+    workshop.meter.announce(&format!("{} small pattern databases, as a guide", indices.len()));
+    let patterns = indices.iter().map(|index| workshop.pattern(index, Charge::Always)).try_collect();
+    workshop.meter.resources.limits.announce(None);
+    Ok(Bound::new(Source::Sum(patterns?), &workshop.shelf.survey.samples))
+}
+
+impl Beam<'_> {
+    fn state(&self, at: usize) -> &[Place] {
+        let width = self.workshop.shelf.model.tokens.len();
+        &self.states[at * width..][..width]
+    }
+
+    fn run(&mut self) -> Metered<Option<Route>> {
+        let (model, limits) = (&self.workshop.shelf.model, self.workshop.meter.resources.limits);
+        let (mut seen, mut nearest, mut nearest_at) = (FxHashSet::default(), u32::MAX, 0);
+        while !self.states.is_empty() && self.links.len() < nearest_at + nearest_at / 2 + PATIENCE {
+            limits.claim(self.width * (8 * size_of::<Node>() + 4 * model.tokens.len()))?;
+            let (mut nodes, arrivals) = self.successors(&seen)?;
+            for arrival in arrivals {
+                if let Some(route) = self.finish(arrival)? {
+                    return Ok(Some(route));
+                }
+            }
+            keep_best(&mut nodes, self.width);
+            seen.extend(nodes.iter().map(|node| node.hash));
+            if let Some(best) = nodes.first().filter(|best| best.score < nearest) {
+                (nearest, nearest_at) = (best.score, self.links.len());
+            }
+            self.states = nodes.iter().flat_map(|node| self.after(node)).collect();
+            self.histories = nodes.iter().map(|node| node.history).collect();
+            self.links.push(nodes.iter().map(|node| (node.parent, node.number)).collect());
+        }
+        Ok(None)
+    }
+
+    fn after(&self, node: &Node) -> impl Iterator<Item = Place> {
+        let next = &self.workshop.shelf.model.moves[usize::from(node.number)].next;
+        self.state(node.parent as usize).iter().map(|&place| next[usize::from(place)])
+    }
+
+    /// The best successors of the last layer that are new, and those that may be at a goal or near one.
+    fn successors(&self, seen: &FxHashSet<u64>) -> Metered<(Vec<Node>, Vec<Node>)> {
+        let Workshop { library, shelf, meter } = self.workshop;
+        let (model, rim) = (&shelf.model, self.tables.perimeter.last());
+        let shares = (0..self.histories.len()).step_by(SHARE).collect_vec();
+        let found = Dealer::deal(&shares, library.share_of(meter.resources.threads), |dealer| {
+            let (mut best, mut arrivals, mut worst, mut tab) =
+                (Vec::new(), Vec::new(), u32::MAX, Tab::new(meter));
+            let (mut nodes, mut states, mut scratch, mut scores) =
+                (Vec::new(), Vec::new(), Scratch::default(), Vec::new());
+            while let Some((_, &first)) = dealer.take() {
+                for (parent, &history) in self.histories.iter().enumerate().skip(first).take(SHARE) {
+                    for follow in self.tables.sequences.after(history) {
+                        let Some(hash) = shelf.hashes.after(follow.number, self.state(parent)) else {
+                            continue;
+                        };
+                        let node = Node {
+                            score: 0,
+                            hash,
+                            parent: parent as u32,
+                            number: follow.number,
+                            history: follow.history,
+                        };
+                        rim.inspect(|filter| filter.prefetch(hash));
+                        states.extend(self.after(&node));
+                        nodes.push(node);
+                    }
+                }
+                for guide in &self.guides {
+                    guide.of_all(states.chunks_exact(model.tokens.len()), &mut scratch, &mut scores);
+                    nodes.iter_mut().zip(&scores).for_each(|(node, score)| node.score += score);
+                }
+                tab.add(
+                    nodes.len(),
+                    nodes.len() * (2 + self.guides.iter().map(|guide| guide.work()).sum::<usize>()),
+                )?;
+                for (node, state) in nodes.drain(..).zip(states.chunks_exact(model.tokens.len())) {
+                    let may_arrive = match rim {
+                        Some(filter) => {
+                            filter.may_have(node.hash)
+                                && self.tables.bound(state) < self.tables.perimeter.len() as u32
+                        }
+                        None => node.score == 0 && model.is_goal(state),
+                    };
+                    arrivals.extend(may_arrive.then_some(node));
+                    best.extend((node.score <= worst && !seen.contains(&node.hash)).then_some(node));
+                }
+                states.clear();
+                if best.len() > 2 * self.width {
+                    keep_best(&mut best, self.width);
+                    worst = best.get(self.width - 1).map_or(worst, |node| node.score);
+                }
+            }
+            keep_best(&mut best, self.width);
+            tab.settle().map(|()| (best, arrivals))
+        })?;
+        let (best, arrivals): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        Ok((best.concat(), arrivals.into_iter().flatten().sorted_unstable().collect()))
+    }
+
+    /// The whole solution, if a successor of the last layer really is within the perimeter.
+    fn finish(&self, node: Node) -> Metered<Option<Route>> {
+        let Workshop { shelf, meter, .. } = self.workshop;
+        let round =
+            Round { model: &shelf.model, hashes: &shelf.hashes, tables: &self.tables, estimate: None, meter };
+        let (state, filters) = ([self.after(&node).collect_vec()], &self.tables.perimeter);
+        for budget in (0..filters.len().max(1))
+            .filter(|&near| filters.get(near).is_none_or(|it| it.may_have(node.hash)))
+        {
+            if let Ending::Solved(rest) = round.run(&state, budget as u16, 1)? {
+                let (mut moves, mut at) = (vec![node.number], node.parent);
+                for layer in self.links.iter().rev() {
+                    moves.push(layer[at as usize].1);
+                    at = layer[at as usize].0;
+                }
+                debug_assert!((at as usize) < self.starts.len());
+                return Ok(Some(Route {
+                    start: at as usize,
+                    moves: moves.into_iter().rev().chain(rest.moves).collect(),
+                }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn keep_best(nodes: &mut Vec<Node>, width: usize) {
+    nodes.sort();
+    nodes.dedup_by_key(|node| node.hash);
+    nodes.truncate(width);
+}

@@ -1,0 +1,127 @@
+//! The tables that the cases of a run share, and the way to keep them between runs.
+
+use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Pod;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::flood::Flood;
+use super::meter::{Meter, Metered};
+use super::model::{Model, Place};
+use super::perimeter::Hashes;
+use super::stock::Stock;
+use super::survey::Survey;
+use crate::search::memory::Pages;
+
+/// To be raised whenever the same description would come to mean another table.
+const FORMAT: u32 = 1;
+/// A smaller table is built sooner than it is read.
+const LEAST_STORED: usize = 1 << 16;
+
+/// A digest of a model, of which of its tables is meant, and of the program that built it.
+pub type Key = u128;
+
+/// Where tables are kept between runs. It may lose any, but must never give back other bytes than it was given.
+pub trait Store: Send + Sync {
+    /// How many bytes there seem to be under a key.
+    fn size(&self, key: Key) -> Option<usize>;
+
+    /// Fills `bytes`, and says whether they are whole and just those that were saved.
+    fn load(&self, key: Key, bytes: &mut [u8]) -> bool;
+
+    fn save(&self, key: Key, bytes: &[u8]);
+}
+
+#[derive(Default)]
+pub struct Library {
+    pub store: Option<Box<dyn Store>>,
+    /// Only the latest model's tables are kept, so that an input of many sizes does not fill the memory.
+    latest: Mutex<Option<Arc<Shelf>>>,
+    /// How many cases are searching, and so share the cores.
+    pub(super) searching: AtomicUsize,
+}
+
+/// All that is known of one model.
+pub struct Shelf {
+    pub model: Model,
+    pub survey: Survey,
+    pub hashes: Hashes,
+    pub stock: Mutex<Stock>,
+    /// The goal's side of a search from both ends, while no case is using it.
+    pub backward: Mutex<Option<Flood>>,
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Library {
+    pub fn with_store(store: Box<dyn Store>) -> Self {
+        Self { store: Some(store), ..Self::default() }
+    }
+
+    pub(super) fn shelf(&self, model: Model, starts: &[Vec<Place>]) -> Arc<Shelf> {
+        let mut latest = lock(&self.latest);
+        latest.take_if(|shelf| shelf.model != model);
+        let new = || {
+            let (stock, hashes) = (Stock::new(&model), Hashes::new(&model, &model.moves));
+            let survey = Survey::new(&model, starts, &stock.tables().sequences, &hashes);
+            Arc::new(Shelf { model, survey, hashes, stock: stock.into(), backward: Mutex::default() })
+        };
+        latest.get_or_insert_with(new).clone()
+    }
+
+    /// Whether tables have solved a case of this run, and are at hand for the next.
+    pub fn is_proven(&self) -> bool {
+        let latest = lock(&self.latest).clone();
+        latest.is_some_and(|shelf| lock(&shelf.stock).hardest > 0)
+    }
+
+    /// Lets go of all tables, and says whether there were any.
+    pub fn clear(&self) -> bool {
+        lock(&self.latest).take().is_some()
+    }
+
+    /// How many of all the threads one case may use.
+    pub(super) fn share_of(&self, threads: usize) -> usize {
+        threads.div_ceil(self.searching.load(Relaxed).max(1))
+    }
+
+    /// The bytes of a table that can be had without building it.
+    pub(super) fn stored(&self, model: &Model, table: &impl Hash) -> Option<usize> {
+        self.store.as_ref()?.size(key(model, table))
+    }
+
+    /// A table from the store, if that has one of a length that `fits`, or else as `build` makes it.
+    pub(super) fn fetch<T: Pod>(
+        &self,
+        model: &Model,
+        table: &impl Hash,
+        meter: &Meter,
+        fits: impl Fn(usize) -> bool,
+        build: impl FnOnce() -> Metered<Pages<T>>,
+    ) -> Metered<Pages<T>> {
+        let Some(store) = &self.store else { return build() };
+        let key = key(model, table);
+        if let Some(len) = store.size(key).map(|bytes| bytes / size_of::<T>()).filter(|&len| fits(len))
+            && let Ok(mut pages) = Pages::new(len, meter.resources.limits)
+            && store.load(key, bytemuck::cast_slice_mut(&mut pages))
+        {
+            meter.resources.log(|| "tables: read from the cache".into());
+            return Ok(pages);
+        }
+        let pages = build()?;
+        if size_of_val(&pages[..]) >= LEAST_STORED {
+            store.save(key, bytemuck::cast_slice(&pages));
+        }
+        Ok(pages)
+    }
+}
+
+fn key(model: &Model, table: &impl Hash) -> Key {
+    let mut digest = Xxh3Default::new();
+    (env!("CARGO_PKG_VERSION"), FORMAT, model, table).hash(&mut digest);
+    digest.digest128()
+}

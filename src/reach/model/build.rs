@@ -1,0 +1,255 @@
+//! From actions to a model, with the proofs that it holds: no move fails, and `distinct` refuses none.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use num_integer::Integer;
+use rustc_hash::FxHashMap;
+
+use super::atlas::Atlas;
+use super::company::Company;
+use super::sites::Sites;
+use super::transfer::{Rearrangements, rearrangements};
+use super::{BLOCKED, MAX_COST, Misfit, Model, Move, Place, Places};
+use crate::actions::{Action, Actions, Codes, Cube, Effect, Goal, Obstacle};
+use crate::limits::Run;
+
+const MAX_TOKENS: usize = 255;
+const MAX_GOALS: usize = 1 << 14;
+/// The most entries in the tables of all the moves.
+const MAX_ENTRIES: usize = 1 << 23;
+
+/// Finds the goal among the states that its argument lets through: see [`Actions::goal`].
+pub type GoalFinder<'a> = &'a dyn Fn(&dyn Fn(&mut Cube) -> bool) -> Run<Result<Goal, Obstacle>>;
+
+/// How one case corresponds to its model.
+pub struct Binding {
+    atlas: Atlas,
+    /// The action that each move is a case of.
+    pub actions: Vec<usize>,
+    /// What a cost of 1 in the model stands for.
+    pub unit: i64,
+    /// Which of all the tokens the model has.
+    kept: Vec<usize>,
+    /// The places of the tokens that only say where a hub is, for each place of that hub.
+    implied: FxHashMap<Place, Vec<Place>>,
+}
+
+/// All the tokens of a case and their moves, before any is left out.
+struct Draft {
+    atlas: Atlas,
+    moves: Vec<Move>,
+    actions: Vec<usize>,
+    unit: i64,
+    starts: Vec<Vec<Place>>,
+    company: Company,
+}
+
+impl Model {
+    /// `starts` are the cells of each start state. There must be one.
+    pub fn new(
+        actions: &Actions,
+        starts: &[Vec<u8>],
+        goal: GoalFinder,
+    ) -> Run<Result<(Self, Binding), Misfit>> {
+        let draft = match Draft::new(actions, starts, true) {
+            Err(Misfit::MayFail) => Draft::new(actions, starts, false),
+            draft => draft,
+        };
+        let draft = match draft {
+            Ok(draft) => draft,
+            Err(misfit) => return Ok(Err(misfit)),
+        };
+        let codes = draft.atlas.sites.codes();
+        let goal = goal(&|cube| {
+            cube.iter_mut().zip(codes.iter()).for_each(|(own, &possible)| *own = *own & possible);
+            draft.within(cube).is_some()
+        })?;
+        Ok(goal.map_err(Misfit::Goal).and_then(|goal| draft.finish(&goal)))
+    }
+}
+
+impl Draft {
+    fn new(actions: &Actions, starts: &[Vec<u8>], guesses: bool) -> Result<Self, Misfit> {
+        let sites = Sites::new(actions, starts);
+        let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses)?;
+        let atlas = Atlas::new(sites, &cases, starts)?;
+        if cases.len() * atlas.places.len() > MAX_ENTRIES {
+            return Err(Misfit::TooLarge);
+        }
+        let unit = actions.actions.iter().fold(0, |unit, action| action.cost.gcd(&unit)).max(1);
+        let (mut moves, mut origins) = (Vec::new(), Vec::new());
+        for case in &cases {
+            let Some(next) = atlas.destinations(case) else { continue };
+            let cost = u32::try_from(actions.actions[case.action].cost / unit).ok();
+            moves.push(Move {
+                cost: cost.filter(|cost| (1..=MAX_COST).contains(cost)).ok_or(Misfit::Costs)?,
+                next,
+            });
+            origins.push(case.action);
+        }
+        let starts = starts.iter().filter_map(|start| atlas.tokens_in(start)).collect_vec();
+        let company = Company::new(&atlas, &moves, &starts);
+        let mut draft = Self { atlas, moves, actions: origins, unit, starts, company };
+        draft.tighten();
+        // That may have shown more hubs.
+        draft.company = Company::new(&draft.atlas, &draft.moves, &draft.starts);
+        draft.tighten();
+
+        // Up to the first state that one of these covers, the model is right. So if it reaches none, nothing does.
+        let failures = actions.failures.iter().filter_map(|failure| draft.atlas.sites.allowed(failure));
+        if failures.chain(assumed_away).any(|allowed| draft.may_reach(&allowed)) {
+            return Err(Misfit::MayFail);
+        }
+        let stays_distinct = |cells: &Range<usize>| {
+            draft.actions.iter().all(|&action| only_rearranges(&actions.actions[action], cells))
+                || draft.atlas.keeps_distinct(cells)
+        };
+        if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(Misfit::MayRepeat) }
+    }
+
+    fn tighten(&mut self) {
+        let all = std::mem::take(&mut self.moves).into_iter().zip(std::mem::take(&mut self.actions));
+        for (mut step, action) in all {
+            if self.company.tighten(&self.atlas, &mut step) {
+                self.moves.push(step);
+                self.actions.push(action);
+            }
+        }
+    }
+
+    fn within(&self, cube: &Cube) -> Option<Places> {
+        self.atlas.within(&self.atlas.sites.allowed(cube)?)
+    }
+
+    fn may_reach(&self, allowed: &[Codes]) -> bool {
+        self.atlas
+            .within(allowed)
+            .is_some_and(|within| self.company.cases(&self.atlas, &within).next().is_some())
+    }
+
+    fn finish(self, goal: &Goal) -> Result<(Model, Binding), Misfit> {
+        let mut failures = goal.failures.iter().filter_map(|failure| self.atlas.sites.allowed(failure));
+        if failures.any(|allowed| self.may_reach(&allowed)) {
+            return Err(Misfit::MayFail);
+        }
+        let cubes = goal.cubes.iter().filter_map(|cube| self.within(cube)).collect_vec();
+        let goals = cubes.iter().flat_map(|cube| self.company.cases(&self.atlas, cube));
+        let goals = goals.take(MAX_GOALS + 1).collect_vec();
+
+        let (hubs, implied) = self.fewest_hubs();
+        let others = (0..self.atlas.kinds.len()).filter(|kind| !self.company.hubs.contains(kind));
+        let mobile = others.filter(|&kind| self.atlas.kinds[kind].is_mobile()).collect_vec();
+        let relevant = self.relevant(&mobile, &goals);
+        let is_whole = relevant.len() == mobile.len();
+
+        let (mut tokens, mut kept) = (Vec::new(), Vec::new());
+        for &number in hubs.iter().chain(&relevant) {
+            let (earlier, kind) = (&self.atlas.kinds[..number], &self.atlas.kinds[number]);
+            let first: usize = earlier.iter().map(|kind| kind.count).sum();
+            kept.extend(first..first + kind.count);
+            tokens.extend(std::iter::repeat_n(
+                kind.places.start as Place..kind.places.end as Place,
+                kind.count,
+            ));
+        }
+        if tokens.is_empty() || tokens.len() > MAX_TOKENS || goals.len() > MAX_GOALS {
+            return Err(Misfit::TooLarge);
+        }
+        let Self { atlas, mut moves, actions, unit, .. } = self;
+        let is_used = |place: usize| tokens.iter().any(|places| places.contains(&(place as Place)));
+        for place in (0..atlas.places.len()).filter(|&place| !is_used(place)) {
+            moves.iter_mut().for_each(|step| step.next[place] = BLOCKED);
+        }
+        let sites = atlas.places.iter().map(|&(site, _)| site as u16).collect();
+        let model = Model { sites, tokens, hubs: hubs.len(), moves, goals, is_whole };
+        Ok((model, Binding { atlas, actions, unit, kept, implied }))
+    }
+
+    /// The hubs, or one of them if its place tells those of the others, with what it tells.
+    fn fewest_hubs(&self) -> (Vec<usize>, FxHashMap<Place, Vec<Place>>) {
+        let company = &self.company;
+        let sites_of =
+            |kind: usize| self.atlas.places[self.atlas.kinds[kind].places.clone()].iter().map(|at| at.0);
+        let rests = |kind: usize| sites_of(kind).all_equal();
+        let tells_all = |&at: &usize| {
+            let others_rest = company.hubs.iter().all(|&hub| hub == company.hubs[at] || rests(hub));
+            others_rest && company.with.keys().map(|position| position[at]).all_unique()
+        };
+        match (0..company.hubs.len()).find(tells_all) {
+            Some(at) => (
+                vec![company.hubs[at]],
+                company.with.keys().map(|position| (position[at], position.clone())).collect(),
+            ),
+            None => (company.hubs.clone(), FxHashMap::default()),
+        }
+    }
+
+    /// The kinds whose tokens can block a move or spoil a goal. If the goal only places some pieces, the others
+    /// cannot spoil it by being at those pieces' sites.
+    fn relevant(&self, kinds: &[usize], goals: &[Places]) -> Vec<usize> {
+        let site = |place: usize| self.atlas.places[place].0;
+        let sites_in = |goal: &Places, kind: usize| {
+            self.atlas.kinds[kind]
+                .places
+                .clone()
+                .filter(|&place| goal.contains(place))
+                .map(site)
+                .dedup()
+                .collect_vec()
+        };
+        let is_placed = |&kind: &usize| {
+            goals.iter().all(|goal| sites_in(goal, kind).len() == self.atlas.kinds[kind].count)
+        };
+        let placed = kinds.iter().copied().filter(is_placed).collect_vec();
+        let matters = |kind: &usize| {
+            let places = &self.atlas.kinds[*kind].places;
+            let spoils = |goal: &Places| {
+                let claimed = placed.iter().flat_map(|&other| sites_in(goal, other)).collect_vec();
+                places.clone().any(|place| !goal.contains(place) && !claimed.contains(&site(place)))
+            };
+            placed.contains(kind)
+                || self.moves.iter().any(|step| step.next[places.clone()].contains(&BLOCKED))
+                || goals.iter().any(spoils)
+        };
+        kinds.iter().copied().filter(matters).collect()
+    }
+}
+
+/// Whether an action leaves some cells with the codes that they had between them.
+fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
+    /// A code, or else the cell that had it.
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    enum Content {
+        Code(u8),
+        Cell(usize),
+    }
+    let old = |cell: usize| action.guard[cell].single().map_or(Content::Cell(cell), Content::Code);
+    let new = |effect: &Effect| match effect {
+        Effect::Set(code) => Some(Content::Code(*code)),
+        Effect::Map { source, table } => {
+            action.guard[*source].iter().all(|code| table[usize::from(code)] == code).then(|| old(*source))
+        }
+    };
+    let effects = || action.effects.iter().filter(|(cell, _)| cells.contains(cell));
+    effects().map(|(_, effect)| new(effect)).sorted().eq(effects().map(|(cell, _)| Some(old(*cell))).sorted())
+}
+
+impl Binding {
+    /// The tokens in a state.
+    pub fn width(&self) -> usize {
+        self.kept.len()
+    }
+
+    /// The model's state for cells that can be reached.
+    pub fn state(&self, cells: &[u8]) -> Option<Vec<Place>> {
+        let all = self.atlas.tokens_in(cells)?;
+        Some(self.kept.iter().map(|&token| all[token]).collect())
+    }
+
+    /// Turns the cells of any state that can be reached into those of this one. The model must be whole.
+    pub fn write(&self, state: &[Place], cells: &mut [u8]) {
+        let implied = self.implied.get(&state[0]).into_iter().flatten();
+        state.iter().chain(implied).for_each(|&place| self.atlas.write(place, cells));
+    }
+}

@@ -1,0 +1,166 @@
+//! Cells that travel together, such as a corner and its twist, taken as one *site*.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use crate::actions::{Action, Actions, Codes, Cube, Effect};
+
+const MAX_CELLS_IN_SITE: usize = 4;
+
+/// The codes of a site's cells.
+pub type Tuple = SmallVec<[u8; MAX_CELLS_IN_SITE]>;
+
+pub struct Sites {
+    /// The cells of each site.
+    pub cells: Vec<Vec<usize>>,
+    site_of: Vec<usize>,
+    /// What each site may come to hold, in order. A site's *value* is a place in its list.
+    pub tuples: Vec<IndexSet<Tuple, FxBuildHasher>>,
+}
+
+/// The cell from which an action fills another, unless it writes a constant there.
+fn source_of(action: &Action, cell: usize) -> Option<usize> {
+    match action.effect_on(cell) {
+        None => Some(cell),
+        Some(Effect::Set(_)) => None,
+        Some(Effect::Map { source, .. }) => Some(*source),
+    }
+}
+
+impl Sites {
+    pub fn new(actions: &Actions, starts: &[Vec<u8>]) -> Self {
+        let mut sites = Self::grouped(actions);
+        if sites.fill(actions, starts).is_none() {
+            sites = Self::of((0..actions.bounds.len()).map(|cell| vec![cell]).collect());
+            sites.fill(actions, starts).expect("one cell has at most 256 codes");
+        }
+        sites
+    }
+
+    fn of(mut cells: Vec<Vec<usize>>) -> Self {
+        cells.sort();
+        let mut site_of = vec![0; cells.iter().map(Vec::len).sum()];
+        for (site, own) in cells.iter().enumerate() {
+            own.iter().for_each(|&cell| site_of[cell] = site);
+        }
+        Self { tuples: vec![IndexSet::default(); cells.len()], cells, site_of }
+    }
+
+    /// Joins the cells that just the same actions fill from elsewhere, as long as they are filled from one site.
+    fn grouped(actions: &Actions) -> Self {
+        let movers = |&cell: &usize| {
+            let is_mover = |action: &Action| source_of(action, cell).is_some_and(|source| source != cell);
+            actions.actions.iter().positions(is_mover).collect_vec()
+        };
+        let apart = |cells: &[usize]| cells.iter().map(|&cell| vec![cell]).collect_vec();
+        let groups =
+            (0..actions.bounds.len()).into_group_map_by(movers).into_iter().flat_map(|(movers, cells)| {
+                if movers.is_empty() || cells.len() > MAX_CELLS_IN_SITE { apart(&cells) } else { vec![cells] }
+            });
+        let mut sites = Self::of(groups.collect());
+        while let Some(site) = (0..sites.len()).find(|&site| sites.is_torn(site, actions)) {
+            let torn = sites.cells.remove(site);
+            sites = Self::of([sites.cells, apart(&torn)].concat());
+        }
+        sites
+    }
+
+    fn is_torn(&self, site: usize, actions: &Actions) -> bool {
+        self.cells[site].len() > 1
+            && actions.actions.iter().any(|action| !self.sources(action, site).all_equal())
+    }
+
+    fn sources(&self, action: &Action, site: usize) -> impl Iterator<Item = usize> {
+        self.cells[site].iter().filter_map(move |&cell| Some(self.site_of[source_of(action, cell)?]))
+    }
+
+    /// Finds all that each site may come to hold, as if the sites were independent. It fails past 256 values.
+    fn fill(&mut self, actions: &Actions, starts: &[Vec<u8>]) -> Option<()> {
+        for (site, start) in (0..self.len()).cartesian_product(starts) {
+            let tuple = self.tuple_in(site, start);
+            self.add(site, tuple)?;
+        }
+        let mut is_growing = true;
+        while std::mem::take(&mut is_growing) {
+            for action in &actions.actions {
+                let Some(allowed) = self.allowed(&action.guard) else { continue };
+                for site in self.written(action) {
+                    let source = self.source(action, site).unwrap_or(site);
+                    for value in allowed[source].iter() {
+                        is_growing |= self.add(site, self.result(action, site, source, value))?;
+                    }
+                }
+            }
+        }
+        // Cases that start differently should still number their values alike.
+        self.tuples.iter_mut().for_each(IndexSet::sort_unstable);
+        Some(())
+    }
+
+    fn add(&mut self, site: usize, tuple: Tuple) -> Option<bool> {
+        let is_new = self.tuples[site].insert(tuple);
+        (self.tuples[site].len() <= 256).then_some(is_new)
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    fn tuple_in(&self, site: usize, state: &[u8]) -> Tuple {
+        self.cells[site].iter().map(|&cell| state[cell]).collect()
+    }
+
+    pub fn value_of(&self, site: usize, tuple: &Tuple) -> Option<u8> {
+        self.tuples[site].get_index_of(tuple).map(|value| value as u8)
+    }
+
+    /// A site's value in a state that can be reached.
+    pub fn value_in(&self, site: usize, state: &[u8]) -> Option<u8> {
+        self.value_of(site, &self.tuple_in(site, state))
+    }
+
+    /// The values that a cube allows at each site, unless some site is left with none.
+    pub fn allowed(&self, cube: &Cube) -> Option<Vec<Codes>> {
+        let at_site = |(cells, tuples): (&Vec<usize>, &IndexSet<Tuple, _>)| {
+            let fits =
+                |tuple: &Tuple| cells.iter().zip(tuple).all(|(&cell, &code)| cube[cell].contains(code));
+            let values: Codes = tuples.iter().positions(fits).map(|value| value as u8).collect();
+            (!values.is_empty()).then_some(values)
+        };
+        self.cells.iter().zip(&self.tuples).map(at_site).collect()
+    }
+
+    /// The codes that each cell may come to have.
+    pub fn codes(&self) -> Cube {
+        let of_cell = |(cell, &site): (usize, &usize)| {
+            self.tuples[site].iter().map(|tuple| tuple[self.part_of(cell)]).collect()
+        };
+        Cube(self.site_of.iter().enumerate().map(of_cell).collect())
+    }
+
+    pub fn written(&self, action: &Action) -> Vec<usize> {
+        action.effects.iter().map(|(cell, _)| self.site_of[*cell]).unique().collect()
+    }
+
+    /// The site from which an action fills another, unless it writes only constants there.
+    pub fn source(&self, action: &Action, site: usize) -> Option<usize> {
+        self.sources(action, site).next()
+    }
+
+    /// What an action writes at a site, when the source has a value that its guard allows.
+    pub fn result(&self, action: &Action, site: usize, source: usize, value: u8) -> Tuple {
+        let old = |cell| self.tuples[source][usize::from(value)][self.part_of(cell)];
+        let new = |&cell: &usize| match action.effect_on(cell) {
+            None => old(cell),
+            Some(Effect::Set(code)) => *code,
+            Some(Effect::Map { source, table }) => table[usize::from(old(*source))],
+        };
+        self.cells[site].iter().map(new).collect()
+    }
+
+    fn part_of(&self, cell: usize) -> usize {
+        self.cells[self.site_of[cell]].partition_point(|&other| other < cell)
+    }
+}

@@ -1,0 +1,266 @@
+//! One case's search, a portion at a time, so that it can take turns with the plain search.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::beam;
+use super::bounds::Tables;
+use super::deepening::{Ending, Estimate, Round};
+use super::library::{Library, Shelf, lock};
+use super::meeting::{Meeting, Standing};
+use super::meter::{Break, Meter, Metered};
+use super::model::{Model, Place};
+use super::projection::Index;
+use super::stock::Workshop;
+use super::tree::Route;
+use crate::limits::{Limit, Progress, Run, memory_in_use};
+use crate::search::Resources;
+
+/// The dearest solution that is looked for, in the model's costs.
+const MAX_BUDGET: u32 = 2000;
+/// A round of less work than this is not worth threads.
+const SMALL_ROUND: u64 = 1 << 15;
+/// How many times its allowance a round that has begun may go on for.
+const OVERDRAFT: u64 = 4;
+/// A search from both ends is given up once its pages take this much memory for each state, beyond a first amount.
+const SPARSE_BYTES: u64 = 200;
+const FIRST_BYTES: u64 = 64 << 20;
+
+/// How best solutions are searched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Method {
+    /// From both ends where short cycles abound, and else by IDA*.
+    #[default]
+    Suited,
+    Deepening,
+    Meeting,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Solved(Route),
+    Impossible,
+    /// More work may tell.
+    Undecided,
+    /// More work will not, or would pass the limit on states or on memory.
+    GivenUp,
+}
+
+pub struct Planner<'a> {
+    library: &'a Library,
+    shelf: Arc<Shelf>,
+    starts: Vec<Vec<Place>>,
+    meter: Meter<'a>,
+    method: Method,
+    /// A search from both ends, and the memory that was in use before it.
+    meeting: Option<(Meeting, u64)>,
+    /// No solution is cheaper than this, in the model's costs.
+    bound: u32,
+    /// The work of the last round of IDA*, and what the next is expected to take.
+    last_round: u64,
+    expected: u64,
+}
+
+impl<'a> Planner<'a> {
+    /// `resources` has all the threads, however many cases are running.
+    pub fn new(
+        library: &'a Library,
+        model: Model,
+        starts: Vec<Vec<Place>>,
+        resources: Resources<'a>,
+        method: Method,
+    ) -> Self {
+        let shelf = library.shelf(model, &starts);
+        let meter = Meter::new(resources);
+        let mut planner = Self {
+            library,
+            shelf,
+            starts,
+            meter,
+            method,
+            meeting: None,
+            bound: 0,
+            last_round: 0,
+            expected: 0,
+        };
+        if method == Method::Meeting || method == Method::Suited && planner.has_cycles() {
+            planner.begin_meeting();
+        }
+        if planner.meeting.is_none() {
+            resources.log(|| "search: IDA* with derived bounds, in turn with the plain search".into());
+        }
+        planner
+    }
+
+    /// No solution is cheaper than this, in the model's costs.
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.meter.progress()
+    }
+
+    fn has_cycles(&self) -> bool {
+        self.shelf.survey.has_short_cycles || lock(&self.shelf.stock).has_met_cycles()
+    }
+
+    /// Whether it is likely to beat a plain search that has got to this cost.
+    pub fn is_promising(&self, depth: u32) -> bool {
+        self.meeting.is_some()
+            || !self.has_cycles() && (self.shelf.survey.goals.is_some() || self.bound > depth + 1)
+    }
+
+    /// The work that it should have had by the time that the plain search has so many states. Where it is promising
+    /// that grows fast, so that the plain search stays small, but not past what the plain search needs to finish.
+    pub fn allowance(&self, states: u64, depth: u32) -> u64 {
+        let modest = states / 8;
+        if !self.is_promising(depth) {
+            return modest;
+        }
+        let ample = states
+            .saturating_mul((states >> 10).clamp(16, 2048))
+            .max(OVERDRAFT * lock(&self.shelf.stock).hardest);
+        ample.min((self.shelf.survey.arrangements / 4.0) as u64).max(modest)
+    }
+
+    /// Searches until it has done so much work in all.
+    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<Verdict> {
+        let verdict = self.searching(|planner| {
+            while planner.meter.work() < allowance {
+                planner.meter.depth = planner.bound.into();
+                let verdict = match planner.meeting.take() {
+                    Some(meeting) => planner.meet(meeting)?,
+                    None => planner.deepen(allowance, estimate)?,
+                };
+                if verdict != Verdict::Undecided {
+                    return Ok(verdict);
+                }
+            }
+            Ok(Verdict::Undecided)
+        })?;
+        if let Verdict::Solved(_) = verdict {
+            let hardest = &mut lock(&self.shelf.stock).hardest;
+            *hardest = (*hardest).max(self.meter.work() + 1);
+        }
+        Ok(verdict)
+    }
+
+    /// Looks for some solution, with beams that grow until it has done so much work in all.
+    pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
+        self.searching(|planner| {
+            planner.meter.ceiling = allowance;
+            beam::search(planner.workshop(), &planner.starts)
+                .map(|found| found.map_or(Verdict::GivenUp, Verdict::Solved))
+        })
+    }
+
+    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<Verdict>) -> Run<Verdict> {
+        self.library.searching.fetch_add(1, Relaxed);
+        let verdict = search(self);
+        self.library.searching.fetch_sub(1, Relaxed);
+        match verdict {
+            Ok(verdict) => Ok(verdict),
+            Err(Break::Overdrawn) => Ok(Verdict::Undecided),
+            // The plain search may yet finish within these.
+            Err(Break::Halt(halt)) if halt.is(Limit::States) || halt.is(Limit::Memory) => {
+                Ok(Verdict::GivenUp)
+            }
+            Err(Break::Halt(halt)) => Err(halt),
+        }
+    }
+
+    fn workshop(&self) -> Workshop<'_> {
+        Workshop { library: self.library, shelf: &self.shelf, meter: &self.meter }
+    }
+
+    fn threads(&self) -> usize {
+        self.library.share_of(self.meter.resources.threads)
+    }
+
+    /// Builds what tables are due, and runs one round of IDA*.
+    fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
+        self.meter.ceiling = allowance.saturating_mul(OVERDRAFT);
+        let tables = {
+            let mut stock = lock(&self.shelf.stock);
+            self.expected = stock.invest(self.workshop(), self.expected)?;
+            stock.tables()
+        };
+        let open =
+            self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
+        let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Verdict::Impossible) };
+        self.bound = self.bound.max(least);
+        if self.bound > MAX_BUDGET {
+            return Ok(Verdict::GivenUp);
+        }
+        if self.method == Method::Suited && self.has_cycles() && self.begin_meeting() {
+            return Ok(Verdict::Undecided);
+        }
+
+        let (model, hashes, before) = (&self.shelf.model, &self.shelf.hashes, self.meter.work());
+        let estimate = estimate.filter(|&estimate| self.adds_to(&tables, estimate));
+        let round = Round { model, hashes, tables: &tables, estimate, meter: &self.meter };
+        let ending = round.run(
+            &self.starts,
+            self.bound as u16,
+            if self.expected < SMALL_ROUND { 1 } else { self.threads() },
+        );
+        let work = self.meter.work() - before;
+        lock(&self.shelf.stock).credit += work;
+        let growth =
+            (work as f64 / self.last_round.max(1) as f64).clamp(2.0, self.shelf.survey.branching.max(6.0));
+        (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
+        Ok(match ending? {
+            Ending::Solved(route) => Verdict::Solved(route),
+            Ending::Exhausted => Verdict::Impossible,
+            Ending::Short(shortfall) => {
+                self.bound += shortfall;
+                self.meter.charge(0, 64)?;
+                Verdict::Undecided
+            }
+        })
+    }
+
+    /// Whether the author's estimate beats the tables often enough to be worth asking.
+    fn adds_to(&self, tables: &Tables, estimate: &dyn Estimate) -> bool {
+        let (samples, mut estimates) = (&self.shelf.survey.samples, Vec::new());
+        estimate.estimator()(&samples.concat(), &mut estimates);
+        let derived = samples.iter().map(|state| tables.bound(state).max(tables.perimeter.len() as u32));
+        derived.zip(estimates).filter(|(derived, own)| own > derived).count() * 10 > samples.len()
+    }
+
+    /// Turns to a search from both ends, if one can be made. It is tried only once.
+    fn begin_meeting(&mut self) -> bool {
+        let Shelf { model, survey, backward, .. } = &*self.shelf;
+        self.method = Method::Deepening;
+        let meeting =
+            Index::new(model, &survey.by_activity).filter(|_| !model.has_like_tokens()).and_then(|index| {
+                Meeting::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take()).ok()
+            });
+        self.meeting = meeting.map(|meeting| (meeting, memory_in_use()));
+        if self.meeting.is_some() {
+            self.meter.resources.log(|| "search: from both ends, as short cycles abound".into());
+        }
+        self.meeting.is_some()
+    }
+
+    /// Takes a search from both ends one layer further. If it cannot go on, IDA* takes over.
+    fn meet(&mut self, (mut meeting, memory_before): (Meeting, u64)) -> Metered<Verdict> {
+        // A layer cannot be left half done.
+        self.meter.ceiling = u64::MAX;
+        let verdict = match meeting.advance(&self.shelf.model, &self.starts, &self.meter, self.threads())? {
+            Standing::Solved(route) => Verdict::Solved(route),
+            Standing::Impossible => Verdict::Impossible,
+            Standing::TooDeep => return Ok(Verdict::Undecided),
+            Standing::Apart(bound) => {
+                self.bound = self.bound.max(bound);
+                let is_dense =
+                    memory_in_use() < memory_before + FIRST_BYTES + SPARSE_BYTES * meeting.states();
+                self.meeting = is_dense.then_some((meeting, memory_before));
+                return Ok(Verdict::Undecided);
+            }
+        };
+        *lock(&self.shelf.backward) = Some(meeting.into_backward());
+        Ok(verdict)
+    }
+}

@@ -1,0 +1,138 @@
+//! The search for a best solution. The plain search leads, and pauses whenever it has doubled, for the
+//! [`Derived`] searches to take their turn. Whichever ends first gives the answer, which is the same from either.
+
+use super::derived::{Conclusion, Derived};
+use crate::engine::Space;
+use crate::limits::{Halt, Limit, Progress, Run};
+use crate::search::best_first::BestFirst;
+use crate::search::{Decision, Found, Path, System, bfs, deepening};
+
+/// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
+/// it can give a better reason.
+const STATES_FOR_A_REASON: u64 = 1 << 22;
+
+pub enum Ending {
+    Solved(Path),
+    /// After a complete search of this many states, if they were counted.
+    Exhausted(Option<u64>),
+    /// An invariant rules out every goal.
+    Disproved,
+    /// A derived search does.
+    Refuted,
+    /// The plain search has passed the states that it was given.
+    Unfinished,
+}
+
+pub struct Race<'a> {
+    space: &'a Space<'a>,
+    is_disproved: &'a (dyn Fn() -> Run<bool> + Sync),
+    pub derived: Derived<'a>,
+    /// How the race has ended, if a checkpoint ended it.
+    ending: Option<Ending>,
+    /// The plain search at its last pause.
+    progress: Progress,
+}
+
+impl<'a> Race<'a> {
+    pub fn new(space: &'a Space<'a>, is_disproved: &'a (dyn Fn() -> Run<bool> + Sync)) -> Self {
+        Self {
+            space,
+            is_disproved,
+            derived: Derived::new(space),
+            ending: None,
+            progress: Progress::default(),
+        }
+    }
+
+    /// Searches, until the plain search has more than so many states.
+    pub fn run(&mut self, patience: u64) -> Run<Ending> {
+        let mut result = self.in_turns(patience);
+        if result.as_ref().is_err_and(|halt| halt.is(Limit::Memory)) {
+            result = self.short_of_memory(result, patience);
+        }
+        match result {
+            Err(halt @ Halt::Stopped(_)) if halt.is(Limit::Interrupt) => Err(halt),
+            Err(Halt::Stopped(_)) if let Some(Ending::Refuted) = self.ending => Ok(Ending::Refuted),
+            result => result,
+        }
+    }
+
+    fn in_turns(&mut self, patience: u64) -> Run<Ending> {
+        let (space, profile) = (self.space, self.space.profile());
+        let mut mark = space.settings.thresholds.search.prove_after;
+        let mut checkpoint = |progress| self.pause(progress, &mut mark, patience);
+        let found = match profile.counts_moves() && !profile.has_estimate {
+            true => bfs::shortest(space, &mut checkpoint)?,
+            false => BestFirst::new(space, true)?.solve(&mut checkpoint)?,
+        };
+        Ok(self.conclude(found))
+    }
+
+    fn conclude(&mut self, found: Found) -> Ending {
+        match found {
+            Found::Goal(path) => Ending::Solved(path),
+            Found::Nothing { states } => Ending::Exhausted(states),
+            Found::CalledOff => self.ending.take().unwrap_or(Ending::Unfinished),
+        }
+    }
+
+    /// It goes by its own `mark`, as how far past that the search has got depends on its threads.
+    fn pause(&mut self, progress: Progress, mark: &mut u64, patience: u64) -> Run<Decision> {
+        self.progress = Progress { states: *mark, ..progress };
+        if (self.is_disproved)()? {
+            self.ending = Some(Ending::Disproved);
+            return Ok(Decision::CallOff);
+        }
+        // A case that follows one which needed tables will most likely need them too.
+        let is_urgent = self.space.settings.library.is_proven();
+        self.derived.prepare(if is_urgent { u64::MAX } else { *mark })?;
+        match self.derived.advance(self.progress)? {
+            Some(Conclusion::Solved(path)) => {
+                self.ending = Some(Ending::Solved(path));
+                return Ok(Decision::CallOff);
+            }
+            Some(Conclusion::Impossible) => self.ending = Some(Ending::Refuted),
+            None => {}
+        }
+        let patience = if self.ending.is_some() { patience.min(STATES_FOR_A_REASON) } else { patience };
+        if *mark >= patience {
+            return Ok(Decision::CallOff);
+        }
+        *mark = if self.derived.is_over() { patience } else { mark.saturating_mul(2).clamp(1, patience) };
+        Ok(Decision::GoOnUntil(*mark))
+    }
+
+    /// What is left to try when the plain search has run out of memory.
+    fn short_of_memory(&mut self, mut result: Run<Ending>, patience: u64) -> Run<Ending> {
+        let (space, bound) = (self.space, self.derived.bound);
+        // It may have been the tables that left it no room.
+        self.derived.end();
+        if space.settings.library.clear() {
+            result = self.in_turns(patience);
+            if !result.as_ref().is_err_and(|halt| halt.is(Limit::Memory)) {
+                return result;
+            }
+        }
+        self.derived = Derived::new(space);
+        self.derived.bound = bound;
+        if patience < u64::MAX {
+            return Ok(Ending::Unfinished);
+        }
+        self.derived.prepare(u64::MAX)?;
+        let mut allowance = 1 << 16;
+        while allowance == 1 << 16 || self.derived.is_promising(self.progress) {
+            match self.derived.advance_to(allowance)? {
+                Some(Conclusion::Solved(path)) => return Ok(Ending::Solved(path)),
+                Some(Conclusion::Impossible) => return Ok(Ending::Refuted),
+                None => allowance = allowance.saturating_mul(4),
+            }
+        }
+        self.derived.end();
+        space.settings.library.clear();
+        if space.profile().has_estimate {
+            deepening::solve(space).map(|found| self.conclude(found))
+        } else {
+            result
+        }
+    }
+}
