@@ -1,6 +1,7 @@
 //! The command line, a file for each command. Nothing else touches files, the terminal or the exit status.
 
 mod analyze;
+mod cache;
 mod cases;
 mod check;
 mod completions;

@@ -11,11 +11,13 @@ use bytesize::ByteSize;
 use clap::CommandFactory;
 use itertools::Itertools;
 
+use super::cache::Cache;
 use super::{Cli, Status, console, files};
 use crate::diagnostic::{Diagnostic, shorten};
-use crate::engine::{Engine, Settings};
+use crate::engine::{Engine, Settings, Strategy};
 use crate::input::Given;
 use crate::limits::Limits;
+use crate::reach::Library;
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::typing::{self, Extras};
 
@@ -58,6 +60,12 @@ pub struct Search {
     /// What runs the moves
     #[arg(long, value_enum, default_value_t)]
     engine: Engine,
+    /// What a search for a solution may derive from the rules
+    #[arg(long = "search", value_name = "HOW", value_enum, default_value_t)]
+    strategy: Strategy,
+    /// Keep derived tables in this folder, for later runs
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
     /// Stop before using more memory, such as 500M or 2GiB [default: most of what is free]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<ByteSize>,
@@ -101,8 +109,11 @@ impl Search {
         });
         let log = console::is_verbose().then_some(console::note as fn(&str));
         let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
+        let library = self.cache.clone().map(|folder| Library::with_store(Box::new(Cache::new(folder))));
         Settings {
             engine: self.engine,
+            strategy: self.strategy,
+            library: library.unwrap_or_default().into(),
             threads,
             limits,
             log,
