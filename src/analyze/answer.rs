@@ -5,15 +5,18 @@
 use super::listing::sorted_states;
 use crate::instance::Walk;
 use crate::limits::Run;
-use crate::solve::Solver;
+use crate::solve::{Patience, Rated, Rating, Solver};
+use crate::typing::rules::Fact;
 
 /// The most states that are listed under "impossible".
 const LISTED: u64 = 50;
 
 #[derive(Default)]
 pub struct Answer {
-    /// A best solution, or `None` if no goal can be reached.
+    /// `None` if no goal can be reached.
     pub solution: Option<Walk>,
+    /// How good that is, if any solution would do. Otherwise it is a best one.
+    pub rating: Option<Rating>,
     /// The sentences that say why there is none.
     pub why: Vec<String>,
     /// The file's own template, filled in.
@@ -43,7 +46,26 @@ pub fn find(solver: &Solver) -> Run<Answer> {
     })
 }
 
-/// One of the best solutions or the lack of any, as a person reads it: in the file's template if it has one.
+/// The same, where any solution will do.
+pub fn find_any(solver: &Solver) -> Run<Answer> {
+    Ok(match solver.any(Patience::default())? {
+        Some(Rated { walk, rating }) => {
+            Answer { solution: Some(walk), rating: Some(rating), ..Answer::default() }
+        }
+        None => find(solver)?,
+    })
+}
+
+/// Any solution that the file's template can speak of. To count the best solutions is to find one, so a template
+/// that does is given one.
+pub fn any_for_template(solver: &Solver) -> Run<Option<Rated>> {
+    match &solver.space.case.rules.solved {
+        Some(template) if template.facts.has(Fact::Ways) => solver.rated_best(),
+        _ => solver.any(Patience::default()),
+    }
+}
+
+/// One of the solutions or the lack of any, as a person reads it: in the file's template if it has one.
 pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
     let printed = solver.templated(solution)?;
     let mut answer = Answer { solution: solution.cloned(), printed, ..Answer::default() };

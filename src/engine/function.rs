@@ -16,6 +16,7 @@ pub enum Query {
     /// 1 for a goal, else 0.
     Goal,
     Estimate,
+    Guide,
     /// The words of the standard form.
     Form,
     /// A number below the size of the dense index that no other reachable form has.
@@ -55,6 +56,7 @@ impl Function {
             Self::Moves => ir::Function::Moves,
             Self::Query(Query::Goal) => ir::Function::Goal,
             Self::Query(Query::Estimate) => ir::Function::Estimate,
+            Self::Query(Query::Guide) => ir::Function::Guide,
             Self::Query(Query::Form) => ir::Function::Form,
             Self::Query(Query::Filter) => ir::Function::Filter,
             Self::Query(Query::Tally) => ir::Function::Tally,
@@ -68,6 +70,7 @@ impl Function {
             Self::Moves => "the moves",
             Self::Query(Query::Goal) => "the goal",
             Self::Query(Query::Estimate) => "the estimate",
+            Self::Query(Query::Guide) => "the guide",
             Self::Query(Query::Form) => "the symmetry",
             Self::Query(Query::Index) => "the index",
             Self::Query(Query::Filter) => "`--where`",

@@ -62,6 +62,7 @@ impl<'a> Interpreter<'a> {
             let body = match query {
                 Query::Goal => &rules.goal,
                 Query::Estimate => &rules.estimate,
+                Query::Guide => &rules.guide,
                 Query::Form => {
                     return machine.standardize().map(|()| out.copy_from_slice(&layout.pack(&machine.state)));
                 }

@@ -158,6 +158,12 @@ impl<'a> Space<'a> {
         Ok(Space { shares_cores: self.shares_cores, ..Space::of(instance, settings) })
     }
 
+    /// The same case, in which the estimate is only a guess: no search takes it for a bound.
+    pub fn doubting_estimate(&self) -> Run<Self> {
+        let same = self.begun_at(self.starts.clone())?;
+        Ok(Self { profile: Profile { has_estimate: false, ..same.profile }, ..same })
+    }
+
     pub fn threads(&self) -> usize {
         if self.shares_cores { 1 } else { self.settings.threads() }
     }

@@ -32,6 +32,11 @@ impl Expand for Worker<'_> {
         self.answer(Query::Estimate, states, out.len(), out)
     }
 
+    fn guesses(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
+        let query = if self.space.case.rules.guide.is_some() { Query::Guide } else { Query::Estimate };
+        self.answer(query, states, out.len(), out)
+    }
+
     #[inline(always)]
     fn forms(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         self.answer(Query::Form, states, states.len() / self.space.width(), out)

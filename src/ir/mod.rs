@@ -31,6 +31,7 @@ pub enum Function {
     /// 1 for a goal, else 0.
     Goal,
     Estimate,
+    Guide,
     /// The words of the standard form.
     Form,
     /// 1 for a state that `states --where` lists, else 0.

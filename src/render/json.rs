@@ -45,14 +45,19 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<Json> {
     let Some(walk) = &answer.solution else {
         return Ok(json!({ "status": "impossible", "why": answer.why }));
     };
-    Ok(json!({
+    let mut object = json!({
         "status": "solved",
         "length": walk.steps.len(),
         "cost": cost(instance, walk)?,
         "moves": walk.names().collect::<Vec<_>>(),
         "start": state(instance, &walk.start),
         "final": state(instance, walk.end()),
-    }))
+    });
+    if let Some(rating) = answer.rating {
+        object["best"] = rating.is_best.into();
+        object["bound"] = rating.bound.into();
+    }
+    Ok(object)
 }
 
 /// A struct rather than a tree of values, as there may be millions of layers.

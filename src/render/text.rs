@@ -11,7 +11,8 @@ use crate::diagnostic::{counted, grouped, printable};
 use crate::instance::{Instance, Walk};
 use crate::limits::{Limit, Progress, Run, Stop};
 use crate::search::bfs::Census;
-use crate::solve::cost;
+use crate::solve::{Rating, cost};
+use crate::typing::rules::Objective;
 use crate::value::Value;
 
 pub const STRONG: Style = Style::new().bold();
@@ -36,7 +37,7 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
 pub fn answer(instance: &Instance, answer: &Answer) -> Run<String> {
     match (&answer.printed, &answer.solution) {
         (Some(text), _) => Ok(printable(text).into_owned() + &reasons(&answer.why)),
-        (None, Some(walk)) => solution(instance, walk),
+        (None, Some(walk)) => solution(instance, walk, answer.rating),
         (None, None) => {
             let list = answer.reachable.as_ref().map(|states| reachable(instance, states));
             Ok(impossible(&answer.why) + &list.unwrap_or_default())
@@ -54,14 +55,14 @@ fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> St
     format!("\nThe {these} that can be reached ({names}):\n{}", printable(&state_lines(instance, states)))
 }
 
-fn solution(instance: &Instance, walk: &Walk) -> Run<String> {
+fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
     let describe = |state| instance.case.describe(&instance.layout.unpack(state));
     // Where a state is drawn as a board, its variables say little, and `--trace` shows more.
     let is_board = instance.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
         && instance.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
     let is_brief = !is_board && walk.states().all(|state| describe(state).width() <= BRIEF);
     let beside = |state| Ok(is_brief.then(|| printable(&describe(state)).into_owned()).into_iter().collect());
-    let mut text = verdict(instance, walk)?;
+    let mut text = verdict(instance, walk, rating)?;
     if !is_brief && instance.starts.len() > instance.width() {
         text += &format!("It starts from {}.\n", printable(&describe(&walk.start)));
     }
@@ -73,7 +74,7 @@ fn reasons(why: &[String]) -> String {
 }
 
 /// The verdict, and each state drawn beside its move.
-pub fn trace(instance: &Instance, walk: &Walk) -> Run<String> {
+pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
     let mut before = None;
     let draw = |state| {
         let picture = Picture::of(instance, state)?;
@@ -81,11 +82,33 @@ pub fn trace(instance: &Instance, walk: &Walk) -> Run<String> {
         before = Some(picture);
         Ok(lines)
     };
-    Ok(verdict(instance, walk)? + &steps(instance, walk, walk.states().map(draw))?)
+    Ok(verdict(instance, walk, rating)? + &steps(instance, walk, walk.states().map(draw))?)
 }
 
-fn verdict(instance: &Instance, walk: &Walk) -> Run<String> {
-    Ok(format!("{STRONG}Solved in {}.{STRONG:#}\n", measure(instance, walk)?))
+fn verdict(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
+    let rated = rating.map(|rating| format!(" This is {}.", standing(instance, rating))).unwrap_or_default();
+    Ok(format!("{STRONG}Solved in {}.{STRONG:#}{rated}\n", measure(instance, walk)?))
+}
+
+/// "proved best", or "not proved best; no solution has fewer than 6 moves".
+pub fn standing(instance: &Instance, rating: Rating) -> String {
+    if rating.is_best {
+        return "proved best".into();
+    }
+    let rules = &instance.case.rules;
+    let limit = match (rating.bound, rules.objective) {
+        (None, _) => "no bound is known".into(),
+        (Some(bound), _) if rules.counts_moves() => {
+            format!("no solution has fewer than {}", counted(bound as u64, "move"))
+        }
+        (Some(bound), Objective::MinSum | Objective::MinMax) => {
+            format!("no solution costs less than {bound}")
+        }
+        (Some(bound), Objective::MaxSum | Objective::MaxMin) => {
+            format!("no solution costs more than {bound}")
+        }
+    };
+    format!("not proved best; {limit}")
 }
 
 /// "6 moves", or "5 moves, at a cost of 17".

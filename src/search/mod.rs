@@ -7,6 +7,7 @@ pub mod bfs;
 mod checkpoint;
 pub mod deepening;
 pub mod graph;
+pub mod guided;
 mod hashed;
 pub mod memory;
 mod objective;
@@ -18,6 +19,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;
+mod tree;
 mod visited;
 
 use std::sync::Mutex;

@@ -72,6 +72,11 @@ pub trait Expand {
         Ok(())
     }
 
+    /// A signed guess at that cost, which promises nothing.
+    fn guesses(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
+        self.estimates(states, out)
+    }
+
     /// The words of each state's standard form. States of one form are searched once.
     fn forms(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.copy_from_slice(states);

@@ -1,5 +1,6 @@
 //! One case from start to answer. It picks the search, and computes each result when first asked for it.
 
+mod any;
 mod best;
 mod derived;
 mod facts;
@@ -19,8 +20,9 @@ use crate::search::best_first::BestFirst;
 use crate::search::bfs::{self, Census};
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
-use crate::search::{System, total_overflows};
+use crate::search::{Path, System, total_overflows};
 use crate::typing::rules::Objective;
+pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
 pub use tally::Tally;
 
@@ -127,8 +129,12 @@ impl<'a> Solver<'a> {
         } else {
             Race::new(space, &|| Ok(prove(space, proof)?.is_some())).run(u64::MAX)?
         };
+        self.outcome_of(ending)
+    }
+
+    fn outcome_of(&self, ending: Ending) -> Run<Outcome> {
         Ok(match ending {
-            Ending::Solved(path) => Outcome::Solved(self.vouch_for(space.replay(&path)?)?),
+            Ending::Solved(path) => Outcome::Solved(self.vouch_for(self.follow(&path)?)?),
             Ending::Exhausted(states) => Outcome::Impossible(states),
             Ending::Disproved => Outcome::Impossible(None),
             Ending::Refuted => Outcome::Refuted,
@@ -136,13 +142,17 @@ impl<'a> Solver<'a> {
         })
     }
 
-    /// Checks on the evaluator that a walk ends at a goal, and that no estimate along it is too high.
+    /// Replays a solution on the evaluator, and checks there that it ends at a goal.
+    fn follow(&self, path: &Path) -> Run<Walk> {
+        let walk = self.space.replay(path)?;
+        if self.space.is_goal(walk.end())? { Ok(walk) } else { Err(self.space.inconsistent()) }
+    }
+
+    /// Checks that the estimate, if the search has trusted it, is nowhere too high along a solution.
     fn vouch_for(&self, mut walk: Walk) -> Run<Walk> {
         let space = self.space;
-        if !space.is_goal(walk.end())? {
-            return Err(space.inconsistent());
-        }
-        let Some(estimate) = &space.case.rules.estimate else { return Ok(walk) };
+        let trusted = space.case.rules.estimate.as_ref().filter(|_| space.profile().has_estimate);
+        let Some(estimate) = trusted else { return Ok(walk) };
         let mut remaining = self.cost(&walk)?;
         for made in 0..=walk.steps.len() {
             let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
@@ -151,7 +161,8 @@ impl<'a> Solver<'a> {
                 let message =
                     format!("this estimate is {promised}, but a goal can be reached for {remaining}");
                 let error = Diagnostic::at(estimate.expr.span, message)
-                    .help("an estimate must never be too high, or the solution found may not be the best");
+                    .help("an estimate must never be too high, or the solution found may not be the best")
+                    .note("`solve --any` accepts any solution; a guess that may be too high belongs in `goal.guide`");
                 let error = space.in_state(error, state);
                 walk.steps.truncate(made);
                 return Err(walk.blame(error.into()));
@@ -166,7 +177,7 @@ impl<'a> Solver<'a> {
         let best = if rules.objective == Objective::MaxSum { None } else { self.solution()? };
         match best {
             None => StateGraph::explore(space, None),
-            Some(walk) if rules.counts_moves() && rules.estimate.is_none() => {
+            Some(walk) if rules.counts_moves() && !space.profile().has_estimate => {
                 StateGraph::explore(space, Some(walk.steps.len()))
             }
             Some(walk) => {

@@ -127,6 +127,8 @@ pub struct Goal {
     pub best: Objective,
     /// A lower bound on the remaining cost, which lets the search use A*.
     pub estimate: Option<Placed<Code>>,
+    /// A guess at the distance to a goal, which may be too high. Only `solve --any` uses it.
+    pub guide: Option<Placed<Code>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]

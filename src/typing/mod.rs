@@ -29,7 +29,7 @@ type Checked<T> = Result<T, Diagnostic>;
 /// Expressions that are given beside the file.
 #[derive(Default)]
 pub struct Extras<'a> {
-    /// Replaces the file's goal condition and estimate.
+    /// Replaces the file's goal condition, and drops its estimate and guide.
     pub goal: Option<&'a str>,
     pub filter: Option<&'a str>,
 }
@@ -88,7 +88,7 @@ impl Loader<'_> {
         let warnings = self.unused_names();
         let mut rules = self.checker.rules;
         if goal.is_some() {
-            (rules.goal, rules.estimate) = (goal, None);
+            (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
         }
         let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
         let Spec { title, about, source: credit, examples, .. } = spec;
@@ -251,6 +251,9 @@ impl Loader<'_> {
                 .help("remove it"));
             }
             self.checker.rules.estimate = Some(self.of_state(estimate, &Ty::Int)?);
+        }
+        if let Some(guide) = &goal.guide {
+            self.checker.rules.guide = Some(self.of_state(guide, &Ty::Int)?);
         }
         Ok(())
     }

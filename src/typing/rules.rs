@@ -29,6 +29,7 @@ pub struct Rules {
     pub goal: Option<Body>,
     pub objective: Objective,
     pub estimate: Option<Body>,
+    pub guide: Option<Body>,
     /// Which states `states --where` lists.
     pub filter: Option<Body>,
     pub solved: Option<Template>,

@@ -74,6 +74,7 @@ scripts!(
     options,
     reasons,
     questions,
+    any,
     check,
     warnings,
     pictures,

@@ -137,6 +137,7 @@ pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run
         Function::Form => translator.standard_form(),
         Function::Goal => translator.answer(&rules.goal),
         Function::Estimate => translator.answer(&rules.estimate),
+        Function::Guide => translator.answer(&rules.guide),
         Function::Filter => translator.answer(&rules.filter),
     });
     let Translator { graph, gaps, .. } = translator;

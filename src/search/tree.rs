@@ -1,0 +1,121 @@
+//! The states that a best-first search has met, each with the best path to it that is known.
+
+use super::objective::Score;
+use super::path::retrace;
+use super::table::{NONE, Table};
+use super::{Failure, Objective, Path, Successors, System};
+use crate::limits::{Halt, Limit, Run};
+
+pub struct Tree<'a, S> {
+    system: &'a S,
+    objective: Objective,
+    width: usize,
+    is_symmetric: bool,
+    table: Table,
+    /// In a symmetric system, the real state that stands for each form.
+    real: Vec<u64>,
+    scores: Vec<Score>,
+    parents: Vec<u32>,
+    numbers: Vec<u32>,
+}
+
+/// A state that has been reached by a better path than before.
+pub struct Improved {
+    pub number: u32,
+    pub score: Score,
+}
+
+impl<'a, S: System> Tree<'a, S> {
+    pub fn new(system: &'a S, objective: Objective) -> Self {
+        debug_assert_ne!(objective, Objective::MaxSum);
+        let profile = system.profile();
+        Self {
+            system,
+            objective,
+            width: profile.width,
+            is_symmetric: profile.is_symmetric,
+            table: Table::new(profile.width),
+            real: Vec::new(),
+            scores: Vec::new(),
+            parents: Vec::new(),
+            numbers: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    #[inline]
+    pub fn score(&self, number: u32) -> Score {
+        self.scores[number as usize]
+    }
+
+    #[inline]
+    pub fn is_start(&self, number: u32) -> bool {
+        self.parents[number as usize] == NONE
+    }
+
+    #[inline]
+    pub fn state(&self, number: u32) -> &[u64] {
+        if self.is_symmetric {
+            &self.real[number as usize * self.width..][..self.width]
+        } else {
+            self.table.key(number)
+        }
+    }
+
+    /// Replaces `out` by the states that have these numbers.
+    pub fn gather(&self, numbers: impl IntoIterator<Item = u32>, out: &mut Vec<u64>) {
+        out.clear();
+        numbers.into_iter().for_each(|number| out.extend_from_slice(self.state(number)));
+    }
+
+    /// Takes in the successors of `parents`. The starts are those of the one parent [`NONE`].
+    pub fn relax(&mut self, parents: &[u32], successors: &Successors) -> Result<Vec<Improved>, Limit> {
+        self.table.intern(successors.keys(), &mut self.numbers, self.system.resources().limits)?;
+        let mut improved = Vec::with_capacity(self.numbers.len());
+        for (at, &parent) in parents.iter().enumerate() {
+            let before = self.scores.get(parent as usize).copied();
+            for successor in successors.of(at) {
+                let number = self.numbers[successor] as usize;
+                let score =
+                    before.map_or(0, |before| self.objective.extend(before, successors.cost(successor)));
+                if number == self.scores.len() {
+                    self.scores.push(score);
+                    self.parents.push(parent);
+                    if self.is_symmetric {
+                        self.real.extend_from_slice(successors.state(successor));
+                    }
+                } else if score < self.scores[number] {
+                    (self.scores[number], self.parents[number]) = (score, parent);
+                } else {
+                    continue;
+                }
+                improved.push(Improved { number: number as u32, score });
+            }
+        }
+        Ok(improved)
+    }
+
+    /// Follows the parents' forms with real states, by the best move between each two.
+    pub fn path_to(&self, number: u32) -> Run<Path> {
+        let parent = |&number: &u32| Some(self.parents[number as usize]).filter(|&parent| parent != NONE);
+        let backwards: Vec<_> = std::iter::successors(Some(number), parent).collect();
+        let forms = backwards.iter().rev().map(|&number| self.table.key(number));
+        retrace(self.system, forms, |cost| self.objective.extend(0, cost))
+    }
+
+    /// Adds to an error the path to the state where it arose.
+    pub fn blame(&self, number: u32, failure: Failure) -> Halt {
+        if let Halt::Stopped(_) = failure.halt {
+            return failure.halt;
+        }
+        match self.path_to(number) {
+            Ok(Path(choices)) => {
+                self.system.blame(failure.halt, &Path(choices.into_iter().chain(failure.successor).collect()))
+            }
+            Err(earlier) => earlier,
+        }
+    }
+}
