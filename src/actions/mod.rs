@@ -92,12 +92,12 @@ pub enum Obstacle {
 }
 
 /// Why a derivation did not finish.
-enum Stop {
+enum Unfinished {
     Obstacle(Obstacle),
     Halt(Halt),
 }
 
-impl From<Obstacle> for Stop {
+impl From<Obstacle> for Unfinished {
     fn from(obstacle: Obstacle) -> Self {
         Self::Obstacle(obstacle)
     }
@@ -105,15 +105,21 @@ impl From<Obstacle> for Stop {
 
 /// Splits cells in their declared order, and else in the reverse: a search through an array, as for the top disc, has
 /// few cases only if it is split from the end where it begins.
-fn in_either_order<T>(split: impl Fn(bool) -> Result<T, Stop>) -> Run<Result<T, Obstacle>> {
-    let result = match split(false) {
-        Err(Stop::Obstacle(_)) => split(true),
-        result => result,
-    };
+fn in_either_order<T>(
+    steps: usize,
+    split: impl Fn(usize, bool) -> Result<T, Unfinished>,
+) -> Run<Result<T, Obstacle>> {
+    // The wrong order can take all the steps that it is given, so both have a short try first.
+    let mut result = Err(Obstacle::Effort.into());
+    for (steps, is_reversed) in [steps / 16, steps].into_iter().cartesian_product([false, true]) {
+        if let Err(Unfinished::Obstacle(_)) = result {
+            result = split(steps, is_reversed);
+        }
+    }
     match result {
         Ok(found) => Ok(Ok(found)),
-        Err(Stop::Obstacle(obstacle)) => Ok(Err(obstacle)),
-        Err(Stop::Halt(halt)) => Err(halt),
+        Err(Unfinished::Obstacle(obstacle)) => Ok(Err(obstacle)),
+        Err(Unfinished::Halt(halt)) => Err(halt),
     }
 }
 
@@ -147,7 +153,7 @@ impl Actions {
             return Ok(Err(Obstacle::Gap(shorten(&instance.case.rules.quote(gap), 60).to_string())));
         }
         let blank = Self { actions: Vec::new(), failures: Vec::new(), bounds, distinct, rules };
-        let moves = in_either_order(|is_reversed| {
+        let moves = in_either_order(steps, |steps, is_reversed| {
             Splitter::new(&blank, instance.limits(), steps, is_reversed, &|_| true).moves()
         })?;
         Ok(moves.map(|(actions, failures)| Self { actions, failures, ..blank }))
@@ -161,7 +167,7 @@ impl Actions {
         steps: usize,
         narrow: &dyn Fn(&mut Cube) -> bool,
     ) -> Run<Result<Goal, Obstacle>> {
-        in_either_order(|is_reversed| {
+        in_either_order(steps, |steps, is_reversed| {
             Splitter::new(self, instance.limits(), steps, is_reversed, narrow).goal()
         })
     }

@@ -146,16 +146,19 @@ impl<'a> Evaluator<'a> {
             return self.tabulate(first.table.cell, apply);
         }
         let interval = self.interval(id, &operands);
-        match (interval.single(), op, &operands[0]) {
-            (Some(value), ..) => Partial::Constant(value),
-            (_, Op::Select(..), Partial::Table(..)) => {
-                Partial::Mixed(Pivot { steers: true, ..first }, interval)
-            }
-            _ => {
-                let pivots = operands.iter().filter_map(Partial::pivot);
-                Partial::Mixed(pivots.max_by_key(|pivot| self.priority(pivot)).unwrap_or(first), interval)
-            }
+        if let Some(value) = interval.single() {
+            return Partial::Constant(value);
         }
+        let pivot = match op {
+            // The first pivot is then the condition's.
+            Op::Select(..) => Pivot { steers: true, ..first },
+            _ => operands
+                .iter()
+                .filter_map(Partial::pivot)
+                .max_by_key(|pivot| self.priority(pivot))
+                .unwrap_or(first),
+        };
+        Partial::Mixed(pivot, interval)
     }
 
     /// A cell that has been split before is likely to be where the move is looking.

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::partial::{Branch, Evaluator, Partial, Pivot};
-use super::{Action, Actions, Codes, Cube, Effect, Goal, MAX_CASES, MoveId, Obstacle, Stop};
+use super::{Action, Actions, Codes, Cube, Effect, Goal, MAX_CASES, MoveId, Obstacle, Unfinished};
 use crate::ir::{Id, Instruction};
 use crate::limits::{Limits, with_stack};
 
 /// A cell that has been split this often is being gone through code by code, so the rest are parted at once.
 const PATIENCE: u8 = 3;
 
-type Try<T> = Result<T, Stop>;
+type Try<T> = Result<T, Unfinished>;
 
 pub struct Splitter<'a> {
     types: &'a Actions,
@@ -51,7 +51,7 @@ impl<'a> Splitter<'a> {
                 Instruction::Emit(answer, _) => {
                     cubes.extend(self.satisfy(answer[0], root, true)?.into_iter().map(|branch| branch.cube));
                 }
-                Instruction::GiveUp(condition) => self.fail_where(*condition, root)?,
+                Instruction::GiveUp(condition) => _ = self.fail_where(*condition, root)?,
                 _ => unreachable!("a goal has no `require` and no moves"),
             }
         }
@@ -67,18 +67,27 @@ impl<'a> Splitter<'a> {
     fn run(&mut self, instructions: &[Instruction], mut id: MoveId, branch: &Branch) -> Try<()> {
         let mut branches = vec![branch.clone()];
         for instruction in instructions {
-            if let Instruction::Require(condition) = instruction {
-                let passing = branches.into_iter().map(|branch| self.satisfy(*condition, branch, false));
-                branches = passing.flatten_ok().try_collect()?;
-                self.check_count(branches.len())?;
-                continue;
-            }
-            for branch in &branches {
-                match instruction {
-                    Instruction::GiveUp(condition) => self.fail_where(*condition, branch.clone())?,
-                    Instruction::Emit(cells, cost) => self.emit(cells, *cost, id, branch.clone())?,
-                    Instruction::Block(body) => with_stack(|| self.run(body, id, branch))?,
-                    _ => return Err(Obstacle::TooManyCases.into()),
+            match instruction {
+                Instruction::Require(condition) => {
+                    let passing = branches.into_iter().map(|branch| self.satisfy(*condition, branch, false));
+                    branches = passing.flatten_ok().try_collect()?;
+                    self.check_count(branches.len())?;
+                }
+                Instruction::GiveUp(condition) => {
+                    branches = branches
+                        .into_iter()
+                        .map(|branch| self.fail_where(*condition, branch))
+                        .flatten_ok()
+                        .try_collect()?;
+                }
+                Instruction::Emit(cells, cost) => {
+                    branches.iter().try_for_each(|branch| self.emit(cells, *cost, id, branch.clone()))?;
+                }
+                Instruction::Block(body) => {
+                    branches.iter().try_for_each(|branch| with_stack(|| self.run(body, id, branch)))?
+                }
+                Instruction::Loop { .. } | Instruction::Count(..) => {
+                    return Err(Obstacle::TooManyCases.into());
                 }
             }
             id.combination += moves_in(instruction);
@@ -86,36 +95,57 @@ impl<'a> Splitter<'a> {
         Ok(())
     }
 
-    fn fail_where(&mut self, condition: Id, branch: Branch) -> Try<()> {
-        let failing = self.satisfy(condition, branch, false)?;
+    /// Records the failures in a branch. It is given back whole, so as not to be split for nothing, unless all fails.
+    fn fail_where(&mut self, condition: Id, branch: Branch) -> Try<Option<Branch>> {
+        let mut failing = Vec::new();
+        let is_whole = self.gather(condition, branch.clone(), false, &mut failing)?;
         self.failures.extend(failing.into_iter().map(|branch| branch.cube));
-        self.check_count(self.failures.len())
+        self.check_count(self.failures.len()).map(|()| (!is_whole).then_some(branch))
     }
 
     /// The parts of a branch where a condition holds.
     fn satisfy(&mut self, condition: Id, branch: Branch, shaves: bool) -> Try<Vec<Branch>> {
-        let (mut pending, mut found) = (vec![branch], Vec::new());
-        while let Some(mut branch) = pending.pop() {
-            self.enter(&branch)?;
-            match self.evaluator.value(condition) {
-                Partial::Constant(0) => {}
-                Partial::Constant(_) => found.push(branch),
-                Partial::Table(table, _) => {
-                    branch.cube[table.cell].retain(|code| table.entries[usize::from(code)] != 0);
-                    found.extend(self.narrowed(branch));
-                }
-                Partial::Mixed(pivot, _) => {
-                    let parts = self.split(&branch, &pivot);
-                    if shaves && parts.len() > 2 && self.shave(condition, &mut branch)? {
-                        pending.extend(self.narrowed(branch));
-                    } else {
-                        pending.extend(parts.into_iter().rev());
-                    }
-                }
-            }
-            self.check_count(found.len())?;
-        }
+        let mut found = Vec::new();
+        self.gather(condition, branch, shaves, &mut found)?;
         Ok(found)
+    }
+
+    /// Adds those parts to `found`, and says whether they are the whole branch. A split that turns out to have made no
+    /// difference is undone.
+    fn gather(
+        &mut self,
+        condition: Id,
+        mut branch: Branch,
+        shaves: bool,
+        found: &mut Vec<Branch>,
+    ) -> Try<bool> {
+        self.enter(&branch)?;
+        self.check_count(found.len())?;
+        let parts = match self.evaluator.value(condition) {
+            Partial::Constant(0) => return Ok(false),
+            Partial::Constant(_) => Vec::new(),
+            Partial::Table(table, _) => {
+                branch.cube[table.cell].retain(|code| table.entries[usize::from(code)] != 0);
+                found.extend(self.narrowed(branch));
+                return Ok(false);
+            }
+            Partial::Mixed(pivot, _) => self.split(&branch, &pivot),
+        };
+        if shaves && parts.len() > 2 && self.shave(condition, &mut branch)? {
+            if let Some(rest) = self.narrowed(branch) {
+                with_stack(|| self.gather(condition, rest, shaves, found))?;
+            }
+            return Ok(false);
+        }
+        let (before, mut is_whole) = (found.len(), true);
+        for part in parts {
+            is_whole &= with_stack(|| self.gather(condition, part, shaves, found))?;
+        }
+        if is_whole {
+            found.truncate(before);
+            found.push(branch);
+        }
+        Ok(is_whole)
     }
 
     /// Takes from the ends of each cell's codes those with which a condition cannot hold, and says whether there were
@@ -214,7 +244,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn enter(&mut self, branch: &Branch) -> Try<()> {
-        self.limits.poll().map_err(|limit| Stop::Halt(limit.into()))?;
+        self.limits.poll().map_err(|limit| Unfinished::Halt(limit.into()))?;
         self.evaluator.enter(branch);
         if self.evaluator.steps > self.max_steps { Err(Obstacle::Effort.into()) } else { Ok(()) }
     }

@@ -6,6 +6,7 @@
 
 mod actions;
 mod engines;
+mod families;
 mod grammar;
 mod harness;
 mod network;
@@ -15,3 +16,4 @@ mod plain;
 mod proofs;
 #[cfg(feature = "native")]
 mod rankings;
+mod reach;

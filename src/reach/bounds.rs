@@ -66,10 +66,9 @@ impl Bound {
                 let count = states.len();
                 scratch.indices.clear();
                 for Pattern { index, cells, .. } in patterns {
-                    let cells = &cells[..];
-                    scratch.indices.extend(
-                        states.clone().map(|state| index.of(state)).inspect(|&at| prefetch(cells, at)),
-                    );
+                    let (first, cells) = (scratch.indices.len(), &cells[..]);
+                    scratch.indices.extend(states.clone().map(|state| index.of(state)));
+                    scratch.indices[first..].iter().for_each(|&at| prefetch(cells, at));
                 }
                 out.resize(count, 0);
                 for (pattern, indices) in patterns.iter().zip(scratch.indices.chunks(count.max(1))) {

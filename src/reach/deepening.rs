@@ -192,12 +192,16 @@ impl<'a> Diver<'a> {
                 let node = Node { parent: at as u32, number: follow.number, left, history: follow.history };
                 match tables.perimeter.get(usize::from(left)) {
                     None => self.candidates.push((node, 0)),
-                    Some(filter) => {
-                        let Some(hash) = hashes.after(follow.number, state) else { continue };
-                        filter.prefetch(hash);
-                        self.candidates.push((node, hash));
+                    Some(_) => {
+                        self.candidates.extend(hashes.after(follow.number, state).map(|hash| (node, hash)))
                     }
                 }
+            }
+        }
+        // Only in a loop of their own do many of these overlap.
+        for (node, hash) in self.candidates.iter().filter(|_| !tables.perimeter.is_empty()) {
+            if let Some(filter) = tables.perimeter.get(usize::from(node.left)) {
+                filter.prefetch(*hash);
             }
         }
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::meter::{Meter, Metered, Tab};
 use super::model::MAX_COST;
-use super::projection::Projection;
+use super::projection::{Projection, Successor};
 use super::tree::Dealer;
 use crate::search::memory::{Pages, prefetch};
 
@@ -16,7 +16,7 @@ use crate::search::memory::{Pages, prefetch};
 pub const FAR: u32 = u8::MAX as u32;
 /// How many keys a thread takes at a time, and how many of those it expands before it looks at the results.
 const SHARE: usize = 4096;
-const BATCH: usize = 64;
+const BATCH: usize = 128;
 /// The work of expanding a state, besides one unit for each successor.
 pub const WORK_PER_STATE: usize = 2;
 
@@ -42,8 +42,7 @@ struct Worker<'a> {
     depth: u32,
     /// The keys at this depth that are yet to be expanded.
     level: Vec<u64>,
-    /// The successors by moves that cost something: the key, its index and the cost.
-    further: Vec<(u64, usize, u32)>,
+    successors: Vec<Successor>,
     /// The keys that have been given a better distance, for each cost, in shares.
     found: Vec<Vec<Vec<u64>>>,
     states: u64,
@@ -82,8 +81,9 @@ impl Flood {
         let (projection, cells, depth) = (&self.projection, self.cells.atomic_bytes(), self.depth);
         let threads = if layer.len() > 2 { threads } else { 1 };
         let workers = Dealer::deal(&layer, threads, |dealer| {
-            let (level, further, found) = (Vec::new(), Vec::new(), vec![Vec::new(); MAX_COST as usize + 1]);
-            let mut worker = Worker { projection, cells, depth, level, further, found, states: 0 };
+            let (level, successors, found) =
+                (Vec::new(), Vec::new(), vec![Vec::new(); MAX_COST as usize + 1]);
+            let mut worker = Worker { projection, cells, depth, level, successors, found, states: 0 };
             let mut tab = Tab::new(meter);
             while let Some((_, share)) = dealer.take() {
                 worker.expand(share, &mut tab)?;
@@ -102,54 +102,66 @@ impl Flood {
 
 impl Worker<'_> {
     fn expand(&mut self, share: &[u64], tab: &mut Tab) -> Metered<()> {
-        let (projection, cells, depth) = (self.projection, self.cells, self.depth);
-        for (number, batch) in share.chunks(BATCH).enumerate() {
-            let coming = share.iter().skip((number + 1) * BATCH).take(BATCH);
-            coming.for_each(|&key| prefetch(cells, projection.index(key)));
+        let (projection, cells, least_cost) = (self.projection, self.cells, self.projection.least_cost());
+        for batch in share.chunks(BATCH) {
             // A key is stale if it has been reached by a shorter way since.
-            let is_current = |key: &&u64| distance(cells[projection.index(**key)].load(Relaxed)) == depth;
+            batch.iter().for_each(|&key| prefetch(cells, projection.index(key)));
+            let is_current =
+                |key: &&u64| distance(cells[projection.index(**key)].load(Relaxed)) == self.depth;
             self.level.extend(batch.iter().filter(is_current));
-
-            let (mut states, mut successors) = (0, 0);
-            while let Some(key) = self.level.pop() {
-                states += 1;
-                projection.each_successor(key, |after, cost| {
-                    let index = projection.index(after);
-                    successors += 1;
-                    if cost > 0 {
-                        prefetch(cells, index);
-                        self.further.push((after, index, cost));
-                    } else if improve(&cells[index], depth) {
-                        self.level.push(after);
-                    }
-                });
+            while !self.level.is_empty() {
+                let (states, successors) = (self.level.len(), self.expand_level(least_cost));
+                self.states += states as u64;
+                tab.add(states, WORK_PER_STATE * states + successors)?;
             }
-            for (key, index, cost) in self.further.drain(..) {
-                if improve(&cells[index], depth + cost) {
-                    push(&mut self.found[cost as usize], key);
-                }
-            }
-            self.states += states as u64;
-            tab.add(states, WORK_PER_STATE * states + successors)?;
         }
         Ok(())
     }
-}
 
-/// Gives a cell a distance, and says whether that is better than it had.
-#[inline]
-fn improve(cell: &AtomicU8, distance: u32) -> bool {
-    let complement = FAR.saturating_sub(distance) as u8;
-    cell.load(Relaxed) < complement && cell.fetch_max(complement, Relaxed) < complement
+    /// Replaces `level` by what free moves newly lead to from there. Says how many successors there were.
+    fn expand_level(&mut self, least_cost: u32) -> usize {
+        let (cells, depth) = (self.cells, self.depth);
+        let successors = self.projection.successors(&self.level, &mut self.successors);
+        self.level.clear();
+        successors.iter().for_each(|successor| prefetch(cells, successor.index));
+
+        let complement = |successor: &Successor| FAR.saturating_sub(depth + successor.cost) as u8;
+        let mut kept = 0;
+        for at in 0..successors.len() {
+            let successor = successors[at];
+            successors[kept] = successor;
+            kept += usize::from(cells[successor.index].load(Relaxed) < complement(&successor));
+        }
+        for successor in &successors[..kept] {
+            let (cell, complement) = (&cells[successor.index], complement(successor));
+            // No thread can have a better distance than the least cost gives. At worst two both take the key for new.
+            let is_final = successor.cost == least_cost;
+            let before = if is_final { cell.load(Relaxed) } else { cell.fetch_max(complement, Relaxed) };
+            if before < complement {
+                if is_final {
+                    cell.store(complement, Relaxed);
+                }
+                match successor.cost {
+                    0 => self.level.push(successor.key),
+                    cost => push(&mut self.found[cost as usize], successor.key),
+                }
+            }
+        }
+        successors.len()
+    }
 }
 
 #[inline]
 fn push(shares: &mut Vec<Vec<u64>>, key: u64) {
     match shares.last_mut() {
         Some(share) if share.len() < SHARE => share.push(key),
-        _ => {
-            shares.push(Vec::with_capacity(if shares.is_empty() { BATCH } else { SHARE }));
-            push(shares, key);
-        }
+        _ => begin_share(shares, key),
     }
+}
+
+#[cold]
+fn begin_share(shares: &mut Vec<Vec<u64>>, key: u64) {
+    let mut share = Vec::with_capacity(if shares.is_empty() { BATCH } else { SHARE });
+    share.push(key);
+    shares.push(share);
 }

@@ -108,14 +108,15 @@ impl Meeting {
     /// The first best solution in move order, if the sides have met.
     fn route(&self, model: &Model, starts: &[Vec<Place>]) -> Option<Route> {
         let (mut leading, mut pending) = (self.meets.clone(), Vec::from_iter(self.meets.iter().copied()));
+        let mut buffer = Vec::new();
         while let Some(key) = pending.pop() {
-            self.backward.projection.each_successor(key, |before, cost| {
-                if self.forward.distance_of(before) + cost == self.forward.distance_of(key)
-                    && leading.insert(before)
-                {
-                    pending.push(before);
+            for before in self.backward.projection.successors(&[key], &mut buffer) {
+                let is_tight =
+                    self.forward.distance_of(before.key) + before.cost == self.forward.distance_of(key);
+                if is_tight && leading.insert(before.key) {
+                    pending.push(before.key);
                 }
-            });
+            }
         }
         let is_on_the_way = |state: &[Place], spent: u32| {
             let key = key_of(&self.forward, &self.index, state);

@@ -3,18 +3,23 @@
 //! A filter never misses a state, so to cut off what it does not have is exact. What it has by mistake is searched one
 //! move further, and fails there. So a state takes a byte or two, and the filter is filled depth first, with no queue.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
 
 use fastrand::Rng;
 
+use super::library::lock;
 use super::meter::{Meter, Metered, Tab};
 use super::model::{BLOCKED, Model, Move, Place};
 use super::sequences::History;
 use super::tree::{Dealer, Tree};
 use crate::search::memory::{Pages, prefetch};
 
-/// How many words are asked for before the first is written to.
-const BATCH: usize = 128;
+/// A filter is filled a region at a time, as random writes to all of it would wait on the processor's page tables.
+/// A region has at least so many words, and there are at most so many regions.
+const REGION_WORDS: usize = 1 << 17;
+const MAX_REGIONS: usize = 1024;
+/// How many hashes a thread saves up for one region.
+const BIN: usize = 2048;
 /// The words before the bits: how many sequences were followed, and how many of them set a bit.
 const HEADER: usize = 2;
 
@@ -107,35 +112,46 @@ pub struct Backward<'a> {
     pub goals: &'a [Vec<Place>],
 }
 
-struct Filler<'a> {
+struct Filler<'a, 'w> {
     backward: &'a Backward<'a>,
-    words: &'a [AtomicU64],
-    batch: Vec<(usize, u64)>,
+    words: usize,
+    /// The words in a region are two to this power.
+    region_bits: u32,
+    regions: &'a [Mutex<&'w mut [u64]>],
+    /// The hashes that wait for each region.
+    bins: Vec<Vec<u64>>,
+    counts: Counts,
+    tab: Tab<'a>,
+}
+
+#[derive(Default)]
+struct Counts {
     sequences: u64,
     states: u64,
-    tab: Tab<'a>,
 }
 
 impl Backward<'_> {
     /// The words of the filter for a radius.
-    pub fn fill(&self, radius: u32, size: usize, meter: &Meter, threads: usize) -> Metered<Pages<u64>> {
-        let mut pages = Pages::new(size, meter.resources.limits)?;
-        let words = pages.atomic_words();
+    pub fn fill(&self, radius: u32, words: usize, meter: &Meter, threads: usize) -> Metered<Pages<u64>> {
+        let mut pages = Pages::new(words, meter.resources.limits)?;
+        let region_bits = (words / MAX_REGIONS).max(REGION_WORDS).next_power_of_two().ilog2();
+        let regions: Vec<_> = pages.chunks_mut(1 << region_bits).map(Mutex::new).collect();
         let filler = || Filler {
             backward: self,
             words,
-            batch: Vec::new(),
-            sequences: 0,
-            states: 0,
+            region_bits,
+            regions: &regions,
+            bins: vec![Vec::new(); regions.len()],
+            counts: Counts::default(),
             tab: Tab::new(meter),
         };
 
-        let threads = if size < 1 << 12 { 1 } else { threads };
+        let (threads, enough) = if words < 1 << 12 { (1, 1) } else { (threads, 64 * threads) };
         let mut above = filler();
-        let top =
-            self.tree.top(self.goals, radius, 64 * threads - 63, |state| above.add(self.hashes.of(state)));
-        above.finish()?;
-        Dealer::deal(&top.roots, threads, |dealer| {
+        let top = self.tree.top(self.goals, radius, enough, |state| {
+            above.add(self.hashes.of(state));
+        });
+        let mut counts = Dealer::deal(&top.roots, threads, |dealer| {
             let (mut filler, mut stack) = (filler(), Vec::new());
             while let Some((_, root)) = dealer.take() {
                 stack.resize(root.state.len() * radius as usize, 0);
@@ -143,15 +159,20 @@ impl Backward<'_> {
             }
             filler.finish()
         })?;
+        counts.push(above.finish()?);
+        drop(regions);
+        pages[0] = counts.iter().map(|counts| counts.sequences).sum();
+        pages[1] = counts.iter().map(|counts| counts.states).sum();
         Ok(pages)
     }
 }
 
-impl Filler<'_> {
+impl Filler<'_, '_> {
     /// Adds what lies below a state. `stack` is room for a state at each depth.
     fn descend(&mut self, state: &[Place], history: History, left: u32, stack: &mut [Place]) -> Metered<()> {
         let Backward { tree, hashes, .. } = self.backward;
-        for follow in tree.sequences.after(history) {
+        let follows = tree.sequences.after(history);
+        for follow in follows {
             let Some(left) = left.checked_sub(follow.cost.into()) else { continue };
             let Some(hash) = hashes.after(follow.number, state) else { continue };
             self.add(hash);
@@ -161,29 +182,34 @@ impl Filler<'_> {
                 self.descend(after, follow.history, left, deeper)?;
             }
         }
-        if self.batch.len() >= BATCH { self.flush() } else { Ok(()) }
+        self.tab.add(follows.len(), follows.len())
     }
 
     #[inline]
     fn add(&mut self, hash: u64) {
-        let (word, bits) = address(hash, self.words.len());
-        prefetch(self.words, word);
-        self.batch.push((word, bits));
-    }
-
-    fn flush(&mut self) -> Metered<()> {
-        let count = self.batch.len();
-        for (word, bits) in self.batch.drain(..) {
-            self.states += u64::from(self.words[word].fetch_or(bits, Relaxed) & bits != bits);
+        let region = address(hash, self.words).0 >> self.region_bits;
+        self.bins[region].push(hash);
+        if self.bins[region].len() == BIN {
+            self.flush(region);
         }
-        self.sequences += count as u64;
-        self.tab.add(count, count)
     }
 
-    fn finish(mut self) -> Metered<()> {
-        self.flush()?;
-        self.words[0].fetch_add(self.sequences, Relaxed);
-        self.words[1].fetch_add(self.states, Relaxed);
-        self.tab.settle()
+    #[inline(never)]
+    fn flush(&mut self, region: usize) {
+        let (mut words, first) = (lock(&self.regions[region]), region << self.region_bits);
+        self.counts.sequences += self.bins[region].len() as u64;
+        for hashes in self.bins[region].chunks(128) {
+            hashes.iter().for_each(|&hash| prefetch(&words, address(hash, self.words).0 - first));
+            for (word, bits) in hashes.iter().map(|&hash| address(hash, self.words)) {
+                self.counts.states += u64::from(words[word - first] & bits != bits);
+                words[word - first] |= bits;
+            }
+        }
+        self.bins[region].clear();
+    }
+
+    fn finish(mut self) -> Metered<Counts> {
+        (0..self.bins.len()).for_each(|region| self.flush(region));
+        self.tab.settle().map(|()| self.counts)
     }
 }

@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
             return modest;
         }
         let ample = states
-            .saturating_mul((states >> 10).clamp(16, 2048))
+            .saturating_mul((states >> 8).clamp(16, 4096))
             .max(OVERDRAFT * lock(&self.shelf.stock).hardest);
         ample.min((self.shelf.survey.arrangements / 4.0) as u64).max(modest)
     }
@@ -262,5 +262,18 @@ impl<'a> Planner<'a> {
         };
         *lock(&self.shelf.backward) = Some(meeting.into_backward());
         Ok(verdict)
+    }
+}
+
+#[cfg(test)]
+impl Planner<'_> {
+    pub fn expect(&mut self, work: u64) {
+        self.expected = work;
+    }
+
+    pub fn bound_for(&self, state: &[Place]) -> u32 {
+        let (tables, hash) = (lock(&self.shelf.stock).tables(), self.shelf.hashes.of(state));
+        let missing = tables.perimeter.iter().rposition(|filter| !filter.may_have(hash));
+        tables.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
     }
 }

@@ -69,22 +69,33 @@ struct Chunk {
     open: Vec<u64>,
 }
 
-/// What a move does to one field: the bits that flip, for each value.
+/// What a move does to one field.
+#[derive(Clone, Copy, Default)]
 struct Change {
-    shift: u32,
-    mask: u64,
-    flips: Box<[u16]>,
+    shift: u8,
+    mask: u16,
+    /// Where the bits that flip for each value begin, in [`Projection::flips`].
+    flips: u32,
 }
 
-struct Step {
-    cost: u32,
-    changes: Vec<Change>,
+/// A move from a key: first as it is found to be available, and then as it has been made.
+#[derive(Clone, Copy, Default)]
+pub struct Successor {
+    pub key: u64,
+    pub index: usize,
+    pub cost: u32,
+    step: u32,
 }
 
 pub struct Projection {
     fields: Vec<Field>,
     chunks: Vec<Chunk>,
-    steps: Vec<Step>,
+    /// The cost of each *step*: a move that these tokens can tell from every other.
+    costs: Vec<u32>,
+    /// As many for each step, if need be made up with some that change nothing.
+    changes: Vec<Change>,
+    changes_each: usize,
+    flips: Vec<u16>,
     /// The bits of a key in which a change is paid for.
     charged: u64,
     /// Whether a key is its own index.
@@ -109,11 +120,14 @@ impl Projection {
         };
         let is_seen = |step: &&Move| fields.iter().any(|field| field.is_changed_by(step));
         let moves = moves.iter().filter(is_seen).unique_by(seen).collect_vec();
-        let step = |step: &&Move| {
-            let changed = fields.iter().filter(|field| field.is_changed_by(step));
-            Step { cost: step.cost, changes: changed.map(|field| field.change(step)).collect() }
-        };
-        let steps = moves.iter().map(step).collect();
+        let changed = |step: &Move| fields.iter().filter(|field| field.is_changed_by(step)).collect_vec();
+        let changes_each = moves.iter().map(|step| changed(step).len()).max().unwrap_or(0);
+        let (mut changes, mut flips) = (Vec::new(), vec![0]);
+        for step in &moves {
+            let own = changed(step).into_iter().map(|field| field.change(step, &mut flips));
+            changes.extend(own.pad_using(changes_each, |_| Change::default()));
+        }
+        let costs = moves.iter().map(|step| step.cost).collect();
 
         let (mut chunks, mut rest) = (Vec::new(), &fields[..]);
         while let Some(first) = rest.first() {
@@ -121,7 +135,7 @@ impl Projection {
             chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| Chunk::new(fields, &moves)));
         }
         let is_tight = fields.iter().all(|field| field.stride == 1 << field.shift);
-        Self { fields, chunks, steps, charged, is_tight }
+        Self { fields, chunks, costs, changes, changes_each, flips, charged, is_tight }
     }
 
     /// The key for the places of the projection's own tokens.
@@ -141,24 +155,50 @@ impl Projection {
         self.chunks.iter().map(|chunk| chunk.index[chunk.value(key)]).sum()
     }
 
-    /// Visits the key and the cost after each move that is available.
-    #[inline(always)]
-    pub fn each_successor(&self, key: u64, mut visit: impl FnMut(u64, u32)) {
-        let words = self.steps.len().div_ceil(64);
-        for (word, steps) in self.steps.chunks(64).enumerate() {
-            let open = self.chunks.iter().map(|chunk| chunk.open[chunk.value(key) * words + word]);
-            let mut open = open.fold(u64::MAX, |all, open| all & open);
-            while open != 0 {
-                let step = &steps[open.trailing_zeros() as usize];
-                open &= open - 1;
-                let flips = step.changes.iter().fold(0, |flips, change| {
-                    flips
-                        | u64::from(change.flips[(key >> change.shift & change.mask) as usize])
-                            << change.shift
-                });
-                visit(key ^ flips, if flips & self.charged == 0 { 0 } else { step.cost });
+    /// The least that a move can cost.
+    pub fn least_cost(&self) -> u32 {
+        let is_all_charged = self.fields.iter().all(|field| self.charged >> field.shift & 1 == 1);
+        self.costs.iter().copied().min().filter(|_| is_all_charged).unwrap_or(0)
+    }
+
+    /// The successors of some keys, in no order, at the front of a buffer.
+    ///
+    /// How many moves a key has is too hard for the processor to foresee. So they are first listed a few at a time,
+    /// whether or not there are so many, and then made in one straight loop.
+    pub fn successors<'b>(&self, keys: &[u64], buffer: &'b mut Vec<Successor>) -> &'b mut [Successor] {
+        const AT_ONCE: usize = 4;
+        let (words, mut count) = (self.costs.len().div_ceil(64), 0);
+        for &key in keys {
+            if buffer.len() < count + self.costs.len() + AT_ONCE {
+                buffer.resize(2 * (count + self.costs.len() + AT_ONCE), Successor::default());
+            }
+            for word in 0..words {
+                let open = self.chunks.iter().map(|chunk| chunk.open[chunk.value(key) * words + word]);
+                let mut open = open.fold(u64::MAX, |all, open| all & open);
+                while open != 0 {
+                    for successor in &mut buffer[count..][..AT_ONCE] {
+                        successor.key = key;
+                        successor.step = 64 * word as u32 + open.trailing_zeros();
+                        count += usize::from(open != 0);
+                        open &= open.wrapping_sub(1);
+                    }
+                }
             }
         }
+        for successor in &mut buffer[..count] {
+            let (key, step) = (successor.key, successor.step as usize);
+            let flips = self.changes[step * self.changes_each..][..self.changes_each].iter().fold(
+                0,
+                |flips, change| {
+                    let value = (key >> change.shift) as usize & usize::from(change.mask);
+                    flips | u64::from(self.flips[change.flips as usize + value]) << change.shift
+                },
+            );
+            successor.key ^= flips;
+            successor.index = self.index(successor.key);
+            successor.cost = self.costs[step] * u32::from(flips & self.charged != 0);
+        }
+        &mut buffer[..count]
     }
 }
 
@@ -172,14 +212,13 @@ impl Field {
         (self.first..).take(self.radix).any(|place| step.changes(place))
     }
 
-    fn change(&self, step: &Move) -> Change {
+    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> Change {
+        let change =
+            Change { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
         let flip =
             |(&after, digit): (&Place, u16)| if after == BLOCKED { 0 } else { (after - self.first) ^ digit };
-        Change {
-            shift: self.shift,
-            mask: (1 << self.bits) - 1,
-            flips: self.part(step).iter().zip(0..).map(flip).collect(),
-        }
+        flips.extend(self.part(step).iter().zip(0..).map(flip));
+        change
     }
 }
 

@@ -13,6 +13,9 @@ use smallvec::SmallVec;
 
 use super::model::{BLOCKED, Model, Move, Place};
 
+/// Without its pairs, which undo and commute, a puzzle would seem to be all short cycles.
+const EFFORT_ON_PAIRS: usize = 1 << 24;
+
 /// A state of the automaton: what is remembered of the last few moves.
 pub type History = u32;
 
@@ -60,7 +63,11 @@ impl Sequences {
         // Only what is shorter than the longest sequence that was dropped needs to be remembered.
         let (mut level, mut remembered) = (0..1, 1);
         while !level.is_empty() {
-            let effort = if level.start == 0 { usize::MAX } else { effort };
+            let effort = match level.start {
+                0 => usize::MAX,
+                1 => effort.max(EFFORT_ON_PAIRS),
+                _ => effort,
+            };
             let Some(has_dropped) = all.extend(level.clone(), effort) else { break };
             if has_dropped {
                 remembered = level.end;

@@ -143,7 +143,8 @@ impl Stock {
                 (built, _) => built?,
             }
             // A table that was worth much of the search will have shortened it.
-            expected -= (price as u64).min(expected / 4 * 3);
+            let shortened = expected / (workshop.shelf.survey.branching as u64).max(4);
+            expected = if price > shortened as f64 { shortened } else { expected - price as u64 };
             self.credit = self.credit.saturating_sub(price as u64);
         }
     }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::AtomicU8;
 
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
@@ -51,15 +51,6 @@ impl Pages<u8> {
     pub fn atomic_bytes(&mut self) -> &[AtomicU8] {
         // SAFETY: the two types have one layout, and `&mut self` rules out any access that is not atomic.
         unsafe { std::slice::from_raw_parts(self.as_mut_ptr().cast(), self.len()) }
-    }
-}
-
-impl Pages<u64> {
-    pub fn atomic_words(&mut self) -> &[AtomicU64] {
-        let words = self.as_mut_ptr().cast::<AtomicU64>();
-        assert!(words.is_aligned());
-        // SAFETY: as in `atomic_bytes`, given that the words are aligned.
-        unsafe { std::slice::from_raw_parts(words, self.len()) }
     }
 }
 

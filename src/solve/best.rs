@@ -85,7 +85,7 @@ impl<'a> Race<'a> {
         }
         // A case that follows one which needed tables will most likely need them too.
         let is_urgent = self.space.settings.library.is_proven();
-        self.derived.prepare(if is_urgent { u64::MAX } else { *mark })?;
+        self.derived.prepare(if is_urgent { u64::MAX } else { steps_earned(self.progress) })?;
         match self.derived.advance(self.progress)? {
             Some(Conclusion::Solved(path)) => {
                 self.ending = Some(Ending::Solved(path));
@@ -135,4 +135,11 @@ impl<'a> Race<'a> {
             result
         }
     }
+}
+
+/// The steps that may be spent on finding actions, beside a plain search that has got this far. One that is large and
+/// still shallow is growing so fast that it will soon need them.
+fn steps_earned(Progress { depth, states }: Progress) -> u64 {
+    let haste = 64 / depth.clamp(1, 64) as u64;
+    states.saturating_mul((haste * haste).min(32))
 }

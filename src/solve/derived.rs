@@ -64,11 +64,11 @@ impl<'a> Derived<'a> {
         self.stage = Stage::Over;
     }
 
-    /// Tries for a model, unless there is one or will be none. A plain search of so many `states` pays for that.
-    pub fn prepare(&mut self, states: u64) -> Run<()> {
+    /// Tries for a model, unless there is one or will be none. It may take about so many `steps`.
+    pub fn prepare(&mut self, steps: u64) -> Run<()> {
         let space = self.space;
         let Stage::Waiting(due) = self.stage else { return Ok(()) };
-        let steps = states.saturating_mul(space.settings.thresholds.eagerness).min(MAX_STEPS as u64);
+        let steps = steps.saturating_mul(space.settings.thresholds.eagerness).min(MAX_STEPS as u64);
         if steps < due.max(LEAST_STEPS) {
             return Ok(());
         }
@@ -137,6 +137,24 @@ impl<'a> Derived<'a> {
         };
         self.end();
         Ok(conclusion)
+    }
+}
+
+#[cfg(test)]
+impl Derived<'_> {
+    /// Has the next round expected to take so much work, and so to buy tables and to start threads.
+    pub fn expect(&mut self, work: u64) {
+        if let Stage::Running(attempt) = &mut self.stage {
+            attempt.planner.expect(work);
+        }
+    }
+
+    /// The greatest bound that any table has for a state that can be reached.
+    pub fn bound_for(&self, state: &[u64]) -> Option<i64> {
+        let Stage::Running(attempt) = &self.stage else { return None };
+        let state =
+            attempt.binding.state(&cells_of(self.space, state)).expect("a model has all that can be reached");
+        Some(i64::from(attempt.planner.bound_for(&state)) * attempt.binding.unit)
     }
 }
 

@@ -24,6 +24,8 @@ use crate::search::{Path, System, total_overflows};
 use crate::typing::rules::Objective;
 pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
+#[cfg(test)]
+pub use derived::{Conclusion, Derived};
 pub use tally::Tally;
 
 pub struct Solver<'a> {

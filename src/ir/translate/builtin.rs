@@ -211,7 +211,8 @@ impl Translator<'_> {
             let (is_inside, deeper) = self.find(&item, wanted, depth - 1)?;
             let is_here = self.graph.and(is_there, is_inside);
             for (index, here) in position.iter_mut().zip([self.number(at)].into_iter().chain(deeper)) {
-                *index = self.graph.select(is_here, here, *index);
+                // What is found nowhere has any position, and the last keeps the interval narrow.
+                *index = if is_found == Id::FALSE { here } else { self.graph.select(is_here, here, *index) };
             }
             is_found = self.graph.or(is_found, is_here);
         }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::{Stop, Sym, Translator, Try};
 use crate::diagnostic::Span;
 use crate::ir::{Binary, Id, Interval};
-use crate::typing::rules::{Arithmetic, Clause, Expr, Kind, Range, Reduction};
+use crate::limits::with_stack;
+use crate::typing::rules::{Arithmetic, Builtin, Clause, Expr, Kind, Range, Reduction};
 
 /// The most items that a range whose length is unknown is unrolled to.
 const MAX_UNROLLED: i64 = 1024;
@@ -131,6 +132,10 @@ impl<'a> Translator<'a> {
             Kind::Range(range) => {
                 let (first, count) = self.range(range, array.span)?;
                 self.range_entries(first, count, array.span)
+            }
+            // To build it would be to move each item to an index that depends on all those before.
+            Kind::Builtin(Builtin::Concat, parts) => {
+                parts.iter().map(|part| with_stack(|| self.entries(part))).flatten_ok().collect()
             }
             _ => self.value(array).and_then(|array| self.entries_of(&array)),
         }

@@ -102,7 +102,11 @@ impl Draft {
             return Err(Misfit::MayFail);
         }
         let stays_distinct = |cells: &Range<usize>| {
-            draft.actions.iter().all(|&action| only_rearranges(&actions.actions[action], cells))
+            draft
+                .actions
+                .iter()
+                .map(|&action| &actions.actions[action])
+                .all(|action| only_rearranges(action, cells) || only_renames(action, cells))
                 || draft.atlas.keeps_distinct(cells)
         };
         if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(Misfit::MayRepeat) }
@@ -233,6 +237,18 @@ fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
     };
     let effects = || action.effects.iter().filter(|(cell, _)| cells.contains(cell));
     effects().map(|(_, effect)| new(effect)).sorted().eq(effects().map(|(cell, _)| Some(old(*cell))).sorted())
+}
+
+/// Whether an action puts each of some cells through one table, in which no two codes become the same.
+fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
+    let renaming = |cell: usize| match action.effect_on(cell)? {
+        Effect::Map { source, table } if *source == cell => {
+            Some(action.guard[cell].iter().map(|code| (code, table[usize::from(code)])).collect_vec())
+        }
+        _ => None,
+    };
+    let renaming = cells.clone().map(renaming).dedup().exactly_one().ok().flatten();
+    renaming.is_some_and(|pairs| pairs.iter().map(|(_, new)| new).all_unique())
 }
 
 impl Binding {

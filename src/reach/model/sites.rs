@@ -48,17 +48,35 @@ impl Sites {
         Self { tuples: vec![IndexSet::default(); cells.len()], cells, site_of }
     }
 
-    /// Joins the cells that just the same actions fill from elsewhere, as long as they are filled from one site.
+    /// Joins the cells that just the same actions fill from elsewhere, as long as they are filled from one site. A
+    /// cell that is kept twice, as where two rings cross, is joined with its copy alone.
     fn grouped(actions: &Actions) -> Self {
+        let twin = |cell: usize| {
+            let copied = |action: &Action| {
+                let source = source_of(action, cell)?;
+                action
+                    .effects
+                    .iter()
+                    .map(|(other, _)| *other)
+                    .find(|&other| other != cell && source_of(action, other) == Some(source))
+            };
+            actions
+                .actions
+                .iter()
+                .filter(|action| action.effect_on(cell).is_some())
+                .find_map(copied)
+                .map(|other| other.min(cell))
+        };
         let movers = |&cell: &usize| {
             let is_mover = |action: &Action| source_of(action, cell).is_some_and(|source| source != cell);
-            actions.actions.iter().positions(is_mover).collect_vec()
+            (actions.actions.iter().positions(is_mover).collect_vec(), twin(cell))
         };
         let apart = |cells: &[usize]| cells.iter().map(|&cell| vec![cell]).collect_vec();
-        let groups =
-            (0..actions.bounds.len()).into_group_map_by(movers).into_iter().flat_map(|(movers, cells)| {
+        let groups = (0..actions.bounds.len()).into_group_map_by(movers).into_iter().flat_map(
+            |((movers, _), cells)| {
                 if movers.is_empty() || cells.len() > MAX_CELLS_IN_SITE { apart(&cells) } else { vec![cells] }
-            });
+            },
+        );
         let mut sites = Self::of(groups.collect());
         while let Some(site) = (0..sites.len()).find(|&site| sites.is_torn(site, actions)) {
             let torn = sites.cells.remove(site);

@@ -1,0 +1,180 @@
+//! Every derived search gives the first best solution, and no derived bound is above the true distance.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use fastrand::Rng;
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::families;
+use super::grammar::File;
+use super::harness::{Check, ensure, for_all, on_each_engine, on_eval, pick, same, told};
+use crate::engine::{Settings, Space};
+use crate::eval::Case;
+use crate::instance::Walk;
+use crate::limits::Limits;
+use crate::reach::Method;
+use crate::search::{Objective, Path, System};
+use crate::solve::{Conclusion, Derived, Solver};
+
+const MAX_STATES: usize = 2500;
+/// IDA* may need far more where short cycles abound.
+const MAX_WORK: u64 = 1 << 19;
+
+/// All the states, by the evaluator alone.
+struct Truth {
+    states: IndexSet<Vec<u64>>,
+    starts: usize,
+    /// The target and the cost of each state's moves.
+    moves: Vec<Vec<(usize, i64)>>,
+    /// The least cost from each state to a goal.
+    distances: Vec<Option<i64>>,
+}
+
+impl Truth {
+    /// `Ok(None)` if there are too many states, and an error if something fails to evaluate.
+    fn of(space: &Space) -> Result<Option<Self>, String> {
+        let mut states: IndexSet<_> = space.starts.chunks(space.width()).map(<[u64]>::to_vec).collect();
+        let (starts, mut moves, mut distances) = (states.len(), Vec::new(), Vec::<Option<i64>>::new());
+        while let Some(state) = states.get_index(moves.len()) {
+            if states.len() > MAX_STATES {
+                return Ok(None);
+            }
+            distances.push(told(space.case, space.is_goal(state))?.then_some(0));
+            let steps = told(space.case, space.steps_from(state))?;
+            moves.push(
+                steps.into_iter().map(|step| (states.insert_full(step.state).0, step.cost)).collect_vec(),
+            );
+        }
+        let mut has_improved = true;
+        while std::mem::take(&mut has_improved) {
+            for (state, moves) in moves.iter().enumerate() {
+                let onward = moves.iter().filter_map(|&(target, cost)| distances[target]?.checked_add(cost));
+                let best = onward.chain(distances[state]).min();
+                has_improved |= std::mem::replace(&mut distances[state], best) != best;
+            }
+        }
+        Ok(Some(Self { states, starts, moves, distances }))
+    }
+
+    /// The first best solution in move order, given that every move costs something.
+    fn first_best(&self) -> Option<Path> {
+        let (mut left, mut state) =
+            (0..self.starts).filter_map(|start| Some((self.distances[start]?, start))).min()?;
+        let mut path = vec![state as u32];
+        while left > 0 {
+            let is_best = |&&(target, cost): &&(usize, i64)| self.distances[target] == Some(left - cost);
+            let (choice, &(target, cost)) = self.moves[state].iter().find_position(is_best)?;
+            path.push(choice as u32);
+            (state, left) = (target, left - cost);
+        }
+        Some(Path(path))
+    }
+
+    fn check_bounds(&self, space: &Space, derived: &Derived) -> Check {
+        let least = self.distances[..self.starts].iter().flatten().min();
+        ensure(least.is_none_or(|&least| derived.bound <= least), || {
+            format!("the bound is {}", derived.bound)
+        })?;
+        self.states.iter().zip(&self.distances).try_for_each(|(state, distance)| {
+            let bound = derived.bound_for(state);
+            ensure(bound.zip(*distance).is_none_or(|(bound, distance)| bound <= distance), || {
+                let state = space.case.describe(&space.layout.unpack(state));
+                format!("the bound for {state} is {bound:?}, and its distance {distance:?}")
+            })
+        })
+    }
+}
+
+/// Runs each method by itself, and counts the answers that they give.
+fn check_methods(case: &Case, rng: &mut Rng, answers: &AtomicU64) -> Check {
+    let eval = on_eval();
+    let Ok(reference) = Space::new(case, &eval) else { return Ok(()) };
+    if reference.profile().objective != Objective::MinSum || case.rules.goal.is_none() {
+        return Ok(());
+    }
+    let Some(truth) = Truth::of(&reference).transpose() else { return Ok(()) };
+    for method in [Method::Deepening, Method::Meeting] {
+        let mut settings = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
+        settings.thresholds.method = method;
+        let space = told(case, Space::new(case, &settings))?;
+        let mut derived = Derived::new(&space);
+        told(case, derived.prepare(1 << 20))?;
+        let truth = match &truth {
+            _ if !derived.is_running() => return Ok(()),
+            Ok(truth) => truth,
+            Err(error) => return Err(format!("there is a model, and yet:\n{error}")),
+        };
+        let mut allowance = 1;
+        while derived.is_running() && allowance <= MAX_WORK {
+            derived.expect(pick(rng, [0, 0, 1 << 10, 1 << 16]));
+            if let Some(conclusion) = told(case, derived.advance_to(allowance))? {
+                let path = if let Conclusion::Solved(path) = conclusion { Some(path) } else { None };
+                same(&format!("the path by {method:?}"), path, truth.first_best())?;
+                answers.fetch_add(1, Relaxed);
+            }
+            truth.check_bounds(&space, &derived)?;
+            allowance *= 8;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_method_finds_the_first_best_solution_within_true_bounds() {
+    const SEEDS: u64 = 300;
+    let answers = AtomicU64::new(0);
+    for_all(SEEDS, families::any, |_, case, rng| check_methods(case, rng, &answers));
+    let is_whole_run = std::env::var("PUZZLERUN_SEED").is_err();
+    assert!(!is_whole_run || answers.load(Relaxed) >= SEEDS * 3 / 2, "only {answers:?} answers were derived");
+}
+
+#[test]
+fn so_it_does_in_any_puzzle_that_has_a_model() {
+    let without_estimate = |rng: &mut Rng| {
+        File(File::regular(rng).0.lines().filter(|line| !line.contains("estimate")).join("\n"))
+    };
+    for_all(400, without_estimate, |_, case, rng| check_methods(case, rng, &AtomicU64::new(0)));
+}
+
+#[test]
+fn whoever_wins_the_race_the_answer_is_the_same() {
+    for_all(80, families::any, |_, case, rng| {
+        let eval = on_eval();
+        let reference = told(case, Space::new(case, &eval))?;
+        let Some(truth) = Truth::of(&reference)? else { return Ok(()) };
+        let outline = |walk: &Walk| (walk.start.clone(), walk.names().join(" "));
+        let expected = told(case, truth.first_best().map(|path| reference.replay(&path)).transpose())?;
+        on_each_engine(rng, None, |settings, _| {
+            let space = told(case, Space::new(case, settings))?;
+            let solver = Solver::new(&space);
+            let found = told(case, solver.solution())?;
+            // Cheapest first is free to choose among the best, until it has a rival.
+            if case.rules.has_costs() && case.rules.estimate.is_none() {
+                let cost = |walk: &Walk| solver.cost(walk).ok();
+                return same("the cost", found.map(cost), expected.as_ref().map(cost));
+            }
+            same("the solution", found.map(outline), expected.as_ref().map(outline))
+        })
+    });
+}
+
+#[test]
+fn a_beam_finds_only_solutions() {
+    let found = AtomicU64::new(0);
+    for_all(60, families::any, |_, case, _| {
+        let settings = Settings { limits: Limits::new(Some(200_000), None, None), ..on_eval() };
+        let space = told(case, Space::new(case, &settings))?;
+        let mut derived = Derived::new(&space);
+        told(case, derived.prepare(1 << 20))?;
+        let Some(Conclusion::Solved(path)) = told(case, derived.find_any(MAX_WORK))? else { return Ok(()) };
+        found.fetch_add(1, Relaxed);
+        let walk = told(case, space.replay(&path))?;
+        ensure(told(case, space.is_goal(walk.end()))?, || "it ends at no goal".into())
+    });
+    assert!(
+        std::env::var("PUZZLERUN_SEED").is_ok() || found.load(Relaxed) >= 30,
+        "only {found:?} were solved"
+    );
+}
