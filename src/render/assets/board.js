@@ -33,6 +33,13 @@ const PAINTS = [
 const SHAPES = new Map([[" ", "blank"], [".", "dot"], ["false", "dot"], ["=", "slab"], ["~", "water"], ["|", "pole"]]);
 /** The signs that usually mean a player, a thing to move, or a thing in its place. */
 const TOKENS = new Map([["@", PAINTS[1]], ["+", PAINTS[1]], ["o", PAINTS[1]], ["$", PAINTS[3]], ["*", PAINTS[2]]]);
+/** The coloured squares, which a terminal too shows in their colours. */
+const SQUARES = new Map([
+  ["⬜", "#ffffff"], ["🟥", "#d92d20"], ["🟧", "#ff8a1f"], ["🟨", "#ffd91f"], ["🟩", "#17a558"],
+  ["🟦", "#1f6fd6"], ["🟪", "#7a4fd0"], ["🟫", "#8a5a3c"], ["⬛", "#10151c"],
+]);
+/** The space that is as wide as a square. */
+const WIDE_SPACE = "\u3000";
 /** @type {[string, number, number][]} */
 const SIDES = [["up", -1, 0], ["down", 1, 0], ["left", 0, -1], ["right", 0, 1]];
 const MOST_GAUGES = 16;
@@ -124,6 +131,8 @@ function looksOf(panels) {
     if (sign === "." && signs.includes(" ") && signs.includes("#")) return as("ring");
     if (sign === "#") return as(isConstant((own) => own) ? "wall" : "lamp");
     if (sign === "true") return as("lamp");
+    if (sign === WIDE_SPACE) return as("blank");
+    if (SQUARES.has(sign)) return { ...as("tile square", false, SQUARES.get(sign)), isRigid: false };
     if (SHAPES.has(sign)) return as(String(SHAPES.get(sign)));
     if (isText && /\d/.test(sign)) return as("plain", true);
     const paint = TOKENS.get(sign) ?? (colourNamed(sign) || PAINTS[painted++ % PAINTS.length]);
