@@ -18,4 +18,5 @@ mod released;
 mod saved;
 mod scripts;
 mod shipped;
+mod spellings;
 mod support;
