@@ -131,7 +131,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Invalid(error) => error.fmt(f),
-            &Self::Stopped(limit, progress) => f.write_str(&render::text::stop(Stop { limit, progress })),
+            &Self::Stopped(limit, progress) => {
+                f.write_str(&render::text::stop(Stop { limit, progress, bound: None }))
+            }
         }
     }
 }

@@ -36,11 +36,39 @@ pub struct Progress {
     pub states: u64,
 }
 
+/// What a search has shown of the solutions, without finding one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// None has fewer moves, where moves are what counts.
+    Moves(i64),
+    /// None costs less.
+    LeastCost(i64),
+    /// None costs more, where more is better.
+    GreatestCost(i64),
+}
+
+impl Bound {
+    pub fn value(self) -> i64 {
+        let (Self::Moves(value) | Self::LeastCost(value) | Self::GreatestCost(value)) = self;
+        value
+    }
+
+    /// Whether it says that no solution is as good as one of this cost.
+    pub fn rules_out(self, cost: i64) -> bool {
+        match self {
+            Self::Moves(least) | Self::LeastCost(least) => cost < least,
+            Self::GreatestCost(greatest) => cost > greatest,
+        }
+    }
+}
+
 /// Which limit cut a search short, and how far it had got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stop {
     pub limit: Limit,
     pub progress: Progress,
+    /// Only a search for a solution has one.
+    pub bound: Option<Bound>,
 }
 
 /// Why a computation ended without its result.
@@ -55,6 +83,14 @@ impl Halt {
     pub fn after(mut self, progress: Progress) -> Self {
         if let Self::Stopped(stop) = &mut self {
             stop.progress = progress;
+        }
+        self
+    }
+
+    /// Records what is known of the solutions, if this is a stop.
+    pub fn bounded(mut self, bound: Option<Bound>) -> Self {
+        if let Self::Stopped(stop) = &mut self {
+            stop.bound = bound;
         }
         self
     }
@@ -80,14 +116,20 @@ impl From<Diagnostic> for Halt {
 
 impl From<Limit> for Halt {
     fn from(limit: Limit) -> Self {
-        Self::Stopped(Box::new(Stop { limit, progress: Progress::default() }))
+        Self::Stopped(Box::new(Stop { limit, progress: Progress::default(), bound: None }))
     }
 }
 
 /// The result of anything that evaluates or searches.
 pub type Run<T> = Result<T, Halt>;
 
-pub type OnTask = Box<dyn Fn(Option<&str>) + Send + Sync>;
+/// Is told how searches are getting on, by any of their threads.
+pub trait Watcher: Send + Sync {
+    fn on_progress(&self, progress: Progress);
+
+    /// What is being done besides searching, such as "building a table", and `None` when that is over.
+    fn on_task(&self, task: Option<&str>);
+}
 
 /// The limits of one run, shared by all its cases and threads.
 pub struct Limits {
@@ -95,10 +137,10 @@ pub struct Limits {
     /// In bytes, for the whole process. By default, most of what is free.
     pub max_memory: OnceLock<u64>,
     pub timeout: Option<Duration>,
+    /// A search that goes deeper is of no more use, and its time is up.
+    pub horizon: Option<i64>,
     pub interrupted: Arc<AtomicBool>,
-    pub on_progress: Option<Box<dyn Fn(Progress) + Send + Sync>>,
-    /// Is told what is being done besides searching, such as "building a table", and `None` when that is over.
-    pub on_task: Option<OnTask>,
+    pub watcher: Option<Arc<dyn Watcher>>,
     started: Instant,
     /// When memory is next measured, in microseconds from the start.
     next_measure: AtomicU64,
@@ -117,12 +159,16 @@ impl Limits {
             max_states,
             max_memory: max_memory.map(OnceLock::from).unwrap_or_default(),
             timeout,
+            horizon: None,
             interrupted: Arc::default(),
-            on_progress: None,
-            on_task: None,
+            watcher: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
         }
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
     }
 
     pub fn poll(&self) -> Result<(), Limit> {
@@ -142,15 +188,18 @@ impl Limits {
 
     /// Polls on behalf of a search that has got this far.
     pub fn report(&self, progress: Progress) -> Run<()> {
-        if let Some(show) = &self.on_progress {
-            show(progress);
+        if let Some(watcher) = &self.watcher {
+            watcher.on_progress(progress);
+        }
+        if self.horizon.is_some_and(|horizon| progress.depth > horizon) {
+            return Err(Halt::from(Limit::Time).after(progress));
         }
         self.poll().and(self.admit(progress.states)).map_err(|limit| Halt::from(limit).after(progress))
     }
 
     pub fn announce(&self, task: Option<&str>) {
-        if let Some(show) = &self.on_task {
-            show(task);
+        if let Some(watcher) = &self.watcher {
+            watcher.on_task(task);
         }
     }
 

@@ -3,29 +3,44 @@
 use std::time::Duration;
 
 use crate::engine::{Settings, Space};
+use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Limits, Run, Stop};
+use crate::solve::Solver;
 
 /// What one such search may spend. Memory is limited as it is for the whole run.
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub states: u64,
     pub time: Duration,
+    /// As [`Limits::horizon`].
+    pub horizon: Option<i64>,
 }
 
 impl Budget {
     pub const fn new(states: u64, seconds: u64) -> Self {
-        Self { states, time: Duration::from_secs(seconds) }
+        Self { states, time: Duration::from_secs(seconds), horizon: None }
+    }
+
+    /// All that the user's limits still allow.
+    pub fn left_of(limits: &Limits) -> Self {
+        let (states, time) =
+            (limits.max_states.unwrap_or(u64::MAX), limits.time_left().unwrap_or(Duration::MAX));
+        Self { states, time, horizon: None }
     }
 
     /// The user's limits in place of these, where any were given.
     pub fn or_given(self, limits: &Limits) -> Self {
-        Self { states: limits.max_states.unwrap_or(self.states), time: limits.timeout.unwrap_or(self.time) }
+        Self {
+            states: limits.max_states.unwrap_or(self.states),
+            time: limits.timeout.unwrap_or(self.time),
+            ..self
+        }
     }
 
     /// The user's limits in place of these, where they are tighter.
     pub fn at_most(self, limits: &Limits) -> Self {
         let given = self.or_given(limits);
-        Self { states: self.states.min(given.states), time: self.time.min(given.time) }
+        Self { states: self.states.min(given.states), time: self.time.min(given.time), ..self }
     }
 
     /// Does `work` on the case as begun from `starts`, with a clock of its own.
@@ -33,8 +48,15 @@ impl Budget {
         let outer = space.limits();
         let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
         limits.interrupted = outer.interrupted.clone();
+        limits.watcher = outer.watcher.clone();
+        limits.horizon = self.horizon;
         let settings = Settings { limits, library: space.settings.library.clone(), ..*space.settings };
         work(&space.under(&settings, starts.to_vec())?)
+    }
+
+    /// A best solution from `starts`, or `None` if there is none.
+    pub fn solve(self, space: &Space, starts: &[u64]) -> Run<Option<Walk>> {
+        self.spend(space, starts, |space| Solver::new(space).solution().map(Option::<&Walk>::cloned))
     }
 }
 

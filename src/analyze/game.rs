@@ -5,11 +5,11 @@ use super::transcript::{self, badness};
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
 use crate::limits::{Halt, Run, Stop};
-use crate::solve::Solver;
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
 const GLANCE: Budget = Budget::new(200_000, 1);
-const HINT: Budget = Budget::new(20_000_000, 10);
+/// It has no limit on states, as a derived search visits a great many and keeps none.
+const HINT: Budget = Budget::new(u64::MAX, 20);
 
 pub struct Game {
     pub walk: Walk,
@@ -108,23 +108,19 @@ impl Game {
     }
 
     fn rival(&self, space: &Space) -> Run<Option<Rival>> {
-        let best = if_answered(solve(space, &space.starts, self.glance))?.flatten();
+        let best = if_answered(self.glance.solve(space, &space.starts))?.flatten();
         Ok(best.map(|best| Rival { is_matched: badness(space, &self.walk) <= badness(space, &best), best }))
     }
 
     fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {
         if self.plan.is_none() && self.lost_after.is_none() {
-            match solve(space, self.walk.end(), budget)? {
+            match budget.solve(space, self.walk.end())? {
                 Some(walk) => self.plan = Some(walk.steps.into_iter().rev().collect()),
                 None => self.lost_after = Some(self.walk.steps.len()),
             }
         }
         Ok(())
     }
-}
-
-fn solve(space: &Space, starts: &[u64], budget: Budget) -> Run<Option<Walk>> {
-    budget.spend(space, starts, |space| Solver::new(space).solution().map(|walk| walk.cloned()))
 }
 
 /// A search that nobody asked for says nothing of a limit, nor of a move that fails far from the player.

@@ -1,9 +1,12 @@
 //! A judge for a list of moves: are they legal, do they reach the goal, and are they a best solution?
 
+use super::budget::{Budget, unless_cut};
 use super::transcript::{self, Stumble, badness};
+use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::Run;
-use crate::solve::Solver;
+use crate::limits::{Halt, Limit, Run, Stop};
+use crate::solve::{Solver, cost};
+use crate::typing::rules::Objective;
 
 pub enum Verdict {
     Best(Walk),
@@ -17,9 +20,24 @@ pub enum Verdict {
     NotBest {
         walk: Walk,
         best: Walk,
-        /// How many of the moves some best solution begins with, unless none begins at their start.
-        sound: Option<usize>,
+        fault: Fault,
     },
+    /// The moves are a solution, and the search for a better one was cut short.
+    Unproved {
+        walk: Walk,
+        stop: Stop,
+    },
+}
+
+/// Where a solution that is not best goes wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// No best solution begins at its start.
+    Start,
+    /// Some best solution begins with so many of its moves, and none with more.
+    After(usize),
+    /// The search for the place was cut short.
+    Unknown(Limit),
 }
 
 pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
@@ -38,11 +56,7 @@ pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
     walks.sort_by_key(|walk| badness(space, walk));
     for walk in &walks {
         if space.is_goal(walk.end()).map_err(|halt| walk.blame(halt))? {
-            let (walk, best) = (walk.clone(), solver.solution()?.ok_or_else(|| space.inconsistent())?);
-            if badness(space, &walk) <= badness(space, best) {
-                return Ok(Verdict::Best(walk));
-            }
-            return Ok(Verdict::NotBest { sound: sound_moves(solver, &walk)?, walk, best: best.clone() });
+            return judge_solution(solver, walk.clone());
         }
     }
     Ok(Verdict::Unfinished(walks.swap_remove(0)))
@@ -52,18 +66,106 @@ fn claims_impossible(solver: &Solver, answer: &str) -> Run<bool> {
     Ok(solver.templated(None)?.is_some_and(|words| words.split_whitespace().eq(answer.split_whitespace())))
 }
 
-fn sound_moves(solver: &Solver, walk: &Walk) -> Run<Option<usize>> {
+fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
+    let (space, rules) = (solver.space, &solver.space.case.rules);
+    let (is_sum, paid) = (rules.objective == Objective::MinSum, cost(space, &walk).ok());
+    // It is enough to rule out a cheaper solution. But it takes a solution to show up an estimate that is too high.
+    let searched = match paid.filter(|_| is_sum && rules.estimate.is_none()) {
+        Some(paid) => solve_within(space, &space.starts, paid - 1),
+        None => solver.solution().map(Option::<&Walk>::cloned),
+    };
+    let best = match searched {
+        Ok(best) => best.ok_or_else(|| space.inconsistent())?,
+        Err(Halt::Stopped(mut stop)) => {
+            if stop.bound.is_some_and(|bound| Some(bound.value()) == paid) {
+                return Ok(Verdict::Best(walk));
+            }
+            stop.bound.take_if(|bound| paid.is_some_and(|paid| bound.rules_out(paid)));
+            return Ok(Verdict::Unproved { walk, stop: *stop });
+        }
+        Err(error) => return Err(error),
+    };
+    if badness(space, &walk) <= badness(space, &best) {
+        return Ok(Verdict::Best(walk));
+    }
+    let fault = unless_cut(find_fault(solver, &walk, &best))?;
+    Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
+}
+
+/// A best solution from `starts`. The search may stop once it is clear that none costs as little as `most`.
+fn solve_within(space: &Space, starts: &[u64], most: i64) -> Run<Option<Walk>> {
+    Budget { horizon: Some(most), ..Budget::left_of(space.limits()) }.solve(space, starts)
+}
+
+fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {
+    let space = solver.space;
+    if space.case.rules.objective != Objective::MinSum {
+        return fault_in_graph(solver, walk);
+    }
+    match fault_by_bisection(space, walk, best) {
+        // Its searches go a little beyond the best solutions, and may meet a failing move or the limit there.
+        Err(halt) if matches!(halt, Halt::Error(_)) || halt.is(Limit::States) => fault_in_graph(solver, walk),
+        result => result,
+    }
+}
+
+/// Needs no more than a few searches from states along the walk, and so reaches as far as a search does.
+fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
+    let least = cost(space, best)?;
+    // What a best solution could still spend at each state of the walk, until the walk has spent more than that.
+    let mut allowances = vec![least];
+    for step in &walk.steps {
+        match allowances[allowances.len() - 1] - step.cost {
+            ..0 => break,
+            left => allowances.push(left),
+        }
+    }
+    let is_sound = |made: usize| {
+        let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
+        can_finish(space, state, allowances[made])
+    };
+
+    let mut sound = 0;
+    if walk.start == best.start {
+        let pairs = walk.steps.iter().zip(&best.steps);
+        sound = pairs.take_while(|(own, best)| own.state == best.state && own.cost == best.cost).count();
+    } else if !is_sound(0)? {
+        return Ok(Fault::Start);
+    }
+    let mut unsound = allowances.len();
+    while sound + 1 < unsound {
+        let middle = sound.midpoint(unsound);
+        if is_sound(middle)? {
+            sound = middle;
+        } else {
+            unsound = middle;
+        }
+    }
+    Ok(Fault::After(sound))
+}
+
+/// Whether a goal can be reached from a state at a cost of at most `most`.
+fn can_finish(space: &Space, state: &[u64], most: i64) -> Run<bool> {
+    match solve_within(space, state, most) {
+        Ok(rest) => Ok(rest.is_some_and(|rest| badness(space, &rest) <= most.into())),
+        Err(Halt::Stopped(stop)) if stop.bound.is_some_and(|bound| bound.rules_out(most)) => Ok(false),
+        Err(halt) => Err(halt),
+    }
+}
+
+/// Holds every state that a best solution might pass through.
+fn fault_in_graph(solver: &Solver, walk: &Walk) -> Run<Fault> {
     let (graph, optimal) = solver.optimal()?;
     let mut source = graph.number_of(&walk.start)?;
     if !optimal.begins_at(source) {
-        return Ok(None);
+        return Ok(Fault::Start);
     }
     for (made, step) in walk.steps.iter().enumerate() {
         let target = graph.number_of(&step.state)?;
         if !optimal.continues(source, target, step.cost) {
-            return Ok(Some(made));
+            return Ok(Fault::After(made));
         }
         source = target;
     }
-    Ok(Some(walk.steps.len()))
+    Ok(Fault::After(walk.steps.len()))
 }

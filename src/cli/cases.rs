@@ -25,11 +25,13 @@ const QUICK: Duration = Duration::from_millis(200);
 pub struct Reply {
     pub text: String,
     pub status: Status,
+    /// What kept the text from being a whole answer, if anything did.
+    pub halt: Option<Halt>,
 }
 
 impl From<String> for Reply {
     fn from(text: String) -> Self {
-        Self { text, status: Status::Answered }
+        Self { text, status: Status::Answered, halt: None }
     }
 }
 
@@ -117,15 +119,18 @@ impl Printer<'_> {
             self.waiting.remove(&self.next).filter(|_| !self.is_over)
         {
             notes.iter().for_each(|note| console::note(note));
-            let Reply { text, status } = reply.unwrap_or_else(|halt| {
-                self.is_over = !halt.is(Limit::States) && !halt.is(Limit::Memory);
+            let Reply { text, mut status, halt } = reply.unwrap_or_else(|halt| {
                 let text = match &halt {
                     Halt::Stopped(stop) if self.job.json => json::line(self.next, &json::stop(**stop)),
                     _ => String::new(),
                 };
-                Reply { text, status: report(halt, &self.job.rules, place) }
+                Reply { halt: Some(halt), ..Reply::from(text) }
             });
             console::print(&text);
+            if let Some(halt) = halt {
+                self.is_over = !halt.is(Limit::States) && !halt.is(Limit::Memory);
+                status = report(halt, &self.job.rules, place);
+            }
             (self.status, self.next) = (self.status.max(status), self.next + 1);
         }
         if self.is_over {
@@ -143,10 +148,15 @@ pub fn report(halt: Halt, rules: &Rules, place: Option<String>) -> Status {
         Halt::Stopped(stop) => {
             let message = Diagnostic::new(text::stop(*stop));
             match stop.limit {
-                Limit::Memory => (
+                Limit::Memory if stop.bound.is_some() => (
                     message.help(
-                        "give more with `--max-memory`, or search less with `[symmetry]` or `estimate`",
+                        "give more with `--max-memory`, or settle for a good solution with `solve --any`",
                     ),
+                    Status::Stopped,
+                ),
+                Limit::Memory => (
+                    message
+                        .help("give more with `--max-memory`, or count like states as one with `[symmetry]`"),
                     Status::Stopped,
                 ),
                 Limit::States => (message.help("raise `--max-states` to search further"), Status::Stopped),

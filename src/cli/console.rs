@@ -1,23 +1,15 @@
 //! Standard output for answers, and standard error for everything else.
 
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::Renderer;
-use bytesize::ByteSize;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Status;
-use crate::diagnostic::{Diagnostic, grouped, printable};
-use crate::limits::{Progress, memory_in_use};
-
-const PROGRESS_AFTER: Duration = Duration::from_millis(500);
-const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+use super::{Status, progress};
+use crate::diagnostic::{Diagnostic, printable};
+use crate::limits::Watcher;
 
 static ARGS: OnceLock<Args> = OnceLock::new();
-/// The line that shows progress, while there is one.
-static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -55,7 +47,7 @@ fn is_quiet() -> bool {
 
 /// Writes to standard output, and ends the program if that cannot be done.
 pub fn print(text: &str) {
-    clear_progress();
+    progress::clear();
     // Looking for styles to strip takes longer than a deep search takes to make its list of layers.
     let written = match text.contains('\x1b') {
         true => anstream::stdout().write_all(text.as_bytes()),
@@ -89,50 +81,11 @@ pub fn note(note: &str) {
 
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
 pub fn tell(line: &str) {
-    clear_progress();
+    progress::clear();
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-pub fn clear_progress() {
-    if let Some(bar) = BAR.lock().unwrap_or_else(PoisonError::into_inner).take() {
-        bar.finish_and_clear();
-    }
-}
-
-/// The meter as it was when progress was last shown, or when the search began.
-struct Reading {
-    time: Instant,
-    states: u64,
-    next_after: Duration,
-}
-
-impl Reading {
-    fn now(states: u64, next_after: Duration) -> Self {
-        Self { time: Instant::now(), states, next_after }
-    }
-}
-
 /// What shows a search's progress, if standard error is a terminal.
-pub fn progress_meter() -> Option<Box<dyn Fn(Progress) + Send + Sync>> {
-    if is_quiet() || !std::io::stderr().is_terminal() {
-        return None;
-    }
-    let last = Mutex::new(Reading::now(0, PROGRESS_AFTER));
-    Some(Box::new(move |Progress { depth, states }| {
-        let Ok(mut last) = last.try_lock() else { return };
-        let (elapsed, before) = (last.time.elapsed(), last.states);
-        // Threads report a little out of order, so only a great fall is a new search.
-        if states < before / 2 {
-            *last = Reading::now(states, PROGRESS_AFTER);
-        } else if states >= before && elapsed >= last.next_after {
-            let rate = grouped(((states - before) as f64 / elapsed.as_secs_f64()) as u64);
-            let (memory, states_so_far) = (ByteSize(memory_in_use()), grouped(states));
-            let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
-            let mut bar = BAR.lock().unwrap_or_else(PoisonError::into_inner);
-            let bar = bar.get_or_insert_with(spinner);
-            bar.set_message(format!("depth {depth}, {states_so_far} states, {rate} a second, {memory}"));
-            bar.tick();
-            *last = Reading::now(states, PROGRESS_EVERY);
-        }
-    }))
+pub fn watcher() -> Option<Arc<dyn Watcher>> {
+    (!is_quiet() && std::io::stderr().is_terminal()).then(|| Arc::new(progress::Terminal) as _)
 }

@@ -12,6 +12,7 @@ mod list;
 mod new;
 mod options;
 mod play;
+mod progress;
 mod report;
 mod scenes;
 mod schema;
@@ -121,6 +122,7 @@ pub fn main() -> ExitCode {
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     });
+    progress::clear();
     let status = outcome.unwrap_or_else(|error| {
         console::diagnostic(&error);
         Status::Wrong

@@ -99,7 +99,7 @@ impl Search {
     /// Starts the clock, and lets Ctrl-C stop searches in good order. A second one ends the program at once.
     pub fn settings(&self) -> Settings {
         let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);
-        limits.on_progress = console::progress_meter();
+        limits.watcher = console::watcher();
         let interrupted = limits.interrupted.clone();
         // Without the handler, Ctrl-C still ends the program, if less politely.
         let _ = ctrlc::set_handler(move || {

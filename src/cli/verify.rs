@@ -7,6 +7,7 @@ use super::options::{Needs, Target};
 use super::{Outcome, Status, files};
 use crate::analyze::verify::{Verdict, judge};
 use crate::diagnostic::{Source, printable};
+use crate::limits::Halt;
 use crate::render::{json, review};
 use crate::solve::Solver;
 
@@ -40,7 +41,12 @@ pub fn run(args: Args) -> Outcome {
             true => json::line(space.case.number, &json::verdict(space, &verdict)?),
             false => job.heading(space) + &printable(&review::verdict(space, &verdict)?.join("\n")) + "\n",
         };
-        let is_best = matches!(verdict, Verdict::Best(_) | Verdict::RightlyImpossible);
-        Ok(Reply { text, status: if is_best { Status::Answered } else { Status::Refuted } })
+        Ok(match verdict {
+            Verdict::Best(_) | Verdict::RightlyImpossible => Reply::from(text),
+            Verdict::Unproved { stop, .. } => {
+                Reply { halt: Some(Halt::Stopped(stop.into())), ..Reply::from(text) }
+            }
+            _ => Reply { status: Status::Refuted, ..Reply::from(text) },
+        })
     }))
 }

@@ -10,10 +10,10 @@ use num_bigint::BigUint;
 use super::harness::{Check, ensure, for_all, on_each_engine, same, told};
 use super::network::{Network, Route, name};
 use crate::analyze::design::analyze;
-use crate::analyze::verify::{Verdict, judge};
+use crate::analyze::verify::{Fault, Verdict, judge};
 use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::{Limit, Run};
+use crate::limits::{Halt, Limit, Run};
 use crate::solve::Solver;
 use crate::typing::rules::Objective;
 
@@ -194,10 +194,11 @@ fn verify_rules_on_any_walk() {
             let moves = route.edges.iter().copied().chain(illegal).map(name).join(" ");
             let found = match told(solver.space.case, judge(solver, &moves))? {
                 Verdict::Best(_) => Ruling::Best,
-                Verdict::NotBest { sound, .. } => Ruling::NotBest(sound),
+                Verdict::NotBest { fault: Fault::After(sound), .. } => Ruling::NotBest(Some(sound)),
+                Verdict::NotBest { fault: Fault::Start, .. } => Ruling::NotBest(None),
                 Verdict::Unfinished(_) => Ruling::Unfinished,
                 Verdict::Illegal(stumble) => Ruling::Illegal(stumble.walk.steps.len()),
-                _ => return Err(format!("`{moves}` is taken to say that the goal is impossible")),
+                _ => return Err(format!("`{moves}` is not judged as a list of moves, or not to the end")),
             };
             let expected =
                 illegal.map_or_else(|| ruling(truth, &route), |_| Ruling::Illegal(route.edges.len()));
@@ -214,7 +215,10 @@ fn a_search_that_is_cut_short_gives_no_wrong_answer() {
         on_each_engine(rng, Some(max_states), |settings, _| {
             let space = told(case, Space::new(case, settings))?;
             match Solver::new(&space).solution() {
-                Err(halt) if halt.is(Limit::States) => {
+                Err(Halt::Stopped(stop)) if stop.limit == Limit::States => {
+                    let best = truth.best.first().map(|route| network.cost(route));
+                    let is_false = stop.bound.zip(best).is_some_and(|(bound, best)| bound.rules_out(best));
+                    ensure(!is_false, || format!("{stop:?} rules out a cost of {best:?}"))?;
                     ensure(truth.reachable.len() as u64 > max_states, || {
                         format!("{max_states} states are enough")
                     })

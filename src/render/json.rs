@@ -6,9 +6,9 @@ use serde_json::{Map, Value as Json, json};
 use super::review;
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
-use crate::analyze::verify::Verdict;
+use crate::analyze::verify::{Fault, Verdict};
 use crate::instance::Instance;
-use crate::limits::{Limit, Progress, Run, Stop};
+use crate::limits::{Bound, Limit, Progress, Run, Stop};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::cost;
 use crate::value::{Ty, Value};
@@ -74,14 +74,15 @@ pub fn stats(census: &Census) -> impl Serialize {
     Stats { status: "complete", states, depth: census.depth(), layers, goals }
 }
 
-pub fn stop(Stop { limit, progress: Progress { depth, states } }: Stop) -> Json {
+pub fn stop(Stop { limit, progress: Progress { depth, states }, bound }: Stop) -> Json {
     let limit = match limit {
         Limit::Memory => "memory",
         Limit::States => "states",
         Limit::Time => "time",
         Limit::Interrupt => "interrupt",
     };
-    json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states })
+    let bound = bound.map(Bound::value);
+    json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states, "bound": bound })
 }
 
 pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
@@ -111,13 +112,19 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
         Verdict::WronglyImpossible(_) => ("not-best", None, None),
         Verdict::Illegal(stumble) => ("illegal", None, Some(stumble.walk.steps.len() + 1)),
         Verdict::Unfinished(walk) => ("unfinished", Some(walk), None),
-        Verdict::NotBest { walk, sound, .. } => ("not-best", Some(walk), sound.map(|sound| sound + 1)),
+        Verdict::NotBest { walk, fault: Fault::After(sound), .. } => {
+            ("not-best", Some(walk), Some(sound + 1))
+        }
+        Verdict::NotBest { walk, .. } => ("not-best", Some(walk), None),
+        Verdict::Unproved { walk, .. } => ("stopped", Some(walk), None),
     };
-    Ok(json!({
-        "status": status,
-        "length": walk.map(|walk| walk.steps.len()),
-        "cost": walk.map(|walk| cost(instance, walk)).transpose()?,
-        "move": wrong_move,
-        "why": review::verdict(instance, verdict)?,
-    }))
+    let mut object = match verdict {
+        Verdict::Unproved { stop, .. } => self::stop(*stop),
+        _ => json!({ "status": status }),
+    };
+    object["length"] = walk.map(|walk| walk.steps.len()).into();
+    object["cost"] = walk.map(|walk| cost(instance, walk)).transpose()?.into();
+    object["move"] = wrong_move.into();
+    object["why"] = review::verdict(instance, verdict)?.into();
+    Ok(object)
 }

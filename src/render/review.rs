@@ -1,9 +1,9 @@
 //! What `verify` and `analyze` have found, as people read it.
 
 use super::picture::Picture;
-use super::text::{STRONG, impossible, measure};
+use super::text::{self, STRONG, impossible, measure};
 use crate::analyze::design::Analysis;
-use crate::analyze::verify::Verdict;
+use crate::analyze::verify::{Fault, Verdict};
 use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Walk, abridge};
 use crate::limits::Run;
@@ -26,12 +26,25 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
             "The moves are legal, but the goal is not reached.".into(),
             format!("After {} the state is {}.", counted(walk.steps.len(), "move"), state(walk.end())),
         ],
-        Verdict::NotBest { walk, best, sound } => {
-            let loss = match sound.map(|sound| (sound + 1, walk.steps.get(sound))) {
-                None => format!("No best solution starts from {}.", state(&walk.start)),
-                Some((_, None)) => "It stops too soon: a best solution goes on from there.".into(),
-                Some((number, Some(step))) => {
-                    format!("Move {number}, {}, is the first that loses the optimum.", step.name)
+        Verdict::Unproved { walk, stop } => {
+            let known = stop.bound.filter(|bound| bound.value() != 0);
+            let known = known.map(|bound| format!(": {}", text::bound(bound))).unwrap_or_default();
+            vec![
+                format!("The moves are legal, and reach the goal in {}.", measure(instance, walk)?),
+                format!("Whether that is best is not known{known}."),
+            ]
+        }
+        Verdict::NotBest { walk, best, fault } => {
+            let loss = match *fault {
+                Fault::Start => format!("No best solution starts from {}.", state(&walk.start)),
+                Fault::After(sound) => match walk.steps.get(sound) {
+                    Some(step) => {
+                        format!("Move {}, {}, is the first that loses the optimum.", sound + 1, step.name)
+                    }
+                    None => "It stops too soon: a best solution goes on from there.".into(),
+                },
+                Fault::Unknown(limit) => {
+                    format!("The search for the first wrong move {}.", text::cause(limit))
                 }
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };

@@ -9,7 +9,7 @@ use super::picture::Picture;
 use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, printable};
 use crate::instance::{Instance, Walk};
-use crate::limits::{Limit, Progress, Run, Stop};
+use crate::limits::{Bound, Limit, Progress, Run, Stop};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
@@ -178,12 +178,29 @@ pub fn stats(instance: &Instance, census: &Census) -> String {
 }
 
 /// Which limit stopped a search, and how far it had got.
-pub fn stop(Stop { limit, progress: Progress { depth, states } }: Stop) -> String {
-    let cause = match limit {
+pub fn stop(Stop { limit, progress: Progress { depth, states }, bound }: Stop) -> String {
+    let known = bound.filter(|bound| bound.value() != 0).map(|known| format!("; {}", self::bound(known)));
+    format!(
+        "{}, at depth {depth} after {}{}",
+        cause(limit),
+        counted(states, "state"),
+        known.unwrap_or_default()
+    )
+}
+
+pub fn cause(limit: Limit) -> &'static str {
+    match limit {
         Limit::Memory => "stopped at the limit on memory",
         Limit::States => "stopped at the limit on states",
         Limit::Time => "stopped at the limit on time",
         Limit::Interrupt => "interrupted",
-    };
-    format!("{cause}, at depth {depth} after {}", counted(states, "state"))
+    }
+}
+
+pub fn bound(bound: Bound) -> String {
+    match bound {
+        Bound::Moves(moves) => format!("no solution has fewer than {}", counted(moves as u64, "move")),
+        Bound::LeastCost(cost) => format!("no solution costs less than {cost}"),
+        Bound::GreatestCost(cost) => format!("no solution costs more than {cost}"),
+    }
 }

@@ -3,9 +3,9 @@
 
 use super::derived::{Conclusion, Derived};
 use crate::engine::Space;
-use crate::limits::{Halt, Limit, Progress, Run};
+use crate::limits::{Bound, Halt, Limit, Progress, Run};
 use crate::search::best_first::BestFirst;
-use crate::search::{Decision, Found, Path, System, bfs, deepening};
+use crate::search::{Decision, Found, Objective, Path, System, bfs, deepening};
 
 /// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
 /// it can give a better reason.
@@ -31,6 +31,8 @@ pub struct Race<'a> {
     ending: Option<Ending>,
     /// The plain search at its last pause.
     progress: Progress,
+    /// The cost that the plain search has shown no solution to beat, as of its last stop. It is 0 for none.
+    reached: i64,
 }
 
 impl<'a> Race<'a> {
@@ -41,6 +43,7 @@ impl<'a> Race<'a> {
             derived: Derived::new(space),
             ending: None,
             progress: Progress::default(),
+            reached: 0,
         }
     }
 
@@ -51,10 +54,30 @@ impl<'a> Race<'a> {
             result = self.short_of_memory(result, patience);
         }
         match result {
-            Err(halt @ Halt::Stopped(_)) if halt.is(Limit::Interrupt) => Err(halt),
+            Err(halt @ Halt::Stopped(_)) if halt.is(Limit::Interrupt) => Err(halt.bounded(self.bound())),
             Err(Halt::Stopped(_)) if let Some(Ending::Refuted) = self.ending => Ok(Ending::Refuted),
-            result => result,
+            result => result.map_err(|halt| halt.bounded(self.bound())),
         }
+    }
+
+    /// The best that any of the searches has shown, once the race has been stopped.
+    fn bound(&self) -> Option<Bound> {
+        let (profile, least) = (self.space.profile(), self.reached.max(self.derived.bound));
+        match profile.objective {
+            _ if profile.counts_moves() => Some(Bound::Moves(least)),
+            Objective::MinSum => Some(Bound::LeastCost(least)),
+            _ if self.reached == 0 => None,
+            Objective::MinMax => Some(Bound::LeastCost(self.reached)),
+            Objective::MaxMin | Objective::MaxSum => Some(Bound::GreatestCost(self.reached)),
+        }
+    }
+
+    /// Keeps what a plain search has shown. The depth of one that goes by cost is its bound.
+    fn learn_from(&mut self, halt: &Halt) {
+        let Halt::Stopped(stop) = halt else { return };
+        let reached = stop.bound.map_or(stop.progress.depth, Bound::value);
+        let is_sum = self.space.profile().objective == Objective::MinSum;
+        self.reached = if is_sum { self.reached.max(reached) } else { reached };
     }
 
     fn in_turns(&mut self, patience: u64) -> Run<Ending> {
@@ -62,10 +85,10 @@ impl<'a> Race<'a> {
         let mut mark = space.settings.thresholds.search.prove_after;
         let mut checkpoint = |progress| self.pause(progress, &mut mark, patience);
         let found = match profile.counts_moves() && !profile.has_estimate {
-            true => bfs::shortest(space, &mut checkpoint)?,
-            false => BestFirst::new(space, true)?.solve(&mut checkpoint)?,
+            true => bfs::shortest(space, &mut checkpoint),
+            false => BestFirst::new(space, true)?.solve(&mut checkpoint),
         };
-        Ok(self.conclude(found))
+        found.inspect_err(|halt| self.learn_from(halt)).map(|found| self.conclude(found))
     }
 
     fn conclude(&mut self, found: Found) -> Ending {
@@ -130,7 +153,9 @@ impl<'a> Race<'a> {
         self.derived.end();
         space.settings.library.clear();
         if space.profile().has_estimate {
-            deepening::solve(space).map(|found| self.conclude(found))
+            deepening::solve(space)
+                .inspect_err(|halt| self.learn_from(halt))
+                .map(|found| self.conclude(found))
         } else {
             result
         }

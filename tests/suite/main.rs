@@ -10,6 +10,7 @@ mod docs;
 mod drawn;
 mod fuzz;
 mod hostile;
+mod huge;
 mod interface;
 mod language;
 mod layers;

@@ -17,7 +17,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::checkpoint::Schedule;
 use super::{Checkpoint, Found, Successors, System, Thresholds};
-use crate::limits::{Halt, Run};
+use crate::limits::{Bound, Halt, Run};
 pub use census::{Census, Layers};
 use ledger::{Event, Ledger};
 
@@ -84,7 +84,14 @@ fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<
     let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
     let found = match event {
         Some(Event::Goal(number)) => Found::Goal(path_to(number).unwrap_or_default()),
-        Some(Event::Halt { halt: stop @ Halt::Stopped(_), .. }) => return Err(stop.after(ledger.progress())),
+        Some(Event::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
+            // A stop that came in the work on some state may have left those from there on untested.
+            let mut tested = number.checked_sub(1).unwrap_or(ledger.found);
+            let cleared =
+                ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
+            let bound = plan.stop_at_goal.then_some(Bound::Moves(cleared.count() as i64));
+            return Err(stop.after(ledger.progress()).bounded(bound));
+        }
         Some(Event::Halt { number, successor, halt }) => {
             // Paths are paid for only by the searches that turn out to need one.
             let Some(mut path) = path_to(number) else {
