@@ -81,6 +81,7 @@ fn compare_states(space: &Space, reference: &Space, states: &[u64], rng: &mut Rn
     let queries = [
         (Query::Goal, rules.goal.is_some()),
         (Query::Estimate, rules.estimate.is_some()),
+        (Query::Guide, rules.guide.is_some()),
         (Query::Form, rules.symmetry.is_some()),
         (Query::Tally, true),
     ];

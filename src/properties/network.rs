@@ -26,6 +26,7 @@ pub struct Network {
     is_symmetric: bool,
     /// Never too high, but otherwise arbitrary, and so as a rule inconsistent.
     pub estimates: Option<Vec<i64>>,
+    guides: Option<Vec<i64>>,
 }
 
 /// A node, and the numbers of the edges followed from it.
@@ -66,8 +67,16 @@ impl Network {
             .map(|start| (rng.usize(..nodes.min(1 + 2 * start)), is_symmetric && rng.bool()));
         let starts = starts.collect();
         let is_goal = (0..nodes).map(|node| rng.u8(..10) < if node + 1 == nodes { 8 } else { 1 }).collect();
-        let mut network =
-            Self { objective, edges, starts, is_goal, has_costs, is_symmetric, estimates: None };
+        let mut network = Self {
+            objective,
+            edges,
+            starts,
+            is_goal,
+            has_costs,
+            is_symmetric,
+            estimates: None,
+            guides: None,
+        };
         if objective == MinSum && rng.bool() {
             let estimate = |start| {
                 let ahead = network.solutions_from(&Route { start, edges: Vec::new() }, 1);
@@ -77,6 +86,16 @@ impl Network {
             };
             network.estimates = Some((0..nodes).map(estimate).collect());
         }
+        network
+    }
+
+    /// One whose guide and estimate, where it has them, are mere noise.
+    pub fn misleading(rng: &mut Rng) -> Self {
+        let mut network = Self::random(rng);
+        let nodes = network.is_goal.len();
+        let mut noise = || (rng.u8(..3) > 0).then(|| (0..nodes).map(|_| rng.i64(-5..30)).collect());
+        network.guides = noise();
+        network.estimates = noise().filter(|_| network.objective == MinSum);
         network
     }
 
@@ -157,6 +176,7 @@ impl Specimen for Network {
             format!("goal.when = '{:?}[at]'\ngoal.best = '{best}'", self.is_goal),
         ];
         lines.extend(self.estimates.iter().map(|estimates| format!("goal.estimate = '{estimates:?}[at]'")));
+        lines.extend(self.guides.iter().map(|guides| format!("goal.guide = '{guides:?}[at]'")));
         lines.extend(self.is_symmetric.then(|| "symmetry.do = 'side = 0'".into()));
         let moves = self.edges.iter().enumerate().map(|(number, Edge { from, to, cost, crosses })| {
             let (name, crosses) = (name(number), u8::from(*crosses));

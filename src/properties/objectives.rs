@@ -1,5 +1,6 @@
 //! Every objective, search and analysis agrees with brute force on small graphs.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
@@ -7,14 +8,16 @@ use fastrand::Rng;
 use itertools::Itertools;
 use num_bigint::BigUint;
 
-use super::harness::{Check, ensure, for_all, on_each_engine, same, told};
+use super::harness::{Check, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::{Network, Route, name};
 use crate::analyze::design::analyze;
 use crate::analyze::verify::{Fault, Verdict, judge};
 use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run};
-use crate::solve::Solver;
+use crate::search::best_first::BestFirst;
+use crate::search::{Decision, Found, deepening};
+use crate::solve::{Patience, Rated, Solver};
 use crate::typing::rules::Objective;
 
 /// What trying every walk shows.
@@ -120,6 +123,84 @@ fn best_solutions_are_found_counted_and_listed() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn searches_for_the_least_total_find_the_first_best_solution_in_move_order() {
+    for_all_networks(800, |truth, solver, _| {
+        let (network, space, case) = (truth.network, solver.space, solver.space.case);
+        if network.objective != Objective::MinSum {
+            return Ok(());
+        }
+        let is_first = |search: &str, found: Run<Found>| {
+            let solution = match told(case, found)? {
+                Found::Goal(path) => Some(route(space, &told(case, space.replay(&path))?)),
+                _ => None,
+            };
+            same(&format!("the solution of {search}"), solution.as_ref(), truth.best.first())
+        };
+        let best_first = |uses_estimate| {
+            BestFirst::new(space, uses_estimate)?
+                .in_move_order()
+                .solve(&mut |_| Ok(Decision::GoOnUntil(u64::MAX)))
+        };
+        is_first("IDA*", deepening::solve(space))?;
+        is_first("Dijkstra's search", best_first(false))?;
+        match best_first(true) {
+            Err(halt) if halt.is(Limit::Memory) => {}
+            found => is_first("A*", found)?,
+        }
+        if network.estimates.is_some() {
+            let solution = told(case, solver.solution())?.map(|walk| route(space, walk));
+            same("the solution", solution.as_ref(), truth.best.first())?;
+        }
+        Ok(())
+    });
+}
+
+/// Requires that a solution is legal, and that its rating claims nothing false.
+fn is_rated_truly(truth: &Truth, space: &Space, Rated { walk, rating }: &Rated) -> Check {
+    let (network, route) = (truth.network, route(space, walk));
+    let is_legal = network.starts().any(|start| start.start == route.start)
+        && route.edges.iter().zip(network.nodes(&route)).all(|(&edge, at)| network.edges[edge].from == at)
+        && network.is_goal[network.end(&route)];
+    ensure(is_legal, || format!("{route:?} is no solution"))?;
+    ensure(!rating.is_best || truth.is_as_good_as_any(&route), || format!("{route:?} is called best"))?;
+    let best = network.cost(&truth.best[0]);
+    let holds = |bound| match network.objective {
+        Objective::MinSum | Objective::MinMax => bound <= best,
+        Objective::MaxSum | Objective::MaxMin => bound >= best,
+    };
+    ensure(rating.bound.is_none_or(holds), || format!("{rating:?}, but the best costs {best}"))?;
+    ensure(!rating.is_best || rating.bound == Some(best), || format!("{rating:?} for a cost of {best}"))
+}
+
+#[test]
+fn any_solution_is_legal_and_claims_nothing_false() {
+    let (solved, unproved) = (Cell::new(0), Cell::new(0));
+    for_all(600, Network::misleading, |network, case, rng| {
+        let truth = Truth::of(network);
+        if truth.is_unbounded {
+            return Ok(());
+        }
+        on_each_engine(rng, None, |settings, rng| {
+            let patience = Patience {
+                exact: pick(rng, [0, 0, 0, 100]),
+                guided: pick(rng, [0, 100]),
+                derived: pick(rng, [0, 1 << 20]),
+                improving: pick(rng, [0, 8, 100]),
+                bounding: pick(rng, [0, 3, 100]),
+            };
+            let space = told(case, Space::new(case, settings).and_then(|space| space.doubting_estimate()))?;
+            let Some(rated) = told(case, Solver::new(&space).any(patience))? else {
+                return truth.accepts(None);
+            };
+            solved.set(solved.get() + 1);
+            unproved.set(unproved.get() + u32::from(!rated.rating.is_best));
+            is_rated_truly(&truth, &space, &rated)
+        })
+    });
+    assert!(unproved.get() >= solved.get() / 20, "only {unproved:?} of {solved:?} were left unproved");
 }
 
 #[test]

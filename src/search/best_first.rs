@@ -1,12 +1,14 @@
 //! Dijkstra's search, and A* when it is given an estimate.
 //!
 //! It serves the three objectives that have a [`Score`]. States of equal priority are expanded in batches.
+//! Which of the best solutions that finds is an accident of the frontier, so A* goes on to [settle the ties](ties).
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::checkpoint::Schedule;
 use super::objective::Score;
 use super::table::NONE;
+use super::ties::{self, Solved};
 use super::tree::{Improved, Tree};
 use super::{
     Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, Successors, System, answers,
@@ -25,10 +27,12 @@ struct Bucket {
 }
 
 pub struct BestFirst<'a, S: System + 'a> {
+    system: &'a S,
     profile: Profile,
     resources: Resources<'a>,
     worker: S::Worker<'a>,
     uses_estimate: bool,
+    settles_ties: bool,
     tree: Tree<'a, S>,
     frontier: BTreeMap<Bucket, VecDeque<u32>>,
     /// The batch taken from the frontier: the numbers, the states and their priority.
@@ -47,10 +51,12 @@ impl<'a, S: System> BestFirst<'a, S> {
         let name = if uses_estimate { "A*" } else { "cheapest first" };
         resources.log(|| format!("search: {name}; visited set: a hash table of whole states"));
         let mut search = Self {
+            system,
             profile,
             resources,
             worker: system.worker(),
             uses_estimate,
+            settles_ties: uses_estimate,
             tree: Tree::new(system, profile.objective),
             frontier: BTreeMap::new(),
             taken: vec![NONE],
@@ -66,6 +72,12 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(search)
     }
 
+    /// Makes it find the first best solution in move order, as A* always does. It is for "min-sum".
+    pub fn in_move_order(self) -> Self {
+        debug_assert_eq!(self.profile.objective, Objective::MinSum);
+        Self { settles_ties: true, ..self }
+    }
+
     pub fn solve(mut self, checkpoint: Checkpoint) -> Run<Found> {
         let thresholds = self.resources.thresholds;
         let mut schedule = Schedule::new(checkpoint, thresholds.prove_after);
@@ -73,7 +85,8 @@ impl<'a, S: System> BestFirst<'a, S> {
             let tested =
                 answers(self.taken.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
             if let Some(at) = self.answers.iter().position(|&answer| answer != 0) {
-                return self.tree.path_to(self.taken[at]).map(Found::Goal);
+                let goal = self.taken[at];
+                return self.conclude(goal, &mut schedule);
             }
             tested.map_err(|failure| self.blame(self.taken[failure.at], failure))?;
             if schedule.calls_off(self.progress()).map_err(|halt| halt.after(self.progress()))? {
@@ -131,6 +144,17 @@ impl<'a, S: System> BestFirst<'a, S> {
         let numbers = (0..self.tree.len()).filter(wanted);
         let states = numbers.clone().flat_map(|number| self.tree.state(number as u32)).copied().collect();
         Ok((states, numbers.map(|number| expanded.get(number) == Some(&true)).collect()))
+    }
+
+    fn conclude(self, goal: u32, schedule: &mut Schedule) -> Run<Found> {
+        let Self { system, uses_estimate, settles_ties, tree, frontier, .. } = self;
+        let path = tree.path_to(goal)?;
+        if !settles_ties {
+            return Ok(Found::Goal(path));
+        }
+        drop(frontier);
+        let cost = tree.score(goal);
+        ties::settle(system, Solved { path, cost, known: tree.into_costs(), uses_estimate }, schedule)
     }
 
     fn progress(&self) -> Progress {

@@ -18,11 +18,6 @@ pub enum Decision {
     CallOff,
 }
 
-impl Decision {
-    /// Go on, and never pause again.
-    pub const FINISH: Self = Self::GoOnUntil(u64::MAX);
-}
-
 /// A checkpoint, and when it is next due.
 pub(super) struct Schedule<'a> {
     checkpoint: Checkpoint<'a>,

@@ -2,10 +2,12 @@
 //!
 //! Every set of states here is exact: it holds whole states or a perfect index of them.
 
+mod ancestors;
 pub mod best_first;
 pub mod bfs;
 mod checkpoint;
 pub mod deepening;
+mod descent;
 pub mod graph;
 pub mod guided;
 mod hashed;
@@ -19,6 +21,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;
+mod ties;
 mod tree;
 mod visited;
 

@@ -47,6 +47,15 @@ impl Table {
         Ok(())
     }
 
+    /// The key's number, if it has one.
+    #[inline]
+    pub fn find(&self, key: &[u64]) -> Option<usize> {
+        if self.len == 0 {
+            return None;
+        }
+        self.probe(key, hash(key)).ok().map(|number| number as usize)
+    }
+
     /// Fills `numbers` with the number of each key, or [`NONE`]. Some room must have been reserved.
     pub fn find_all(&self, keys: &[u64], numbers: &mut [u32]) {
         self.prefetch(keys);

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::ancestors::Ancestors;
 use super::best_first::BestFirst;
 use super::graph::{NONE, StateGraph};
 use super::optimal::Optimal;
@@ -88,7 +89,7 @@ fn fewest_moves(n: u64) -> u32 {
 }
 
 fn never(_: Progress) -> Run<Decision> {
-    Ok(Decision::FINISH)
+    Ok(Decision::GoOnUntil(u64::MAX))
 }
 
 #[test]
@@ -103,8 +104,27 @@ fn every_search_finds_a_shortest_solution() {
         assert_eq!(graph.distances_to_goal().unwrap()[0], best.1);
         assert_eq!(graph.number_of(&[1000]).unwrap(), NONE);
         let first = Optimal::new(&graph).unwrap().solutions(1).unwrap().remove(0);
-        assert_eq!(Found::Goal(first), bfs::shortest(&system, &mut never).unwrap());
+        let first = Found::Goal(first);
+        assert_eq!(bfs::shortest(&system, &mut never).unwrap(), first);
+        assert_eq!(deepening::solve(&system).unwrap(), first);
+        // This is also the room for the states that the first search did not meet.
+        for best_first_states in [0, 1, 5, 1 << 31] {
+            let thresholds = Thresholds { best_first_states, ..system.thresholds };
+            let system = Counting { thresholds, ..Counting::new(1000, goal, threads) };
+            let search = BestFirst::new(&system, false).unwrap().in_move_order();
+            assert_eq!(search.solve(&mut never).unwrap(), first);
+        }
     }
+}
+
+#[test]
+fn ancestors_are_those_pushed_and_not_taken_off() {
+    let mut ancestors = Ancestors::new(2);
+    (0..3000).for_each(|n| ancestors.push(&[n % 7, n]));
+    ancestors.truncate(1000);
+    ancestors.push(&[2500 % 7, 2500]);
+    let held: Vec<_> = (0..4000).filter(|&n| ancestors.contains(&[n % 7, n])).collect();
+    assert_eq!(held, (0..1000).chain([2500]).collect::<Vec<_>>());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::objective::Score;
 use super::path::retrace;
 use super::table::{NONE, Table};
+use super::ties::Costs;
 use super::{Failure, Objective, Path, Successors, System};
 use crate::limits::{Halt, Limit, Run};
 
@@ -104,6 +105,11 @@ impl<'a, S: System> Tree<'a, S> {
         let backwards: Vec<_> = std::iter::successors(Some(number), parent).collect();
         let forms = backwards.iter().rev().map(|&number| self.table.key(number));
         retrace(self.system, forms, |cost| self.objective.extend(0, cost))
+    }
+
+    /// Forgets the paths, and keeps what they cost.
+    pub fn into_costs(self) -> Costs {
+        Costs { table: self.table, scores: self.scores }
     }
 
     /// Adds to an error the path to the state where it arose.

@@ -75,6 +75,7 @@ scripts!(
     reasons,
     questions,
     any,
+    ties,
     check,
     warnings,
     pictures,

@@ -1,0 +1,170 @@
+//! A depth-first search in move order, for the first solution that repeats no state and costs at most a bound.
+//!
+//! It is a round of [IDA*](super::deepening), and it [settles the ties](super::ties) of A*, so the two give one answer.
+
+use super::ancestors::Ancestors;
+use super::objective::Score;
+use super::{Expand, Failure, Path, Successors, System, answers};
+use crate::limits::{Halt, Run};
+
+/// How a search under one bound ended.
+pub enum Round {
+    Goal(Path),
+    /// This is the least bound that would let it go further.
+    CutOff(Score),
+    Exhausted,
+    /// The caller quit.
+    Abandoned,
+}
+
+/// What the caller says of a state that the search has come to.
+pub enum Visit {
+    Enter,
+    Skip,
+    Quit,
+}
+
+/// A move that has yet to be tried.
+struct Branch {
+    /// How many choices come before it.
+    depth: usize,
+    choice: u32,
+    /// The cost of the path that ends with it.
+    spent: Score,
+}
+
+pub struct Descent<'a, S: System + 'a> {
+    system: &'a S,
+    worker: S::Worker<'a>,
+    uses_estimate: bool,
+    bound: Score,
+    /// The least total that has passed the bound.
+    higher: Option<Score>,
+    path: Path,
+    ancestors: Ancestors,
+    /// The last is the next to be tried.
+    branches: Vec<Branch>,
+    /// For each branch, the state that it leads to and then that state's key.
+    words: Vec<u64>,
+    successors: Successors,
+    /// For each successor, unless it has failed.
+    estimates: Vec<Option<Score>>,
+    answers: Vec<u64>,
+    /// The first error, and the path to it. A state that fails is a dead end, and the search goes on.
+    error: Option<(Halt, Path)>,
+}
+
+impl<'a, S: System> Descent<'a, S> {
+    pub fn new(system: &'a S, uses_estimate: bool, bound: Score) -> Self {
+        Self {
+            system,
+            worker: system.worker(),
+            uses_estimate,
+            bound,
+            higher: None,
+            path: Path::default(),
+            ancestors: Ancestors::new(system.profile().width),
+            branches: Vec::new(),
+            words: Vec::new(),
+            successors: Successors::new(system),
+            estimates: Vec::new(),
+            answers: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// `visit` is given the key of each state within the bound and the cost of the path to it. It must poll the limits.
+    pub fn search(&mut self, mut visit: impl FnMut(&[u64], Score) -> Run<Visit>) -> Run<Round> {
+        let width = self.system.profile().width;
+        let started = self.successors.start(self.system, &mut self.worker);
+        self.branch_out(started, None)?;
+
+        let mut current = vec![0; 2 * width];
+        while let Some(Branch { depth, choice, spent }) = self.branches.pop() {
+            let rest = self.words.len() - current.len();
+            current.copy_from_slice(&self.words[rest..]);
+            self.words.truncate(rest);
+            let (state, key) = current.split_at(width);
+            match visit(key, spent)? {
+                Visit::Enter => {}
+                Visit::Skip => continue,
+                Visit::Quit => return Ok(Round::Abandoned),
+            }
+            self.path.0.truncate(depth);
+            self.path.0.push(choice);
+            self.ancestors.truncate(depth);
+            self.ancestors.push(key);
+
+            let mut is_goal = [0];
+            let tested = self.worker.goals(state, &mut is_goal);
+            if tested.is_ok() && is_goal != [0] {
+                return Ok(Round::Goal(std::mem::take(&mut self.path)));
+            }
+            let expanded = tested.and_then(|()| self.worker.expand(state, 1, &mut self.successors));
+            self.branch_out(expanded, Some(spent))?;
+        }
+        Ok(self.higher.map_or(Round::Exhausted, Round::CutOff))
+    }
+
+    /// The first error that the search has met.
+    pub fn into_error(self) -> Option<Halt> {
+        self.error.map(|(error, path)| self.system.blame(error, &path))
+    }
+
+    /// Makes branches of the successors of the path's end, which cost `before` to reach, or else of the starts.
+    fn branch_out(&mut self, expanded: Result<(), Failure>, before: Option<Score>) -> Run<()> {
+        if let Err(failure) = expanded {
+            return self.note(failure);
+        }
+        self.estimate()?;
+        for (choice, &estimate) in self.estimates.iter().enumerate().rev() {
+            let Some(estimate) = estimate else { continue };
+            let spent = before.map_or(0, |before| before + self.successors.cost(choice) as Score);
+            let total = spent.saturating_add(estimate);
+            let key = self.successors.key(choice);
+            if self.higher.is_some_and(|higher| higher <= total) || self.ancestors.contains(key) {
+                continue;
+            }
+            if total > self.bound {
+                self.higher = Some(total);
+                continue;
+            }
+            self.branches.push(Branch { depth: self.path.0.len(), choice: choice as u32, spent });
+            self.words.extend_from_slice(self.successors.state(choice));
+            self.words.extend_from_slice(key);
+        }
+        Ok(())
+    }
+
+    fn estimate(&mut self) -> Run<()> {
+        let count = self.successors.len();
+        self.estimates.clear();
+        if !self.uses_estimate {
+            self.estimates.resize(count, Some(0));
+        }
+        while self.estimates.len() < count {
+            let done = self.estimates.len();
+            let states = &self.successors.states()[done * self.successors.width()..];
+            let estimated =
+                answers(count - done, &mut self.answers, |out| self.worker.estimates(states, out));
+            self.estimates.extend(self.answers.iter().map(|&answer| Some((answer as i64).max(0) as Score)));
+            if let Err(failure) = estimated {
+                self.note(Failure { successor: Some(self.estimates.len() as u32), ..failure })?;
+                self.estimates.push(None);
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps an error if it is the first, and passes on a stop.
+    #[cold]
+    fn note(&mut self, Failure { successor, halt, .. }: Failure) -> Run<()> {
+        if let Halt::Stopped(_) = halt {
+            return Err(halt);
+        }
+        if self.error.is_none() {
+            self.error = Some((halt, Path(self.path.0.iter().copied().chain(successor).collect())));
+        }
+        Ok(())
+    }
+}
