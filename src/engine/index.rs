@@ -30,7 +30,7 @@ impl Space<'_> {
         }
         let index = index.filter(|_| self.compiled(function).is_some());
         self.log(|| match &index {
-            Some(index) => format!("index: {}", counted(index.size, "place")),
+            Some(index) => format!("index: {}, by {}", counted(index.size, "place"), index.kind()),
             None => "index: none is dense enough".into(),
         });
         Ok(index)

@@ -21,6 +21,10 @@ struct NumberedBox {
 }
 
 impl Boxes {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// The boxes must all differ, and between them hold every state that is to be covered.
     pub(super) fn number(
         graph: &mut Graph,

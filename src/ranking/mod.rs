@@ -100,6 +100,21 @@ impl Ranking<Reachable> {
 }
 
 impl<Coverage> Ranking<Coverage> {
+    /// What its digits are, as it follows "by".
+    pub fn kind(&self) -> String {
+        let loose = match &self.numbering.scheme {
+            _ if self.loose.is_empty() && !self.arrays.is_empty() => None,
+            Scheme::Boxes(boxes) if boxes.len() == 1 => Some("bounds"),
+            Scheme::Boxes(_) => Some("thin boxes"),
+            Scheme::Quotients(_) => Some("invariants"),
+        };
+        (!self.arrays.is_empty())
+            .then_some("the ranks of arrangements")
+            .into_iter()
+            .chain(loose)
+            .join(" and ")
+    }
+
     /// The state that has this rank, unless the rank falls in a gap. It is inside its types, but need not be
     /// reachable.
     #[cfg_attr(not(test), allow(dead_code, reason = "a forward search keeps its states in its queue"))]

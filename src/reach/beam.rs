@@ -52,10 +52,6 @@ struct Beam<'a> {
     histories: Vec<History>,
 }
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// `None` if a beam wide enough for every state has found nothing.
 pub fn search(workshop: Workshop, starts: &[Vec<Place>]) -> Metered<Option<Route>> {
     let Workshop { shelf, meter, .. } = workshop;
@@ -92,10 +88,8 @@ fn overlapping_patterns(workshop: Workshop) -> Metered<Bound> {
     let model = &workshop.shelf.model;
     let widest = model.tokens.iter().map(|places| places.len()).max().unwrap_or(2);
     let size = (GUIDE_SIZE.log(widest as f64) as usize).saturating_sub(model.hubs).max(1);
-    let size = knob("SIZE", size);
     let affinity = Affinity::new(model, Charge::Always);
-    let groups =
-        (0..knob("OVERLAP", OVERLAP)).flat_map(|variant| affinity.groups(model, size, variant)).unique();
+    let groups = (0..OVERLAP).flat_map(|variant| affinity.groups(model, size, variant)).unique();
     let indices = groups
         .filter_map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()))
         .collect_vec();

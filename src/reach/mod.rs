@@ -29,5 +29,5 @@ mod tree;
 pub use deepening::{Estimate, Estimator};
 pub use library::{Key, Library, Store};
 pub use model::{Binding, Misfit, Model};
-pub use planner::{Method, Planner, Verdict};
+pub use planner::{Bounds, Method, Planner, Verdict};
 pub use tree::Route;

@@ -29,11 +29,13 @@ const FIRST_BYTES: u64 = 64 << 20;
 /// How best solutions are searched for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Method {
-    /// From both ends where short cycles abound, and else by IDA*.
+    /// By IDA*, unless short cycles abound. Then from both ends, or failing that by A*.
     #[default]
     Suited,
     Deepening,
     Meeting,
+    /// The caller's own A*, with [`Bounds`].
+    BestFirst,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,6 +46,16 @@ pub enum Verdict {
     Undecided,
     /// More work will not, or would pass the limit on states or on memory.
     GivenUp,
+}
+
+/// The bounds for a model's states, which get better as tables are built.
+pub struct Bounds(Arc<Shelf>);
+
+impl Bounds {
+    pub fn current(&self) -> impl Fn(&[Place]) -> u32 + use<> {
+        let tables = lock(&self.0.stock).tables();
+        move |state| tables.bound(state)
+    }
 }
 
 pub struct Planner<'a> {
@@ -111,6 +123,25 @@ impl<'a> Planner<'a> {
             || !self.has_cycles() && (self.shelf.survey.goals.is_some() || self.bound > depth + 1)
     }
 
+    /// The bounds, if IDA* would drown in short cycles and yet they see much further than a plain search that has got
+    /// to this cost. A* with them is then likely to beat it.
+    pub fn bounds_for_best_first(&self, depth: u32) -> Option<Bounds> {
+        let bounds = Bounds(self.shelf.clone());
+        let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
+        let is_suited = self.meeting.is_none() && self.has_cycles() && least / 2 > depth;
+        (is_suited || self.method == Method::BestFirst).then_some(bounds)
+    }
+
+    /// Builds the tables that are paid for by the work of the caller's own search.
+    pub fn invest(&mut self, work: u64) -> Run<Verdict> {
+        self.searching(|planner| {
+            planner.meter.ceiling = u64::MAX;
+            let mut stock = lock(&planner.shelf.stock);
+            stock.credit += work;
+            stock.invest(planner.workshop(), 0).map(|_| Verdict::Undecided)
+        })
+    }
+
     /// The work that it should have had by the time that the plain search has so many states. Where it is promising
     /// that grows fast, so that the plain search stays small, but not past what the plain search needs to finish.
     pub fn allowance(&self, states: u64, depth: u32) -> u64 {
@@ -150,8 +181,11 @@ impl<'a> Planner<'a> {
     pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
         self.searching(|planner| {
             planner.meter.ceiling = allowance;
-            beam::search(planner.workshop(), &planner.starts)
-                .map(|found| found.map_or(Verdict::GivenUp, Verdict::Solved))
+            let found = beam::search(planner.workshop(), &planner.starts);
+            let tables = lock(&planner.shelf.stock).tables();
+            planner.bound =
+                planner.starts.iter().map(|start| tables.bound(start)).min().unwrap_or(0).max(planner.bound);
+            found.map(|found| found.map_or(Verdict::GivenUp, Verdict::Solved))
         })
     }
 
@@ -190,6 +224,7 @@ impl<'a> Planner<'a> {
             self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
         let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Verdict::Impossible) };
         self.bound = self.bound.max(least);
+        self.meter.depth = self.bound.into();
         if self.bound > MAX_BUDGET {
             return Ok(Verdict::GivenUp);
         }

@@ -2,6 +2,7 @@
 //! [`Derived`] searches to take their turn. Whichever ends first gives the answer, which is the same from either.
 
 use super::derived::{Conclusion, Derived};
+use super::informed::Informed;
 use crate::engine::Space;
 use crate::limits::{Bound, Halt, Limit, Progress, Run};
 use crate::search::best_first::BestFirst;
@@ -10,6 +11,12 @@ use crate::search::{Decision, Found, Objective, Path, System, bfs, deepening};
 /// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
 /// it can give a better reason.
 const STATES_FOR_A_REASON: u64 = 1 << 22;
+
+/// The most work that the derived searches may do, for each state that the plain one may find.
+const WORK_PER_PATIENCE: u64 = 16;
+
+/// The work of A* for each state, half of which it had done by its last pause.
+const WORK_PER_STATE: u64 = 16;
 
 pub enum Ending {
     Solved(Path),
@@ -33,10 +40,21 @@ pub struct Race<'a> {
     progress: Progress,
     /// The cost that the plain search has shown no solution to beat, as of its last stop. It is 0 for none.
     reached: i64,
+    /// Whether the plain search is cheapest first, which takes any of the best solutions unless it has a rival.
+    is_free_to_choose: bool,
+    /// The search that is to take over from the plain one, once that has been called off.
+    successor: Option<Successor<'a>>,
+}
+
+enum Successor<'a> {
+    /// The same again, but no longer free to choose.
+    InMoveOrder,
+    Informed(Informed<'a>),
 }
 
 impl<'a> Race<'a> {
     pub fn new(space: &'a Space<'a>, is_disproved: &'a (dyn Fn() -> Run<bool> + Sync)) -> Self {
+        let profile = space.profile();
         Self {
             space,
             is_disproved,
@@ -44,6 +62,8 @@ impl<'a> Race<'a> {
             ending: None,
             progress: Progress::default(),
             reached: 0,
+            successor: None,
+            is_free_to_choose: !profile.counts_moves() && !profile.has_estimate,
         }
     }
 
@@ -82,13 +102,42 @@ impl<'a> Race<'a> {
 
     fn in_turns(&mut self, patience: u64) -> Run<Ending> {
         let (space, profile) = (self.space, self.space.profile());
-        let mut mark = space.settings.thresholds.search.prove_after;
+        let (mut mark, is_free) = (space.settings.thresholds.search.prove_after, self.is_free_to_choose);
         let mut checkpoint = |progress| self.pause(progress, &mut mark, patience);
-        let found = match profile.counts_moves() && !profile.has_estimate {
-            true => bfs::shortest(space, &mut checkpoint),
-            false => BestFirst::new(space, true)?.solve(&mut checkpoint),
+        let found = if profile.counts_moves() && !profile.has_estimate {
+            bfs::shortest(space, &mut checkpoint)
+        } else if is_free {
+            BestFirst::new(space, true)?.solve(&mut checkpoint)
+        } else {
+            BestFirst::new(space, true)?.in_move_order().solve(&mut checkpoint)
         };
-        found.inspect_err(|halt| self.learn_from(halt)).map(|found| self.conclude(found))
+        let found = found.inspect_err(|halt| self.learn_from(halt))?;
+        match self.successor.take().filter(|_| found == Found::CalledOff) {
+            None => Ok(self.conclude(found)),
+            Some(Successor::InMoveOrder) => self.in_turns(patience),
+            Some(Successor::Informed(informed)) => self.best_first(informed, patience),
+        }
+    }
+
+    /// A* with the derived bounds. If it has no room for all its states, the plain search still may.
+    fn best_first(&mut self, informed: Informed, patience: u64) -> Run<Ending> {
+        let mut checkpoint = |progress: Progress| {
+            self.derived.invest(progress.states.saturating_mul(WORK_PER_STATE))?;
+            Ok(if progress.states < patience {
+                Decision::GoOnUntil(2 * progress.states)
+            } else {
+                Decision::CallOff
+            })
+        };
+        match BestFirst::new(&informed, true).and_then(|search| search.solve(&mut checkpoint)) {
+            Err(halt) if halt.is(Limit::Memory) || halt.is(Limit::States) => {
+                self.learn_from(&halt);
+                self.derived.end();
+                drop(informed);
+                self.in_turns(patience)
+            }
+            found => found.inspect_err(|halt| self.learn_from(halt)).map(|found| self.conclude(found)),
+        }
     }
 
     fn conclude(&mut self, found: Found) -> Ending {
@@ -106,10 +155,19 @@ impl<'a> Race<'a> {
             self.ending = Some(Ending::Disproved);
             return Ok(Decision::CallOff);
         }
-        // A case that follows one which needed tables will most likely need them too.
-        let is_urgent = self.space.settings.library.is_proven();
+        // A case that follows one which needed tables will most likely need them too. But when a rival appears decides
+        // which answer a free search gives, so there it must not depend on other cases.
+        let is_urgent = !self.is_free_to_choose && self.space.settings.library.is_proven();
         self.derived.prepare(if is_urgent { u64::MAX } else { steps_earned(self.progress) })?;
-        match self.derived.advance(self.progress)? {
+        if self.derived.is_running() && std::mem::take(&mut self.is_free_to_choose) {
+            self.successor = Some(Successor::InMoveOrder);
+            return Ok(Decision::CallOff);
+        }
+        if let Some(informed) = self.derived.informed(self.progress) {
+            self.successor = Some(Successor::Informed(informed));
+            return Ok(Decision::CallOff);
+        }
+        match self.derived.advance(self.progress, patience.saturating_mul(WORK_PER_PATIENCE))? {
             Some(Conclusion::Solved(path)) => {
                 self.ending = Some(Ending::Solved(path));
                 return Ok(Decision::CallOff);
@@ -140,6 +198,9 @@ impl<'a> Race<'a> {
         self.derived.bound = bound;
         if patience < u64::MAX {
             return Ok(Ending::Unfinished);
+        }
+        if self.is_free_to_choose {
+            return result;
         }
         self.derived.prepare(u64::MAX)?;
         let mut allowance = 1 << 16;

@@ -1,7 +1,10 @@
 //! The searches of [`reach`](crate::reach) on one case: when they may begin, and their routes as paths.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
+use super::informed::Informed;
 use crate::actions::{Actions, Obstacle, cells_of, packed};
 use crate::engine::{MAX_STEPS, Space, Strategy};
 use crate::limits::{Progress, Run};
@@ -27,7 +30,7 @@ enum Stage<'a> {
 
 struct Attempt<'a> {
     actions: Actions,
-    binding: Binding,
+    binding: Arc<Binding>,
     planner: Planner<'a>,
     /// Whether the author's estimate can be asked about the model's states.
     has_estimate: bool,
@@ -57,6 +60,19 @@ impl<'a> Derived<'a> {
     /// Whether it is likely to do better than a plain search that has got this far.
     pub fn is_promising(&self, plain: Progress) -> bool {
         matches!(&self.stage, Stage::Running(attempt) if attempt.planner.is_promising(attempt.depth(plain)))
+    }
+
+    /// The case with the derived bounds as its estimate, if A* on that is likely to do better than a plain search that
+    /// has got this far.
+    pub fn informed(&self, plain: Progress) -> Option<Informed<'a>> {
+        let Stage::Running(attempt) = &self.stage else { return None };
+        let bounds = attempt.planner.bounds_for_best_first(attempt.depth(plain))?;
+        Some(Informed { space: self.space, binding: attempt.binding.clone(), bounds })
+    }
+
+    /// Builds the tables that so much work by A* pays for.
+    pub fn invest(&mut self, work: u64) -> Run<()> {
+        self.search(|attempt, _| attempt.planner.invest(work)).map(drop)
     }
 
     /// Lets go of its tables, and does no more.
@@ -101,12 +117,12 @@ impl<'a> Derived<'a> {
         Ok(())
     }
 
-    /// Does its share of the work, beside a plain search that has got this far.
-    pub fn advance(&mut self, plain: Progress) -> Run<Option<Conclusion>> {
+    /// Does its share of the work, beside a plain search that has got this far, but no more than `most`.
+    pub fn advance(&mut self, plain: Progress, most: u64) -> Run<Option<Conclusion>> {
         let eagerness = self.space.settings.thresholds.eagerness;
         self.search(|attempt, space| {
             let allowance = attempt.planner.allowance(plain.states, attempt.depth(plain));
-            attempt.advance(space, allowance.saturating_mul(eagerness))
+            attempt.advance(space, allowance.saturating_mul(eagerness).min(most))
         })
     }
 
@@ -172,7 +188,7 @@ impl<'a> Attempt<'a> {
         let has_estimate = model.is_whole && space.profile().has_estimate;
         let resources = Resources { threads: settings.threads(), ..space.resources() };
         let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method);
-        Self { actions, binding, planner, has_estimate }
+        Self { actions, binding: binding.into(), planner, has_estimate }
     }
 
     /// The cost that a plain search has got to, in the model's costs.

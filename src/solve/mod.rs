@@ -4,6 +4,7 @@ mod any;
 mod best;
 mod derived;
 mod facts;
+mod informed;
 mod reason;
 mod tally;
 
