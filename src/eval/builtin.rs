@@ -96,6 +96,7 @@ pub fn apply_builtin(
         Builtin::Contains(depth) => {
             Value::Int(find(b, a, &mut Items::from_elem(Value::Int(-1), *depth)).into())
         }
+        Builtin::OnText(function) => super::text::apply(machine, *function, arguments, span)?,
         Builtin::Text(ty) => text(&a.show(ty), span)?,
         Builtin::Join(ty) => {
             machine.reserve(items.len().saturating_sub(1).saturating_mul(b.items().len()), span)?;

@@ -7,6 +7,7 @@ mod expression;
 pub mod integer;
 mod moves;
 mod statement;
+mod text;
 
 use std::sync::{Arc, OnceLock, PoisonError};
 

@@ -100,7 +100,7 @@ fn check_methods(case: &Case, rng: &mut Rng, answers: &AtomicU64) -> Check {
         settings.thresholds.method = method;
         let space = told(case, Space::new(case, &settings))?;
         let mut derived = Derived::new(&space);
-        told(case, derived.prepare(1 << 20))?;
+        told(case, derived.prepare(1 << 22))?;
         let truth = match &truth {
             _ if !derived.is_running() => return Ok(()),
             Ok(truth) => truth,
@@ -167,7 +167,7 @@ fn a_beam_finds_only_solutions() {
         let settings = Settings { limits: Limits::new(Some(200_000), None, None), ..on_eval() };
         let space = told(case, Space::new(case, &settings))?;
         let mut derived = Derived::new(&space);
-        told(case, derived.prepare(1 << 20))?;
+        told(case, derived.prepare(1 << 22))?;
         let Some(Conclusion::Solved(path)) = told(case, derived.find_any(MAX_WORK))? else { return Ok(()) };
         found.fetch_add(1, Relaxed);
         let walk = told(case, space.replay(&path))?;

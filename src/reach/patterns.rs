@@ -103,6 +103,9 @@ impl Affinity {
     /// The best of some climbs, each of which swaps two tokens for as long as that helps.
     fn best_groups(&self, model: &Model, size: usize) -> Vec<Vec<usize>> {
         let (mut order, mut rng) = (Vec::from_iter(model.hubs..model.tokens.len()), Rng::with_seed(0));
+        if size == 1 {
+            return order.into_iter().map(|token| vec![token]).collect();
+        }
         let climbs = ((1 << 16) / (order.len() * order.len() * size).max(1)).clamp(1, 32);
         let mut best = (f64::MIN, Vec::new());
         for _ in 0..climbs {

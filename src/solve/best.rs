@@ -6,7 +6,7 @@ use super::informed::Informed;
 use crate::engine::Space;
 use crate::limits::{Bound, Halt, Limit, Progress, Run};
 use crate::search::best_first::BestFirst;
-use crate::search::{Decision, Found, Objective, Path, System, bfs, deepening};
+use crate::search::{Decision, Found, Objective, Path, Profile, System, bfs, deepening};
 
 /// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
 /// it can give a better reason.
@@ -158,7 +158,11 @@ impl<'a> Race<'a> {
         // A case that follows one which needed tables will most likely need them too. But when a rival appears decides
         // which answer a free search gives, so there it must not depend on other cases.
         let is_urgent = !self.is_free_to_choose && self.space.settings.library.is_proven();
-        self.derived.prepare(if is_urgent { u64::MAX } else { steps_earned(self.progress) })?;
+        self.derived.prepare(if is_urgent {
+            u64::MAX
+        } else {
+            steps_earned(self.progress, self.space.profile())
+        })?;
         if self.derived.is_running() && std::mem::take(&mut self.is_free_to_choose) {
             self.successor = Some(Successor::InMoveOrder);
             return Ok(Decision::CallOff);
@@ -223,9 +227,10 @@ impl<'a> Race<'a> {
     }
 }
 
-/// The steps that may be spent on finding actions, beside a plain search that has got this far. One that is large and
-/// still shallow is growing so fast that it will soon need them.
-fn steps_earned(Progress { depth, states }: Progress) -> u64 {
-    let haste = 64 / depth.clamp(1, 64) as u64;
-    states.saturating_mul((haste * haste).min(32))
+/// The steps that may be spent on a model, beside a plain search that has got this far. As a rule that is a few
+/// hundredths of its time. But one that is large and still shallow is growing so fast that it will soon need help.
+fn steps_earned(Progress { depth, states }: Progress, profile: Profile) -> u64 {
+    let is_breadth_first = profile.counts_moves() && !profile.has_estimate;
+    let each = (16.0 / depth as f64).powi(3).clamp(if is_breadth_first { 0.125 } else { 1.0 }, 32.0);
+    (states as f64 * each) as u64
 }

@@ -102,6 +102,11 @@ impl<'a> Derived<'a> {
                 return Ok(());
             }
         };
+        let needed = Model::steps_for(&actions).min(MAX_STEPS as u64);
+        if steps < needed {
+            self.stage = Stage::Waiting(needed);
+            return Ok(());
+        }
         let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
         self.stage =
             match Model::new(&actions, &starts, &|narrow| actions.goal(space, steps as usize, narrow))? {

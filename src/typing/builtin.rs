@@ -2,13 +2,15 @@
 
 use std::ops::RangeInclusive;
 
+use regex::Regex;
+
 use super::convert::{fits, unify};
-use super::rules::{Builtin, Expr, Kind, Reduction};
+use super::rules::{Builtin, Expr, Kind, Reduction, TextFunction};
 use super::scope::Checker;
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::tree::Name;
-use crate::value::Ty;
+use crate::value::{Relation, Ty, Value};
 
 const MANY: usize = usize::MAX;
 
@@ -26,19 +28,27 @@ const BUILTINS: &[(&str, &str, RangeInclusive<usize>)] = &[
     ("gcd", "a, b", 2..=2),
     ("inside", "array, i, j", 2..=MANY),
     ("int", "x", 1..=1),
+    ("ints", "text", 1..=1),
     ("is_prime", "n", 1..=1),
     ("isqrt", "n", 1..=1),
     ("join", "array, separator", 2..=2),
     ("len", "array", 1..=1),
+    ("lower", "text", 1..=1),
+    ("matches", "text, regex", 2..=2),
     ("max", "a, b", 1..=MANY),
     ("min", "a, b", 1..=MANY),
+    ("number", "text", 1..=1),
     ("popcount", "n", 1..=1),
+    ("replace", "text, old, new", 3..=3),
     ("reverse", "array", 1..=1),
     ("sort", "array", 1..=1),
+    ("split", "text, separator", 2..=2),
     ("sum", "array", 1..=1),
     ("text", "x", 1..=1),
     ("transpose", "rows", 1..=1),
     ("unique", "array", 1..=1),
+    ("upper", "text", 1..=1),
+    ("words", "text", 1..=1),
 ];
 
 /// Other languages' functions, and how to say the same.
@@ -91,6 +101,18 @@ impl Checker {
                 let (builtin, ty) = on_integers(name);
                 (builtin, integers.collect::<Checked<_>>()?, ty)
             }
+            "upper" | "lower" if first.ty == Ty::Char => (on_texts(name).0, vec![first.expr], Ty::Char),
+            "ints" | "number" | "words" | "split" | "matches" | "replace" | "upper" | "lower" => {
+                let texts = [first].into_iter().chain(arguments).map(|text| text.convert(&Ty::text()));
+                let (texts, (builtin, ty)) = (texts.collect::<Checked<Vec<_>>>()?, on_texts(name));
+                if let ("matches", [_, Expr { kind: Kind::Literal(pattern), span }]) = (*name, &texts[..]) {
+                    compile_regex(&pattern.show(&Ty::text()), *span)?;
+                }
+                (builtin, texts, ty)
+            }
+            "find" if are_texts(&first, &arguments[0]) => {
+                (Builtin::OnText(TextFunction::Find), vec![first.expr, arguments.remove(0).expr], Ty::Int)
+            }
             _ => on_array(name, first.array()?, arguments, span)?,
         };
         Ok(Typed::new(Kind::Builtin(builtin, arguments), span, ty))
@@ -119,6 +141,42 @@ fn on_integers(name: &str) -> (Builtin, Ty) {
         "divisors" => (Builtin::Divisors, Ty::Int.array()),
         _ => (Builtin::Chr, Ty::Char),
     }
+}
+
+fn on_texts(name: &str) -> (Builtin, Ty) {
+    let (function, ty) = match name {
+        "ints" => (TextFunction::Ints, Ty::Int.array()),
+        "number" => (TextFunction::Number, Ty::Int),
+        "words" => (TextFunction::Words, Ty::text().array()),
+        "split" => (TextFunction::Split, Ty::text().array()),
+        "matches" => (TextFunction::Matches, Ty::text().array()),
+        "replace" => (TextFunction::Replace, Ty::text()),
+        "upper" => (TextFunction::Upper, Ty::text()),
+        _ => (TextFunction::Lower, Ty::text()),
+    };
+    (Builtin::OnText(function), ty)
+}
+
+/// Whether `find` or `in` looks for a part of a text. An array written `['a', 'b']` is a list of texts instead.
+pub fn are_texts(whole: &Typed, part: &Typed) -> bool {
+    whole.ty.is_text() && part.ty.is_text() && !matches!(whole.expr.kind, Kind::Array(_))
+}
+
+/// `part in whole`, for two texts.
+pub fn is_part(whole: Typed, part: Typed, span: Span) -> Typed {
+    let place =
+        Expr { kind: Kind::Builtin(Builtin::OnText(TextFunction::Find), vec![whole.expr, part.expr]), span };
+    let zero = Expr { kind: Kind::Literal(Value::Int(0)), span };
+    Typed::new(Kind::Compare(Relation::Ge, place.into(), zero.into()), span, Ty::Bool)
+}
+
+pub fn compile_regex(pattern: &str, span: Span) -> Result<Regex, Diagnostic> {
+    Regex::new(pattern).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().next_back().unwrap_or_default().trim_start_matches("error: ");
+        Diagnostic::at(span, format!("this is not a regular expression: {cause}"))
+            .help("to match a sign such as `(` or `+` itself, put it in square brackets")
+    })
 }
 
 fn on_array(name: &str, array: Typed, mut rest: Vec<Typed>, span: Span) -> Checked<(Builtin, Vec<Expr>, Ty)> {

@@ -214,6 +214,9 @@ impl Checker {
     }
 
     fn membership(&mut self, wanted: Typed, array: Typed, span: Span) -> Checked<Typed> {
+        if super::builtin::are_texts(&array, &wanted) {
+            return Ok(super::builtin::is_part(array, wanted, span));
+        }
         let Kind::Range(range) = array.expr.kind else {
             let (array, wanted, depth) = super::builtin::search(array, wanted)?;
             return Ok(Typed::new(

@@ -19,6 +19,7 @@ use crate::spec::{self, Code, Placed, Spec, Text};
 use crate::syntax::Fragment;
 use crate::syntax::tree::{self, Name};
 use crate::value::{Enum, Ty};
+pub use builtin::compile_regex;
 use convert::Typed;
 use definition::Definition;
 use rules::{Body, Cases, Fact, Facts, Input, Move, Objective, Piece, Rules, Template, Variable};

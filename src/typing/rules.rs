@@ -300,6 +300,22 @@ pub enum Builtin {
     Text(Ty),
     /// Takes items of this type, and a separator.
     Join(Ty),
+    OnText(TextFunction),
+}
+
+/// A function whose arguments are all texts. `Upper` and `Lower` also take a character, and then give one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextFunction {
+    Ints,
+    Number,
+    Words,
+    Split,
+    Matches,
+    Replace,
+    Upper,
+    Lower,
+    /// Where the second text is part of the first, or -1.
+    Find,
 }
 
 #[derive(Clone, Debug)]

@@ -187,3 +187,24 @@ fn templates() {
     ];
     assert_templates(rows.iter().map(|(template, text)| (template.to_string(), *text)));
 }
+
+#[test]
+fn texts_are_taken_apart() {
+    assert_values(&[
+        ("ints('x=-3, y=+4..2-4 -07 --1 a−5')", "-3 4 2 4 -7 -1 -5"),
+        ("ints('-1-2')", "-1 2"),
+        ("len(ints('none'))", "0"),
+        ("number(' -12 ') + number('7') + number('+1')", "-4"),
+        ("join(words(' a  bc\\td '), '|')", "a|bc|d"),
+        ("join(split('a, b, , c', ', '), '|')", "a|b||c"),
+        ("len(split('', ','))", "1"),
+        ("join(matches('Valve AA to DD, II', '[A-Z][A-Z]'), '|')", "AA|DD|II"),
+        ("join(matches('é1 22', '\\\\d+'), '|')", "1|22"),
+        ("replace('aaa', 'aa', 'b') ++ replace('a.b', '.', '')", "baab"),
+        ("upper('straße') ++ lower('ÉA')", "STRASSEéa"),
+        ("upper('a') == 'A' and upper('ß') == 'ß' and lower(maze[0][0]) in 'rst'", "true"),
+        ("['III' in 'MIIIU', 'UU' in 'MIIIU', '' in 'MI', 'IU' not in 'MI']", "true false true true"),
+        ("[find('éMIIU', 'IU'), find('MI', 'MIU'), find('MI', 'I')]", "3 -1 1"),
+        ("'ab' in ['a', 'b']", "false"),
+    ]);
+}

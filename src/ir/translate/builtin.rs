@@ -6,7 +6,7 @@ use super::{Rows, Stop, Sym, Translator, Try};
 use crate::diagnostic::Span;
 use crate::eval::apply_builtin;
 use crate::ir::{Binary, Id, Interval, Unary};
-use crate::typing::rules::{Arithmetic, Builtin};
+use crate::typing::rules::{Arithmetic, Builtin, TextFunction};
 use crate::value::Value;
 
 /// The most values of an argument that a function is tabulated for.
@@ -23,7 +23,7 @@ impl Translator<'_> {
         let is_long = known.iter().flatten().any(|value| value.cells() > SHORT);
         let prefers_table = match builtin {
             Builtin::Find(_) | Builtin::Contains(_) => is_long,
-            _ => matches!(builtin, Builtin::Divisors | Builtin::Text(_)),
+            _ => matches!(builtin, Builtin::Divisors | Builtin::Text(_) | Builtin::OnText(_)),
         };
         if prefers_table && let Some(result) = self.tabulate(builtin, arguments, &known, span)? {
             return Ok(result);
@@ -54,7 +54,10 @@ impl Translator<'_> {
                     .collect_vec();
                 Ok(if *depth == 1 { position.remove(0) } else { self.array(position) })
             }
-            Builtin::Divisors | Builtin::Text(_) | Builtin::Join(_) => Err(self.gap(span)),
+            Builtin::OnText(TextFunction::Find) => self.find_part(a, b).map(Sym::Int),
+            Builtin::Divisors | Builtin::Text(_) | Builtin::Join(_) | Builtin::OnText(_) => {
+                Err(self.gap(span))
+            }
             _ => self.on_integers(builtin, a.int(), b.int()).map(Sym::Int),
         }
     }
@@ -217,6 +220,25 @@ impl Translator<'_> {
             is_found = self.graph.or(is_found, is_here);
         }
         Ok((is_found, position))
+    }
+
+    /// Where one text is first a part of another, or -1.
+    fn find_part(&mut self, whole: &Sym, part: &Sym) -> Try<Id> {
+        let (letters, wanted) = (self.items(whole)?, self.entries_of(part)?);
+        let (whole_len, part_len) = (self.len(whole), self.len(part));
+        let (room, mut place) = (self.graph.subtract(whole_len, part_len), self.graph.constant(-1));
+        for first in (0..=letters.len()).rev() {
+            self.spend(wanted.len())?;
+            let mut is_here = self.graph.within(room, Interval::new(first as i64, i64::MAX));
+            for (letter, (is_there, wanted)) in letters[first..].iter().zip(&wanted) {
+                let is_same = self.graph.equal(letter.int(), wanted.int());
+                let agrees = self.graph.select(*is_there, is_same, Id::TRUE);
+                is_here = self.graph.and(is_here, agrees);
+            }
+            let here = self.number(first);
+            place = self.graph.select(is_here, here, place);
+        }
+        Ok(place)
     }
 
     /// The indices of a cell in an array of this shape.

@@ -46,6 +46,12 @@ struct Draft {
 }
 
 impl Model {
+    /// About what it takes to make a model and to survey it, in the steps of [`Actions::derive`].
+    pub fn steps_for(actions: &Actions) -> u64 {
+        let (moves, places) = (actions.actions.len(), actions.bounds.iter().map(Codes::len).sum::<usize>());
+        (32 * moves * (places + moves / 4)) as u64
+    }
+
     /// `starts` are the cells of each start state. There must be one.
     pub fn new(
         actions: &Actions,

@@ -1,0 +1,93 @@
+//! The built-in functions on texts, which take real input apart.
+
+use std::cell::RefCell;
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::{Machine, check_size};
+use crate::diagnostic::{Diagnostic, Span, shorten};
+use crate::limits::Run;
+use crate::typing::compile_regex;
+use crate::typing::rules::TextFunction;
+use crate::value::{Ty, Value};
+
+/// How many compiled regular expressions a thread keeps.
+const KEPT_REGEXES: usize = 64;
+
+pub fn apply(machine: &mut Machine, function: TextFunction, arguments: &[Value], span: Span) -> Run<Value> {
+    let ty = if matches!(arguments[0], Value::Int(_)) { Ty::Char } else { Ty::text() };
+    let texts: Vec<_> = arguments.iter().map(|argument| argument.show(&ty)).collect();
+    let (text, other) = (texts[0].as_str(), texts.get(1).map_or("", String::as_str));
+    let refuse_empty = |name: &str| match other.is_empty() {
+        true => Err(Diagnostic::at(span, format!("`{name}` cannot look for an empty text"))),
+        false => Ok(()),
+    };
+    let value: Value = match function {
+        TextFunction::Ints => integers(text).map(|digits| number(digits, span)).collect::<Result<_, _>>()?,
+        TextFunction::Number => number(text.trim(), span)?,
+        TextFunction::Words => text.split_whitespace().map(Value::text).collect(),
+        TextFunction::Split => {
+            refuse_empty("split").map(|()| text.split(other).map(Value::text).collect())?
+        }
+        TextFunction::Matches => matches(text, other, span)?,
+        TextFunction::Replace => {
+            refuse_empty("replace")?;
+            machine.reserve(text.matches(other).count().saturating_mul(arguments[2].items().len()), span)?;
+            Value::text(&text.replace(other, &texts[2]))
+        }
+        TextFunction::Upper => recased(&arguments[0], &text.to_uppercase()),
+        TextFunction::Lower => recased(&arguments[0], &text.to_lowercase()),
+        TextFunction::Find => Value::Int(text.find(other).map_or(-1, |at| text[..at].chars().count() as i64)),
+    };
+    check_size(value.cells(), span)?;
+    Ok(value)
+}
+
+/// A character stays a character, and so stays as it is if its other case is several, as that of `ß` is.
+fn recased(before: &Value, after: &str) -> Value {
+    match (before, Value::text(after)) {
+        (Value::Int(_), after) if after.items().len() == 1 => after.items()[0].clone(),
+        (Value::Int(_), _) => before.clone(),
+        (_, after) => after,
+    }
+}
+
+/// Each run of digits, with the minus sign before it unless that follows a digit.
+fn integers(text: &str) -> impl Iterator<Item = &str> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let digits = end + text[end..].find(|c: char| c.is_ascii_digit())?;
+        let unsigned =
+            text[..digits].strip_suffix(['-', '−']).filter(|before| end == 0 || before.len() > end);
+        end = text[digits..].find(|c: char| !c.is_ascii_digit()).map_or(text.len(), |length| digits + length);
+        Some(&text[unsigned.map_or(digits, str::len)..end])
+    })
+}
+
+fn number(text: &str, span: Span) -> Result<Value, Diagnostic> {
+    use std::num::IntErrorKind::{NegOverflow, PosOverflow};
+    text.replacen('−', "-", 1).parse().map(Value::Int).map_err(|error: std::num::ParseIntError| {
+        let text = Value::text(&shorten(text, 40)).literal(&Ty::text());
+        match error.kind() {
+            PosOverflow | NegOverflow => {
+                Diagnostic::at(span, format!("overflow: {text} does not fit in 64 bits"))
+            }
+            _ => Diagnostic::at(span, format!("{text} is not an integer"))
+                .help("`ints` finds the integers in a longer text"),
+        }
+    })
+}
+
+fn matches(text: &str, pattern: &str, span: Span) -> Result<Value, Diagnostic> {
+    thread_local!(static COMPILED: RefCell<FxHashMap<String, Regex>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        if !compiled.contains_key(pattern) {
+            if compiled.len() == KEPT_REGEXES {
+                compiled.clear();
+            }
+            compiled.insert(pattern.to_owned(), compile_regex(pattern, span)?);
+        }
+        Ok(compiled[pattern].find_iter(text).map(|found| Value::text(found.as_str())).collect())
+    })
+}
