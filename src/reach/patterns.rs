@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::flood::{FAR, Flood, distance};
-use super::meter::{Meter, Metered};
+use super::meter::{Meter, Metered, Tab};
 use super::model::{BLOCKED, MAX_COST, Model, Place};
 use super::projection::{Charge, Index, Projection};
 use crate::search::memory::Pages;
@@ -32,9 +32,11 @@ impl Pattern {
     ) -> Metered<Pages<u8>> {
         let projection = Projection::new(model, &model.inverses(), index, charge);
         let mut flood = Flood::new(projection, Pages::new(index.size, meter.resources.limits)?);
-        model.each_goal_of(&index.tokens().collect_vec(), &mut |places| {
+        let mut tab = Tab::new(meter);
+        model.each_goal_of(&index.tokens().collect_vec(), |places| {
             flood.add_source(flood.projection.key(places.iter().copied()));
-        });
+            tab.add(0, 1)
+        })?;
         while !flood.is_over() {
             flood.advance(meter, threads)?;
         }
@@ -85,7 +87,15 @@ impl Affinity {
                     .collect()
             }
         };
-        Self((0..homes.len()).map(row).collect())
+        let mut rows: Vec<Vec<f64>> = (0..homes.len()).map(row).collect();
+        // Like tokens that are apart could each head for the same home.
+        let most = rows.iter().flatten().copied().fold(1.0, f64::max);
+        for (a, b) in
+            (0..rows.len()).tuple_combinations().filter(|&(a, b)| model.tokens[a] == model.tokens[b])
+        {
+            rows[a][b] += 4.0 * most;
+        }
+        Self(rows)
     }
 
     /// Parts the tokens that are no hubs into groups of `size`, and one of the rest, with much affinity in each. Each

@@ -16,7 +16,7 @@ struct Listing<'a> {
     /// How many more places may be tried.
     patience: usize,
     state: Vec<Place>,
-    visit: &'a mut dyn FnMut(&[Place]),
+    visit: &'a mut dyn FnMut(&[Place]) -> Option<()>,
 }
 
 impl Model {
@@ -24,13 +24,24 @@ impl Model {
     pub fn goal_states(&self, most: usize) -> Option<Vec<Vec<Place>>> {
         let (tokens, mut states) = (Vec::from_iter(0..self.tokens.len()), Vec::new());
         let patience = 4 * most * tokens.len().max(1);
-        self.list(&tokens, Orders::One, patience, &mut |state| states.push(state.to_vec()))?;
-        (states.len() <= most).then_some(states)
+        self.list(&tokens, Orders::One, patience, &mut |state| {
+            states.push(state.to_vec());
+            (states.len() <= most).then_some(())
+        })?;
+        Some(states)
     }
 
-    /// Visits the places that some tokens may have in a goal, perhaps more than once.
-    pub fn each_goal_of(&self, tokens: &[usize], visit: &mut dyn FnMut(&[Place])) {
-        self.list(tokens, Orders::All, usize::MAX, visit);
+    /// Visits the places that some tokens may have in a goal, perhaps more than once, until that fails.
+    pub fn each_goal_of<E>(
+        &self,
+        tokens: &[usize],
+        mut visit: impl FnMut(&[Place]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut failure = None;
+        self.list(tokens, Orders::All, usize::MAX, &mut |places| {
+            visit(places).map_err(|error| failure = Some(error)).ok()
+        });
+        failure.map_or(Ok(()), Err)
     }
 
     fn list(
@@ -38,7 +49,7 @@ impl Model {
         tokens: &[usize],
         orders: Orders,
         patience: usize,
-        visit: &mut dyn FnMut(&[Place]),
+        visit: &mut dyn FnMut(&[Place]) -> Option<()>,
     ) -> Option<()> {
         let mut listing = Listing { model: self, tokens, orders, patience, state: Vec::new(), visit };
         self.goals.iter().try_for_each(|goal| listing.extend(goal))
@@ -49,8 +60,7 @@ impl Listing<'_> {
     fn extend(&mut self, goal: &Places) -> Option<()> {
         let (model, at) = (self.model, self.state.len());
         let Some(&token) = self.tokens.get(at) else {
-            (self.visit)(&self.state);
-            return Some(());
+            return (self.visit)(&self.state);
         };
         let places = &model.tokens[token];
         let mut open: Vec<_> = places.clone().filter(|&place| goal.contains(place.into())).collect();
