@@ -20,6 +20,8 @@ use crate::search::Resources;
 const MAX_BUDGET: u32 = 2000;
 /// A round of less work than this is not worth threads.
 const SMALL_ROUND: u64 = 1 << 15;
+/// The work in which the derived searches should have caught up with the plain one.
+const TRIAL: u64 = 1 << 17;
 /// How many times its allowance a round that has begun may go on for.
 const OVERDRAFT: u64 = 4;
 /// A search from both ends is given up once its pages take this much memory for each state, beyond a first amount.
@@ -117,10 +119,12 @@ impl<'a> Planner<'a> {
         self.shelf.survey.has_short_cycles || lock(&self.shelf.stock).has_met_cycles()
     }
 
-    /// Whether it is likely to beat a plain search that has got to this cost.
+    /// Whether it is likely to beat a plain search that has got to this cost. Given few goals it is, unless the file's
+    /// estimate has taken that search much further than a fair trial has taken this one.
     pub fn is_promising(&self, depth: u32) -> bool {
-        self.meeting.is_some()
-            || !self.has_cycles() && (self.shelf.survey.goals.is_some() || self.bound > depth + 1)
+        let keeps_up = self.meter.work() < TRIAL || self.bound >= depth / 5 * 4;
+        let is_suited = self.shelf.survey.goals.is_some() && keeps_up || self.bound > depth + 1;
+        self.meeting.is_some() || is_suited && !self.has_cycles()
     }
 
     /// The bounds, if IDA* would drown in short cycles and yet they see much further than a plain search that has got

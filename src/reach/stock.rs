@@ -105,12 +105,12 @@ impl Stock {
         self.tables.bounds.first().map_or(0.0, |bound| bound.mean)
     }
 
-    /// Whether going back from the goal has met the same states over and over.
+    /// Whether, going back from the goal, the sequences have come to multiply much faster than the states.
     pub fn has_met_cycles(&self) -> bool {
-        self.tables
-            .perimeter
-            .last()
-            .is_some_and(|filter| filter.sequences() > 32 * filter.states() + (1 << 16))
+        let [.., before, _, last] = &self.tables.perimeter[..] else { return false };
+        let growth = |count: fn(&Filter) -> u64| (count(last) as f64 / count(before).max(1) as f64).ln();
+        last.sequences() > 3 * last.states() + (1 << 16)
+            && growth(Filter::states) < 0.8 * growth(Filter::sequences)
     }
 
     /// Builds what the credit pays for, with that of a search that is `expected` to take so much. Gives what is then
