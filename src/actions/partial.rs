@@ -100,10 +100,19 @@ impl<'a> Evaluator<'a> {
     /// Makes this the branch that [`Self::value`] speaks of. Its cube must not be empty.
     pub fn enter(&mut self, branch: &Branch) {
         self.steps += branch.cube.len() / 4;
-        if self.branch.cube != branch.cube {
-            self.asked.drain(..).for_each(|id| self.known[id.index()] = None);
-            self.branch = branch.clone();
+        if self.branch.cube == branch.cube {
+            return;
         }
+        // What is constant in a cube is so in each part of it.
+        let is_part = branch.cube.len() == self.branch.cube.len()
+            && branch.cube.iter().zip(self.branch.cube.iter()).all(|(&new, &old)| (new - old).is_empty());
+        self.steps += self.asked.len() / 4;
+        self.asked.retain(|id| {
+            let known = &mut self.known[id.index()];
+            known.take_if(|value| !is_part || !matches!(value, Partial::Constant(_)));
+            known.is_some()
+        });
+        self.branch = branch.clone();
     }
 
     pub fn value(&mut self, id: Id) -> Partial {
@@ -128,6 +137,10 @@ impl<'a> Evaluator<'a> {
             }
             Op::Select(condition, a, b) if let Partial::Constant(truth) = self.value(condition) => {
                 return self.value(if truth == 0 { b } else { a });
+            }
+            // The older operand is the start of a chain of conditions, and the rest need not be looked at.
+            Op::Binary(Binary::And, a, b) if let Partial::Constant(0) = self.value(a.min(b)) => {
+                return Partial::Constant(0);
             }
             _ => {}
         }
