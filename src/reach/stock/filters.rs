@@ -1,0 +1,101 @@
+//! An ever wider perimeter: how its filters grow, what the next costs, and its building.
+
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+
+use super::{BYTES_PER_WORK, Offer, Purchase, Stock, Workshop};
+use crate::limits::Limit;
+use crate::reach::flood::FAR;
+use crate::reach::library::Shelf;
+use crate::reach::meter::Metered;
+use crate::reach::model::Move;
+use crate::reach::perimeter::{Backward, Filter, Hashes};
+use crate::reach::sequences::Sequences;
+use crate::reach::tree::Tree;
+
+/// The bits for each state in a filter: as many as there is memory for.
+const BITS_EACH: [f64; 3] = [14.0, 9.0, 5.0];
+
+/// What it takes to search backward.
+pub struct Inverse {
+    moves: Vec<Move>,
+    sequences: Sequences,
+    hashes: Hashes,
+}
+
+impl Stock {
+    /// Whether, going back from the goal, the sequences have come to multiply much faster than the states.
+    pub fn has_met_cycles(&self) -> bool {
+        let [.., before, _, last] = &self.tables.perimeter[..] else { return false };
+        let growth = |count: fn(&Filter) -> u64| (count(last) as f64 / count(before).max(1) as f64).ln();
+        last.sequences() > 3 * last.states() + (1 << 16)
+            && growth(Filter::states) < 0.8 * growth(Filter::sequences)
+    }
+
+    /// About how many of something the filter of a radius will have, going by those that there are.
+    fn foresee(&self, shelf: &Shelf, radius: usize, count: fn(&Filter) -> u64) -> f64 {
+        let (filters, goals) = (&self.tables.perimeter, shelf.survey.goals.as_ref().map_or(0, Vec::len));
+        let dearest = shelf.model.moves.iter().map(|step| step.cost as usize).max().unwrap_or(1);
+        let (last, growth) = match filters.len().checked_sub(dearest + 1).map(|first| &filters[first..]) {
+            Some([first, .., last]) => (
+                count(last) as f64,
+                (count(last) as f64 / count(first).max(1) as f64).powf(1.0 / dearest as f64),
+            ),
+            _ => {
+                (filters.last().map_or(goals as u64, |last| count(last)) as f64, shelf.survey.branching + 1.0)
+            }
+        };
+        last * growth.powi((radius + 1 - filters.len().max(1)) as i32)
+    }
+
+    pub(super) fn offer_perimeter(&self, Workshop { library, shelf, .. }: Workshop) -> Option<Offer> {
+        shelf.survey.goals.as_ref().filter(|_| self.may_widen && !self.has_met_cycles())?;
+        let built = self.tables.perimeter.len();
+        // The first few show how fast they grow. After those, only one that beats the bounds is of use.
+        let is_small = self.foresee(shelf, built, Filter::sequences) < 2000.0;
+        let radius = if is_small { built } else { built.max(self.best_mean() as usize) };
+        let price = |radius| match library.stored(&shelf.model, &(radius, shelf.hashes.signature())) {
+            Some(bytes) => bytes as f64 / BYTES_PER_WORK,
+            None => self.foresee(shelf, radius, Filter::sequences) + 64.0,
+        };
+        (radius < FAR as usize).then(|| Offer {
+            purchase: Purchase::Perimeter(radius),
+            price: (built..=radius).map(price).sum(),
+        })
+    }
+
+    pub(super) fn widen_perimeter(
+        &mut self,
+        Workshop { library, shelf, meter }: Workshop,
+        most: usize,
+    ) -> Metered<()> {
+        let (model, goals) = (&shelf.model, shelf.survey.goals.as_deref().unwrap_or_default());
+        for radius in self.tables.perimeter.len()..=most {
+            let states = self.foresee(shelf, radius, Filter::states);
+            let sizes = BITS_EACH.map(|bits| Filter::words_for(states, bits));
+            let fits = |words: &usize| meter.resources.limits.claim(words.saturating_mul(9)).is_ok();
+            let words = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
+            if words > 1 << 12 {
+                meter.announce(&format!(
+                    "all that is within {radius} of the goal ({})",
+                    ByteSize(words as u64 * 8)
+                ));
+            }
+            let Inverse { moves, sequences, hashes } = self.inverse.get_or_insert_with(|| {
+                let moves = model.inverses();
+                Inverse {
+                    sequences: Sequences::new(model, &moves, self.effort),
+                    hashes: Hashes::new(model, &moves),
+                    moves,
+                }
+            });
+            let backward = Backward { tree: Tree { moves, sequences }, hashes, goals };
+            let build = || backward.fill(radius as u32, words, meter, meter.resources.threads);
+            let pages =
+                library.fetch(model, &(radius, hashes.signature()), meter, Filter::may_have_words, build)?;
+            self.tables.perimeter.push(Arc::new(Filter(pages)));
+        }
+        Ok(())
+    }
+}

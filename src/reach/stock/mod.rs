@@ -1,0 +1,170 @@
+//! The tables that have been built for a model, and which to build next.
+//!
+//! A table is bought with work: it is built once the searches have spent, or are about to spend, as much as it costs.
+//! So an easy case builds next to nothing, and no run spends much more on tables than on searching. Of the tables that
+//! promise a better bound than there is, the cheapest comes first.
+
+mod databases;
+mod filters;
+
+use std::sync::Arc;
+
+use super::bounds::{Bound, Source, Tables};
+use super::library::{Library, Shelf};
+use super::links::{Ends, Links};
+use super::meter::{Break, Meter, Metered};
+use super::model::Model;
+use super::projection::Index;
+use super::sequences::Sequences;
+use crate::limits::Limit;
+use databases::Grade;
+pub use databases::charge_for;
+use filters::Inverse;
+
+/// The credit that the first, smallest tables are bought with.
+const ADVANCE: u64 = 1 << 14;
+/// The efforts with which redundant sequences are looked for, at first and once a search is long.
+const EFFORTS: [usize; 2] = [1 << 19, 1 << 25];
+/// The most bounds that a search looks at, and how far the mean of one may lag behind the best.
+const MAX_BOUNDS: usize = 3;
+const MAX_LAG: f64 = 1.5;
+/// The bytes that are read from the store, or cleared, in one unit of work.
+const BYTES_PER_WORK: f64 = 32.0;
+
+pub struct Stock {
+    tables: Tables,
+    effort: usize,
+    /// `None` if there are no larger ones, or there is no room for them.
+    next_patterns: Option<Grade>,
+    /// The mean bound that each size of pattern has given.
+    means: Vec<f64>,
+    inverse: Option<Inverse>,
+    may_widen: bool,
+    has_links: bool,
+    /// What a beam goes by, where the bounds tell too few states apart.
+    pub guide: Option<Arc<Bound>>,
+    /// The work of the searches that no table has been bought with yet.
+    pub credit: u64,
+    /// The most work that a solved case has taken.
+    pub hardest: u64,
+}
+
+enum Purchase {
+    Sequences,
+    Patterns(Vec<Index>),
+    /// The filters up to this radius.
+    Perimeter(usize),
+}
+
+struct Offer {
+    purchase: Purchase,
+    /// In units of work.
+    price: f64,
+}
+
+/// What building needs.
+#[derive(Clone, Copy)]
+pub struct Workshop<'a> {
+    pub library: &'a Library,
+    pub shelf: &'a Shelf,
+    pub meter: &'a Meter<'a>,
+}
+
+impl Stock {
+    pub fn new(model: &Model) -> Self {
+        let sequences = Arc::new(Sequences::new(model, &model.moves, EFFORTS[0]));
+        Self {
+            tables: Tables { bounds: Vec::new(), perimeter: Vec::new(), sequences },
+            effort: EFFORTS[0],
+            next_patterns: Some(Grade::FIRST),
+            means: Vec::new(),
+            inverse: None,
+            may_widen: true,
+            has_links: false,
+            guide: None,
+            credit: ADVANCE,
+            hardest: 0,
+        }
+    }
+
+    /// What is worth looking at. A perimeter that lags behind the bounds is not.
+    pub fn tables(&self) -> Tables {
+        let mut tables = self.tables.clone();
+        if (tables.perimeter.len() as f64) < self.best_mean() - MAX_LAG {
+            tables.perimeter.clear();
+        }
+        tables
+    }
+
+    fn best_mean(&self) -> f64 {
+        self.tables.bounds.first().map_or(0.0, |bound| bound.mean)
+    }
+
+    /// Builds what the credit pays for, with that of a search that is `expected` to take so much. Gives what is then
+    /// expected of that search.
+    pub fn invest(&mut self, workshop: Workshop, mut expected: u64) -> Metered<u64> {
+        if !std::mem::replace(&mut self.has_links, true) {
+            self.add_links(workshop);
+        }
+        loop {
+            let offers =
+                [self.offer_sequences(), self.offer_patterns(workshop), self.offer_perimeter(workshop)];
+            let cheapest = offers.into_iter().flatten().min_by(|a, b| a.price.total_cmp(&b.price));
+            let funds = self.credit.saturating_add(expected) as f64;
+            let Some(Offer { purchase, price }) = cheapest.filter(|offer| offer.price <= funds) else {
+                return Ok(expected);
+            };
+            let built = match &purchase {
+                Purchase::Sequences => self.lengthen_sequences(&workshop.shelf.model),
+                Purchase::Patterns(indices) => self.add_patterns(workshop, indices),
+                Purchase::Perimeter(radius) => self.widen_perimeter(workshop, *radius),
+            };
+            workshop.meter.resources.limits.announce(None);
+            match (built, purchase) {
+                (Err(Break::Halt(halt)), Purchase::Patterns(_)) if halt.is(Limit::Memory) => {
+                    self.next_patterns = None
+                }
+                (Err(Break::Halt(halt)), Purchase::Perimeter(_)) if halt.is(Limit::Memory) => {
+                    self.may_widen = false
+                }
+                (built, _) => built?,
+            }
+            // A table that was worth much of the search will have shortened it.
+            let shortened = expected / (workshop.shelf.survey.branching as u64).max(4);
+            expected = if price > shortened as f64 { shortened } else { expected - price as u64 };
+            self.credit = self.credit.saturating_sub(price as u64);
+        }
+    }
+
+    fn add_bound(&mut self, bound: Bound) {
+        let bounds = &mut self.tables.bounds;
+        bounds.insert(bounds.partition_point(|other| other.mean > bound.mean), Arc::new(bound));
+        let least = bounds[0].mean - MAX_LAG;
+        bounds.truncate(bounds.partition_point(|bound| bound.mean >= least).min(MAX_BOUNDS));
+    }
+
+    fn add_links(&mut self, Workshop { shelf, meter, .. }: Workshop) {
+        let Some(goals) = &shelf.survey.goals else { return };
+        let links = [Ends::Loose, Ends::Joined, Ends::FirstFixed, Ends::LastFixed].into_iter();
+        let links = links.filter_map(|ends| Links::new(&shelf.model, goals, ends));
+        let bounds = links.map(|links| Bound::new(Source::Links(links), &shelf.survey.samples));
+        if let Some(best) = bounds.max_by(|a, b| a.mean.total_cmp(&b.mean)) {
+            meter.resources.log(|| {
+                format!("tables: neighbours that must be parted, a bound of {:.1} on average", best.mean)
+            });
+            self.add_bound(best);
+        }
+    }
+
+    fn offer_sequences(&self) -> Option<Offer> {
+        (self.effort < EFFORTS[1])
+            .then_some(Offer { purchase: Purchase::Sequences, price: EFFORTS[1] as f64 / 2.0 })
+    }
+
+    fn lengthen_sequences(&mut self, model: &Model) -> Metered<()> {
+        self.effort = EFFORTS[1];
+        self.tables.sequences = Arc::new(Sequences::new(model, &model.moves, self.effort));
+        self.inverse = None;
+        Ok(())
+    }
+}
