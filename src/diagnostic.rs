@@ -6,8 +6,10 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use regex::Regex;
 
 /// How many characters of a long line are shown on each side of an error.
 const CONTEXT: usize = 50;
@@ -82,14 +84,15 @@ impl Excerpt {
         let (marked, after) = rest.split_at(range.len().min(rest.len()));
         let column = before.chars().count();
 
-        let mut text = match column.checked_sub(CONTEXT + 20) {
+        let before: String = match column.checked_sub(CONTEXT + 20) {
             Some(_) => "...".chars().chain(before.chars().skip(column - CONTEXT)).collect(),
             None => before.to_owned(),
         };
+        let mut text = reveal(&before).into_owned();
         let start = text.len();
-        text += &shorten(marked, CONTEXT + 20);
+        text += &reveal(&shorten(marked, CONTEXT + 20));
         let end = text.len();
-        text += &shorten(after, CONTEXT);
+        text += &reveal(&shorten(after, CONTEXT));
         let line = above.matches('\n').count() + 1;
         Some(Self { name: source.name.clone(), line, column: column + 1, text, marked: start..end })
     }
@@ -151,6 +154,11 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn placed(mut self, span: Span) -> Self {
+        self.0.span = Some(span);
+        self
+    }
+
     pub(crate) fn span(&self) -> Option<Span> {
         self.0.span
     }
@@ -193,7 +201,7 @@ impl std::error::Error for Diagnostic {}
 /// A sentence that may quote anything, made fit to show.
 fn brief(text: &str) -> String {
     let words: Vec<_> = shorten(text, 1000).split(' ').map(|word| shorten(word, 200).into_owned()).collect();
-    printable(&words.join(" ")).into_owned()
+    reveal(&words.join(" ")).into_owned()
 }
 
 /// The known name that `word` is most likely a slip for.
@@ -210,6 +218,31 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
         Some((cut, _)) => format!("{}...", &text[..cut]).into(),
         None => text.into(),
     }
+}
+
+/// Whether a character cannot be seen, or cannot be told from a space.
+pub fn is_hidden(c: char) -> bool {
+    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u{2800}]").expect("this is a class")
+    });
+    match c {
+        '\n' | '\t' => false,
+        _ if c.is_ascii() => c.is_control(),
+        _ => HIDDEN.is_match(c.encode_utf8(&mut [0; 4])),
+    }
+}
+
+/// `U+200B`
+pub fn code_point(c: char) -> String {
+    format!("U+{:04X}", u32::from(c))
+}
+
+/// Names each hidden character, since a message about one makes no sense otherwise.
+fn reveal(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_hidden(c) { format!("<{}>", code_point(c)) } else { c.into() }).collect()
 }
 
 /// Spells out control characters, so that an author's text cannot drive the terminal.

@@ -8,6 +8,7 @@ use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -145,7 +146,8 @@ impl Value {
     pub fn write(&self, ty: &Ty, out: &mut String) {
         let Self::Int(n) = *self else {
             let item = ty.item();
-            let separator = match item.depth() {
+            let holds_tuples = matches!(item.descend(item.depth()), Ty::Mixed(_));
+            let separator = match item.depth() + usize::from(holds_tuples) {
                 0 if item == Ty::Char => "",
                 0 => " ",
                 1 => "\n",
@@ -153,7 +155,7 @@ impl Value {
             };
             for (index, value) in self.items().iter().enumerate() {
                 out.push_str(if index == 0 { "" } else { separator });
-                value.write(&item, out);
+                value.write(ty.parts().get(index).unwrap_or(&item), out);
             }
             return;
         };
@@ -173,7 +175,12 @@ impl Value {
             _ if *ty == Ty::Char || ty.is_text() => format!("{:?}", self.show(ty)),
             Self::Int(_) => self.show(ty),
             Self::Array(array) => {
-                let items: Vec<_> = array.items.iter().map(|value| value.literal(&ty.item())).collect();
+                let items: Vec<_> = array
+                    .items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, value)| value.literal(&ty.part(index)))
+                    .collect();
                 format!("[{}]", items.join(", "))
             }
         }
@@ -260,6 +267,9 @@ pub enum Ty {
     Enum(Arc<Enum>),
     /// An array of integers that a position treats as one cell.
     Tuple,
+    /// A tuple whose parts differ in type. Its value is an array, but as no one type is that of its items,
+    /// it has no depth, and nothing that works on arrays takes it.
+    Mixed(Arc<[Ty]>),
     Array(Arc<Ty>),
     /// The item of `[]`. No value has this type, so it fits anywhere.
     Unknown,
@@ -289,6 +299,16 @@ impl Ty {
             Self::Tuple => Self::Int,
             _ => Self::Unknown,
         }
+    }
+
+    /// The types of a mixed tuple's parts. Any other type has none.
+    pub fn parts(&self) -> &[Ty] {
+        if let Self::Mixed(parts) = self { parts } else { &[] }
+    }
+
+    /// The type at one index of an array or of a mixed tuple.
+    pub fn part(&self, index: usize) -> Ty {
+        self.parts().get(index).cloned().unwrap_or_else(|| self.item())
     }
 
     /// The type `levels` indices in.
@@ -327,6 +347,7 @@ impl Ty {
             Self::Char => "characters".into(),
             Self::Enum(names) => format!("`{}` labels", names.name),
             Self::Tuple | Self::Array(_) => format!("arrays of {}", self.item().plural()),
+            Self::Mixed(parts) => format!("tuples ({})", parts.iter().join(", ")),
             Self::Unknown => "nothing".into(),
         }
     }
@@ -342,6 +363,7 @@ impl fmt::Display for Ty {
             Self::Char => f.write_str("a character"),
             Self::Enum(names) => write!(f, "a `{}` label", names.name),
             Self::Tuple | Self::Array(_) => write!(f, "an array of {}", self.item().plural()),
+            Self::Mixed(parts) => write!(f, "a tuple ({})", parts.iter().join(", ")),
             Self::Unknown => f.write_str("an item of an empty array"),
         }
     }

@@ -196,10 +196,10 @@ impl Target {
                 (text, Cell::Word) if text.contains(',') => {
                     Some("a comma is part of a word; only white space ends one")
                 }
-                (text, Cell::Grid) if text.contains("\\n") => {
+                (text, Cell::Grid(_)) if text.contains("\\n") => {
                     Some("`\\n` is two cells here; give several rows with `--input-file`")
                 }
-                (text, Cell::Grid) if Path::new(text).is_file() => {
+                (text, Cell::Grid(_)) if Path::new(text).is_file() => {
                     Some("a file's name is taken as the grid; to read the file, give `--input-file`")
                 }
                 _ => None,

@@ -1,9 +1,7 @@
 //! `puzzlerun schema`
 
-use schemars::generate::SchemaSettings;
-
 use super::{Outcome, Status, console};
-use crate::spec::Spec;
+use crate::spec;
 
 /// Print the JSON Schema of puzzle files, for editors
 #[derive(clap::Args)]
@@ -14,8 +12,7 @@ An editor that uses Taplo then finds it from a first line `#:schema ./puzzle.sch
 pub struct Args {}
 
 pub fn run(Args {}: Args) -> Outcome {
-    // Draft 7 is the one that editors know best.
-    let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Spec>();
+    let schema = spec::schema();
     console::print(&format!("{:#}\n", schema.as_value()));
     Ok(Status::Answered)
 }

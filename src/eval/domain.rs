@@ -13,7 +13,7 @@ pub struct Domain {
     /// Only an input may leave a size open.
     pub sizes: Vec<Option<usize>>,
     pub distinct: bool,
-    /// What a cell may hold, or each part of a tuple.
+    /// What a cell may hold, or each part of a tuple, or each square of a grid.
     pub parts: Vec<Values>,
 }
 
@@ -22,7 +22,7 @@ pub enum Values {
     Between(i64, i64),
     /// In ascending order.
     Alphabet(Vec<i64>),
-    /// A word or a grid.
+    /// Any text, or any lines of it.
     Text,
 }
 
@@ -48,6 +48,18 @@ impl Values {
             Self::Between(low, high) => (*low..=*high).contains(&n),
             Self::Alphabet(letters) => place_in(letters, n).is_some(),
             Self::Text => true,
+        }
+    }
+
+    /// The first integer in a cell that is none of these. A word or a grid is one cell, though it is an array.
+    #[inline]
+    fn outsider(&self, cell: &Value) -> Option<i64> {
+        match (self, cell) {
+            (Self::Text, _) => None,
+            (_, Value::Int(n)) => (!self.contains(*n)).then_some(*n),
+            (_, grid) => {
+                grid.items().iter().flat_map(Value::items).map(Value::int).find(|&n| !self.contains(n))
+            }
         }
     }
 
@@ -93,11 +105,9 @@ impl Domain {
         let length = |expected, found| {
             if expected == found { Ok(()) } else { Err(Breach::Length { expected, found }) }
         };
-        let bound = |part: usize, value: &Value| match &self.parts[part] {
-            // A word or a grid is one cell, though it is an array.
-            Values::Text => Ok(()),
-            values if values.contains(value.int()) => Ok(()),
-            _ => Err(Breach::Bound { part, value: value.int() }),
+        let bound = |part: usize, value: &Value| match self.parts[part].outsider(value) {
+            Some(value) => Err(Breach::Bound { part, value }),
+            None => Ok(()),
         };
         match sizes {
             [size, inner @ ..] => {
@@ -129,10 +139,11 @@ impl Domain {
                 } else {
                     subject
                 };
+                let ty = cell.parts().get(*part).cloned().unwrap_or_else(|| cell.descend(cell.depth()));
                 format!(
                     "{subject} must be {}, not {}",
                     self.parts[*part].describe(),
-                    Value::Int(*value).literal(&cell)
+                    Value::Int(*value).literal(&ty)
                 )
             }
             Breach::Repeated(value) => {
@@ -175,7 +186,8 @@ impl Machine<'_> {
                 self.run(alphabet)?.each_int(&mut |letter| letters.push(letter));
                 Values::Alphabet(letters.into_iter().sorted_unstable().dedup().collect())
             }
-            Cell::Word | Cell::Grid => Values::Text,
+            Cell::Grid(square) if !matches!(**square, Cell::Char(None)) => self.values(square)?,
+            Cell::Word | Cell::Line | Cell::Lines | Cell::Grid(_) => Values::Text,
         })
     }
 

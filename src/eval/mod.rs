@@ -6,6 +6,7 @@ mod domain;
 mod expression;
 pub mod integer;
 mod moves;
+mod refusal;
 mod statement;
 mod text;
 
@@ -19,7 +20,8 @@ use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
 pub use domain::{Breach, Domain, Values, place_in};
-pub use moves::Refusal;
+pub use refusal::Refusal;
+use statement::OnFailure;
 
 /// Limits are polled about this many steps apart.
 const POLL_EVERY: u64 = 1 << 13;
@@ -67,8 +69,9 @@ pub struct Machine<'a> {
     /// The locals of every body being run. Those of the innermost start at `base`.
     stack: Vec<Value>,
     base: usize,
-    /// Whether `require` is passed over, as when the name of a refused move is wanted.
-    heedless: bool,
+    on_failure: OnFailure,
+    /// What the last `require` to be explained had to say.
+    reason: Option<String>,
     /// A rough count of the work done.
     pub steps: u64,
     next_poll: u64,
@@ -76,8 +79,19 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(case: &'a Case, limits: &'a Limits) -> Self {
-        let (state, facts, stack) = Default::default();
-        Self { case, limits, state, facts, stack, base: 0, heedless: false, steps: 0, next_poll: POLL_EVERY }
+        let (state, facts, stack, on_failure, reason) = Default::default();
+        Self {
+            case,
+            limits,
+            state,
+            facts,
+            stack,
+            base: 0,
+            on_failure,
+            reason,
+            steps: 0,
+            next_poll: POLL_EVERY,
+        }
     }
 
     pub fn run(&mut self, body: &Body) -> Run<Value> {

@@ -1,38 +1,11 @@
 //! Moves, start states and standard forms.
 
-use super::statement::Flow;
-use super::{Breach, Case, Machine, State};
-use crate::diagnostic::{Diagnostic, Span};
+use super::statement::{Flow, OnFailure};
+use super::{Machine, Refusal, State};
+use crate::diagnostic::Diagnostic;
 use crate::limits::Run;
 use crate::typing::rules::{Expr, Move, Objective, Pattern, Statement};
 use crate::value::Value;
-
-/// Why a move is not available.
-#[derive(Clone, Debug)]
-pub enum Refusal {
-    When(Span),
-    Require(Span),
-    /// This variable would leave its type.
-    Type(usize, Breach),
-    /// This entry of `[always]` would not hold.
-    Always(usize),
-}
-
-impl Refusal {
-    /// The cause, as it follows "because".
-    pub fn explain(&self, case: &Case) -> String {
-        let rules = &case.rules;
-        match self {
-            Self::When(span) => format!("`when = \"{}\"` does not hold", rules.quote(*span)),
-            Self::Require(span) => format!("`require {}` does not hold", rules.quote(*span)),
-            Self::Type(index, breach) => {
-                let variable = &rules.variables[*index];
-                case.domains[*index].explain(breach, &variable.name, &variable.type_.ty)
-            }
-            Self::Always(index) => format!("it would break `{}` of `[always]`", rules.always[*index].0),
-        }
-    }
-}
 
 /// One combination of a move's `for` names, tried. The machine is in the state before it, with its locals.
 pub struct Attempt<'t> {
@@ -106,14 +79,19 @@ impl<'a> Machine<'a> {
             }
         }
         let before = self.state.clone();
-        self.heedless = true;
+        self.on_failure = OnFailure::PassOver;
         // A move that was refused for good reason may well fail; its name seldom needs what comes after.
         let _ = self.statements(&rule.statements);
-        (self.heedless, self.state) = (false, before);
+        (self.on_failure, self.state) = (OnFailure::Refuse, before);
         self.name(rule).ok()
     }
 
-    fn each_combination(&mut self, rule: &Move, spare: &mut State, visit: &mut Visit<'_, 'a>) -> Run<()> {
+    pub(super) fn each_combination(
+        &mut self,
+        rule: &Move,
+        spare: &mut State,
+        visit: &mut Visit<'_, 'a>,
+    ) -> Run<()> {
         self.in_frame(self.stack.len(), rule.locals, |machine| {
             machine.combine(rule, &rule.loops, spare, visit)
         })

@@ -21,6 +21,17 @@ pub enum Flow {
     Refused(Span),
 }
 
+/// What a `require` does when its condition is false.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum OnFailure {
+    #[default]
+    Refuse,
+    /// It also fills in its template, which a search has no time or use for.
+    Explain,
+    /// Nothing, as when the name of a refused move is wanted.
+    PassOver,
+}
+
 /// A place with its indices evaluated.
 struct Address<'p> {
     place: &'p Place,
@@ -83,8 +94,11 @@ impl Machine<'_> {
                     return Ok(flow);
                 }
             }
-            Statement::Require(condition) => {
-                if !self.heedless && self.int(condition)? == 0 {
+            Statement::Require(condition, reason) => {
+                if self.on_failure != OnFailure::PassOver && self.int(condition)? == 0 {
+                    if let (OnFailure::Explain, Some(reason)) = (self.on_failure, reason) {
+                        self.reason = Some(self.pieces(reason)?);
+                    }
                     return Ok(Flow::Refused(condition.span));
                 }
             }

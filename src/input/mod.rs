@@ -1,17 +1,22 @@
 //! Text to values: the cases of an input, one at a time.
 
+mod brackets;
+mod lines;
 mod scanner;
+mod values;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::diagnostic::{Diagnostic, Source, Span, counted};
+use crate::diagnostic::{Diagnostic, Source, counted};
 use crate::eval::{Case, Machine};
 use crate::limits::{Limits, Run};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::value::Value;
-use scanner::{Scanner, rectangle};
+use scanner::{Bookmark, Scanner};
+use values::Wanted;
 
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 
@@ -49,13 +54,13 @@ impl Given {
         self.named.iter().find(|(named, _)| *named == index).map(|(_, source)| source)
     }
 
-    /// The inputs that are not given by name.
+    /// The inputs that are left for the text to give.
     pub fn unnamed<'r>(&self, rules: &'r Rules) -> impl Iterator<Item = &'r Input> {
         rules
             .inputs
             .iter()
             .enumerate()
-            .filter(|(index, _)| self.named(*index).is_none())
+            .filter(|(index, input)| input.is_read && self.named(*index).is_none())
             .map(|(_, input)| input)
     }
 }
@@ -65,7 +70,10 @@ pub struct Reader<'a> {
     rules: &'a Arc<Rules>,
     given: &'a Given,
     limits: &'a Limits,
-    scanner: Option<Scanner<'a>>,
+    /// The text without its ignored lines, once the first case has been asked for.
+    text: Option<Cow<'a, Source>>,
+    bookmark: Bookmark,
+    is_over: bool,
     number: u64,
     /// How many cases there are, once that is known.
     total: Option<u64>,
@@ -76,8 +84,18 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(rules: &'a Arc<Rules>, given: &'a Given, limits: &'a Limits) -> Self {
         let total = (given.text.is_none() || rules.cases == Cases::One).then_some(1);
-        let scanner = given.text.as_ref().map(Scanner::new);
-        Self { rules, given, limits, scanner, number: 0, total, is_in_case: false }
+        let bookmark = Bookmark::default();
+        Self {
+            rules,
+            given,
+            limits,
+            text: None,
+            bookmark,
+            is_over: false,
+            number: 0,
+            total,
+            is_in_case: false,
+        }
     }
 
     /// Words for the case of the last item, if it was in one and there may be others.
@@ -85,11 +103,48 @@ impl<'a> Reader<'a> {
         (self.is_in_case && self.rules.cases != Cases::One).then(|| format!("in case {}", self.number))
     }
 
-    fn next_case(&mut self) -> Run<Option<Case>> {
+    /// Goes on in the text from where the last case ended.
+    fn resume(&mut self) -> Run<Option<Case>> {
+        let Some(given) = &self.given.text else { return self.next_case(None) };
+        let text = match self.text.take() {
+            Some(text) => text,
+            None => self.heeded(given)?,
+        };
+        let mut scanner = Scanner::new(&text, self.limits, self.bookmark);
+        let case = self.next_case(Some(&mut scanner));
+        self.bookmark = scanner.bookmark();
+        self.text = Some(text);
+        case
+    }
+
+    /// The text with its ignored lines emptied, so that the others keep their numbers.
+    fn heeded(&self, source: &'a Source) -> Run<Cow<'a, Source>> {
+        if source.text.len() > MAX_INPUT_BYTES {
+            return Err(Diagnostic::new(format!("{} is larger than the limit of 64 MiB", source.name)).into());
+        }
+        let Some(ignore) = &self.rules.ignore else { return Ok(Cow::Borrowed(source)) };
+        self.limits.claim(source.text.len())?;
+        let mut text = String::with_capacity(source.text.len());
+        let mut original = Scanner::new(source, self.limits, Bookmark::default());
+        for line in source.text.split_inclusive('\n') {
+            let content = line.trim_end_matches('\n');
+            text += if ignore.is_match(content) { &line[content.len()..] } else { line };
+            original.spend(line.len())?;
+        }
+        // The defaults of a file that asks for standard input are a sample, which must not stand in for this.
+        if self.rules.reads_stdin && text.trim().is_empty() && !original.is_done() {
+            original.skip(char::is_whitespace);
+            let first = original.take(original.line().len());
+            let error = original.error(first, "the puzzle ignores every line of this input".into());
+            return Err(error.note("its `ignore` takes each for a title or a comment").into());
+        }
+        Ok(Cow::Owned(Source { name: source.name.clone(), text, base: source.base }))
+    }
+
+    fn next_case(&mut self, mut scanner: Option<&mut Scanner>) -> Run<Option<Case>> {
         let several = self.rules.cases != Cases::One;
         self.is_in_case = false;
-        if let Some(scanner) = &mut self.scanner {
-            scanner.check_size()?;
+        if let Some(scanner) = &mut scanner {
             match &self.rules.cases {
                 Cases::Counted if self.total.is_none() => self.total = Some(scanner.count()?),
                 Cases::Until(words) if scanner.is_done() || scanner.comes_to(words) => return Ok(None),
@@ -114,14 +169,14 @@ impl<'a> Reader<'a> {
             return Ok(None);
         }
         (self.number, self.is_in_case) = (self.number + 1, true);
-        let before = self.scanner.as_ref().map(Scanner::offset);
-        let case = self.read()?;
-        match &mut self.scanner {
+        let before = scanner.as_ref().map(|scanner| scanner.at);
+        let case = self.read(scanner.as_deref_mut())?;
+        match scanner {
             Some(scanner) if !several => scanner.finish(&match self.given.unnamed(self.rules).last() {
                 Some(last) => format!("`{}`, the last input", last.name),
                 None => "all inputs have their values".into(),
             })?,
-            Some(scanner) if Some(scanner.offset()) == before => {
+            Some(scanner) if Some(scanner.at) == before => {
                 return Err(scanner
                     .error_here("this case reads no input, and each case must".into())
                     .help("give the puzzle an `[input]`, or remove `cases`")
@@ -132,49 +187,66 @@ impl<'a> Reader<'a> {
         Ok(Some(case))
     }
 
-    fn read(&mut self) -> Run<Case> {
+    fn read(&self, mut scanner: Option<&mut Scanner>) -> Run<Case> {
+        let start = scanner.as_ref().map_or(0, |scanner| scanner.ahead());
         let mut case = Case::new(self.rules.clone(), self.number);
-        for (index, input) in self.rules.inputs.iter().enumerate() {
-            let value = self.value(&mut Machine::new(&case, self.limits), index, input)?;
+        for index in 0..self.rules.inputs.len() {
+            let value = self.value(&mut Machine::new(&case, self.limits), index, scanner.as_deref_mut())?;
             case.inputs.push(value);
         }
         let mut machine = Machine::new(&case, self.limits);
+        if let Some(objection) = machine.objection()? {
+            return Err(self.point_at_case(objection, scanner.as_deref(), start).into());
+        }
         case.domains =
             self.rules.variables.iter().map(|variable| machine.domain(&variable.type_)).try_collect()?;
         Ok(case)
     }
 
-    fn value(&mut self, machine: &mut Machine, index: usize, input: &Input) -> Run<Value> {
-        let domain = machine.domain(&input.type_)?;
-        if let Some(source) = self.given.named(index) {
-            let mut scanner = Scanner::new(source);
-            let value = scanner.input(input, &domain, self.limits)?;
-            scanner.finish(&format!("`{}`", input.name))?;
-            return Ok(value);
+    /// Shows where the case that has been read from `start` on came from.
+    fn point_at_case(&self, error: Diagnostic, scanner: Option<&Scanner>, start: usize) -> Diagnostic {
+        match (scanner, &self.given.named[..]) {
+            (Some(scanner), _) if scanner.at > start => {
+                let end = scanner.source.text[..scanner.at].trim_end().len();
+                error.placed((start..end).into()).locate([scanner.source])
+            }
+            (_, []) => error.note("the inputs have their defaults"),
+            (_, [(_, only)]) => error.placed((0..only.text.len()).into()).locate([only]),
+            (_, named) => {
+                let names = named.iter().map(|(_, source)| format!("`{}`", source.name)).join(", ");
+                error.note(format!("the inputs are given by {names}"))
+            }
         }
-        match (&mut self.scanner, &input.default) {
-            (Some(scanner), default) if default.is_none() || !scanner.has_run_out(&input.type_.cells[0]) => {
-                scanner.input(input, &domain, self.limits)
+    }
+
+    fn value(&self, machine: &mut Machine, index: usize, scanner: Option<&mut Scanner>) -> Run<Value> {
+        let input = &self.rules.inputs[index];
+        let domain = machine.domain(&input.type_)?;
+        let wanted = Wanted::new(input, &domain);
+        if let Some(source) = self.given.named(index) {
+            return brackets::read_named(source, wanted, self.limits);
+        }
+        match (scanner.filter(|_| input.is_read), &input.default) {
+            (Some(scanner), default) if default.is_none() || !scanner.has_run_out(&wanted.cells[0]) => {
+                scanner.input(wanted)
             }
             (_, Some(default)) => {
                 let value = machine.initial(default, &input.name, &input.type_, &domain)?;
-                match input.type_.cells[0] {
-                    Cell::Grid => Ok(rectangles(&value, domain.sizes.len(), input.type_.span)?),
+                match wanted.cells[0] {
+                    Cell::Grid(_) => wanted.rectangles(&value, domain.sizes.len(), self.limits),
                     _ => Ok(value),
                 }
             }
-            _ => Err(Diagnostic::new(format!("the input `{}` has no value", input.name))
-                .help("give the puzzle an input, or give this one a `default`")
-                .into()),
+            _ => {
+                let help = match input.is_read {
+                    true => "give the puzzle an input, or give this one a `default`".into(),
+                    false => {
+                        format!("it is never read from the input, so give it with `--set {}=...`", input.name)
+                    }
+                };
+                Err(Diagnostic::new(format!("the input `{}` has no value", input.name)).help(help).into())
+            }
         }
-    }
-}
-
-/// Pads each of the grids that lie `depth` levels down.
-fn rectangles(value: &Value, depth: usize, span: Span) -> Result<Value, Diagnostic> {
-    match depth.checked_sub(1) {
-        Some(inner) => value.items().iter().map(|item| rectangles(item, inner, span)).collect(),
-        None => rectangle(value.items(), span),
     }
 }
 
@@ -182,10 +254,11 @@ impl Iterator for Reader<'_> {
     type Item = Run<Case>;
 
     fn next(&mut self) -> Option<Run<Case>> {
-        let next = self.next_case().transpose();
-        if !matches!(next, Some(Ok(_))) {
-            (self.scanner, self.total) = (None, Some(self.number));
+        if self.is_over {
+            return None;
         }
+        let next = self.resume().transpose();
+        self.is_over = !matches!(next, Some(Ok(_)));
         next
     }
 }

@@ -55,6 +55,11 @@ impl<'a> Instance<'a> {
                 counted(count, "start state")
             ));
         }
+        if self.starts.is_empty()
+            && let Some(reason) = machine.reason_against_start()?
+        {
+            self.notes.push(format!("`[start]` leaves no start state: {reason}"));
+        }
         Ok(())
     }
 

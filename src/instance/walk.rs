@@ -74,7 +74,8 @@ impl Instance<'_> {
         let mut refusals = Vec::new();
         self.machine_at(state).each_move(&mut |machine, attempt| {
             if let Err(refusal) = &attempt.outcome {
-                refusals.extend(machine.name_of_refused(attempt.rule).zip(Some(refusal.explain(self.case))));
+                let cause = machine.cause(attempt.rule, refusal)?;
+                refusals.extend(machine.name_of_refused(attempt.rule).zip(Some(cause)));
             }
             Ok(())
         })?;

@@ -37,7 +37,9 @@ pub fn value(value: &Value, ty: &Ty) -> Json {
         (Value::Int(n), Ty::Bool) => (*n != 0).into(),
         (Value::Int(n), _) => (*n).into(),
         _ if ty.is_text() => value.show(ty).into(),
-        _ => value.items().iter().map(|item| self::value(item, &ty.item())).collect(),
+        _ => {
+            value.items().iter().enumerate().map(|(index, item)| self::value(item, &ty.part(index))).collect()
+        }
     }
 }
 

@@ -151,8 +151,7 @@ impl TryFrom<Code> for Words {
 }
 
 /// An input's type, or a table that has it.
-#[derive(Debug, JsonSchema)]
-#[schemars(untagged)]
+#[derive(Debug)]
 pub enum Input {
     Type(String),
     Table(InputTable),
@@ -166,6 +165,8 @@ pub struct InputTable {
     pub type_: Text,
     /// An expression that is used once the input has run out.
     pub default: Option<Placed<Code>>,
+    /// If false, it is never read from the input: it has its default, or what `--set` gives.
+    pub read: Option<bool>,
     /// What it means.
     pub about: Option<String>,
 }
@@ -176,10 +177,25 @@ impl Placed<Input> {
             Input::Type(text) => InputTable {
                 type_: Text { value: text.clone(), span: self.span },
                 default: None,
+                read: None,
                 about: None,
             },
             Input::Table(table) => table.clone(),
         }
+    }
+}
+
+impl JsonSchema for Input {
+    fn schema_name() -> Cow<'static, str> {
+        "Input".into()
+    }
+
+    /// What a schema says of keys does not bind a string, so one schema serves for both spellings.
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = InputTable::json_schema(generator);
+        schema.insert("description".into(), "An input's type, or a table that has it.".into());
+        schema.insert("type".into(), ["string", "object"].into());
+        schema
     }
 }
 

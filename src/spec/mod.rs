@@ -5,6 +5,7 @@
 
 mod field;
 mod mistakes;
+mod schema;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Source, Span};
 pub use field::{Code, Input, Placed, Words};
 pub use mistakes::blame_misplaced_key;
+pub use schema::schema;
 
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 const FORMAT: i64 = 1;
@@ -36,6 +38,13 @@ pub struct Spec {
     _format: Option<i64>,
     /// How one input holds several cases: "counted", "until end", or "until" and the words that end it.
     pub cases: Option<Text>,
+    /// Whether standard input is read even though every input has a default.
+    #[serde(default)]
+    pub stdin: bool,
+    /// A regular expression. An input line in which it matches is read as a blank line.
+    pub ignore: Option<Text>,
+    /// Statements that are run on each case first, with no state. A `require` that fails refuses the input.
+    pub accept: Option<Text>,
     /// What is read, in order: a type, or a table with a type and a default.
     #[serde(default)]
     pub input: IndexMap<Text, Placed<Input>>,

@@ -6,7 +6,7 @@ use pest::iterators::Pair;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::tree::{Arithmetic, Binary, Clause, Comparison, Expr, Kind};
-use super::{Parsed, Reader, Rule, parts, take};
+use super::{Fragment, Parsed, Reader, Rule, parts, take};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::value::Relation;
 
@@ -82,7 +82,10 @@ impl Reader<'_> {
         let kind = match pair.as_rule() {
             Rule::integer => Kind::Int(integer(pair.as_str(), span)?),
             Rule::boolean => Kind::Bool(pair.as_str() == "true"),
-            Rule::string => self.string(&pair)?,
+            Rule::string => {
+                let text = self.literal(&pair)?.text;
+                text.parse().map_or(Kind::Text(text), Kind::Char)
+            }
             Rule::result => Kind::Result(self.name(&take(&mut parts(pair)))),
             Rule::group => Kind::Group(self.expr(take(&mut parts(pair)))?.into()),
             Rule::array => self.items(pair)?,
@@ -121,11 +124,14 @@ impl Reader<'_> {
         }
     }
 
-    fn string(self, pair: &Pair<Rule>) -> Parsed<Kind> {
+    /// The text that a literal in quotes stands for.
+    pub fn literal(self, pair: &Pair<Rule>) -> Parsed<Fragment> {
         let (quoted, start) = (pair.as_str(), pair.as_span().start() + 1);
         let mut chars = quoted[1..quoted.len() - 1].char_indices();
-        let mut text = String::new();
+        let place = |at: usize| self.span(start + at..start + at).start as usize;
+        let (mut text, mut anchors) = (String::new(), Vec::new());
         while let Some((at, c)) = chars.next() {
+            anchors.push((text.len(), place(at)));
             text.push(match (c, (c == '\\').then(|| take(&mut chars).1)) {
                 (c, None) | (_, Some(c @ ('\\' | '\'' | '"'))) => c,
                 (_, Some('n')) => '\n',
@@ -137,7 +143,8 @@ impl Reader<'_> {
                 }
             });
         }
-        Ok(text.parse().map_or(Kind::Text(text), Kind::Char))
+        anchors.push((text.len(), place(quoted.len() - 2)));
+        Ok(Fragment { text, anchors })
     }
 }
 

@@ -68,12 +68,18 @@ impl Fragment {
     pub fn type_(&self) -> Parsed<Type> {
         self.reader().parse(Rule::type_text, &self.text, |reader, pairs| {
             let span = reader.span(0..self.text.len());
-            let mut ty = Type { dimensions: Vec::new(), distinct: false, cells: Vec::new(), span };
+            let mut ty =
+                Type { dimensions: Vec::new(), lines_of: None, distinct: false, cells: Vec::new(), span };
             for pair in pairs {
                 match pair.as_rule() {
                     Rule::dimension => {
                         let size = parts(pair).next().map(|size| reader.expr(size));
                         ty.dimensions.push(size.transpose()?);
+                    }
+                    Rule::lines_of if ty.lines_of.is_some() => return Err(lines_in_a_line(span)),
+                    Rule::lines_of => {
+                        ty.lines_of = Some(ty.dimensions.len());
+                        ty.dimensions.push(None);
                     }
                     Rule::distinct => ty.distinct = true,
                     Rule::cell => ty.cells.push(reader.cell(pair)?),
@@ -214,6 +220,11 @@ fn parts(pair: Pair<'_, Rule>) -> impl Iterator<Item = Pair<'_, Rule>> {
 
 fn take<T>(parts: &mut impl Iterator<Item = T>) -> T {
     parts.next().expect("the grammar requires this part")
+}
+
+pub fn lines_in_a_line(span: Span) -> Diagnostic {
+    Diagnostic::at(span, "this type puts several lines inside one line")
+        .help("for several blocks of lines, give their number, as in `[n] lines` or `[n] grid`")
 }
 
 pub fn too_nested(span: Span) -> Diagnostic {

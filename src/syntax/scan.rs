@@ -144,6 +144,7 @@ pub fn explain(reader: Reader, rule: Rule, code: &str, error: &Error<Rule>) -> D
             "a name is letters, digits and `_`; it starts with no digit and is not a reserved word"
         }
         _ if rule == Rule::type_text => "types look like `0..9`, `0..<n`, `bool` or `[n][m] distinct 1..9`",
+        _ if expects(&[Rule::reason]) => "give the reason in quotes: `require n > 0 else 'There are {n}.'`",
         "for" if rule == Rule::loop_head => "write `i in A, j in B`, without the word `for`",
         _ if rule == Rule::loop_head && expects(&[Rule::else_word]) => "put the condition in `when`",
         "" | "\n" | ";" | "}" if code[..at].trim_end().ends_with("++") => {

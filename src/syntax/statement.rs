@@ -6,6 +6,7 @@ use super::expression::arithmetic;
 use super::tree::{Expr, Kind, Statement};
 use super::{Parsed, Reader, Rule, parts, take};
 use crate::diagnostic::{Diagnostic, counted};
+use crate::limits::with_stack;
 
 impl Reader<'_> {
     /// Parses any number of statements and a final value.
@@ -68,7 +69,12 @@ impl Reader<'_> {
                 let (pattern, values) = self.binder(take(&mut inner))?;
                 Statement::For(pattern, values, self.statements(parts(take(&mut inner)))?)
             }
-            Rule::require => Statement::Require(self.expr(take(&mut inner))?),
+            Rule::require => {
+                let condition = self.expr(take(&mut inner))?;
+                let reason = inner.find(|part| part.as_rule() == Rule::reason);
+                let template = |reason| with_stack(|| self.literal(&reason)?.template());
+                Statement::Require(condition, reason.map(template).transpose()?)
+            }
             Rule::break_word => Statement::Break(span),
             _ => Statement::Continue(span),
         })

@@ -99,7 +99,8 @@ pub enum Statement {
     Update(Expr, Arithmetic, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     For(Pattern, Expr, Vec<Statement>),
-    Require(Expr),
+    /// The condition, and the template after `else`.
+    Require(Expr, Option<Vec<Piece>>),
     Break(Span),
     Continue(Span),
 }
@@ -107,15 +108,17 @@ pub enum Statement {
 /// `[R][C] distinct 0..<R*C`
 #[derive(Clone, Debug)]
 pub struct Type {
-    /// `None` is `[]`.
+    /// `None` is `[]` or `lines of`.
     pub dimensions: Vec<Option<Expr>>,
+    /// The dimension that is written `lines of`.
+    pub lines_of: Option<usize>,
     pub distinct: bool,
     /// One cell type, or the several of a tuple.
     pub cells: Vec<Cell>,
     pub span: Span,
 }
 
-/// A range, a name or `char(TEXT)`, parsed as an expression. It is `open` if `..` follows it.
+/// A range, a name, `char(...)` or `grid(...)`, parsed as an expression. It is `open` if `..` follows it.
 #[derive(Clone, Debug)]
 pub struct Cell {
     pub expr: Expr,

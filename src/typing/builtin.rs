@@ -93,7 +93,9 @@ impl Checker {
             "count" => return Ok(reduce(Reduction::Sum, first.convert(&Ty::Bool.array())?, Ty::Int)),
             "any" => return Ok(reduce(Reduction::Any, first.convert(&Ty::Bool.array())?, Ty::Bool)),
             "all" => return Ok(reduce(Reduction::All, first.convert(&Ty::Bool.array())?, Ty::Bool)),
-            "int" if first.ty.depth() == 0 => return Ok(Typed { expr: first.expr, ty: Ty::Int }),
+            "int" if first.ty.depth() == 0 && first.ty.parts().is_empty() => {
+                return Ok(Typed { expr: first.expr, ty: Ty::Int });
+            }
             "int" => return Ok(Typed { expr: first.convert(&Ty::Int)?, ty: Ty::Int }),
             "text" => (Builtin::Text(first.ty), vec![first.expr], Ty::text()),
             "abs" | "gcd" | "isqrt" | "popcount" | "is_prime" | "divisors" | "chr" => {

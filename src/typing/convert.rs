@@ -97,6 +97,7 @@ fn mismatch(span: Span, expected: &str, wanted: &Ty, found: &Ty) -> Diagnostic {
     let error = Diagnostic::at(span, format!("expected {expected}, found {found}"));
     let cell = |ty: &Ty| ty.descend(ty.depth());
     let help = match (wanted, found) {
+        (_, Ty::Mixed(_)) => "take it apart with a pattern, as in `let [a, b] = pair`, or with `pair[0]`",
         (Ty::Bool, _) if found.is_number() => "write `true`, `false`, or a comparison such as `x != 0`",
         (_, Ty::Bool) if wanted.is_number() => {
             "`int(x)` makes 0 or 1 of a bool; bools combine with `and`, `or` and `!=`"

@@ -1,61 +1,71 @@
 //! The declared types of inputs and state variables, and their first values.
 
+use itertools::Itertools;
+
 use super::Checked;
 use super::convert::fits;
 use super::expression::int;
 use super::rules::{Arithmetic, Body, Cell, Expr, Initial, Kind, Type};
 use super::scope::{Checker, Global, Uses};
 use crate::diagnostic::Diagnostic;
+use crate::syntax::lines_in_a_line;
 use crate::syntax::tree::{self, Kind as Syntax};
 use crate::value::Ty;
 
 const HOW: &str =
     "types look like `0..9`, `0..<n`, `bool`, `char('ab')`, an enum's name, or `[n]` before one of them";
+const NAMED_TYPES: [&str; 7] = ["int", "bool", "char", "word", "line", "lines", "grid"];
 
 impl Checker {
     /// The type of a declaration's values. It needs only the enums, so it is known before any expression
     /// is checked.
     pub fn static_type(&mut self, written: &tree::Type) -> Checked<Ty> {
-        let mut cells = Vec::new();
-        for tree::Cell { expr, open } in &written.cells {
-            cells.push(match &expr.kind {
-                _ if *open => Ty::Int,
-                Syntax::Range { low, .. } if matches!(low.kind, Syntax::Char(_)) => {
-                    return Err(Diagnostic::at(expr.span, "a range in a type is of integers")
-                        .help("write `char('a'..'z')` for a range of characters"));
-                }
-                Syntax::Range { .. } => Ty::Int,
-                Syntax::Call(name, arguments) if name.text == "char" && arguments.len() == 1 => Ty::Char,
-                Syntax::Name(name) => match (self.global(name), name.as_str()) {
-                    (Some(Global::Enum(names)), _) => Ty::Enum(names),
-                    (_, "int") => Ty::Int,
-                    (_, "bool") => Ty::Bool,
-                    (_, "char") => Ty::Char,
-                    (_, "word") => Ty::text(),
-                    (_, "grid") => Ty::text().array(),
-                    _ => {
-                        let enums =
-                            self.globals.iter().filter(|(_, (global, _))| matches!(global, Global::Enum(_)));
-                        let known = enums
-                            .map(|(name, _)| name.as_str())
-                            .chain(["int", "bool", "char", "word", "grid"]);
-                        return Err(Diagnostic::at(expr.span, format!("unknown type `{name}`"))
-                            .help(HOW)
-                            .suggest(name, known));
-                    }
-                },
-                _ => return Err(Diagnostic::at(expr.span, "this is not a type").help(HOW)),
-            });
-        }
+        let cells: Vec<_> = written.cells.iter().map(|cell| self.cell_type(cell)).try_collect()?;
         let cell = match &cells[..] {
             [cell] => cell.clone(),
-            _ if cells.iter().all(Ty::is_number) => Ty::Tuple,
-            _ => {
-                return Err(Diagnostic::at(written.span, "a tuple holds only integers")
-                    .help("give each part a variable of its own, or write `0..1` for a bool"));
+            _ if cells.iter().any(|cell| cell.depth() > 1) => {
+                return Err(Diagnostic::at(written.span, "a tuple cannot hold `lines` or a `grid`")
+                    .help("give each part an input of its own"));
             }
+            _ if cells.iter().all(Ty::is_number) => Ty::Tuple,
+            _ if cells.iter().all_equal() => cells[0].clone().array(),
+            _ => Ty::Mixed(cells.into()),
         };
         Ok(written.dimensions.iter().fold(cell, |item, _| item.array()))
+    }
+
+    fn cell_type(&mut self, tree::Cell { expr, open }: &tree::Cell) -> Checked<Ty> {
+        Ok(match &expr.kind {
+            _ if *open => Ty::Int,
+            Syntax::Range { .. } if is_range_of_integers(expr) => Ty::Int,
+            Syntax::Range { .. } => {
+                return Err(Diagnostic::at(expr.span, "a range in a type is of integers")
+                    .help("write `char('a'..'z')` for a range of characters"));
+            }
+            Syntax::Call(name, arguments) => match (name.text.as_str(), &arguments[..]) {
+                ("char", [_]) => Ty::Char,
+                ("grid", [digits]) if is_range_of_integers(digits) => Ty::Int.array().array(),
+                ("grid", [_]) => Ty::text().array(),
+                _ => return Err(not_a_type(expr)),
+            },
+            Syntax::Name(name) => match (self.global(name), name.as_str()) {
+                (Some(Global::Enum(names)), _) => Ty::Enum(names),
+                (_, "int") => Ty::Int,
+                (_, "bool") => Ty::Bool,
+                (_, "char") => Ty::Char,
+                (_, "word" | "line") => Ty::text(),
+                (_, "grid" | "lines") => Ty::text().array(),
+                _ => {
+                    let enums =
+                        self.globals.iter().filter(|(_, (global, _))| matches!(global, Global::Enum(_)));
+                    let known = enums.map(|(name, _)| name.as_str()).chain(NAMED_TYPES);
+                    return Err(Diagnostic::at(expr.span, format!("unknown type `{name}`"))
+                        .help(HOW)
+                        .suggest(name, known));
+                }
+            },
+            _ => return Err(not_a_type(expr)),
+        })
     }
 
     pub fn declared_type(&mut self, written: &tree::Type, allowed: Uses) -> Checked<Type> {
@@ -63,16 +73,30 @@ impl Checker {
         let dimensions =
             written.dimensions.iter().map(|size| size.as_ref().map(|size| self.size(size, allowed)));
         let dimensions: Vec<_> = dimensions.map(Option::transpose).collect::<Checked<_>>()?;
-        let cells = written.cells.iter().map(|cell| self.cell(cell, allowed)).collect::<Checked<_>>()?;
+        let cells: Vec<_> = written.cells.iter().map(|cell| self.cell(cell, allowed)).try_collect()?;
         if written.distinct && dimensions.is_empty() {
             return Err(Diagnostic::at(written.span, "only the cells of an array can be `distinct`")
                 .help("write it after the sizes, as in `[n] distinct 1..n`"));
+        }
+        if let Some(level) = written.lines_of {
+            let open_sizes = |sizes: &[Option<Body>]| sizes.iter().filter(|size| size.is_none()).count();
+            let is_block = matches!(cells[0], Cell::Lines | Cell::Grid(_));
+            if is_block || open_sizes(&dimensions[level + 1..]) > 1 || open_sizes(&dimensions[..level]) > 0 {
+                return Err(lines_in_a_line(written.span));
+            }
         }
         if dimensions.iter().filter(|size| size.is_none()).count() > 2 {
             return Err(Diagnostic::at(written.span, "at most two sizes can be left out")
                 .help("`[] T` reads a line, and `[][] T` lines up to a blank one"));
         }
-        Ok(Type { ty, dimensions, distinct: written.distinct, cells, span: written.span })
+        Ok(Type {
+            ty,
+            dimensions,
+            lines_of: written.lines_of,
+            distinct: written.distinct,
+            cells,
+            span: written.span,
+        })
     }
 
     fn size(&mut self, size: &tree::Expr, allowed: Uses) -> Checked<Body> {
@@ -84,38 +108,53 @@ impl Checker {
                 locals: 0,
             });
         }
-        self.body(allowed, |checker| checker.expect(size, &Ty::Int))
+        self.bound(size, allowed)
     }
 
     fn cell(&mut self, tree::Cell { expr, open }: &tree::Cell, allowed: Uses) -> Checked<Cell> {
-        let mut bound = |expr: &tree::Expr| self.body(allowed, |checker| checker.expect(expr, &Ty::Int));
         Ok(match &expr.kind {
-            _ if *open => Cell::Int(Some(bound(expr)?), None),
-            Syntax::Range { low, high, inclusive } => {
-                let (low, mut high) = (bound(low)?, bound(high)?);
-                if !inclusive {
-                    let span = high.expr.span;
-                    let one = Expr { kind: int(1), span };
-                    high.expr =
-                        Expr { kind: Kind::Arithmetic(Arithmetic::Sub, high.expr.into(), one.into()), span };
-                }
-                Cell::Int(Some(low), Some(high))
+            _ if *open => Cell::Int(Some(self.bound(expr, allowed)?), None),
+            Syntax::Call(name, arguments) if name.text == "char" => self.alphabet(&arguments[0], allowed)?,
+            Syntax::Call(_, arguments) if is_range_of_integers(&arguments[0]) => {
+                Cell::Grid(self.range_cell(&arguments[0], allowed)?.into())
             }
-            Syntax::Call(_, arguments) => Cell::Char(Some(self.body(allowed, |checker| {
-                let alphabet = checker.expr(&arguments[0])?;
-                let levels = alphabet.ty.depth().max(1);
-                alphabet.convert(&(0..levels).fold(Ty::Char, |item, _| item.array()))
-            })?)),
+            Syntax::Call(_, arguments) => Cell::Grid(self.alphabet(&arguments[0], allowed)?.into()),
             Syntax::Name(name) => match (self.global(name), name.as_str()) {
                 (Some(Global::Enum(names)), _) => Cell::Label(names),
                 (_, "bool") => Cell::Bool,
                 (_, "char") => Cell::Char(None),
                 (_, "word") => Cell::Word,
-                (_, "grid") => Cell::Grid,
+                (_, "line") => Cell::Line,
+                (_, "lines") => Cell::Lines,
+                (_, "grid") => Cell::Grid(Cell::Char(None).into()),
                 _ => Cell::Int(None, None),
             },
-            _ => return Err(Diagnostic::at(expr.span, "this is not a type").help(HOW)),
+            _ => self.range_cell(expr, allowed)?,
         })
+    }
+
+    fn bound(&mut self, bound: &tree::Expr, allowed: Uses) -> Checked<Body> {
+        self.body(allowed, |checker| checker.expect(bound, &Ty::Int))
+    }
+
+    fn range_cell(&mut self, range: &tree::Expr, allowed: Uses) -> Checked<Cell> {
+        let Syntax::Range { low, high, inclusive } = &range.kind else { return Err(not_a_type(range)) };
+        let (low, mut high) = (self.bound(low, allowed)?, self.bound(high, allowed)?);
+        if !inclusive {
+            let span = high.expr.span;
+            let one = Expr { kind: int(1), span };
+            high.expr = Expr { kind: Kind::Arithmetic(Arithmetic::Sub, high.expr.into(), one.into()), span };
+        }
+        Ok(Cell::Int(Some(low), Some(high)))
+    }
+
+    fn alphabet(&mut self, letters: &tree::Expr, allowed: Uses) -> Checked<Cell> {
+        let alphabet = self.body(allowed, |checker| {
+            let letters = checker.expr(letters)?;
+            let levels = letters.ty.depth().max(1);
+            letters.convert(&(0..levels).fold(Ty::Char, |item, _| item.array()))
+        })?;
+        Ok(Cell::Char(Some(alphabet)))
     }
 
     pub fn initial(&mut self, value: &tree::Expr, of: &Type, allowed: Uses) -> Checked<Initial> {
@@ -131,9 +170,21 @@ impl Checker {
     }
 }
 
+fn is_range_of_integers(expr: &tree::Expr) -> bool {
+    matches!(&expr.kind, Syntax::Range { low, .. } if !matches!(low.kind, Syntax::Char(_)))
+}
+
+fn not_a_type(expr: &tree::Expr) -> Diagnostic {
+    Diagnostic::at(expr.span, "this is not a type").help(HOW)
+}
+
 impl Type {
     /// Refuses the types that only an input may have.
     pub fn require_bounds(&self) -> Checked<()> {
+        if self.cells.len() > 1 && self.ty.descend(self.dimensions.len()) != Ty::Tuple {
+            return Err(Diagnostic::at(self.span, "a tuple in the state holds only integers")
+                .help("give each part a variable of its own, or write `0..1` for a bool"));
+        }
         let is_bounded = |cell: &Cell| {
             matches!(cell, Cell::Int(_, Some(_)) | Cell::Bool | Cell::Label(_) | Cell::Char(Some(_)))
         };

@@ -60,7 +60,11 @@ impl Checker {
                 (Kind::If(condition.into(), then.into(), otherwise.into()), ty)
             }
             Syntax::Array(items) => {
-                let (items, ty) = unify(self.exprs(items)?)?;
+                let items = self.exprs(items)?;
+                if let Some(tuple) = self.tuple(&items, span) {
+                    return Ok(tuple);
+                }
+                let (items, ty) = unify(items)?;
                 (Kind::Array(items), array_of(ty, span)?)
             }
             Syntax::Comprehension(item, clauses) => self.scoped(|checker| {
@@ -247,8 +251,10 @@ impl Checker {
     }
 
     fn index(&mut self, base: &tree::Expr, index: &tree::Expr) -> Checked<(Kind, Ty)> {
-        let base =
-            self.expr(base)?.array().map_err(|error| error.help("only an array has items to index"))?;
+        let mut base = self.expr(base)?;
+        if base.ty.parts().is_empty() {
+            base = base.array().map_err(|error| error.help("only an array has items to index"))?;
+        }
         Ok(match (self.subscript(&base.ty, index)?, base.expr) {
             (Subscript::Slice(range), array) => (Kind::Slice(array.into(), range.into()), base.ty),
             (Subscript::Selector(step, ty), Expr { kind: Kind::Index(array, mut steps), .. }) => {
@@ -260,6 +266,9 @@ impl Checker {
     }
 
     pub fn subscript(&mut self, array: &Ty, index: &tree::Expr) -> Checked<Subscript> {
+        if let Ty::Mixed(parts) = array {
+            return self.part(parts, index);
+        }
         if let Syntax::Range { low, high, inclusive } = &index.kind {
             let (low, high) = (self.expect(low, &Ty::Int)?, self.expect(high, &Ty::Int)?);
             return Ok(Subscript::Slice(Range { low, high, inclusive: *inclusive }));

@@ -8,6 +8,7 @@ mod expression;
 pub mod rules;
 mod scope;
 mod statement;
+mod tuple;
 
 use std::sync::Arc;
 
@@ -17,12 +18,12 @@ use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::limits::with_stack;
 use crate::spec::{self, Code, Placed, Spec, Text};
 use crate::syntax::Fragment;
-use crate::syntax::tree::{self, Name};
+use crate::syntax::tree::Name;
 use crate::value::{Enum, Ty};
 pub use builtin::compile_regex;
 use convert::Typed;
 use definition::Definition;
-use rules::{Body, Cases, Fact, Facts, Input, Move, Objective, Piece, Rules, Template, Variable};
+use rules::{Accept, Body, Cases, Fact, Facts, Input, Move, Objective, Rules, Template, Variable};
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
@@ -76,6 +77,7 @@ impl Loader<'_> {
         self.enums(&spec)?;
         self.definitions(&spec)?;
         self.inputs_and_variables(&spec)?;
+        self.reading(&spec)?;
         self.actions(&spec)?;
         self.goal(&spec)?;
         self.output(&spec)?;
@@ -157,6 +159,7 @@ impl Loader<'_> {
         let mut announce = |key: &Text, type_: &Text, global: &dyn Fn(Ty) -> Global| {
             let (name, written) = (self.plain_name(key)?, type_.fragment(self.file).type_()?);
             let ty = self.checker.static_type(&written)?;
+            self.checker.admit_tuple(&ty);
             self.declare(&name, global(ty)).map(|()| (name.text, written))
         };
         let input_types: Vec<_> = (inputs.iter().enumerate())
@@ -176,6 +179,7 @@ impl Loader<'_> {
                 about: input.about,
                 type_,
                 default: default.transpose()?,
+                is_read: input.read.unwrap_or(true),
             });
         }
         for ((name, written), variable) in variable_types.into_iter().zip(spec.state.values()) {
@@ -184,6 +188,23 @@ impl Loader<'_> {
             type_.require_bounds()?;
             let start = checker.initial(&variable.start.expression(file)?, &type_, all)?;
             checker.rules.variables.push(Variable { name, about: variable.about.clone(), type_, start });
+        }
+        Ok(())
+    }
+
+    /// The keys that say where the input comes from, and what it may be.
+    fn reading(&mut self, spec: &Spec) -> Checked<()> {
+        self.checker.rules.reads_stdin = spec.stdin;
+        if let Some(pattern) = &spec.ignore {
+            self.checker.rules.ignore = Some(compile_regex(&pattern.value, pattern.span)?);
+        }
+        if let Some(accept) = &spec.accept {
+            let written = accept.fragment(self.file).statements()?;
+            let (statements, frame) = self.checker.in_frame(Uses::inputs(usize::MAX), |checker| {
+                checker.frame.may_require = true;
+                checker.statements(&written)
+            })?;
+            self.checker.rules.accept = Some(Accept { statements, locals: frame.locals });
         }
         Ok(())
     }
@@ -293,18 +314,6 @@ impl Loader<'_> {
             Diagnostic::at(*span, format!("`{name}` is never used")).help(help).warning()
         };
         unused.sorted_by_key(|(span, _)| span.start).map(warn).collect()
-    }
-}
-
-impl Checker {
-    fn pieces(&mut self, template: &[tree::Piece]) -> Checked<Vec<Piece>> {
-        let piece = |piece: &tree::Piece| match piece {
-            tree::Piece::Prose(text) => Ok(Piece::Prose(text.clone())),
-            tree::Piece::Hole(expr, padding) => {
-                self.expr(expr).map(|hole| Piece::Hole(hole.expr, hole.ty, *padding))
-            }
-        };
-        template.iter().map(piece).collect()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use regex::Regex;
+
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::spec::Example;
 pub use crate::spec::Objective;
@@ -16,7 +18,12 @@ pub struct Rules {
     pub about: Option<String>,
     pub credit: Option<String>,
     pub cases: Cases,
+    /// Whether standard input is read even though every input has a default.
+    pub reads_stdin: bool,
+    /// Matches in the lines of an input that are read as blank.
+    pub ignore: Option<Regex>,
     pub inputs: Vec<Input>,
+    pub accept: Option<Accept>,
     /// The definitions that use no state.
     pub constants: Vec<Constant>,
     /// A body for each function and list of argument types, and for each definition that uses state.
@@ -77,6 +84,15 @@ pub struct Input {
     pub about: Option<String>,
     pub type_: Type,
     pub default: Option<Initial>,
+    /// Whether it is taken from the input's text, if it is not given by name.
+    pub is_read: bool,
+}
+
+/// The statements that may refuse a case.
+#[derive(Debug)]
+pub struct Accept {
+    pub statements: Vec<Statement>,
+    pub locals: usize,
 }
 
 #[derive(Debug)]
@@ -113,6 +129,8 @@ pub struct Initial {
 pub struct Type {
     pub ty: Ty,
     pub dimensions: Vec<Option<Body>>,
+    /// The dimension that has an item on each line.
+    pub lines_of: Option<usize>,
     pub distinct: bool,
     /// One, or the several of a tuple.
     pub cells: Vec<Cell>,
@@ -127,7 +145,10 @@ pub enum Cell {
     Label(Arc<Enum>),
     Char(Option<Body>),
     Word,
-    Grid,
+    Line,
+    Lines,
+    /// A rectangle of characters or of digits.
+    Grid(Box<Cell>),
 }
 
 /// A `[[move]]`, or `[start]` or `[symmetry]`, which are run in the same way.
@@ -149,7 +170,7 @@ pub struct Template {
     pub facts: Facts,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Piece {
     Prose(String),
     Hole(Expr, Ty, Padding),
@@ -333,7 +354,8 @@ pub enum Statement {
     Append(usize, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     For(Pattern, Expr, Vec<Statement>),
-    Require(Expr),
+    /// The condition, and the author's words for when it fails.
+    Require(Expr, Option<Vec<Piece>>),
     Break,
     Continue,
 }

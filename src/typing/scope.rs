@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::definition::{Definition, Instance};
 use super::rules::{Body, Expr, Facts, Kind, Pattern, Rules};
 use super::{Checked, Typed};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::limits::with_stack;
 use crate::syntax::tree::{self, Name};
 use crate::syntax::{MAX_NESTING, too_nested};
@@ -84,6 +84,8 @@ pub struct Checker {
     pub instances: FxHashMap<(usize, Vec<Ty>), Instance>,
     /// The definitions being checked, outermost first.
     pub active: Vec<usize>,
+    /// The mixed tuples that the inputs declare.
+    pub tuples: Vec<Ty>,
     nodes: usize,
     pub frame: Frame,
     /// The places where the names that have been read were declared.
@@ -190,6 +192,17 @@ impl Checker {
                 }
                 Ok(Pattern::Local(slot))
             }
+            tree::Pattern::Unpack(parts, span) if let Ty::Mixed(types) = ty => {
+                if parts.len() != types.len() {
+                    let message =
+                        format!("this pattern has {}, but it is given {ty}", counted(parts.len(), "part"));
+                    return Err(
+                        Diagnostic::at(*span, message).help("write `_` for a part that is not needed")
+                    );
+                }
+                let parts = parts.iter().zip(types.iter()).map(|(part, ty)| self.bind(part, ty, mutable));
+                Ok(Pattern::Unpack(parts.collect::<Checked<_>>()?, *span))
+            }
             tree::Pattern::Unpack(_, span) if ty.depth() == 0 && *ty != Ty::Unknown => {
                 Err(Diagnostic::at(*span, format!("this pattern takes an array apart, but it is given {ty}")))
             }
@@ -258,7 +271,7 @@ impl Checker {
         let (problem, help) = if uses.state && !allowed.state {
             (
                 "depends on the state, and there is no state here",
-                "types, `start`, `default` and `unsolved` can use only inputs and constants",
+                "types, `start`, `default`, `accept` and `unsolved` can use only inputs and constants",
             )
         } else if uses.inputs > allowed.inputs {
             (

@@ -3,9 +3,11 @@
 //! A local has the one type that its first value and all its later stores fit. A store that needs a wider
 //! type than the local has so far marks the frame stale, and the body is checked again.
 
+use std::mem::take;
+
 use super::convert::fits;
 use super::expression::Subscript;
-use super::rules::{Builtin, Expr, Kind, Place, Root, Selector, Statement};
+use super::rules::{Builtin, Expr, Kind, Piece, Place, Root, Selector, Statement};
 use super::scope::{Checker, Global, array_of};
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span};
@@ -72,14 +74,17 @@ impl Checker {
                 checker.frame.in_loop = outer;
                 Ok(Statement::For(pattern, values, body))
             })?,
-            Written::Require(condition) if !self.frame.may_require => {
+            Written::Require(condition, _) if !self.frame.may_require => {
                 return Err(Diagnostic::at(
                     condition.span,
-                    "only the `do` of a move or of `[start]` can `require`",
+                    "only `accept` and the `do` of a move or of `[start]` can `require`",
                 )
                 .help("make this condition part of a value, and require that value in the move"));
             }
-            Written::Require(condition) => Statement::Require(self.expect(condition, &Ty::Bool)?),
+            Written::Require(condition, reason) => {
+                let condition = self.expect(condition, &Ty::Bool)?;
+                Statement::Require(condition, reason.as_ref().map(|reason| self.reason(reason)).transpose()?)
+            }
             Written::Break(span) | Written::Continue(span) if !self.frame.in_loop => {
                 return Err(Diagnostic::at(*span, "this is not inside a `for` statement")
                     .help("`require false` gives up a move"));
@@ -87,6 +92,25 @@ impl Checker {
             Written::Break(_) => Statement::Break,
             Written::Continue(_) => Statement::Continue,
         })
+    }
+
+    pub fn pieces(&mut self, template: &[tree::Piece]) -> Checked<Vec<Piece>> {
+        let piece = |piece: &tree::Piece| match piece {
+            tree::Piece::Prose(text) => Ok(Piece::Prose(text.clone())),
+            tree::Piece::Hole(expr, padding) => {
+                self.expr(expr).map(|hole| Piece::Hole(hole.expr, hole.ty, *padding))
+            }
+        };
+        template.iter().map(piece).collect()
+    }
+
+    /// The template of a `require`. It sees what the statements around it see, but cannot act as they do.
+    fn reason(&mut self, template: &[tree::Piece]) -> Checked<Vec<Piece>> {
+        let frame = &mut self.frame;
+        let outer = (take(&mut frame.acts), take(&mut frame.may_require), take(&mut frame.in_loop));
+        let pieces = self.pieces(template);
+        (self.frame.acts, self.frame.may_require, self.frame.in_loop) = outer;
+        pieces
     }
 
     fn store(&mut self, target: &tree::Expr, value: &tree::Expr) -> Checked<(Place, Expr)> {
@@ -123,6 +147,10 @@ impl Checker {
             }
         };
         let Target { mut place, mut ty, declared } = base;
+        if let Ty::Mixed(_) = ty {
+            return Err(Diagnostic::at(span, "a part of this tuple cannot be assigned")
+                .help("take it apart with `let [a, b] = pair`, or assign the whole of it"));
+        }
         if place.slice.is_some() || ty.depth() == 0 && ty != Ty::Unknown {
             let what = if place.slice.is_some() { "a slice".into() } else { ty.to_string() };
             return Err(Diagnostic::at(span, format!("{what} has no items to assign")));

@@ -51,7 +51,7 @@ impl Translator<'_> {
             }
             Statement::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
             Statement::For(pattern, array, body) => self.repeat(pattern, array, body),
-            Statement::Require(condition) => {
+            Statement::Require(condition, _) => {
                 self.int(condition).and_then(|condition| self.require(condition))
             }
             Statement::Break | Statement::Continue => {
