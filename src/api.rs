@@ -131,9 +131,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Invalid(error) => error.fmt(f),
-            &Self::Stopped(limit, progress) => {
-                f.write_str(&render::text::stop(Stop { limit, progress, bound: None }))
-            }
+            &Self::Stopped(limit, progress) => f.write_str(&render::text::stop(Stop::new(limit, progress))),
         }
     }
 }

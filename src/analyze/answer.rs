@@ -41,7 +41,7 @@ pub enum Output {
 /// A best solution or the reason there is none, as a program wants it.
 pub fn find(solver: &Solver) -> Run<Answer> {
     Ok(match solver.solution()? {
-        Some(walk) => Answer { solution: Some(walk.clone()), ..Answer::default() },
+        Some(walk) => Answer { solution: Some(walk.copy(solver.space.limits())?), ..Answer::default() },
         None => Answer { why: solver.why()?, ..Answer::default() },
     })
 }
@@ -68,7 +68,8 @@ pub fn any_for_template(solver: &Solver) -> Run<Option<Rated>> {
 /// One of the solutions or the lack of any, as a person reads it: in the file's template if it has one.
 pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
     let printed = solver.templated(solution)?;
-    let mut answer = Answer { solution: solution.cloned(), printed, ..Answer::default() };
+    let copy = solution.map(|walk| walk.copy(solver.space.limits())).transpose()?;
+    let mut answer = Answer { solution: copy, printed, ..Answer::default() };
     if solution.is_none() && answer.printed.is_none() {
         answer.why = solver.why()?;
         if let Some(count @ 1..=LISTED) = solver.searched() {

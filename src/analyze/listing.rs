@@ -2,11 +2,17 @@
 
 use std::cmp::Ordering;
 
+use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::engine::{Query, Space, Worker};
-use crate::limits::Run;
+use crate::limits::{During, Run, Task};
 use crate::search::{Expand, Successors, bfs};
+
+/// How many states are sorted or filtered between two polls.
+const BATCH: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
@@ -36,62 +42,111 @@ struct Link {
     choice: usize,
 }
 
+/// The moves to each state of a listing.
+pub struct Paths<'a> {
+    links: &'a [Option<Link>],
+    names: IndexSet<String>,
+    /// For each state but a start, the place in `names` of the last move to it.
+    last_moves: Vec<usize>,
+}
+
+impl Paths<'_> {
+    pub fn to(&self, mut number: usize) -> Vec<&str> {
+        let mut moves = Vec::new();
+        while let Some(link) = self.links[number] {
+            moves.push(self.names[self.last_moves[number]].as_str());
+            number = link.parent;
+        }
+        moves.reverse();
+        moves
+    }
+}
+
+/// Most states are short, and millions of blocks on the heap would take several times their size.
+type Words = SmallVec<[u64; 2]>;
+
 /// A state that has been made, and waits for its turn to be met.
 struct Waiting {
     link: Option<Link>,
-    key: Vec<u64>,
-    state: Vec<u64>,
+    key: Words,
+    state: Words,
 }
 
 /// Every reachable state, packed, in the dictionary order of their cells.
 pub fn sorted_states(space: &Space) -> Run<Vec<u64>> {
     let listing = Listing::new(space, Order::Sorted, false)?;
+    space.limits().claim(size_of_val(&listing.states[..]))?;
     Ok(listing.shown.iter().flat_map(|&number| listing.state(number)).copied().collect())
 }
 
 impl<'a> Listing<'a> {
     pub fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
         // This also meets any error or limit in the way that every other command does.
-        let (census, states) = bfs::enumerate(space, None)?;
+        let (_, states) = bfs::enumerate(space, None)?;
         let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new() };
-        if with_paths || order == Order::Dfs {
-            listing.traverse(order == Order::Dfs)?;
-        }
-        space.limits().claim(census.states as usize * 2 * size_of::<usize>())?;
-        listing.shown = (0..listing.states.len() / space.width()).collect();
-        if space.case.rules.filter.is_some() {
-            let mut wanted = Vec::new();
-            Worker::new(space).ask(Query::Filter, &listing.states, &mut wanted)?;
-            listing.shown.retain(|&number| wanted[number] != 0);
-        }
-        if order == Order::Sorted {
-            let mut shown = std::mem::take(&mut listing.shown);
-            shown.sort_unstable_by(|&a, &b| listing.compare(a, b));
-            listing.shown = shown;
-        }
+        listing.arrange(order, with_paths).during(Task::Listing)?;
         Ok(listing)
+    }
+
+    fn arrange(&mut self, order: Order, with_paths: bool) -> Run<()> {
+        if with_paths || order == Order::Dfs {
+            self.traverse(order == Order::Dfs)?;
+        }
+        self.shown = self.wanted()?;
+        if order == Order::Sorted {
+            self.sort()?;
+        }
+        Ok(())
+    }
+
+    /// The numbers of the states that pass any filter.
+    fn wanted(&self) -> Run<Vec<usize>> {
+        let (width, limits) = (self.space.width(), self.space.limits());
+        if self.space.case.rules.filter.is_none() {
+            limits.claim(self.states.len() / width * size_of::<usize>())?;
+            return Ok((0..self.states.len() / width).collect());
+        }
+        let (mut worker, mut numbers) = (Worker::new(self.space), Vec::new());
+        for (index, batch) in self.states.chunks(BATCH * width).enumerate() {
+            limits.poll()?;
+            let mut answers = Vec::new();
+            worker.ask(Query::Filter, batch, &mut answers)?;
+            numbers.extend(answers.iter().positions(|&answer| answer != 0).map(|at| index * BATCH + at));
+        }
+        Ok(numbers)
+    }
+
+    /// Sorts batches and merges them, as one long sort could not be stopped.
+    fn sort(&mut self) -> Run<()> {
+        let (mut numbers, limits) = (std::mem::take(&mut self.shown), self.space.limits());
+        for batch in numbers.chunks_mut(BATCH) {
+            limits.poll()?;
+            batch.sort_unstable_by(|&a, &b| self.compare(a, b));
+        }
+        limits.claim(size_of_val(&numbers[..]))?;
+        let mut sorted = Vec::with_capacity(numbers.len());
+        let mut merged = numbers.chunks(BATCH).kmerge_by(|&&a, &&b| self.compare(a, b).is_lt());
+        while sorted.len() < numbers.len() {
+            limits.poll()?;
+            sorted.extend(merged.by_ref().take(BATCH));
+        }
+        self.shown = sorted;
+        Ok(())
     }
 
     pub fn state(&self, number: usize) -> &[u64] {
         &self.states[number * self.space.width()..][..self.space.width()]
     }
 
-    /// The name of the last move to each state; a start has an empty one.
-    pub fn last_moves(&self) -> Run<Vec<String>> {
-        let name = |link: &Option<Link>| match *link {
-            Some(Link { parent, choice }) => {
-                self.space.limits().poll()?;
-                self.space.step(self.state(parent), choice as u32).map(|step| step.name)
-            }
-            None => Ok(String::new()),
-        };
-        self.links.iter().map(name).collect()
-    }
-
-    /// The states that the moves to a state arrive at, the last first.
-    pub fn way_back(&self, number: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(number), |&number| Some(self.links[number]?.parent))
-            .filter(|&number| self.links[number].is_some())
+    /// Names the moves, of a listing that was made with paths.
+    pub fn paths(&self) -> Run<Paths<'_>> {
+        let (mut names, mut last_moves) = (IndexSet::new(), self.space.limits().filled(0, self.links.len())?);
+        for (link, last_move) in self.links.iter().zip(&mut last_moves) {
+            let Some(Link { parent, choice }) = *link else { continue };
+            self.space.limits().poll()?;
+            *last_move = names.insert_full(self.space.step(self.state(parent), choice as u32)?.name).0;
+        }
+        Ok(Paths { links: &self.links, names, last_moves })
     }
 
     fn compare(&self, a: usize, b: usize) -> Ordering {
@@ -111,13 +166,14 @@ impl<'a> Listing<'a> {
             let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));
             let fresh = fresh.map(|choice| Waiting {
                 link: parent.map(|parent| Link { parent, choice }),
-                key: out.key(choice).to_vec(),
-                state: out.state(choice).to_vec(),
+                key: out.key(choice).into(),
+                state: out.state(choice).into(),
             });
             match depth_first {
                 true => fresh.rev().for_each(|entry| waiting.push_front(entry)),
                 false => waiting.extend(fresh),
             }
+            self.space.limits().claim_entry(&seen)?;
             let mut unseen = std::iter::from_fn(|| waiting.pop_front());
             let Some(Waiting { link, state, .. }) = unseen.find(|entry| seen.insert(entry.key.clone()))
             else {

@@ -4,6 +4,7 @@ use super::Outcome;
 use super::cases::Reply;
 use super::options::{Needs, Target};
 use crate::analyze::{answer, design};
+use crate::limits::{During, Task};
 use crate::render::{json, review};
 use crate::solve::Solver;
 
@@ -21,7 +22,7 @@ pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs::default())?;
     Ok(job.answer(|space| {
         let solver = Solver::new(space);
-        let analysis = design::analyze(&solver)?;
+        let analysis = design::analyze(&solver).during(Task::Analysis)?;
         if job.json {
             return Ok(json::line(space.case.number, &json::analysis(space, &analysis)?).into());
         }

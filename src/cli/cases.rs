@@ -1,6 +1,8 @@
 //! Runs a command on each case of an input, and prints the replies in order.
 //!
 //! A case has all the cores to itself, until the cases show themselves to be quick. Then they run side by side.
+//! The limit on memory is the whole process's, so if they run short of it none can be blamed: whatever has not been
+//! printed is thrown away, and the run goes on from there in turn.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,14 +10,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::options::Job;
+use super::printout::Printout;
 use super::{Status, console};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::eval::Case;
 use crate::input::Reader;
-use crate::limits::{Halt, Limit, Run};
+use crate::limits::{During, Halt, Limit, Run, Stop, Task};
 use crate::render::{json, text};
-use crate::search::in_parallel;
+use crate::search::{in_parallel, memory};
 use crate::typing::rules::{Cases, Rules};
 
 /// A case that takes longer than this may well have a use for every core.
@@ -35,6 +38,19 @@ impl From<String> for Reply {
     }
 }
 
+impl From<Printout<'_>> for Reply {
+    fn from(printout: Printout) -> Self {
+        printout.rest().into()
+    }
+}
+
+/// A case as it was read.
+struct Entry {
+    number: u64,
+    case: Run<Case>,
+    place: Option<String>,
+}
+
 /// All that there is to say of one case.
 struct Finished {
     notes: Vec<String>,
@@ -52,12 +68,12 @@ struct Printer<'a> {
 }
 
 impl Job {
-    /// Runs a command that only returns its text, so that cases may run side by side.
+    /// Runs a command that prints only through its reply or a [`Printout`], so that cases may run side by side.
     pub fn answer(&self, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
         self.run(!console::is_verbose() && self.settings.threads() > 1, command)
     }
 
-    /// Runs a command that prints as it goes.
+    /// Runs a command that may also write notes, or whose answer may depend on the memory that it has.
     pub fn in_turn(&self, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
         self.run(false, command)
     }
@@ -71,49 +87,106 @@ impl Job {
         }
     }
 
+    /// A case that has been read, if there is still time and room to begin on it.
+    pub fn admit(&self, case: Run<Case>) -> Run<Case> {
+        case.and_then(|case| Ok(self.settings.limits.poll().map(|()| case)?)).during(Task::Input)
+    }
+
     fn run(&self, may_share: bool, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
-        let mut reader = Reader::new(&self.rules, &self.given, &self.settings.limits);
-        let reader = Mutex::new(std::iter::from_fn(|| Some((reader.next()?, reader.place()))).zip(1..));
-        let printer = Printer {
+        let mut printer = Printer {
             job: self,
             waiting: BTreeMap::new(),
             next: 1,
             status: Status::Answered,
             is_over: false,
         };
-        let printer = Mutex::new(printer);
-        let next_case = |shares_cores: bool| {
-            let ((case, place), number) = reader.lock().unwrap_or_else(PoisonError::into_inner).next()?;
-            let mut notes = Vec::new();
-            let reply = case.and_then(|case: Case| {
-                self.settings.limits.poll()?;
-                let mut space = Space::new(&case, &self.settings)?;
-                (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
-                space.log_actions()?;
-                command(&space)
-            });
-            printer
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .take(number, Finished { notes, reply, place })
-        };
-        for done in 1.. {
-            let started = Instant::now();
-            if next_case(false).is_none() {
+        let mut entries = self.entries_from(1);
+        if !self.one_by_one(&mut entries, may_share, &mut printer, &command) {
+            return printer.status;
+        }
+        let is_crowded = self.side_by_side(entries, &mut printer, &command);
+        if is_crowded && !printer.is_over {
+            printer.waiting.clear();
+            // The tables may have been cut down to fit beside other cases.
+            self.settings.library.clear();
+            memory::release_freed();
+            self.one_by_one(self.entries_from(printer.next), false, &mut printer, &command);
+        }
+        printer.status
+    }
+
+    /// The cases from this number on. A failure to read an earlier one again stands in for the first of them.
+    fn entries_from(&self, first: u64) -> impl Iterator<Item = Entry> + Send {
+        let mut reader = Reader::new(&self.rules, &self.given, &self.settings.limits);
+        let cases = std::iter::from_fn(move || Some((reader.next()?, reader.place())));
+        let cases = cases.skip_while(move |(case, _)| case.as_ref().is_ok_and(|case| case.number < first));
+        cases.zip(first..).map(|((case, place), number)| Entry { number, case, place })
+    }
+
+    /// Says whether it has left off because the rest had better run side by side.
+    fn one_by_one(
+        &self,
+        entries: impl Iterator<Item = Entry>,
+        may_share: bool,
+        printer: &mut Printer,
+        command: &impl Fn(&Space) -> Run<Reply>,
+    ) -> bool {
+        for entry in entries {
+            let (number, started) = (entry.number, Instant::now());
+            printer.take(number, self.finish(entry, false, command));
+            if printer.is_over {
                 break;
             }
-            if may_share && done > 1 && started.elapsed() < QUICK {
-                in_parallel(0..self.settings.threads(), |_| while next_case(true).is_some() {});
-                break;
+            if may_share && number > 1 && started.elapsed() < QUICK {
+                return true;
             }
         }
-        printer.into_inner().unwrap_or_else(PoisonError::into_inner).status
+        false
+    }
+
+    /// Says whether it has left off for want of memory.
+    fn side_by_side(
+        &self,
+        entries: impl Iterator<Item = Entry> + Send,
+        printer: &mut Printer,
+        command: &(impl Fn(&Space) -> Run<Reply> + Sync),
+    ) -> bool {
+        let (entries, printer, limits) = (Mutex::new(entries), Mutex::new(printer), &self.settings.limits);
+        let next_entry = || entries.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = |_| {
+            while let Some(entry) = next_entry() {
+                let (number, finished) = (entry.number, self.finish(entry, true, command));
+                if limits.is_crowded() {
+                    break;
+                }
+                let mut printer = printer.lock().unwrap_or_else(PoisonError::into_inner);
+                printer.take(number, finished);
+                if printer.is_over {
+                    break;
+                }
+            }
+            if limits.is_crowded() {
+                memory::release_freed();
+            }
+        };
+        limits.share(|| drop(in_parallel(0..self.settings.threads(), work)))
+    }
+
+    fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Space) -> Run<Reply>) -> Finished {
+        let mut notes = Vec::new();
+        let reply = self.admit(entry.case).and_then(|case| {
+            let mut space = Space::new(&case, &self.settings)?;
+            (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
+            space.log_actions()?;
+            command(&space).during(Task::Output)
+        });
+        Finished { notes, reply, place: entry.place }
     }
 }
 
 impl Printer<'_> {
-    /// Prints whatever is now due. It is `None` once nothing more will be.
-    fn take(&mut self, number: u64, case: Finished) -> Option<()> {
+    /// Prints whatever is now due.
+    fn take(&mut self, number: u64, case: Finished) {
         self.waiting.insert(number, case);
         while let Some(Finished { notes, reply, place }) =
             self.waiting.remove(&self.next).filter(|_| !self.is_over)
@@ -128,7 +201,7 @@ impl Printer<'_> {
             });
             console::print(&text);
             if let Some(halt) = halt {
-                self.is_over = !halt.is(Limit::States) && !halt.is(Limit::Memory);
+                self.is_over = !recover(&halt);
                 status = report(halt, &self.job.rules, place);
             }
             (self.status, self.next) = (self.status.max(status), self.next + 1);
@@ -137,34 +210,44 @@ impl Printer<'_> {
             // Later cases may be running, and their answers are no longer wanted.
             self.job.settings.limits.interrupted.store(true, Relaxed);
         }
-        (!self.is_over).then_some(())
     }
+}
+
+/// Makes ready for the cases after one that has no answer, and says whether they are to be run.
+pub fn recover(halt: &Halt) -> bool {
+    if halt.is(Limit::Memory) {
+        memory::release_freed();
+    }
+    halt.is(Limit::States) || halt.is(Limit::Memory)
 }
 
 /// Says on standard error why there is no answer, and in which `place` if there are several.
 pub fn report(halt: Halt, rules: &Rules, place: Option<String>) -> Status {
     let (message, status) = match halt {
-        Halt::Error(error) => (error.locate(&rules.sources), Status::Wrong),
-        Halt::Stopped(stop) => {
-            let message = Diagnostic::new(text::stop(*stop));
-            match stop.limit {
-                Limit::Memory if stop.bound.is_some() => (
-                    message.help(
-                        "give more with `--max-memory`, or settle for a good solution with `solve --any`",
-                    ),
-                    Status::Stopped,
-                ),
-                Limit::Memory => (
-                    message
-                        .help("give more with `--max-memory`, or count like states as one with `[symmetry]`"),
-                    Status::Stopped,
-                ),
-                Limit::States => (message.help("raise `--max-states` to search further"), Status::Stopped),
-                Limit::Time => (message.help("raise `--timeout` to search further"), Status::Stopped),
-                Limit::Interrupt => (message, Status::Interrupted),
-            }
-        }
+        Halt::Error(error) => (error, Status::Wrong),
+        Halt::Stopped(stop) if stop.limit == Limit::Interrupt => (explain(*stop), Status::Interrupted),
+        Halt::Stopped(stop) => (explain(*stop), Status::Stopped),
     };
-    console::diagnostic(&place.into_iter().fold(message, Diagnostic::note));
+    console::diagnostic(&place.into_iter().fold(message.locate(&rules.sources), Diagnostic::note));
     status
+}
+
+fn explain(stop: Stop) -> Diagnostic {
+    let message = match stop.task {
+        Some(Task::Definition(span)) => Diagnostic::at(span, text::stop(stop)),
+        _ => Diagnostic::new(text::stop(stop)),
+    };
+    let is_search = stop.task.is_none();
+    let help = match stop.limit {
+        Limit::Interrupt => return message,
+        Limit::Memory if !is_search => "give more with `--max-memory`",
+        Limit::Memory if stop.bound.is_some() => {
+            "give more with `--max-memory`, or settle for a good solution with `solve --any`"
+        }
+        Limit::Memory => "give more with `--max-memory`, or count like states as one with `[symmetry]`",
+        Limit::States => "raise `--max-states` to search further",
+        Limit::Time if is_search => "raise `--timeout` to search further",
+        Limit::Time => "give more time with `--timeout`",
+    };
+    message.help(help)
 }

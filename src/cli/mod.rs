@@ -12,6 +12,7 @@ mod list;
 mod new;
 mod options;
 mod play;
+mod printout;
 mod progress;
 mod report;
 mod scenes;

@@ -1,9 +1,11 @@
 //! `puzzlerun solve`
 
-use serde_json::Value as Json;
+use indexmap::IndexSet;
+use serde::Serialize;
 
 use super::cases::Reply;
 use super::options::{Job, Needs, Target, positive};
+use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::{Outcome, console, states};
 use crate::analyze::answer::{self, Answer};
@@ -11,8 +13,10 @@ use crate::analyze::transcript;
 use crate::diagnostic::{Diagnostic, grouped};
 use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::Run;
-use crate::render::{json, text};
+use crate::limits::{During, Run, Task};
+use crate::render::json::{self, Lazy};
+use crate::render::text::{self, Sink};
+use crate::search::Path;
 use crate::solve::{Patience, Rated, Rating, Solver};
 use crate::typing::rules::Cases;
 
@@ -58,14 +62,18 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
         if args.any {
             columns.extend([("best", 8), ("bound", 5)]);
         }
-        return sweep::run(job, &args.sweep, &columns, |job, space| {
-            args.resumed(space, |solver| args.row(job, solver))
+        return sweep::run(job, &args.sweep, &columns, |job, space, row| {
+            args.resumed(space, |solver| args.row(job, solver, row))
         });
     }
     if is_implied && job.rules.goal.is_none() {
         return Ok(states::list(&job, &states::Form::default()));
     }
-    let answer = |space: &Space| args.resumed(space, |solver| args.answer(&job, solver)).map(Reply::from);
+    let answer = |space: &Space| {
+        let mut out = Printout::new(space);
+        args.resumed(space, |solver| args.answer(&job, solver, &mut out))?;
+        Ok(Reply::from(out))
+    };
     Ok(if args.all || args.any { job.in_turn(answer) } else { job.answer(answer) })
 }
 
@@ -88,10 +96,11 @@ impl Args {
         if self.any { answer::find_any(solver) } else { answer::find(solver) }
     }
 
-    fn answer(&self, job: &Job, solver: &Solver) -> Run<String> {
-        let all = if self.all && solver.solution()?.is_some() { Some(self.solutions(solver)?) } else { None };
+    fn answer(&self, job: &Job, solver: &Solver, out: &mut Printout) -> Run<()> {
+        let is_listed = self.all && solver.solution()?.is_some();
+        let all = is_listed.then(|| self.solutions(solver).during(Task::Analysis)).transpose()?;
         if job.json {
-            return self.json(solver, all.as_deref());
+            return self.json(solver, all.as_deref(), out);
         }
         let rated = match self.any {
             true if self.trace => solver.any(Patience::default())?,
@@ -99,19 +108,40 @@ impl Args {
             false => solver.rated_best()?,
         };
         let is_templated = if rated.is_some() { &job.rules.solved } else { &job.rules.unsolved }.is_some();
-        let heading = if is_templated && !self.trace { String::new() } else { job.heading(solver.space) };
-        let Some(walks) = all else {
+        if self.trace || !is_templated {
+            out.lines(&job.heading(solver.space))?;
+        }
+        let out: Sink = &mut |lines| out.lines(lines);
+        let Some(paths) = all else {
             let (solution, rating) = rated.map(|Rated { walk, rating }| (walk, rating)).unzip();
-            return Ok(heading + &self.text(solver, solution.as_ref(), rating.filter(|_| self.any))?);
+            return self.text(solver, solution.as_ref(), rating.filter(|_| self.any), out);
         };
-        let shown = walks.iter().map(|walk| self.text(solver, Some(walk), None)).collect::<Run<Vec<_>>>()?;
-        let gap = if shown.iter().all(|text| text.lines().count() == 1) { "" } else { "\n" };
-        Ok(heading + &shown.join(gap))
+        let gap = self.gap(solver, &paths)?;
+        for (index, path) in paths.iter().enumerate() {
+            out(if index > 0 { gap } else { "" })?;
+            self.text(solver, Some(&solver.space.replay(path)?), None, out)?;
+        }
+        Ok(())
     }
 
-    fn text(&self, solver: &Solver, solution: Option<&Walk>, rating: Option<Rating>) -> Run<String> {
+    /// What goes between solutions: a blank line, unless each is one line.
+    fn gap(&self, solver: &Solver, paths: &[Path]) -> Run<&'static str> {
+        for path in paths {
+            let mut lines = 0;
+            self.text(solver, Some(&solver.space.replay(path)?), None, &mut |text| {
+                lines += text.lines().count();
+                Ok(solver.space.limits().poll()?)
+            })?;
+            if lines != 1 {
+                return Ok("\n");
+            }
+        }
+        Ok("")
+    }
+
+    fn text(&self, solver: &Solver, solution: Option<&Walk>, rating: Option<Rating>, out: Sink) -> Run<()> {
         if let Some(walk) = solution.filter(|_| self.trace) {
-            return text::trace(solver.space, walk, rating);
+            return text::trace(solver.space, walk, rating, out);
         }
         let mut answer = Answer { rating, ..answer::for_reading(solver, solution)? };
         if let Some(rating) = rating.filter(|_| answer.printed.is_some()) {
@@ -120,22 +150,29 @@ impl Args {
         if self.why && solution.is_none() && answer.printed.is_some() {
             answer.why = solver.why()?;
         }
-        text::answer(solver.space, &answer)
+        text::answer(solver.space, &answer, out)
     }
 
-    fn json(&self, solver: &Solver, all: Option<&[Walk]>) -> Run<String> {
+    fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut Printout) -> Run<()> {
+        #[derive(Serialize)]
+        struct Object<A, P, S> {
+            #[serde(flatten)]
+            answer: A,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            path: Option<P>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            solutions: Option<S>,
+        }
         let (space, answer) = (solver.space, self.find(solver)?);
-        let mut object = json::answer(space, &answer)?;
-        if let Some(walk) = answer.solution.filter(|_| self.trace) {
-            object["path"] = walk.states().map(|state| json::state(space, state)).collect();
-        }
-        if let Some(walks) = all {
-            object["solutions"] = walks.iter().map(|walk| walk.names().collect::<Json>()).collect();
-        }
-        Ok(json::line(space.case.number, &object))
+        let traced = answer.solution.as_ref().filter(|_| self.trace);
+        out.json(Object {
+            answer: json::answer(space, &answer)?,
+            path: traced.map(|walk| Lazy(move || walk.states().map(move |state| json::state(space, state)))),
+            solutions: all.map(|paths| NamedPaths::new(space, paths)).transpose()?,
+        })
     }
 
-    fn solutions(&self, solver: &Solver) -> Run<Vec<Walk>> {
+    fn solutions(&self, solver: &Solver) -> Run<Vec<Path>> {
         let (_, optimal) = solver.optimal()?;
         let paths = optimal.solutions(self.limit.get())?;
         match optimal.ways()? {
@@ -146,15 +183,19 @@ impl Args {
             }
             Some(_) => {}
         }
-        paths.iter().map(|path| solver.space.replay(path)).collect()
+        Ok(paths)
     }
 
-    fn row(&self, job: &Job, solver: &Solver) -> Run<Row> {
+    fn row(&self, job: &Job, solver: &Solver, row: &mut Row) -> Run<()> {
         if job.json {
-            return json::answer(solver.space, &self.find(solver)?).map(Row::Object);
+            return row.object(solver.space, json::answer(solver.space, &self.find(solver)?)?);
         }
+        self.cells(job, solver).map(|cells| row.cells(cells))
+    }
+
+    fn cells(&self, job: &Job, solver: &Solver) -> Run<Vec<String>> {
         let rated = if self.any { solver.any(Patience::default())? } else { solver.rated_best()? };
-        let Some(Rated { walk, rating }) = rated else { return Ok(Row::Cells(vec!["impossible".into()])) };
+        let Some(Rated { walk, rating }) = rated else { return Ok(vec!["impossible".into()]) };
         let mut cells = vec!["solved".into(), walk.steps.len().to_string()];
         if !job.rules.counts_moves() {
             cells.push(solver.cost(&walk)?.to_string());
@@ -163,7 +204,34 @@ impl Args {
             cells.push(if rating.is_best { "proved" } else { "unproved" }.into());
             cells.extend(rating.bound.map(|bound| bound.to_string()));
         }
-        Ok(Row::Cells(cells))
+        Ok(cells)
+    }
+}
+
+/// The moves of many solutions, with each name held once. A replay may fail, so all come before any is printed.
+struct NamedPaths {
+    names: IndexSet<String>,
+    /// Places in `names`.
+    paths: Vec<Vec<u32>>,
+}
+
+impl NamedPaths {
+    fn new(space: &Space, paths: &[Path]) -> Run<Self> {
+        let mut names = IndexSet::new();
+        let name_moves = |path| {
+            space.limits().poll()?;
+            let steps = space.replay(path)?.steps;
+            Ok(steps.iter().map(|step| names.insert_full(step.name.clone()).0 as u32).collect())
+        };
+        let paths = paths.iter().map(name_moves).collect::<Run<_>>()?;
+        Ok(Self { names, paths })
+    }
+}
+
+impl Serialize for NamedPaths {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let name = |&place: &u32| &self.names[place as usize];
+        serializer.collect_seq(self.paths.iter().map(|path| Lazy(move || path.iter().map(name))))
     }
 }
 

@@ -1,19 +1,15 @@
 //! `puzzlerun states`
 
-use serde_json::{Value as Json, json};
-
 use super::cases::Reply;
 use super::options::{Job, Needs, Target};
-use super::{Outcome, Status, console};
-use crate::analyze::listing::{Listing, Order};
+use super::printout::Printout;
+use super::{Outcome, Status};
+use crate::analyze::listing::{Listing, Order, Paths};
 use crate::diagnostic::{Diagnostic, printable};
 use crate::engine::Space;
 use crate::limits::Run;
 use crate::render::picture::Picture;
 use crate::render::{json, text};
-
-/// About how many bytes are printed at once.
-const CHUNK: usize = 1 << 16;
 
 /// List the states that can be reached
 #[derive(clap::Args)]
@@ -55,37 +51,26 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
 pub fn list(job: &Job, form: &Form) -> Status {
     job.in_turn(|space| {
         let listing = Listing::new(space, form.order, form.paths)?;
-        let names = if form.paths { listing.last_moves()? } else { Vec::new() };
-        let path = |number| {
-            let mut path: Vec<_> = listing.way_back(number).map(|state| names[state].as_str()).collect();
-            path.reverse();
-            path
-        };
-        let path = form.paths.then_some(&path as &Paths);
-        if job.json { Ok(object(space, &listing, path)) } else { lines(space, &listing, path, form.draw) }
-            .map(Reply::from)
+        let paths = form.paths.then(|| listing.paths()).transpose()?;
+        let mut out = Printout::new(space);
+        match job.json {
+            true => out.json(json::listing(space, &listing, paths.as_ref()))?,
+            false => lines(space, &listing, paths.as_ref(), form.draw, &mut out)?,
+        }
+        Ok(Reply::from(out))
     })
 }
 
-/// The names of the moves to a state.
-type Paths<'a> = dyn Fn(usize) -> Vec<&'a str> + 'a;
-
-fn object(space: &Space, listing: &Listing, path: Option<&Paths>) -> String {
-    let states: Json =
-        listing.shown.iter().map(|&number| json::state(space, listing.state(number))).collect();
-    let mut object = json!({ "status": "complete", "count": listing.shown.len(), "states": states });
-    if let Some(path) = path {
-        object["paths"] = listing.shown.iter().map(|&number| path(number)).collect();
-    }
-    json::line(space.case.number, &object)
-}
-
-/// Prints the list but for its last part, which it returns.
-fn lines(space: &Space, listing: &Listing, path: Option<&Paths>, draws: bool) -> Run<String> {
-    let is_letter = |name: &str| name.chars().count() == 1;
-    let are_letters =
-        path.is_some_and(|path| listing.shown.iter().all(|&n| path(n).into_iter().all(is_letter)));
-    let mut text = String::from(if space.case.number > 1 { "\n" } else { "" });
+fn lines(
+    space: &Space,
+    listing: &Listing,
+    paths: Option<&Paths>,
+    draws: bool,
+    out: &mut Printout,
+) -> Run<()> {
+    let separator = paths.map_or(Ok(""), |paths| separator(space, listing, paths))?;
+    let mut text = String::new();
+    out.lines(if space.case.number > 1 { "\n" } else { "" })?;
     for (index, &number) in listing.shown.iter().enumerate() {
         let mut is_tall = false;
         if draws {
@@ -96,15 +81,24 @@ fn lines(space: &Space, listing: &Listing, path: Option<&Paths>, draws: bool) ->
         } else {
             text::write_cells(space, listing.state(number), &mut text);
         }
-        if let Some(moves) = path.map(|path| path(number)).filter(|moves| !moves.is_empty()) {
+        if let Some(moves) = paths.map(|paths| paths.to(number)).filter(|moves| !moves.is_empty()) {
             text.push(if is_tall { '\n' } else { '\t' });
-            text += &moves.join(if are_letters { "" } else { " " });
+            text += &moves.join(separator);
         }
         text.push('\n');
-        if text.len() >= CHUNK {
-            console::print(&printable(&std::mem::take(&mut text)));
-            space.limits().poll()?;
+        out.lines(&printable(&text))?;
+        text.clear();
+    }
+    Ok(())
+}
+
+/// What goes between moves: nothing, if all that are shown are single letters.
+fn separator(space: &Space, listing: &Listing, paths: &Paths) -> Run<&'static str> {
+    for &number in &listing.shown {
+        space.limits().poll()?;
+        if paths.to(number).iter().any(|name| name.chars().count() != 1) {
+            return Ok(" ");
         }
     }
-    Ok(printable(&text).into_owned())
+    Ok("")
 }

@@ -3,7 +3,8 @@
 use super::Outcome;
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use super::sweep::{self, Row, Sweep};
+use super::printout::Printout;
+use super::sweep::{self, Sweep};
 use crate::render::{json, text};
 use crate::solve::Solver;
 
@@ -23,23 +24,29 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
     if !args.sweep.is_empty() {
-        return sweep::run(job, &args.sweep, &[("states", 10), ("depth", 5), ("goals", 5)], |job, space| {
+        let columns = [("states", 10), ("depth", 5), ("goals", 5)];
+        return sweep::run(job, &args.sweep, &columns, |job, space, row| {
             let solver = Solver::new(space);
             let census = solver.census()?;
-            Ok(match job.json {
-                true => Row::Object(serde_json::json!(json::stats(census))),
-                false => Row::Cells(
-                    [census.states, census.depth() as u64, census.goals].map(|n| n.to_string()).into(),
-                ),
-            })
+            match job.json {
+                true => row.object(space, json::stats(census)),
+                false => {
+                    row.cells(
+                        [census.states, census.depth() as u64, census.goals].map(|n| n.to_string()).into(),
+                    );
+                    Ok(())
+                }
+            }
         });
     }
     Ok(job.answer(|space| {
         let solver = Solver::new(space);
         let census = solver.census()?;
-        Ok(Reply::from(match job.json {
-            true => json::line(space.case.number, &json::stats(census)),
-            false => job.heading(space) + &text::stats(space, census),
-        }))
+        let mut out = Printout::new(space);
+        match job.json {
+            true => out.json(json::stats(census))?,
+            false => out.lines(&(job.heading(space) + &text::stats(space, census)))?,
+        }
+        Ok(Reply::from(out))
     }))
 }

@@ -4,14 +4,16 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use itertools::Itertools;
-use serde_json::{Map, Value as Json};
+use serde::Serialize;
+use serde_json::Value as Json;
 
-use super::cases::report;
+use super::cases::{recover, report};
 use super::options::{Job, assignment};
+use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::engine::Space;
 use crate::input::Reader;
-use crate::limits::{Halt, Limit, Run};
+use crate::limits::{During, Halt, Run, Task};
 use crate::render::json;
 use crate::typing::rules::Cases;
 
@@ -21,10 +23,35 @@ pub struct Sweep {
     values: RangeInclusive<i64>,
 }
 
-/// What a command has found for one combination of values.
-pub enum Row {
-    Cells(Vec<String>),
-    Object(Json),
+/// Takes what a command has found for one combination of values.
+pub struct Row<'a> {
+    /// The swept inputs by name.
+    sweep: &'a Json,
+    cells: Option<Vec<String>>,
+}
+
+impl Row<'_> {
+    pub fn cells(&mut self, cells: Vec<String>) {
+        self.cells = Some(cells);
+    }
+
+    /// Prints the row as JSON.
+    pub fn object(&self, space: &Space, object: impl Serialize) -> Run<()> {
+        let mut out = Printout::new(space);
+        out.json(self.swept(object))?;
+        console::print(&out.rest());
+        Ok(())
+    }
+
+    fn swept(&self, object: impl Serialize) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Swept<'a, T> {
+            #[serde(flatten)]
+            object: T,
+            sweep: &'a Json,
+        }
+        Swept { object, sweep: self.sweep }
+    }
 }
 
 impl FromStr for Sweep {
@@ -51,7 +78,7 @@ pub fn run(
     mut job: Job,
     sweeps: &[Sweep],
     columns: &[(&str, usize)],
-    command: impl Fn(&Job, &Space) -> Run<Row>,
+    command: impl Fn(&Job, &Space, &mut Row) -> Run<()>,
 ) -> Outcome {
     let digits =
         |sweep: &Sweep| sweep.values.start().to_string().len().max(sweep.values.end().to_string().len());
@@ -63,7 +90,8 @@ pub fn run(
     let columns: Vec<_> = keys.chain(columns.iter().copied()).collect();
     let line = |cells: Vec<String>| {
         let pad = |(cell, (name, width)): (String, &(&str, usize))| {
-            format!("{cell:>0$}", name.chars().count().max(*width))
+            // A formatter panics at a width of over 65,535, and the name is the author's.
+            " ".repeat(name.chars().count().max(*width).saturating_sub(cell.chars().count())) + &cell
         };
         cells.into_iter().zip(&columns).map(pad).join("  ") + "\n"
     };
@@ -75,29 +103,25 @@ pub fn run(
         for (name, value) in named() {
             job.given.set(&job.rules, name, &value.to_string())?;
         }
+        let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
-            let row = case.and_then(|case| {
-                job.settings.limits.poll()?;
-                command(&job, &Space::new(&case, &job.settings)?)
+            let mut row = Row { sweep: &sweep, cells: None };
+            let outcome = job.admit(case).and_then(|case| {
+                command(&job, &Space::new(&case, &job.settings)?, &mut row).during(Task::Output)
             });
-            let (row, halt) = match row {
-                Ok(row) => (Some(row), None),
-                Err(halt) => (stopped(&halt, job.json), Some(halt)),
-            };
-            match row {
-                Some(Row::Object(mut object)) => {
-                    object["sweep"] =
-                        named().map(|(name, &n)| (name.to_owned(), n.into())).collect::<Map<_, _>>().into();
-                    console::print(&json::line(number, &object));
+            match &outcome {
+                Err(Halt::Stopped(stop)) if job.json => {
+                    console::print(&json::line(number, &row.swept(json::stop(**stop))));
                 }
-                Some(Row::Cells(cells)) => {
-                    let keys = values.iter().map(i64::to_string).chain(has_cases.then(|| number.to_string()));
-                    console::print(&(header.take().unwrap_or_default() + &line(keys.chain(cells).collect())));
-                }
-                None => {}
+                Err(Halt::Stopped(_)) => row.cells(vec!["stopped".into()]),
+                Ok(()) | Err(Halt::Error(_)) => {}
             }
-            let Some(halt) = halt else { continue };
-            let goes_on = halt.is(Limit::States) || halt.is(Limit::Memory);
+            if let Some(cells) = row.cells {
+                let keys = values.iter().map(i64::to_string).chain(has_cases.then(|| number.to_string()));
+                console::print(&(header.take().unwrap_or_default() + &line(keys.chain(cells).collect())));
+            }
+            let Err(halt) = outcome else { continue };
+            let goes_on = recover(&halt);
             let place =
                 format!("with {}", named().map(|(name, value)| format!("{name} = {value}")).join(", "));
             status = status.max(report(halt, &job.rules, Some(place)));
@@ -107,9 +131,4 @@ pub fn run(
         }
     }
     Ok(status)
-}
-
-fn stopped(halt: &Halt, as_json: bool) -> Option<Row> {
-    let Halt::Stopped(stop) = halt else { return None };
-    Some(if as_json { Row::Object(json::stop(**stop)) } else { Row::Cells(vec!["stopped".into()]) })
 }

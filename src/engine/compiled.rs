@@ -13,9 +13,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use itertools::Itertools;
 
 use super::{Engine, Function, Space};
-use crate::diagnostic::{Diagnostic, counted, shorten};
-use crate::ir::{self, Effort, Program};
-use crate::limits::Run;
+use crate::diagnostic::{Diagnostic, Span, counted, shorten};
+use crate::ir::{self, Effort, Program, Translated};
+use crate::limits::{During, Limit, Run, Task};
 use crate::native::{Kernel, Yield};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
@@ -45,7 +45,9 @@ enum Translation {
     Postponed {
         until: u64,
     },
-    TooLarge,
+    TooLarge {
+        heaviest: Option<Span>,
+    },
 }
 
 impl Space<'_> {
@@ -63,7 +65,17 @@ impl Space<'_> {
     /// The same, after compiling it if that is due.
     pub(super) fn kernel(&self, function: Function) -> Run<Option<&Kernel>> {
         if self.slot(function).kernel.get().is_none() {
-            self.compile_if_due(function)?;
+            match self.compile_if_due(function) {
+                // The evaluator needs next to no memory, and gives the same answer.
+                Err(halt) if halt.is(Limit::Memory) && self.settings.engine == Engine::Auto => {
+                    self.tell_of_fallback(&format!(
+                        "{}, as there is no memory to compile it in",
+                        function.name()
+                    ));
+                    self.slot(function).kernel.get_or_init(|| None);
+                }
+                compiled => compiled.during(Task::Compiling)?,
+            }
         }
         Ok(self.compiled(function))
     }
@@ -108,8 +120,8 @@ impl Space<'_> {
                 debug_assert_ne!(self.settings.engine, Engine::Native);
                 *due = until;
             }
-            Translation::TooLarge => {
-                self.tell_of_fallback(&format!("{}, as the code would be too large", function.name()));
+            Translation::TooLarge { heaviest } => {
+                self.tell_of_fallback(&format!("{}, as {}", function.name(), self.too_large(heaviest)));
                 slot.kernel.get_or_init(|| None);
             }
         }
@@ -120,17 +132,18 @@ impl Space<'_> {
     fn translate(&self, function: Function, spent: u64) -> Run<Translation> {
         let earned = spent.saturating_mul(self.settings.thresholds.eagerness);
         let work = (earned / STEPS_PER_WORK).min(MAX_WORK);
-        let Some(mut program) = ir::translate(self, function.source(), self.effort(work))? else {
+        let Translated { program, heaviest } = ir::translate(self, function.source(), self.effort(work))?;
+        let Some(mut program) = program else {
             let could_try_harder = work < MAX_WORK;
             return Ok(if could_try_harder {
                 Translation::Postponed { until: spent * 4 }
             } else {
-                Translation::TooLarge
+                Translation::TooLarge { heaviest }
             });
         };
         let size = program.size();
         if size > MAX_INSTRUCTIONS {
-            return Ok(Translation::TooLarge);
+            return Ok(Translation::TooLarge { heaviest });
         }
         let price = size as u64 * STEPS_PER_INSTRUCTION;
         if price > earned {
@@ -138,6 +151,14 @@ impl Space<'_> {
         }
         program.lower();
         Ok(Translation::Ready(Box::new(program)))
+    }
+
+    /// Why there is no code, with the expression or the move that is most to blame.
+    pub(super) fn too_large(&self, heaviest: Option<Span>) -> String {
+        let Some(span) = heaviest else { return "the code would be too large".into() };
+        let rules = &self.case.rules;
+        let kind = if rules.moves.iter().any(|rule| rule.span == span) { "the move " } else { "" };
+        format!("the code would be too large, above all for {kind}`{}`", shorten(&rules.quote(span), 60))
     }
 
     pub(super) fn effort(&self, work: u64) -> Effort {
@@ -150,7 +171,7 @@ impl Space<'_> {
             Function::Moves => Yield::Successors { has_costs: self.profile.has_costs },
             Function::Query(query) => Yield::Answer(query.size(self)),
         };
-        let kernel = match Kernel::compile(program, self.width(), yields, None) {
+        let kernel = match Kernel::compile(program, self.width(), yields, None, self.limits())? {
             Ok(kernel) => {
                 self.tell_of_kernel(function, program);
                 Some(kernel)

@@ -1,10 +1,10 @@
 //! The dense index of a case, and the sweep that is made from it. Both exist only as native code.
 
 use super::compiled::MAX_WORK;
-use super::{Function, Query, Space};
+use super::{Engine, Function, Query, Space};
 use crate::diagnostic::counted;
 use crate::ir;
-use crate::limits::{Run, once};
+use crate::limits::{During, Limit, Run, Task, once};
 use crate::native::{Kernel, Yield};
 use crate::ranking::{Ranking, Reachable};
 
@@ -14,12 +14,20 @@ impl Space<'_> {
         if self.compiled(Function::Moves).is_none() {
             return Ok(None);
         }
-        once(&self.index, || self.derive_index()).map(Option::as_ref)
+        once(&self.index, || self.if_affordable(self.derive_index())).map(Option::as_ref)
     }
 
     /// The same, if a search has already had a use for it.
     pub(super) fn known_index(&self) -> Option<&Ranking<Reachable>> {
         self.index.get()?.as_ref()
+    }
+
+    /// A search can do without code that there was no memory to compile.
+    fn if_affordable<T>(&self, compiled: Run<Option<T>>) -> Run<Option<T>> {
+        match compiled {
+            Err(halt) if halt.is(Limit::Memory) && self.settings.engine == Engine::Auto => Ok(None),
+            compiled => compiled.during(Task::Compiling),
+        }
     }
 
     fn derive_index(&self) -> Run<Option<Ranking<Reachable>>> {
@@ -40,16 +48,18 @@ impl Space<'_> {
     pub(super) fn sweep(&self) -> Run<Option<&Kernel>> {
         // The index of a symmetric puzzle is of standard forms.
         let Some(index) = self.known_index().filter(|_| !self.is_symmetric()) else { return Ok(None) };
-        once(&self.sweep, || self.compile_sweep(index)).map(Option::as_ref)
+        once(&self.sweep, || self.if_affordable(self.compile_sweep(index))).map(Option::as_ref)
     }
 
     fn compile_sweep(&self, index: &Ranking<Reachable>) -> Run<Option<Kernel>> {
-        let kernel = match ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))? {
+        let translated = ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))?;
+        let kernel = match translated.program {
             Some(mut moves) => {
                 moves.lower();
-                Kernel::compile(&moves, self.width(), Yield::Successors { has_costs: false }, Some(index))
+                let yields = Yield::Successors { has_costs: false };
+                Kernel::compile(&moves, self.width(), yields, Some(index), self.limits())?
             }
-            None => Err("the code would be too large".into()),
+            None => Err(self.too_large(translated.heaviest)),
         };
         match &kernel {
             Ok(_) => self.log(|| {

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock, PoisonError};
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::limits::{Limits, Run, once, with_stack};
+use crate::limits::{During, Limits, Run, Task, once, with_stack};
 use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
@@ -121,7 +121,8 @@ impl<'a> Machine<'a> {
         once(cell, || {
             // A constant is paid for once, so it is no reason to compile the moves.
             let steps = (self.steps, self.next_poll);
-            let value = with_stack(|| self.run(&constant.body))?;
+            let value =
+                with_stack(|| self.run(&constant.body)).during(Task::Definition(constant.body.expr.span))?;
             (self.steps, self.next_poll) = steps;
             Ok(value)
         })

@@ -8,14 +8,18 @@ mod testing;
 mod walk;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::{Case, Machine, Refusal};
 use crate::layout::Layout;
-use crate::limits::{Limits, Run};
+use crate::limits::{During, Limits, Run, Task};
 #[cfg(test)]
 pub use testing::with_instance;
 pub use walk::{Step, Walk, abridge};
+
+/// So many starts are built whatever the limit on states, as a search may find a goal among the first of them.
+const FEW_STARTS: usize = 1 << 16;
 
 pub struct Instance<'a> {
     pub case: &'a Case,
@@ -31,7 +35,7 @@ impl<'a> Instance<'a> {
     pub fn new(case: &'a Case, limits: &'a Limits) -> Run<Self> {
         let layout = Layout::new(case)?;
         let mut instance = Self { case, limits, layout, starts: Vec::new(), notes: Vec::new() };
-        instance.find_starts()?;
+        instance.find_starts().during(Task::Starts)?;
         Ok(instance)
     }
 
@@ -40,10 +44,17 @@ impl<'a> Instance<'a> {
         machine.reset()?;
         let (mut seen, mut dropped) = (FxHashSet::default(), vec![0_u64; self.case.rules.always.len()]);
         machine.each_start(&mut |outcome| {
+            self.limits.claim_entry(&seen)?;
             match outcome.map(|state| self.layout.pack(state)) {
-                Ok(words) if seen.insert(words.clone()) => self.starts.extend(words),
+                Ok(words) if seen.insert(SmallVec::<[u64; 2]>::from_slice(&words)) => {
+                    self.starts.extend(words)
+                }
                 Err(Refusal::Always(index)) => dropped[index] += 1,
                 _ => {}
+            }
+            // The limit counts like states as one, and only a search knows which those are.
+            if seen.len() > FEW_STARTS && self.case.rules.symmetry.is_none() {
+                self.limits.admit(seen.len() as u64)?;
             }
             Ok(())
         })?;

@@ -2,7 +2,7 @@
 
 use super::Instance;
 use crate::diagnostic::{Diagnostic, counted};
-use crate::limits::{Halt, Run};
+use crate::limits::{Halt, Limits, Run};
 use crate::typing::rules::Objective;
 use crate::value::Value;
 
@@ -33,6 +33,18 @@ impl Walk {
 
     pub fn end(&self) -> &[u64] {
         self.steps.last().map_or(&self.start, |step| &step.state)
+    }
+
+    /// A clone that heeds the limits, as a walk may have millions of moves.
+    pub fn copy(&self, limits: &Limits) -> Run<Self> {
+        let mut steps = Vec::with_capacity(self.steps.len());
+        for batch in self.steps.chunks(1 << 12) {
+            if !steps.is_empty() {
+                limits.poll()?;
+            }
+            steps.extend_from_slice(batch);
+        }
+        Ok(Self { start: self.start.clone(), steps })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

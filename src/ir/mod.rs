@@ -21,7 +21,7 @@ use crate::diagnostic::Span;
 pub use graph::{Graph, Id, Op};
 pub use interval::Interval;
 pub use operation::{Binary, Unary};
-pub use translate::{Cellwise, Coordinate, Effort, Model, cellwise, model, translate};
+pub use translate::{Cellwise, Coordinate, Effort, Model, Translated, cellwise, model, translate};
 
 /// A function of a state that the file defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ const EFFORT: Effort = Effort { work: 100_000, unrolled_moves: 4 };
 /// The file, and a function of it before and after lowering.
 fn printed(function: Function, file: &str) -> String {
     with_instance(file, |instance| {
-        let mut program = translate(instance, function, EFFORT).unwrap().unwrap();
+        let mut program = translate(instance, function, EFFORT).unwrap().program.unwrap();
         let translated = program.to_string();
         program.lower();
         format!("{file}\n\n--- translated\n{translated}\n--- lowered\n{program}")

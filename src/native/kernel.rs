@@ -3,6 +3,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
@@ -10,7 +11,13 @@ use cranelift_module::{Module, default_libcall_names};
 
 use super::{Frontier, Reached, Sink, Yield, codegen};
 use crate::ir::Program;
+use crate::limits::{Limits, Run};
 use crate::ranking::{Ranking, Reachable};
+
+/// About the most memory that Cranelift needs for each instruction that it is given.
+const BYTES_PER_INSTRUCTION: usize = 1 << 10;
+/// So many instructions are compiled within a few hundredths of a second.
+const FEW_INSTRUCTIONS: usize = 10_000;
 
 /// What generated code is given. It reads `count` states, and writes to the buffers within `capacity`.
 #[derive(Default)]
@@ -32,12 +39,16 @@ pub struct Frame {
 }
 
 pub struct Kernel {
-    entry: unsafe extern "C" fn(*mut Frame),
+    code: Code,
     width: usize,
     yields: Yield,
     /// For a sweep, the bits that it may use in the bitmap.
     sweeps: Option<u64>,
     tables: Vec<u64>,
+}
+
+struct Code {
+    entry: unsafe extern "C" fn(*mut Frame),
     _memory: Memory,
 }
 
@@ -69,18 +80,9 @@ fn isa(is_sweep: bool) -> Result<OwnedTargetIsa, String> {
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
-impl Kernel {
-    /// The program is for states of `width` words. With an index, the kernel is a sweep.
-    pub fn compile(
-        program: &Program,
-        width: usize,
-        yields: Yield,
-        index: Option<&Ranking<Reachable>>,
-    ) -> Result<Self, String> {
-        let mut module = JITModule::new(JITBuilder::with_isa(isa(index.is_some())?, default_libcall_names()));
-        let mut context = module.make_context();
-        let tables =
-            codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
+impl Code {
+    /// Compiles the function that [`codegen::generate`] has left in `context`.
+    fn new(mut module: JITModule, mut context: Context) -> Result<Self, String> {
         let mut define = || {
             let function = module.declare_anonymous_function(&context.func.signature)?;
             module.define_function(function, &mut context)?;
@@ -91,7 +93,32 @@ impl Kernel {
         let _memory = Memory(Mutex::new(Some(module)));
         // SAFETY: `generate` gives the function this signature, in the platform's calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Frame)>(code?) };
-        Ok(Self { entry, width, yields, sweeps: index.map(|index| index.size), tables, _memory })
+        Ok(Self { entry, _memory })
+    }
+}
+
+impl Kernel {
+    /// The program is for states of `width` words. With an index, the kernel is a sweep. The inner error says why
+    /// machine code cannot be made.
+    pub fn compile(
+        program: &Program,
+        width: usize,
+        yields: Yield,
+        index: Option<&Ranking<Reachable>>,
+        limits: &Limits,
+    ) -> Run<Result<Self, String>> {
+        let module = match isa(index.is_some()) {
+            Ok(isa) => JITModule::new(JITBuilder::with_isa(isa, default_libcall_names())),
+            Err(cause) => return Ok(Err(cause)),
+        };
+        let mut context = module.make_context();
+        let tables =
+            codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
+        let instructions = context.func.dfg.num_insts();
+        limits.claim(instructions * BYTES_PER_INSTRUCTION)?;
+        let compile = move || Code::new(module, context);
+        let code = if instructions <= FEW_INSTRUCTIONS { compile() } else { limits.wait_for(compile)? };
+        Ok(code.map(|code| Self { code, width, yields, sweeps: index.map(|index| index.size), tables }))
     }
 
     /// Appends the successors of `count` states, or of as many as it can.
@@ -154,7 +181,7 @@ impl Kernel {
         // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
         // into a table or a state is in range for states inside their types. Moves make no others,
         // and a state from outside a search has passed `Instance::check_state`.
-        unsafe { (self.entry)(&raw mut frame) };
+        unsafe { (self.code.entry)(&raw mut frame) };
         frame
     }
 }

@@ -64,8 +64,9 @@ impl Kernel {
         _: usize,
         _: Yield,
         _: Option<&crate::ranking::Ranking<crate::ranking::Reachable>>,
-    ) -> Result<Self, String> {
-        Err("this build of puzzlerun has no `native` feature".into())
+        _: &crate::limits::Limits,
+    ) -> crate::limits::Run<Result<Self, String>> {
+        Ok(Err("this build of puzzlerun has no `native` feature".into()))
     }
 
     pub fn expand(&self, _: &[u64], _: usize, _: Sink) -> Reached {

@@ -13,7 +13,8 @@ use crate::search::graph::{NONE, StateGraph};
 use crate::search::{System, bfs};
 
 fn round_trips<C>(space: &Space, ranking: &Ranking<C>, plain: &Plain, rng: &mut Rng) -> Check {
-    let kernel = Kernel::compile(&ranking.program, space.width(), Yield::Answer(1), None)?;
+    let kernel =
+        Kernel::compile(&ranking.program, space.width(), Yield::Answer(1), None, space.limits()).unwrap()?;
     let rank = |state: &[u64]| {
         let mut rank = [u64::MAX];
         kernel.answer(state, 1, &mut rank);

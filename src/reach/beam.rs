@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::bounds::{Bound, Scratch, Source, Tables};
 use super::deepening::{Ending, Round};
 use super::library::lock;
-use super::meter::{Metered, Tab};
+use super::meter::{Break, Metered, Tab};
 use super::model::Place;
 use super::patterns::Affinity;
 use super::projection::{Charge, Index};
@@ -94,7 +94,8 @@ fn overlapping_patterns(workshop: Workshop) -> Metered<Bound> {
         .filter_map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()))
         .collect_vec();
     workshop.meter.announce(&format!("{} small pattern databases, as a guide", indices.len()));
-    let patterns = indices.iter().map(|index| workshop.pattern(index, Charge::Always)).try_collect();
+    let build = |index| workshop.pattern(index, Charge::Always).map_err(Break::in_table);
+    let patterns = indices.iter().map(build).try_collect();
     workshop.meter.resources.limits.announce(None);
     Ok(Bound::new(Source::Sum(patterns?), &workshop.shelf.survey.samples))
 }

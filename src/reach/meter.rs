@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::limits::{Halt, Limit, Progress};
+use crate::limits::{During, Halt, Limit, Progress, Task};
 use crate::search::Resources;
 
 /// Why work was broken off.
@@ -12,6 +12,16 @@ pub enum Break {
     /// It has had its share for now.
     Overdrawn,
     Halt(Halt),
+}
+
+impl Break {
+    /// Says that a stop came while a table was being built. How far the search had got is for its caller to add.
+    pub fn in_table(self) -> Self {
+        match self {
+            Self::Halt(halt) => Self::Halt(halt.after(Progress::default()).during(Task::Tables)),
+            Self::Overdrawn => Self::Overdrawn,
+        }
+    }
 }
 
 impl From<Halt> for Break {

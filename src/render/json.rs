@@ -1,11 +1,14 @@
 //! The objects that `--json` prints, one a line. Their keys are a promise: add to them, never change them.
+//!
+//! One that may hold millions of items is a struct, which is written as it is walked, rather than a tree of values.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use super::review;
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
+use crate::analyze::listing::{Listing, Paths};
 use crate::analyze::verify::{Fault, Verdict};
 use crate::instance::Instance;
 use crate::limits::{Bound, Limit, Progress, Run, Stop};
@@ -15,13 +18,27 @@ use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.
 pub fn line(case: u64, rest: &impl Serialize) -> String {
+    serde_json::to_string(&numbered(case, rest)).unwrap_or_default() + "\n"
+}
+
+/// The object on such a line.
+pub fn numbered(case: u64, rest: impl Serialize) -> impl Serialize {
     #[derive(Serialize)]
-    struct Line<T> {
+    struct Numbered<T> {
         case: u64,
         #[serde(flatten)]
         rest: T,
     }
-    serde_json::to_string(&Line { case, rest }).unwrap_or_default() + "\n"
+    Numbered { case, rest }
+}
+
+/// An array whose items are made as they are written, so that they are never all held.
+pub struct Lazy<F>(pub F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Lazy<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
 }
 
 /// Each variable by its name.
@@ -43,26 +60,52 @@ pub fn value(value: &Value, ty: &Ty) -> Json {
     }
 }
 
-pub fn answer(instance: &Instance, answer: &Answer) -> Run<Json> {
-    let Some(walk) = &answer.solution else {
-        return Ok(json!({ "status": "impossible", "why": answer.why }));
-    };
-    let mut object = json!({
-        "status": "solved",
-        "length": walk.steps.len(),
-        "cost": cost(instance, walk)?,
-        "moves": walk.names().collect::<Vec<_>>(),
-        "start": state(instance, &walk.start),
-        "final": state(instance, walk.end()),
-    });
-    if let Some(rating) = answer.rating {
-        object["best"] = rating.is_best.into();
-        object["bound"] = rating.bound.into();
+pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
+    #[derive(Serialize)]
+    #[serde(tag = "status", rename_all = "lowercase")]
+    enum Object<'a, M> {
+        Impossible {
+            why: &'a [String],
+        },
+        Solved {
+            length: usize,
+            cost: i64,
+            moves: M,
+            start: Json,
+            r#final: Json,
+            #[serde(flatten)]
+            rating: Option<Json>,
+        },
     }
-    Ok(object)
+    let Some(walk) = &answer.solution else { return Ok(Object::Impossible { why: &answer.why }) };
+    Ok(Object::Solved {
+        length: walk.steps.len(),
+        cost: cost(instance, walk)?,
+        moves: Lazy(|| walk.names()),
+        start: state(instance, &walk.start),
+        r#final: state(instance, walk.end()),
+        rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
+    })
 }
 
-/// A struct rather than a tree of values, as there may be millions of layers.
+pub fn listing(instance: &Instance, listing: &Listing, paths: Option<&Paths>) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Object<S, P> {
+        status: &'static str,
+        count: usize,
+        states: S,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        paths: Option<P>,
+    }
+    let numbers = || listing.shown.iter().copied();
+    Object {
+        status: "complete",
+        count: listing.shown.len(),
+        states: Lazy(move || numbers().map(move |number| state(instance, listing.state(number)))),
+        paths: paths.map(|paths| Lazy(move || numbers().map(move |number| paths.to(number)))),
+    }
+}
+
 pub fn stats(census: &Census) -> impl Serialize {
     #[derive(Serialize)]
     struct Stats<'a> {
@@ -76,7 +119,7 @@ pub fn stats(census: &Census) -> impl Serialize {
     Stats { status: "complete", states, depth: census.depth(), layers, goals }
 }
 
-pub fn stop(Stop { limit, progress: Progress { depth, states }, bound }: Stop) -> Json {
+pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Stop) -> Json {
     let limit = match limit {
         Limit::Memory => "memory",
         Limit::States => "states",

@@ -97,7 +97,7 @@ impl Panel {
                     before.is_some_and(|before| before.rows.get(r).and_then(|row| row.get(c)) != Some(cell));
                 let (style, padding) =
                     (if is_new { CHANGED } else { Style::new() }, width.saturating_sub(cell.width()));
-                format!("{:padding$}{style}{}{style:#}", "", printable(cell))
+                format!("{}{style}{}{style:#}", " ".repeat(padding), printable(cell))
             };
             let margin = if r == 0 { label.clone() } else { " ".repeat(label.width()) };
             (margin + &row.iter().enumerate().map(cell).join(if self.is_text { "" } else { " " }))

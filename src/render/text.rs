@@ -9,7 +9,7 @@ use super::picture::Picture;
 use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, printable};
 use crate::instance::{Instance, Walk};
-use crate::limits::{Bound, Limit, Progress, Run, Stop};
+use crate::limits::{Bound, Limit, Progress, Run, Stop, Task};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
@@ -21,6 +21,19 @@ const BRIEF: usize = 60;
 /// The most cells of a state that is shown so, if it has a picture of several rows.
 const BRIEF_CELLS: usize = 8;
 
+/// Takes text as it is made, in whole lines, so that a long one need not be held.
+pub type Sink<'a> = &'a mut dyn FnMut(&str) -> Run<()>;
+
+/// All that `write` gives its sink.
+pub fn gathered(write: impl FnOnce(Sink) -> Run<()>) -> Run<String> {
+    let mut text = String::new();
+    write(&mut |lines| {
+        text += lines;
+        Ok(())
+    })?;
+    Ok(text)
+}
+
 /// What `puzzlerun FILE` prints for a case, with no styles.
 pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
     Ok(match output {
@@ -29,18 +42,21 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
             gap.to_owned() + &state_lines(instance, states)
         }
         Output::Answer(Answer { printed: Some(text), .. }) => text.clone(),
-        Output::Answer(unworded) => anstream::adapter::strip_str(&answer(instance, unworded)?).to_string(),
+        Output::Answer(unworded) => {
+            let styled = gathered(|out| answer(instance, unworded, out))?;
+            anstream::adapter::strip_str(&styled).to_string()
+        }
     })
 }
 
 /// The file's template filled in, or else the default.
-pub fn answer(instance: &Instance, answer: &Answer) -> Run<String> {
+pub fn answer(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
     match (&answer.printed, &answer.solution) {
-        (Some(text), _) => Ok(printable(text).into_owned() + &reasons(&answer.why)),
-        (None, Some(walk)) => solution(instance, walk, answer.rating),
+        (Some(text), _) => out(&printable(text)).and_then(|()| out(&reasons(&answer.why))),
+        (None, Some(walk)) => solution(instance, walk, answer.rating, out),
         (None, None) => {
             let list = answer.reachable.as_ref().map(|states| reachable(instance, states));
-            Ok(impossible(&answer.why) + &list.unwrap_or_default())
+            out(&(impossible(&answer.why) + &list.unwrap_or_default()))
         }
     }
 }
@@ -55,18 +71,18 @@ fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> St
     format!("\nThe {these} that can be reached ({names}):\n{}", printable(&state_lines(instance, states)))
 }
 
-fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
+fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink) -> Run<()> {
     let describe = |state| instance.case.describe(&instance.layout.unpack(state));
     // Where a state is drawn as a board, its variables say little, and `--trace` shows more.
     let is_board = instance.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
         && instance.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
     let is_brief = !is_board && walk.states().all(|state| describe(state).width() <= BRIEF);
     let beside = |state| Ok(is_brief.then(|| printable(&describe(state)).into_owned()).into_iter().collect());
-    let mut text = verdict(instance, walk, rating)?;
+    out(&verdict(instance, walk, rating)?)?;
     if !is_brief && instance.starts.len() > instance.width() {
-        text += &format!("It starts from {}.\n", printable(&describe(&walk.start)));
+        out(&format!("It starts from {}.\n", printable(&describe(&walk.start))))?;
     }
-    Ok(text + &steps(instance, walk, walk.states().map(beside))?)
+    steps(instance, walk, walk.states().map(beside), out)
 }
 
 fn reasons(why: &[String]) -> String {
@@ -74,7 +90,7 @@ fn reasons(why: &[String]) -> String {
 }
 
 /// The verdict, and each state drawn beside its move.
-pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
+pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink) -> Run<()> {
     let mut before = None;
     let draw = |state| {
         let picture = Picture::of(instance, state)?;
@@ -82,7 +98,8 @@ pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<St
         before = Some(picture);
         Ok(lines)
     };
-    Ok(verdict(instance, walk, rating)? + &steps(instance, walk, walk.states().map(draw))?)
+    out(&verdict(instance, walk, rating)?)?;
+    steps(instance, walk, walk.states().map(draw), out)
 }
 
 fn verdict(instance: &Instance, walk: &Walk, rating: Option<Rating>) -> Run<String> {
@@ -121,18 +138,22 @@ pub fn measure(instance: &Instance, walk: &Walk) -> Run<String> {
 }
 
 /// The numbered moves, with the lines of a picture beside each and beside the start.
-fn steps(instance: &Instance, walk: &Walk, pictures: impl Iterator<Item = Run<Vec<String>>>) -> Run<String> {
+fn steps(
+    instance: &Instance,
+    walk: &Walk,
+    pictures: impl Iterator<Item = Run<Vec<String>>>,
+    out: Sink,
+) -> Run<()> {
     let (digits, has_costs) = (walk.steps.len().to_string().len(), instance.case.rules.has_costs());
     let moves = walk.steps.iter().zip(1..).map(|(step, number)| {
         let cost = if has_costs { format!(" (cost {})", step.cost) } else { String::new() };
         format!("{number:>digits$}. {}{cost}", printable(&step.name))
     });
-    let labels: Vec<_> = [format!("{:digits$}  start", "")].into_iter().chain(moves).collect();
-    let column = labels.iter().map(|label| label.width()).max().unwrap_or(0).min(BRIEF) + 3;
-    let mut text = String::new();
-    for (index, (label, lines)) in labels.iter().zip(pictures).enumerate() {
+    let labels = [format!("{:digits$}  start", "")].into_iter().chain(moves);
+    let column = labels.clone().map(|label| label.width()).max().unwrap_or(0).min(BRIEF) + 3;
+    for (index, (label, lines)) in labels.zip(pictures).enumerate() {
         instance.limits().poll()?;
-        let lines = lines?;
+        let (lines, mut text) = (lines?, String::new());
         if lines.is_empty() && index > 0 {
             text += &format!("{label}\n");
         }
@@ -142,8 +163,9 @@ fn steps(instance: &Instance, walk: &Walk, pictures: impl Iterator<Item = Run<Ve
             text += format!("{label}{:gap$}{line}", "").trim_end();
             text.push('\n');
         }
+        out(&text)?;
     }
-    Ok(text)
+    Ok(())
 }
 
 /// Appends a state's cells, in declared order with spaces between.
@@ -177,15 +199,35 @@ pub fn stats(instance: &Instance, census: &Census) -> String {
     if census.states > 0 { text + "\n" + &chart::bars(&census.layers) } else { text }
 }
 
-/// Which limit stopped a search, and how far it had got.
-pub fn stop(Stop { limit, progress: Progress { depth, states }, bound }: Stop) -> String {
-    let known = bound.filter(|bound| bound.value() != 0).map(|known| format!("; {}", self::bound(known)));
-    format!(
-        "{}, at depth {depth} after {}{}",
-        cause(limit),
-        counted(states, "state"),
-        known.unwrap_or_default()
-    )
+/// Which limit stopped the work, what that was, and how far any search had got.
+pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, task }: Stop) -> String {
+    let mut text = cause(limit).to_owned();
+    if let Some(task) = task {
+        text += &format!(", while {}", doing(task));
+    }
+    if states > 0 {
+        text += &format!(", at depth {depth} after {}", counted(states, "state"));
+    }
+    if let Some(bound) = bound.filter(|bound| bound.value() != 0) {
+        text += &format!("; {}", self::bound(bound));
+    }
+    text
+}
+
+fn doing(task: Task) -> &'static str {
+    match task {
+        Task::Input => "reading the input",
+        Task::Definition(_) => "computing a definition",
+        Task::Starts => "building the start states",
+        Task::Compiling => "compiling the rules",
+        Task::Actions => "deriving actions from the moves",
+        Task::Tables => "building a table",
+        Task::Proof => "looking for a proof that the goal is impossible",
+        Task::Replay => "replaying the moves that were found",
+        Task::Analysis => "analysing the states",
+        Task::Listing => "putting the states in order",
+        Task::Output => "preparing the answer",
+    }
 }
 
 pub fn cause(limit: Limit) -> &'static str {

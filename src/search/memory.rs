@@ -88,6 +88,25 @@ impl<T: Zeroable> DerefMut for Pages<T> {
     }
 }
 
+/// Gives the system back what the allocator has kept of freed memory, which would count against the limit. Each
+/// thread has a heap of its own, and only that thread can shorten it.
+pub fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::c_int;
+        const M_TRIM_THRESHOLD: c_int = -1;
+        // SAFETY: these are glibc's signatures, and any thread may call either with any numbers.
+        unsafe extern "C" {
+            safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+            safe fn malloc_trim(pad: usize) -> c_int;
+        }
+        mallopt(M_TRIM_THRESHOLD, 1 << 17);
+        // The end of a heap is held against that threshold only when a block of 64 KiB or more is freed.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
+        malloc_trim(0);
+    }
+}
+
 /// Starts loading `items[index]` into the cache. The index need not exist.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {

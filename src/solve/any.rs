@@ -85,7 +85,7 @@ impl Solver<'_> {
     pub fn rated_best(&self) -> Run<Option<Rated>> {
         let Some(walk) = self.solution()? else { return Ok(None) };
         let rating = Rating { is_best: true, bound: Some(self.cost(walk)?) };
-        Ok(Some(Rated { walk: walk.clone(), rating }))
+        Ok(Some(Rated { walk: walk.copy(self.space.limits())?, rating }))
     }
 
     /// Tries each search that suits the case. `None` leaves it to the exact one.

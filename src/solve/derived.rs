@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::informed::Informed;
 use crate::actions::{Actions, Obstacle, cells_of, packed};
 use crate::engine::{MAX_STEPS, Space, Strategy};
-use crate::limits::{Progress, Run};
+use crate::limits::{During, Progress, Run, Task};
 use crate::reach::{Binding, Estimate, Estimator, Misfit, Model, Planner, Route, Verdict};
 use crate::search::{Expand, Objective, Path, Resources, System};
 
@@ -95,7 +95,7 @@ impl<'a> Derived<'a> {
                 Stage::Over
             }
         };
-        let actions = match Actions::derive(space, steps as usize)? {
+        let actions = match Actions::derive(space, steps as usize).during(Task::Actions)? {
             Ok(actions) => actions,
             Err(obstacle) => {
                 self.stage = if obstacle == Obstacle::Effort { later() } else { Stage::Over };
@@ -109,7 +109,9 @@ impl<'a> Derived<'a> {
         }
         let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
         self.stage =
-            match Model::new(&actions, &starts, &|narrow| actions.goal(space, steps as usize, narrow))? {
+            match Model::new(&actions, &starts, &|narrow| actions.goal(space, steps as usize, narrow))
+                .during(Task::Actions)?
+            {
                 Ok((model, binding)) => {
                     Stage::Running(Attempt::new(space, actions, model, binding, &starts).into())
                 }

@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
 use crate::invariant;
-use crate::limits::{Run, once};
+use crate::limits::{During, Run, Task, once};
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::{self, Census};
 use crate::search::graph::StateGraph;
@@ -49,7 +49,7 @@ enum Outcome {
 
 /// Looks for a proof from the moves, unless that has been done.
 fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&'p String>> {
-    once(proof, || invariant::prove(space, None)).map(Option::as_ref)
+    once(proof, || invariant::prove(space, None).during(Task::Proof)).map(Option::as_ref)
 }
 
 /// The objective's value for a walk, which takes no search.

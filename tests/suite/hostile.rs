@@ -151,7 +151,7 @@ mod surroundings {
             Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
         );
         let run = finish(child);
-        assert!(run.status == 130 && run.stderr.starts_with("error: interrupted, at depth 0"), "{run}");
+        assert!(run.status == 130 && run.stderr.starts_with("error: interrupted, while "), "{run}");
     }
 
     #[test]

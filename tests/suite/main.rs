@@ -14,6 +14,7 @@ mod huge;
 mod interface;
 mod language;
 mod layers;
+mod limits;
 mod pots;
 mod released;
 mod saved;

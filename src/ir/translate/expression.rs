@@ -14,7 +14,7 @@ impl Translator<'_> {
 
     pub fn value(&mut self, expr: &Expr) -> Try<Sym> {
         self.spend(1)?;
-        Ok(match with_stack(|| self.value_here(expr))? {
+        Ok(match with_stack(|| self.weighed(expr.span, |translator| translator.value_here(expr)))? {
             Sym::Int(id) if self.graph.known(id).is_none() => Sym::Int(self.graph.resolve(&self.facts(), id)),
             Sym::Int(id) => Sym::Int(self.graph.narrow(id, Interval::ALL)),
             array => array,

@@ -48,6 +48,24 @@ pub struct Effort {
     pub unrolled_moves: usize,
 }
 
+/// Limits are polled about this much work apart.
+const POLL_EVERY: usize = 1 << 12;
+
+/// What has come of translating a function.
+pub struct Translated {
+    /// `None` if it takes more than the effort allowed.
+    pub program: Option<Program>,
+    /// The expression or move that is most to blame for its size.
+    pub heaviest: Option<Span>,
+}
+
+/// An expression or a move, and the work that it took.
+#[derive(Clone, Copy)]
+struct Part {
+    span: Span,
+    work: usize,
+}
+
 /// Why translation does not go on from here.
 enum Stop {
     /// Wherever the guard holds, this is an error or a gap.
@@ -124,10 +142,12 @@ struct Translator<'a> {
     last_sort: Option<order::Sort>,
     /// The constant arrays, by the address of their items.
     constants: FxHashMap<usize, Rc<Rows>>,
+    heaviest: Option<Part>,
+    /// The work at which the limits are next polled.
+    next_poll: usize,
 }
 
-/// The program for a function, unless it takes more than the effort allowed.
-pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run<Option<Program>> {
+pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run<Translated> {
     let (rules, mut translator) = (&instance.case.rules, Translator::new(instance, effort));
     if function == Function::Tally {
         translator.output = Output::Tally;
@@ -140,8 +160,9 @@ pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run
         Function::Guide => translator.answer(&rules.guide),
         Function::Filter => translator.answer(&rules.filter),
     });
-    let Translator { graph, gaps, .. } = translator;
-    Ok(finished(translated)?.map(|steps| Program { graph, steps, gaps }))
+    let Translator { graph, gaps, heaviest, .. } = translator;
+    let program = finished(translated)?.map(|steps| Program { graph, steps, gaps });
+    Ok(Translated { program, heaviest: heaviest.map(|part| part.span) })
 }
 
 fn finished<T>(result: Try<T>) -> Run<Option<T>> {
@@ -171,6 +192,8 @@ impl<'a> Translator<'a> {
             searches: Vec::new(),
             last_sort: None,
             constants: FxHashMap::default(),
+            heaviest: None,
+            next_poll: POLL_EVERY,
         };
         translator.state =
             (0..instance.layout.fields.len()).map(|variable| translator.variable(variable)).collect();
@@ -202,9 +225,25 @@ impl<'a> Translator<'a> {
         result
     }
 
+    /// Translates a part of the file. It takes the blame from an earlier part, or one inside it, only if it is more than
+    /// twice the work, so the blame stays with the smallest text that explains the size.
+    fn weighed<T>(&mut self, span: Span, translate: impl FnOnce(&mut Self) -> Try<T>) -> Try<T> {
+        let before = self.graph.work;
+        let result = translate(self);
+        let work = self.graph.work.saturating_sub(before);
+        if self.heaviest.is_none_or(|heaviest| work / 2 > heaviest.work) {
+            self.heaviest = Some(Part { span, work });
+        }
+        result
+    }
+
     /// Counts work, and stops if that is too much.
     fn spend(&mut self, work: usize) -> Try<()> {
         self.graph.work = self.graph.work.saturating_add(work);
+        if self.graph.work >= self.next_poll {
+            self.next_poll = self.graph.work.saturating_add(POLL_EVERY);
+            self.instance.limits().poll().map_err(|limit| Stop::Halt(limit.into()))?;
+        }
         if let Some(Unrolling { max_outcomes, max_work }) = self.unrolling
             && (self.outcomes.len() > max_outcomes || self.graph.work > max_work)
         {

@@ -48,7 +48,10 @@ impl Translator<'_> {
     pub fn moves_of(&mut self, index: usize) -> Try<()> {
         let (rule, mut stages) = (&self.instance.case.rules.moves[index], Vec::new());
         rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
-        self.nest(|outer| outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages)))
+        self.weighed(rule.span, |translator| {
+            translator
+                .nest(|outer| outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages)))
+        })
     }
 
     pub fn standard_form(&mut self) -> Try<()> {

@@ -127,7 +127,7 @@ impl Stock {
                 (Err(Break::Halt(halt)), Purchase::Perimeter(_)) if halt.is(Limit::Memory) => {
                     self.may_widen = false
                 }
-                (built, _) => built?,
+                (built, _) => built.map_err(Break::in_table)?,
             }
             // A table that was worth much of the search will have shortened it.
             let shortened = expected / (workshop.shelf.survey.branching as u64).max(4);

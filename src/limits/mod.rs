@@ -3,125 +3,21 @@
 //! There is no watchdog thread. Every long loop calls [`Limits::poll`], and every large allocation is
 //! announced with [`Limits::claim`] first.
 
+mod memory;
+mod stop;
+
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::Diagnostic;
+use memory::default_memory;
+pub use memory::memory_in_use;
+pub use stop::{Bound, During, Halt, Limit, Progress, Run, Stop, Task};
 
 /// Reading the memory in use costs several system calls, so polls closer together than this skip it.
 const MEASURE_EVERY: Duration = Duration::from_millis(2);
-
-/// Which limit stopped a search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Limit {
-    /// It would have needed more memory than it may use.
-    Memory,
-    /// It met more states than it may visit.
-    States,
-    /// Its time ran out.
-    Time,
-    /// The user interrupted it.
-    Interrupt,
-}
-
-/// How far a search has got.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The depth reached, or the cost in a search that goes by cost.
-    pub depth: i64,
-    /// The states met.
-    pub states: u64,
-}
-
-/// What a search has shown of the solutions, without finding one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bound {
-    /// None has fewer moves, where moves are what counts.
-    Moves(i64),
-    /// None costs less.
-    LeastCost(i64),
-    /// None costs more, where more is better.
-    GreatestCost(i64),
-}
-
-impl Bound {
-    pub fn value(self) -> i64 {
-        let (Self::Moves(value) | Self::LeastCost(value) | Self::GreatestCost(value)) = self;
-        value
-    }
-
-    /// Whether it says that no solution is as good as one of this cost.
-    pub fn rules_out(self, cost: i64) -> bool {
-        match self {
-            Self::Moves(least) | Self::LeastCost(least) => cost < least,
-            Self::GreatestCost(greatest) => cost > greatest,
-        }
-    }
-}
-
-/// Which limit cut a search short, and how far it had got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stop {
-    pub limit: Limit,
-    pub progress: Progress,
-    /// Only a search for a solution has one.
-    pub bound: Option<Bound>,
-}
-
-/// Why a computation ended without its result.
-#[derive(Clone, Debug)]
-pub enum Halt {
-    Error(Diagnostic),
-    Stopped(Box<Stop>),
-}
-
-impl Halt {
-    /// Records how far the search had got, if this is a stop.
-    pub fn after(mut self, progress: Progress) -> Self {
-        if let Self::Stopped(stop) = &mut self {
-            stop.progress = progress;
-        }
-        self
-    }
-
-    /// Records what is known of the solutions, if this is a stop.
-    pub fn bounded(mut self, bound: Option<Bound>) -> Self {
-        if let Self::Stopped(stop) = &mut self {
-            stop.bound = bound;
-        }
-        self
-    }
-
-    /// Adds to the message, if this is an error.
-    pub fn explain(self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
-        match self {
-            Self::Error(error) => Self::Error(add(error)),
-            stopped => stopped,
-        }
-    }
-
-    pub fn is(&self, limit: Limit) -> bool {
-        matches!(self, Self::Stopped(stop) if stop.limit == limit)
-    }
-}
-
-impl From<Diagnostic> for Halt {
-    fn from(error: Diagnostic) -> Self {
-        Self::Error(error)
-    }
-}
-
-impl From<Limit> for Halt {
-    fn from(limit: Limit) -> Self {
-        Self::Stopped(Box::new(Stop { limit, progress: Progress::default(), bound: None }))
-    }
-}
-
-/// The result of anything that evaluates or searches.
-pub type Run<T> = Result<T, Halt>;
 
 /// Is told how searches are getting on, by any of their threads.
 pub trait Watcher: Send + Sync {
@@ -144,6 +40,10 @@ pub struct Limits {
     started: Instant,
     /// When memory is next measured, in microseconds from the start.
     next_measure: AtomicU64,
+    /// Whether several cases are running, and so nobody can tell which of them has used the memory.
+    is_shared: AtomicBool,
+    /// Whether memory has been refused to any of them.
+    is_crowded: AtomicBool,
 }
 
 impl Default for Limits {
@@ -164,6 +64,8 @@ impl Limits {
             watcher: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
+            is_shared: AtomicBool::new(false),
+            is_crowded: AtomicBool::new(false),
         }
     }
 
@@ -171,13 +73,33 @@ impl Limits {
         self.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
     }
 
-    pub fn poll(&self) -> Result<(), Limit> {
+    /// Runs cases side by side, and says whether they have run short of memory. From the first refusal on every poll
+    /// fails, so that they all end soon, and none goes on to a slower method that it might not need by itself.
+    pub fn share(&self, cases: impl FnOnce()) -> bool {
+        self.is_shared.store(true, Relaxed);
+        cases();
+        self.is_shared.store(false, Relaxed);
+        self.is_crowded.swap(false, Relaxed)
+    }
+
+    /// Whether the cases that [`Self::share`] is running have run short of memory.
+    pub fn is_crowded(&self) -> bool {
+        self.is_crowded.load(Relaxed)
+    }
+
+    /// The time since the start, unless it is up or the user has interrupted.
+    fn poll_clock(&self) -> Result<Duration, Limit> {
         if self.interrupted.load(Relaxed) {
             return Err(Limit::Interrupt);
         }
         let elapsed = self.started.elapsed();
-        if self.timeout.is_some_and(|timeout| elapsed >= timeout) {
-            return Err(Limit::Time);
+        if self.timeout.is_some_and(|timeout| elapsed >= timeout) { Err(Limit::Time) } else { Ok(elapsed) }
+    }
+
+    pub fn poll(&self) -> Result<(), Limit> {
+        let elapsed = self.poll_clock()?;
+        if self.is_crowded() {
+            return Err(Limit::Memory);
         }
         if elapsed.as_micros() as u64 >= self.next_measure.load(Relaxed) {
             self.fits(0)?;
@@ -219,29 +141,40 @@ impl Limits {
         Ok(vec![item; len])
     }
 
+    /// Whether a set may take one more item. One that is full moves to a table of twice the size, all at once.
+    pub fn claim_entry<T, S>(&self, set: &HashSet<T, S>) -> Result<(), Limit> {
+        if set.len() < set.capacity() { Ok(()) } else { self.claim(set.len() * 5 / 2 * size_of::<T>()) }
+    }
+
+    /// Waits for `work` that cannot poll. It has a thread of its own, which is left to end by itself if time is up
+    /// first. That would free no memory, so what it needs must have been claimed.
+    #[cfg_attr(not(feature = "native"), allow(dead_code))]
+    pub fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Limit> {
+        let (sender, receiver) = mpsc::channel();
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = thread.spawn(move || drop(sender.send(work()))).map_err(|_| Limit::Memory)?;
+        loop {
+            match receiver.recv_timeout(MEASURE_EVERY) {
+                Ok(result) => return Ok(result),
+                Err(RecvTimeoutError::Timeout) => self.poll_clock()?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(thread.join().expect_err("only a panic sends nothing"))
+                }
+            };
+        }
+    }
+
     fn fits(&self, bytes: u64) -> Result<(), Limit> {
         let wanted = memory_in_use().saturating_add(bytes);
         // Asking the system what is free takes longer than a small search does.
         if wanted < 32 << 20 && self.max_memory.get().is_none() {
             return Ok(());
         }
-        if wanted <= *self.max_memory.get_or_init(default_memory) { Ok(()) } else { Err(Limit::Memory) }
-    }
-}
-
-/// The bytes that this process has resident.
-pub fn memory_in_use() -> u64 {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
-}
-
-/// What the process holds now, and four fifths of what the machine or its container has free.
-fn default_memory() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
-    system.refresh_memory();
-    let container = system.cgroup_limits().map(|cgroup| cgroup.total_memory.saturating_sub(cgroup.rss));
-    match system.available_memory() {
-        0 => u64::MAX,
-        machine => memory_in_use() + machine.min(container.unwrap_or(machine)) / 5 * 4,
+        if wanted <= *self.max_memory.get_or_init(default_memory) {
+            return Ok(());
+        }
+        self.is_crowded.fetch_or(self.is_shared.load(Relaxed), Relaxed);
+        Err(Limit::Memory)
     }
 }
 
@@ -260,3 +193,28 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 
 /// The stack that a thread which evaluates should be given.
 pub const STACK_BYTES: usize = 16 << 20;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_stops_all_that_share_the_memory_and_nothing_after_them() {
+        let limits = Limits::new(None, Some(1 << 40), None);
+        assert!(!limits.share(|| assert_eq!(limits.poll(), Ok(()))));
+        assert!(limits.share(|| {
+            assert_eq!(limits.claim(usize::MAX), Err(Limit::Memory));
+            assert_eq!(limits.poll(), Err(Limit::Memory));
+        }));
+        assert_eq!(limits.claim(usize::MAX), Err(Limit::Memory));
+        assert_eq!(limits.poll(), Ok(()));
+    }
+
+    #[test]
+    fn work_that_cannot_poll_is_waited_for_only_until_time_is_up() {
+        assert_eq!(Limits::default().wait_for(|| 7), Ok(7));
+        let (_never_sends, receiver) = mpsc::channel::<()>();
+        let limits = Limits::new(None, None, Some(Duration::ZERO));
+        assert_eq!(limits.wait_for(move || receiver.recv()), Err(Limit::Time));
+    }
+}
