@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import os
 import random
 import subprocess
 import sys
@@ -22,7 +21,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from run import BENCH, TARGET, THREADS, Failure, build_release, table
+from run import BENCH, TARGET, THREADS, Failure, build_puzzlerun, build_yardstick, table
 
 FOLDER = BENCH / "reach"
 MEMORY = "4GiB"
@@ -157,21 +156,20 @@ def arguments() -> argparse.Namespace:
     return args
 
 
-def build_yardstick() -> str:
-    env = {"RUSTFLAGS": "-C target-cpu=native", **os.environ}
-    return build_release(BENCH / "yardstick", "solver", TARGET / "benches" / "cargo", env)
+def build_solver() -> str:
+    return build_yardstick("solver", TARGET / "benches" / "cargo")
 
 
 def main() -> int:
     args = arguments()
     try:
-        yardstick = str(args.yardstick.resolve()) if args.yardstick else build_yardstick()
+        yardstick = str(args.yardstick.resolve()) if args.yardstick else build_solver()
         if args.deal:
             for workload in args.only:
                 deal(workload, yardstick, args.timeout)
             return 0
         program = args.puzzlerun.resolve() if args.puzzlerun else None
-        program = program or build_release(BENCH.parent, "puzzlerun", TARGET)
+        program = program or build_puzzlerun()
         return int(not compare(args.only, yardstick, str(program), args.timeout))
     except (Failure, OSError) as error:
         print(error, file=sys.stderr)

@@ -104,16 +104,24 @@ def build(argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> None
         raise Failure(f"{argv[0]} failed: {(done.stdout + done.stderr)[-400:]}")
 
 
-def build_release(crate: Path, name: str, target: Path, env: dict[str, str] | None = None) -> str:
-    print(f"building {name}", file=sys.stderr)
-    build(["cargo", "build", "--release", "--locked", "--target-dir", str(target)], crate, env)
-    return str(target / "release" / name)
+def build_puzzlerun() -> str:
+    print("building puzzlerun", file=sys.stderr)
+    build(["cargo", "build", "--release", "--locked", "--target-dir", str(TARGET)], BENCH.parent)
+    return str(TARGET / "release" / "puzzlerun")
 
 
 @functools.cache
-def yardstick(cache: Path) -> str:
+def build_yardstick(name: str, target: Path) -> str:
+    """Build one of the yardstick's programs, for this machine's processor."""
+    print(f"building {name}", file=sys.stderr)
     env = {"RUSTFLAGS": "-C target-cpu=native", **os.environ}
-    return build_release(BENCH / "yardstick", "yardstick", cache / "cargo", env)
+    argv = ["cargo", "build", "--release", "--locked", "--example", name, "--target-dir", str(target)]
+    build(argv, BENCH / "yardstick", env)
+    return str(target / "release" / "examples" / name)
+
+
+def yardstick(cache: Path) -> str:
+    return build_yardstick("yardstick", cache / "cargo")
 
 
 def rust(name: str, **options: Any) -> Engine:
@@ -359,7 +367,7 @@ def main() -> int:
     args.cache.mkdir(parents=True, exist_ok=True)
     try:
         program = (
-            args.puzzlerun.resolve() if args.puzzlerun else build_release(BENCH.parent, "puzzlerun", TARGET)
+            args.puzzlerun.resolve() if args.puzzlerun else build_puzzlerun()
         )
     except (Failure, OSError) as error:
         print(f"cannot build puzzlerun: {error}", file=sys.stderr)
