@@ -16,7 +16,7 @@ use crate::render::{dot, svg};
 Of more than 500 states, it draws those around the solution. Unless told otherwise, the search for the
 solution stops after 20 seconds or at 1 GiB.")]
 pub struct Args {
-    /// Write to this file: SVG if it ends in .svg, and DOT if in .dot or .gv [default: DOT on standard output]
+    /// Write to this file: SVG if it ends in .svg, and DOT if in .dot or .gv [default: `-`, DOT on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub fn run(Args { output, target }: Args) -> Outcome {
     let extension = output.as_ref().and_then(|path| path.extension());
     let render = match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
         Some("svg") => svg::document,
-        Some("dot" | "gv") | None => dot::graphs,
+        Some("dot" | "gv") | None => dot::document,
         Some(other) => {
             return Err(Diagnostic::new(format!("`graph` cannot write a .{other} file"))
                 .help("end the name in .svg or .dot; Graphviz turns DOT into other formats"));

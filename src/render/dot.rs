@@ -1,4 +1,7 @@
-//! The state graph in the language of Graphviz: a `digraph` for each case.
+//! The state graph in the language of Graphviz.
+//!
+//! Several cases share one `digraph`, as `dot -o` would write a document for each graph into one file. They are
+//! not clusters, since `dot` fails on clusters with many edges that lead back.
 
 use itertools::Itertools;
 
@@ -11,17 +14,35 @@ const PREAMBLE: &str = r##"  rankdir=LR; labelloc=t; labeljust=l; fontname=Helve
 "##;
 const BEST: &str = r##"color="#d9600a", penwidth=2.5"##;
 
-pub fn graphs(album: &Album) -> String {
-    album.scenes.iter().map(|scene| graph(album, scene)).collect()
+pub fn document(album: &Album) -> String {
+    if let [scene] = &album.scenes[..] {
+        return format!("digraph {{\n  label={}\n{PREAMBLE}{}}}\n", caption(album, scene), body(scene, ""));
+    }
+    let mut dot = format!("digraph {{\n{PREAMBLE}");
+    // Graphviz stacks the parts of a graph from the bottom up.
+    for (index, scene) in album.scenes.iter().enumerate().rev() {
+        let case = format!("case{}", index + 1);
+        dot += &format!("  {case} [label={}, shape=plain, fontname=Helvetica]\n", caption(album, scene));
+        for start in scene.neighbourhood.nodes.iter().positions(|node| node.depth == 0) {
+            dot += &format!("  {case} -> {case}_{start} [style=invis]\n");
+        }
+        dot += &body(scene, &format!("{case}_"));
+    }
+    dot + "}\n"
 }
 
-fn graph(album: &Album, scene: &Scene) -> String {
+fn caption(album: &Album, scene: &Scene) -> String {
     let (title, sentences) = album.caption(scene);
-    let mut dot = format!("digraph {{\n  label={}\n{PREAMBLE}", label(&[&[title], &sentences[..]].concat()));
+    label(&[&[title], &sentences[..]].concat())
+}
+
+/// The nodes and edges of a case. A node is named by `prefix` and its number.
+fn body(scene: &Scene, prefix: &str) -> String {
+    let mut dot = String::new();
     let nodes = &scene.neighbourhood.nodes;
     for (number, (node, still)) in nodes.iter().zip(&scene.stills).enumerate() {
         let looks: String = scene::kinds(node).map(|kind| format!(", {}", look(kind))).collect();
-        dot += &format!("  {number} [label={}{looks}]\n", label(&still.label));
+        dot += &format!("  {prefix}{number} [label={}{looks}]\n", label(&still.label));
     }
     for (link, names) in &scene.neighbourhood.links {
         let best = if link.is_best { format!(", {BEST}") } else { String::new() };
@@ -29,9 +50,9 @@ fn graph(album: &Album, scene: &Scene) -> String {
         let is_forward = nodes[link.target].depth > nodes[link.source].depth;
         let free = if is_forward { "" } else { ", constraint=false" };
         let (source, target, names) = (link.source, link.target, escape(&scene::names(names)));
-        dot += &format!("  {source} -> {target} [label=\"{names}\"{best}{free}]\n");
+        dot += &format!("  {prefix}{source} -> {prefix}{target} [label=\"{names}\"{best}{free}]\n");
     }
-    dot + "}\n"
+    dot
 }
 
 /// Where two kinds set one attribute, the later wins.
