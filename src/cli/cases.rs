@@ -175,7 +175,7 @@ impl Job {
     fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Space) -> Run<Reply>) -> Finished {
         let mut notes = Vec::new();
         let reply = self.admit(entry.case).and_then(|case| {
-            let mut space = Space::new(&case, &self.settings)?;
+            let mut space = self.space(&case)?;
             (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
             space.log_actions()?;
             command(&space).during(Task::Output)
@@ -199,6 +199,7 @@ impl Printer<'_> {
                 };
                 Reply { halt: Some(halt), ..Reply::from(text) }
             });
+            halt.as_ref().map_or(status, Status::of).record();
             console::print(&text);
             if let Some(halt) = halt {
                 self.is_over = !recover(&halt);

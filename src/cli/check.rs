@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::cases::report;
 use super::options::Search;
-use super::{Outcome, Status, console, files};
+use super::{Outcome, Status, console, files, waiting};
 use crate::analyze::examples::Examiner;
 use crate::diagnostic::{counted, printable};
 use crate::engine::{Settings, Space};
@@ -41,6 +41,7 @@ struct Summary {
 }
 
 pub fn run(args: Args) -> Outcome {
+    console::outlive_reader();
     let (settings, mut worst) = (args.search.settings(), Status::Answered);
     for path in &args.files {
         let mut summary = Summary::default();
@@ -77,7 +78,8 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
-    let rules = match files::read_puzzle(path).and_then(|file| typing::load(file, &Extras::default())) {
+    let file = files::read_puzzle(path, &settings.limits).map_err(|halt| waiting::give_up(halt, false));
+    let rules = match file.and_then(|file| typing::load(file, &Extras::default())) {
         Ok(rules) => Arc::new(rules),
         Err(error) => {
             console::diagnostic(&error);

@@ -1,9 +1,10 @@
 //! `puzzlerun completions`
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
+use itertools::Itertools;
 
-use super::{Cli, Outcome, Status, console};
+use super::{Cli, IMPLIED, Outcome, Status, console};
 
 /// Print a script that completes commands and options in a shell
 #[derive(clap::Args)]
@@ -17,7 +18,15 @@ pub struct Args {
 
 pub fn run(Args { shell }: Args) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "puzzlerun", &mut script);
+    clap_complete::generate(shell, &mut with_implied_options(Cli::command()), "puzzlerun", &mut script);
     console::print(&String::from_utf8_lossy(&script));
     Ok(Status::Answered)
+}
+
+/// The command may be left out, so the options of those that are implied can follow the program's own name.
+fn with_implied_options(program: Command) -> Command {
+    let commands = IMPLIED.iter().filter_map(|name| program.find_subcommand(name));
+    let options = commands.flat_map(Command::get_arguments).filter(|argument| !argument.is_positional());
+    let options = options.unique_by(|option| option.get_id()).cloned().collect_vec();
+    program.args(options)
 }

@@ -1,6 +1,7 @@
 //! Standard output for answers, and standard error for everything else.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::Renderer;
@@ -10,6 +11,7 @@ use crate::diagnostic::{Diagnostic, printable};
 use crate::limits::Watcher;
 
 static ARGS: OnceLock<Args> = OnceLock::new();
+static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -45,6 +47,11 @@ fn is_quiet() -> bool {
     ARGS.get().is_some_and(|args| args.quiet)
 }
 
+/// For a command whose status is its verdict: it must go on to the end, even if no one reads what it prints.
+pub fn outlive_reader() {
+    OUTLIVES_READER.store(true, Relaxed);
+}
+
 /// Writes to standard output, and ends the program if that cannot be done.
 pub fn print(text: &str) {
     progress::clear();
@@ -55,7 +62,11 @@ pub fn print(text: &str) {
     };
     match written.and_then(|()| std::io::stdout().flush()) {
         Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Status::Answered.exit(),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            if !OUTLIVES_READER.load(Relaxed) {
+                Status::Answered.exit()
+            }
+        }
         Err(error) => {
             diagnostic(&Diagnostic::new(format!("cannot write the output: {error}")));
             Status::Wrong.exit()

@@ -1,13 +1,20 @@
-//! Reading and writing files, and the puzzles that are built into the program.
+//! Reading files, and the puzzles that are built into the program.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, Read};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use include_dir::{Dir, File, include_dir};
 
+use super::console;
+use super::waiting::wait_for;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::input::MAX_INPUT_BYTES;
+use crate::limits::{Limits, Run};
 use crate::spec::MAX_FILE_BYTES;
+
+/// How long a pipe has to send its first byte, where the puzzle can do without it.
+const SILENCE: Duration = Duration::from_secs(2);
 
 static PUZZLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/puzzles");
 
@@ -30,38 +37,59 @@ pub fn shipped() -> impl Iterator<Item = Shipped> {
 }
 
 /// The puzzle file at `path` or, where no such file exists, the shipped puzzle of that name.
-pub fn read_puzzle(path: &Path) -> Result<Source, Diagnostic> {
+pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
     let is_meant =
         |puzzle: &Shipped| path == Path::new(puzzle.name) || path == puzzle.path.with_extension("");
     if let Some(puzzle) = shipped().find(is_meant).filter(|_| !path.is_file()) {
         return Ok(Source::new(&format!("{}.toml", puzzle.name), puzzle.text));
     }
-    read(path, MAX_FILE_BYTES).map_err(|error| match path.exists() {
+    let advise = |error: Diagnostic| match path.exists() {
         true => error,
         false => error.help("give the path of a puzzle file, or a name from `puzzlerun list`").suggest(
             &path.file_stem().unwrap_or_default().to_string_lossy(),
             shipped().map(|puzzle| puzzle.name),
         ),
-    })
+    };
+    read(path, MAX_FILE_BYTES, limits).map_err(|halt| halt.explain(advise))
 }
 
 /// An input or a list of moves. `-` is standard input.
-pub fn read_input(path: &Path) -> Result<Source, Diagnostic> {
-    read(path, MAX_INPUT_BYTES)
+pub fn read_input(path: &Path, limits: &Limits) -> Run<Source> {
+    read(path, MAX_INPUT_BYTES, limits)
 }
 
-fn read(path: &Path, limit: usize) -> Result<Source, Diagnostic> {
+/// Standard input, unless it stays open and silent, as it does under many programs that start others.
+pub fn read_offered_input(limits: &Limits) -> Run<Option<Source>> {
+    let started = Instant::now();
+    let first_byte = || std::io::stdin().lock().fill_buf().map(drop);
+    let poll = || if started.elapsed() < SILENCE { limits.poll().map_err(Some) } else { Err(None) };
+    match wait_for(first_byte, poll) {
+        Ok(_) => read_input(Path::new("-"), limits).map(Some),
+        Err(Some(limit)) => Err(limit.into()),
+        Err(None) => {
+            console::note(
+                "nothing came on standard input, so the inputs have their defaults; `--input-file -` waits for it",
+            );
+            Ok(None)
+        }
+    }
+}
+
+fn read(path: &Path, limit: usize, limits: &Limits) -> Run<Source> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".into() } else { path.to_string_lossy() };
-    let mut bytes = Vec::new();
-    let mut fill = |reader: &mut dyn Read| reader.take(limit as u64 + 1).read_to_end(&mut bytes);
-    match is_stdin {
-        true => fill(&mut std::io::stdin()),
-        false => std::fs::File::open(path).and_then(|mut file| fill(&mut file)),
-    }
-    .map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?;
+    let owned = path.to_owned();
+    let fetch = move || {
+        let reader: Box<dyn Read> =
+            if is_stdin { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(owned)?) };
+        let mut bytes = Vec::new();
+        reader.take(limit as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let may_block = is_stdin || path.exists() && !path.is_file();
+    let bytes = if may_block { wait_for(fetch, || limits.poll())? } else { fetch() };
+    let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?;
     if bytes.len() > limit {
-        return Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20)));
+        return Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20)).into());
     }
 
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
@@ -70,24 +98,7 @@ fn read(path: &Path, limit: usize) -> Result<Source, Diagnostic> {
         None => Ok(source),
         Some(at) => Err(Diagnostic::at((at..at + 1).into(), "this is not UTF-8 text")
             .help("save the file with the encoding UTF-8")
-            .locate([&source])),
+            .locate([&source])
+            .into()),
     }
-}
-
-/// Writes a file whole or not at all. Unless `may_replace`, one that exists is left alone.
-pub fn write(path: &Path, text: &str, may_replace: bool) -> Result<(), Diagnostic> {
-    let write = || {
-        // A device or a pipe must not be replaced by a file.
-        if may_replace && path.exists() && !path.is_file() {
-            return std::fs::write(path, text);
-        }
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        let create = |draft: &Path| std::fs::File::create_new(draft);
-        let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-        draft.as_file_mut().write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        if may_replace { draft.persist(&path) } else { draft.persist_noclobber(&path) }?;
-        Ok(())
-    };
-    write().map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", path.display())))
 }

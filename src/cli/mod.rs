@@ -6,11 +6,13 @@ mod cases;
 mod check;
 mod completions;
 mod console;
+mod exit;
 mod files;
 mod graph;
 mod list;
 mod new;
 mod options;
+mod output;
 mod play;
 mod printout;
 mod progress;
@@ -22,6 +24,7 @@ mod states;
 mod stats;
 mod sweep;
 mod verify;
+mod waiting;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -29,8 +32,12 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::exit::Status;
 use crate::diagnostic::Diagnostic;
 use crate::limits::with_stack;
+
+/// The commands that may be left out, in the order in which they are tried.
+const IMPLIED: [&str; 2] = ["solve", "states"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,32 +83,6 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// How the program ends. Of several, the greatest counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Answered,
-    Refuted,
-    Stopped,
-    Wrong,
-    Interrupted,
-}
-
-impl Status {
-    fn code(self) -> u8 {
-        match self {
-            Self::Answered => 0,
-            Self::Refuted => 1,
-            Self::Wrong => 2,
-            Self::Stopped => 3,
-            Self::Interrupted => 130,
-        }
-    }
-
-    fn exit(self) -> ! {
-        std::process::exit(self.code().into())
-    }
-}
-
 /// The status of a command, or an error that it has not shown yet.
 type Outcome = Result<Status, Diagnostic>;
 
@@ -128,7 +109,7 @@ pub fn main() -> ExitCode {
         console::diagnostic(&error);
         Status::Wrong
     });
-    status.code().into()
+    status.exit()
 }
 
 /// Ends the program when the system refuses it memory. It allocates nothing.
@@ -151,10 +132,7 @@ fn parse(args: Vec<OsString>) -> (Cli, bool) {
         error.exit();
     }
     let implying = |command: &str| Cli::try_parse_from([&args[..1], &[command.into()], &args[1..]].concat());
-    (
-        implying("solve")
-            .or_else(|error| implying("states").or(Err(error)))
-            .unwrap_or_else(|error| error.exit()),
-        true,
-    )
+    let [first, second] = IMPLIED;
+    let cli = implying(first).or_else(|error| implying(second).or(Err(error)));
+    (cli.unwrap_or_else(|error| error.exit()), true)
 }

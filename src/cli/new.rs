@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, Status, console, files};
+use super::{Outcome, Status, console, output};
 use crate::diagnostic::{Diagnostic, printable};
 
 /// Write a commented puzzle file to start from
@@ -22,7 +22,7 @@ pub fn run(Args { mut file }: Args) -> Outcome {
         return Err(Diagnostic::new(format!("{} exists, and `new` replaces nothing", file.display()))
             .help("give another name"));
     }
-    files::write(&file, include_str!("starter.toml"), false)?;
+    output::create(&file, include_str!("starter.toml"))?;
     let name = file.to_string_lossy();
     console::print(&printable(&format!(
         "Wrote {name}. Solve it with `puzzlerun {name}`, then make it your own.\n"

@@ -4,7 +4,6 @@ use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -12,11 +11,14 @@ use clap::CommandFactory;
 use itertools::Itertools;
 
 use super::cache::Cache;
-use super::{Cli, Status, console, files};
-use crate::diagnostic::{Diagnostic, shorten};
-use crate::engine::{Engine, Settings, Strategy};
+use super::{Cli, console, exit, files, waiting};
+use crate::analyze::transcript;
+use crate::diagnostic::{Diagnostic, Source, shorten};
+use crate::engine::{Engine, Settings, Space, Strategy};
+use crate::eval::Case;
 use crate::input::Given;
-use crate::limits::Limits;
+use crate::instance::Walk;
+use crate::limits::{Limits, Run};
 use crate::reach::Library;
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::typing::{self, Extras};
@@ -37,13 +39,16 @@ pub struct Target {
     input: Option<String>,
     /// A file that holds the input; `-` is standard input
     #[arg(long, value_name = "PATH", conflicts_with = "input", help_heading = "Input")]
-    input_file: Option<PathBuf>,
+    pub input_file: Option<PathBuf>,
     /// Give one input by name; the rest are read without it
     #[arg(long, value_name = "NAME=TEXT", value_parser = assignment, help_heading = "Input")]
     set: Vec<(String, String)>,
     /// Replace the file's goal condition and estimate
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Input")]
     goal: Option<String>,
+    /// Make these moves first, and go on from there
+    #[arg(long, value_name = "MOVES", allow_hyphen_values = true, help_heading = "Input")]
+    after: Option<String>,
     #[command(flatten)]
     search: Search,
 }
@@ -96,17 +101,11 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Search {
-    /// Starts the clock, and lets Ctrl-C stop searches in good order. A second one ends the program at once.
+    /// Starts the clock, and lets Ctrl-C stop searches in good order.
     pub fn settings(&self) -> Settings {
         let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);
         limits.watcher = console::watcher();
-        let interrupted = limits.interrupted.clone();
-        // Without the handler, Ctrl-C still ends the program, if less politely.
-        let _ = ctrlc::set_handler(move || {
-            if interrupted.swap(true, Relaxed) {
-                Status::Interrupted.exit()
-            }
-        });
+        exit::catch_interrupt(limits.interrupted.clone());
         let log = console::is_verbose().then_some(console::note as fn(&str));
         let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
         let library = self.cache.clone().map(|folder| Library::with_store(Box::new(Cache::new(folder))));
@@ -138,13 +137,31 @@ pub struct Job {
     pub given: Given,
     pub settings: Settings,
     pub json: bool,
+    after: Option<String>,
+}
+
+impl Job {
+    /// The states of a case, as it is after the moves of `--after`.
+    pub fn space<'a>(&'a self, case: &'a Case) -> Run<Space<'a>> {
+        let space = Space::new(case, &self.settings)?;
+        let Some(moves) = &self.after else { return Ok(space) };
+        let walks = transcript::read(&space, moves, 0)?.map_err(|stumble| {
+            Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
+        })?;
+        let mut resumed = space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?;
+        resumed.instance.notes = space.notes.clone();
+        Ok(resumed)
+    }
 }
 
 impl Target {
     pub fn open(&self, needs: Needs) -> Result<Job, Diagnostic> {
         self.refuse_strays()?;
+        let (settings, json) = (self.search.settings(), self.search.json);
+        let give_up = |halt| waiting::give_up(halt, json);
+        let file = files::read_puzzle(&self.file, &settings.limits).map_err(give_up)?;
         let extras = Extras { goal: self.goal.as_deref(), filter: needs.filter };
-        let rules = Arc::new(typing::load(files::read_puzzle(&self.file)?, &extras)?);
+        let rules = Arc::new(typing::load(file, &extras)?);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
         if let Some(name) = set_names.chain(needs.swept.iter().copied()).duplicates().next() {
             return Err(Diagnostic::new(format!("`{name}` is swept, and also given another value"))
@@ -155,37 +172,52 @@ impl Target {
         for (name, text) in set.chain(needs.swept.iter().map(|&name| (name, ""))) {
             given.set(&rules, name, text)?;
         }
-        given.text = match (&self.input, &self.input_file) {
-            (Some(text), _) => Given::text("--input", text).text,
+        given.text = self.text(&rules, &given, &needs, &settings.limits).map_err(give_up)?;
+        self.doubts(&rules).into_iter().for_each(console::note);
+        if self.after.is_some() {
+            note_defaults(&rules, &given);
+        }
+        Ok(Job { rules, given, settings, json, after: self.after.clone() })
+    }
+
+    /// What the inputs that are not given by name are read from. With nothing, they take their defaults.
+    fn text(&self, rules: &Rules, given: &Given, needs: &Needs, limits: &Limits) -> Run<Option<Source>> {
+        match (&self.input, &self.input_file) {
+            (Some(text), _) => Ok(Given::text("--input", text).text),
             (_, Some(path)) if needs.takes_stdin && path == Path::new("-") => {
-                return Err(Diagnostic::new("standard input cannot hold both the input and the moves")
-                    .help("give the input with `--input`, or in a file"));
+                Err(Diagnostic::new("standard input cannot hold both the input and the moves")
+                    .help("give the input with `--input`, or in a file")
+                    .into())
             }
-            (_, Some(path)) => Some(files::read_input(path)?).inspect(|source| {
-                if source.text.trim().is_empty() {
+            (_, Some(path)) => {
+                let source = files::read_input(path, limits)?;
+                if is_blank(&source) {
                     console::note(&format!("{} is empty", source.name));
                 }
-            }),
-            _ if given.unnamed(&rules).all(|input| input.default.is_some()) => {
-                if given.unnamed(&rules).next().is_some() && !needs.takes_stdin && is_stdin_redirected() {
+                Ok(Some(source))
+            }
+            _ if given.unnamed(rules).all(|input| input.default.is_some()) => {
+                let has_use = given.unnamed(rules).next().is_some() && !needs.takes_stdin;
+                if has_use && rules.reads_stdin && !std::io::stdin().is_terminal() {
+                    return Ok(files::read_offered_input(limits)?.filter(|source| !is_blank(source)));
+                }
+                if has_use && is_stdin_redirected() {
                     console::note(
                         "using the inputs' defaults; to read standard input, give `--input-file -`",
                     );
                 }
-                None
+                Ok(None)
             }
             _ if needs.takes_stdin || std::io::stdin().is_terminal() => {
-                return Err(self.no_input(&rules, &given));
+                Err(self.no_input(rules, given).into())
             }
-            _ => match files::read_input(Path::new("-"))? {
-                blank if blank.text.trim().is_empty() && !matches!(rules.cases, Cases::Until(_)) => {
-                    return Err(self.no_input(&rules, &given));
+            _ => match files::read_input(Path::new("-"), limits)? {
+                source if is_blank(&source) && !matches!(rules.cases, Cases::Until(_)) => {
+                    Err(self.no_input(rules, given).into())
                 }
-                source => Some(source),
+                source => Ok(Some(source)),
             },
-        };
-        self.doubts(&rules).into_iter().for_each(console::note);
-        Ok(Job { rules, given, settings: self.search.settings(), json: self.search.json })
+        }
     }
 
     /// Notes on what was typed as an input, where text would be taken as it is but was hardly meant so.
@@ -242,6 +274,19 @@ impl Target {
             example.unwrap_or("...")
         ))
     }
+}
+
+/// Whoever lists moves has a start in mind, and a default may be another, such as a sample scramble.
+fn note_defaults(rules: &Rules, given: &Given) {
+    let names = given.unnamed(rules).map(|input| format!("`{}`", input.name)).collect_vec();
+    if given.text.as_ref().is_none_or(is_blank) && !names.is_empty() {
+        let (noun, names) = (if names.len() == 1 { "default" } else { "defaults" }, names.join(", "));
+        console::note(&format!("`--after` begins from the {noun} of {names}; `--input` gives another start"));
+    }
+}
+
+fn is_blank(source: &Source) -> bool {
+    source.text.trim().is_empty()
 }
 
 /// Whether standard input is a pipe or a file, and so probably holds something meant for this program.

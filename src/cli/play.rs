@@ -1,12 +1,14 @@
 //! `puzzlerun play`
 
 use std::io::{BufRead, IsTerminal, Read};
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::cases::report;
 use super::options::{Job, Needs, Target};
+use super::waiting::wait_for;
 use super::{Outcome, Status, console, scenes};
 use crate::analyze::budget::Budget;
 use crate::analyze::game::Game;
@@ -14,7 +16,7 @@ use crate::diagnostic::{Diagnostic, counted, printable};
 use crate::engine::Space;
 use crate::input::{MAX_INPUT_BYTES, Reader};
 use crate::instance::Step;
-use crate::limits::{Limit, Run};
+use crate::limits::{Limit, Limits, Run};
 use crate::render::turn;
 use crate::solve::Solver;
 
@@ -54,7 +56,7 @@ fn play(job: &Job) -> Run<Status> {
     if cases.next().transpose()?.is_some() {
         console::note("the input has several cases; this is the first");
     }
-    let space = Space::new(&case, &job.settings)?;
+    let space = job.space(&case)?;
     space.notes.iter().for_each(|note| console::note(note));
     if space.starts.is_empty() {
         console::print("There is no start state, so there is nothing to play.\n");
@@ -70,9 +72,13 @@ fn play(job: &Job) -> Run<Status> {
             Ok(None) => return Ok(status),
             Err(halt) if halt.is(Limit::Interrupt) => return Ok(Status::Interrupted),
             // An author who has found a faulty rule will want to undo and look again.
-            Err(halt) => status = status.max(report(halt, &job.rules, None)),
+            Err(halt) => status = report(halt, &job.rules, None).record(),
         }
-        line = match editor.as_mut().map_or_else(read_piped, |editor| editor.readline(PROMPT)) {
+        let read = match &mut editor {
+            Some(editor) => editor.readline(PROMPT),
+            None => read_piped(space.limits()),
+        };
+        line = match read {
             Ok(line) => line,
             Err(ReadlineError::Eof) => return Ok(status),
             Err(ReadlineError::Interrupted) => return Ok(Status::Interrupted),
@@ -88,9 +94,15 @@ fn editor() -> Option<DefaultEditor> {
 }
 
 /// Echoes the line, so that the output reads as the game would on a terminal.
-fn read_piped() -> Result<String, ReadlineError> {
-    let mut line = String::new();
-    if std::io::stdin().lock().take(MAX_INPUT_BYTES as u64).read_line(&mut line)? == 0 {
+fn read_piped(limits: &Limits) -> Result<String, ReadlineError> {
+    let read = || {
+        let mut line = String::new();
+        std::io::stdin().lock().take(MAX_INPUT_BYTES as u64).read_line(&mut line).map(|_| line)
+    };
+    // The player may take any time, so only Ctrl-C ends the wait.
+    let poll = || if limits.interrupted.load(Relaxed) { Err(ReadlineError::Interrupted) } else { Ok(()) };
+    let line = wait_for(read, poll)??;
+    if line.is_empty() {
         return Err(ReadlineError::Eof);
     }
     let line = line.trim_start_matches('\u{feff}').trim_end();

@@ -16,7 +16,7 @@ use crate::render::html;
 
 The page works offline. Unless told otherwise, the search for the solution stops after 20 seconds or at 1 GiB.")]
 pub struct Args {
-    /// Write to this file [default: standard output, unless that is a terminal]
+    /// Write to this file; `-` is standard output [default: standard output, unless that is a terminal]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]

@@ -1,15 +1,15 @@
 //! What `graph` and `report` share: limits that apply even if none is given, and one output for all cases.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::cases::report;
 use super::options::{Job, Needs, Target};
-use super::{Outcome, Status, console, files};
+use super::output::Output;
+use super::{Outcome, Status, console};
 use crate::analyze::budget::Budget;
 use crate::analyze::survey::Survey;
 use crate::diagnostic::Diagnostic;
-use crate::engine::Space;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
 use crate::render::scene::{Album, Scene};
@@ -36,14 +36,11 @@ pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
 
 /// Renders the first cases to `output`, or else to standard output.
 pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> String) -> Outcome {
-    let real = |path: &Path| path.canonicalize().ok();
-    if output.and_then(real).is_some_and(|output| Some(output) == real(&target.file)) {
-        return Err(
-            Diagnostic::new("the output would replace the puzzle file").help("give `-o` another name")
-        );
-    }
+    let output = Output::new(output, &target.file, target.input_file.as_deref())?;
+    let started = Instant::now();
     let mut job = open(target, Needs::default())?;
-    job.settings.limits.timeout.get_or_insert(TIME);
+    // Only a limit that the user gave counts the wait for input.
+    job.settings.limits.timeout.get_or_insert(started.elapsed() + TIME);
     if Limits::default().claim(MEMORY).is_ok() {
         job.settings.limits.max_memory.get_or_init(|| MEMORY as u64);
     }
@@ -53,14 +50,12 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
     if let Err(halt) = fill(&job, &mut reader, &mut album) {
         return Ok(report(halt, &job.rules, reader.place()));
     }
-    match output {
-        Some(path) => files::write(path, &render(&album), true)?,
-        None => console::print(&render(&album)),
-    }
+    let halt = album.scenes.last().and_then(|scene| scene.stop).map(|stop| Halt::Stopped(stop.into()));
+    halt.as_ref().map_or(Status::Answered, Status::of).record();
+    output.write(&render(&album))?;
     album.omission().inspect(|omission| console::note(omission));
-    let stop = album.scenes.last().and_then(|scene| scene.stop);
     let place = (job.rules.cases != Cases::One).then(|| format!("in case {}", album.scenes.len()));
-    Ok(stop.map_or(Status::Answered, |stop| report(Halt::Stopped(stop.into()), &job.rules, place)))
+    Ok(halt.map_or(Status::Answered, |halt| report(halt, &job.rules, place)))
 }
 
 fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
@@ -72,7 +67,7 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
             break;
         }
         let case = case?;
-        let space = Space::new(&case, &job.settings)?;
+        let space = job.space(&case)?;
         space.notes.iter().for_each(|note| console::note(note));
         let solver = Solver::new(&space);
         let survey = Survey::of(&solver)?;

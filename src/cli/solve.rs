@@ -9,8 +9,7 @@ use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::{Outcome, console, states};
 use crate::analyze::answer::{self, Answer};
-use crate::analyze::transcript;
-use crate::diagnostic::{Diagnostic, grouped};
+use crate::diagnostic::grouped;
 use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{During, Run, Task};
@@ -42,9 +41,6 @@ pub struct Args {
     /// Add the reason for an impossible goal to a templated answer
     #[arg(long)]
     why: bool,
-    /// Make these moves first, and go on from there
-    #[arg(long, value_name = "MOVES", allow_hyphen_values = true)]
-    after: Option<String>,
     /// Solve for each value of an input, and print a table; may be repeated
     #[arg(long, value_name = "NAME=1..10", conflicts_with_all = ["trace", "all"])]
     sweep: Vec<Sweep>,
@@ -63,7 +59,7 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
             columns.extend([("best", 8), ("bound", 5)]);
         }
         return sweep::run(job, &args.sweep, &columns, |job, space, row| {
-            args.resumed(space, |solver| args.row(job, solver, row))
+            args.put(space, |solver| args.row(job, solver, row))
         });
     }
     if is_implied && job.rules.goal.is_none() {
@@ -71,22 +67,13 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
     }
     let answer = |space: &Space| {
         let mut out = Printout::new(space);
-        args.resumed(space, |solver| args.answer(&job, solver, &mut out))?;
+        args.put(space, |solver| args.answer(&job, solver, &mut out))?;
         Ok(Reply::from(out))
     };
     Ok(if args.all || args.any { job.in_turn(answer) } else { job.answer(answer) })
 }
 
 impl Args {
-    /// Asks a question of the case as it is after the moves of `--after`.
-    fn resumed<T>(&self, space: &Space, ask: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
-        let Some(moves) = &self.after else { return self.put(space, ask) };
-        let walks = transcript::read(space, moves, 0)?.map_err(|stumble| {
-            Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
-        })?;
-        self.put(&space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?, ask)
-    }
-
     /// An estimate can be too high without ever being seen to be, so under `--any` no claim rests on it.
     fn put<T>(&self, space: &Space, ask: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
         if self.any { ask(&Solver::new(&space.doubting_estimate()?)) } else { ask(&Solver::new(space)) }

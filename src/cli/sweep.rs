@@ -107,8 +107,9 @@ pub fn run(
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None };
             let outcome = job.admit(case).and_then(|case| {
-                command(&job, &Space::new(&case, &job.settings)?, &mut row).during(Task::Output)
+                command(&job, &job.space(&case)?, &mut row).during(Task::Output)
             });
+            outcome.as_ref().err().map_or(status, Status::of).record();
             match &outcome {
                 Err(Halt::Stopped(stop)) if job.json => {
                     console::print(&json::line(number, &row.swept(json::stop(**stop))));

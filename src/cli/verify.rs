@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use super::{Outcome, Status, files};
+use super::{Outcome, Status, console, files, waiting};
 use crate::analyze::verify::{Verdict, judge};
 use crate::diagnostic::{Source, printable};
 use crate::limits::Halt;
@@ -28,12 +28,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let moves = match &args.moves_file {
-        Some(path) => files::read_input(path)?,
-        None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
-    };
+    console::outlive_reader();
     let takes_stdin = args.moves_file.as_deref() == Some(Path::new("-"));
     let job = args.target.open(Needs { takes_stdin, ..Needs::default() })?;
+    let moves = match &args.moves_file {
+        Some(path) => {
+            files::read_input(path, &job.settings.limits).map_err(|halt| waiting::give_up(halt, job.json))?
+        }
+        None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
+    };
     Ok(job.answer(|space| {
         let solver = Solver::new(space);
         let verdict = judge(&solver, &moves.text)?;

@@ -180,10 +180,21 @@ fn the_first_ten_cases_are_drawn() {
     let verdicts =
         items(&data(&more.stdout)["cases"]).iter().map(|case| case["verdict"].clone()).collect_vec();
     assert_eq!(verdicts, ["Solved in 2 moves.", "The goal is impossible."].repeat(5));
-    assert_eq!(
-        run_on(&text, &["graph", "puzzle.toml", "-i", "3 2 3 4"]).stdout.matches("digraph").count(),
-        2
-    );
+}
+
+#[test]
+fn several_cases_are_one_graph_and_share_no_node() {
+    let dot =
+        run_on(format!("cases = 'until end'\n{COUNTER}"), &["graph", "puzzle.toml", "-i", "3 2 3 4"]).stdout;
+    assert_eq!([dot.matches("digraph").count(), dot.matches(": Case ").count()], [1, 2]);
+    let nodes = dot.lines().filter_map(|line| Some(line.split_once(" [label=")?.0)).collect_vec();
+    assert!(nodes.len() > 2 && nodes.iter().all_unique(), "{dot}");
+}
+
+#[test]
+fn a_report_goes_on_from_the_moves_of_after() {
+    let page = run(&["report", "pots", "-i", "3 5 4", "--after", "FILL(2) POUR(2,1)"]).stdout;
+    assert_eq!(data(&page)["cases"][0]["verdict"], "Solved in 4 moves.");
 }
 
 #[test]

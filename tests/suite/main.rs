@@ -22,3 +22,4 @@ mod scripts;
 mod shipped;
 mod spellings;
 mod support;
+mod unix;

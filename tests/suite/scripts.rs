@@ -74,6 +74,7 @@ scripts!(
     options,
     reasons,
     questions,
+    after,
     any,
     ties,
     check,
