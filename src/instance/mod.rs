@@ -3,6 +3,7 @@
 //! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
 
 mod check;
+mod symmetry;
 #[cfg(test)]
 mod testing;
 mod walk;
@@ -14,6 +15,7 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::{Case, Machine, Refusal};
 use crate::layout::Layout;
 use crate::limits::{During, Limits, Run, Task};
+pub use symmetry::Asymmetry;
 #[cfg(test)]
 pub use testing::with_instance;
 pub use walk::{Step, Walk, abridge};

@@ -1,6 +1,6 @@
 //! Moves as the evaluator makes them, with their names, and walks of such moves.
 
-use super::Instance;
+use super::{Asymmetry, Instance};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::limits::{Halt, Limits, Run};
 use crate::typing::rules::Objective;
@@ -8,6 +8,8 @@ use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
 const SHOWN_MOVES: usize = 20;
+/// How many states are looked through for two that show a `[symmetry]` to be wrong.
+const COMPARED_STATES: usize = 100_000;
 
 /// An available move, made.
 #[derive(Clone, Debug)]
@@ -107,16 +109,24 @@ impl Instance<'_> {
 
     /// The error for a path that does not replay as it was found.
     pub fn inconsistent(&self) -> Halt {
-        match &self.case.rules.symmetry {
-            Some(symmetry) => {
-                Diagnostic::at(symmetry.span, "states with one standard form do not behave alike").help(
-                    "they must have matching moves, costs and goal status; remove `[symmetry]` to compare",
-                )
-            }
-            None => Diagnostic::new("the search found a path that the evaluator cannot follow")
-                .help("this is a fault in puzzlerun; `--engine eval` avoids it"),
-        }
-        .into()
+        let Some(symmetry) = &self.case.rules.symmetry else {
+            return Diagnostic::new("the search found a path that the evaluator cannot follow")
+                .help("this is a fault in puzzlerun; `--engine eval` avoids it")
+                .into();
+        };
+        let error = Diagnostic::at(symmetry.span, "states with one standard form do not behave alike")
+            .help("they must have matching moves, costs and goal status; remove `[symmetry]` to compare");
+        // The error stands even if the search for an example fails.
+        let Ok(Some(Asymmetry { states: [first, second], difference })) =
+            self.find_asymmetry(COMPARED_STATES)
+        else {
+            return error.into();
+        };
+        error
+            .note(format!("the first is {first}"))
+            .note(format!("the second is {second}"))
+            .note(difference)
+            .into()
     }
 }
 

@@ -22,13 +22,15 @@ pub struct Coset {
     /// The coordinates of the first start.
     pub(super) origin: Vector,
     pub(super) lattice: Lattice,
+    /// The cases of the moves, if the coset was found from those.
+    pub(super) shifts: Option<BTreeSet<Shift>>,
 }
 
 /// A vector, as its entries that are not zero.
-type Sparse = Vec<(usize, i128)>;
+pub(super) type Sparse = Vec<(usize, i128)>;
 
 /// What one case of a move adds to a state: a constant vector, and one more for each unit of some coordinates.
-type Shift = (Sparse, Vec<(usize, Sparse)>);
+pub(super) type Shift = (Sparse, Vec<(usize, Sparse)>);
 
 /// The interval of each coordinate after one case of a move.
 pub type Reach = Vec<Interval>;
@@ -133,13 +135,13 @@ impl Coset {
                 reaches.push(reach);
             }
         }
-        Ok(coset.close(&freedoms, &shifts).map(|()| (coset, reaches)))
+        Ok(coset.close(&freedoms, &shifts).map(|()| (Self { shifts: Some(shifts), ..coset }, reaches)))
     }
 
     /// The coset of the first start alone.
     fn at(instance: &Instance, model: &Model) -> Self {
         let origin = locate(instance, &model.coordinates, instance.start(0));
-        let mut coset = Self { lattice: Lattice::new(origin.len()), origin };
+        let mut coset = Self { lattice: Lattice::new(origin.len()), origin, shifts: None };
         for index in
             model.coordinates.iter().positions(|coordinate| matches!(coordinate, Coordinate::Parity { .. }))
         {
@@ -196,7 +198,8 @@ impl Coset {
     /// The coset of just these coordinates, in this order.
     pub fn project(&self, order: &[usize]) -> Option<Self> {
         let lattice = self.lattice.project(&order.iter().copied().map(Law::coordinate).collect_vec())?;
-        Some(Self { origin: order.iter().map(|&coordinate| self.origin[coordinate]).collect(), lattice })
+        let origin = order.iter().map(|&coordinate| self.origin[coordinate]).collect();
+        Some(Self { origin, lattice, shifts: None })
     }
 
     /// The step in which a coordinate can vary once those before it are fixed, or 0.

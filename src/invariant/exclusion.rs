@@ -56,6 +56,12 @@ pub fn exclude(
 }
 
 impl Proof {
+    /// The laws that it rests on.
+    pub fn laws(&self) -> Vec<Law> {
+        let laws = self.premises.iter().chain(self.breaches.iter().map(|(law, _)| law));
+        laws.filter(|law| !law.terms.is_empty()).cloned().collect()
+    }
+
     /// Of two that are as long, the one with fewer premises is plainer: it says what the goals have instead.
     fn size(&self) -> (usize, usize, usize) {
         let laws = || self.premises.iter().chain(self.breaches.iter().map(|breach| &breach.0));

@@ -8,6 +8,7 @@ mod affine;
 mod coset;
 mod exclusion;
 mod goal;
+mod induction;
 mod lattice;
 mod law;
 mod wording;
@@ -37,6 +38,7 @@ pub fn prove(instance: &Instance, states: Option<&[u64]>) -> Run<Option<String>>
         None => Coset::of_moves(instance, &mut model)?.map(|(coset, _)| coset),
     };
     let Some(coset) = coset else { return Ok(None) };
-    let proof = exclusion::exclude(instance, &model, &coset, &goals)?;
-    Ok(proof.map(|proof| wording::word(instance, &model.coordinates, &coset, &proof, states.is_some())))
+    let Some(proof) = exclusion::exclude(instance, &model, &coset, &goals)? else { return Ok(None) };
+    let grounds = induction::grounds(&coset, &proof.laws(), wording::STATED, instance.limits())?;
+    Ok(Some(wording::word(instance, &model.coordinates, &coset, &proof, &grounds)))
 }

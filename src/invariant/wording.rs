@@ -7,6 +7,7 @@ use num_integer::Integer;
 
 use super::coset::Coset;
 use super::exclusion::Proof;
+use super::induction::Grounds;
 use super::law::Law;
 use crate::instance::Instance;
 use crate::ir::Coordinate;
@@ -15,7 +16,7 @@ use crate::value::{Ty, Value};
 /// The most cells of one array that are named one by one. More are drawn.
 const NAMED_CELLS: usize = 4;
 /// The most laws that are stated.
-const STATED: usize = 12;
+pub const STATED: usize = 12;
 
 struct Writer<'a> {
     instance: &'a Instance<'a>,
@@ -30,7 +31,7 @@ pub fn word(
     coordinates: &[Coordinate],
     coset: &Coset,
     proof: &Proof,
-    is_from_states: bool,
+    grounds: &Grounds,
 ) -> String {
     let mut writer = Writer { instance, coordinates, glossary: IndexSet::new(), patterns: IndexSet::new() };
     let mut keep = |law: &Law| writer.equation(law, &[law.value(&coset.origin).unwrap_or_default()]);
@@ -38,13 +39,22 @@ pub fn word(
     let breaches = || proof.breaches.iter().filter(|(law, _)| !law.terms.is_empty());
     let kept =
         premises.iter().cloned().chain(breaches().take(STATED).map(|(law, _)| keep(law))).collect_vec();
+    let supporting = match grounds {
+        Grounds::Inductive(laws) => laws.iter().map(keep).collect(),
+        Grounds::Conserved | Grounds::Observed => Vec::new(),
+    };
     let broken = breaches().take(STATED).map(|(law, values)| writer.equation(law, values)).join(", or ");
 
     let unstated = proof.premises.len() + breaches().count() - kept.len();
     let kept = kept.into_iter().chain((unstated > 0).then(|| format!("{unstated} more such invariants")));
-    let claim = match is_from_states {
-        true => format!("Every reachable state has {}", kept.format(" and ")),
-        false => format!("No move changes {}", kept.format(" or ")),
+    let claim = match grounds {
+        Grounds::Conserved => format!("No move changes {}", kept.format(" or ")),
+        Grounds::Inductive(_) => format!(
+            "{} start has {}, and any move from such a state keeps that",
+            if instance.starts.len() > instance.width() { "Every" } else { "The" },
+            kept.chain(supporting).format(" and ")
+        ),
+        Grounds::Observed => format!("Every reachable state has {}", kept.format(" and ")),
     };
     let or_other = if breaches().count() > STATED { ", or breaks one of the others" } else { "" };
     let sentence = match (&premises[..], broken.is_empty()) {

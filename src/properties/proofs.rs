@@ -1,7 +1,10 @@
 //! Invariants hold in every reachable state, and a proof of "impossible" never contradicts a plain search.
+//! What a proof says of the moves is true of every state inside the types, reachable or not.
+
+use std::cell::Cell;
 
 use fastrand::Rng;
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_eval, told};
@@ -13,6 +16,8 @@ use crate::invariant::{Coset, model, prove};
 use crate::typing::{self, Extras};
 
 const MAX_STATES: u64 = 600;
+/// How many states are drawn from all that the types allow.
+const SCATTERED: usize = 200;
 
 fn puzzle(rng: &mut Rng) -> File {
     if rng.u8(..4) == 0 { File::any(rng) } else { File::regular(rng) }
@@ -20,7 +25,7 @@ fn puzzle(rng: &mut Rng) -> File {
 
 #[test]
 fn what_is_proved_impossible_is_never_reached() {
-    for_all(600, puzzle, |file, case, _| {
+    for_all(600, puzzle, |file, case, rng| {
         let settings = on_eval();
         let Ok(space) = Space::new(case, &settings) else { return Ok(()) };
         let plain = Plain::search(&space, MAX_STATES);
@@ -30,7 +35,10 @@ fn what_is_proved_impossible_is_never_reached() {
             proofs.push(told(case, prove(&space, Some(&plain.states())))?);
         }
         check_coset(&space, &plain.states())?;
-        proofs.iter().flatten().try_for_each(|proof| check_wording(file, &space, proof, &plain.states()))?;
+        proofs
+            .iter()
+            .flatten()
+            .try_for_each(|proof| check_wording(file, &space, proof, &plain.states(), rng))?;
         let Some(goal) = plain.reached.values().find(|reached| reached.is_goal) else { return Ok(()) };
         ensure(proofs.iter().all(Option::is_none), || {
             let goal = case.describe(&space.layout.unpack(&goal.state));
@@ -68,39 +76,152 @@ fn check_coset(space: &Space, states: &[u64]) -> Check {
     })
 }
 
-/// Reads the printed invariants back as expressions, and has the evaluator try them on every state.
-fn check_wording(file: &File, space: &Space, proof: &str, states: &[u64]) -> Check {
-    let claims =
-        ["No move changes ", "Every reachable state has "].map(|opening| proof.strip_prefix(opening));
-    let Some((claim, _)) = claims.into_iter().flatten().find_map(|rest| rest.split_once(", but ")) else {
+/// What a proof says of its laws.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    Conserved,
+    Inductive,
+    Observed,
+}
+
+/// A printed invariant, read back as an expression.
+struct Stated<'p> {
+    text: &'p str,
+    case: Case,
+}
+
+impl Stated<'_> {
+    /// `None` if its arithmetic overflows.
+    fn holds(&self, space: &Space, state: &[u64]) -> Option<bool> {
+        let mut machine = Machine::new(&self.case, space.limits());
+        machine.state = space.layout.unpack(state);
+        machine.holds(self.case.rules.filter.as_ref()?).ok()
+    }
+}
+
+/// The claim of a proof, and the text of each law.
+fn parse(proof: &str) -> Option<(Claim, Vec<&str>)> {
+    let openings = [
+        ("No move changes ", Claim::Conserved),
+        ("The start has ", Claim::Inductive),
+        ("Every start has ", Claim::Inductive),
+        ("Every reachable state has ", Claim::Observed),
+    ];
+    let (claim, rest) =
+        openings.into_iter().find_map(|(opening, claim)| Some((claim, proof.strip_prefix(opening)?)))?;
+    let (laws, _) = rest.split_once(", and any move ").or_else(|| rest.split_once(", but "))?;
+    Some((claim, laws.split(" or ").flat_map(|laws| laws.split(" and ")).collect()))
+}
+
+/// `None` for a law that the language cannot say.
+fn read_back<'p>(file: &impl Specimen, space: &Space, law: &'p str) -> Result<Option<Stated<'p>>, String> {
+    if !law.contains(" = ") || law.contains(" P") {
+        return Ok(None);
+    }
+    let mut text = law.replace(" mod ", " % ").replace(" = ", " == ");
+    for (variable, field) in space.case.rules.variables.iter().zip(&space.layout.fields) {
+        let cells = (1..field.shape.len()).fold(variable.name.clone(), |cells, _| format!("flat({cells})"));
+        let pairs = format!("count({cells}[i] > {cells}[j] for j in 0..<len({cells}) for i in 0..<j)");
+        text = text.replace(&format!("inversions({})", variable.name), &pairs);
+    }
+    let extras = Extras { filter: Some(&text), ..Extras::default() };
+    match typing::load(Source::new("random.toml", &file.toml()), &extras) {
+        Ok(rules) => Ok(Some(Stated { text: law, case: Case::new(rules.into(), 1) })),
+        Err(error) if error.message().contains("64 bits") => Ok(None),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+/// Has the evaluator try the printed invariants on every reachable state, and what is said of the moves on others too.
+fn check_wording(file: &impl Specimen, space: &Space, proof: &str, states: &[u64], rng: &mut Rng) -> Check {
+    // The places of characters are no part of the language.
+    let Some((claim, texts)) = parse(proof).filter(|_| !proof.contains("A character")) else { return Ok(()) };
+    let laws: Vec<_> = texts.iter().map(|law| read_back(file, space, law)).flatten_ok().try_collect()?;
+    for law in &laws {
+        let broken = states.chunks(space.width()).find(|state| law.holds(space, state) == Some(false));
+        ensure(broken.is_none(), || format!("`{}` does not hold in {broken:?}", law.text))?;
+    }
+    if claim == Claim::Observed || claim == Claim::Inductive && laws.len() < texts.len() {
         return Ok(());
-    };
-    // Patterns and the places of characters are no part of the language.
-    let laws = claim.split(" or ").flat_map(|laws| laws.split(" and "));
-    let laws =
-        laws.filter(|law| law.contains(" = ") && !law.contains(" P") && !proof.contains("A character"));
-    for law in laws {
-        let mut text = law.replace(" mod ", " % ").replace(" = ", " == ");
-        for (variable, field) in space.case.rules.variables.iter().zip(&space.layout.fields) {
-            let cells =
-                (1..field.shape.len()).fold(variable.name.clone(), |cells, _| format!("flat({cells})"));
-            let pairs = format!("count({cells}[i] > {cells}[j] for j in 0..<len({cells}) for i in 0..<j)");
-            text = text.replace(&format!("inversions({})", variable.name), &pairs);
+    }
+    for state in scatter(space, rng) {
+        if claim == Claim::Inductive && laws.iter().any(|law| law.holds(space, &state) != Some(true)) {
+            continue;
         }
-        let extras = Extras { filter: Some(&text), ..Extras::default() };
-        let rules = match typing::load(Source::new("random.toml", &file.toml()), &extras) {
-            Ok(rules) => rules,
-            Err(error) if error.message().contains("64 bits") => continue,
-            Err(error) => return Err(error.to_string()),
-        };
-        let case = Case::new(rules.into(), 1);
-        let mut machine = Machine::new(&case, space.limits());
-        let mut breaks = |state: &&[u64]| {
-            machine.state = space.layout.unpack(state);
-            case.rules.filter.iter().any(|law| matches!(machine.holds(law), Ok(false)))
-        };
-        let broken = states.chunks(space.width()).filter(&mut breaks).collect_vec();
-        ensure(broken.is_empty(), || format!("`{law}` does not hold in {broken:?}"))?;
+        for (step, law) in iproduct!(&space.steps_from(&state).unwrap_or_default(), &laws) {
+            let truths = law.holds(space, &state).zip(law.holds(space, &step.state));
+            ensure(truths.is_none_or(|(before, after)| before == after), || {
+                let state = space.case.describe(&space.layout.unpack(&state));
+                format!("{} changes `{}` in {state}, against: {proof}", step.name, law.text)
+            })?;
+        }
     }
     Ok(())
+}
+
+/// States inside the types, reachable or not: a walk from a start that sets or swaps cells at random.
+fn scatter(space: &Space, rng: &mut Rng) -> Vec<Vec<u64>> {
+    let mut states = vec![space.start(0).to_vec()];
+    for _ in 0..SCATTERED {
+        let mut state = states[states.len() - 1].clone();
+        let Some(field) = rng.choice(&space.layout.fields).filter(|field| field.len > 0) else { continue };
+        let (cell, other) = (rng.usize(..field.len), rng.usize(..field.len));
+        let changes = match rng.bool() && cell != other {
+            true => vec![(cell, field.code(&state, other)), (other, field.code(&state, cell))],
+            false => vec![(cell, rng.u64(..) & field.mask())],
+        };
+        for (cell, code) in changes {
+            let (word, shift) = field.place(cell);
+            state[word] = state[word] & !(field.mask() << shift) | code << shift;
+        }
+        if space.check_state(&state).is_ok() {
+            states.push(state);
+        }
+    }
+    states.into_iter().unique().collect()
+}
+
+/// Three numbers, and moves that add multiples of one to another, so that invariants lean on each other.
+struct Mixer(String);
+
+impl Mixer {
+    fn new(rng: &mut Rng) -> Self {
+        let (names, unit) = (["a", "b", "c"], rng.u32(2..=4));
+        let mut toml = format!("goal.when = 'a == {}'\n", rng.u32(..24));
+        for name in names {
+            toml += &format!("state.{name} = {{ type = '0..23', start = {} }}\n", unit * rng.u32(..4));
+        }
+        for number in 0..rng.u32(1..=4) {
+            let (target, source) = (names[rng.usize(..3)], names[rng.usize(..3)]);
+            let (sign, times, more) = (["=", "+=", "-="][rng.usize(..3)], rng.u32(..3), unit * rng.u32(..2));
+            toml += &format!(
+                "[[move]]\nname = 'm{number}'\ndo = '{target} {sign} {times} * {source} + {more}'\n"
+            );
+        }
+        Self(toml)
+    }
+}
+
+impl Specimen for Mixer {
+    fn toml(&self) -> String {
+        self.0.clone()
+    }
+
+    fn simpler(&self) -> impl Iterator<Item = Self> {
+        std::iter::empty()
+    }
+}
+
+#[test]
+fn invariants_that_lean_on_others_are_stated_with_them() {
+    let together = Cell::new(0);
+    for_all(150, Mixer::new, |file, case, rng| {
+        let settings = on_eval();
+        let space = told(case, Space::new(case, &settings))?;
+        let Some(proof) = told(case, prove(&space, None))? else { return Ok(()) };
+        let is_joint = matches!(parse(&proof), Some((Claim::Inductive, laws)) if laws.len() > 1);
+        together.set(together.get() + u32::from(is_joint));
+        check_wording(file, &space, &proof, &Plain::search(&space, 100).states(), rng)
+    });
+    assert!(together.get() >= 15 || std::env::var_os("PUZZLERUN_SEED").is_some(), "{together:?}");
 }

@@ -56,6 +56,10 @@ impl<'g, S: System> Optimal<'g, S> {
         };
         let goals = || graph.numbers().filter(|&number| graph.is_goal[number as usize]);
         let best = goals().map(|goal| scores[goal as usize]).min().unwrap_or(UNREACHED);
+        // Totals stop growing at the top of their range, so beyond 64 bits no move would be seen to be tight.
+        if profile.objective == Objective::MinSum && best != UNREACHED && best > i64::MAX.into() {
+            return Err(total_overflows().into());
+        }
         let stays_put = matches!(profile.objective, Objective::MinMax | Objective::MaxMin)
             && goals().any(|goal| goal < graph.starts);
         let mut optimal =

@@ -2,9 +2,13 @@
 
 use super::{Outcome, Solver, Tally, prove};
 use crate::diagnostic::{counted, grouped};
+use crate::instance::Asymmetry;
 use crate::invariant;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs;
+
+/// How many states are looked through for a flaw in the `[symmetry]` that a verdict rests on.
+const COMPARED_STATES: usize = 1000;
 
 impl Solver<'_> {
     /// How many states the search met, if it found no goal and went through them all.
@@ -26,11 +30,12 @@ impl Solver<'_> {
         let states = self.searched().map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
         let states = states.flatten().map(|(_, states)| states);
         let from_states = || match &states {
-            Some(states) if !space.is_symmetric() => unless_stopped(invariant::prove(space, Some(states))),
-            _ => Ok(None),
+            Some(states) => unless_stopped(invariant::prove(space, Some(states))),
+            None => Ok(None),
         };
         let reason = match proof {
             Some(proof) => proof,
+            None if space.is_symmetric() => self.exhaustion() + &self.doubt_of_symmetry()?,
             None => from_states()?.flatten().unwrap_or_else(|| self.exhaustion()),
         };
         let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
@@ -39,6 +44,19 @@ impl Solver<'_> {
             .map(str::to_owned)
             .chain(tally.and_then(|tally| tally.describe_bounds(space)))
             .collect())
+    }
+
+    /// Further lines, if the symmetry is seen to be wrong.
+    fn doubt_of_symmetry(&self) -> Run<String> {
+        match self.space.find_asymmetry(COMPARED_STATES) {
+            Ok(Some(Asymmetry { states: [first, second], difference })) => Ok(format!(
+                "\nBut `[symmetry]` is wrong, so a goal may have been missed. It gives these states one form:\n  \
+                 {first}\n  {second}\nYet {difference}."
+            )),
+            Err(halt) if halt.is(Limit::Interrupt) => Err(halt),
+            // A move that fails in a state which the search left out is no part of the reason.
+            Ok(None) | Err(_) => Ok(String::new()),
+        }
     }
 
     fn exhaustion(&self) -> String {

@@ -15,6 +15,7 @@ mod interface;
 mod language;
 mod layers;
 mod limits;
+mod lists;
 mod pots;
 mod released;
 mod saved;

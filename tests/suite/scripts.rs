@@ -75,6 +75,7 @@ scripts!(
     reasons,
     questions,
     after,
+    lists,
     any,
     ties,
     check,
