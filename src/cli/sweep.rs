@@ -106,9 +106,9 @@ pub fn run(
         let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None };
-            let outcome = job.admit(case).and_then(|case| {
-                command(&job, &job.space(&case)?, &mut row).during(Task::Output)
-            });
+            let outcome = job
+                .admit(case)
+                .and_then(|case| command(&job, &job.space(&case)?, &mut row).during(Task::Output));
             outcome.as_ref().err().map_or(status, Status::of).record();
             match &outcome {
                 Err(Halt::Stopped(stop)) if job.json => {

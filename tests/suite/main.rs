@@ -14,6 +14,7 @@ mod huge;
 mod interface;
 mod language;
 mod layers;
+mod levels;
 mod limits;
 mod lists;
 mod pots;
