@@ -19,7 +19,7 @@ use crate::input::Reader;
 use crate::limits::{During, Halt, Limit, Run, Stop, Task};
 use crate::render::{json, text};
 use crate::search::{in_parallel, memory};
-use crate::typing::rules::{Cases, Rules};
+use crate::typing::rules::Rules;
 
 /// A case that takes longer than this may well have a use for every core.
 const QUICK: Duration = Duration::from_millis(200);
@@ -81,7 +81,7 @@ impl Job {
     /// The heading and the gap that tell apart the cases of an output that is for people.
     pub fn heading(&self, space: &Space) -> String {
         match space.case.number {
-            _ if self.rules.cases == Cases::One || self.json => String::new(),
+            _ if space.case.is_alone || self.json => String::new(),
             1 => "Case 1\n".into(),
             number => format!("\nCase {number}\n"),
         }

@@ -14,7 +14,7 @@ use crate::limits::{Limits, Run};
 use crate::spec::MAX_FILE_BYTES;
 
 /// How long a pipe has to send its first byte, where the puzzle can do without it.
-const SILENCE: Duration = Duration::from_secs(2);
+const SILENCE: Duration = Duration::from_secs(1);
 
 static PUZZLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/puzzles");
 
@@ -60,15 +60,16 @@ pub fn read_input(path: &Path, limits: &Limits) -> Run<Source> {
 
 /// Standard input, unless it stays open and silent, as it does under many programs that start others.
 pub fn read_offered_input(limits: &Limits) -> Run<Option<Source>> {
-    let started = Instant::now();
+    let (started, patience) = (Instant::now(), limits.timeout.map_or(SILENCE, |all| SILENCE.min(all / 2)));
     let first_byte = || std::io::stdin().lock().fill_buf().map(drop);
-    let poll = || if started.elapsed() < SILENCE { limits.poll().map_err(Some) } else { Err(None) };
+    let poll = || if started.elapsed() < patience { limits.poll().map_err(Some) } else { Err(None) };
     match wait_for(first_byte, poll) {
         Ok(_) => read_input(Path::new("-"), limits).map(Some),
         Err(Some(limit)) => Err(limit.into()),
         Err(None) => {
-            console::note(
-                "nothing came on standard input, so the inputs have their defaults; `--input-file -` waits for it",
+            // Even `--quiet` shows this, as the answer may be to another question than was meant.
+            console::tell(
+                "note: standard input sent nothing, so the inputs have their defaults; `--input-file -` waits for it",
             );
             Ok(None)
         }

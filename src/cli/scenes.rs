@@ -14,7 +14,6 @@ use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
 use crate::render::scene::{Album, Scene};
 use crate::solve::Solver;
-use crate::typing::rules::Cases;
 
 /// The most cases in one output.
 const CASES: usize = 10;
@@ -54,7 +53,11 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
     halt.as_ref().map_or(Status::Answered, Status::of).record();
     output.write(&render(&album))?;
     album.omission().inspect(|omission| console::note(omission));
-    let place = (job.rules.cases != Cases::One).then(|| format!("in case {}", album.scenes.len()));
+    let place = album
+        .scenes
+        .last()
+        .and_then(|scene| scene.heading.as_ref())
+        .map(|case| format!("in {}", case.to_lowercase()));
     Ok(halt.map_or(Status::Answered, |halt| report(halt, &job.rules, place)))
 }
 

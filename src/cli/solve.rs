@@ -17,7 +17,6 @@ use crate::render::json::{self, Lazy};
 use crate::render::text::{self, Sink};
 use crate::search::Path;
 use crate::solve::{Patience, Rated, Rating, Solver};
-use crate::typing::rules::Cases;
 
 /// Find the best solution, or the reason there is none (the default)
 #[derive(clap::Args)]
@@ -224,9 +223,6 @@ impl Serialize for NamedPaths {
 
 /// A template has standard output to itself, so how good its solution is goes in a note.
 fn note_standing(space: &Space, rating: Rating) {
-    let of_case = match space.case.rules.cases {
-        Cases::One => String::new(),
-        _ => format!(" of case {}", space.case.number),
-    };
+    let of_case = if space.case.is_alone { String::new() } else { format!(" of case {}", space.case.number) };
     console::note(&format!("the solution{of_case} is {}", text::standing(space, rating)));
 }

@@ -8,8 +8,9 @@ use crate::analyze::listing::{Listing, Order, Paths};
 use crate::diagnostic::{Diagnostic, printable};
 use crate::engine::Space;
 use crate::limits::Run;
+use crate::render::json::{self, Lazy};
 use crate::render::picture::Picture;
-use crate::render::{json, text};
+use crate::render::text;
 
 /// List the states that can be reached
 #[derive(clap::Args)]
@@ -53,9 +54,14 @@ pub fn list(job: &Job, form: &Form) -> Status {
         let listing = Listing::new(space, form.order, form.paths)?;
         let paths = form.paths.then(|| listing.paths()).transpose()?;
         let mut out = Printout::new(space);
-        match job.json {
-            true => out.json(json::listing(space, &listing, paths.as_ref()))?,
-            false => lines(space, &listing, paths.as_ref(), form.draw, &mut out)?,
+        if job.json {
+            let numbers = || listing.shown.iter().copied();
+            let paths =
+                paths.as_ref().map(|paths| Lazy(move || numbers().map(move |number| paths.to(number))));
+            let states = || numbers().map(|number| listing.state(number));
+            out.json(json::listing(space, listing.shown.len(), states, paths))?;
+        } else {
+            lines(space, &listing, paths.as_ref(), form.draw, &mut out)?;
         }
         Ok(Reply::from(out))
     })

@@ -82,7 +82,8 @@ pub fn run(
 ) -> Outcome {
     let digits =
         |sweep: &Sweep| sweep.values.start().to_string().len().max(sweep.values.end().to_string().len());
-    let has_cases = job.rules.cases != Cases::One;
+    let has_cases = !matches!(job.rules.cases, Cases::One | Cases::OneOrMore)
+        || Reader::new(&job.rules, &job.given, &job.settings.limits).nth(1).is_some();
     let keys = sweeps
         .iter()
         .map(|sweep| (sweep.name.as_str(), digits(sweep)))

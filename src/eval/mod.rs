@@ -16,7 +16,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::{During, Limits, Run, Task, once, with_stack};
-use crate::typing::rules::{Body, Expr, Fact, Padding, Piece, Rules, Template};
+use crate::typing::rules::{Body, Cases, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
 pub use domain::{Breach, Domain, Values, place_in};
@@ -35,6 +35,8 @@ pub struct Case {
     pub rules: Arc<Rules>,
     /// From 1.
     pub number: u64,
+    /// Whether it needs no number in what is printed, as the input has no others.
+    pub is_alone: bool,
     pub inputs: Vec<Value>,
     /// The type of each state variable.
     pub domains: Vec<Domain>,
@@ -45,7 +47,8 @@ impl Case {
     /// A case whose input is yet to be read.
     pub fn new(rules: Arc<Rules>, number: u64) -> Self {
         let constants = vec![OnceLock::new(); rules.constants.len()];
-        Self { rules, number, inputs: Vec::new(), domains: Vec::new(), constants }
+        let is_alone = rules.cases == Cases::One;
+        Self { rules, number, is_alone, inputs: Vec::new(), domains: Vec::new(), constants }
     }
 
     /// `a = 3, b = [1, 2]`

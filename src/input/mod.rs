@@ -79,6 +79,8 @@ pub struct Reader<'a> {
     total: Option<u64>,
     /// Whether the last item was a case or an error in one, and not an error in what lies around the cases.
     is_in_case: bool,
+    /// Whether that case is the only one, as far as is known.
+    is_alone: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -95,12 +97,13 @@ impl<'a> Reader<'a> {
             number: 0,
             total,
             is_in_case: false,
+            is_alone: matches!(rules.cases, Cases::One | Cases::OneOrMore),
         }
     }
 
     /// Words for the case of the last item, if it was in one and there may be others.
     pub fn place(&self) -> Option<String> {
-        (self.is_in_case && self.rules.cases != Cases::One).then(|| format!("in case {}", self.number))
+        (self.is_in_case && !self.is_alone).then(|| format!("in case {}", self.number))
     }
 
     /// Goes on in the text from where the last case ended.
@@ -148,6 +151,7 @@ impl<'a> Reader<'a> {
             match &self.rules.cases {
                 Cases::Counted if self.total.is_none() => self.total = Some(scanner.count()?),
                 Cases::Until(words) if scanner.is_done() || scanner.comes_to(words) => return Ok(None),
+                Cases::OneOrMore if self.number > 0 && scanner.is_done() => return Ok(None),
                 _ => {}
             }
             if let Some(total) = self.total.filter(|_| several) {
@@ -170,13 +174,15 @@ impl<'a> Reader<'a> {
         }
         (self.number, self.is_in_case) = (self.number + 1, true);
         let before = scanner.as_ref().map(|scanner| scanner.at);
-        let case = self.read(scanner.as_deref_mut())?;
+        let mut case = self.read(scanner.as_deref_mut())?;
+        self.is_alone &= !several || scanner.as_ref().is_none_or(|scanner| scanner.is_done());
+        case.is_alone = self.is_alone;
         match scanner {
             Some(scanner) if !several => scanner.finish(&match self.given.unnamed(self.rules).last() {
                 Some(last) => format!("`{}`, the last input", last.name),
                 None => "all inputs have their values".into(),
             })?,
-            Some(scanner) if Some(scanner.at) == before => {
+            Some(scanner) if Some(scanner.at) == before && !self.is_alone => {
                 return Err(scanner
                     .error_here("this case reads no input, and each case must".into())
                     .help("give the puzzle an `[input]`, or remove `cases`")

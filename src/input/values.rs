@@ -129,13 +129,13 @@ impl Scanner<'_> {
             [None, None, ..] => self.each_line(wanted, |scanner| scanner.array(wanted, &sizes[1..])),
             [None, inner @ ..] => {
                 self.find_line(wanted)?;
-                self.within(self.at..self.at + self.line().len(), |line| line.to_the_end(wanted, inner))
+                self.within(self.at..self.at + self.line().len(), |line| line.remaining_items(wanted, inner))
             }
         }
     }
 
     /// Items for as long as anything is left.
-    fn to_the_end(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
+    fn remaining_items(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
         let mut array = Gathered::default();
         while !self.has_run_out(&wanted.cells[0]) {
             let (from, item) = (self.at, self.array(wanted, sizes)?);

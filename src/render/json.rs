@@ -8,7 +8,6 @@ use serde_json::{Map, Value as Json, json};
 use super::review;
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
-use crate::analyze::listing::{Listing, Paths};
 use crate::analyze::verify::{Fault, Verdict};
 use crate::instance::Instance;
 use crate::limits::{Bound, Limit, Progress, Run, Stop};
@@ -71,8 +70,8 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
             length: usize,
             cost: i64,
             moves: M,
-            start: Json,
-            r#final: Json,
+            start: Box<Json>,
+            r#final: Box<Json>,
             #[serde(flatten)]
             rating: Option<Json>,
         },
@@ -82,13 +81,19 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         length: walk.steps.len(),
         cost: cost(instance, walk)?,
         moves: Lazy(|| walk.names()),
-        start: state(instance, &walk.start),
-        r#final: state(instance, walk.end()),
+        start: state(instance, &walk.start).into(),
+        r#final: state(instance, walk.end()).into(),
         rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
     })
 }
 
-pub fn listing(instance: &Instance, listing: &Listing, paths: Option<&Paths>) -> impl Serialize {
+/// `states` gives so many packed states, and `paths` the moves to each.
+pub fn listing<'a, S: Iterator<Item = &'a [u64]>>(
+    instance: &Instance,
+    count: usize,
+    states: impl Fn() -> S,
+    paths: Option<impl Serialize>,
+) -> impl Serialize {
     #[derive(Serialize)]
     struct Object<S, P> {
         status: &'static str,
@@ -97,13 +102,8 @@ pub fn listing(instance: &Instance, listing: &Listing, paths: Option<&Paths>) ->
         #[serde(skip_serializing_if = "Option::is_none")]
         paths: Option<P>,
     }
-    let numbers = || listing.shown.iter().copied();
-    Object {
-        status: "complete",
-        count: listing.shown.len(),
-        states: Lazy(move || numbers().map(move |number| state(instance, listing.state(number)))),
-        paths: paths.map(|paths| Lazy(move || numbers().map(move |number| paths.to(number)))),
-    }
+    let states = Lazy(move || states().map(move |words| state(instance, words)));
+    Object { status: "complete", count, states, paths }
 }
 
 pub fn stats(census: &Census) -> impl Serialize {

@@ -11,7 +11,7 @@ use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Walk};
 use crate::limits::{Run, Stop};
 use crate::search::bfs::Layers;
-use crate::typing::rules::{Cases, Rules};
+use crate::typing::rules::Rules;
 
 /// The most moves of a solution that a report plays.
 const PLAYED: usize = 1000;
@@ -141,7 +141,7 @@ impl Scene {
             about: input.about.clone(),
         });
         Ok(Self {
-            heading: (case.rules.cases != Cases::One).then(|| format!("Case {}", case.number)),
+            heading: (!case.is_alone).then(|| format!("Case {}", case.number)),
             has_goal: case.rules.goal.is_some(),
             is_solved: solution.is_some(),
             printed: printed.map(|text| shorten(text.trim_end(), 10_000).into()),

@@ -36,7 +36,7 @@ pub struct Spec {
     #[serde(rename = "format")]
     #[schemars(range(min = 1, max = FORMAT))]
     _format: Option<i64>,
-    /// How one input holds several cases: "counted", "until end", or "until" and the words that end it.
+    /// How one input holds several cases: "counted", "one or more", "until end", or "until" and the words that end it.
     pub cases: Option<Text>,
     /// Whether standard input is read even though every input has a default.
     #[serde(default)]

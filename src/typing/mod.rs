@@ -320,11 +320,12 @@ impl Loader<'_> {
 fn cases(text: &Text) -> Checked<Cases> {
     match text.value.split_whitespace().collect_vec()[..] {
         ["counted"] => Ok(Cases::Counted),
+        ["one", "or", "more"] => Ok(Cases::OneOrMore),
         ["until", "end"] => Ok(Cases::Until(Vec::new())),
         ["until", ref words @ ..] if !words.is_empty() => {
             Ok(Cases::Until(words.iter().map(|&word| word.to_owned()).collect()))
         }
         _ => Err(Diagnostic::at(text.span, "this is not a way to count cases")
-            .help("write \"counted\", \"until end\", or the words that end the input, as in \"until 0 0\"")),
+            .help("write \"counted\", \"one or more\", \"until end\", or the words that end the input, as in \"until 0 0\"")),
     }
 }

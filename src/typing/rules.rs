@@ -76,6 +76,8 @@ pub enum Cases {
     Counted,
     /// Up to these words, or to the end.
     Until(Vec<String>),
+    /// Up to the end. A case that has no others beside it is shown as it is under `One`.
+    OneOrMore,
 }
 
 #[derive(Debug)]

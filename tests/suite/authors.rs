@@ -71,6 +71,15 @@ fn the_schema_accepts_every_shipped_file_and_refuses_mistakes() {
     }
 }
 
+/// Of a value that fits none of several schemas, an editor cannot say which key is misspelt.
+#[test]
+fn the_schema_offers_no_choice_with_null() {
+    let schema = run(&["schema"]).stdout;
+    assert!(
+        schema.contains("additionalProperties") && !schema.contains("anyOf") && !schema.contains("\"null\"")
+    );
+}
+
 #[test]
 fn completions_know_the_commands_and_their_options() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {

@@ -97,7 +97,7 @@ mod compiling {
 state.x = { type = "0..1000000", start = 0 }
 move = [
     { name = "light", when = "x < 1", do = "x += 1" },
-    { name = "heavy", when = "x < 1", do = "x = 2 + sum((x + i) * (x + j) % 7 for i in 0..299 for j in 0..299) % 2" },
+    { name = "heavy", when = "x < 1", do = "x = 2 + sum((x + i) * (x + j) % 7 for i in 0..399 for j in 0..399) % 2" },
 ]
 "#;
 
@@ -108,14 +108,14 @@ move = [
         assert!(run.status == 0 && run.stderr.contains(note), "{run}");
 
         let statements =
-            HEAVY.replace("x = 2 + sum(", "for i in 0..299 { for j in 0..299 { x = (x * i + j) % 1009 } } #");
+            HEAVY.replace("x = 2 + sum(", "for i in 0..399 { for j in 0..399 { x = (x * i + j) % 1009 } } #");
         let run = super::run(&statements, "stats puzzle.toml --engine native");
         assert!(run.status == 0 && run.stderr.contains("too large, above all for the move `heavy`"), "{run}");
     }
 
     #[test]
     fn compiling_keeps_within_the_memory() {
-        let run = run(&HEAVY.replace("299", "149"), "stats puzzle.toml --engine native --max-memory 40M");
+        let run = run(&HEAVY.replace("399", "149"), "stats puzzle.toml --engine native --max-memory 40M");
         assert_stopped(&run, "memory, while compiling the rules");
     }
 }
@@ -123,7 +123,8 @@ move = [
 #[test]
 fn a_cell_or_a_name_may_be_wider_than_a_formatter_can_pad() {
     let wide = "w".repeat(70_000);
-    let table = format!("draw = '[[\"{wide}\"], [\"a\"]]'{}", LINE.replace("\"r\"", &format!("\"{wide}\"")));
+    let table =
+        format!("output.draw = '[[\"{wide}\"], [\"a\"]]'{}", LINE.replace("\"r\"", &format!("\"{wide}\"")));
     let traced = run(&table, "puzzle.toml -i 1 --trace");
     assert!(
         traced.status == 0 && traced.stdout.contains(&format!("{}a\n", " ".repeat(69_999))),
@@ -193,7 +194,8 @@ mod streaming {
 
     #[test]
     fn pictures() {
-        let drawn = format!("draw = '[[\"{}\"]] + [[\"a\"] for i in 0..50]'{LINE}", "w".repeat(1000));
+        let drawn =
+            format!("output.draw = '[[\"{}\"]] ++ [[text(0)] for i in 0..50]'{LINE}", "w".repeat(1000));
         assert_streams(&drawn, "states FILE -i 800 --draw");
         assert_streams(&drawn, "solve FILE -i 800 --trace");
     }

@@ -70,6 +70,7 @@ scripts!(
     type_errors,
     evaluation_errors,
     inputs,
+    reading,
     rules,
     options,
     reasons,

@@ -105,6 +105,24 @@ fn a_timeout_ends_a_wait_for_input() {
 }
 
 #[test]
+fn a_file_that_asks_for_standard_input_reads_it_unless_it_is_empty_or_silent() {
+    let folder =
+        folder_with(&[("asks.toml", &format!("stdin = true\n{ECHO}")), ("echo.toml", ECHO), ("in", "5")]);
+    for (line, printed) in [
+        ("puzzlerun asks.toml < in", "5\n"),
+        ("cat in | puzzlerun asks.toml", "5\n"),
+        ("puzzlerun asks.toml < /dev/null", "7\n"),
+        ("puzzlerun asks.toml -i 3 < in", "3\n"),
+        ("puzzlerun echo.toml < in", "7\n"),
+    ] {
+        assert_eq!(shell(folder.path(), line).stdout, printed, "{line}");
+    }
+    let (child, _writer) = on_open_pipe(command(&["asks.toml", "--quiet"]).current_dir(folder.path()));
+    let run = finish(child);
+    assert!(run.stdout == "7\n" && run.stderr.contains("standard input sent nothing"), "{run}");
+}
+
+#[test]
 fn play_keeps_lines_that_are_typed_ahead() {
     let terminal = nix::pty::openpty(None, None).unwrap();
     let mut child = command(&["play", "river"])
