@@ -191,6 +191,11 @@ impl Target {
             }
             (_, Some(path)) => {
                 let source = files::read_input(path, limits)?;
+                if is_blank(&source) && rules.reads_stdin && given.unnamed(rules).next().is_some() {
+                    return Err(Diagnostic::new(format!("{} is empty", source.name))
+                        .help("to solve the puzzle's own sample, leave out `--input-file`")
+                        .into());
+                }
                 if is_blank(&source) {
                     console::note(&format!("{} is empty", source.name));
                 }

@@ -114,6 +114,7 @@ fn a_file_that_asks_for_standard_input_reads_it_unless_it_is_empty_or_silent() {
         ("puzzlerun asks.toml < /dev/null", "7\n"),
         ("puzzlerun asks.toml -i 3 < in", "3\n"),
         ("puzzlerun echo.toml < in", "7\n"),
+        ("puzzlerun asks.toml --input-file /dev/null", ""),
     ] {
         assert_eq!(shell(folder.path(), line).stdout, printed, "{line}");
     }
