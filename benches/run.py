@@ -366,9 +366,7 @@ def main() -> int:
     args = arguments()
     args.cache.mkdir(parents=True, exist_ok=True)
     try:
-        program = (
-            args.puzzlerun.resolve() if args.puzzlerun else build_puzzlerun()
-        )
+        program = args.puzzlerun.resolve() if args.puzzlerun else build_puzzlerun()
     except (Failure, OSError) as error:
         print(f"cannot build puzzlerun: {error}", file=sys.stderr)
         return 1

@@ -84,7 +84,7 @@ impl<'a> Listing<'a> {
         // This also meets any error or limit in the way that every other command does.
         let (_, states) = bfs::enumerate(space, None)?;
         let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new() };
-        listing.arrange(order, with_paths).during(Task::Listing)?;
+        listing.arrange(order, with_paths).during(Task::Ordering)?;
         Ok(listing)
     }
 

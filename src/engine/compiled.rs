@@ -157,8 +157,10 @@ impl Space<'_> {
     pub(super) fn too_large(&self, heaviest: Option<Span>) -> String {
         let Some(span) = heaviest else { return "the code would be too large".into() };
         let rules = &self.case.rules;
-        let kind = if rules.moves.iter().any(|rule| rule.span == span) { "the move " } else { "" };
-        format!("the code would be too large, above all for {kind}`{}`", shorten(&rules.quote(span), 60))
+        let is_move = rules.moves.iter().any(|rule| rule.span == span);
+        let (kind, text) =
+            if is_move { ("the move ", rules.quote_string(span)) } else { ("", rules.quote(span)) };
+        format!("the code would be too large, above all for {kind}`{}`", shorten(&text, 60))
     }
 
     pub(super) fn effort(&self, work: u64) -> Effort {

@@ -65,7 +65,7 @@ pub enum Task {
     Proof,
     Replay,
     Analysis,
-    Listing,
+    Ordering,
     Output,
 }
 

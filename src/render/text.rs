@@ -225,7 +225,7 @@ fn doing(task: Task) -> &'static str {
         Task::Proof => "looking for a proof that the goal is impossible",
         Task::Replay => "replaying the moves that were found",
         Task::Analysis => "analysing the states",
-        Task::Listing => "putting the states in order",
+        Task::Ordering => "putting the states in order",
         Task::Output => "preparing the answer",
     }
 }

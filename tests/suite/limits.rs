@@ -123,8 +123,8 @@ move = [
 #[test]
 fn a_cell_or_a_name_may_be_wider_than_a_formatter_can_pad() {
     let wide = "w".repeat(70_000);
-    let table =
-        format!("output.draw = '[[\"{wide}\"], [\"a\"]]'{}", LINE.replace("\"r\"", &format!("\"{wide}\"")));
+    let rules = LINE.replace("\"r\"", &format!("\"{wide}\""));
+    let table = format!("enum.Cell = ['{wide}', 'a']\noutput.draw = '[[Cell[0]], [a]]'{rules}");
     let traced = run(&table, "puzzle.toml -i 1 --trace");
     assert!(
         traced.status == 0 && traced.stdout.contains(&format!("{}a\n", " ".repeat(69_999))),
@@ -194,8 +194,8 @@ mod streaming {
 
     #[test]
     fn pictures() {
-        let drawn =
-            format!("output.draw = '[[\"{}\"]] ++ [[text(0)] for i in 0..50]'{LINE}", "w".repeat(1000));
+        let cells = format!("enum.Cell = ['{}', 'a']", "w".repeat(1000));
+        let drawn = format!("{cells}\noutput.draw = '[[Cell[min(i, 1)]] for i in 0..51]'{LINE}");
         assert_streams(&drawn, "states FILE -i 800 --draw");
         assert_streams(&drawn, "solve FILE -i 800 --trace");
     }
