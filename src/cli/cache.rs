@@ -9,11 +9,12 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::console;
+use crate::limits::lock;
 use crate::reach::{Key, Store};
 
 const MAGIC: &[u8; 16] = b"puzzlerun table\n";
@@ -108,7 +109,7 @@ impl Cache {
     }
 
     fn refused(&self) -> MutexGuard<'_, HashSet<Key>> {
-        self.refused.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.refused)
     }
 
     /// Says once why a table's file is not used, if there is such a file.

@@ -5,8 +5,8 @@
 //! printed is thrown away, and the run goes on from there in turn.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::options::Job;
@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::eval::Case;
 use crate::input::Reader;
-use crate::limits::{During, Halt, Limit, Run, Stop, Task};
+use crate::limits::{During, Halt, Limit, Run, Stop, Task, lock};
 use crate::render::{json, text};
 use crate::search::{in_parallel, memory};
 use crate::typing::rules::Rules;
@@ -152,14 +152,14 @@ impl Job {
         command: &(impl Fn(&Space) -> Run<Reply> + Sync),
     ) -> bool {
         let (entries, printer, limits) = (Mutex::new(entries), Mutex::new(printer), &self.settings.limits);
-        let next_entry = || entries.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next_entry = || lock(&entries).next();
         let work = |_| {
             while let Some(entry) = next_entry() {
                 let (number, finished) = (entry.number, self.finish(entry, true, command));
                 if limits.is_crowded() {
                     break;
                 }
-                let mut printer = printer.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut printer = lock(&printer);
                 printer.take(number, finished);
                 if printer.is_over {
                     break;

@@ -2,9 +2,9 @@
 
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::limits::{Halt, Limit};
+use crate::limits::{Halt, Limit, lock};
 
 static WORST: Mutex<Status> = Mutex::new(Status::Answered);
 
@@ -29,7 +29,7 @@ impl Status {
 
     /// Makes this count even if the command never returns, as when its output is closed. Gives the worst so far.
     pub fn record(self) -> Self {
-        let mut worst = WORST.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut worst = lock(&WORST);
         *worst = self.max(*worst);
         *worst
     }

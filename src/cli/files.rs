@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 use include_dir::{Dir, File, include_dir};
 
 use super::console;
-use super::waiting::wait_for;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::input::MAX_INPUT_BYTES;
-use crate::limits::{Limits, Run};
+use crate::limits::{Limits, Run, wait_for};
 use crate::spec::MAX_FILE_BYTES;
 
 /// How long a pipe has to send its first byte, where the puzzle can do without it.

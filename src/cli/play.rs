@@ -8,7 +8,6 @@ use rustyline::error::ReadlineError;
 
 use super::cases::report;
 use super::options::{Job, Needs, Target};
-use super::waiting::wait_for;
 use super::{Outcome, Status, console, scenes};
 use crate::analyze::budget::Budget;
 use crate::analyze::game::Game;
@@ -16,7 +15,7 @@ use crate::diagnostic::{Diagnostic, counted, printable};
 use crate::engine::Space;
 use crate::input::{MAX_INPUT_BYTES, Reader};
 use crate::instance::Step;
-use crate::limits::{Limit, Limits, Run};
+use crate::limits::{Limit, Limits, Run, wait_for};
 use crate::render::turn;
 use crate::solve::Solver;
 

@@ -1,7 +1,7 @@
 //! The line on a terminal that shows how a long search is getting on, or which table it is building.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use crate::diagnostic::grouped;
-use crate::limits::{Progress, Watcher, memory_in_use};
+use crate::limits::{Progress, Watcher, lock, memory_in_use};
 
 const SHOWN_AFTER: Duration = Duration::from_millis(500);
 const READ_EVERY: Duration = Duration::from_millis(100);
@@ -58,7 +58,7 @@ impl Gauge {
 }
 
 fn line() -> MutexGuard<'static, Line> {
-    LINE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&LINE)
 }
 
 /// Makes way for other output. The line comes back only if searches go on for a while without any.

@@ -8,14 +8,14 @@
 //! evaluator all the same.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use itertools::Itertools;
 
 use super::{Engine, Function, Space};
 use crate::diagnostic::{Diagnostic, Span, counted, shorten};
 use crate::ir::{self, Effort, Program, Translated};
-use crate::limits::{During, Limit, Run, Task};
+use crate::limits::{During, Limit, Run, Task, lock};
 use crate::native::{Kernel, Yield};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
@@ -110,7 +110,7 @@ impl Space<'_> {
             }
         };
         // Other threads wait for the outcome, which is quicker than going on without it.
-        let mut due = slot.due.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut due = lock(&slot.due);
         if spent < self.settings.thresholds.compile_after.max(*due) || slot.kernel.get().is_some() {
             return Ok(());
         }

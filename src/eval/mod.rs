@@ -10,12 +10,12 @@ mod refusal;
 mod statement;
 mod text;
 
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::limits::{During, Limits, Run, Task, once, with_stack};
+use crate::limits::{During, Limits, Run, Task, lock, once, with_stack};
 use crate::typing::rules::{Body, Cases, Expr, Fact, Padding, Piece, Rules, Template};
 use crate::value::{MAX_CELLS, Value};
 pub use builtin::apply_builtin;
@@ -117,10 +117,7 @@ impl<'a> Machine<'a> {
         if let Some(value) = cell.get() {
             return Ok(value);
         }
-        let _alone = constant
-            .shared
-            .as_ref()
-            .map(|memo| memo.computing.lock().unwrap_or_else(PoisonError::into_inner));
+        let _alone = constant.shared.as_ref().map(|memo| lock(&memo.computing));
         once(cell, || {
             // A constant is paid for once, so it is no reason to compile the moves.
             let steps = (self.steps, self.next_poll);

@@ -112,8 +112,13 @@ impl<'a> Instance<'a> {
         &self.starts[index * self.width()..][..self.width()]
     }
 
+    /// `a = 3, b = [1, 2]`
+    pub fn describe(&self, state: &[u64]) -> String {
+        self.case.describe(&self.layout.unpack(state))
+    }
+
     /// Adds the state in which an error arose to its message.
     pub fn in_state(&self, error: Diagnostic, state: &[u64]) -> Diagnostic {
-        error.note(format!("in the state {}", self.case.describe(&self.layout.unpack(state))))
+        error.note(format!("in the state {}", self.describe(state)))
     }
 }

@@ -66,7 +66,7 @@ impl Instance<'_> {
     fn compare(&self, one: &[u64], other: &[u64]) -> Run<Option<Asymmetry>> {
         let (of_one, of_other) = (self.behaviour(one)?, self.behaviour(other)?);
         let found = |states: [&[u64]; 2], difference| Asymmetry {
-            states: states.map(|state| self.show(state)),
+            states: states.map(|state| self.describe(state)),
             difference,
         };
         let forward = self.excess(&of_one, &of_other).map(|difference| found([one, other], difference));
@@ -86,14 +86,10 @@ impl Instance<'_> {
                 return None;
             }
             let price = if costs.is_empty() { String::new() } else { format!(" at a cost of {}", step.cost) };
-            let (name, after) = (&step.name, self.show(&step.state));
+            let (name, after) = (&step.name, self.describe(&step.state));
             Some(format!(
                 "from the first, the move `{name}` leads to {after}; no move from the second leads to that form{price}"
             ))
         })
-    }
-
-    fn show(&self, state: &[u64]) -> String {
-        self.case.describe(&self.layout.unpack(state))
     }
 }

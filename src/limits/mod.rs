@@ -7,9 +7,10 @@ mod memory;
 mod stop;
 
 use std::collections::HashSet;
+use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use memory::default_memory;
@@ -146,22 +147,11 @@ impl Limits {
         if set.len() < set.capacity() { Ok(()) } else { self.claim(set.len() * 5 / 2 * size_of::<T>()) }
     }
 
-    /// Waits for `work` that cannot poll. It has a thread of its own, which is left to end by itself if time is up
-    /// first. That would free no memory, so what it needs must have been claimed.
+    /// Runs `work` that cannot poll, until time is up. To leave it would free no memory, so what it needs must have
+    /// been claimed.
     #[cfg_attr(not(feature = "native"), allow(dead_code))]
     pub fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Limit> {
-        let (sender, receiver) = mpsc::channel();
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let thread = thread.spawn(move || drop(sender.send(work()))).map_err(|_| Limit::Memory)?;
-        loop {
-            match receiver.recv_timeout(MEASURE_EVERY) {
-                Ok(result) => return Ok(result),
-                Err(RecvTimeoutError::Timeout) => self.poll_clock()?,
-                Err(RecvTimeoutError::Disconnected) => {
-                    std::panic::resume_unwind(thread.join().expect_err("only a panic sends nothing"))
-                }
-            };
-        }
+        wait_for(|| Ok(work()), || self.poll_clock().map(drop))?.map_err(|_| Limit::Memory)
     }
 
     fn fits(&self, bytes: u64) -> Result<(), Limit> {
@@ -184,6 +174,34 @@ pub fn once<T, E>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T, E>) ->
         Some(value) => Ok(value),
         None => compute().map(|value| cell.get_or_init(|| value)),
     }
+}
+
+/// The result of `work` that cannot poll, unless `poll` first gives a reason to wait no longer. The work has a thread
+/// of its own, which is then left to end by itself.
+pub fn wait_for<T: Send + 'static, E>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+    poll: impl Fn() -> Result<(), E>,
+) -> Result<io::Result<T>, E> {
+    let (sender, receiver) = mpsc::channel();
+    let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = match builder.spawn(move || drop(sender.send(work()))) {
+        Ok(thread) => thread,
+        Err(refused) => return Ok(Err(refused)),
+    };
+    loop {
+        match receiver.recv_timeout(MEASURE_EVERY) {
+            Ok(result) => return Ok(result),
+            Err(RecvTimeoutError::Timeout) => poll()?,
+            Err(RecvTimeoutError::Disconnected) => {
+                std::panic::resume_unwind(thread.join().expect_err("only a panic sends nothing"))
+            }
+        }
+    }
+}
+
+/// Locks a mutex, even if another thread has panicked while holding it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work` with enough stack for the deepest tree that the parser lets through.

@@ -95,7 +95,7 @@ fn compare_states(space: &Space, reference: &Space, states: &[u64], rng: &mut Rn
             for (state, pair) in batch.chunks(width).zip(found.iter().zip_longest(&expected)) {
                 ensure(pair.clone().both().is_some_and(|(found, expected)| found == expected), || {
                     let what = query.map_or("successors".into(), |query| format!("{query:?}"));
-                    let state = space.case.describe(&space.layout.unpack(state));
+                    let state = space.describe(state);
                     format!("{what} of {state}, as found and as expected: {pair:#?}")
                 })?;
             }

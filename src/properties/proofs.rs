@@ -41,7 +41,7 @@ fn what_is_proved_impossible_is_never_reached() {
             .try_for_each(|proof| check_wording(file, &space, proof, &plain.states(), rng))?;
         let Some(goal) = plain.reached.values().find(|reached| reached.is_goal) else { return Ok(()) };
         ensure(proofs.iter().all(Option::is_none), || {
-            let goal = case.describe(&space.layout.unpack(&goal.state));
+            let goal = space.describe(&goal.state);
             format!("the goal {goal} is reached, but the moves and the states prove {proofs:?}")
         })
     });
@@ -68,10 +68,7 @@ fn check_coset(space: &Space, states: &[u64]) -> Check {
     let Some((coset, _)) = told(space.case, Coset::of_moves(space, &mut model))? else { return Ok(()) };
     states.chunks(space.width()).try_for_each(|state| {
         ensure(coset.contains(space, &model, state), || {
-            format!(
-                "{} is reached, but breaks an invariant",
-                space.case.describe(&space.layout.unpack(state))
-            )
+            format!("{} is reached, but breaks an invariant", space.describe(state))
         })
     })
 }
@@ -151,7 +148,7 @@ fn check_wording(file: &impl Specimen, space: &Space, proof: &str, states: &[u64
         for (step, law) in iproduct!(&space.steps_from(&state).unwrap_or_default(), &laws) {
             let truths = law.holds(space, &state).zip(law.holds(space, &step.state));
             ensure(truths.is_none_or(|(before, after)| before == after), || {
-                let state = space.case.describe(&space.layout.unpack(&state));
+                let state = space.describe(&state);
                 format!("{} changes `{}` in {state}, against: {proof}", step.name, law.text)
             })?;
         }

@@ -80,7 +80,7 @@ impl Truth {
         self.states.iter().zip(&self.distances).try_for_each(|(state, distance)| {
             let bound = derived.bound_for(state);
             ensure(bound.zip(*distance).is_none_or(|(bound, distance)| bound <= distance), || {
-                let state = space.case.describe(&space.layout.unpack(state));
+                let state = space.describe(state);
                 format!("the bound for {state} is {bound:?}, and its distance {distance:?}")
             })
         })

@@ -10,7 +10,6 @@ use rustc_hash::FxHashSet;
 
 use super::bounds::{Bound, Scratch, Source, Tables};
 use super::deepening::{Ending, Round};
-use super::library::lock;
 use super::meter::{Break, Metered, Tab};
 use super::model::Place;
 use super::patterns::Affinity;
@@ -19,6 +18,7 @@ use super::sequences::{History, Sequences};
 use super::stock::{Workshop, charge_for};
 use super::tree::{Dealer, Route};
 use crate::diagnostic::grouped;
+use crate::limits::lock;
 
 const FIRST_WIDTH: usize = 1 << 12;
 /// How many states a thread takes at a time.

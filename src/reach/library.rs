@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -13,6 +13,7 @@ use super::model::{Model, Place};
 use super::perimeter::Hashes;
 use super::stock::Stock;
 use super::survey::Survey;
+use crate::limits::lock;
 use crate::search::memory::Pages;
 
 /// To be raised whenever the same description would come to mean another table.
@@ -51,10 +52,6 @@ pub struct Shelf {
     pub stock: Mutex<Stock>,
     /// The goal's side of a search from both ends, while no case is using it.
     pub backward: Mutex<Option<Flood>>,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Library {

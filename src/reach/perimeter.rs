@@ -7,11 +7,11 @@ use std::sync::Mutex;
 
 use fastrand::Rng;
 
-use super::library::lock;
 use super::meter::{Meter, Metered, Tab};
 use super::model::{BLOCKED, Model, Move, Place};
 use super::sequences::History;
 use super::tree::{Dealer, Tree};
+use crate::limits::lock;
 use crate::search::memory::{Pages, prefetch};
 
 /// A filter is filled a region at a time, as random writes to all of it would wait on the processor's page tables.

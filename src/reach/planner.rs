@@ -6,14 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::beam;
 use super::bounds::Tables;
 use super::deepening::{Ending, Estimate, Round};
-use super::library::{Library, Shelf, lock};
+use super::library::{Library, Shelf};
 use super::meeting::{Meeting, Standing};
 use super::meter::{Break, Meter, Metered};
 use super::model::{Model, Place};
 use super::projection::Index;
 use super::stock::Workshop;
 use super::tree::Route;
-use crate::limits::{Limit, Progress, Run, memory_in_use};
+use crate::limits::{Limit, Progress, Run, lock, memory_in_use};
 use crate::search::Resources;
 
 /// The dearest solution that is looked for, in the model's costs.

@@ -10,7 +10,7 @@ use crate::limits::Run;
 
 /// The sentences that explain a verdict.
 pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
-    let state = |state| shorten(&instance.case.describe(&instance.layout.unpack(state)), 1000).into_owned();
+    let state = |state| shorten(&instance.describe(state), 1000).into_owned();
     let moves = |walk: &Walk| abridge(walk.names().collect());
     Ok(match verdict {
         Verdict::Best(walk) => vec![format!("This is a best solution: {}.", measure(instance, walk)?)],

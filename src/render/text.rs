@@ -72,15 +72,15 @@ fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> St
 }
 
 fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink) -> Run<()> {
-    let describe = |state| instance.case.describe(&instance.layout.unpack(state));
     // Where a state is drawn as a board, its variables say little, and `--trace` shows more.
     let is_board = instance.case.rules.draw.as_ref().is_some_and(|(_, ty)| ty.depth() > 1)
         && instance.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
-    let is_brief = !is_board && walk.states().all(|state| describe(state).width() <= BRIEF);
-    let beside = |state| Ok(is_brief.then(|| printable(&describe(state)).into_owned()).into_iter().collect());
+    let is_brief = !is_board && walk.states().all(|state| instance.describe(state).width() <= BRIEF);
+    let beside =
+        |state| Ok(is_brief.then(|| printable(&instance.describe(state)).into_owned()).into_iter().collect());
     out(&verdict(instance, walk, rating)?)?;
     if !is_brief && instance.starts.len() > instance.width() {
-        out(&format!("It starts from {}.\n", printable(&describe(&walk.start))))?;
+        out(&format!("It starts from {}.\n", printable(&instance.describe(&walk.start))))?;
     }
     steps(instance, walk, walk.states().map(beside), out)
 }
@@ -113,18 +113,12 @@ pub fn standing(instance: &Instance, rating: Rating) -> String {
         return "proved best".into();
     }
     let rules = &instance.case.rules;
-    let limit = match (rating.bound, rules.objective) {
-        (None, _) => "no bound is known".into(),
-        (Some(bound), _) if rules.counts_moves() => {
-            format!("no solution has fewer than {}", counted(bound as u64, "move"))
-        }
-        (Some(bound), Objective::MinSum | Objective::MinMax) => {
-            format!("no solution costs less than {bound}")
-        }
-        (Some(bound), Objective::MaxSum | Objective::MaxMin) => {
-            format!("no solution costs more than {bound}")
-        }
-    };
+    let known = rating.bound.map(|value| match rules.objective {
+        _ if rules.counts_moves() => Bound::Moves(value),
+        Objective::MinSum | Objective::MinMax => Bound::LeastCost(value),
+        Objective::MaxSum | Objective::MaxMin => Bound::GreatestCost(value),
+    });
+    let limit = known.map_or_else(|| "no bound is known".into(), bound);
     format!("not proved best; {limit}")
 }
 

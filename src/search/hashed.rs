@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::memory::{Pages, prefetch};
 use super::{hash, in_parallel};
-use crate::limits::{Limit, Limits};
+use crate::limits::{Limit, Limits, lock};
 
 const SHARD_BITS: u32 = 4;
 /// A key's first word is stored XORed with this, so that zero can mean "empty".
@@ -112,7 +112,7 @@ impl HashedSet {
     #[inline(always)]
     pub fn insert(&self, key: &[u64], hash: u64) -> bool {
         if key[0] == EMPTY {
-            return self.unlucky.lock().unwrap_or_else(PoisonError::into_inner).insert(key.to_vec());
+            return lock(&self.unlucky).insert(key.to_vec());
         }
         let (is_new, len) = (self.shard(hash).insert(key, hash), &self.lens[shard_of(hash)]);
         len.store(len.load(Relaxed) + usize::from(is_new), Relaxed);

@@ -264,10 +264,7 @@ impl<'t> Reader<'_, 't> {
             self.doubt = self.digits_as_count(&matches);
         }
 
-        let mut ends = Ends::new();
-        for (parent, step) in choices.available.iter().filter(|(_, step)| step.name == best.name) {
-            self.trail.extend(*parent, step.clone(), &mut ends);
-        }
+        let ends = self.after(choices, best.name);
         if ends.is_empty() {
             let refusal = choices.refused.iter().find(|(name, _)| name == best.name);
             let cause = refusal.map_or("", |(_, cause)| cause);
@@ -284,6 +281,15 @@ impl<'t> Reader<'_, 't> {
         Ok(())
     }
 
+    /// The readings that go on with an available move of this name.
+    fn after(&mut self, choices: &Choices, name: &str) -> Ends {
+        let mut ends = Ends::new();
+        for (parent, step) in choices.available.iter().filter(|(_, step)| step.name == name) {
+            self.trail.extend(*parent, step.clone(), &mut ends);
+        }
+        ends
+    }
+
     /// The first match must be nearer than any as long, and no shorter one may have another name after it.
     fn rule_out_rivals(&mut self, choices: &Choices, matches: &[Match]) -> Read<()> {
         let best = matches[0];
@@ -293,10 +299,7 @@ impl<'t> Reader<'_, 't> {
                 readings.extend((rival.likeness == best.likeness).then(|| rival.name.to_owned()));
                 continue;
             }
-            let mut ends = Ends::new();
-            for (parent, step) in choices.available.iter().filter(|(_, step)| step.name == rival.name) {
-                self.trail.extend(*parent, step.clone(), &mut ends);
-            }
+            let ends = self.after(choices, rival.name);
             let later = self.choices(ends.into_values())?;
             let next =
                 [&later, choices].into_iter().flat_map(|choices| choices.matches(skip(rival.rest))).next();

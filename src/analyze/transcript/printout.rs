@@ -30,7 +30,7 @@ pub fn begins_with_state(instance: &Instance, text: &str) -> bool {
 
 /// The text after this state, if it begins with it.
 pub fn after_state<'t>(instance: &Instance, text: &'t str, state: &[u64]) -> Option<&'t str> {
-    let rest = phrase(text, &printable(&instance.case.describe(&instance.layout.unpack(state))))?;
+    let rest = phrase(text, &printable(&instance.describe(state)))?;
     let rest = rest.strip_prefix('.').unwrap_or(rest);
     rest.chars().next().is_none_or(char::is_whitespace).then_some(rest)
 }

@@ -5,8 +5,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::lock;
-use crate::limits::Limits;
+use crate::limits::{Limits, lock};
 use crate::search::visited::{Candidates, Visited};
 
 /// The most bytes in all the copies together.

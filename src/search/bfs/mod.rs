@@ -13,8 +13,6 @@ mod trail;
 mod turn;
 mod wide;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use super::checkpoint::Schedule;
 use super::{Checkpoint, Found, Successors, System, Thresholds};
 use crate::limits::{Bound, Halt, Run};
@@ -114,10 +112,6 @@ fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<
 fn width<const W: usize>(successors: &Successors) -> usize {
     debug_assert!(W == 0 || W == successors.width());
     if W == 0 { successors.width() } else { W }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// How many states a batch should have, learnt from how many successors the last ones had.

@@ -17,8 +17,8 @@ use super::copies::Copies;
 use super::ledger::{GoalTest, Ledger, Tested};
 use super::queue::Queue;
 use super::turn::Turn;
-use super::{Pace, Plan, lock, width};
-use crate::limits::Run;
+use super::{Pace, Plan, width};
+use crate::limits::{Run, lock};
 use crate::search::visited::{Candidates, Visited};
 use crate::search::{Expand, Failure, Resources, Successors, System, in_parallel};
 
