@@ -6,9 +6,9 @@
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::limits::lock;
-use std::time::{Duration, Instant};
 
 const SPIN: Duration = Duration::from_micros(100);
 
