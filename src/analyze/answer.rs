@@ -21,6 +21,8 @@ pub struct Answer {
     pub why: Vec<String>,
     /// The file's own template, filled in.
     pub printed: Option<String>,
+    /// What the solution is worth, for a reader who is shown that.
+    pub score: Option<i64>,
     /// What can be reached instead of a goal, if that is little enough to list.
     pub reachable: Option<Reachable>,
 }
@@ -36,6 +38,8 @@ pub enum Output {
     Answer(Answer),
     /// The packed states of a puzzle that has no goal, sorted by their cells.
     States(Vec<u64>),
+    /// The total speaks for the case.
+    Nothing,
 }
 
 /// A best solution or the reason there is none, as a program wants it.
@@ -56,12 +60,15 @@ pub fn find_any(solver: &Solver) -> Run<Answer> {
     })
 }
 
-/// Any solution that the file's template can speak of. To count the best solutions is to find one, so a template
-/// that does is given one.
+/// Any solution that the file's template can speak of. To know all the best solutions is to find one, so a template
+/// or a score that needs them is given one.
 pub fn any_for_template(solver: &Solver) -> Run<Option<Rated>> {
-    match &solver.space.case.rules.solved {
-        Some(template) if template.facts.has(Fact::Ways) => solver.rated_best(),
-        _ => solver.any(Patience::default()),
+    let rules = &solver.space.case.rules;
+    let mut named =
+        rules.solved.iter().map(|solved| solved.facts).chain(rules.score.iter().map(|(_, facts)| *facts));
+    match named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest)) {
+        true => solver.rated_best(),
+        false => solver.any(Patience::default()),
     }
 }
 
@@ -80,7 +87,9 @@ pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
 }
 
 pub fn output(solver: &Solver) -> Run<Output> {
-    match solver.space.case.rules.goal {
+    let rules = &solver.space.case.rules;
+    match rules.goal {
+        Some(_) if rules.is_silent(solver.solution()?.is_some()) => Ok(Output::Nothing),
         Some(_) => for_reading(solver, solver.solution()?).map(Output::Answer),
         None => sorted_states(solver.space).map(Output::States),
     }

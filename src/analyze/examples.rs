@@ -11,7 +11,7 @@ use crate::input::{Given, Reader};
 use crate::instance::Instance;
 use crate::limits::{Halt, Run};
 use crate::search::bfs;
-use crate::solve::{Solver, Tally};
+use crate::solve::{Solver, Tally, total};
 use crate::spec::{Example, Placed};
 use crate::typing::rules::Rules;
 
@@ -46,7 +46,8 @@ impl<'a> Examiner<'a> {
         let name = format!("the input of example {number}");
         let given =
             example.input.as_ref().map(|input| Given::text(&name, &input.value.0)).unwrap_or_default();
-        let mut output = String::new();
+        let (mut output, mut scores) = (String::new(), Vec::new());
+        let has_total = example.output.is_some() && self.rules.goal.is_some() && self.rules.total.is_some();
         for case in Reader::new(self.rules, &given, &self.settings.limits) {
             let case = case?;
             let space = Space::new(&case, self.settings)?;
@@ -55,11 +56,17 @@ impl<'a> Examiner<'a> {
             if example.output.is_some() {
                 output += &(self.print)(&space, &answer::output(&solver)?)?;
             }
+            if has_total && let Some(walk) = solver.solution()? {
+                scores.extend(solver.score(walk)?);
+            }
             if case.number <= SURVEYED_CASES {
                 self.survey(&space)?;
             } else {
                 self.available.iter_mut().for_each(|available| available.fill(true));
             }
+        }
+        if has_total {
+            output.extend(total(self.rules, &scores, &self.settings.limits)?);
         }
         if let Some(Placed { value, span }) = &example.output
             && output.trim_end() != value.0.trim_end()

@@ -23,6 +23,7 @@ mod solve;
 mod states;
 mod stats;
 mod sweep;
+mod total;
 mod verify;
 mod waiting;
 

@@ -7,6 +7,7 @@ use super::cases::Reply;
 use super::options::{Job, Needs, Target, positive};
 use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
+use super::total::Scores;
 use super::{Outcome, console, states};
 use crate::analyze::answer::{self, Answer};
 use crate::diagnostic::grouped;
@@ -64,12 +65,15 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
     if is_implied && job.rules.goal.is_none() {
         return Ok(states::list(&job, &states::Form::default()));
     }
+    let scores = Scores::new(&job);
     let answer = |space: &Space| {
         let mut out = Printout::new(space);
-        args.put(space, |solver| args.answer(&job, solver, &mut out))?;
+        let score = args.put(space, |solver| args.answer(&job, solver, &mut out))?;
+        scores.record(space.case.number, score);
         Ok(Reply::from(out))
     };
-    Ok(if args.all || args.any { job.in_turn(answer) } else { job.answer(answer) })
+    let status = if args.all || args.any { job.in_turn(answer) } else { job.answer(answer) };
+    Ok(scores.print_total(status))
 }
 
 impl Args {
@@ -79,10 +83,13 @@ impl Args {
     }
 
     fn find(&self, solver: &Solver) -> Run<Answer> {
-        if self.any { answer::find_any(solver) } else { answer::find(solver) }
+        let answer = if self.any { answer::find_any(solver) } else { answer::find(solver) }?;
+        let score = answer.solution.as_ref().map_or(Ok(None), |walk| solver.score(walk))?;
+        Ok(Answer { score, ..answer })
     }
 
-    fn answer(&self, job: &Job, solver: &Solver, out: &mut Printout) -> Run<()> {
+    /// Prints the answer to a case, and gives its score for the total.
+    fn answer(&self, job: &Job, solver: &Solver, out: &mut Printout) -> Run<Option<i64>> {
         let is_listed = self.all && solver.solution()?.is_some();
         let all = is_listed.then(|| self.solutions(solver).during(Task::Analysis)).transpose()?;
         if job.json {
@@ -93,11 +100,30 @@ impl Args {
             true => answer::any_for_template(solver)?,
             false => solver.rated_best()?,
         };
-        let is_templated = if rated.is_some() { &job.rules.solved } else { &job.rules.unsolved }.is_some();
-        if self.trace || !is_templated {
-            out.lines(&job.heading(solver.space))?;
+        let score = match &rated {
+            Some(Rated { walk, .. }) if job.rules.total.is_some() => solver.score(walk)?,
+            _ => None,
+        };
+        let is_asked_for = self.trace || self.all || (self.why && rated.is_none());
+        if is_asked_for || !job.rules.is_silent(rated.is_some()) {
+            self.print(job, solver, rated, all, &mut |lines| out.lines(lines))?;
+        } else if let Some(Rated { rating, .. }) = rated.filter(|rated| !rated.rating.is_best) {
+            note_standing(solver.space, rating);
         }
-        let out: Sink = &mut |lines| out.lines(lines);
+        Ok(score)
+    }
+
+    fn print(
+        &self,
+        job: &Job,
+        solver: &Solver,
+        rated: Option<Rated>,
+        all: Option<Vec<Path>>,
+        out: Sink,
+    ) -> Run<()> {
+        if self.trace || job.rules.template(rated.is_some()).is_none() {
+            out(&job.heading(solver.space))?;
+        }
         let Some(paths) = all else {
             let (solution, rating) = rated.map(|Rated { walk, rating }| (walk, rating)).unzip();
             return self.text(solver, solution.as_ref(), rating.filter(|_| self.any), out);
@@ -139,7 +165,7 @@ impl Args {
         text::answer(solver.space, &answer, out)
     }
 
-    fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut Printout) -> Run<()> {
+    fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut Printout) -> Run<Option<i64>> {
         #[derive(Serialize)]
         struct Object<A, P, S> {
             #[serde(flatten)]
@@ -155,7 +181,8 @@ impl Args {
             answer: json::answer(space, &answer)?,
             path: traced.map(|walk| Lazy(move || walk.states().map(move |state| json::state(space, state)))),
             solutions: all.map(|paths| NamedPaths::new(space, paths)).transpose()?,
-        })
+        })?;
+        Ok(answer.score)
     }
 
     fn solutions(&self, solver: &Solver) -> Run<Vec<Path>> {

@@ -111,6 +111,12 @@ impl<'a> Machine<'a> {
         self.in_frame(self.stack.len(), template.locals, |machine| machine.pieces(&template.pieces))
     }
 
+    /// Runs a body that names these facts.
+    pub fn run_knowing(&mut self, body: &Body, facts: Vec<(Fact, Value)>) -> Run<Value> {
+        self.facts = facts;
+        self.run(body)
+    }
+
     pub fn constant(&mut self, index: usize) -> Run<&'a Value> {
         let constant = &self.case.rules.constants[index];
         let cell = constant.shared.as_ref().map_or(&self.case.constants[index], |memo| &memo.value);

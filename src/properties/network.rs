@@ -1,5 +1,7 @@
 //! Puzzles that are small graphs written out, and their answers by trying every walk.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -108,6 +110,24 @@ impl Network {
         [route.start].into_iter().chain(route.edges.iter().map(|&edge| self.edges[edge].to)).collect()
     }
 
+    /// Each node and side that a solution can be at, if it is as good as these and begins at the first of two mirror
+    /// images. It may go round a cycle that costs nothing as often as it likes, and so change sides.
+    pub fn places_on(&self, best: &[&Route]) -> BTreeSet<(usize, bool)> {
+        let edges: BTreeSet<_> = best.iter().flat_map(|route| &route.edges).collect();
+        let first_of_each = self.starts.iter().copied().unique_by(|&(node, _)| node);
+        let mut places: BTreeSet<_> =
+            first_of_each.filter(|&(node, _)| best.iter().any(|route| route.start == node)).collect();
+        for _ in 0..2 * self.is_goal.len() {
+            for (edge, side) in edges.iter().map(|&&edge| &self.edges[edge]).cartesian_product([false, true])
+            {
+                if places.contains(&(edge.from, side)) {
+                    places.insert((edge.to, side ^ edge.crosses));
+                }
+            }
+        }
+        places
+    }
+
     pub fn end(&self, route: &Route) -> usize {
         route.edges.last().map_or(route.start, |&edge| self.edges[edge].to)
     }
@@ -174,6 +194,7 @@ impl Specimen for Network {
             "state.side = { type = '0..1', start = 0 }".into(),
             format!("start = {{ for = '[n, s] in {starts:?}', do = 'at, side = n, s' }}"),
             format!("goal.when = '{:?}[at]'\ngoal.best = '{best}'", self.is_goal),
+            "output = { draw = '[at, side]', solved = '{result.on_best}' }".into(),
         ];
         lines.extend(self.estimates.iter().map(|estimates| format!("goal.estimate = '{estimates:?}[at]'")));
         lines.extend(self.guides.iter().map(|guides| format!("goal.guide = '{guides:?}[at]'")));

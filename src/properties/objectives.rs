@@ -27,6 +27,8 @@ struct Truth<'n> {
     reachable: Vec<Route>,
     /// In move order, the best solutions that repeat no node.
     best: Vec<Route>,
+    /// The nodes of all best solutions, each with its side.
+    on_best: BTreeSet<(usize, bool)>,
     /// Whether some best solution does repeat a node.
     is_endless: bool,
     /// Whether a cycle leaves "max-sum" without a meaning.
@@ -44,6 +46,7 @@ impl<'n> Truth<'n> {
         Self {
             network,
             reachable: by_badness.unique_by(|route| network.end(route)).cloned().collect(),
+            on_best: network.places_on(&best),
             is_endless: !best.iter().copied().all(is_simple),
             best: best.into_iter().filter(|route| is_simple(route)).cloned().collect(),
             is_unbounded: network.objective == Objective::MaxSum && !routes.iter().all(is_simple),
@@ -122,6 +125,19 @@ fn best_solutions_are_found_counted_and_listed() {
             same("the farthest", told(case, solver.farthest())?, network.cost(worst))?;
         }
         Ok(())
+    });
+}
+
+#[test]
+fn each_state_of_a_best_solution_is_listed_once() {
+    for_all_networks(800, |truth, solver, _| {
+        let case = solver.space.case;
+        let Some(walk) = told(case, solver.solution())? else { return Ok(()) };
+        let printed = told(case, solver.templated(Some(walk)))?.unwrap_or_default();
+        let expected = truth.on_best.iter().map(|&(node, side)| format!("{node} {}", u8::from(side)));
+        same("the states", printed.lines().map(String::from).sorted().collect_vec(), expected.collect())?;
+        let first = printed.split(' ').next().and_then(|node| node.parse().ok());
+        same("the first state", first, Some(truth.best[0].start))
     });
 }
 

@@ -69,6 +69,8 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         Solved {
             length: usize,
             cost: i64,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            score: Option<i64>,
             moves: M,
             start: Box<Json>,
             r#final: Box<Json>,
@@ -80,11 +82,19 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
     Ok(Object::Solved {
         length: walk.steps.len(),
         cost: cost(instance, walk)?,
+        score: answer.score,
         moves: Lazy(|| walk.names()),
         start: state(instance, &walk.start).into(),
         r#final: state(instance, walk.end()).into(),
         rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
     })
+}
+
+/// The line that follows those of the cases, of which so many have no solution and so no score.
+pub fn total(text: &str, scores: &[i64], impossible: usize) -> String {
+    let total = text.strip_suffix('\n').unwrap_or(text);
+    json!({ "status": "total", "total": total, "scores": scores, "impossible": impossible }).to_string()
+        + "\n"
 }
 
 /// `states` gives so many packed states, and `paths` the moves to each.

@@ -41,6 +41,7 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
             let gap = if instance.case.number > 1 { "\n" } else { "" };
             gap.to_owned() + &state_lines(instance, states)
         }
+        Output::Nothing => String::new(),
         Output::Answer(Answer { printed: Some(text), .. }) => text.clone(),
         Output::Answer(unworded) => {
             let styled = gathered(|out| answer(instance, unworded, out))?;

@@ -12,6 +12,7 @@ use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{NONE, StateGraph};
+use super::table::Table;
 use super::{Expand, Objective, Path, Successors, System, total_overflows};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Halt, Run};
@@ -153,6 +154,37 @@ impl<'g, S: System> Optimal<'g, S> {
             }
         }
         Ok((passed == useful().count()).then_some(total))
+    }
+
+    /// The real states that best solutions pass through, packed, in the order in which a breadth-first search along
+    /// those solutions meets them. Like [`Self::ways`], it goes by the first start of each form.
+    pub fn states(&self) -> Run<Vec<u64>> {
+        let (graph, system) = (self.graph, self.graph.system);
+        let (mut worker, mut out) = (system.worker(), Successors::new(system));
+        // The queue, and beside it the number in the graph of each state's form.
+        let (mut queue, mut numbers) = (Table::new(out.width()), Vec::new());
+        let (mut places, mut forms) = (Vec::new(), FxHashSet::default());
+        out.start(system, &mut worker)?;
+        let mut source = None;
+        for head in 0.. {
+            for (choice, target) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate() {
+                let is_on = match source {
+                    None => forms.insert(target) && self.begins_at(target),
+                    Some(source) => self.continues(source, target, out.cost(choice)),
+                };
+                if is_on {
+                    queue.intern(out.state(choice), &mut places, graph.limits())?;
+                    numbers.resize(queue.len(), target);
+                }
+            }
+            let Some(&number) = numbers.get(head) else { break };
+            source = Some(number);
+            // A state that the search had no need to expand may have a move that fails.
+            let count = usize::from(!graph.edges.range(number).is_empty());
+            worker.expand(queue.key(head as u32), count, &mut out)?;
+            graph.limits().poll()?;
+        }
+        Ok(queue.into_keys())
     }
 
     /// The first `limit` best solutions in move order. Where a cycle costs nothing, only those

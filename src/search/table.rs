@@ -30,6 +30,11 @@ impl Table {
         &self.keys[number as usize * self.width..][..self.width]
     }
 
+    /// Every key, in order of number.
+    pub fn into_keys(self) -> Vec<u64> {
+        self.keys
+    }
+
     /// Replaces `numbers` by those of `keys`, which are added if they are new.
     pub fn intern(&mut self, keys: &[u64], numbers: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
         self.reserve(keys.len() / self.width, limits)?;

@@ -1,32 +1,45 @@
-//! The author's own output: a template, filled in with the results that it names.
+//! The author's own output: templates and scores, worked out from the results that they name.
 
-use itertools::Itertools;
+use std::sync::Arc;
 
 use super::Solver;
 use crate::diagnostic::{Diagnostic, grouped};
+use crate::eval::{Case, Machine};
 use crate::instance::Walk;
-use crate::limits::Run;
-use crate::typing::rules::Fact;
+use crate::limits::{Halt, Limits, Run};
+use crate::typing::rules::{Fact, Facts, Rules};
 use crate::value::Value;
 
 impl Solver<'_> {
     /// What `solved` makes of a solution, or `unsolved` of none, if the file has that template.
     pub fn templated(&self, solution: Option<&Walk>) -> Run<Option<String>> {
-        let (space, rules) = (self.space, &self.space.case.rules);
-        let Some(template) = (if solution.is_some() { &rules.solved } else { &rules.unsolved }) else {
-            return Ok(None);
+        let Some(template) = self.space.case.rules.template(solution.is_some()) else { return Ok(None) };
+        let facts = self.facts(template.facts, solution)?;
+        let text = match solution {
+            None => self.space.machine().render(template, facts)?,
+            Some(walk) => self.at_end(walk, |machine| machine.render(template, facts))?,
         };
-        let named = Fact::NAMED.into_iter().map(|(_, fact)| fact).filter(|&fact| template.facts.has(fact));
-        let facts = named.map(|fact| self.fact(fact, solution).map(|value| (fact, value))).try_collect()?;
-        let mut text = match solution {
-            None => space.machine().render(template, facts)?,
-            Some(walk) => (space.machine_at(walk.end()).render(template, facts))
-                .map_err(|halt| walk.blame(halt.explain(|error| space.in_state(error, walk.end()))))?,
+        Ok(Some(with_line_end(text)))
+    }
+
+    /// What a solution is worth, if the file has a `score` or a `total`.
+    pub fn score(&self, walk: &Walk) -> Run<Option<i64>> {
+        let rules = &self.space.case.rules;
+        let Some((score, named)) = &rules.score else {
+            return rules.total.as_ref().map(|_| self.cost(walk)).transpose();
         };
-        if !text.ends_with('\n') {
-            text.push('\n');
-        }
-        Ok(Some(text))
+        let facts = self.facts(*named, Some(walk))?;
+        Ok(Some(self.at_end(walk, |machine| machine.run_knowing(score, facts))?.int()))
+    }
+
+    fn at_end<T>(&self, walk: &Walk, evaluate: impl FnOnce(&mut Machine) -> Run<T>) -> Run<T> {
+        evaluate(&mut self.space.machine_at(walk.end()))
+            .map_err(|halt| walk.blame(halt.explain(|error| self.space.in_state(error, walk.end()))))
+    }
+
+    fn facts(&self, named: Facts, solution: Option<&Walk>) -> Run<Vec<(Fact, Value)>> {
+        let named = Fact::NAMED.into_iter().map(|(_, fact)| fact).filter(|&fact| named.has(fact));
+        named.map(|fact| self.fact(fact, solution).map(|value| (fact, value))).collect()
     }
 
     fn fact(&self, fact: Fact, solution: Option<&Walk>) -> Run<Value> {
@@ -35,12 +48,14 @@ impl Solver<'_> {
             (Fact::States, _) => self.census()?.states as i64,
             (Fact::Goals, _) => self.census()?.goals as i64,
             (Fact::Farthest, _) => self.farthest()?,
+            (Fact::Scores, _) => unreachable!("only `total` is checked to name the scores"),
             (_, None) => unreachable!("`unsolved` is checked to name nothing about a solution"),
             (Fact::Length, Some(walk)) => walk.steps.len() as i64,
             (Fact::Cost, Some(walk)) => self.cost(walk)?,
             (Fact::Moves, Some(walk)) => return Ok(walk.names().map(Value::text).collect()),
-            (Fact::Path, Some(walk)) => {
-                return walk.states().flat_map(|state| self.space.draw(state)).collect();
+            (Fact::Path, Some(walk)) => return self.pictures(walk.states()),
+            (Fact::OnBest, Some(_)) => {
+                return self.pictures(self.optimal()?.1.states()?.chunks(self.space.width()));
             }
             (Fact::Ways, Some(_)) => {
                 let ways = self.ways()?;
@@ -55,4 +70,22 @@ impl Solver<'_> {
         };
         Ok(Value::Int(number))
     }
+
+    fn pictures<'s>(&self, states: impl Iterator<Item = &'s [u64]>) -> Run<Value> {
+        let pictures = states.flat_map(|state| self.space.draw(state));
+        pictures.map(|picture| self.space.limits().poll().map_err(Halt::from).and(picture)).collect()
+    }
+}
+
+/// The file's `total`, if it has one, for a run whose solved cases have these scores.
+pub fn total(rules: &Arc<Rules>, scores: &[i64], limits: &Limits) -> Run<Option<String>> {
+    let Some(template) = &rules.total else { return Ok(None) };
+    // The template is checked to use no input, so a case that has none will do.
+    let case = Case::new(rules.clone(), 0);
+    let facts = vec![(Fact::Scores, scores.iter().copied().map(Value::Int).collect())];
+    Ok(Some(with_line_end(Machine::new(&case, limits).render(template, facts)?)))
+}
+
+fn with_line_end(text: String) -> String {
+    if text.ends_with('\n') { text } else { text + "\n" }
 }

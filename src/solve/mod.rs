@@ -27,6 +27,7 @@ pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
 #[cfg(test)]
 pub use derived::{Conclusion, Derived};
+pub use facts::total;
 pub use tally::Tally;
 
 pub struct Solver<'a> {

@@ -163,6 +163,10 @@ pub struct Output {
     pub unsolved: Option<Text>,
     /// An expression for the picture of a state.
     pub draw: Option<Placed<Code>>,
+    /// An integer for each solved case, which sees what `solved` sees; `result.cost` if absent.
+    pub score: Option<Placed<Code>>,
+    /// A template that is printed after the last case, and sees `result.scores`.
+    pub total: Option<Text>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

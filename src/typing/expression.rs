@@ -125,10 +125,11 @@ impl Checker {
         )?;
         let ty = match (fact, &self.rules.draw) {
             (Fact::Moves, _) => Ty::text().array(),
-            (Fact::Path, Some((_, picture))) => picture.clone().array(),
-            (Fact::Path, None) => {
-                return Err(Diagnostic::at(span, "`result.path` is made of pictures, and there are none")
-                    .help("add `draw = \"...\"` to `[output]`"));
+            (Fact::Scores, _) => Ty::Int.array(),
+            (Fact::Path | Fact::OnBest, Some((_, picture))) => picture.clone().array(),
+            (Fact::Path | Fact::OnBest, None) => {
+                let message = format!("`result.{}` is made of pictures, and there are none", name.text);
+                return Err(Diagnostic::at(span, message).help("add `draw = \"...\"` to `[output]`"));
             }
             (Fact::Farthest, _) if self.rules.objective == Objective::MaxSum => {
                 return Err(Diagnostic::at(span, "`result.farthest` has no meaning under \"max-sum\""));

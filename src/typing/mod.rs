@@ -288,6 +288,13 @@ impl Loader<'_> {
                 self.checker.in_frame(Uses::state(), |checker| checker.expr(&draw))?;
             self.checker.rules.draw = Some((Body { expr, locals: frame.locals }, ty));
         }
+        let of_solution = Uses { facts: Facts::OF_SOLUTION, ..Uses::state() };
+        if let Some(score) = &output.score {
+            let score = score.expression(self.file)?;
+            let (expr, frame) =
+                self.checker.in_frame(of_solution, |checker| checker.expect(&score, &Ty::Int))?;
+            self.checker.rules.score = Some((Body { expr, locals: frame.locals }, frame.uses.facts));
+        }
         let mut template = |text: &Option<Text>, allowed| {
             let Some(text) = text else { return Ok(None) };
             let written = text.fragment(self.file).template()?;
@@ -295,9 +302,11 @@ impl Loader<'_> {
             Checked::Ok(Some(Template { pieces, locals: frame.locals, facts: frame.uses.facts }))
         };
         let of_any_case = Facts::of(&[Fact::Case, Fact::States, Fact::Goals, Fact::Farthest]);
-        let solved = template(&output.solved, Uses { facts: Facts::ALL, ..Uses::state() })?;
+        let solved = template(&output.solved, of_solution)?;
         let unsolved = template(&output.unsolved, Uses { facts: of_any_case, ..Uses::inputs(usize::MAX) })?;
-        (self.checker.rules.solved, self.checker.rules.unsolved) = (solved, unsolved);
+        let total = template(&output.total, Uses { facts: Facts::OF_RUN, ..Uses::default() })?;
+        let rules = &mut self.checker.rules;
+        (rules.solved, rules.unsolved, rules.total) = (solved, unsolved, total);
         Ok(())
     }
 

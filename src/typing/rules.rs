@@ -42,6 +42,9 @@ pub struct Rules {
     pub solved: Option<Template>,
     pub unsolved: Option<Template>,
     pub draw: Option<(Body, Ty)>,
+    /// What a solved case is worth, and the results that it names.
+    pub score: Option<(Body, Facts)>,
+    pub total: Option<Template>,
     pub examples: Vec<Example>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -54,6 +57,16 @@ impl Rules {
     /// Whether the best solution is simply the one with the fewest moves.
     pub fn counts_moves(&self) -> bool {
         self.objective == Objective::MinSum && !self.has_costs()
+    }
+
+    /// The template for a case that is solved, or for one that is not.
+    pub fn template(&self, is_solved: bool) -> Option<&Template> {
+        if is_solved { &self.solved } else { &self.unsolved }.as_ref()
+    }
+
+    /// Whether such a case prints nothing, as the total speaks for it.
+    pub fn is_silent(&self, is_solved: bool) -> bool {
+        self.total.is_some() && self.solved.is_none() && self.template(is_solved).is_none()
     }
 
     /// The source text at `span`, on one line.
@@ -190,10 +203,12 @@ pub enum Fact {
     Moves,
     Path,
     Ways,
+    OnBest,
+    Scores,
 }
 
 impl Fact {
-    pub const NAMED: [(&'static str, Self); 9] = [
+    pub const NAMED: [(&'static str, Self); 11] = [
         ("case", Self::Case),
         ("states", Self::States),
         ("goals", Self::Goals),
@@ -203,6 +218,8 @@ impl Fact {
         ("moves", Self::Moves),
         ("path", Self::Path),
         ("ways", Self::Ways),
+        ("on_best", Self::OnBest),
+        ("scores", Self::Scores),
     ];
 }
 
@@ -211,6 +228,10 @@ pub struct Facts(u16);
 
 impl Facts {
     pub const ALL: Self = Self(u16::MAX);
+    /// What is known of a solved case.
+    pub const OF_SOLUTION: Self = Self(!Self::OF_RUN.0);
+    /// What is known once every case has its answer.
+    pub const OF_RUN: Self = Self(1 << Fact::Scores as u16);
 
     pub fn of(facts: &[Fact]) -> Self {
         Self(facts.iter().fold(0, |set, &fact| set | 1 << fact as u16))

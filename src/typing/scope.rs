@@ -268,7 +268,15 @@ impl Checker {
             chain: ours.chain.max(uses.chain),
             weight: ours.weight + uses.weight,
         };
-        let (problem, help) = if uses.state && !allowed.state {
+        let is_of_a_case = uses.state || uses.inputs > 0 || !Facts::OF_RUN.includes(uses.facts);
+        let (problem, help) = if is_of_a_case && allowed.facts == Facts::OF_RUN {
+            (
+                "belongs to one case, and `total` comes after them all",
+                "work out what each case adds in `score`, and use `result.scores` here",
+            )
+        } else if uses.facts.includes(Facts::OF_RUN) && !allowed.facts.includes(Facts::OF_RUN) {
+            ("is not known until the last case is answered", "only `total` can name `result.scores`")
+        } else if uses.state && !allowed.state {
             (
                 "depends on the state, and there is no state here",
                 "types, `start`, `default`, `accept` and `unsolved` can use only inputs and constants",
@@ -281,7 +289,7 @@ impl Checker {
         } else if !allowed.facts.includes(uses.facts) {
             (
                 "is not known here",
-                "`solved` can name any `result`, and `unsolved` only `case`, `states`, `goals` and `farthest`",
+                "`solved` and `score` can name any `result` of a case, and `unsolved` only `case`, `states`, `goals` and `farthest`",
             )
         } else if ours.weight > MAX_WEIGHT {
             (

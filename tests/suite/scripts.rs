@@ -79,6 +79,7 @@ scripts!(
     lists,
     any,
     ties,
+    totals,
     check,
     warnings,
     pictures,
