@@ -225,7 +225,9 @@ fn apply(graph: &Graph, op: &Op, operand: impl Fn(usize) -> i64) -> i64 {
     let lies_in = |interval: Interval| interval.covers(Interval::point(operand(0)));
     match *op {
         Op::Const(value) => value,
-        Op::Word(_) | Op::Unknown(_) => unreachable!("rules with no loop have no unknown but their cells"),
+        Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) => {
+            unreachable!("rules with no loop have no unknown but their cells")
+        }
         Op::Bits(_, shift, width) => (operand(0) as u64 >> shift & u64::MAX >> (u64::BITS - width)) as i64,
         Op::Sum(ref terms, constant) => {
             let products = terms.iter().enumerate().map(|(at, term)| operand(at).wrapping_mul(term.1));

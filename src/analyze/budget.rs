@@ -50,7 +50,8 @@ impl Budget {
         limits.interrupted = outer.interrupted.clone();
         limits.watcher = outer.watcher.clone();
         limits.horizon = self.horizon;
-        let settings = Settings { limits, library: space.settings.library.clone(), ..*space.settings };
+        let (library, families) = (space.settings.library.clone(), space.settings.families.clone());
+        let settings = Settings { limits, library, families, ..*space.settings };
         work(&space.under(&settings, starts.to_vec())?)
     }
 

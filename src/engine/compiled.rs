@@ -12,10 +12,11 @@ use std::sync::{Mutex, OnceLock};
 
 use itertools::Itertools;
 
+use super::shared::Loan;
 use super::{Engine, Function, Space};
 use crate::diagnostic::{Diagnostic, Span, counted, shorten};
 use crate::ir::{self, Effort, Program, Translated};
-use crate::limits::{During, Limit, Run, Task, lock};
+use crate::limits::{During, Halt, Limit, Run, Task, lock};
 use crate::native::{Kernel, Yield};
 
 /// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
@@ -30,16 +31,28 @@ const MAX_INSTRUCTIONS: usize = 150_000;
 pub struct Slot {
     /// `None` once it is known that there will be no kernel.
     kernel: OnceLock<Option<Kernel>>,
+    /// The family's code, which serves until then.
+    loan: OnceLock<Loan>,
     /// The evaluator's steps on this function.
+    evaluated: AtomicU64,
+    /// The same, and the work of shared code in that unit.
     spent: AtomicU64,
+    /// The steps before which nothing can change.
+    next_review: AtomicU64,
     /// The steps at which compiling is next thought of. It is held by the thread that does so.
     due: Mutex<u64>,
     /// Whether the user has been told that the kernel leaves some states to the evaluator.
     is_partial: AtomicBool,
 }
 
+impl Slot {
+    pub fn evaluated(&self) -> u64 {
+        self.evaluated.load(Relaxed)
+    }
+}
+
 /// What comes of translating a function with the effort that it has earned.
-enum Translation {
+pub(super) enum Translation {
     Ready(Box<Program>),
     /// It is not worth compiling until the evaluator has spent this many steps.
     Postponed {
@@ -62,27 +75,67 @@ impl Space<'_> {
         self.slot(function).kernel.get()?.as_ref()
     }
 
-    /// The same, after compiling it if that is due.
-    pub(super) fn kernel(&self, function: Function) -> Run<Option<&Kernel>> {
-        if self.slot(function).kernel.get().is_none() {
-            match self.compile_if_due(function) {
-                // The evaluator needs next to no memory, and gives the same answer.
-                Err(halt) if halt.is(Limit::Memory) && self.settings.engine == Engine::Auto => {
-                    self.tell_of_fallback(&format!(
-                        "{}, as there is no memory to compile it in",
-                        function.name()
-                    ));
-                    self.slot(function).kernel.get_or_init(|| None);
-                }
-                compiled => compiled.during(Task::Compiling)?,
-            }
-        }
-        Ok(self.compiled(function))
+    #[cfg(all(test, feature = "native"))]
+    pub fn has_shared_moves(&self) -> bool {
+        self.slot(Function::Moves).loan.get().is_some()
     }
 
-    /// Records the evaluator's work on a state that there was no kernel for.
+    /// The best code for a function, after compiling whatever is due: the case's own, or else its family's.
+    #[inline]
+    pub(super) fn kernel(&self, function: Function) -> Run<Option<&Kernel>> {
+        let slot = self.slot(function);
+        if slot.spent.load(Relaxed) >= slot.next_review.load(Relaxed) {
+            self.review(function).during(Task::Compiling)?;
+        }
+        Ok(self.compiled(function).or_else(|| slot.loan.get().map(|loan| &loan.kernel)))
+    }
+
+    /// Looks for better code than a function has, and decides when to look again.
+    #[cold]
+    fn review(&self, function: Function) -> Run<()> {
+        let slot = self.slot(function);
+        // The evaluator needs next to no memory, and gives the same answer.
+        let is_bearable = |halt: &Halt| halt.is(Limit::Memory) && self.settings.engine == Engine::Auto;
+        match self.compile_if_due(function) {
+            Err(halt) if is_bearable(&halt) => {
+                let name = function.name();
+                self.tell_of_fallback(&format!("{name}, as there is no memory to compile it in"));
+                slot.kernel.get_or_init(|| None);
+            }
+            compiled => compiled?,
+        }
+        if slot.kernel.get().is_some() {
+            slot.next_review.store(u64::MAX, Relaxed);
+            return Ok(());
+        }
+        if slot.loan.get().is_none() {
+            match self.borrow(function) {
+                Ok(Some(loan)) => _ = slot.loan.set(loan),
+                Err(halt) if !is_bearable(&halt) => return Err(halt),
+                Ok(None) | Err(_) => {}
+            }
+        }
+        // A loan may only be waiting for a constant that the evaluator is about to compute.
+        let retry = if slot.loan.get().is_none() { 2 * slot.spent.load(Relaxed) + 1 } else { u64::MAX };
+        let due = self.settings.thresholds.compile_after.max(*lock(&slot.due));
+        slot.next_review.store(due.min(retry), Relaxed);
+        Ok(())
+    }
+
+    /// Records that a kernel has dealt with so many states. If it is shared, they count toward the case's own.
+    #[inline]
+    pub(super) fn record_states(&self, function: Function, states: usize) {
+        let slot = self.slot(function);
+        if let Some(loan) = slot.loan.get() {
+            // This is much cheaper than an atomic addition, and a count that another thread loses does no harm.
+            slot.spent.store(slot.spent.load(Relaxed) + states as u64 * loan.steps_per_state, Relaxed);
+        }
+    }
+
+    /// Records the evaluator's work on a state, where the case has no code of its own.
     pub(super) fn record_steps(&self, function: Function, steps: u64) {
         self.slot(function).spent.fetch_add(steps, Relaxed);
+        self.slot(function).evaluated.fetch_add(steps, Relaxed);
     }
 
     /// Records that a kernel gave up on a state, and that the evaluator found nothing wrong with it.
@@ -98,7 +151,6 @@ impl Space<'_> {
         self.tell_of_fallback(&format!("a state with very long loops, in {}", function.name()));
     }
 
-    #[cold]
     fn compile_if_due(&self, function: Function) -> Run<()> {
         let slot = self.slot(function);
         let spent = match self.settings.engine {
@@ -114,7 +166,8 @@ impl Space<'_> {
         if spent < self.settings.thresholds.compile_after.max(*due) || slot.kernel.get().is_some() {
             return Ok(());
         }
-        match self.translate(function, spent)? {
+        let translated = ir::translate(self, function.source(), self.effort_earned(spent))?;
+        match self.appraise(translated, spent) {
             Translation::Ready(mut program) => self.compile(function, &mut program)?,
             Translation::Postponed { until } => {
                 debug_assert_ne!(self.settings.engine, Engine::Native);
@@ -128,29 +181,35 @@ impl Space<'_> {
         Ok(())
     }
 
-    /// Translates a function that the evaluator has `spent` so many steps on.
-    fn translate(&self, function: Function, spent: u64) -> Run<Translation> {
-        let earned = spent.saturating_mul(self.settings.thresholds.eagerness);
-        let work = (earned / STEPS_PER_WORK).min(MAX_WORK);
-        let Translated { program, heaviest } = ir::translate(self, function.source(), self.effort(work))?;
+    fn earned(&self, spent: u64) -> u64 {
+        spent.saturating_mul(self.settings.thresholds.eagerness)
+    }
+
+    /// How far to go in translating a function that the evaluator has `spent` so many steps on.
+    pub(super) fn effort_earned(&self, spent: u64) -> Effort {
+        self.effort((self.earned(spent) / STEPS_PER_WORK).min(MAX_WORK))
+    }
+
+    /// Whether what was translated with that effort is to be compiled.
+    pub(super) fn appraise(&self, Translated { program, heaviest }: Translated, spent: u64) -> Translation {
         let Some(mut program) = program else {
-            let could_try_harder = work < MAX_WORK;
-            return Ok(if could_try_harder {
+            let could_try_harder = self.earned(spent) / STEPS_PER_WORK < MAX_WORK;
+            return if could_try_harder {
                 Translation::Postponed { until: spent * 4 }
             } else {
                 Translation::TooLarge { heaviest }
-            });
+            };
         };
         let size = program.size();
         if size > MAX_INSTRUCTIONS {
-            return Ok(Translation::TooLarge { heaviest });
+            return Translation::TooLarge { heaviest };
         }
         let price = size as u64 * STEPS_PER_INSTRUCTION;
-        if price > earned {
-            return Ok(Translation::Postponed { until: price.max(2 * spent) });
+        if price > self.earned(spent) {
+            return Translation::Postponed { until: price.max(2 * spent) };
         }
         program.lower();
-        Ok(Translation::Ready(Box::new(program)))
+        Translation::Ready(Box::new(program))
     }
 
     /// Why there is no code, with the expression or the move that is most to blame.
@@ -167,13 +226,17 @@ impl Space<'_> {
         Effort { work: work as usize, unrolled_moves: self.settings.thresholds.unrolled_moves }
     }
 
-    /// Settles a function's kernel, from its lowered program.
-    pub(super) fn compile(&self, function: Function, program: &mut Program) -> Run<()> {
-        let yields = match function {
+    pub(super) fn yields(&self, function: Function) -> Yield {
+        match function {
             Function::Moves => Yield::Successors { has_costs: self.profile.has_costs },
             Function::Query(query) => Yield::Answer(query.size(self)),
-        };
-        let kernel = match Kernel::compile(program, self.width(), yields, None, self.limits())? {
+        }
+    }
+
+    /// Settles a function's kernel, from its lowered program.
+    pub(super) fn compile(&self, function: Function, program: &mut Program) -> Run<()> {
+        let kernel = match Kernel::compile(program, self.width(), self.yields(function), None, self.limits())?
+        {
             Ok(kernel) => {
                 self.tell_of_kernel(function, program);
                 Some(kernel)

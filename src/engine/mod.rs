@@ -10,12 +10,13 @@ mod function;
 mod index;
 mod interpreter;
 mod replay;
+mod shared;
 mod system;
 mod worker;
 
 use std::num::NonZero;
 use std::ops::Deref;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use crate::eval::Case;
 use crate::instance::Instance;
@@ -28,6 +29,8 @@ pub use actions::MAX_STEPS;
 use compiled::Slot;
 use function::Function;
 pub use function::Query;
+pub use shared::Families;
+use shared::Fund;
 pub use worker::Worker;
 
 /// What runs the moves.
@@ -60,6 +63,8 @@ pub struct Settings {
     pub strategy: Strategy,
     /// The derived tables, which all cases share.
     pub library: Arc<Library>,
+    /// The native code that cases share.
+    pub families: Arc<Families>,
     /// All cores by default.
     pub threads: Option<NonZero<usize>>,
     pub limits: Limits,
@@ -83,6 +88,8 @@ impl Settings {
 pub struct Thresholds {
     /// The evaluator's steps after which `auto` thinks of compiling.
     pub compile_after: u64,
+    /// The same for the steps of a family of cases, and code that they share.
+    pub share_after: u64,
     /// How many times over the work of a search counts towards the cost of compiling, and of deriving.
     pub eagerness: u64,
     /// The cells in a box of bounds that is not worth shrinking with invariants.
@@ -97,6 +104,7 @@ impl Default for Thresholds {
     fn default() -> Self {
         Self {
             compile_after: 40_000,
+            share_after: 40_000,
             eagerness: 1,
             small_box: 1 << 22,
             unrolled_moves: 256,
@@ -115,6 +123,7 @@ pub struct Space<'a> {
     profile: Profile,
     slots: [Slot; Function::COUNT],
     /// Each holds `None` once it is known that there will be none.
+    fund: OnceLock<Option<Arc<Mutex<Fund>>>>,
     index: OnceLock<Option<Ranking<Reachable>>>,
     sweep: OnceLock<Option<Kernel>>,
 }
@@ -139,6 +148,7 @@ impl<'a> Space<'a> {
             settings,
             shares_cores: false,
             slots: Default::default(),
+            fund: OnceLock::new(),
             index: OnceLock::new(),
             sweep: OnceLock::new(),
         }
@@ -155,13 +165,16 @@ impl<'a> Space<'a> {
         'a: 'b,
     {
         let instance = self.instance.begun_at(starts, &settings.limits)?;
-        Ok(Space { shares_cores: self.shares_cores, ..Space::of(instance, settings) })
+        let mut space = Space::of(instance, settings);
+        space.shares_cores = self.shares_cores;
+        Ok(space)
     }
 
     /// The same case, in which the estimate is only a guess: no search takes it for a bound.
     pub fn doubting_estimate(&self) -> Run<Self> {
-        let same = self.begun_at(self.starts.clone())?;
-        Ok(Self { profile: Profile { has_estimate: false, ..same.profile }, ..same })
+        let mut same = self.begun_at(self.starts.clone())?;
+        same.profile.has_estimate = false;
+        Ok(same)
     }
 
     pub fn threads(&self) -> usize {

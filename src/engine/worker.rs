@@ -102,6 +102,7 @@ impl<'a> Worker<'a> {
         let limits = self.space.limits();
         let kernel = self.space.kernel(Function::Moves)?;
         let reached = kernel.map_or_else(Reached::default, |kernel| run_moves(kernel, states, count, out));
+        self.space.record_states(Function::Moves, reached.states);
         if out.parents() == count {
             Ok(())
         } else if reached.is_full == 1 {
@@ -129,6 +130,7 @@ impl<'a> Worker<'a> {
             let (states, out) = (&states[at * width..], &mut out[at * size..]);
             let kernel = self.space.kernel(function).map_err(|halt| Failure::new(at, halt))?;
             let done = kernel.map_or(0, |kernel| kernel.answer(states, count - at, out));
+            self.space.record_states(function, done);
             if done == 0 {
                 let (state, out) = (&states[..width], &mut out[..size]);
                 self.interpret(function, kernel, |interpreter| interpreter.answer(query, state, out))
@@ -148,9 +150,9 @@ impl<'a> Worker<'a> {
     ) -> Run<()> {
         let before = self.interpreter.steps();
         work(&mut self.interpreter)?;
-        match kernel {
-            Some(_) => self.space.record_fallback(function),
-            None => self.space.record_steps(function, self.interpreter.steps() - before),
+        match (kernel, self.space.compiled(function)) {
+            (Some(tried), Some(own)) if std::ptr::eq(tried, own) => self.space.record_fallback(function),
+            _ => self.space.record_steps(function, self.interpreter.steps() - before),
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::limits::Run;
 use crate::typing::rules::{Body, Cell, Initial, Type};
 use crate::value::{Ty, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Domain {
     /// Only an input may leave a size open.
     pub sizes: Vec<Option<usize>>,
@@ -17,7 +17,7 @@ pub struct Domain {
     pub parts: Vec<Values>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Values {
     Between(i64, i64),
     /// In ascending order.

@@ -51,6 +51,11 @@ impl Case {
         Self { rules, number, is_alone, inputs: Vec::new(), domains: Vec::new(), constants }
     }
 
+    /// A constant that uses the input, if it has been computed.
+    pub fn known_constant(&self, index: usize) -> Option<&Value> {
+        self.constants[index].get()
+    }
+
     /// `a = 3, b = [1, 2]`
     pub fn describe(&self, state: &[Value]) -> String {
         if state.is_empty() {

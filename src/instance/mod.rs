@@ -35,10 +35,13 @@ pub struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     pub fn new(case: &'a Case, limits: &'a Limits) -> Run<Self> {
-        let layout = Layout::new(case)?;
-        let mut instance = Self { case, limits, layout, starts: Vec::new(), notes: Vec::new() };
+        let mut instance = Self::without_starts(case, limits)?;
         instance.find_starts().during(Task::Starts)?;
         Ok(instance)
+    }
+
+    pub fn without_starts(case: &'a Case, limits: &'a Limits) -> Run<Self> {
+        Ok(Self { case, limits, layout: Layout::new(case)?, starts: Vec::new(), notes: Vec::new() })
     }
 
     fn find_starts(&mut self) -> Run<()> {

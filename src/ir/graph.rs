@@ -32,6 +32,9 @@ pub enum Op {
     Const(i64),
     /// The word of the packed state that has this index.
     Word(Id),
+    /// The parameter that has this index, in code for a family of cases. Whoever makes this node sees to it that
+    /// there is one.
+    Parameter(Id),
     /// A loop's counter, or any other value that is not computed. The number tells them apart.
     Unknown(usize),
     /// The unsigned field with this shift and width.
@@ -53,7 +56,7 @@ impl Op {
         match *self {
             Self::Const(_) | Self::Unknown(_) => smallvec![],
             Self::Word(a) | Self::Bits(a, ..) | Self::Within(a, _) | Self::Outside(a, _) => smallvec![a],
-            Self::Unary(_, a) | Self::Lookup(_, a) => smallvec![a],
+            Self::Parameter(a) | Self::Unary(_, a) | Self::Lookup(_, a) => smallvec![a],
             Self::Sum(ref terms, _) => terms.iter().map(|term| term.0).collect(),
             Self::Binary(_, a, b) => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
@@ -133,6 +136,10 @@ impl Graph {
         self.node(Op::Word(index), Interval::ALL)
     }
 
+    pub fn parameter(&mut self, index: Id, interval: Interval) -> Id {
+        self.node(Op::Parameter(index), interval)
+    }
+
     /// Adds a table, which must not be empty.
     pub fn add_table(&mut self, entries: Arc<[i64]>) -> usize {
         self.work += entries.len() / 64;
@@ -159,6 +166,7 @@ impl Graph {
         match (&op, operands) {
             _ if op.operands()[..] == *operands => id,
             (Op::Word(_), &[index]) => self.word(index),
+            (Op::Parameter(_), &[index]) => self.parameter(index, self.interval(id)),
             (&Op::Bits(_, shift, width), &[a]) => self.bits(a, shift, width),
             (Op::Sum(terms, constant), _) => {
                 self.sum(operands.iter().zip(terms).map(|(&a, term)| (a, term.1)), *constant)

@@ -99,7 +99,7 @@ impl Lowering<'_> {
             (Op::Bits(source, shift, width @ ..=WINDOW), Support::Much) => {
                 (Support::Window(source, shift, shift + width), own)
             }
-            (Op::Word(_) | Op::Unknown(_), _) | (_, Support::Much) => {
+            (Op::Word(_) | Op::Parameter(_) | Op::Unknown(_), _) | (_, Support::Much) => {
                 (if interval.span() < 1 << WINDOW { Support::Pivot(id) } else { Support::Much }, 0)
             }
             _ => (joined, cost),
@@ -327,7 +327,9 @@ fn evaluate(graph: &Graph, root: Id, leaf: Id, values: Vec<i64>) -> Vec<i64> {
             Op::Select(condition, a, b) => itertools::izip!(&columns[condition], &columns[a], &columns[b])
                 .map(|(&condition, &a, &b)| if condition == 0 { b } else { a })
                 .collect(),
-            Op::Const(_) | Op::Word(_) | Op::Unknown(_) => unreachable!("these are leaves of any support"),
+            Op::Const(_) | Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) => {
+                unreachable!("these are leaves of any support")
+            }
         };
         columns.insert(id, column);
     }

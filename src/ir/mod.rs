@@ -6,11 +6,13 @@
 //! "I give up on this state".
 
 mod arithmetic;
+mod family;
 mod graph;
 mod interval;
 mod logic;
 mod lower;
 mod operation;
+mod outline;
 pub mod paths;
 mod print;
 #[cfg(test)]
@@ -18,10 +20,13 @@ mod tests;
 mod translate;
 
 use crate::diagnostic::Span;
+pub use family::{Family, Kinship, Signature};
 pub use graph::{Graph, Id, Op};
 pub use interval::Interval;
 pub use operation::{Binary, Unary};
-pub use translate::{Cellwise, Coordinate, Effort, Model, Translated, cellwise, model, translate};
+pub use translate::{
+    Cellwise, Coordinate, Effort, Model, Translated, cellwise, model, translate, translate_family,
+};
 
 /// A function of a state that the file defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

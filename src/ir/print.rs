@@ -92,6 +92,7 @@ impl Printer<'_, '_> {
         match self.graph.op(id) {
             Op::Const(value) => value.to_string(),
             Op::Word(index) => format!("word {}", name(index)),
+            Op::Parameter(index) => format!("parameter {}", name(index)),
             Op::Unknown(_) => "unknown".into(),
             Op::Bits(source, shift, width) => format!("bits {shift}..<{} of {}", shift + width, name(source)),
             Op::Sum(terms, constant) => {

@@ -76,7 +76,7 @@ pub fn generate(
 
     b.switch_to_block(body);
     let index = b.use_var(done);
-    let mut code = Expressions::new(b, &program.graph, config.default_call_conv, tables);
+    let mut code = Expressions::new(b, &program.graph, config.default_call_conv, frame, tables);
     code.state = code.element(states, index, 8 * width);
     let words = if let Yield::Answer(size) = yields { code.element(words, index, 8 * size) } else { words };
     let mut generator = Generator {

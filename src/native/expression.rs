@@ -1,6 +1,6 @@
 //! Nodes as Cranelift instructions. Each is computed where it is first needed, and then remembered.
 
-use std::mem::{replace, take};
+use std::mem::{offset_of, replace, take};
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
@@ -10,6 +10,7 @@ use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::kernel::Frame;
 use crate::ir::{Binary, Graph, Id, Instruction, Interval, Op, Program, Unary};
 use crate::limits::with_stack;
 
@@ -29,6 +30,7 @@ pub struct Expressions<'a> {
     pub b: FunctionBuilder<'a>,
     graph: &'a Graph,
     convention: CallConv,
+    frame: Value,
     /// The address of the current state.
     pub state: Value,
     values: IndexMap<Id, Value, FxBuildHasher>,
@@ -44,10 +46,11 @@ impl<'a> Expressions<'a> {
         b: FunctionBuilder<'a>,
         graph: &'a Graph,
         convention: CallConv,
+        frame: Value,
         tables_address: Value,
     ) -> Self {
         let (values, tables, placed) = Default::default();
-        Self { b, graph, convention, state: tables_address, values, tables, tables_address, placed }
+        Self { b, graph, convention, frame, state: tables_address, values, tables, tables_address, placed }
     }
 
     pub fn mark(&self) -> usize {
@@ -120,15 +123,11 @@ impl<'a> Expressions<'a> {
             Op::Const(_) | Op::Unknown(_) => {
                 unreachable!("a constant is known, and a loop defines its counter")
             }
-            Op::Word(index) => {
-                let (address, offset) = match self.graph.known(index) {
-                    Some(index) => (self.state, 8 * index as i32),
-                    None => {
-                        let index = self.value(index);
-                        (self.element(self.state, index, 8), 0)
-                    }
-                };
-                self.b.ins().load(I64, MemFlagsData::trusted(), address, offset)
+            Op::Word(index) => self.word_of(self.state, index),
+            Op::Parameter(index) => {
+                let offset = offset_of!(Frame, parameters) as i32;
+                let parameters = self.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset);
+                self.word_of(parameters, index)
             }
             Op::Bits(source, shift, width) => {
                 let (interval, source) = (self.graph.interval(source), self.value(source));
@@ -164,6 +163,17 @@ impl<'a> Expressions<'a> {
             }
             Op::Lookup(table, index) => self.lookup(table, index),
         }
+    }
+
+    fn word_of(&mut self, array: Value, index: Id) -> Value {
+        let (address, offset) = match self.graph.known(index) {
+            Some(index) => (array, 8 * index as i32),
+            None => {
+                let index = self.value(index);
+                (self.element(array, index, 8), 0)
+            }
+        };
+        self.b.ins().load(I64, MemFlagsData::trusted(), address, offset)
     }
 
     fn sum(&mut self, terms: &[(Id, i64)], constant: i64) -> Value {

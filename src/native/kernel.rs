@@ -1,7 +1,7 @@
 //! Generated code, its memory, and the only calls into it.
 #![allow(unsafe_code)]
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -31,6 +31,7 @@ pub struct Frame {
     pub len: usize,
     pub capacity: usize,
     pub tables: *const u64,
+    pub parameters: *const i64,
     pub reached: Reached,
     /// Only for a sweep: how many `states` there are so far, where the next new one's place goes, and the bitmap.
     pub queued: usize,
@@ -38,16 +39,18 @@ pub struct Frame {
     pub bitmap: *mut u64,
 }
 
+#[derive(Clone)]
 pub struct Kernel {
-    code: Code,
+    code: Arc<Code>,
     width: usize,
     yields: Yield,
     /// For a sweep, the bits that it may use in the bitmap.
     sweeps: Option<u64>,
-    tables: Vec<u64>,
+    parameters: Vec<i64>,
 }
 
 struct Code {
+    tables: Vec<u64>,
     entry: unsafe extern "C" fn(*mut Frame),
     _memory: Memory,
 }
@@ -58,7 +61,7 @@ struct Memory(Mutex<Option<JITModule>>);
 impl Drop for Memory {
     fn drop(&mut self) {
         if let Some(module) = self.0.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
-            // SAFETY: the one pointer into this memory belongs to the kernel that is being dropped.
+            // SAFETY: the one pointer into this memory belongs to the code that is being dropped.
             unsafe { module.free_memory() }
         }
     }
@@ -82,7 +85,7 @@ fn isa(is_sweep: bool) -> Result<OwnedTargetIsa, String> {
 
 impl Code {
     /// Compiles the function that [`codegen::generate`] has left in `context`.
-    fn new(mut module: JITModule, mut context: Context) -> Result<Self, String> {
+    fn new(mut module: JITModule, mut context: Context, tables: Vec<u64>) -> Result<Self, String> {
         let mut define = || {
             let function = module.declare_anonymous_function(&context.func.signature)?;
             module.define_function(function, &mut context)?;
@@ -93,7 +96,7 @@ impl Code {
         let _memory = Memory(Mutex::new(Some(module)));
         // SAFETY: `generate` gives the function this signature, in the platform's calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Frame)>(code?) };
-        Ok(Self { entry, _memory })
+        Ok(Self { tables, entry, _memory })
     }
 }
 
@@ -116,9 +119,16 @@ impl Kernel {
             codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
         let instructions = context.func.dfg.num_insts();
         limits.claim(instructions * BYTES_PER_INSTRUCTION)?;
-        let compile = move || Code::new(module, context);
+        let compile = move || Code::new(module, context, tables);
         let code = if instructions <= FEW_INSTRUCTIONS { compile() } else { limits.wait_for(compile)? };
-        Ok(code.map(|code| Self { code, width, yields, sweeps: index.map(|index| index.size), tables }))
+        let sweeps = index.map(|index| index.size);
+        Ok(code.map(|code| Self { code: Arc::new(code), width, yields, sweeps, parameters: Vec::new() }))
+    }
+
+    /// The same code, for the case that the program's [`Signature`](crate::ir::Signature) has given these for. The
+    /// code of a family must not be run without them.
+    pub fn with_parameters(&self, parameters: Vec<i64>) -> Self {
+        Self { parameters, ..self.clone() }
     }
 
     /// Appends the successors of `count` states, or of as many as it can.
@@ -173,14 +183,16 @@ impl Kernel {
 
     #[inline]
     fn frame(&self, states: *const u64, count: usize) -> Frame {
-        Frame { states, count, tables: self.tables.as_ptr(), ..Frame::default() }
+        let (tables, parameters) = (self.code.tables.as_ptr(), self.parameters.as_ptr());
+        Frame { states, count, tables, parameters, ..Frame::default() }
     }
 
     #[inline]
     fn call(&self, mut frame: Frame) -> Frame {
         // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
         // into a table or a state is in range for states inside their types. Moves make no others,
-        // and a state from outside a search has passed `Instance::check_state`.
+        // and a state from outside a search has passed `Instance::check_state`. Parameters are as many, and
+        // inside the intervals, that their signature says.
         unsafe { (self.code.entry)(&raw mut frame) };
         frame
     }

@@ -69,6 +69,10 @@ impl Kernel {
         Ok(Err("this build of puzzlerun has no `native` feature".into()))
     }
 
+    pub fn with_parameters(&self, _: Vec<i64>) -> Self {
+        match *self {}
+    }
+
     pub fn expand(&self, _: &[u64], _: usize, _: Sink) -> Reached {
         match *self {}
     }

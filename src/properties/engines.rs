@@ -52,7 +52,7 @@ fn engines_agree_with_a_plain_queue() {
 }
 
 /// Runs the searches in any order, as `auto` changes engine in whichever comes first.
-fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
+pub fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
     let case = space.case;
     let enumeration = || told(case, plain.enumerate());
     let mut searches: [&dyn Fn() -> Check; 4] = [
@@ -75,7 +75,7 @@ fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
 }
 
 /// Compares the successors and the answers of every state, in batches that go on after each failure.
-fn compare_states(space: &Space, reference: &Space, states: &[u64], rng: &mut Rng) -> Check {
+pub fn compare_states(space: &Space, reference: &Space, states: &[u64], rng: &mut Rng) -> Check {
     let (mut worker, mut evaluator, width) = (Worker::new(space), Worker::new(reference), space.width());
     let rules = &space.case.rules;
     let queries = [

@@ -132,6 +132,7 @@ pub fn on_each_engine(
     [Engine::Eval].into_iter().chain(native.into_iter().flatten()).try_for_each(|engine| {
         let thresholds = Thresholds {
             compile_after: 1 << rng.u32(0..16),
+            share_after: 1 << rng.u32(0..16),
             eagerness: pick(rng, [1, 50, u64::MAX]),
             small_box: pick(rng, [0, 0, 64, 1 << 26]),
             unrolled_moves: pick(rng, [0, 3, 256, 256]),

@@ -17,3 +17,5 @@ mod proofs;
 #[cfg(feature = "native")]
 mod rankings;
 mod reach;
+#[cfg(feature = "native")]
+mod shared;

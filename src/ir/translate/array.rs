@@ -2,12 +2,14 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::FxHashMap;
 
 use super::packed::View;
 use super::{Stop, Translator, Try};
+use crate::ir::outline::Outline;
 use crate::ir::{Id, Interval};
 use crate::value::Value;
 
@@ -20,6 +22,8 @@ pub enum Sym {
     Table(Rc<Rows>, Id),
     /// A part of a state variable, where it lies packed.
     View(View),
+    /// An array that differs from case to case, and the parameter at which it begins.
+    Parameter(Arc<Outline>, Id),
 }
 
 /// Constants of one type, at least one, and the tables made of them.
@@ -54,6 +58,7 @@ impl Sym {
             (Self::List(a, one), Self::List(b, other)) => Rc::ptr_eq(a, b) && one == other,
             (Self::Table(a, one), Self::Table(b, other)) => Rc::ptr_eq(a, b) && one == other,
             (Self::View(a), Self::View(b)) => a == b,
+            (Self::Parameter(_, a), Self::Parameter(_, b)) => a == b,
             _ => false,
         }
     }
@@ -77,7 +82,7 @@ impl Translator<'_> {
         match sym {
             Sym::Int(id) => self.graph.known(*id).map(Value::Int),
             Sym::Table(rows, at) => rows.values.get(self.graph.known(*at)? as usize).cloned(),
-            Sym::List(..) | Sym::View(_) => None,
+            Sym::List(..) | Sym::View(_) | Sym::Parameter(..) => None,
         }
     }
 
@@ -122,6 +127,7 @@ impl Translator<'_> {
             Sym::Table(rows, _) if rows.values.len() == 1 => self.number(rows.values[0].items().len()),
             Sym::Table(rows, at) => self.measure(rows, *at, |row| row.items().len() as i64),
             Sym::View(view) => self.number(self.view_len(view)),
+            Sym::Parameter(outline, first) => self.parameter_len(outline, *first),
         }
     }
 
@@ -140,6 +146,7 @@ impl Translator<'_> {
         match array {
             Sym::Int(_) => Err(Stop::GiveUp),
             Sym::View(view) => Ok(self.view_item(view, index)),
+            Sym::Parameter(outline, first) => Ok(self.parameter_item(outline, *first, index)),
             Sym::Table(rows, at) => Ok(self.table_item(rows, *at, index)),
             Sym::List(items, _) => match self.known_items(items, index) {
                 Some(rows) => {

@@ -27,11 +27,8 @@ impl Translator<'_> {
             Kind::Literal(value) => self.constant(value),
             Kind::Local(slot) => self.locals[*slot].value.clone(),
             Kind::State(index) => self.state[*index].clone(),
-            Kind::Input(index) => self.constant(&case.inputs[*index]),
-            Kind::Constant(index) => {
-                let value = Self::evaluated(self.machine.constant(*index))?;
-                self.constant(value)
-            }
+            Kind::Input(index) => self.input(*index, expr.span)?,
+            Kind::Constant(index) => self.definition(*index, expr.span)?,
             Kind::Fact(_) => return Err(self.gap(expr.span)),
             Kind::Call(function, arguments) => {
                 let (body, arguments) = (&case.rules.functions[*function], self.values(arguments)?);

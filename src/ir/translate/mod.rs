@@ -9,6 +9,7 @@
 //! | the language is run | [`moves`], [`statement`], [`expression`], [`builtin`] |
 //! | arrays of unknown items work | [`array`], [`sequence`], [`order`] |
 //! | a packed state is read and written | [`packed`], [`successor`], [`distinct`] |
+//! | one translation serves many cases | [`parameters`] |
 //! | the rules are laid out for reasoning | [`cells`], [`model`] |
 
 mod array;
@@ -21,6 +22,7 @@ mod model;
 mod moves;
 mod order;
 mod packed;
+mod parameters;
 mod sequence;
 mod statement;
 mod successor;
@@ -38,6 +40,8 @@ use crate::typing::rules::Body;
 use array::{Rows, Sym};
 pub use cells::{Cellwise, cellwise};
 pub use model::{Coordinate, Model, model};
+use parameters::Parameters;
+pub use parameters::translate_family;
 
 /// How far a translation may go.
 #[derive(Clone, Copy)]
@@ -123,6 +127,8 @@ struct Sought {
 struct Translator<'a> {
     instance: &'a Instance<'a>,
     machine: Machine<'a>,
+    /// `None` if the code is for this one case.
+    parameters: Option<Parameters<'a>>,
     effort: Effort,
     graph: Graph,
     steps: Vec<Instruction>,
@@ -148,21 +154,7 @@ struct Translator<'a> {
 }
 
 pub fn translate(instance: &Instance, function: Function, effort: Effort) -> Run<Translated> {
-    let (rules, mut translator) = (&instance.case.rules, Translator::new(instance, effort));
-    if function == Function::Tally {
-        translator.output = Output::Tally;
-    }
-    let translated = translator.block(|translator| match function {
-        Function::Moves | Function::Tally => translator.moves(),
-        Function::Form => translator.standard_form(),
-        Function::Goal => translator.answer(&rules.goal),
-        Function::Estimate => translator.answer(&rules.estimate),
-        Function::Guide => translator.answer(&rules.guide),
-        Function::Filter => translator.answer(&rules.filter),
-    });
-    let Translator { graph, gaps, heaviest, .. } = translator;
-    let program = finished(translated)?.map(|steps| Program { graph, steps, gaps });
-    Ok(Translated { program, heaviest: heaviest.map(|part| part.span) })
+    Translator::new(instance, effort).function(function)
 }
 
 fn finished<T>(result: Try<T>) -> Run<Option<T>> {
@@ -174,9 +166,18 @@ fn finished<T>(result: Try<T>) -> Run<Option<T>> {
 
 impl<'a> Translator<'a> {
     fn new(instance: &'a Instance<'a>, effort: Effort) -> Self {
+        Self::with_parameters(instance, effort, None)
+    }
+
+    fn with_parameters(
+        instance: &'a Instance<'a>,
+        effort: Effort,
+        parameters: Option<Parameters<'a>>,
+    ) -> Self {
         let mut translator = Self {
             instance,
             machine: instance.machine(),
+            parameters,
             effort,
             graph: Graph::default(),
             steps: Vec::new(),
@@ -195,9 +196,28 @@ impl<'a> Translator<'a> {
             heaviest: None,
             next_poll: POLL_EVERY,
         };
+        translator.repack_state();
         translator.state =
             (0..instance.layout.fields.len()).map(|variable| translator.variable(variable)).collect();
         translator
+    }
+
+    fn function(&mut self, function: Function) -> Run<Translated> {
+        let rules = &self.instance.case.rules;
+        if function == Function::Tally {
+            self.output = Output::Tally;
+        }
+        let translated = self.block(|translator| match function {
+            Function::Moves | Function::Tally => translator.moves(),
+            Function::Form => translator.standard_form(),
+            Function::Goal => translator.answer(&rules.goal),
+            Function::Estimate => translator.answer(&rules.estimate),
+            Function::Guide => translator.answer(&rules.guide),
+            Function::Filter => translator.answer(&rules.filter),
+        });
+        let (graph, gaps) = (std::mem::take(&mut self.graph), std::mem::take(&mut self.gaps));
+        let program = finished(translated)?.map(|steps| Program { graph, steps, gaps });
+        Ok(Translated { program, heaviest: self.heaviest.map(|part| part.span) })
     }
 
     fn answer(&mut self, body: &Option<Body>) -> Try<()> {

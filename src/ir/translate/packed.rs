@@ -124,7 +124,7 @@ impl<'a> Translator<'a> {
 
     pub fn code(&mut self, variable: usize, cell: Id) -> Id {
         let (field, (word, shift)) = (self.field(variable), self.place(variable, cell));
-        let word = self.graph.word(word);
+        let word = self.word(word);
         let shifted = self.graph.binary(Binary::ShrUnsigned, word, shift);
         let code = self.graph.bits(shifted, 0, field.width);
         let parts = match self.graph.known(cell) {
@@ -157,7 +157,9 @@ impl<'a> Translator<'a> {
         let field = self.field(variable);
         let Some(letters) = &field.alphabet else {
             let is_valid = match self.instance.case.domains[variable].parts[part] {
-                Values::Between(low, high) => self.graph.within(value, Interval::new(low, high)),
+                Values::Between(low, high) => {
+                    self.is_in_bounds(variable, part, Interval::new(low, high), value)
+                }
                 _ => Id::FALSE,
             };
             return (self.graph.offset(value, field.base.wrapping_neg()), is_valid);
@@ -190,7 +192,7 @@ impl<'a> Translator<'a> {
             let (cells, (word, shift)) = (field.per_word().min(field.len - start), field.place(start));
             let ones = (0..cells as u32).fold(0, |ones, slot| ones | 1 << (slot * field.width));
             let word = self.number(word);
-            let word = self.graph.word(word);
+            let word = self.word(word);
             // A cell that matches becomes zero, and the first such is the first to borrow.
             let (word, pattern) = (self.graph.bits(word, shift, u64::BITS), self.graph.scale(code, ones));
             let differences = self.graph.binary(Binary::Xor, word, pattern);

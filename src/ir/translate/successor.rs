@@ -46,9 +46,10 @@ impl Translator<'_> {
 
     fn changed_word(&mut self, index: usize, Change { flips, mut terms }: Change) -> Id {
         let index = self.number(index);
-        let word = self.graph.word(index);
+        let word = self.word(index);
         terms.push((self.graph.with_constant(Binary::Xor, word, flips), 1));
-        self.graph.sum(terms, 0)
+        let changed = self.graph.sum(terms, 0);
+        self.own_word(changed)
     }
 
     /// Adds what has happened to a variable to `changes`, and gives the condition that it is within its bounds.

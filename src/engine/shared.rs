@@ -1,0 +1,132 @@
+//! Native code that the cases of a run share.
+//!
+//! No small case earns a compilation, but many together do. So a case that has used the evaluator ends by adding
+//! itself and that work to its [`Family`], and a function is compiled for the family by the rule of
+//! [`compiled`](super::compiled). Later cases run that code from their first state, with their own parameters. One
+//! that does not agree with it stays on the evaluator, widens the family, and so pays toward new code.
+
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::compiled::Translation;
+use super::{Function, Space};
+use crate::diagnostic::counted;
+use crate::ir::{self, Family, Kinship, Signature};
+use crate::limits::{Run, lock};
+use crate::native::Kernel;
+
+/// Cases of any further kinship share nothing, so that what is kept of past cases stays small.
+const MAX_FAMILIES: usize = 256;
+/// The operations of shared code that take about as long as one step of the evaluator.
+const OPERATIONS_PER_STEP: usize = 128;
+
+/// The families of a run.
+#[derive(Default)]
+pub struct Families(Mutex<FxHashMap<Kinship, Arc<Mutex<Fund>>>>);
+
+/// A family, with the work that its cases have paid in and the code that has been bought with it.
+pub(super) struct Fund {
+    family: Family,
+    accounts: [Account; Function::COUNT],
+}
+
+/// The part of a fund that is for one function.
+#[derive(Default)]
+struct Account {
+    /// The evaluator's steps since the code was last compiled.
+    spent: u64,
+    /// The steps at which compiling is next thought of.
+    due: u64,
+    /// The family's widenings when it was last compiled. Without more, it would come out the same.
+    widenings: u64,
+    code: Option<Arc<Code>>,
+}
+
+struct Code {
+    kernel: Kernel,
+    signature: Signature,
+    steps_per_state: u64,
+}
+
+/// Shared code with the parameters of one case.
+pub(super) struct Loan {
+    pub kernel: Kernel,
+    /// What its work on a state counts for, toward code of the case's own.
+    pub steps_per_state: u64,
+}
+
+impl Space<'_> {
+    fn fund(&self) -> Option<&Mutex<Fund>> {
+        let find = || {
+            let (kinship, mut funds) = (Kinship::of(self), lock(&self.settings.families.0));
+            if funds.len() == MAX_FAMILIES {
+                return funds.get(&kinship).cloned();
+            }
+            let new = || Fund { family: Family::like(self), accounts: Default::default() };
+            Some(funds.entry(kinship).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
+        };
+        self.fund.get_or_init(find).as_deref()
+    }
+
+    /// The family's code for a function, if it has earned any and this case agrees with it.
+    pub(super) fn borrow(&self, function: Function) -> Run<Option<Loan>> {
+        let Some(fund) = self.fund() else { return Ok(None) };
+        let code = {
+            let Fund { family, accounts } = &mut *lock(fund);
+            let account = &mut accounts[function.number()];
+            let due = account.due.max(self.settings.thresholds.share_after);
+            if account.spent >= due && account.widenings < family.widenings {
+                self.compile_for(family, function, account)?;
+            }
+            account.code.clone()
+        };
+        Ok(code.and_then(|code| {
+            let kernel = code.kernel.with_parameters(code.signature.parameters(self)?);
+            Some(Loan { kernel, steps_per_state: code.steps_per_state })
+        }))
+    }
+
+    fn compile_for(&self, family: &Family, function: Function, account: &mut Account) -> Run<()> {
+        // Unless the outcome says otherwise, it is not tried again.
+        account.due = u64::MAX;
+        let effort = self.effort_earned(account.spent);
+        let Some((translated, signature)) =
+            ir::translate_family(family, self.limits(), function.source(), effort)?
+        else {
+            return Ok(());
+        };
+        let mut program = match self.appraise(translated, account.spent) {
+            Translation::Ready(program) => program,
+            Translation::Postponed { until } => {
+                account.due = until;
+                return Ok(());
+            }
+            Translation::TooLarge { .. } => return Ok(()),
+        };
+        let yields = self.yields(function);
+        if let Ok(kernel) = Kernel::compile(&program, self.width(), yields, None, self.limits())? {
+            let size = program.size();
+            self.log(|| {
+                let (name, size) = (function.name(), counted(size, "operation"));
+                format!("engine: native for {name} ({size}) of all cases like this, as they have added up")
+            });
+            let code = Code { kernel, signature, steps_per_state: 1 + (size / OPERATIONS_PER_STEP) as u64 };
+            *account = Account { spent: 0, due: 0, widenings: family.widenings, code: Some(Arc::new(code)) };
+        }
+        Ok(())
+    }
+}
+
+/// A case pays in only as it ends. By then it has computed the constants that it needs, and a case that is alone
+/// never makes code for others.
+impl Drop for Space<'_> {
+    fn drop(&mut self) {
+        let steps = self.slots.each_ref().map(|slot| slot.evaluated());
+        if let Some(Some(fund)) = self.fund.get().filter(|_| steps.iter().any(|&steps| steps > 0)) {
+            let mut fund = lock(fund);
+            fund.family.add(&self.instance);
+            fund.accounts.iter_mut().zip(steps).for_each(|(account, steps)| account.spent += steps);
+        }
+    }
+}
