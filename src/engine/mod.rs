@@ -122,7 +122,7 @@ pub struct Space<'a> {
     pub shares_cores: bool,
     profile: Profile,
     slots: [Slot; Function::COUNT],
-    /// Each holds `None` once it is known that there will be none.
+    /// Each of these three holds `None` once it is known that there will be none.
     fund: OnceLock<Option<Arc<Mutex<Fund>>>>,
     index: OnceLock<Option<Ranking<Reachable>>>,
     sweep: OnceLock<Option<Kernel>>,
