@@ -18,8 +18,13 @@ type Visit<'v, 'a> = dyn FnMut(&mut Machine<'a>, Attempt) -> Run<()> + 'v;
 impl<'a> Machine<'a> {
     /// Tries every move on the machine's state, in order.
     pub fn each_move(&mut self, visit: &mut Visit<'_, 'a>) -> Run<()> {
+        self.each_move_of(&self.case.rules.moves, visit)
+    }
+
+    /// The same for some of the `[[move]]`s.
+    pub fn each_move_of(&mut self, rules: &[Move], visit: &mut Visit<'_, 'a>) -> Run<()> {
         let mut spare = State::new();
-        self.case.rules.moves.iter().try_for_each(|rule| self.each_combination(rule, &mut spare, visit))
+        rules.iter().try_for_each(|rule| self.each_combination(rule, &mut spare, visit))
     }
 
     /// Puts the machine in the state that the variables' `start` values make.
