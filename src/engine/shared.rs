@@ -81,10 +81,9 @@ impl Space<'_> {
             }
             account.code.clone()
         };
-        Ok(code.and_then(|code| {
-            let kernel = code.kernel.with_parameters(code.signature.parameters(self)?);
-            Some(Loan { kernel, steps_per_state: code.steps_per_state })
-        }))
+        let Some(code) = code else { return Ok(None) };
+        let kernel = code.signature.parameters(self).map(|words| code.kernel.with_parameters(words));
+        Ok(kernel.map(|kernel| Loan { kernel, steps_per_state: code.steps_per_state }))
     }
 
     fn compile_for(&self, family: &Family, function: Function, account: &mut Account) -> Run<()> {
