@@ -2,8 +2,9 @@
 
 use super::{Asymmetry, Instance};
 use crate::diagnostic::{Diagnostic, counted};
+use crate::eval::Machine;
 use crate::limits::{Halt, Limits, Run};
-use crate::typing::rules::Objective;
+use crate::typing::rules::{Move, Objective};
 use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
@@ -12,7 +13,7 @@ const SHOWN_MOVES: usize = 20;
 const COMPARED_STATES: usize = 100_000;
 
 /// An available move, made.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// Which `[[move]]` it comes from.
     pub rule: usize,
@@ -57,17 +58,41 @@ impl Walk {
 impl Instance<'_> {
     /// The moves available in a state, in order.
     pub fn steps_from(&self, state: &[u64]) -> Run<Vec<Step>> {
-        self.some_steps_from(state, |_| true)
+        let mut steps = Vec::new();
+        self.each_step(
+            &mut self.machine(),
+            &self.case.rules.moves,
+            state,
+            |_| true,
+            |step| steps.push(step),
+        )?;
+        Ok(steps)
     }
 
     /// One of the moves available in a state, by its place among them.
     pub fn step(&self, state: &[u64], choice: u32) -> Run<Step> {
-        self.some_steps_from(state, |ordinal| ordinal == choice)?.pop().ok_or_else(|| self.inconsistent())
+        self.step_among(&mut self.machine(), &self.case.rules.moves, state, choice)
     }
 
-    fn some_steps_from(&self, state: &[u64], wanted: impl Fn(u32) -> bool) -> Run<Vec<Step>> {
-        let (mut steps, mut ordinal) = (Vec::new(), 0);
-        let tried = self.machine_at(state).each_move(&mut |machine, attempt| {
+    /// The same, by its place among the moves of some of the `[[move]]`s.
+    pub fn step_among(&self, machine: &mut Machine, rules: &[Move], state: &[u64], choice: u32) -> Run<Step> {
+        let mut chosen = None;
+        self.each_step(machine, rules, state, |ordinal| ordinal == choice, |step| chosen = Some(step))?;
+        chosen.ok_or_else(|| self.inconsistent())
+    }
+
+    /// Makes the available moves whose places are wanted.
+    fn each_step(
+        &self,
+        machine: &mut Machine,
+        rules: &[Move],
+        state: &[u64],
+        wanted: impl Fn(u32) -> bool,
+        mut visit: impl FnMut(Step),
+    ) -> Run<()> {
+        let mut ordinal = 0;
+        machine.state = self.layout.unpack(state);
+        let tried = machine.each_move_of(rules, &mut |machine, attempt| {
             let Ok(after) = attempt.outcome else { return Ok(()) };
             if wanted(ordinal) {
                 let (name, cost) = (machine.name(attempt.rule)?, machine.cost(attempt.rule)?);
@@ -75,12 +100,12 @@ impl Instance<'_> {
                 let after = self.layout.pack(after);
                 // Standing still is no cycle, so it must not be a way to earn.
                 let is_idle = self.case.rules.objective == Objective::MaxSum && after == state;
-                steps.push(Step { rule, name, cost: if is_idle { cost.min(0) } else { cost }, state: after });
+                visit(Step { rule, name, cost: if is_idle { cost.min(0) } else { cost }, state: after });
             }
             ordinal += 1;
             Ok(())
         });
-        tried.map(|()| steps).map_err(|halt| halt.explain(|error| self.in_state(error, state)))
+        tried.map_err(|halt| halt.explain(|error| self.in_state(error, state)))
     }
 
     /// The moves that are not available in a state, by the names that they would have had, and why not.

@@ -1,14 +1,14 @@
 //! Both engines, with any threads and thresholds, do exactly what a plain queue on the evaluator does.
 
 use fastrand::Rng;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, same, told};
 use super::plain::Plain;
 use crate::engine::{Engine, Query, Space, Worker};
 use crate::limits::Halt;
-use crate::search::{Decision, Expand, Failure, Found, Successors, System, bfs};
+use crate::search::{Decision, Expand, Failure, Found, Path, Successors, System, bfs};
 
 const MAX_STATES: u64 = 400;
 
@@ -55,7 +55,7 @@ fn engines_agree_with_a_plain_queue() {
 pub fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
     let case = space.case;
     let enumeration = || told(case, plain.enumerate());
-    let mut searches: [&dyn Fn() -> Check; 4] = [
+    let mut searches: [&dyn Fn() -> Check; 5] = [
         &|| same("the census", told(case, bfs::census(space)), enumeration().map(|(census, _)| census)),
         &|| same("the states", told(case, bfs::enumerate(space, None)), enumeration()),
         &|| {
@@ -69,9 +69,20 @@ pub fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
             };
             same("the first layers", told(case, bfs::enumerate(space, Some(depth))), Ok(plain.up_to(depth)))
         },
+        &|| plain.sound().rev().take(8).try_for_each(|reached| compare_replay(space, &reached.path)),
     ];
     rng.shuffle(&mut searches);
     searches.iter().try_for_each(|search| search())
+}
+
+/// Compares each move of a replay with the one at its place among all that the evaluator can make.
+fn compare_replay(space: &Space, path: &Path) -> Check {
+    let walk = told(space.case, space.replay(path))?;
+    for (state, step, &choice) in izip!(walk.states(), &walk.steps, &path.0[1..]) {
+        let steps = told(space.case, space.steps_from(state))?;
+        same("a move of a replay", step, &steps[choice as usize])?;
+    }
+    Ok(())
 }
 
 /// Compares the successors and the answers of every state, in batches that go on after each failure.

@@ -7,7 +7,10 @@ use super::ledger::{GoalTest, Ledger};
 use super::{Pace, Plan, wide, width};
 use crate::limits::Run;
 use crate::search::visited::{Candidates, Visited};
-use crate::search::{Expand, Failure, Resources, Successors, Sweep, System};
+use crate::search::{Expand, Failure, Resources, Successors, Sweep, System, hash};
+
+/// The states that a search begins with room for, as it costs more to grow a small hash set than to fill it.
+const FIRST_ROOM: usize = 40;
 
 /// The work on one batch, in buffers that serve the next.
 struct Batch<'s, S: System + 's> {
@@ -19,6 +22,8 @@ struct Batch<'s, S: System + 's> {
     candidates: Candidates,
     /// How many more states are to be expanded while the queue is short, before the worker is asked to sweep.
     until_sweep: usize,
+    /// Whether so few states have been found that they are all in the cache.
+    is_small: bool,
 }
 
 /// Searches until the ledger has an event or the queue is empty.
@@ -28,16 +33,17 @@ pub fn search<const W: usize>(system: &impl System, plan: &Plan, ledger: &mut Le
         system,
         worker: system.worker(),
         successors: Successors::new(system),
-        places: Vec::new(),
+        places: Vec::with_capacity(FIRST_ROOM),
         candidates: Candidates::default(),
         until_sweep: thresholds.sweep_after,
+        is_small: thresholds.prove_after > 0,
     };
     let width = width::<W>(&batch.successors);
     let mut visited = Visited::new(width);
     let mut pace = Pace::new(thresholds);
     let mut goal_test = GoalTest::new(system, plan);
     // The words before `head` have been expanded, and are dropped now and then.
-    let (mut queue, mut head) = (Vec::new(), 0);
+    let (mut queue, mut head) = (Vec::with_capacity(FIRST_ROOM * width), 0);
 
     let mut failure = batch.successors.start(system, &mut batch.worker).err();
     batch.admit::<W>(0, &mut visited, &mut ledger.room, &mut queue)?;
@@ -63,7 +69,8 @@ pub fn search<const W: usize>(system: &impl System, plan: &Plan, ledger: &mut Le
             return Ok(());
         }
         // A small search does not go far past its goal.
-        let most = pace.states.min(ledger.next as usize / 8 + 1);
+        let most = pace.states.min(ledger.next as usize / 8 + 8);
+        batch.is_small = ledger.found < thresholds.prove_after;
         failure = batch.expand::<W>(most, &mut visited, &mut ledger.room, &mut queue, head)?;
         head += batch.successors.parents() * width;
         batch.until_sweep = batch.until_sweep.saturating_sub(batch.successors.parents());
@@ -115,10 +122,22 @@ impl<S: System> Batch<'_, S> {
     ) -> Run<()> {
         let (width, count) = (width::<W>(&self.successors), self.successors.len() - first);
         if count >= *room {
-            *room = visited.reserve(count + 1, self.system, &mut self.worker)?;
+            let more = if self.is_small && *room == 0 { count + FIRST_ROOM } else { count + 1 };
+            *room = visited.reserve(more, self.system, &mut self.worker)?;
         }
         let states = &self.successors.states()[first * width..];
         let keys = &self.successors.keys()[first * width..];
+        if let (Visited::Hashed(set), true) = (&*visited, self.is_small) {
+            // There is nothing to prefetch, so one pass does.
+            for (place, key) in keys.chunks_exact(width).enumerate() {
+                if set.insert(key, hash(key)) {
+                    queue.extend_from_slice(&states[place * width..][..width]);
+                    self.places.push((first + place) as u32);
+                    *room -= 1;
+                }
+            }
+            return Ok(());
+        }
         visited.sift(&mut self.worker, keys, width, &mut self.candidates)?;
         visited.admit(states, keys, width, &mut self.candidates, room, queue);
         self.places.extend(self.candidates.places().iter().map(|&place| first as u32 + place));
