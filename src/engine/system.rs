@@ -73,9 +73,11 @@ impl System for Space<'_> {
 
 pub(super) fn profile(instance: &Instance) -> Profile {
     let rules = &instance.case.rules;
+    let unit_cost = instance.unit_cost();
     Profile {
         objective: rules.objective.into(),
-        has_costs: rules.has_costs(),
+        has_costs: unit_cost.is_none(),
+        unit_cost: unit_cost.unwrap_or(1),
         has_goal: rules.goal.is_some(),
         has_estimate: rules.estimate.is_some(),
         is_symmetric: instance.is_symmetric(),

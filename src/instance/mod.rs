@@ -3,6 +3,7 @@
 //! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
 
 mod check;
+mod costs;
 mod symmetry;
 #[cfg(test)]
 mod testing;

@@ -51,6 +51,7 @@ impl Network {
         let (has_costs, is_symmetric) = (rng.u8(..4) > 0, rng.u8(..4) == 0);
         let is_acyclic = rng.u8(..10) < if objective == MaxSum { 7 } else { 2 };
         let costs = pick(rng, [0, 1, if objective == MinSum { 0 } else { -3 }])..=pick(rng, [1, 2, 9]);
+        let costs = if rng.u8(..6) == 0 { 3..=3 } else { costs };
         let scale = pick(rng, [1, 1, 1, 1 << 54]);
         let edges = (1..=rng.usize(nodes..=13)).map(|number| {
             // The first edges lead to each node in turn, so that most nodes are reached, some from far away.

@@ -16,6 +16,7 @@ use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::best_first::BestFirst;
+use crate::search::cheapest::Cheapest;
 use crate::search::{Decision, Found, deepening};
 use crate::solve::{Patience, Rated, Solver};
 use crate::typing::rules::Objective;
@@ -155,14 +156,13 @@ fn searches_for_the_least_total_find_the_first_best_solution_in_move_order() {
             };
             same(&format!("the solution of {search}"), solution.as_ref(), truth.best.first())
         };
-        let best_first = |uses_estimate| {
-            BestFirst::new(space, uses_estimate)?
-                .in_move_order()
-                .solve(&mut |_| Ok(Decision::GoOnUntil(u64::MAX)))
-        };
+        let mut never = |_| Ok(Decision::GoOnUntil(u64::MAX));
         is_first("IDA*", deepening::solve(space))?;
-        is_first("Dijkstra's search", best_first(false))?;
-        match best_first(true) {
+        if network.edges.iter().all(|edge| edge.cost > 0) {
+            let found = Cheapest::new(space).and_then(|search| search.in_move_order().solve(&mut never));
+            is_first("Dijkstra's search", found)?;
+        }
+        match BestFirst::new(space).and_then(|search| search.solve(&mut never)) {
             Err(halt) if halt.is(Limit::Memory) => {}
             found => is_first("A*", found)?,
         }

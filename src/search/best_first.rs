@@ -1,7 +1,7 @@
-//! Dijkstra's search, and A* when it is given an estimate.
+//! A*, for the least total cost under an estimate.
 //!
-//! It serves the three objectives that have a [`Score`]. States of equal priority are expanded in batches.
-//! Which of the best solutions that finds is an accident of the frontier, so A* goes on to [settle the ties](ties).
+//! States of equal priority are expanded in batches, and one is expanded again if a cheaper path to it turns up. Which
+//! of the best solutions that finds is an accident of the frontier, so it goes on to [settle the ties](ties).
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -11,7 +11,7 @@ use super::table::NONE;
 use super::ties::{self, Solved};
 use super::tree::{Improved, Tree};
 use super::{
-    Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, Successors, System, answers,
+    Checkpoint, Expand, Failure, Found, Objective, Path, Resources, Successors, System, answers,
     total_overflows,
 };
 use crate::limits::{Halt, Limit, Progress, Run};
@@ -28,11 +28,8 @@ struct Bucket {
 
 pub struct BestFirst<'a, S: System + 'a> {
     system: &'a S,
-    profile: Profile,
     resources: Resources<'a>,
     worker: S::Worker<'a>,
-    uses_estimate: bool,
-    settles_ties: bool,
     tree: Tree<'a, S>,
     frontier: BTreeMap<Bucket, VecDeque<u32>>,
     /// The batch taken from the frontier: the numbers, the states and their priority.
@@ -44,20 +41,15 @@ pub struct BestFirst<'a, S: System + 'a> {
 }
 
 impl<'a, S: System> BestFirst<'a, S> {
-    pub fn new(system: &'a S, uses_estimate: bool) -> Run<Self> {
-        let (profile, resources) = (system.profile(), system.resources());
-        debug_assert_ne!(profile.objective, Objective::MaxSum);
-        let uses_estimate = uses_estimate && profile.has_estimate;
-        let name = if uses_estimate { "A*" } else { "cheapest first" };
-        resources.log(|| format!("search: {name}; visited set: a hash table of whole states"));
+    pub fn new(system: &'a S) -> Run<Self> {
+        let resources = system.resources();
+        debug_assert_eq!(system.profile().objective, Objective::MinSum);
+        resources.log(|| "search: A*; visited set: a hash table of whole states".into());
         let mut search = Self {
             system,
-            profile,
             resources,
             worker: system.worker(),
-            uses_estimate,
-            settles_ties: uses_estimate,
-            tree: Tree::new(system, profile.objective),
+            tree: Tree::new(system, Objective::MinSum),
             frontier: BTreeMap::new(),
             taken: vec![NONE],
             states: Vec::new(),
@@ -70,12 +62,6 @@ impl<'a, S: System> BestFirst<'a, S> {
             .map_err(|failure| system.blame(failure.halt, &Path(failure.successor.into_iter().collect())))?;
         search.relax()?;
         Ok(search)
-    }
-
-    /// Makes it find the first best solution in move order, as A* always does. It is for "min-sum".
-    pub fn in_move_order(self) -> Self {
-        debug_assert_eq!(self.profile.objective, Objective::MinSum);
-        Self { settles_ties: true, ..self }
     }
 
     pub fn solve(mut self, checkpoint: Checkpoint) -> Run<Found> {
@@ -92,40 +78,12 @@ impl<'a, S: System> BestFirst<'a, S> {
             if schedule.calls_off(self.progress()).map_err(|halt| halt.after(self.progress()))? {
                 return Ok(Found::CalledOff);
             }
-            if self.uses_estimate && self.tree.len() > thresholds.best_first_states {
+            if self.tree.len() > thresholds.best_first_states {
                 return Err(Limit::Memory.into());
             }
             self.expand()?;
         }
         Ok(Found::Nothing { states: Some(self.tree.len() as u64) })
-    }
-
-    /// A cost that no solution betters, from a search of about so many states. There is none to give while a
-    /// solution of no moves is possible.
-    pub fn bound(mut self, states: u64) -> Run<Option<i64>> {
-        let states = states.min(self.resources.limits.max_states.map_or(u64::MAX, |most| most / 2));
-        while self.take()? {
-            let tested =
-                answers(self.taken.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
-            if self.tree.len() as u64 > states || self.answers.iter().any(|&answer| answer != 0) {
-                break;
-            }
-            tested.map_err(|failure| self.blame(self.taken[failure.at], failure))?;
-            self.expand()?;
-        }
-        Ok((self.priority > 0).then(|| self.profile.objective.cost_of(self.priority)))
-    }
-
-    /// The worst of the best costs of all states.
-    pub fn farthest(mut self) -> Run<i64> {
-        let mut worst = 0;
-        while self.take()? {
-            if self.taken.iter().any(|&number| !self.tree.is_start(number)) {
-                worst = self.profile.objective.cost_of(self.priority);
-            }
-            self.expand()?;
-        }
-        Ok(worst)
     }
 
     /// The start states, and then every state that a path no worse than `bound` might pass through.
@@ -147,19 +105,15 @@ impl<'a, S: System> BestFirst<'a, S> {
     }
 
     fn conclude(self, goal: u32, schedule: &mut Schedule) -> Run<Found> {
-        let Self { system, uses_estimate, settles_ties, tree, frontier, .. } = self;
+        let Self { system, tree, frontier, .. } = self;
         let path = tree.path_to(goal)?;
-        if !settles_ties {
-            return Ok(Found::Goal(path));
-        }
         drop(frontier);
         let cost = tree.score(goal);
-        ties::settle(system, Solved { path, cost, known: tree.into_costs(), uses_estimate }, schedule)
+        ties::settle(system, Solved { path, cost, known: tree.into_costs() }, schedule)
     }
 
     fn progress(&self) -> Progress {
-        let depth = if self.priority == 0 { 0 } else { self.profile.objective.cost_of(self.priority) };
-        Progress { depth, states: self.tree.len() as u64 }
+        Progress { depth: Objective::MinSum.cost_of(self.priority), states: self.tree.len() as u64 }
     }
 
     /// Takes the next batch from the frontier, unless that is empty. The batch may turn out empty.
@@ -178,7 +132,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         self.priority = priority;
 
         let overflows = |&number: &u32| self.tree.score(number) > i64::MAX as u64;
-        if self.profile.objective == Objective::MinSum && self.taken.iter().any(overflows) {
+        if self.taken.iter().any(overflows) {
             return Err(total_overflows().into());
         }
         self.resources.limits.report(self.progress()).map(|()| true)
@@ -196,13 +150,10 @@ impl<'a, S: System> BestFirst<'a, S> {
         let relaxed = self.tree.relax(&self.taken, &self.successors);
         let improved = relaxed.map_err(|limit| Halt::from(limit).after(progress))?;
 
-        self.answers.clear();
-        self.answers.resize(improved.len(), 0);
-        if self.uses_estimate {
-            self.tree.gather(improved.iter().map(|state| state.number), &mut self.states);
-            let estimated = self.worker.estimates(&self.states, &mut self.answers);
-            estimated.map_err(|failure| self.blame(improved[failure.at].number, failure))?;
-        }
+        self.tree.gather(improved.iter().map(|state| state.number), &mut self.states);
+        let estimated =
+            answers(improved.len(), &mut self.answers, |out| self.worker.estimates(&self.states, out));
+        estimated.map_err(|failure| self.blame(improved[failure.at].number, failure))?;
         for (&Improved { number, score }, &estimate) in improved.iter().zip(&self.answers) {
             let estimate = (estimate as i64).max(0) as u64;
             let bucket = Bucket { priority: score.saturating_add(estimate), estimate };

@@ -11,7 +11,7 @@ pub fn solve(system: &impl System) -> Run<Found> {
     resources.log(|| "search: IDA*, as A* would outgrow memory".into());
     let mut progress = Progress::default();
     loop {
-        let mut descent = Descent::new(system, system.profile().has_estimate, progress.depth as u64);
+        let mut descent = Descent::new(system, progress.depth as u64);
         let round = descent.search(|_, _| {
             progress.states += 1;
             if progress.states.is_multiple_of(1024) {

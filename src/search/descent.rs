@@ -36,7 +36,6 @@ struct Branch {
 pub struct Descent<'a, S: System + 'a> {
     system: &'a S,
     worker: S::Worker<'a>,
-    uses_estimate: bool,
     bound: Score,
     /// The least total that has passed the bound.
     higher: Option<Score>,
@@ -55,11 +54,10 @@ pub struct Descent<'a, S: System + 'a> {
 }
 
 impl<'a, S: System> Descent<'a, S> {
-    pub fn new(system: &'a S, uses_estimate: bool, bound: Score) -> Self {
+    pub fn new(system: &'a S, bound: Score) -> Self {
         Self {
             system,
             worker: system.worker(),
-            uses_estimate,
             bound,
             higher: None,
             path: Path::default(),
@@ -139,9 +137,6 @@ impl<'a, S: System> Descent<'a, S> {
     fn estimate(&mut self) -> Run<()> {
         let count = self.successors.len();
         self.estimates.clear();
-        if !self.uses_estimate {
-            self.estimates.resize(count, Some(0));
-        }
         while self.estimates.len() < count {
             let done = self.estimates.len();
             let states = &self.successors.states()[done * self.successors.width()..];

@@ -5,6 +5,8 @@
 mod ancestors;
 pub mod best_first;
 pub mod bfs;
+mod buckets;
+pub mod cheapest;
 mod checkpoint;
 pub mod deepening;
 mod descent;

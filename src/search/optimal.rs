@@ -4,13 +4,11 @@
 //! are exactly the paths of tight moves from a start to a best goal, so they can be counted and listed
 //! without being searched for one by one.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use indexmap::IndexSet;
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::buckets::Buckets;
 use super::graph::{NONE, StateGraph};
 use super::table::Table;
 use super::{Expand, Objective, Path, Successors, System, total_overflows};
@@ -48,10 +46,15 @@ impl<'g, S: System> Optimal<'g, S> {
         let (profile, limits) = (graph.system.profile(), graph.limits());
         let scores = match profile.objective {
             Objective::MaxSum => longest(graph)?,
+            _ if !graph.scores.is_empty() => {
+                limits.claim(graph.len() * size_of::<i128>())?;
+                graph.scores.iter().map(|&score| score.into()).collect()
+            }
             _ if profile.counts_moves() => {
                 let distances = graph.distances_from_start()?;
                 limits.claim(distances.len() * size_of::<i128>())?;
-                distances.iter().map(|&moves| if moves == NONE { UNREACHED } else { moves.into() }).collect()
+                let cost = |moves: u32| i128::from(moves) * i128::from(profile.unit_cost);
+                distances.iter().map(|&moves| if moves == NONE { UNREACHED } else { cost(moves) }).collect()
             }
             objective => cheapest(graph, objective)?,
         };
@@ -72,9 +75,12 @@ impl<'g, S: System> Optimal<'g, S> {
 
     fn find_states_on_solutions(&self) -> Run<Vec<bool>> {
         let graph = self.graph;
-        if graph.system.profile().counts_moves() {
+        let profile = graph.system.profile();
+        if profile.counts_moves() {
             let is_on = |(&score, &rest): (&i128, &u32)| {
-                score != UNREACHED && rest != NONE && score + i128::from(rest) == self.best
+                score != UNREACHED
+                    && rest != NONE
+                    && score + i128::from(rest) * i128::from(profile.unit_cost) == self.best
             };
             return Ok(self.scores.iter().zip(graph.distances_to_goal()?).map(is_on).collect());
         }
@@ -184,7 +190,7 @@ impl<'g, S: System> Optimal<'g, S> {
             worker.expand(queue.key(head as u32), count, &mut out)?;
             graph.limits().poll()?;
         }
-        Ok(queue.into_keys())
+        Ok(queue.keys().to_vec())
     }
 
     /// The first `limit` best solutions in move order. Where a cycle costs nothing, only those
@@ -247,19 +253,22 @@ impl<'g, S: System> Optimal<'g, S> {
 fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i128>> {
     let mut scores = graph.limits().filled(UNREACHED, graph.len())?;
     scores[..graph.starts as usize].fill(0);
-    let mut frontier: BinaryHeap<_> = (0..graph.starts).map(|start| Reverse((0, start))).collect();
-    while let Some(Reverse((score, source))) = frontier.pop() {
-        if i128::from(score) > scores[source as usize] {
-            continue;
-        }
-        if source % 1024 == 0 {
-            graph.limits().poll()?;
-        }
-        for (target, cost) in graph.edges.of(source) {
-            let further = objective.extend(score, cost);
-            if i128::from(further) < scores[target as usize] {
-                scores[target as usize] = further.into();
-                frontier.push(Reverse((further, target)));
+    let mut frontier = Buckets::default();
+    frontier.at(0).extend(0..graph.starts);
+    while let Some((score, sources)) = frontier.pop() {
+        for source in sources {
+            if i128::from(score) > scores[source as usize] {
+                continue;
+            }
+            if source % 1024 == 0 {
+                graph.limits().poll()?;
+            }
+            for (target, cost) in graph.edges.of(source) {
+                let further = objective.extend(score, cost);
+                if i128::from(further) < scores[target as usize] {
+                    scores[target as usize] = further.into();
+                    frontier.at(further).push(target);
+                }
             }
         }
     }

@@ -10,9 +10,10 @@ use crate::limits::{Limit, Limits, Run};
 pub struct Successors {
     width: usize,
     words: Vec<u64>,
-    /// Empty if no move has a cost.
+    /// Empty if every move has the `unit_cost`.
     costs: Vec<i64>,
     has_costs: bool,
+    unit_cost: i64,
     /// Empty unless the system is symmetric.
     forms: Vec<u64>,
     is_symmetric: bool,
@@ -88,7 +89,7 @@ impl Successors {
 
     #[inline]
     pub fn cost(&self, index: usize) -> i64 {
-        if self.has_costs { self.costs[index] } else { 1 }
+        if self.has_costs { self.costs[index] } else { self.unit_cost }
     }
 
     /// Whether a move leaves its parent just as it was. Such a move is no edge of a graph, no cycle and no part
@@ -120,6 +121,7 @@ impl Successors {
             words: Vec::new(),
             costs: Vec::new(),
             has_costs: profile.has_costs,
+            unit_cost: profile.unit_cost,
             forms: Vec::new(),
             is_symmetric: profile.is_symmetric,
             capacity: 0,

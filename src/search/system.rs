@@ -118,8 +118,9 @@ pub struct Profile {
     /// The words in a state.
     pub width: usize,
     pub objective: Objective,
-    /// If not, every move costs 1.
+    /// If not, every move has the `unit_cost`, which is above 0.
     pub has_costs: bool,
+    pub unit_cost: i64,
     pub has_goal: bool,
     pub has_estimate: bool,
     /// Whether a state's form may differ from it.
@@ -133,6 +134,7 @@ impl Profile {
             width,
             objective: Objective::MinSum,
             has_costs: false,
+            unit_cost: 1,
             has_goal: true,
             has_estimate: false,
             is_symmetric: false,

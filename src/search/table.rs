@@ -7,6 +7,9 @@ use crate::limits::{Limit, Limits};
 /// No state's number.
 pub const NONE: u32 = u32::MAX;
 
+/// How many keys have their memory asked for at once. Many more would push each other out of the cache.
+const PREFETCHED: usize = 512;
+
 pub struct Table {
     width: usize,
     keys: Vec<u64>,
@@ -31,23 +34,25 @@ impl Table {
     }
 
     /// Every key, in order of number.
-    pub fn into_keys(self) -> Vec<u64> {
-        self.keys
+    pub fn keys(&self) -> &[u64] {
+        &self.keys
     }
 
     /// Replaces `numbers` by those of `keys`, which are added if they are new.
     pub fn intern(&mut self, keys: &[u64], numbers: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
         self.reserve(keys.len() / self.width, limits)?;
-        self.prefetch(keys);
         numbers.clear();
-        for key in keys.chunks_exact(self.width) {
-            let hash = hash(key);
-            numbers.push(self.probe(key, hash).unwrap_or_else(|vacant| {
-                self.len += 1;
-                self.slots[vacant] = hash >> 32 << 32 | self.len as u64;
-                self.keys.extend_from_slice(key);
-                self.len as u32 - 1
-            }));
+        for keys in keys.chunks(PREFETCHED * self.width) {
+            self.prefetch(keys);
+            for key in keys.chunks_exact(self.width) {
+                let hash = hash(key);
+                numbers.push(self.probe(key, hash).unwrap_or_else(|vacant| {
+                    self.len += 1;
+                    self.slots[vacant] = hash >> 32 << 32 | self.len as u64;
+                    self.keys.extend_from_slice(key);
+                    self.len as u32 - 1
+                }));
+            }
         }
         Ok(())
     }
@@ -61,8 +66,11 @@ impl Table {
         self.probe(key, hash(key)).ok().map(|number| number as usize)
     }
 
-    /// Fills `numbers` with the number of each key, or [`NONE`]. Some room must have been reserved.
+    /// Fills `numbers` with the number of each key, or [`NONE`].
     pub fn find_all(&self, keys: &[u64], numbers: &mut [u32]) {
+        if self.len == 0 {
+            return numbers.fill(NONE);
+        }
         self.prefetch(keys);
         for (number, key) in numbers.iter_mut().zip(keys.chunks_exact(self.width)) {
             *number = self.probe(key, hash(key)).unwrap_or(NONE);

@@ -1,8 +1,8 @@
-//! Of all the best solutions, the first in move order, once a best-first search has found what they cost.
+//! Of all the best solutions, the first in move order, once A* has found what they cost.
 //!
 //! A [`Descent`] within that cost finds it. It skips a state that is known to have a cheaper path, and one that it has
 //! entered as cheaply before. Neither changes its answer, so it may forget either when memory is short. With both, and
-//! a consistent estimate or none, it enters no state twice.
+//! a consistent estimate, it enters no state twice.
 //!
 //! The case is solved already, so nothing here counts towards the limit on states, and no error is reported.
 
@@ -19,12 +19,11 @@ pub struct Costs {
     pub scores: Vec<Score>,
 }
 
-/// What a best-first search has found.
+/// What A* has found.
 pub struct Solved {
     pub path: Path,
     pub cost: Score,
     pub known: Costs,
-    pub uses_estimate: bool,
 }
 
 /// What one descent remembers.
@@ -40,7 +39,7 @@ struct Marks<'k> {
 }
 
 pub fn settle(system: &impl System, solved: Solved, schedule: &mut Schedule) -> Run<Found> {
-    let Solved { path, cost, mut known, uses_estimate } = solved;
+    let Solved { path, cost, mut known } = solved;
     let (resources, width) = (system.resources(), system.profile().width);
     let searched = known.len() as u64;
     let progress = |others| Progress { depth: cost as i64, states: searched + others };
@@ -48,7 +47,7 @@ pub fn settle(system: &impl System, solved: Solved, schedule: &mut Schedule) -> 
     loop {
         let mut marks = Marks::new(&mut known, room, width);
         let mut visits = 0_u64;
-        let round = Descent::new(system, uses_estimate, cost).search(|key, spent| {
+        let round = Descent::new(system, cost).search(|key, spent| {
             visits += 1;
             if visits.is_multiple_of(256) {
                 resources.limits.poll()?;

@@ -11,7 +11,7 @@ use super::derived::Conclusion;
 use super::{Outcome, Solver, prove};
 use crate::instance::Walk;
 use crate::limits::{Limit, Run, once};
-use crate::search::best_first::BestFirst;
+use crate::search::cheapest::Cheapest;
 use crate::search::guided::{Guided, Order};
 use crate::search::{Found, Objective, System, bfs};
 
@@ -166,10 +166,10 @@ impl Solver<'_> {
         Ok(Lead::Proved(walk))
     }
 
-    /// The plain search's own depth would differ with its threads, so the bound comes from a search on one.
+    /// The plain search's own depth would differ with its threads, so the bound comes from one whose depth does not.
     fn rate(&self, walk: Walk, derived_bound: i64, patience: Patience) -> Run<Rated> {
         let searched =
-            || if_room(BestFirst::new(self.space, true).and_then(|search| search.bound(patience.bounding)));
+            || if_room(Cheapest::new(self.space).and_then(|search| search.bound(patience.bounding)));
         let bound = match self.space.profile().objective {
             Objective::MinSum => searched()?.flatten().max(Some(derived_bound)),
             Objective::MinMax | Objective::MaxMin => searched()?.flatten(),

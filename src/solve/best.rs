@@ -6,6 +6,7 @@ use super::informed::Informed;
 use crate::engine::Space;
 use crate::limits::{Bound, Halt, Limit, Progress, Run};
 use crate::search::best_first::BestFirst;
+use crate::search::cheapest::Cheapest;
 use crate::search::{Decision, Found, Objective, Path, Profile, System, bfs, deepening};
 
 /// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
@@ -84,7 +85,7 @@ impl<'a> Race<'a> {
     fn bound(&self) -> Option<Bound> {
         let (profile, least) = (self.space.profile(), self.reached.max(self.derived.bound));
         match profile.objective {
-            _ if profile.counts_moves() => Some(Bound::Moves(least)),
+            _ if self.space.case.rules.counts_moves() => Some(Bound::Moves(least)),
             Objective::MinSum => Some(Bound::LeastCost(least)),
             _ if self.reached == 0 => None,
             Objective::MinMax => Some(Bound::LeastCost(self.reached)),
@@ -95,7 +96,10 @@ impl<'a> Race<'a> {
     /// Keeps what a plain search has shown. The depth of one that goes by cost is its bound.
     fn learn_from(&mut self, halt: &Halt) {
         let Halt::Stopped(stop) = halt else { return };
-        let reached = stop.bound.map_or(stop.progress.depth, Bound::value);
+        let reached = match stop.bound {
+            Some(Bound::Moves(moves)) => moves.saturating_mul(self.space.profile().unit_cost),
+            bound => bound.map_or(stop.progress.depth, Bound::value),
+        };
         let is_sum = self.space.profile().objective == Objective::MinSum;
         self.reached = if is_sum { self.reached.max(reached) } else { reached };
     }
@@ -104,12 +108,16 @@ impl<'a> Race<'a> {
         let (space, profile) = (self.space, self.space.profile());
         let (mut mark, is_free) = (space.settings.thresholds.search.prove_after, self.is_free_to_choose);
         let mut checkpoint = |progress| self.pause(progress, &mut mark, patience);
-        let found = if profile.counts_moves() && !profile.has_estimate {
-            bfs::shortest(space, &mut checkpoint)
+        let found = if profile.has_estimate {
+            BestFirst::new(space)?.solve(&mut checkpoint)
+        } else if profile.counts_moves() {
+            bfs::shortest(space, &mut |Progress { depth, states }| {
+                checkpoint(Progress { depth: depth.saturating_mul(profile.unit_cost), states })
+            })
         } else if is_free {
-            BestFirst::new(space, true)?.solve(&mut checkpoint)
+            Cheapest::new(space)?.solve(&mut checkpoint)
         } else {
-            BestFirst::new(space, true)?.in_move_order().solve(&mut checkpoint)
+            Cheapest::new(space)?.in_move_order().solve(&mut checkpoint)
         };
         let found = found.inspect_err(|halt| self.learn_from(halt))?;
         match self.successor.take().filter(|_| found == Found::CalledOff) {
@@ -129,7 +137,7 @@ impl<'a> Race<'a> {
                 Decision::CallOff
             })
         };
-        match BestFirst::new(&informed, true).and_then(|search| search.solve(&mut checkpoint)) {
+        match BestFirst::new(&informed).and_then(|search| search.solve(&mut checkpoint)) {
             Err(halt) if halt.is(Limit::Memory) || halt.is(Limit::States) => {
                 self.learn_from(&halt);
                 self.derived.end();
@@ -231,6 +239,8 @@ impl<'a> Race<'a> {
 /// hundredths of its time. But one that is large and still shallow is growing so fast that it will soon need help.
 fn steps_earned(Progress { depth, states }: Progress, profile: Profile) -> u64 {
     let is_breadth_first = profile.counts_moves() && !profile.has_estimate;
-    let each = (16.0 / depth as f64).powi(3).clamp(if is_breadth_first { 0.125 } else { 1.0 }, 32.0);
+    let each = (16.0 / (depth / profile.unit_cost) as f64)
+        .powi(3)
+        .clamp(if is_breadth_first { 0.125 } else { 1.0 }, 32.0);
     (states as f64 * each) as u64
 }

@@ -19,10 +19,10 @@ use crate::invariant;
 use crate::limits::{During, Run, Task, once};
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::{self, Census};
+use crate::search::cheapest::Cheapest;
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
-use crate::search::{Path, System, total_overflows};
-use crate::typing::rules::Objective;
+use crate::search::{Objective, Path, System, total_overflows};
 pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
 #[cfg(test)]
@@ -56,7 +56,7 @@ fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&
 /// The objective's value for a walk, which takes no search.
 pub fn cost(instance: &Instance, walk: &Walk) -> Run<i64> {
     let costs = walk.steps.iter().map(|step| step.cost);
-    Ok(match instance.case.rules.objective {
+    Ok(match instance.case.rules.objective.into() {
         Objective::MinSum | Objective::MaxSum => {
             costs.map(i128::from).sum::<i128>().try_into().map_err(|_| total_overflows())?
         }
@@ -90,10 +90,12 @@ impl<'a> Solver<'a> {
 
     /// The worst of the best costs of all reachable states.
     pub fn farthest(&self) -> Run<i64> {
-        if self.space.case.rules.counts_moves() {
-            return Ok(self.census()?.depth() as i64);
+        let profile = self.space.profile();
+        if profile.counts_moves() {
+            let depth = self.census()?.depth() as i64;
+            return Ok(depth.checked_mul(profile.unit_cost).ok_or_else(total_overflows)?);
         }
-        BestFirst::new(self.space, false)?.farthest()
+        Cheapest::new(self.space)?.farthest()
     }
 
     /// The graph in which all best solutions lie, and those solutions.
@@ -126,8 +128,8 @@ impl<'a> Solver<'a> {
 
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
-        let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
-        let ending = if rules.objective == Objective::MaxSum {
+        let (space, proof) = (self.space, &self.proof);
+        let ending = if space.profile().objective == Objective::MaxSum {
             let (graph, optimal) = self.optimal()?;
             optimal.solutions(1)?.pop().map_or(Ending::Exhausted(Some(graph.len() as u64)), Ending::Solved)
         } else {
@@ -177,21 +179,17 @@ impl<'a> Solver<'a> {
     }
 
     fn explore_region(&self) -> Run<StateGraph<'a, Space<'a>>> {
-        let (space, rules) = (self.space, &self.space.case.rules);
-        let best = if rules.objective == Objective::MaxSum { None } else { self.solution()? };
-        match best {
-            None => StateGraph::explore(space, None),
-            Some(walk) if rules.counts_moves() && !space.profile().has_estimate => {
-                StateGraph::explore(space, Some(walk.steps.len()))
-            }
-            Some(walk) => {
-                let bound = walk
-                    .steps
-                    .iter()
-                    .fold(0, |score, step| space.profile().objective.extend(score, step.cost));
-                let (states, expanded) = BestFirst::new(space, true)?.region(bound)?;
-                StateGraph::over(space, states, |number| expanded[number])
-            }
+        let (space, profile) = (self.space, self.space.profile());
+        let best = if profile.objective == Objective::MaxSum { None } else { self.solution()? };
+        let Some(walk) = best else { return StateGraph::explore(space, None) };
+        let bound = walk.steps.iter().fold(0, |score, step| profile.objective.extend(score, step.cost));
+        if profile.has_estimate {
+            let (states, expanded) = BestFirst::new(space)?.region(bound)?;
+            StateGraph::over(space, states, |number| expanded[number])
+        } else if profile.counts_moves() {
+            StateGraph::explore(space, Some(walk.steps.len()))
+        } else {
+            StateGraph::of_region(space, Cheapest::new(space)?.region(bound)?)
         }
     }
 }

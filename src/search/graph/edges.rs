@@ -15,8 +15,9 @@ pub struct Edges {
     pub(super) bounds: Pages<usize>,
     /// A move that changes nothing or leaves the graph has [`NONE`].
     pub(super) targets: Pages<u32>,
-    /// Beside `targets`, unless every move costs 1.
+    /// Beside `targets`, unless every move has the `unit_cost`.
     pub(super) costs: Pages<i64>,
+    pub(super) unit_cost: i64,
 }
 
 impl Edges {
@@ -30,7 +31,12 @@ impl Edges {
         // Pages count as used only once they are written to, so the two are claimed together.
         let costs = if has_costs { total } else { 0 };
         limits.claim(total * size_of::<u32>() + costs * size_of::<i64>())?;
-        Ok(Self { bounds, targets: Pages::new(total, limits)?, costs: Pages::new(costs, limits)? })
+        Ok(Self {
+            bounds,
+            targets: Pages::new(total, limits)?,
+            costs: Pages::new(costs, limits)?,
+            unit_cost: 1,
+        })
     }
 
     fn len(&self) -> usize {
@@ -45,10 +51,10 @@ impl Edges {
     /// The other end and the cost of each of a state's moves.
     #[inline(always)]
     pub fn of(&self, state: u32) -> impl Iterator<Item = (u32, i64)> + Clone {
-        let (range, costs) = (self.range(state), &self.costs[..]);
+        let (range, costs, unit_cost) = (self.range(state), &self.costs[..], self.unit_cost);
         let moves = self.targets[range.clone()].iter().zip(range);
         moves
-            .map(|(&target, edge)| (target, *costs.get(edge).unwrap_or(&1)))
+            .map(move |(&target, edge)| (target, *costs.get(edge).unwrap_or(&unit_cost)))
             .filter(|&(target, _)| target != NONE)
     }
 
@@ -83,6 +89,6 @@ impl Edges {
         }
         next.rotate_right(1);
         next[0] = 0;
-        Ok(reversed)
+        Ok(Self { unit_cost: self.unit_cost, ..reversed })
     }
 }

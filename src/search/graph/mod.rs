@@ -7,10 +7,12 @@ mod numbering;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::cheapest::Region;
 use super::memory::Pages;
+use super::objective::Score;
 use super::path::retrace;
 pub use super::table::NONE;
-use super::{Expand, Path, Successors, System, answers, bfs, in_parallel};
+use super::{Expand, Path, Profile, Successors, System, answers, bfs, in_parallel};
 use crate::limits::{Limit, Limits, Progress, Run, once};
 pub use edges::Edges;
 use flood::Flood;
@@ -35,6 +37,8 @@ pub struct StateGraph<'a, S> {
     reversed: OnceLock<Edges>,
     to_goal: OnceLock<Pages<u32>>,
     pub is_goal: Vec<bool>,
+    /// Of the best path to each state, if the search that met them has left those. Otherwise it is empty.
+    pub scores: Vec<Score>,
 }
 
 impl<'a, S: System> StateGraph<'a, S> {
@@ -45,6 +49,11 @@ impl<'a, S: System> StateGraph<'a, S> {
         let progress = Progress { depth: census.depth() as i64, states: census.states };
         Self::over(system, states, |number| (number as u64) < census.states - last_layer)
             .map_err(|halt| halt.after(progress))
+    }
+
+    /// The graph of what Dijkstra's search has settled.
+    pub fn of_region(system: &'a S, Region { states, scores }: Region) -> Run<Self> {
+        Ok(Self { scores, ..Self::over(system, states, |_| true)? })
     }
 
     /// The graph of `states`, which a search has met, with the moves out of those that it has expanded.
@@ -60,6 +69,7 @@ impl<'a, S: System> StateGraph<'a, S> {
             reversed: OnceLock::new(),
             to_goal: OnceLock::new(),
             is_goal: Vec::new(),
+            scores: Vec::new(),
         };
 
         out.start(system, &mut worker)?;
@@ -99,11 +109,12 @@ impl<'a, S: System> StateGraph<'a, S> {
             Ok(())
         });
         done.into_iter().collect::<Run<()>>()?;
-        Ok((is_goal, Edges::sized(lengths, system.profile().has_costs, limits)?))
+        let Profile { has_costs, unit_cost, .. } = system.profile();
+        Ok((is_goal, Edges { unit_cost, ..Edges::sized(lengths, has_costs, limits)? }))
     }
 
     /// Fills the lists, each thread its own part of them.
-    fn connect(&self, Edges { bounds, targets, costs }: &mut Edges) -> Run<()> {
+    fn connect(&self, Edges { bounds, targets, costs, .. }: &mut Edges) -> Run<()> {
         let (system, bounds, mut targets, mut costs) =
             (self.system, &bounds[..], &mut targets[..], &mut costs[..]);
         let shares = (0..self.len()).step_by(self.share()).map(|first| {
