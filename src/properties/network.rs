@@ -26,7 +26,7 @@ pub struct Network {
     pub is_goal: Vec<bool>,
     has_costs: bool,
     is_symmetric: bool,
-    /// Never too high, but otherwise arbitrary, and so as a rule inconsistent.
+    /// True bounds, but otherwise arbitrary, and so as a rule inconsistent.
     pub estimates: Option<Vec<i64>>,
     guides: Option<Vec<i64>>,
 }
@@ -80,16 +80,59 @@ impl Network {
             estimates: None,
             guides: None,
         };
-        if objective == MinSum && rng.bool() {
-            let estimate = |start| {
-                let ahead = network.solutions_from(&Route { start, edges: Vec::new() }, 1);
-                let exact = ahead.iter().map(|route| network.cost(route)).min().unwrap_or(20 * scale);
-                let less = rng.i64(-1..=exact);
-                pick(rng, [0, less, exact, exact])
-            };
-            network.estimates = Some((0..nodes).map(estimate).collect());
+        if rng.bool() {
+            network.estimates = network.true_estimates(rng, scale);
         }
         network
+    }
+
+    /// One for "max-sum" with no cycle, and with many paths that meet and tie.
+    pub fn tangled(rng: &mut Rng) -> Self {
+        let (nodes, costs) = (rng.usize(5..=10), pick(rng, [-2, 0, 0])..=pick(rng, [1, 2, 6]));
+        let is_symmetric = rng.u8(..4) == 0;
+        let edges = (0..rng.usize(12..=26)).map(|number| {
+            let from = number % (nodes - 1);
+            let to = rng.usize(from + 1..nodes.min(from + 4));
+            Edge { from, to, cost: rng.i64(costs.clone()), crosses: is_symmetric && rng.bool() }
+        });
+        let mut network = Self {
+            objective: MaxSum,
+            edges: edges.collect(),
+            starts: (0..rng.usize(1..=2)).map(|_| (rng.usize(..2), is_symmetric && rng.bool())).collect(),
+            is_goal: (0..nodes).map(|node| rng.usize(..nodes + 2) <= node).collect(),
+            has_costs: true,
+            is_symmetric,
+            estimates: None,
+            guides: None,
+        };
+        if rng.bool() {
+            network.estimates = network.true_estimates(rng, 1);
+        }
+        network
+    }
+
+    /// Bounds on what remains from each node, if the objective takes any. Under "max-sum" they could hide a cycle.
+    fn true_estimates(&self, rng: &mut Rng, scale: i64) -> Option<Vec<i64>> {
+        let ahead = (0..self.is_goal.len()).map(|start| {
+            let routes = self.solutions_from(&Route { start, edges: Vec::new() }, 1);
+            routes.iter().map(|route| self.cost(route)).collect_vec()
+        });
+        let lower = |costs: Vec<i64>, rng: &mut Rng| {
+            let exact = costs.into_iter().min().unwrap_or(20 * scale);
+            let less = rng.i64(-1..=exact);
+            pick(rng, [0, less, exact, exact])
+        };
+        let upper = |costs: Vec<i64>, rng: &mut Rng| {
+            costs.into_iter().max().unwrap_or(-20 * scale) + pick(rng, [0, 0, 1, scale, 9 * scale])
+        };
+        let goes_onward = |edge: &Edge| edge.from < edge.to || edge.changes_nothing();
+        match self.objective {
+            MinSum => Some(ahead.map(|costs| lower(costs, rng)).collect()),
+            MaxSum if self.edges.iter().all(goes_onward) => {
+                Some(ahead.map(|costs| upper(costs, rng)).collect())
+            }
+            _ => None,
+        }
     }
 
     /// One whose guide and estimate, where it has them, are mere noise.
@@ -98,7 +141,7 @@ impl Network {
         let nodes = network.is_goal.len();
         let mut noise = || (rng.u8(..3) > 0).then(|| (0..nodes).map(|_| rng.i64(-5..30)).collect());
         network.guides = noise();
-        network.estimates = noise().filter(|_| network.objective == MinSum);
+        network.estimates = noise().filter(|_| matches!(network.objective, MinSum | MaxSum));
         network
     }
 
@@ -210,7 +253,7 @@ impl Specimen for Network {
         format!("{}\nmove = [\n{}]\n", lines.join("\n"), moves.format(""))
     }
 
-    /// Taking away an edge or a start leaves every estimate low enough.
+    /// Taking away an edge or a start leaves every estimate a true bound.
     fn simpler(&self) -> impl Iterator<Item = Self> {
         fn each_without_one<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
             items.iter().cloned().combinations(items.len() - 1).filter(|rest| !rest.is_empty())

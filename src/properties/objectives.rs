@@ -13,10 +13,12 @@ use super::network::{Network, Route, name};
 use crate::analyze::design::analyze;
 use crate::analyze::verify::{Fault, Verdict, judge};
 use crate::engine::Space;
+use crate::eval::Case;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::best_first::BestFirst;
 use crate::search::cheapest::Cheapest;
+use crate::search::longest::Longest;
 use crate::search::{Decision, Found, deepening};
 use crate::solve::{Patience, Rated, Solver};
 use crate::typing::rules::Objective;
@@ -172,6 +174,40 @@ fn searches_for_the_least_total_find_the_first_best_solution_in_move_order() {
         }
         Ok(())
     });
+}
+
+/// Requires the depth-first search to agree with the graph, and both with brute force.
+fn finds_the_greatest_total(network: &Network, case: &Case, rng: &mut Rng) -> Check {
+    if network.objective != Objective::MaxSum {
+        return Ok(());
+    }
+    let truth = Truth::of(network);
+    on_each_engine(rng, None, |settings, _| {
+        let space = &told(case, Space::new(case, settings))?;
+        let solution =
+            told(case, Solver::new(space).solution().map(|walk| walk.map(|walk| route(space, walk))));
+        if truth.is_unbounded {
+            same("the search round a cycle", told(case, Longest::new(space).solve(8))?, Found::CalledOff)?;
+            return same(
+                "the error",
+                solution.err(),
+                told(case, Solver::new(space).optimal().map(drop)).err(),
+            );
+        }
+        same("the solution", solution?.as_ref(), truth.best.first())?;
+        let found = match told(case, Longest::new(space).solve(u64::MAX))? {
+            Found::Goal(path) => Some(route(space, &told(case, space.replay(&path))?)),
+            Found::Nothing { .. } => None,
+            Found::CalledOff => return Err("the depth-first search gave up".into()),
+        };
+        same("the depth-first solution", found.as_ref(), truth.best.first())
+    })
+}
+
+#[test]
+fn searches_for_the_greatest_total_find_the_first_best_solution_in_move_order() {
+    for_all(600, Network::random, finds_the_greatest_total);
+    for_all(400, Network::tangled, finds_the_greatest_total);
 }
 
 /// Requires that a solution is legal, and that its rating claims nothing false.

@@ -13,6 +13,7 @@ mod descent;
 pub mod graph;
 pub mod guided;
 mod hashed;
+pub mod longest;
 pub mod memory;
 mod objective;
 pub mod optimal;
@@ -57,6 +58,14 @@ fn hash(key: &[u64]) -> u64 {
         product as u64 ^ (product >> 64) as u64
     };
     key.iter().fold(ODD, fold).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// Appends the states at these places to `out`.
+fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
+    match width {
+        1 => out.extend(places.map(|place| states[place])),
+        _ => places.for_each(|place| out.extend_from_slice(&states[place * width..][..width])),
+    }
 }
 
 /// Runs `work` on each item, on a thread each, and returns the results in order. An item whose thread the

@@ -66,7 +66,8 @@ pub trait Expand {
     /// 1 for a goal, else 0.
     fn goals(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure>;
 
-    /// A lower bound on the cost of reaching a goal. It is read as signed, and as 0 if it is negative.
+    /// A lower bound on the cost of reaching a goal. It is read as signed, and as 0 if it is negative. Under
+    /// [`Objective::MaxSum`] it is an upper bound, and may be negative.
     fn estimates(&mut self, _states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.fill(0);
         Ok(())

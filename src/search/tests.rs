@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::ancestors::Ancestors;
 use super::best_first::BestFirst;
+use super::cheapest::Cheapest;
 use super::graph::{NONE, StateGraph};
 use super::optimal::Optimal;
 use super::*;
@@ -97,7 +98,7 @@ fn every_search_finds_a_shortest_solution() {
     for (goal, threads) in [(1, 1), (6, 1), (107, 1), (107, 3), (750, 3)] {
         let (system, best) = (Counting::new(1000, goal, threads), (goal, fewest_moves(goal)));
         assert_eq!(system.follow(bfs::shortest(&system, &mut never)), best);
-        assert_eq!(system.follow(BestFirst::new(&system, true).unwrap().solve(&mut never)), best);
+        assert_eq!(system.follow(BestFirst::new(&system).unwrap().solve(&mut never)), best);
         assert_eq!(system.follow(deepening::solve(&system)), best);
 
         let graph = StateGraph::explore(&system, None).unwrap();
@@ -107,11 +108,12 @@ fn every_search_finds_a_shortest_solution() {
         let first = Found::Goal(first);
         assert_eq!(bfs::shortest(&system, &mut never).unwrap(), first);
         assert_eq!(deepening::solve(&system).unwrap(), first);
+        assert_eq!(Cheapest::new(&system).unwrap().in_move_order().solve(&mut never).unwrap(), first);
         // This is also the room for the states that the first search did not meet.
         for best_first_states in [0, 1, 5, 1 << 31] {
             let thresholds = Thresholds { best_first_states, ..system.thresholds };
             let system = Counting { thresholds, ..Counting::new(1000, goal, threads) };
-            let search = BestFirst::new(&system, false).unwrap().in_move_order();
+            let search = BestFirst::new(&system).unwrap();
             assert_eq!(search.solve(&mut never).unwrap(), first);
         }
     }
@@ -146,7 +148,8 @@ fn each_pausing_search(check: impl Fn(&dyn Fn(Checkpoint) -> Run<Found>)) {
     let (narrow, wide) = (Counting::new(5000, 0, 1), Counting::new(5000, 0, 3));
     check(&|checkpoint| bfs::shortest(&narrow, checkpoint));
     check(&|checkpoint| bfs::shortest(&wide, checkpoint));
-    check(&|checkpoint| BestFirst::new(&narrow, false)?.solve(checkpoint));
+    check(&|checkpoint| BestFirst::new(&narrow)?.solve(checkpoint));
+    check(&|checkpoint| Cheapest::new(&narrow)?.solve(checkpoint));
 }
 
 #[test]

@@ -181,7 +181,7 @@ impl Solver<'_> {
 }
 
 /// A search that has too little room leaves the case to the next.
-fn if_room<T>(result: Run<T>) -> Run<Option<T>> {
+pub(super) fn if_room<T>(result: Run<T>) -> Run<Option<T>> {
     match result {
         Err(halt) if halt.is(Limit::States) || halt.is(Limit::Memory) => Ok(None),
         other => other.map(Some),

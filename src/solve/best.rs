@@ -11,7 +11,7 @@ use crate::search::{Decision, Found, Objective, Path, Profile, System, bfs, deep
 
 /// When a derived search has shown that there is no solution, the plain one still goes on to this many states, as
 /// it can give a better reason.
-const STATES_FOR_A_REASON: u64 = 1 << 22;
+pub const STATES_FOR_A_REASON: u64 = 1 << 22;
 
 /// The most work that the derived searches may do, for each state that the plain one may find.
 const WORK_PER_PATIENCE: u64 = 16;

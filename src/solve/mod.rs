@@ -4,6 +4,7 @@ mod any;
 mod best;
 mod derived;
 mod facts;
+mod greatest;
 mod informed;
 mod reason;
 mod tally;
@@ -12,7 +13,7 @@ use std::sync::OnceLock;
 
 use num_bigint::BigUint;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
 use crate::invariant;
@@ -130,8 +131,7 @@ impl<'a> Solver<'a> {
         self.require_goal()?;
         let (space, proof) = (self.space, &self.proof);
         let ending = if space.profile().objective == Objective::MaxSum {
-            let (graph, optimal) = self.optimal()?;
-            optimal.solutions(1)?.pop().map_or(Ending::Exhausted(Some(graph.len() as u64)), Ending::Solved)
+            self.greatest_total()?
         } else {
             Race::new(space, &|| Ok(prove(space, proof)?.is_some())).run(u64::MAX)?
         };
@@ -154,26 +154,22 @@ impl<'a> Solver<'a> {
         if self.space.is_goal(walk.end())? { Ok(walk) } else { Err(self.space.inconsistent()) }
     }
 
-    /// Checks that the estimate, if the search has trusted it, is nowhere too high along a solution.
+    /// Checks that the estimate, if the search has trusted it, is a true bound all along a solution.
     fn vouch_for(&self, mut walk: Walk) -> Run<Walk> {
         let space = self.space;
         let trusted = space.case.rules.estimate.as_ref().filter(|_| space.profile().has_estimate);
         let Some(estimate) = trusted else { return Ok(walk) };
-        let mut remaining = self.cost(&walk)?;
+        let objective = space.profile().objective;
+        let mut remaining = i128::from(self.cost(&walk)?);
         for made in 0..=walk.steps.len() {
             let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
             let promised = space.machine_at(state).run(estimate)?.int();
-            if promised > remaining {
-                let message =
-                    format!("this estimate is {promised}, but a goal can be reached for {remaining}");
-                let error = Diagnostic::at(estimate.expr.span, message)
-                    .help("an estimate must never be too high, or the solution found may not be the best")
-                    .note("`solve --any` accepts any solution; a guess that may be too high belongs in `goal.guide`");
+            if let Some(error) = broken_promise(objective, estimate.expr.span, promised.into(), remaining) {
                 let error = space.in_state(error, state);
                 walk.steps.truncate(made);
                 return Err(walk.blame(error.into()));
             }
-            remaining -= walk.steps.get(made).map_or(0, |step| step.cost);
+            remaining -= walk.steps.get(made).map_or(0, |step| step.cost.into());
         }
         Ok(walk)
     }
@@ -191,5 +187,21 @@ impl<'a> Solver<'a> {
         } else {
             StateGraph::of_region(space, Cheapest::new(space)?.region(bound)?)
         }
+    }
+}
+
+/// The error for an estimate that is on the wrong side of what remains of a solution.
+fn broken_promise(objective: Objective, span: Span, promised: i128, remaining: i128) -> Option<Diagnostic> {
+    match objective {
+        Objective::MaxSum => (promised < remaining).then(|| {
+            Diagnostic::at(span, format!("this estimate is {promised}, but {remaining} can still be earned")).help(
+                "under \"max-sum\" an estimate must never be too low, or the solution found may not be the best",
+            )
+        }),
+        _ => (promised > remaining).then(|| {
+            Diagnostic::at(span, format!("this estimate is {promised}, but a goal can be reached for {remaining}"))
+                .help("an estimate must never be too high, or the solution found may not be the best")
+                .note("`solve --any` accepts any solution; a guess that may be too high belongs in `goal.guide`")
+        }),
     }
 }

@@ -75,7 +75,7 @@ impl Solver<'_> {
     }
 }
 
-fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
+pub(super) fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
     match result {
         Err(halt @ Halt::Stopped(_)) if !halt.is(Limit::Interrupt) => Ok(None),
         other => other.map(Some),

@@ -134,7 +134,8 @@ pub struct Goal {
     /// Which solution is best.
     #[serde(default)]
     pub best: Objective,
-    /// A lower bound on the remaining cost, which lets the search use A*.
+    /// A lower bound on the remaining cost, which lets the search use A*. Under "max-sum", an upper bound on what can
+    /// still be earned.
     pub estimate: Option<Placed<Code>>,
     /// A guess at the distance to a goal, which may be too high. Only `solve --any` uses it.
     pub guide: Option<Placed<Code>>,

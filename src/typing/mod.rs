@@ -265,10 +265,10 @@ impl Loader<'_> {
         let Some(goal) = &spec.goal else { return Ok(()) };
         self.checker.rules.goal = Some(self.of_state(&goal.when, &Ty::Bool)?);
         if let Some(estimate) = &goal.estimate {
-            if goal.best != Objective::MinSum {
+            if !matches!(goal.best, Objective::MinSum | Objective::MaxSum) {
                 return Err(Diagnostic::at(
                     estimate.span,
-                    "an estimate works only under `best = \"min-sum\"`",
+                    "an estimate works only under `best = \"min-sum\"` or `\"max-sum\"`",
                 )
                 .help("remove it"));
             }

@@ -48,6 +48,11 @@ impl Chart {
     }
 
     #[inline(always)]
+    pub fn is_settled(&self, slot: u64) -> bool {
+        self.is_settled.contains(slot as usize)
+    }
+
+    #[inline(always)]
     pub fn prefetch(&self, slot: u64) {
         prefetch(&self.scores, slot as usize);
     }

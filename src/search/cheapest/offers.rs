@@ -3,7 +3,7 @@
 
 use super::chart::Chart;
 use crate::search::objective::Score;
-use crate::search::{Expand, Failure, Objective, Successors, System};
+use crate::search::{Expand, Failure, Objective, Successors, System, copy};
 
 /// How many states are expanded at once.
 const BATCH: usize = 64;
@@ -81,13 +81,20 @@ impl Offers {
         let (successors, objective) = (&self.successors, self.objective);
         let score_of = |place: usize| objective.extend(before, successors.cost(place));
         self.tried += successors.len();
-        self.found.iter().for_each(|&slot| chart.prefetch(slot));
-        // Which successors are kept is as good as random, so this loop has no branch on it.
+        // Which successors are kept is as good as random, so these loops have no branch on it. The first reads only a
+        // bit for each, which is far more likely to be in the cache than its score.
         self.kept.resize(successors.len(), 0);
-        let mut count = 0;
+        let mut open = 0;
         for (place, &slot) in self.found.iter().enumerate() {
+            self.kept[open] = place as u32;
+            open += usize::from(!chart.is_settled(slot));
+        }
+        self.kept[..open].iter().for_each(|&place| chart.prefetch(self.found[place as usize]));
+        let mut count = 0;
+        for index in 0..open {
+            let place = self.kept[index] as usize;
             self.kept[count] = place as u32;
-            count += usize::from(score_of(place) <= chart.score(slot));
+            count += usize::from(score_of(place) <= chart.score(self.found[place]));
         }
         let kept = self.kept[..count].iter().map(|&place| place as usize);
 
@@ -103,12 +110,5 @@ impl Offers {
             true => copy(successors.keys(), successors.width(), kept, &mut self.keys),
             false => self.slots.extend(kept.map(|place| self.found[place] as u32)),
         }
-    }
-}
-
-fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
-    match width {
-        1 => out.extend(places.map(|place| states[place])),
-        _ => places.for_each(|place| out.extend_from_slice(&states[place * width..][..width])),
     }
 }

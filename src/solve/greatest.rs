@@ -1,0 +1,69 @@
+//! The search for the greatest total.
+//!
+//! The graph of all states answers in time that is linear in their number, but at many times the cost of visiting
+//! each. So a large case is searched depth first, until that is seen to come to the same states too often. The two give
+//! one solution, and a cycle is always left for the graph to show.
+
+use super::Solver;
+use super::any::if_room;
+use super::best::{Ending, STATES_FOR_A_REASON};
+use super::reason::unless_stopped;
+use crate::limits::{Halt, Limit, Run, once};
+use crate::search::graph::StateGraph;
+use crate::search::longest::Longest;
+use crate::search::{Found, System, bfs};
+
+/// The visits to the average state beyond which the graph is the better buy.
+const REPEATS: u64 = 8;
+
+impl Solver<'_> {
+    pub(super) fn greatest_total(&self) -> Run<Ending> {
+        let space = self.space;
+        if let (states, true) = bfs::sample(space, space.resources().thresholds.prove_after)? {
+            once(&self.region, || StateGraph::over(space, states, |_| true))?;
+            return self.by_graph();
+        }
+        if let Some(ending) = self.depth_first(REPEATS)? {
+            return Ok(ending);
+        }
+        match self.by_graph() {
+            // The graph has no use for an estimate, so it may be far larger than what the other search has to visit.
+            Err(halt) if halt.is(Limit::Memory) && space.profile().has_estimate => {
+                self.depth_first(u64::MAX)?.ok_or(halt)
+            }
+            result => result,
+        }
+    }
+
+    fn by_graph(&self) -> Run<Ending> {
+        let (graph, optimal) = self.optimal()?;
+        Ok(optimal.solutions(1)?.pop().map_or(Ending::Exhausted(Some(graph.len() as u64)), Ending::Solved))
+    }
+
+    /// `None` if it gives up.
+    fn depth_first(&self, repeats: u64) -> Run<Option<Ending>> {
+        let found = if_room(Longest::new(self.space).solve(repeats));
+        Ok(match found.map_err(|halt| self.nearest_error(halt))? {
+            Some(Found::Goal(path)) => Some(Ending::Solved(path)),
+            Some(Found::Nothing { .. }) => Some(Ending::Exhausted(self.count_for_a_reason()?)),
+            Some(Found::CalledOff) | None => None,
+        })
+    }
+
+    /// The error that the graph would meet first, in place of a deeper one. With an estimate there may be none such.
+    fn nearest_error(&self, halt: Halt) -> Halt {
+        if matches!(halt, Halt::Stopped(_)) || self.space.profile().has_estimate {
+            return halt;
+        }
+        match bfs::sample(self.space, STATES_FOR_A_REASON) {
+            Err(nearer @ Halt::Error(_)) => nearer,
+            _ => halt,
+        }
+    }
+
+    /// How many states there are, unless they are very many.
+    fn count_for_a_reason(&self) -> Run<Option<u64>> {
+        let sample = unless_stopped(bfs::sample(self.space, STATES_FOR_A_REASON))?;
+        Ok(sample.filter(|(_, is_all)| *is_all).map(|(states, _)| (states.len() / self.space.width()) as u64))
+    }
+}
