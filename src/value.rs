@@ -145,10 +145,13 @@ impl Value {
     /// Appends the value as a template prints it.
     pub fn write(&self, ty: &Ty, out: &mut String) {
         let Self::Int(n) = *self else {
+            if ty.is_text() {
+                let characters = self.items().iter().map(|code| character(code.int()));
+                return out.extend(characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+            }
             let item = ty.item();
             let holds_tuples = matches!(item.descend(item.depth()), Ty::Mixed(_));
             let separator = match item.depth() + usize::from(holds_tuples) {
-                0 if item == Ty::Char => "",
                 0 => " ",
                 1 => "\n",
                 _ => "\n\n",

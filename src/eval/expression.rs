@@ -1,5 +1,6 @@
 //! Expressions. Integers take a path of their own, and arrays are borrowed where they are only looked at.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
@@ -35,22 +36,47 @@ impl<'a> Machine<'a> {
                 let (a, b) = (self.int(a)?, self.int(b)?);
                 arithmetic(*op, a, b, expr.span)
             }
-            Kind::Compare(relation, a, b) => {
-                let order = match self.value(a)? {
-                    Value::Int(a) => a.cmp(&self.int(b)?),
-                    array => {
-                        self.spend(array.cells())?;
-                        self.look(b, |b| array.cmp(b))?
-                    }
-                };
-                Ok(relation.holds(order).into())
-            }
+            Kind::Compare(relation, a, b) => Ok(relation.holds(self.compare(a, b)?).into()),
             Kind::If(condition, then, otherwise) => {
                 let branch = if self.int(condition)? != 0 { then } else { otherwise };
                 self.int(branch)
             }
             _ => self.look(expr, Value::int),
         }
+    }
+
+    /// An array that is written out, as in `[r, c] == at`, is not built, which would take longer than all the rest.
+    #[inline(always)]
+    fn compare(&mut self, a: &Expr, b: &Expr) -> Run<Ordering> {
+        let mut items = Items::new();
+        if let Kind::Array(exprs) = &a.kind {
+            let cells = self.items(exprs, a.span, &mut items)?;
+            self.spend(cells)?;
+            return self.look(b, |b| items[..].cmp(b.items()));
+        }
+        let array = match self.value(a)? {
+            Value::Int(a) => return Ok(a.cmp(&self.int(b)?)),
+            array => array,
+        };
+        self.spend(array.cells())?;
+        match &b.kind {
+            Kind::Array(exprs) => self.items(exprs, b.span, &mut items).map(|_| array.items().cmp(&items)),
+            _ => self.look(b, |b| array.cmp(b)),
+        }
+    }
+
+    /// Fills `items` with those of an array that is written out, and counts their cells.
+    #[inline(always)]
+    fn items(&mut self, exprs: &[Expr], span: Span, items: &mut Items) -> Run<usize> {
+        self.steps += exprs.len() as u64;
+        let mut cells = 0;
+        for expr in exprs {
+            let item = self.value(expr)?;
+            cells += item.cells();
+            items.push(item);
+        }
+        check_size(cells, span)?;
+        Ok(cells)
     }
 
     #[inline]
@@ -87,14 +113,9 @@ impl<'a> Machine<'a> {
                 self.value(value)
             }
             Kind::Array(exprs) => {
-                self.steps += exprs.len() as u64;
                 let mut items = Items::with_capacity(exprs.len());
-                for item in exprs {
-                    items.push(self.value(item)?);
-                }
-                let array = Value::from(items);
-                check_size(array.cells(), span)?;
-                Ok(array)
+                self.items(exprs, span, &mut items)?;
+                Ok(items.into())
             }
             Kind::Range(range) => {
                 let range = self.range(range)?;
@@ -136,6 +157,10 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn look_along<T>(&mut self, array: &Expr, steps: &[Selector], look: impl FnOnce(&Value) -> T) -> Run<T> {
+        if let [Selector::Index(row), Selector::Index(column)] = steps {
+            let path = [(self.int(row)?, row.span), (self.int(column)?, column.span)];
+            return self.look_at(array, &path, look);
+        }
         let mut path = Path::new();
         self.path(steps, &mut path)?;
         self.look_at(array, &path, look)

@@ -10,6 +10,7 @@ pub mod json;
 mod layered;
 pub mod picture;
 pub mod review;
+mod row;
 pub mod scene;
 pub mod svg;
 pub mod text;

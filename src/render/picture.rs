@@ -1,9 +1,12 @@
 //! A state as rows of cells: from the file's `draw`, or else from its variables.
 
+use std::fmt::Write;
+
 use anstyle::{AnsiColor, Style};
 use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
+use super::row::Row;
 use crate::diagnostic::printable;
 use crate::eval::{Domain, Values};
 use crate::instance::Instance;
@@ -21,7 +24,7 @@ pub struct Panel {
     /// The variable's name. `draw` has none.
     pub name: Option<String>,
     /// An empty row lies between the planes of a deeper array.
-    pub rows: Vec<Vec<String>>,
+    pub rows: Vec<Row>,
     /// Whether the cells are characters, which touch each other.
     pub is_text: bool,
     /// The least and the greatest value, if the cells are amounts: a variable's integers, in one row.
@@ -76,35 +79,46 @@ impl Panel {
         let mut rows = Vec::new();
         if is_text {
             let text = value.show(ty);
-            let cells = |line: &str| line.chars().map(String::from).collect();
-            rows.extend(text.trim_end_matches('\n').split('\n').map(cells));
+            rows.extend(text.trim_end_matches('\n').split('\n').map(Row::of_characters));
         } else {
             add_rows(value, ty, &mut rows);
         }
         // An empty array keeps a row, for its name.
-        rows.resize(rows.len().max(1), Vec::new());
+        rows.resize_with(rows.len().max(1), Row::default);
         Self { name, rows, is_text, bounds: None }
     }
 
     pub fn lines(&self, before: Option<&Self>) -> Vec<String> {
         let is_table = !self.is_text && self.rows.len() > 1;
-        let width =
-            self.rows.iter().flatten().filter(|_| is_table).map(|cell| cell.width()).max().unwrap_or(0);
+        let width = is_table.then(|| self.rows.iter().flat_map(Row::cells).map(str::width).max()).flatten();
         let label = self.name.as_ref().map_or(String::new(), |name| format!("{name} = "));
-        let line = |(r, row): (usize, &Vec<String>)| {
-            let cell = |(c, cell): (usize, &String)| {
-                let is_new =
-                    before.is_some_and(|before| before.rows.get(r).and_then(|row| row.get(c)) != Some(cell));
-                let (style, padding) =
-                    (if is_new { CHANGED } else { Style::new() }, width.saturating_sub(cell.width()));
-                format!("{}{style}{}{style:#}", " ".repeat(padding), printable(cell))
-            };
-            let margin = if r == 0 { label.clone() } else { " ".repeat(label.width()) };
-            (margin + &row.iter().enumerate().map(cell).join(if self.is_text { "" } else { " " }))
-                .trim_end()
-                .to_owned()
+        let no_row = Row::default();
+        let line = |(r, row): (usize, &Row)| {
+            let mut line = if r == 0 { label.clone() } else { " ".repeat(label.width()) };
+            let earlier = before.map_or(row, |before| before.rows.get(r).unwrap_or(&no_row));
+            if self.is_text && row == earlier {
+                line += &printable(row.text());
+            } else {
+                self.write_cells(row, earlier, width, &mut line);
+            }
+            line.truncate(line.trim_end().len());
+            line
         };
         self.rows.iter().enumerate().map(line).collect()
+    }
+
+    /// Appends a row, with each cell padded to `width`, and highlighted if it differs from the `earlier` one.
+    fn write_cells(&self, row: &Row, earlier: &Row, width: Option<usize>, line: &mut String) {
+        let mut earlier = earlier.cells();
+        for (c, cell) in row.cells().enumerate() {
+            let gap = usize::from(c > 0 && !self.is_text) + width.map_or(0, |width| width - cell.width());
+            line.extend(std::iter::repeat_n(' ', gap));
+            if earlier.next() == Some(cell) {
+                line.push_str(&printable(cell));
+            } else {
+                _ = write!(line, "{CHANGED}{}{CHANGED:#}", printable(cell));
+            }
+        }
     }
 }
 
@@ -117,18 +131,18 @@ fn amounts(domain: &Domain, ty: &Ty) -> Option<(i64, i64)> {
     }
 }
 
-fn add_rows(value: &Value, ty: &Ty, rows: &mut Vec<Vec<String>>) {
+fn add_rows(value: &Value, ty: &Ty, rows: &mut Vec<Row>) {
     let item = ty.item();
-    let cell = |cell: &Value| match item {
-        Ty::Tuple => format!("({})", cell.items().iter().map(Value::int).join(",")),
-        _ => cell.show(&item),
+    let cell = |cell: &Value, text: &mut String| match item {
+        Ty::Tuple => _ = write!(text, "({})", cell.items().iter().map(Value::int).format(",")),
+        _ => cell.write(&item, text),
     };
     match ty.depth() {
-        0 => rows.push(vec![value.show(ty)]),
-        depth if depth == 1 || item == Ty::Tuple => rows.push(value.items().iter().map(cell).collect()),
+        0 => rows.push(Row::of([value], |value, text| value.write(ty, text))),
+        depth if depth == 1 || item == Ty::Tuple => rows.push(Row::of(value.items(), cell)),
         depth => {
             for (index, part) in value.items().iter().enumerate() {
-                rows.extend((index > 0 && depth > 2).then(Vec::new));
+                rows.extend((index > 0 && depth > 2).then(Row::default));
                 add_rows(part, &item, rows);
             }
         }

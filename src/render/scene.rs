@@ -1,6 +1,7 @@
 //! A survey in words and pictures, which is all that DOT, SVG and HTML need to know of a case.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::picture::Picture;
@@ -71,7 +72,7 @@ pub struct Frame {
 }
 
 /// A [`Picture`] made small enough to keep by the thousand.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(transparent)]
 pub struct Still {
     panels: Vec<Strip>,
@@ -81,7 +82,7 @@ pub struct Still {
     is_cropped: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Strip {
     name: Option<String>,
     /// The cells of each row, with `separator` between.
@@ -125,7 +126,11 @@ impl Scene {
             Finding::NoGoal => "This puzzle has no goal.".into(),
         };
         let frames = solution.map_or(Ok(Vec::new()), |walk| frames(instance, walk))?;
-        let stills = neighbourhood.nodes.iter().map(|node| Still::of(instance, &node.state));
+        let drawn: FxHashMap<_, _> = solution.into_iter().flat_map(Walk::states).zip(&frames).collect();
+        let stills = neighbourhood.nodes.iter().map(|node| match drawn.get(&node.state[..]) {
+            Some(frame) => Ok(frame.picture.clone()),
+            None => Still::of(instance, &node.state),
+        });
         let stills = stills.collect::<Run<Vec<_>>>()?;
 
         let mut omissions = Vec::new();
@@ -172,7 +177,14 @@ impl Still {
         }
         let panels = picture.panels.into_iter().map(|panel| {
             let separator = if panel.is_text { "" } else { "\t" };
-            let rows = panel.rows.iter().map(|row| row.join(separator)).collect();
+            let rows = panel
+                .rows
+                .iter()
+                .map(|row| match panel.is_text {
+                    true => row.text().into(),
+                    false => row.cells().join(separator),
+                })
+                .collect();
             let bounds = panel.bounds.map(|(low, high)| [low.to_string(), high.to_string()]);
             Strip { name: panel.name, rows, separator, bounds }
         });
