@@ -84,6 +84,8 @@ pub enum Obstacle {
     TooManyCells,
     /// The variable with this name has too many values.
     Wide(String),
+    /// The variable with this name has lists.
+    List(String),
     /// This expression cannot be translated.
     Gap(String),
     TooManyCases,
@@ -179,6 +181,9 @@ fn types_of(instance: &Instance) -> Result<(Cube, Vec<Range<usize>>), Obstacle> 
     for (field, variable) in instance.layout.fields.iter().zip(&instance.case.rules.variables) {
         if bounds.len() + field.len > MAX_CELLS {
             return Err(Obstacle::TooManyCells);
+        }
+        if field.has_lists() {
+            return Err(Obstacle::List(variable.name.clone()));
         }
         if field.distinct && field.codes.len() == 1 {
             distinct.push(bounds.len()..bounds.len() + field.len);

@@ -225,7 +225,7 @@ fn apply(graph: &Graph, op: &Op, operand: impl Fn(usize) -> i64) -> i64 {
     let lies_in = |interval: Interval| interval.covers(Interval::point(operand(0)));
     match *op {
         Op::Const(value) => value,
-        Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) => {
+        Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) | Op::Stored(_) | Op::Flood(..) | Op::Entry(..) => {
             unreachable!("rules with no loop have no unknown but their cells")
         }
         Op::Bits(_, shift, width) => (operand(0) as u64 >> shift & u64::MAX >> (u64::BITS - width)) as i64,

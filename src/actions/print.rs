@@ -13,6 +13,7 @@ impl Display for Obstacle {
         match self {
             Self::TooManyCells => write!(out, "the state has more than {} cells", grouped(MAX_CELLS)),
             Self::Wide(name) => write!(out, "a cell of `{name}` has more than 256 values"),
+            Self::List(name) => write!(out, "`{name}` has a list"),
             Self::Gap(expression) => write!(out, "`{expression}` cannot be translated"),
             Self::TooManyCases => write!(out, "there would be more than {} cases", grouped(MAX_CASES)),
             Self::Effort => write!(out, "the cases take too long to tell apart"),

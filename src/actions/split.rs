@@ -86,8 +86,9 @@ impl<'a> Splitter<'a> {
                 Instruction::Block(body) => {
                     branches.iter().try_for_each(|branch| with_stack(|| self.run(body, id, branch)))?
                 }
-                Instruction::Loop { .. } | Instruction::Count(..) => {
-                    return Err(Obstacle::TooManyCases.into());
+                Instruction::Loop { .. } => return Err(Obstacle::TooManyCases.into()),
+                Instruction::Count(..) | Instruction::While { .. } | Instruction::Compute(_) => {
+                    unreachable!("these are only in code that is run")
                 }
             }
             id.combination += moves_in(instruction);

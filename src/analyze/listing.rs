@@ -151,7 +151,11 @@ impl<'a> Listing<'a> {
 
     fn compare(&self, a: usize, b: usize) -> Ordering {
         let (a, b) = (self.state(a), self.state(b));
-        let mut orders = self.space.layout.fields.iter().map(|field| field.cells(a).cmp(field.cells(b)));
+        let layout = &self.space.layout;
+        let mut orders = layout.variables().iter().map(|field| match field.is_plain() {
+            true => field.cells(a).cmp(field.cells(b)),
+            false => layout.read(field, a).cmp(&layout.read(field, b)),
+        });
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 

@@ -178,7 +178,13 @@ impl Job {
             let mut space = self.space(&case)?;
             (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
             space.log_actions()?;
-            command(&space).during(Task::Output)
+            let reply = command(&space).during(Task::Output);
+            drop(space);
+            // The program is about to end, and freeing a large input takes as long as reading it.
+            if case.is_alone {
+                std::mem::forget(case);
+            }
+            reply
         });
         Finished { notes, reply, place: entry.place }
     }

@@ -33,7 +33,7 @@ impl Query {
     pub fn size(self, instance: &Instance) -> usize {
         match self {
             Self::Form => instance.width(),
-            Self::Tally => instance.case.rules.moves.len() + instance.layout.fields.len(),
+            Self::Tally => instance.case.rules.moves.len() + instance.case.rules.variables.len(),
             _ => 1,
         }
     }

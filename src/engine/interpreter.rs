@@ -26,14 +26,14 @@ impl<'a> Interpreter<'a> {
     }
 
     fn push_successors(&mut self, state: &[u64], out: &mut Successors) -> Run<()> {
-        let fields = &self.space.layout.fields;
+        let layout = &self.space.layout;
         self.at(state, |machine| {
             machine.each_move(&mut |machine, attempt| {
                 let Ok(after) = attempt.outcome else { return Ok(()) };
                 let words = out.push(state, machine.cost(attempt.rule)?, self.space.limits())?;
-                for ((field, now), was) in fields.iter().zip(after).zip(&machine.state) {
+                for (variable, (now, was)) in after.iter().zip(&machine.state).enumerate() {
                     if !now.is(was) {
-                        field.write(now, words);
+                        layout.write(variable, now, words);
                     }
                 }
                 machine.spend(4 + state.len())
@@ -47,7 +47,7 @@ impl<'a> Interpreter<'a> {
         machine.each_move(&mut |_, attempt| {
             match (attempt.outcome, moves.element_offset(attempt.rule)) {
                 (Ok(_), Some(rule)) => counts[rule] += 1,
-                (Err(Refusal::Type(variable, Breach::Bound { .. })), _) => {
+                (Err(Refusal::Type(variable, Breach::Bound { .. } | Breach::TooLong { .. })), _) => {
                     counts[moves.len() + variable] += 1
                 }
                 _ => {}

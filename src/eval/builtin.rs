@@ -4,7 +4,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::expression::arithmetic;
-use super::{Machine, check_size, integer};
+use super::{Machine, check_size, distances, integer};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::limits::Run;
 use crate::typing::rules::{Arithmetic, Builtin, Expr};
@@ -34,9 +34,12 @@ pub fn apply_builtin(
             .ok_or_else(|| Diagnostic::at(span, format!("{problem}, and this is {}", a.int())))
     };
     let too_great = || Diagnostic::at(span, "overflow: 2 ** 63 does not fit in 64 bits");
-    if !matches!(builtin, Builtin::Len | Builtin::Inside) {
-        machine.spend(a.cells() + b.cells())?;
-    }
+    machine.spend(match builtin {
+        Builtin::Len | Builtin::Inside => 0,
+        Builtin::Find(depth) => a.cells_searched(*depth) + b.cells(),
+        Builtin::Contains(depth) => b.cells_searched(*depth) + a.cells(),
+        _ => a.cells() + b.cells(),
+    })?;
     Ok(match builtin {
         Builtin::Abs => Value::Int(a.int().checked_abs().ok_or_else(too_great)?),
         Builtin::Gcd => Value::Int(integer::gcd(a.int(), b.int()).ok_or_else(too_great)?),
@@ -54,7 +57,10 @@ pub fn apply_builtin(
         Builtin::Len => Value::Int(items.len() as i64),
         Builtin::Sort => items.iter().cloned().sorted_unstable().collect(),
         Builtin::Reverse => items.iter().rev().cloned().collect(),
-        Builtin::Unique => items.iter().unique().cloned().collect(),
+        Builtin::Unique => a.unique(),
+        Builtin::Group => group(a, b),
+        Builtin::GridDistances => distances::in_grid(a, b, span)?,
+        Builtin::GraphDistances => distances::in_graph(a, b.int(), span)?,
         Builtin::Flat => concatenate(machine, items, span)?,
         Builtin::Concat => concatenate(machine, arguments, span)?,
         Builtin::Transpose => {
@@ -88,14 +94,9 @@ pub fn apply_builtin(
                 .try_fold(a, |array, index| array.items().get(usize::try_from(index.int()).ok()?));
             Value::Int(cell.is_some().into())
         }
-        Builtin::Find(depth) => {
-            let mut position = Items::from_elem(Value::Int(-1), *depth);
-            find(a, b, &mut position);
-            if *depth == 1 { position.remove(0) } else { position.into() }
-        }
-        Builtin::Contains(depth) => {
-            Value::Int(find(b, a, &mut Items::from_elem(Value::Int(-1), *depth)).into())
-        }
+        Builtin::Find(1) => Value::Int(a.place_of(b).map_or(-1, |place| place as i64)),
+        Builtin::Find(depth) => position(a, b, *depth),
+        Builtin::Contains(depth) => Value::Int(b.place_holding(a, *depth).is_some().into()),
         Builtin::OnText(function) => super::text::apply(machine, *function, arguments, span)?,
         Builtin::Text(ty) => text(&a.show(ty), span)?,
         Builtin::Join(ty) => {
@@ -116,14 +117,23 @@ fn concatenate(machine: &mut Machine, parts: &[Value], span: Span) -> Run<Value>
     Ok(items.into())
 }
 
-/// Looks for `wanted` as many levels down as `position` is long, and writes its indices there.
-fn find(array: &Value, wanted: &Value, position: &mut [Value]) -> bool {
-    let [index, deeper @ ..] = position else { return array == wanted };
-    let found = array
-        .items()
-        .iter()
-        .position(|item| if deeper.is_empty() { item == wanted } else { find(item, wanted, deeper) });
-    found.map(|at| *index = Value::Int(at as i64)).is_some()
+/// The indices of the first `wanted`, which lies `depth` levels down, or -1 for each.
+fn position(mut array: &Value, wanted: &Value, depth: usize) -> Value {
+    let mut indices = Items::from_elem(Value::Int(-1), depth);
+    for (level, index) in indices.iter_mut().enumerate() {
+        let Some(place) = array.place_holding(wanted, depth - level) else { break };
+        (*index, array) = (Value::Int(place as i64), &array.items()[place]);
+    }
+    indices.into()
+}
+
+fn group(array: &Value, keys: &Value) -> Value {
+    let (mut groups, mut items) = (Vec::new(), array.items().iter().cloned());
+    let keys = keys.unique_with(|place| {
+        groups.resize(groups.len().max(place + 1), Items::new());
+        groups[place].extend(items.next());
+    });
+    [keys, groups.into_iter().map(Value::from).collect()].into_iter().collect()
 }
 
 fn divisors(machine: &mut Machine, n: i64) -> Run<Value> {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::{Machine, check_size, integer};
 use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::limits::Run;
-use crate::typing::rules::{Arithmetic, Clause, Expr, Kind, Pattern, Range, Reduction, Selector};
+use crate::limits::{Halt, Run};
+use crate::typing::rules::{Arithmetic, Clause, Expr, Kind, Matching, Pattern, Range, Reduction, Selector};
 use crate::value::{Items, Value};
 
 /// Indices, each with the place where it is written.
@@ -140,6 +140,7 @@ impl<'a> Machine<'a> {
                 Ok(items.iter().cloned().collect())
             }
             Kind::Builtin(builtin, arguments) => self.builtin(builtin, arguments, span),
+            Kind::Matching(matching) => self.value(&matching.array),
             _ => self.value(expr),
         }
     }
@@ -224,8 +225,13 @@ impl<'a> Machine<'a> {
         array: &Expr,
         mut visit: impl FnMut(&mut Self, Value) -> Run<bool>,
     ) -> Run<bool> {
-        let (range, array) = match &array.kind {
-            Kind::Range(range) => (self.range(range)?, Value::Int(0)),
+        let (array, group) = match &array.kind {
+            Kind::Matching(matching) => (&matching.array, self.group(matching)?),
+            _ => (array, None),
+        };
+        let (range, array) = match (&array.kind, group) {
+            (_, Some(group)) => (RangeInclusive::new(1, 0), group),
+            (Kind::Range(range), _) => (self.range(range)?, Value::Int(0)),
             _ => (RangeInclusive::new(1, 0), self.value(array)?),
         };
         for item in range.map(Value::Int).chain(array.items().iter().cloned()) {
@@ -235,6 +241,25 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// The items that match, unless all of them must be tried.
+    #[inline(never)]
+    fn group(&mut self, matching: &Matching) -> Run<Option<Value>> {
+        if self.tries_all {
+            return Ok(None);
+        }
+        match self.constant(matching.groups).and_then(|table| Ok((table.items(), self.value(&matching.key)?)))
+        {
+            Ok((table, key)) => {
+                self.spend(table[0].cells_searched(1) + key.cells())?;
+                let group = table[0].place_of(&key).map(|place| table[1].items()[place].clone());
+                Ok(Some(group.unwrap_or_else(|| Items::new().into())))
+            }
+            // The condition may guard against this error. If not, it will meet it.
+            Err(Halt::Error(_)) => Ok(None),
+            Err(stopped) => Err(stopped),
+        }
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 //! hands it every state that goes wrong, and has its solutions replayed on it.
 
 mod builtin;
+pub mod distances;
 mod domain;
 mod expression;
 pub mod integer;
@@ -78,6 +79,8 @@ pub struct Machine<'a> {
     stack: Vec<Value>,
     base: usize,
     on_failure: OnFailure,
+    /// Whether loops go through the items that they could pass over, as when refused moves are wanted.
+    pub tries_all: bool,
     /// What the last `require` to be explained had to say.
     reason: Option<String>,
     /// A rough count of the work done.
@@ -96,6 +99,7 @@ impl<'a> Machine<'a> {
             stack,
             base: 0,
             on_failure,
+            tries_all: false,
             reason,
             steps: 0,
             next_poll: POLL_EVERY,

@@ -8,7 +8,7 @@ use super::expression::{Path, arithmetic, item, slice};
 use super::{Machine, check_size};
 use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::limits::Run;
-use crate::typing::rules::{Place, Root, Statement};
+use crate::typing::rules::{Builtin, Expr, Kind, Place, Root, Statement};
 use crate::value::Value;
 
 /// How a statement ended.
@@ -57,6 +57,13 @@ impl Machine<'_> {
                 let value = self.value(value)?;
                 self.bind(pattern, value)?;
             }
+            Statement::Assign(stores)
+                if let [(place @ Place { root: Root::Local(slot), slice: None, .. }, value)] =
+                    &stores[..]
+                    && let Kind::Builtin(Builtin::Concat, _) = value.kind =>
+            {
+                self.store_joined(*slot, place, value)?;
+            }
             Statement::Assign(stores) if stores.len() == 1 => {
                 let (value, address) = (self.value(&stores[0].1)?, self.address(&stores[0].0)?);
                 self.store(address, |_| Ok(value))?;
@@ -72,13 +79,6 @@ impl Machine<'_> {
                 let (operand, address) = (self.int(operand)?, self.address(place)?);
                 self.store(address, |old| arithmetic(*op, old.int(), operand, place.span).map(Value::Int))?;
             }
-            Statement::Append(slot, tail) => {
-                let (span, tail) = (tail.span, self.value(tail)?);
-                self.reserve(tail.items().len() + self.stack[self.base + slot].shared_items(&[]), span)?;
-                let array = &mut self.stack[self.base + slot];
-                array.append(&tail);
-                check_size(array.cells(), span)?;
-            }
             Statement::If(condition, then, otherwise) => {
                 let branch = if self.int(condition)? != 0 { then } else { otherwise };
                 return self.statements(branch);
@@ -92,6 +92,16 @@ impl Machine<'_> {
                 })?;
                 if let Flow::Refused(_) = flow {
                     return Ok(flow);
+                }
+            }
+            Statement::While(condition, body) => {
+                while self.int(condition)? != 0 {
+                    self.spend(1)?;
+                    match self.statements(body)? {
+                        Flow::Next | Flow::Continue => {}
+                        Flow::Break => break,
+                        refused => return Ok(refused),
+                    }
                 }
             }
             Statement::Require(condition, reason) => {
@@ -115,6 +125,30 @@ impl Machine<'_> {
         Ok(Address { place, path, slice: place.slice.as_ref().map(|range| self.range(range)).transpose()? })
     }
 
+    /// Stores `a ++ b ++ ...` in a local. If `a` is what lies there, it grows in place, so that building an array item by
+    /// item takes linear time.
+    fn store_joined(&mut self, slot: usize, place: &Place, joined: &Expr) -> Run<()> {
+        let (mut head, mut tails) = (joined, SmallVec::<[_; 2]>::new());
+        while let Kind::Builtin(Builtin::Concat, operands) = &head.kind {
+            head = &operands[0];
+            tails.insert(0, &operands[1]);
+        }
+        let mut array = self.value(head)?;
+        let tails = tails.into_iter().map(|tail| self.value(tail)).collect::<Run<SmallVec<[_; 2]>>>()?;
+        // While nothing else holds the array, it need not be copied.
+        let address = self.address(place)?;
+        let path: SmallVec<[usize; 4]> = address.path.iter().map(|&(index, _)| index as usize).collect();
+        self.store(address, |_| Ok(Value::Int(0)))?;
+        for tail in &tails {
+            self.reserve(tail.items().len() + array.shared_items(&[]), joined.span)?;
+            array.append(tail);
+            check_size(array.cells(), joined.span)?;
+        }
+        let whole = &mut self.stack[self.base + slot];
+        whole.edit(&path, |cell| *cell = array);
+        Ok(check_size(whole.cells(), place.span)?)
+    }
+
     /// Replaces what is at `address` by what `update` makes of it.
     #[inline]
     fn store(&mut self, address: Address, update: impl FnOnce(&Value) -> Run<Value>) -> Run<()> {
@@ -128,8 +162,10 @@ impl Machine<'_> {
         if let Some(range) = address.slice {
             new = splice(old, slice(range, old.items().len(), span)?, &new, span)?;
         }
-        if matches!(root, Root::State(_)) && !old.same_shape(&new) {
-            return Err(reshaped(old, &new, span).into());
+        if let (Root::State(index), Value::Array(_)) = (root, &new)
+            && let Some((expected, found)) = self.case.domains[index].misfit(&new, address.path.len())
+        {
+            return Err(reshaped(expected, found, span).into());
         }
         let path: SmallVec<[usize; 4]> = address.path.iter().map(|&(index, _)| index as usize).collect();
         let cells = new.cells() + path.split_last().map_or(0, |(_, outer)| whole.shared_items(outer));
@@ -149,24 +185,16 @@ fn splice(
     if range.len() != part.len() {
         let message =
             format!("a slice of {} cannot take an array of {}", counted(range.len(), "item"), part.len());
-        return Err(Diagnostic::at(span, message).help("a store in a slice keeps the array's length"));
+        return Err(Diagnostic::at(span, message)
+            .help("a store in a slice keeps the array's length; to change that, join parts with `++`"));
     }
     Ok(items[..range.start].iter().chain(part).chain(&items[range.end..]).cloned().collect())
 }
 
 #[cold]
-fn reshaped(old: &Value, new: &Value, span: Span) -> Diagnostic {
-    let (was, is) = (old.items(), new.items());
-    match was.iter().zip(is).find(|(a, b)| !a.same_shape(b)) {
-        Some((old, new)) if was.len() == is.len() => reshaped(old, new, span),
-        _ => Diagnostic::at(
-            span,
-            format!(
-                "an array of {} cannot be stored where the state has {}",
-                counted(is.len(), "item"),
-                was.len()
-            ),
-        )
-        .help("an array in the state keeps its declared size; pad it, and keep a count in another variable"),
-    }
+fn reshaped(expected: usize, found: usize, span: Span) -> Diagnostic {
+    let message =
+        format!("an array of {} cannot be stored where the state has {expected}", counted(found, "item"));
+    Diagnostic::at(span, message)
+        .help("`[n] T` keeps its size; declare `[..n] T` for a list of at most n items")
 }

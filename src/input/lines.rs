@@ -147,7 +147,7 @@ impl Scanner<'_> {
                 }
             };
             if !wanted.domain.parts[0].contains(value) {
-                return Err(error(wanted.explain(&Breach::Bound { part: 0, value })));
+                return Err(error(wanted.explain(&Breach::Bound { part: 0, value: Value::Int(value) })));
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ use crate::limits::{Limits, Run};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::value::Value;
 use scanner::{Bookmark, Scanner};
-use values::Wanted;
+use values::{Wanted, Words};
 
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 
@@ -228,7 +228,8 @@ impl<'a> Reader<'a> {
     fn value(&self, machine: &mut Machine, index: usize, scanner: Option<&mut Scanner>) -> Run<Value> {
         let input = &self.rules.inputs[index];
         let domain = machine.domain(&input.type_)?;
-        let wanted = Wanted::new(input, &domain);
+        let words = Words::default();
+        let wanted = Wanted::new(input, &domain, &words);
         if let Some(source) = self.given.named(index) {
             return brackets::read_named(source, wanted, self.limits);
         }

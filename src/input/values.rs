@@ -1,7 +1,10 @@
 //! Reads arrays, tuples and single values, as their types direct.
 
+use std::cell::RefCell;
 use std::num::IntErrorKind;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::scanner::{Scanner, is_separator};
 use crate::diagnostic::{Diagnostic, grouped, is_hidden, shorten};
@@ -10,6 +13,8 @@ use crate::limits::Run;
 use crate::typing::rules::{Cell, Input};
 use crate::value::{Items, Value};
 
+const MAX_SHARED_WORDS: usize = 1 << 18;
+
 /// The input being read.
 #[derive(Clone, Copy)]
 pub struct Wanted<'w> {
@@ -17,11 +22,17 @@ pub struct Wanted<'w> {
     pub domain: &'w Domain,
     /// The input's own, or a grid's square while that is read as an array.
     pub cells: &'w [Cell],
+    pub words: &'w Words,
 }
 
+/// The words that have been read. One that comes again shares its value, so that a list of roads is as small and as
+/// quick to compare as if its places had numbers.
+#[derive(Default)]
+pub struct Words(RefCell<FxHashMap<Box<str>, Value>>);
+
 impl<'w> Wanted<'w> {
-    pub fn new(input: &'w Input, domain: &'w Domain) -> Self {
-        Self { input, domain, cells: &input.type_.cells }
+    pub fn new(input: &'w Input, domain: &'w Domain, words: &'w Words) -> Self {
+        Self { input, domain, cells: &input.type_.cells, words }
     }
 
     /// Whether this part of a cell is a character that may be a space.
@@ -191,6 +202,7 @@ impl Scanner<'_> {
                 self.skip(is_separator);
                 if self.rest().starts_with(['0', '1']) { self.take(1) } else { self.token(is_separator) }
             }
+            Cell::OneOf(..) => unreachable!("an input is never `one of`"),
             Cell::Int(..) | Cell::Label(_) => self.token(is_separator),
         };
         let text = self.text(&token);
@@ -200,7 +212,7 @@ impl Scanner<'_> {
         };
         let value = match (cell, text.chars().next()) {
             (_, None) => return Err(self.missing(wanted).into()),
-            (Cell::Word, _) => return self.as_text(wanted, text),
+            (Cell::Word, _) => return self.word(wanted, text),
             (Cell::Char(_), Some(c)) => c as i64,
             (Cell::Bool, _) => match text.to_lowercase().as_str() {
                 "0" | "false" => 0,
@@ -217,7 +229,19 @@ impl Scanner<'_> {
         if values.contains(value) {
             return Ok(Value::Int(value));
         }
-        Err(self.error(token, wanted.explain(&Breach::Bound { part, value })).into())
+        Err(self.error(token, wanted.explain(&Breach::Bound { part, value: Value::Int(value) })).into())
+    }
+
+    fn word(&self, wanted: Wanted, text: &str) -> Run<Value> {
+        let mut words = wanted.words.0.borrow_mut();
+        if let Some(known) = words.get(text) {
+            return Ok(known.clone());
+        }
+        let word = self.as_text(wanted, text)?;
+        if words.len() < MAX_SHARED_WORDS {
+            words.insert(text.into(), word.clone());
+        }
+        Ok(word)
     }
 
     pub fn as_text(&self, wanted: Wanted, text: &str) -> Run<Value> {

@@ -3,8 +3,6 @@
 //! Machine code loads from tables unchecked, trusting that a state is inside its types. Moves keep it so. A state
 //! that comes from anywhere else is checked here first.
 
-use itertools::Itertools;
-
 use super::Instance;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::layout::Field;
@@ -22,26 +20,24 @@ impl Instance<'_> {
         if state.len() != self.width() {
             return Some(format!("it has {}, not {}", counted(state.len(), "word"), self.width()));
         }
-        let mut stray = state.to_vec();
-        for (field, variable) in self.layout.fields.iter().zip(&self.case.rules.variables) {
-            let codes = (0..field.len).map(|cell| field.code(state, cell)).collect_vec();
-            if !is_in_bounds(field, &codes) {
+        let variables =
+            self.layout.variables().iter().zip(&self.case.rules.variables).zip(&self.case.domains);
+        for ((field, variable), domain) in variables {
+            let lengths = field.lengths.iter().flatten().map(|&lengths| &self.layout.fields[lengths]);
+            if !lengths.chain([field]).all(|field| is_in_bounds(field, state)) {
                 return Some(format!("`{}` has a value outside its type", variable.name));
             }
-            // The parts of a tuple count together.
-            if field.distinct && !codes.chunks(field.codes.len()).all_unique() {
+            if domain.distinct && domain.check(&self.layout.read(field, state)).is_err() {
                 return Some(format!("`{}` is `distinct`, but has a value twice", variable.name));
             }
-            for cell in 0..field.len {
-                let (word, shift) = field.place(cell);
-                stray[word] &= !(field.mask() << shift);
-            }
         }
-        stray.iter().any(|&word| word != 0).then(|| "it has bits that belong to no variable".into())
+        let repacked = self.layout.pack(&self.layout.unpack(state));
+        (repacked != state).then(|| "it has bits that belong to no variable".into())
     }
 }
 
 /// An alphabet's codes are its places, so this tests the letters too.
-fn is_in_bounds(field: &Field, codes: &[u64]) -> bool {
-    codes.iter().zip(field.codes.iter().cycle()).all(|(code, (low, high))| (low..=high).contains(&code))
+fn is_in_bounds(field: &Field, state: &[u64]) -> bool {
+    let mut bounds = (0..field.len).zip(field.codes.iter().cycle());
+    bounds.all(|(cell, &(low, high))| (low..=high).contains(&field.code(state, cell)))
 }

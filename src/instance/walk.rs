@@ -110,8 +110,9 @@ impl Instance<'_> {
 
     /// The moves that are not available in a state, by the names that they would have had, and why not.
     pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {
-        let mut refusals = Vec::new();
-        self.machine_at(state).each_move(&mut |machine, attempt| {
+        let (mut refusals, mut machine) = (Vec::new(), self.machine_at(state));
+        machine.tries_all = true;
+        machine.each_move(&mut |machine, attempt| {
             if let Err(refusal) = &attempt.outcome {
                 let cause = machine.cause(attempt.rule, refusal)?;
                 refusals.extend(machine.name_of_refused(attempt.rule).zip(Some(cause)));

@@ -22,10 +22,11 @@ pub use coset::{Coset, locate};
 const MAX_CELLS: usize = 450;
 const EFFORT: Effort = Effort { work: 400_000, unrolled_moves: 1024 };
 
-/// The puzzle as it is reasoned about, unless it is too large.
+/// The puzzle as it is reasoned about, unless it is too large or has lists.
 pub fn model(instance: &Instance) -> Run<Option<Model>> {
     let cells: usize = instance.layout.fields.iter().map(|field| field.len).sum();
-    if cells > MAX_CELLS || instance.starts.is_empty() { Ok(None) } else { ir::model(instance, EFFORT) }
+    let is_beyond = cells > MAX_CELLS || instance.layout.has_lists() || instance.starts.is_empty();
+    if is_beyond { Ok(None) } else { ir::model(instance, EFFORT) }
 }
 
 /// A proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.

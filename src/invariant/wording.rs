@@ -9,12 +9,15 @@ use super::coset::Coset;
 use super::exclusion::Proof;
 use super::induction::Grounds;
 use super::law::Law;
+use crate::diagnostic::shorten;
 use crate::instance::Instance;
 use crate::ir::Coordinate;
 use crate::value::{Ty, Value};
 
 /// The most cells of one array that are named one by one. More are drawn.
 const NAMED_CELLS: usize = 4;
+/// The most characters that the values of a type are listed in.
+const LISTED: usize = 400;
 /// The most laws that are stated.
 pub const STATED: usize = 12;
 
@@ -120,12 +123,14 @@ impl Writer<'_> {
         let (field, declared) =
             (&self.instance.layout.fields[variable], &self.instance.case.rules.variables[variable]);
         let (name, is_bool) = (&declared.name, declared.type_.ty.descend(field.shape.len()) == Ty::Bool);
-        if let Some(letters) = &field.alphabet {
-            let letters: Value = letters.iter().copied().map(Value::Int).collect();
-            self.glossary.insert(format!(
-                "A character of {name} counts as its place in {}, from 0.",
-                letters.literal(&Ty::text())
-            ));
+        let letters =
+            field.alphabet.as_ref().map(|letters| letters.iter().copied().map(Value::Int).collect());
+        if let Some(values) = letters.as_ref().or(field.items.as_ref()) {
+            let ty = declared.type_.ty.descend(field.shape.len());
+            let (kind, values) =
+                (if ty == Ty::Char { "character" } else { "value" }, values.literal(&ty.array()));
+            let values = shorten(&values, LISTED);
+            self.glossary.insert(format!("A {kind} of {name} counts as its place in {values}, from 0."));
         }
         let is_even = run.iter().all(|term| term.1 == factor);
         let total = if is_bool { "count" } else { "sum" };

@@ -102,7 +102,7 @@ impl Seen {
 }
 
 /// What the cases of a family must agree on: their rules, and the types of their state variables. The bounds are
-/// left out if a state is one word, as code can repack that cheaply.
+/// left out if a state is one word and has no lists, as code can repack that cheaply.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Kinship {
     /// The address of the rules, which the family keeps alive.
@@ -115,7 +115,7 @@ impl Kinship {
     pub fn of(instance: &Instance) -> Self {
         let (mut domains, words) = (instance.case.domains.clone(), instance.width());
         for values in domains.iter_mut().flat_map(|domain| &mut domain.parts) {
-            if words == 1 && bounds(values).is_some() {
+            if words == 1 && !instance.layout.has_lists() && bounds(values).is_some() {
                 *values = Values::Between(0, 0);
             }
         }

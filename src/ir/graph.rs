@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Binary, Interval, Unary};
+use crate::eval::distances::{Terrain, UNREACHED};
 use crate::limits::with_stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,16 +50,29 @@ pub enum Op {
     Select(Id, Id, Id),
     /// An entry of a table. Whoever makes this node sees to it that the entry exists.
     Lookup(usize, Id),
+    /// Memory that holds these values. It is no number, and only the next two operations take it.
+    Stored(Box<[Id]>),
+    /// Memory that holds each node's distance from one, in a graph that other memory describes.
+    Flood(Terrain, Id, Id),
+    /// An entry of memory. Whoever makes this node sees to it that the entry exists.
+    Entry(Id, Id),
 }
 
 impl Op {
+    /// Whether its value cannot be worked out from those of its operands.
+    pub fn is_opaque(&self) -> bool {
+        use Op::*;
+        matches!(self, Word(_) | Parameter(_) | Unknown(_) | Stored(_) | Flood(..) | Entry(..))
+    }
+
     pub fn operands(&self) -> SmallVec<[Id; 4]> {
         match *self {
             Self::Const(_) | Self::Unknown(_) => smallvec![],
             Self::Word(a) | Self::Bits(a, ..) | Self::Within(a, _) | Self::Outside(a, _) => smallvec![a],
             Self::Parameter(a) | Self::Unary(_, a) | Self::Lookup(_, a) => smallvec![a],
             Self::Sum(ref terms, _) => terms.iter().map(|term| term.0).collect(),
-            Self::Binary(_, a, b) => smallvec![a, b],
+            Self::Stored(ref values) => SmallVec::from_slice(values),
+            Self::Binary(_, a, b) | Self::Flood(_, a, b) | Self::Entry(a, b) => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
         }
     }
@@ -160,6 +174,32 @@ impl Graph {
         *self.tables[table].get(index as usize).unwrap_or(&self.tables[table][0])
     }
 
+    pub fn stored(&mut self, values: &[Id]) -> Id {
+        self.work += values.len() / 16;
+        self.node(Op::Stored(values.into()), Interval::ALL)
+    }
+
+    /// The stored words must fit the terrain, and `from` must be a node of it, whatever the guard.
+    pub fn flood(&mut self, terrain: Terrain, words: Id, from: Id) -> Id {
+        self.node(Op::Flood(terrain, words, from), Interval::ALL)
+    }
+
+    /// An entry of memory that is not empty, or any of its entries where that one does not exist.
+    pub fn load(&mut self, memory: Id, index: Id) -> Id {
+        let (len, values) = match self.op(memory) {
+            Op::Stored(values) => match self.known(index) {
+                Some(index) => return *values.get(index as usize).unwrap_or(&values[0]),
+                None => (values.len(), values.iter().map(|&id| self.interval(id)).reduce(Interval::hull)),
+            },
+            Op::Flood(terrain, ..) => {
+                (terrain.nodes(), Some(Interval::new(UNREACHED, terrain.nodes() as i64)))
+            }
+            _ => unreachable!("it is no memory"),
+        };
+        let index = self.clamp(index, len);
+        self.node(Op::Entry(memory, index), values.unwrap_or(Interval::ALL))
+    }
+
     /// The node's operation on other operands, simplified.
     pub(super) fn rebuild(&mut self, id: Id, operands: &[Id]) -> Id {
         let op = self.op(id).clone();
@@ -177,6 +217,9 @@ impl Graph {
             (&Op::Binary(op, ..), &[a, b]) => self.binary(op, a, b),
             (Op::Select(..), &[condition, a, b]) => self.select(condition, a, b),
             (&Op::Lookup(table, _), &[index]) => self.lookup(table, index),
+            (Op::Stored(_), values) => self.stored(values),
+            (&Op::Flood(terrain, ..), &[words, from]) => self.flood(terrain, words, from),
+            (Op::Entry(..), &[memory, index]) => self.node(Op::Entry(memory, index), self.interval(id)),
             _ => id,
         }
     }

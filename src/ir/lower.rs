@@ -76,6 +76,7 @@ impl Program {
         let mut lowering =
             Lowering { graph: &mut self.graph, uses, supports, lowered, entries_left: MAX_ENTRIES };
         self.steps.iter_mut().for_each(|step| step.each_node(&mut |id| *id = lowering.lower(*id)));
+        self.share_floods();
     }
 }
 
@@ -99,7 +100,7 @@ impl Lowering<'_> {
             (Op::Bits(source, shift, width @ ..=WINDOW), Support::Much) => {
                 (Support::Window(source, shift, shift + width), own)
             }
-            (Op::Word(_) | Op::Parameter(_) | Op::Unknown(_), _) | (_, Support::Much) => {
+            (op, joined) if op.is_opaque() || joined == Support::Much => {
                 (if interval.span() < 1 << WINDOW { Support::Pivot(id) } else { Support::Much }, 0)
             }
             _ => (joined, cost),
@@ -327,9 +328,7 @@ fn evaluate(graph: &Graph, root: Id, leaf: Id, values: Vec<i64>) -> Vec<i64> {
             Op::Select(condition, a, b) => itertools::izip!(&columns[condition], &columns[a], &columns[b])
                 .map(|(&condition, &a, &b)| if condition == 0 { b } else { a })
                 .collect(),
-            Op::Const(_) | Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) => {
-                unreachable!("these are leaves of any support")
-            }
+            _ => unreachable!("constants and opaque nodes are leaves of any support"),
         };
         columns.insert(id, column);
     }

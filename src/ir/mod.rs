@@ -15,6 +15,7 @@ mod operation;
 mod outline;
 pub mod paths;
 mod print;
+mod share;
 #[cfg(test)]
 mod tests;
 mod translate;
@@ -71,18 +72,40 @@ pub enum Instruction {
         count: Id,
         body: Vec<Instruction>,
     },
+    /// Runs steps that emit nothing, once and then for as long as `again` holds. They are no block: a `Require` among
+    /// them skips what follows the loop too. Afterwards each node keeps the value that it had in the last turn.
+    While {
+        carried: Vec<Carried>,
+        body: Vec<Instruction>,
+        again: Id,
+    },
+    /// Computes a node now, so that several blocks share it.
+    Compute(Id),
+}
+
+/// An unknown that one turn of a `While` hands to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub unknown: Id,
+    pub first: Id,
+    pub next: Id,
 }
 
 impl Instruction {
     /// Calls `visit` on each node that this step and those inside it use.
     pub fn each_node(&mut self, visit: &mut impl FnMut(&mut Id)) {
         match self {
-            Self::Require(id) | Self::GiveUp(id) | Self::Count(_, id) => visit(id),
+            Self::Require(id) | Self::GiveUp(id) | Self::Count(_, id) | Self::Compute(id) => visit(id),
             Self::Emit(words, cost) => words.iter_mut().chain([cost]).for_each(visit),
             Self::Block(body) => body.iter_mut().for_each(|step| step.each_node(visit)),
             Self::Loop { count, body, .. } => {
                 visit(count);
                 body.iter_mut().for_each(|step| step.each_node(visit));
+            }
+            Self::While { carried, body, again } => {
+                body.iter_mut().for_each(|step| step.each_node(visit));
+                let handed = carried.iter_mut().flat_map(|carried| [&mut carried.first, &mut carried.next]);
+                handed.chain([again]).for_each(visit);
             }
         }
     }

@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Id, Instruction, Interval, Op, Program};
+use super::{Carried, Graph, Id, Instruction, Interval, Op, Program};
 
 /// How many of a table's entries are shown.
 const SHOWN_ENTRIES: usize = 16;
@@ -57,8 +57,25 @@ impl Printer<'_, '_> {
                 let heading = format!("loop {} below {}", self.define(*counter)?, self.define(*count)?);
                 return self.nested(&heading, body);
             }
+            Instruction::While { carried, body, again } => {
+                let firsts = self.handed(carried, |carried| carried.first)?;
+                self.nested(&format!("repeat with {firsts}"), body)?;
+                format!(
+                    "again if {} with {}",
+                    self.define(*again)?,
+                    self.handed(carried, |carried| carried.next)?
+                )
+            }
+            Instruction::Compute(id) => format!("compute {}", self.define(*id)?),
         };
         self.line(&text)
+    }
+
+    fn handed(&mut self, carried: &[Carried], value: fn(&Carried) -> Id) -> Result<String, fmt::Error> {
+        let pairs = carried
+            .iter()
+            .map(|one| Ok(format!("{} = {}", self.define(one.unknown)?, self.define(value(one))?)));
+        pairs.process_results(|mut pairs| pairs.join(", "))
     }
 
     fn nested(&mut self, heading: &str, body: &[Instruction]) -> fmt::Result {
@@ -107,6 +124,11 @@ impl Printer<'_, '_> {
             Op::Unary(op, a) => format!("{op:?}({})", name(a)),
             Op::Binary(op, a, b) => format!("{op:?}({}, {})", name(a), name(b)),
             Op::Select(condition, a, b) => format!("{} if {} else {}", name(a), name(condition), name(b)),
+            Op::Stored(values) => format!("stored [{}]", values.iter().map(name).join(", ")),
+            Op::Flood(terrain, words, from) => {
+                format!("flood {terrain:?} of {} from {}", name(words), name(from))
+            }
+            Op::Entry(memory, index) => format!("{}[{}]", name(memory), name(index)),
             Op::Lookup(table, index) => {
                 let entries = self.graph.table(*table);
                 let rest = if entries.len() > SHOWN_ENTRIES { ", ..." } else { "" };

@@ -13,8 +13,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::Yield;
 use super::expression::Expressions;
-use super::kernel::Frame;
-use crate::ir::{Id, Instruction, Program};
+use super::kernel::{Data, Frame};
+use crate::ir::{Carried, Id, Instruction, Program};
 use crate::ranking::{Ranking, Reachable};
 
 /// The rest of a move is jumped over if it has more nodes than this.
@@ -40,7 +40,7 @@ pub struct Generator<'a> {
     reserve: usize,
 }
 
-/// Builds a function that takes a [`Frame`], and gives the tables that it must find there.
+/// Builds a function that takes a [`Frame`], and gives the data that it must find there.
 pub fn generate(
     function: &mut Function,
     config: TargetFrontendConfig,
@@ -48,7 +48,7 @@ pub fn generate(
     width: usize,
     yields: Yield,
     sweep: Option<&Ranking<Reachable>>,
-) -> Vec<u64> {
+) -> Data {
     function.signature.params.push(AbiParam::new(I64));
     let mut context = FunctionBuilderContext::new();
     let mut b = FunctionBuilder::new(function, &mut context);
@@ -100,7 +100,7 @@ pub fn generate(
         generator.code.b.ins().umin(count, queued)
     });
 
-    let Expressions { mut b, tables, .. } = generator.code;
+    let Expressions { mut b, data, .. } = generator.code;
     let next = b.ins().iadd_imm_s(index, 1);
     b.def_var(done, next);
     let has_more = b.ins().icmp(IntCC::UnsignedLessThan, next, count);
@@ -117,7 +117,7 @@ pub fn generate(
     [full, exit].into_iter().for_each(|block| b.set_cold_block(block));
     b.seal_all_blocks();
     b.finalize(config);
-    tables
+    data
 }
 
 /// How many successors the steps can make without going round a loop.
@@ -135,10 +135,6 @@ fn counts(steps: &[Instruction]) -> bool {
 }
 
 impl Generator<'_> {
-    pub fn field(&mut self, offset: usize) -> Value {
-        self.code.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset as i32)
-    }
-
     fn state(&mut self, steps: &[Instruction], index: Value) {
         match self.yields {
             Yield::Answer(size) if counts(steps) => {
@@ -150,7 +146,7 @@ impl Generator<'_> {
         }
         self.steps(steps, None);
         if let Yield::Successors { .. } = self.yields {
-            let (ends, len) = (self.field(offset_of!(Frame, ends)), self.settle_len());
+            let (ends, len) = (self.code.field(offset_of!(Frame, ends)), self.settle_len());
             let end = self.code.element(ends, index, size_of::<u32>());
             self.code.b.ins().istore32(MemFlagsData::trusted(), len, end, 0);
         }
@@ -159,7 +155,7 @@ impl Generator<'_> {
     /// Leaves unless there is room for what these steps make, and for all that the enclosing ones still may.
     fn make_room(&mut self, steps: &[Instruction]) {
         self.reserve += emits(steps);
-        let (capacity, len) = (self.field(offset_of!(Frame, capacity)), self.settle_len());
+        let (capacity, len) = (self.code.field(offset_of!(Frame, capacity)), self.settle_len());
         let needed = self.code.b.ins().iadd_imm_s(len, self.reserve as i64);
         let is_short = self.code.b.ins().icmp(IntCC::UnsignedGreaterThan, needed, capacity);
         self.leave_if(is_short, self.full);
@@ -184,10 +180,7 @@ impl Generator<'_> {
         for (at, step) in steps.iter().enumerate() {
             match step {
                 Instruction::Require(condition) => alive = Some(self.both(alive, *condition)),
-                Instruction::GiveUp(condition) => {
-                    let fails = self.both(alive, *condition);
-                    self.leave_if(fails, self.give_up);
-                }
+                Instruction::GiveUp(condition) => self.give_up_if(*condition, alive),
                 Instruction::Count(slot, amount) => {
                     let (amount, offset) = (self.both(alive, *amount), 8 * *slot as i32);
                     let before = self.code.b.ins().load(I64, MemFlagsData::trusted(), self.words, offset);
@@ -197,11 +190,13 @@ impl Generator<'_> {
                 Instruction::Emit(words, cost) => self.emit(words, *cost, alive),
                 Instruction::Block(body) => self.steps(body, alive),
                 Instruction::Loop { counter, count, body } => self.repeat(*counter, *count, body, alive),
+                Instruction::While { carried, body, again } => {
+                    alive = self.turns(carried, body, *again, alive)
+                }
+                Instruction::Compute(id) => _ = self.code.value(*id),
             }
-            let rest = &steps[at + 1..];
-            if let Some(condition) =
-                alive.filter(|_| matches!(step, Instruction::Require(_)) && self.is_dear(rest))
-            {
+            let may_refuse = matches!(step, Instruction::Require(_) | Instruction::While { .. });
+            if let Some(condition) = alive.filter(|_| may_refuse && self.is_dear(&steps[at + 1..])) {
                 self.settle_len();
                 let (target, _) = *skip.get_or_insert_with(|| (self.code.b.create_block(), self.code.mark()));
                 let next = self.code.b.create_block();
@@ -223,6 +218,56 @@ impl Generator<'_> {
         alive.map_or(condition, |alive| self.code.b.ins().band(alive, condition))
     }
 
+    fn give_up_if(&mut self, condition: Id, alive: Option<Value>) {
+        let fails = self.both(alive, condition);
+        self.leave_if(fails, self.give_up);
+    }
+
+    /// Takes so many turns from the fuel, and gives up if there is not enough.
+    fn burn(&mut self, turns: Value) {
+        let b = &mut self.code.b;
+        let fuel = b.use_var(self.fuel);
+        let (left, is_spent) = (b.ins().isub(fuel, turns), b.ins().icmp(IntCC::SignedLessThan, fuel, turns));
+        b.def_var(self.fuel, left);
+        self.leave_if(is_spent, self.give_up);
+    }
+
+    /// A `While`. Its body has no branch that comes back, so all that it computes can be used after it. It gives what has
+    /// been required by then.
+    fn turns(
+        &mut self,
+        carried: &[Carried],
+        body: &[Instruction],
+        again: Id,
+        mut alive: Option<Value>,
+    ) -> Option<Value> {
+        let firsts: Vec<_> = carried.iter().map(|carried| self.code.value(carried.first).into()).collect();
+        let (turn, after) = (self.code.b.create_block(), self.code.b.create_block());
+        self.code.b.ins().jump(turn, &firsts);
+        self.code.b.switch_to_block(turn);
+        for carried in carried {
+            let value = self.code.b.append_block_param(turn, I64);
+            self.code.define(carried.unknown, value);
+        }
+        let one = self.code.b.ins().iconst(I64, 1);
+        self.burn(one);
+        for step in body {
+            match step {
+                Instruction::Require(condition) => alive = Some(self.both(alive, *condition)),
+                Instruction::GiveUp(condition) => self.give_up_if(*condition, alive),
+                Instruction::While { carried, body, again } => {
+                    alive = self.turns(carried, body, *again, alive)
+                }
+                _ => unreachable!("statements make no other steps"),
+            }
+        }
+        let nexts: Vec<_> = carried.iter().map(|carried| self.code.value(carried.next).into()).collect();
+        let again = self.both(alive, again);
+        self.code.b.ins().brif(again, turn, &nexts, after, &[]);
+        self.code.b.switch_to_block(after);
+        alive
+    }
+
     fn is_dear(&self, steps: &[Instruction]) -> bool {
         let mut roots = Vec::new();
         for step in steps {
@@ -231,7 +276,7 @@ impl Generator<'_> {
                     roots.push(*id)
                 }
                 Instruction::Emit(words, cost) => roots.extend(words.iter().chain([cost])),
-                Instruction::Block(_) | Instruction::Loop { .. } => return true,
+                _ => return true,
             }
         }
         roots.len() > WORTH_A_BRANCH || self.code.needs_more_than(&roots, WORTH_A_BRANCH)
@@ -244,7 +289,7 @@ impl Generator<'_> {
         let address = self.code.element(self.words, len, 8 * self.width);
         self.store(address, certain * self.width, words);
         if has_costs {
-            let (cost, costs) = (self.code.value(cost), self.field(offset_of!(Frame, costs)));
+            let (cost, costs) = (self.code.value(cost), self.code.field(offset_of!(Frame, costs)));
             let address = self.code.element(costs, len, 8);
             self.store(address, certain, [cost]);
         }
@@ -269,12 +314,9 @@ impl Generator<'_> {
 
     fn repeat(&mut self, counter: Id, count: Id, body: &[Instruction], alive: Option<Value>) {
         self.settle_len();
-        let (count, fuel) = (self.code.value(count), self.code.b.use_var(self.fuel));
-        let b = &mut self.code.b;
-        let count = alive.map_or(count, |alive| b.ins().imul(count, alive));
-        let (left, is_spent) = (b.ins().isub(fuel, count), b.ins().icmp(IntCC::SignedLessThan, fuel, count));
-        b.def_var(self.fuel, left);
-        self.leave_if(is_spent, self.give_up);
+        let count = self.code.value(count);
+        let count = alive.map_or(count, |alive| self.code.b.ins().imul(count, alive));
+        self.burn(count);
 
         let b = &mut self.code.b;
         let (turn, after, zero) = (b.create_block(), b.create_block(), b.ins().iconst(I64, 0));

@@ -10,7 +10,8 @@ use cranelift_frontend::FunctionBuilder;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::kernel::Frame;
+use super::kernel::{self, Data, Frame};
+use crate::eval::distances::Terrain;
 use crate::ir::{Binary, Graph, Id, Instruction, Interval, Op, Program, Unary};
 use crate::limits::with_stack;
 
@@ -34,11 +35,15 @@ pub struct Expressions<'a> {
     /// The address of the current state.
     pub state: Value,
     values: IndexMap<Id, Value, FxBuildHasher>,
-    /// All the tables, and their address at run time.
-    pub tables: Vec<u64>,
+    pub data: Data,
+    /// The address of the tables at run time.
     tables_address: Value,
     /// Where each table is, and the bytes in each of its entries.
     placed: FxHashMap<usize, (i32, usize)>,
+    /// Where each node that is memory lies in the scratch memory.
+    parts: FxHashMap<Id, usize>,
+    /// The number that each flood has there.
+    floods: FxHashMap<Id, usize>,
 }
 
 impl<'a> Expressions<'a> {
@@ -49,8 +54,20 @@ impl<'a> Expressions<'a> {
         frame: Value,
         tables_address: Value,
     ) -> Self {
-        let (values, tables, placed) = Default::default();
-        Self { b, graph, convention, frame, state: tables_address, values, tables, tables_address, placed }
+        let (values, data, placed, parts, floods) = Default::default();
+        Self {
+            b,
+            graph,
+            convention,
+            frame,
+            state: tables_address,
+            values,
+            data,
+            tables_address,
+            placed,
+            parts,
+            floods,
+        }
     }
 
     pub fn mark(&self) -> usize {
@@ -71,7 +88,11 @@ impl<'a> Expressions<'a> {
         let mut needed = 0;
         self.graph.reachable(roots, |id| {
             let is_free = needed > most || self.values.contains_key(&id) || self.graph.known(id).is_some();
-            needed += if is_free { 0 } else { self.graph.op(id).operands().len().max(2) - 1 };
+            needed += match self.graph.op(id) {
+                _ if is_free => 0,
+                Op::Flood(..) => most + 1,
+                op => op.operands().len().max(2) - 1,
+            };
             is_free
         });
         needed > most
@@ -125,8 +146,7 @@ impl<'a> Expressions<'a> {
             }
             Op::Word(index) => self.word_of(self.state, index),
             Op::Parameter(index) => {
-                let offset = offset_of!(Frame, parameters) as i32;
-                let parameters = self.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset);
+                let parameters = self.field(offset_of!(Frame, parameters));
                 self.word_of(parameters, index)
             }
             Op::Bits(source, shift, width) => {
@@ -162,7 +182,49 @@ impl<'a> Expressions<'a> {
                 self.b.ins().select(condition, a, b)
             }
             Op::Lookup(table, index) => self.lookup(table, index),
+            Op::Stored(ref values) => self.store(id, values),
+            Op::Flood(terrain, words, from) => self.flood(id, terrain, words, from),
+            Op::Entry(memory, index) => {
+                self.value(memory);
+                let part = self.part(memory);
+                self.word_of(part, index)
+            }
         }
+    }
+
+    pub fn field(&mut self, offset: usize) -> Value {
+        self.b.ins().load(I64, MemFlagsData::trusted(), self.frame, offset as i32)
+    }
+
+    /// The address of a node that is memory.
+    fn part(&mut self, memory: Id) -> Value {
+        let words = self.field(offset_of!(Frame, scratch_words));
+        self.b.ins().iadd_imm_s(words, 8 * self.parts[&memory] as i64)
+    }
+
+    fn store(&mut self, id: Id, values: &[Id]) -> Value {
+        let graph = self.graph;
+        let constants = values.iter().map(|&value| graph.known(value).unwrap_or(0));
+        self.parts.entry(id).or_insert_with(|| self.data.scratch.add(constants));
+        let unknown = values.iter().enumerate().filter(|(_, value)| graph.known(**value).is_none());
+        let computed: Vec<_> = unknown.map(|(at, &value)| (at, self.value(value))).collect();
+        let part = self.part(id);
+        for (at, value) in computed {
+            self.b.ins().store(MemFlagsData::trusted(), value, part, 8 * at as i32);
+        }
+        part
+    }
+
+    fn flood(&mut self, id: Id, terrain: Terrain, words: Id, from: Id) -> Value {
+        let (_, from) = (self.value(words), self.value(from));
+        let number = *self.floods.entry(id).or_insert_with(|| {
+            let (number, part) = self.data.scratch.add_flood(terrain, self.parts[&words]);
+            self.parts.insert(id, part);
+            number
+        });
+        let number = self.b.ins().iconst(I64, number as i64);
+        self.call_at(kernel::flood as *const (), &[self.frame, number, from], 0);
+        self.part(id)
     }
 
     fn word_of(&mut self, array: Value, index: Id) -> Value {
@@ -243,20 +305,27 @@ impl<'a> Expressions<'a> {
     }
 
     fn call(&mut self, routine: Routine, a: Value, b: Value) -> Value {
+        self.call_at(routine as *const (), &[a, b], 1)[0]
+    }
+
+    /// Calls a function of integers that gives so many results.
+    fn call_at(&mut self, function: *const (), arguments: &[Value], results: usize) -> &[Value] {
         let integers = |count| vec![AbiParam::new(I64); count];
         let signature = self.b.import_signature(Signature {
-            params: integers(2),
-            returns: integers(1),
+            params: integers(arguments.len()),
+            returns: integers(results),
             call_conv: self.convention,
         });
-        let address = self.b.ins().iconst(I64, routine as usize as i64);
-        let call = self.b.ins().call_indirect(signature, address, &[a, b]);
-        self.b.inst_results(call)[0]
+        let address = self.b.ins().iconst(I64, function.addr() as i64);
+        let call = self.b.ins().call_indirect(signature, address, arguments);
+        self.b.inst_results(call)
     }
 
     fn lookup(&mut self, table: usize, index: Id) -> Value {
-        let (offset, size) =
-            *self.placed.entry(table).or_insert_with(|| place(self.graph.table(table), &mut self.tables));
+        let (offset, size) = *self
+            .placed
+            .entry(table)
+            .or_insert_with(|| place(self.graph.table(table), &mut self.data.tables));
         let index = self.value(index);
         let (address, flags) = (self.element(self.tables_address, index, size), MemFlagsData::trusted());
         match size {

@@ -9,6 +9,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
+use super::scratch::Scratch;
 use super::{Frontier, Reached, Sink, Yield, codegen};
 use crate::ir::Program;
 use crate::limits::{Limits, Run};
@@ -32,6 +33,9 @@ pub struct Frame {
     pub capacity: usize,
     pub tables: *const u64,
     pub parameters: *const i64,
+    /// This call's copy of the scratch memory, and the address of its words.
+    pub scratch: *mut Scratch,
+    pub scratch_words: *mut i64,
     pub reached: Reached,
     /// Only for a sweep: how many `states` there are so far, where the next new one's place goes, and the bitmap.
     pub queued: usize,
@@ -49,8 +53,26 @@ pub struct Kernel {
     parameters: Vec<i64>,
 }
 
+/// What generated code must be given besides its states.
+#[derive(Default)]
+pub struct Data {
+    pub tables: Vec<u64>,
+    pub scratch: Scratch,
+}
+
+/// What generated code calls for a flood.
+pub unsafe extern "C" fn flood(frame: *mut Frame, number: usize, from: usize) {
+    // SAFETY: the code passes on the frame that it was given, whose scratch memory lives as long as the call. It reads
+    // the address of the words anew for each use.
+    unsafe {
+        let scratch = &mut *(*frame).scratch;
+        scratch.flood(number, from);
+        (*frame).scratch_words = scratch.words.as_mut_ptr();
+    }
+}
+
 struct Code {
-    tables: Vec<u64>,
+    data: Data,
     entry: unsafe extern "C" fn(*mut Frame),
     _memory: Memory,
 }
@@ -85,7 +107,7 @@ fn isa(is_sweep: bool) -> Result<OwnedTargetIsa, String> {
 
 impl Code {
     /// Compiles the function that [`codegen::generate`] has left in `context`.
-    fn new(mut module: JITModule, mut context: Context, tables: Vec<u64>) -> Result<Self, String> {
+    fn new(mut module: JITModule, mut context: Context, data: Data) -> Result<Self, String> {
         let mut define = || {
             let function = module.declare_anonymous_function(&context.func.signature)?;
             module.define_function(function, &mut context)?;
@@ -96,7 +118,7 @@ impl Code {
         let _memory = Memory(Mutex::new(Some(module)));
         // SAFETY: `generate` gives the function this signature, in the platform's calling convention.
         let entry = unsafe { std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Frame)>(code?) };
-        Ok(Self { tables, entry, _memory })
+        Ok(Self { data, entry, _memory })
     }
 }
 
@@ -115,11 +137,11 @@ impl Kernel {
             Err(cause) => return Ok(Err(cause)),
         };
         let mut context = module.make_context();
-        let tables =
+        let data =
             codegen::generate(&mut context.func, module.target_config(), program, width, yields, index);
         let instructions = context.func.dfg.num_insts();
         limits.claim(instructions * BYTES_PER_INSTRUCTION)?;
-        let compile = move || Code::new(module, context, tables);
+        let compile = move || Code::new(module, context, data);
         let code = if instructions <= FEW_INSTRUCTIONS { compile() } else { limits.wait_for(compile)? };
         let sweeps = index.map(|index| index.size);
         Ok(code.map(|code| Self { code: Arc::new(code), width, yields, sweeps, parameters: Vec::new() }))
@@ -183,12 +205,17 @@ impl Kernel {
 
     #[inline]
     fn frame(&self, states: *const u64, count: usize) -> Frame {
-        let (tables, parameters) = (self.code.tables.as_ptr(), self.parameters.as_ptr());
+        let (tables, parameters) = (self.code.data.tables.as_ptr(), self.parameters.as_ptr());
         Frame { states, count, tables, parameters, ..Frame::default() }
     }
 
     #[inline]
     fn call(&self, mut frame: Frame) -> Frame {
+        let blank = &self.code.data.scratch;
+        let mut scratch = (!blank.words.is_empty()).then(|| blank.clone());
+        if let Some(scratch) = &mut scratch {
+            (frame.scratch_words, frame.scratch) = (scratch.words.as_mut_ptr(), scratch);
+        }
         // SAFETY: the callers have checked the buffers against what the code reads and writes. Every index
         // into a table or a state is in range for states inside their types. Moves make no others,
         // and a state from outside a search has passed `Instance::check_state`. Parameters are as many, and

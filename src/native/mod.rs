@@ -7,6 +7,8 @@ mod expression;
 #[cfg(feature = "native")]
 mod kernel;
 #[cfg(feature = "native")]
+mod scratch;
+#[cfg(feature = "native")]
 mod sweep;
 
 use std::sync::atomic::AtomicU64;

@@ -29,7 +29,7 @@ impl<'a> Generator<'a> {
 
         self.code.b.switch_to_block(test);
         let number = self.code.answer_at(successor, &index.program);
-        let (bitmap, b) = (self.field(offset_of!(Frame, bitmap)), &mut self.code.b);
+        let (bitmap, b) = (self.code.field(offset_of!(Frame, bitmap)), &mut self.code.b);
         let is_stray = b.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, number, index.size as i64);
         b.ins().trapnz(is_stray, TrapCode::HEAP_OUT_OF_BOUNDS);
         let word = b.ins().ushr_imm_u(number, 6);
@@ -52,7 +52,7 @@ impl<'a> Generator<'a> {
         let has_more = b.ins().icmp(IntCC::UnsignedLessThan, place, end);
         b.ins().brif(has_more, compare, &[place.into()], after, &[]);
         b.switch_to_block(after);
-        self.field(offset_of!(Frame, queued))
+        self.code.field(offset_of!(Frame, queued))
     }
 
     fn branch_on_change(&mut self, successor: Value, changed: Block, unchanged: Block) {
@@ -70,7 +70,7 @@ impl<'a> Generator<'a> {
         let flags = MemFlagsData::trusted();
         let [states, queued, places] =
             [offset_of!(Frame, states), offset_of!(Frame, queued), offset_of!(Frame, places)];
-        let (queue, len) = (self.field(states), self.bump(queued, 1));
+        let (queue, len) = (self.code.field(states), self.bump(queued, 1));
         let (tail, b) = (self.code.element(queue, len, 8 * self.width), &mut self.code.b);
         for offset in (0..8 * self.width as i32).step_by(8) {
             let word = b.ins().load(I64, flags, successor, offset);
@@ -82,7 +82,7 @@ impl<'a> Generator<'a> {
 
     /// Adds to a field of the frame, and gives its value before.
     fn bump(&mut self, offset: usize, amount: usize) -> Value {
-        let before = self.field(offset);
+        let before = self.code.field(offset);
         let after = self.code.b.ins().iadd_imm_s(before, amount as i64);
         self.code.b.ins().store(MemFlagsData::trusted(), after, self.frame, offset as i32);
         before

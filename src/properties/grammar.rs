@@ -193,6 +193,9 @@ define.B = "@5:30 * scale"
 define.step = [[-1, 0], [0, 1], [1, 0], [0, -1]]
 define.table = "[@-3:9, @0:3, K, @-300:300][0..<N]"
 define.ragged = [[@0:3], [], [@0:3, @-2:9, 1], [2, @0:3]]
+define.many = "[i * i * @1:3 % 61 - 9 for i in 0..60] ++ [@huge, @huge]"
+define.pairs = "[[i % @5:9 - 1, i / 4 % 7] for i in 0..<40]"
+define.spelled = "[[a, b] for a in 'a.zé1' for b in 'a.zé1'] ++ ['a.z', '..é', '', 'up', '0']"
 define.maze = ["a.z", "..é"]"#;
 
 const DEFINITIONS: &str = r#"define.now = "@value"

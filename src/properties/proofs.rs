@@ -131,8 +131,10 @@ fn read_back<'p>(file: &impl Specimen, space: &Space, law: &'p str) -> Result<Op
 
 /// Has the evaluator try the printed invariants on every reachable state, and what is said of the moves on others too.
 fn check_wording(file: &impl Specimen, space: &Space, proof: &str, states: &[u64], rng: &mut Rng) -> Check {
-    // The places of characters are no part of the language.
-    let Some((claim, texts)) = parse(proof).filter(|_| !proof.contains("A character")) else { return Ok(()) };
+    // The places of characters and items are no part of the language.
+    let Some((claim, texts)) = parse(proof).filter(|_| !proof.contains("counts as its place")) else {
+        return Ok(());
+    };
     let laws: Vec<_> = texts.iter().map(|law| read_back(file, space, law)).flatten_ok().try_collect()?;
     for law in &laws {
         let broken = states.chunks(space.width()).find(|state| law.holds(space, state) == Some(false));

@@ -126,7 +126,9 @@ impl Panel {
 fn amounts(domain: &Domain, ty: &Ty) -> Option<(i64, i64)> {
     let is_row = ty.depth() <= 1 && ty.descend(ty.depth()) == Ty::Int;
     match domain.parts[..] {
-        [Values::Between(low, high)] if is_row && !domain.distinct => Some((low, high)),
+        [Values::Between(low, high)] if is_row && !domain.distinct && domain.lists.is_empty() => {
+            Some((low, high))
+        }
         _ => None,
     }
 }

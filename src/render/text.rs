@@ -13,7 +13,7 @@ use crate::limits::{Bound, Limit, Progress, Run, Stop, Task};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
-use crate::value::Value;
+use crate::value::{Ty, Value};
 
 pub const STRONG: Style = Style::new().bold();
 /// The longest state that is shown beside a move without `--trace`.
@@ -167,12 +167,35 @@ fn steps(
 pub fn write_cells(instance: &Instance, state: &[u64], text: &mut String) {
     let mut gap = "";
     for (field, variable) in instance.layout.fields.iter().zip(&instance.case.rules.variables) {
+        if !field.is_plain() {
+            text.push_str(std::mem::replace(&mut gap, " "));
+            write_items(&instance.layout.read(field, state), &variable.type_.ty, &field.lengths, text);
+            continue;
+        }
         let ty = variable.type_.ty.descend(variable.type_.ty.depth());
         for cell in field.cells(state) {
             text.push_str(std::mem::replace(&mut gap, " "));
             Value::Int(cell).write(&ty, text);
         }
     }
+}
+
+/// Appends a value whose levels are lists where `lengths` says so. A list is in brackets, to show where it ends, and
+/// text is one word.
+fn write_items(value: &Value, ty: &Ty, lengths: &[Option<usize>], text: &mut String) {
+    let (is_list, inner) = (matches!(lengths, [Some(_), ..]), lengths.get(1..).unwrap_or_default());
+    if ty.is_text() && value.items().is_empty() {
+        return text.push_str("\"\"");
+    }
+    if ty.is_text() || matches!(value, Value::Int(_)) {
+        return value.write(ty, text);
+    }
+    text.push_str(if is_list { "[" } else { "" });
+    for (index, item) in value.items().iter().enumerate() {
+        text.push_str(if index == 0 { "" } else { " " });
+        write_items(item, &ty.part(index), inner, text);
+    }
+    text.push_str(if is_list { "]" } else { "" });
 }
 
 fn state_lines(instance: &Instance, states: &[u64]) -> String {

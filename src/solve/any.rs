@@ -19,6 +19,9 @@ use crate::search::{Found, Objective, System, bfs};
 /// one before, and finds a cheaper solution.
 const WEIGHTS: [u16; 6] = [500, 300, 200, 150, 125, 100];
 
+/// However wide they are, a search may have so many states.
+const FEW_STATES: u64 = 256;
+
 /// How much each search may do.
 #[derive(Clone, Copy, Debug)]
 pub struct Patience {
@@ -37,6 +40,20 @@ pub struct Patience {
 impl Default for Patience {
     fn default() -> Self {
         Self { exact: 1 << 19, guided: 1 << 22, derived: 1 << 32, improving: 1 << 22, bounding: 1 << 17 }
+    }
+}
+
+impl Patience {
+    /// What is spent on a best solution or a better one is as much work for states of any width. A wider state takes
+    /// longer to make, and as a rule has more moves too.
+    fn for_width(self, words: usize) -> Self {
+        let fewer = |states: u64| (states / (words as u64).pow(2)).max(states.min(FEW_STATES));
+        Self {
+            exact: fewer(self.exact),
+            improving: fewer(self.improving),
+            bounding: fewer(self.bounding),
+            ..self
+        }
     }
 }
 
@@ -67,7 +84,7 @@ impl Solver<'_> {
     /// [doubts it](crate::engine::Space::doubting_estimate).
     pub fn any(&self, patience: Patience) -> Run<Option<Rated>> {
         self.require_goal()?;
-        let mut derived_bound = 0;
+        let (patience, mut derived_bound) = (patience.for_width(self.space.width()), 0);
         let lead = match self.space.profile().objective {
             Objective::MaxSum => self.any_of_greatest_total(patience)?,
             _ => self.any_in_turn(patience, &mut derived_bound)?,

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use crate::diagnostic::counted;
 use crate::engine::{Query, Space, Worker};
-use crate::eval::Values;
 use crate::instance::Instance;
 use crate::limits::Run;
 use crate::search::in_parallel;
@@ -46,7 +45,14 @@ impl Tally {
     pub fn describe_bounds(&self, instance: &Instance) -> Option<String> {
         let variables = instance.case.rules.variables.iter().zip(&instance.case.domains).zip(&self.refused);
         let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
-            let values = domain.parts.iter().map(Values::describe).join(" and ");
+            let lengths = domain.lists.iter().filter_map(|&level| domain.sizes[level]);
+            let lengths = lengths.map(|most| format!("of at most {}", counted(most, "item")));
+            let parts = domain.parts.iter().enumerate();
+            let parts =
+                parts.map(|(part, values)| values.describe(&domain.part_type(part, &variable.type_.ty)));
+            let (lengths, parts) = (lengths.format(" "), parts.format(" and "));
+            let values =
+                if domain.lists.is_empty() { parts.to_string() } else { format!("{lengths}, each {parts}") };
             format!("{} {values} ({})", variable.name, counted(count, "time"))
         });
         Some(bounds.format(", ").to_string())

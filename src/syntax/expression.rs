@@ -68,13 +68,22 @@ impl Reader<'_> {
             .map_postfix(|base, index| {
                 let (base, end) = (base?, reader.span_of(&index));
                 let span = base.span.to(end);
-                Ok(Expr {
-                    kind: Kind::Index(base.into(), reader.expr(take(&mut parts(index)))?.into()),
-                    span,
-                })
+                Ok(Expr { kind: Kind::Index(base.into(), reader.subscript(index)?.into()), span })
             })
             .map_infix(|left, op, right| Ok(infix(left?, op.as_rule(), right?)))
             .parse(pair.into_inner())
+    }
+
+    /// What stands between the brackets of an index. A slice may leave out either end.
+    fn subscript(self, pair: Pair<Rule>) -> Parsed<Expr> {
+        let mut parts = parts(pair);
+        let first = take(&mut parts);
+        let Some(second) = parts.next() else { return self.expr(first) };
+        let span = self.span_of(&first).to(self.span_of(&second));
+        Ok(match first.as_rule() {
+            Rule::expr => Expr { kind: Kind::Onward(self.expr(first)?.into()), span },
+            dots => infix(Expr { kind: Kind::Int(0), span: self.span_of(&first) }, dots, self.expr(second)?),
+        })
     }
 
     fn primary(self, pair: Pair<Rule>) -> Parsed<Expr> {
@@ -149,7 +158,8 @@ impl Reader<'_> {
 }
 
 fn integer(digits: &str, span: Span) -> Parsed<i64> {
-    digits.parse().map_err(|_| {
+    let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
+    hexadecimal.map_or_else(|| digits.parse(), |digits| i64::from_str_radix(digits, 16)).map_err(|_| {
         Diagnostic::at(span, "this number does not fit in 64 bits")
             .help(format!("the greatest is {0}, and the least is written `-{0} - 1`", i64::MAX))
     })

@@ -68,12 +68,16 @@ impl Fragment {
     pub fn type_(&self) -> Parsed<Type> {
         self.reader().parse(Rule::type_text, &self.text, |reader, pairs| {
             let span = reader.span(0..self.text.len());
-            let mut ty =
-                Type { dimensions: Vec::new(), lines_of: None, distinct: false, cells: Vec::new(), span };
+            let (dimensions, lists, cells) = Default::default();
+            let mut ty = Type { dimensions, lines_of: None, lists, distinct: false, cells, span };
             for pair in pairs {
                 match pair.as_rule() {
                     Rule::dimension => {
-                        let size = parts(pair).next().map(|size| reader.expr(size));
+                        let mut parts = parts(pair).peekable();
+                        if parts.next_if(|part| part.as_rule() == Rule::through).is_some() {
+                            ty.lists.push(ty.dimensions.len());
+                        }
+                        let size = parts.next().map(|size| reader.expr(size));
                         ty.dimensions.push(size.transpose()?);
                     }
                     Rule::lines_of if ty.lines_of.is_some() => return Err(lines_in_a_line(span)),
@@ -82,6 +86,7 @@ impl Fragment {
                         ty.dimensions.push(None);
                     }
                     Rule::distinct => ty.distinct = true,
+                    Rule::one_of => ty.cells.push(Cell::OneOf(reader.expr(take(&mut parts(pair)))?)),
                     Rule::cell => ty.cells.push(reader.cell(pair)?),
                     Rule::tuple => ty.cells = parts(pair).map(|c| reader.cell(c)).collect::<Parsed<_>>()?,
                     _ => {}
@@ -194,7 +199,8 @@ impl Reader<'_> {
 
     fn cell(self, pair: Pair<Rule>) -> Parsed<Cell> {
         let mut parts = parts(pair);
-        Ok(Cell { expr: self.expr(take(&mut parts))?, open: parts.next().is_some() })
+        let expr = self.expr(take(&mut parts))?;
+        Ok(if parts.next().is_some() { Cell::AtLeast(expr) } else { Cell::Plain(expr) })
     }
 
     fn hole(self, pair: Pair<Rule>) -> Parsed<Piece> {
@@ -212,9 +218,20 @@ impl Reader<'_> {
 
 /// The children of a pair that carry meaning: no keywords and no closing brackets.
 fn parts(pair: Pair<'_, Rule>) -> impl Iterator<Item = Pair<'_, Rule>> {
-    use Rule::{EOI, close, else_word, for_word, if_word, in_word, let_word, require_word, round, square};
-    const PUNCTUATION: [Rule; 10] =
-        [EOI, close, round, square, if_word, else_word, for_word, in_word, let_word, require_word];
+    const PUNCTUATION: [Rule; 12] = [
+        Rule::EOI,
+        Rule::close,
+        Rule::round,
+        Rule::square,
+        Rule::if_word,
+        Rule::else_word,
+        Rule::for_word,
+        Rule::while_word,
+        Rule::in_word,
+        Rule::let_word,
+        Rule::require_word,
+        Rule::one_of_words,
+    ];
     pair.into_inner().filter(|part| !PUNCTUATION.contains(&part.as_rule()))
 }
 

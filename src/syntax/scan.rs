@@ -14,7 +14,7 @@ const HABITS: &[(&str, &str)] = &[
     ("..=", "write `..`, which includes its end; `..<` leaves it out"),
     ("//", "write `/`, which rounds down; a comment starts with `#`"),
     ("elif", "write `else if`"),
-    ("while", "write `for i in 0..<n { ... }`, and leave it with `break`"),
+    ("loop", "write `while true { ... }`, and leave it with `break`"),
     ("return", "write the value alone, as the last line; `require` gives up a move"),
     ("var", "write `let`"),
     ("++=", "write `a = a ++ b`"),
@@ -143,7 +143,9 @@ pub fn explain(reader: Reader, rule: Rule, code: &str, error: &Error<Rule>) -> D
         _ if rule == Rule::signature => {
             "a name is letters, digits and `_`; it starts with no digit and is not a reserved word"
         }
-        _ if rule == Rule::type_text => "types look like `0..9`, `0..<n`, `bool` or `[n][m] distinct 1..9`",
+        _ if rule == Rule::type_text => {
+            "types look like `0..9`, `bool`, `[n][m] distinct 1..9`, `[..n] 0..9` or `one of words`"
+        }
         _ if expects(&[Rule::reason]) => "give the reason in quotes: `require n > 0 else 'There are {n}.'`",
         "for" if rule == Rule::loop_head => "write `i in A, j in B`, without the word `for`",
         _ if rule == Rule::loop_head && expects(&[Rule::else_word]) => "put the condition in `when`",
@@ -206,8 +208,12 @@ fn habits(code: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
                     "numbers are whole: count in smaller units, or write `3 / 2`, which rounds down",
                 ));
             }
-            let help = "write a number in plain decimal digits, and a product with `*`";
-            return first.contains(|c: char| !c.is_ascii_digit()).then_some((at, first, help));
+            let is_number = match first.strip_prefix("0x").or(first.strip_prefix("0X")) {
+                Some(digits) => !digits.is_empty() && digits.chars().all(|c| c.is_ascii_hexdigit()),
+                None => first.chars().all(|c| c.is_ascii_digit()),
+            };
+            let help = "write a number in plain decimal digits or as `0xff`, and a product with `*`";
+            return (!is_number).then_some((at, first, help));
         }
         let matches = |habit: &str| if is_letter(c) { first == habit } else { rest.starts_with(habit) };
         let &(habit, help) = HABITS.iter().find(|(habit, _)| matches(habit) && !rest.starts_with("!="))?;

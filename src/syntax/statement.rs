@@ -69,6 +69,10 @@ impl Reader<'_> {
                 let (pattern, values) = self.binder(take(&mut inner))?;
                 Statement::For(pattern, values, self.statements(parts(take(&mut inner)))?)
             }
+            Rule::repeat => {
+                let condition = self.expr(take(&mut inner))?;
+                Statement::While(condition, self.statements(parts(take(&mut inner)))?)
+            }
             Rule::require => {
                 let condition = self.expr(take(&mut inner))?;
                 let reason = inner.find(|part| part.as_rule() == Rule::reason);

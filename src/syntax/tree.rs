@@ -44,6 +44,8 @@ pub enum Kind {
     Array(Vec<Expr>),
     Comprehension(Box<Expr>, Vec<Clause>),
     Index(Box<Expr>, Box<Expr>),
+    /// `i..`, which stands only as an index.
+    Onward(Box<Expr>),
     Call(Name, Vec<Expr>),
     /// Statements before a final value.
     Block(Vec<Statement>, Box<Expr>),
@@ -99,6 +101,7 @@ pub enum Statement {
     Update(Expr, Arithmetic, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     For(Pattern, Expr, Vec<Statement>),
+    While(Expr, Vec<Statement>),
     /// The condition, and the template after `else`.
     Require(Expr, Option<Vec<Piece>>),
     Break(Span),
@@ -112,17 +115,21 @@ pub struct Type {
     pub dimensions: Vec<Option<Expr>>,
     /// The dimension that is written `lines of`.
     pub lines_of: Option<usize>,
+    /// The dimensions that are written `[..n]`.
+    pub lists: Vec<usize>,
     pub distinct: bool,
     /// One cell type, or the several of a tuple.
     pub cells: Vec<Cell>,
     pub span: Span,
 }
 
-/// A range, a name, `char(...)` or `grid(...)`, parsed as an expression. It is `open` if `..` follows it.
 #[derive(Clone, Debug)]
-pub struct Cell {
-    pub expr: Expr,
-    pub open: bool,
+pub enum Cell {
+    /// A range, a name, `char(...)` or `grid(...)`, parsed as an expression.
+    Plain(Expr),
+    /// `lo..`
+    AtLeast(Expr),
+    OneOf(Expr),
 }
 
 #[derive(Clone, Debug)]

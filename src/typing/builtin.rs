@@ -22,6 +22,7 @@ const BUILTINS: &[(&str, &str, RangeInclusive<usize>)] = &[
     ("any", "array", 1..=1),
     ("chr", "n", 1..=1),
     ("count", "x == 1 for x in array", 1..=1),
+    ("distances", "open, from", 2..=2),
     ("divisors", "n", 1..=1),
     ("find", "array, x", 2..=2),
     ("flat", "array", 1..=1),
@@ -77,7 +78,7 @@ impl Checker {
         let reduce = |reduction, array: Expr, ty| Typed::new(Kind::Reduce(reduction, array.into()), span, ty);
         let extreme = if *name == "min" { Reduction::Min } else { Reduction::Max };
         let first = arguments.remove(0);
-        let (builtin, arguments, ty) = match *name {
+        let (builtin, mut arguments, ty) = match *name {
             "min" | "max" if arguments.is_empty() => {
                 let array = first.array()?;
                 return Ok(reduce(extreme, array.expr, array.ty.item()));
@@ -115,8 +116,12 @@ impl Checker {
             "find" if are_texts(&first, &arguments[0]) => {
                 (Builtin::OnText(TextFunction::Find), vec![first.expr, arguments.remove(0).expr], Ty::Int)
             }
+            "distances" => distances(first, arguments.remove(0))?,
             _ => on_array(name, first.array()?, arguments, span)?,
         };
+        if let Builtin::Find(_) = builtin {
+            self.hoist(&mut arguments[0]);
+        }
         Ok(Typed::new(Kind::Builtin(builtin, arguments), span, ty))
     }
 
@@ -218,6 +223,25 @@ fn on_array(name: &str, array: Typed, mut rest: Vec<Typed>, span: Span) -> Check
         }
         _ => inside(array, rest, span)?,
     })
+}
+
+/// It takes a grid if its cells are bools, or if it has none and the start is a position.
+fn distances(open: Typed, from: Typed) -> Checked<(Builtin, Vec<Expr>, Ty)> {
+    let (integers, cell) = (Ty::Int.array(), open.ty.descend(2));
+    let is_grid = cell == Ty::Bool || cell == Ty::Unknown && from.ty.depth() > 0;
+    let (builtin, cell, from_ty, ty) = match is_grid {
+        true => (Builtin::GridDistances, Ty::Bool, integers.clone(), integers.array()),
+        false => (Builtin::GraphDistances, Ty::Int, Ty::Int, integers),
+    };
+    let ty = if open.ty == Ty::Unknown && from.ty == Ty::Unknown { Ty::Unknown } else { ty };
+    let arguments = [open.convert(&cell.array().array()), from.convert(&from_ty)];
+    let arguments = arguments.into_iter().collect::<Checked<_>>().map_err(|error| {
+        error.help(
+            "give a grid of bools and a position, as in `distances([[c != '#' for c in row] for row in maze], [r, c])`, \
+             or each node's list of neighbours and a node's number",
+        )
+    })?;
+    Ok((builtin, arguments, ty))
 }
 
 fn inside(array: Typed, mut indices: Vec<Typed>, span: Span) -> Checked<(Builtin, Vec<Expr>, Ty)> {

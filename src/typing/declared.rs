@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Checked;
 use super::convert::fits;
 use super::expression::int;
 use super::rules::{Arithmetic, Body, Cell, Expr, Initial, Kind, Type};
-use super::scope::{Checker, Global, Uses};
+use super::scope::{Checker, Global, Uses, array_of};
+use super::{Checked, Typed};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::lines_in_a_line;
 use crate::syntax::tree::{self, Kind as Syntax};
@@ -18,7 +18,7 @@ const NAMED_TYPES: [&str; 7] = ["int", "bool", "char", "word", "line", "lines", 
 
 impl Checker {
     /// The type of a declaration's values. It needs only the enums, so it is known before any expression
-    /// is checked.
+    /// is checked. Only the items of a `one of` are left unknown.
     pub fn static_type(&mut self, written: &tree::Type) -> Checked<Ty> {
         let cells: Vec<_> = written.cells.iter().map(|cell| self.cell_type(cell)).try_collect()?;
         let cell = match &cells[..] {
@@ -34,9 +34,13 @@ impl Checker {
         Ok(written.dimensions.iter().fold(cell, |item, _| item.array()))
     }
 
-    fn cell_type(&mut self, tree::Cell { expr, open }: &tree::Cell) -> Checked<Ty> {
+    fn cell_type(&mut self, cell: &tree::Cell) -> Checked<Ty> {
+        let expr = match cell {
+            tree::Cell::Plain(expr) => expr,
+            tree::Cell::AtLeast(_) => return Ok(Ty::Int),
+            tree::Cell::OneOf(_) => return Ok(Ty::Unknown),
+        };
         Ok(match &expr.kind {
-            _ if *open => Ty::Int,
             Syntax::Range { .. } if is_range_of_integers(expr) => Ty::Int,
             Syntax::Range { .. } => {
                 return Err(Diagnostic::at(expr.span, "a range in a type is of integers")
@@ -69,11 +73,16 @@ impl Checker {
     }
 
     pub fn declared_type(&mut self, written: &tree::Type, allowed: Uses) -> Checked<Type> {
-        let ty = self.static_type(written)?;
         let dimensions =
             written.dimensions.iter().map(|size| size.as_ref().map(|size| self.size(size, allowed)));
         let dimensions: Vec<_> = dimensions.map(Option::transpose).collect::<Checked<_>>()?;
         let cells: Vec<_> = written.cells.iter().map(|cell| self.cell(cell, allowed)).try_collect()?;
+        let ty = match &cells[..] {
+            [Cell::OneOf(_, item)] => {
+                dimensions.iter().try_fold(item.clone(), |ty, _| array_of(ty, written.span))?
+            }
+            _ => self.static_type(written)?,
+        };
         if written.distinct && dimensions.is_empty() {
             return Err(Diagnostic::at(written.span, "only the cells of an array can be `distinct`")
                 .help("write it after the sizes, as in `[n] distinct 1..n`"));
@@ -93,6 +102,7 @@ impl Checker {
             ty,
             dimensions,
             lines_of: written.lines_of,
+            lists: written.lists.clone(),
             distinct: written.distinct,
             cells,
             span: written.span,
@@ -111,9 +121,13 @@ impl Checker {
         self.bound(size, allowed)
     }
 
-    fn cell(&mut self, tree::Cell { expr, open }: &tree::Cell, allowed: Uses) -> Checked<Cell> {
+    fn cell(&mut self, cell: &tree::Cell, allowed: Uses) -> Checked<Cell> {
+        let expr = match cell {
+            tree::Cell::Plain(expr) => expr,
+            tree::Cell::AtLeast(low) => return Ok(Cell::Int(Some(self.bound(low, allowed)?), None)),
+            tree::Cell::OneOf(array) => return self.one_of(array, allowed),
+        };
         Ok(match &expr.kind {
-            _ if *open => Cell::Int(Some(self.bound(expr, allowed)?), None),
             Syntax::Call(name, arguments) if name.text == "char" => self.alphabet(&arguments[0], allowed)?,
             Syntax::Call(_, arguments) if is_range_of_integers(&arguments[0]) => {
                 Cell::Grid(self.range_cell(&arguments[0], allowed)?.into())
@@ -131,6 +145,18 @@ impl Checker {
             },
             _ => self.range_cell(expr, allowed)?,
         })
+    }
+
+    fn one_of(&mut self, array: &tree::Expr, allowed: Uses) -> Checked<Cell> {
+        let (Typed { expr, ty }, frame) = self.in_frame(allowed, |checker| {
+            let help = "give the choices as an array, as in `one of ['red', 'green']`";
+            checker.expr(array)?.array().map_err(|error| error.help(help))
+        })?;
+        if ty.item() == Ty::Unknown {
+            return Err(Diagnostic::at(array.span, "there is nothing here to be one of")
+                .help("give at least one item"));
+        }
+        Ok(Cell::OneOf(Body { expr, locals: frame.locals }, ty.item()))
     }
 
     fn bound(&mut self, bound: &tree::Expr, allowed: Uses) -> Checked<Body> {
@@ -158,11 +184,12 @@ impl Checker {
     }
 
     pub fn initial(&mut self, value: &tree::Expr, of: &Type, allowed: Uses) -> Checked<Initial> {
-        let cell = of.ty.descend(of.dimensions.len());
-        let can_fill = !of.dimensions.is_empty() && of.dimensions.iter().all(Option::is_some);
+        let cell = of.ty.descend(of.fixed_levels());
+        let can_fill = of.fixed_levels() > 0 && of.dimensions.iter().all(Option::is_some);
         let ((expr, fills), frame) = self.in_frame(allowed, |checker| {
             let value = checker.expr(value)?;
-            let is_cell = fits(&value.ty, &cell) && value.ty != Ty::Unknown.array() || value.ty.depth() == 0;
+            let is_whole = value.ty == Ty::Unknown.array() && of.lists.is_empty();
+            let is_cell = fits(&value.ty, &cell) && !is_whole || value.ty.depth() == 0;
             let fills = can_fill && is_cell;
             Ok((value.convert(if fills { &cell } else { &of.ty })?, fills))
         })?;
@@ -178,6 +205,20 @@ fn not_a_type(expr: &tree::Expr) -> Diagnostic {
     Diagnostic::at(expr.span, "this is not a type").help(HOW)
 }
 
+/// Refuses the types that only a state variable may have.
+pub fn require_readable(written: &tree::Type) -> Checked<()> {
+    let (what, help) = match &written.cells[..] {
+        [tree::Cell::OneOf(_)] => {
+            ("`one of`", "read a `word` or an `int`, and `require` it to be `in` the array under `accept`")
+        }
+        _ if !written.lists.is_empty() => {
+            ("`[..n]`", "`[] T` reads any number of values, to the end of the line")
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::at(written.span, format!("{what} is only for a state variable")).help(help))
+}
+
 impl Type {
     /// Refuses the types that only an input may have.
     pub fn require_bounds(&self) -> Checked<()> {
@@ -186,12 +227,15 @@ impl Type {
                 .help("give each part a variable of its own, or write `0..1` for a bool"));
         }
         let is_bounded = |cell: &Cell| {
-            matches!(cell, Cell::Int(_, Some(_)) | Cell::Bool | Cell::Label(_) | Cell::Char(Some(_)))
+            matches!(
+                cell,
+                Cell::Int(_, Some(_)) | Cell::Bool | Cell::Label(_) | Cell::Char(Some(_)) | Cell::OneOf(..)
+            )
         };
         if self.dimensions.iter().all(Option::is_some) && self.cells.iter().all(is_bounded) {
             return Ok(());
         }
-        Err(Diagnostic::at(self.span, "a state variable needs fixed sizes and bounds")
-            .help("write `0..100`, `[n] bool`, or `[n] char('a'..'z')` for text; the open types are only for `[input]`"))
+        Err(Diagnostic::at(self.span, "a state variable needs bounds on its sizes and values")
+            .help("write `0..100`, `[..n] 0..9` for a list, and `[..n] char('a'..'z')` or `one of words` for text; the open types are only for `[input]`"))
     }
 }

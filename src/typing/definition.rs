@@ -71,6 +71,7 @@ impl Checker {
             self.rules.constants.push(Constant { body, shared: (uses.inputs == 0).then(Memo::default) });
             self.rules.constants.len() - 1
         } else {
+            self.function_needs.push(self.needs(&body.expr));
             self.rules.functions.push(body);
             self.rules.functions.len() - 1
         };
@@ -83,7 +84,7 @@ impl Checker {
             let names: Vec<_> = cycle.map(|&index| self.definitions[index].name.text.as_str()).collect();
             return Err(Diagnostic::at(span, format!("`{}` is defined in terms of itself", names[0]))
                 .note(format!("the cycle is {}", names.join(" -> ")))
-                .help("there is no recursion: write a `for` loop, or let the moves do the repeating"));
+                .help("there is no recursion: write a loop, or let the moves do the repeating"));
         }
         if self.active.len() >= MAX_NESTING { Err(too_long(span)) } else { Ok(()) }
     }

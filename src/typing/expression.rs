@@ -16,6 +16,8 @@ pub enum Subscript {
     /// The step, and the type it leads to.
     Selector(Selector, Ty),
     Slice(Range),
+    /// A slice from this index to the end.
+    Onward(Expr),
 }
 
 impl Checker {
@@ -73,6 +75,7 @@ impl Checker {
                 Ok((Kind::Comprehension(item.expr.into(), clauses), array_of(item.ty, span)?))
             })?,
             Syntax::Index(base, index) => self.index(base, index)?,
+            Syntax::Onward(_) => unreachable!("the grammar has this only as an index"),
             Syntax::Call(name, arguments) => {
                 let arguments = self.exprs(arguments)?;
                 return match self.functions.get(&name.text) {
@@ -108,7 +111,13 @@ impl Checker {
             }
             tree::Clause::If(condition) => self.expect(condition, &Ty::Bool).map(Clause::If),
         };
-        clauses.iter().map(clause).collect()
+        let mut clauses: Vec<_> = clauses.iter().map(clause).collect::<Checked<_>>()?;
+        for at in 1..clauses.len() {
+            if let [.., Clause::For(pattern, array), Clause::If(condition)] = &mut clauses[..=at] {
+                self.narrow_loop(pattern, array, condition);
+            }
+        }
+        Ok(clauses)
     }
 
     fn fact(&mut self, name: &Name, span: Span) -> Checked<(Kind, Ty)> {
@@ -223,12 +232,10 @@ impl Checker {
             return Ok(super::builtin::is_part(array, wanted, span));
         }
         let Kind::Range(range) = array.expr.kind else {
-            let (array, wanted, depth) = super::builtin::search(array, wanted)?;
-            return Ok(Typed::new(
-                Kind::Builtin(Builtin::Contains(depth), vec![wanted, array]),
-                span,
-                Ty::Bool,
-            ));
+            let (mut array, wanted, depth) = super::builtin::search(array, wanted)?;
+            self.hoist(&mut array);
+            let operands = vec![wanted, array];
+            return Ok(Typed::new(Kind::Builtin(Builtin::Contains(depth), operands), span, Ty::Bool));
         };
         let item = array.ty.item();
         let mut held = Vec::new();
@@ -258,11 +265,20 @@ impl Checker {
         }
         Ok(match (self.subscript(&base.ty, index)?, base.expr) {
             (Subscript::Slice(range), array) => (Kind::Slice(array.into(), range.into()), base.ty),
+            (Subscript::Onward(low), array) => {
+                let (span, mut held) = (array.span.to(index.span), Vec::new());
+                let array = self.hold(Typed { expr: array, ty: base.ty.clone() }, &mut held).expr;
+                let slice = Kind::Slice(array.clone().into(), to_the_end(low, array).into());
+                (Typed::new(slice, span, base.ty.clone()).after(held).expr.kind, base.ty)
+            }
             (Subscript::Selector(step, ty), Expr { kind: Kind::Index(array, mut steps), .. }) => {
                 steps.push(step);
                 (Kind::Index(array, steps), ty)
             }
-            (Subscript::Selector(step, ty), array) => (Kind::Index(array.into(), vec![step]), ty),
+            (Subscript::Selector(step, ty), mut array) => {
+                self.hoist(&mut array);
+                (Kind::Index(array.into(), vec![step]), ty)
+            }
         })
     }
 
@@ -273,6 +289,9 @@ impl Checker {
         if let Syntax::Range { low, high, inclusive } = &index.kind {
             let (low, high) = (self.expect(low, &Ty::Int)?, self.expect(high, &Ty::Int)?);
             return Ok(Subscript::Slice(Range { low, high, inclusive: *inclusive }));
+        }
+        if let Syntax::Onward(low) = &index.kind {
+            return self.expect(low, &Ty::Int).map(Subscript::Onward);
         }
         let index = self.expr(index)?;
         if index.ty.depth() == 0 {
@@ -301,6 +320,12 @@ impl Checker {
 
 pub fn int(n: i64) -> Kind {
     Kind::Literal(Value::Int(n))
+}
+
+/// The indices of `array` from `low` on.
+pub fn to_the_end(low: Expr, array: Expr) -> Range {
+    let span = array.span;
+    Range { low, high: Expr { kind: Kind::Builtin(Builtin::Len, vec![array]), span }, inclusive: false }
 }
 
 fn and(left: Expr, right: Expr) -> Kind {

@@ -5,9 +5,11 @@ mod convert;
 mod declared;
 mod definition;
 mod expression;
+mod needs;
 pub mod rules;
 mod scope;
 mod statement;
+mod tables;
 mod tuple;
 
 use std::sync::Arc;
@@ -22,6 +24,7 @@ use crate::syntax::tree::Name;
 use crate::value::{Enum, Ty};
 pub use builtin::compile_regex;
 use convert::Typed;
+use declared::require_readable;
 use definition::Definition;
 use rules::{Accept, Body, Cases, Fact, Facts, Input, Move, Objective, Rules, Template, Variable};
 use scope::{Checker, Global, Uses};
@@ -170,6 +173,18 @@ impl Loader<'_> {
             .try_collect()?;
 
         let (checker, file) = (&mut self.checker, self.file);
+        input_types.iter().try_for_each(|(_, written)| require_readable(written))?;
+        // The type of a `one of` comes from an expression, so all names had to be declared first.
+        let all = Uses::inputs(usize::MAX);
+        let variable_types: Vec<_> = (variable_types.into_iter())
+            .map(|(name, written)| checker.declared_type(&written, all).map(|type_| (name, type_)))
+            .try_collect()?;
+        for (name, type_) in &variable_types {
+            type_.require_bounds()?;
+            if let Some((Global::Variable(_, ty), _)) = checker.globals.get_mut(name) {
+                *ty = type_.ty.clone();
+            }
+        }
         for (index, ((name, written), (_, input))) in input_types.into_iter().zip(inputs).enumerate() {
             let earlier = Uses::inputs(index);
             let type_ = checker.declared_type(&written, earlier)?;
@@ -182,10 +197,7 @@ impl Loader<'_> {
                 is_read: input.read.unwrap_or(true),
             });
         }
-        for ((name, written), variable) in variable_types.into_iter().zip(spec.state.values()) {
-            let all = Uses::inputs(usize::MAX);
-            let type_ = checker.declared_type(&written, all)?;
-            type_.require_bounds()?;
+        for ((name, type_), variable) in variable_types.into_iter().zip(spec.state.values()) {
             let start = checker.initial(&variable.start.expression(file)?, &type_, all)?;
             checker.rules.variables.push(Variable { name, about: variable.about.clone(), type_, start });
         }
@@ -243,9 +255,12 @@ impl Loader<'_> {
         let span = action.name.or(action.do_).map_or_else(Span::default, |text| text.span);
 
         let (checked, _) = self.checker.in_frame(Uses::state(), |checker| {
-            let loops =
+            let mut loops: Vec<_> =
                 loops.iter().map(|(pattern, values)| checker.binder(pattern, values)).try_collect()?;
             let when = when.as_ref().map(|when| checker.expect(when, &Ty::Bool)).transpose()?;
+            if let Some(when) = &when {
+                loops.iter_mut().for_each(|(pattern, array)| checker.narrow_loop(pattern, array, when));
+            }
             (checker.frame.acts, checker.frame.may_require) = (true, !action.is_symmetry);
             let statements = checker.statements(&statements)?;
             (checker.frame.acts, checker.frame.may_require) = (false, false);

@@ -136,7 +136,7 @@ pub struct Memo {
 #[derive(Debug)]
 pub struct Initial {
     pub body: Body,
-    /// Whether it is one cell's value, to be copied into all of them.
+    /// Whether it is the value of one cell or one list, to be copied into all of them.
     pub fills: bool,
 }
 
@@ -146,10 +146,19 @@ pub struct Type {
     pub dimensions: Vec<Option<Body>>,
     /// The dimension that has an item on each line.
     pub lines_of: Option<usize>,
+    /// The dimensions whose size is only the most that they may have.
+    pub lists: Vec<usize>,
     pub distinct: bool,
     /// One, or the several of a tuple.
     pub cells: Vec<Cell>,
     pub span: Span,
+}
+
+impl Type {
+    /// How many dimensions come before the first list.
+    pub fn fixed_levels(&self) -> usize {
+        self.lists.first().copied().unwrap_or(self.dimensions.len())
+    }
 }
 
 #[derive(Debug)]
@@ -164,6 +173,8 @@ pub enum Cell {
     Lines,
     /// A rectangle of characters or of digits.
     Grid(Box<Cell>),
+    /// Any item of an array, which has items of this type.
+    OneOf(Body, Ty),
 }
 
 /// A `[[move]]`, or `[start]` or `[symmetry]`, which are run in the same way.
@@ -285,6 +296,17 @@ pub enum Kind {
     Index(Box<Expr>, Vec<Selector>),
     Slice(Box<Expr>, Box<Range>),
     Builtin(Builtin, Vec<Expr>),
+    Matching(Box<Matching>),
+}
+
+/// The array of a loop that wants only the items with a certain key. The loop still tests each item that it is given,
+/// so it may be given all of them, and is if `groups` or `key` cannot be evaluated.
+#[derive(Clone, Debug)]
+pub struct Matching {
+    pub array: Expr,
+    /// The constant that [`Builtin::Group`] has made of the array.
+    pub groups: usize,
+    pub key: Expr,
 }
 
 #[derive(Clone, Debug)]
@@ -340,6 +362,12 @@ pub enum Builtin {
     Find(usize),
     /// Takes what is looked for, and then the array.
     Contains(usize),
+    /// Takes a grid of bools and a position.
+    GridDistances,
+    /// Takes each node's neighbours, and a node.
+    GraphDistances,
+    /// Takes an array and a key for each item. Gives the different keys, and for each the items that have it.
+    Group,
     /// Takes a value of this type.
     Text(Ty),
     /// Takes items of this type, and a separator.
@@ -373,10 +401,9 @@ pub enum Statement {
     Let(Pattern, Expr),
     Assign(Vec<(Place, Expr)>),
     Update(Place, Arithmetic, Expr),
-    /// `a = a ++ b` on a local, which need not copy `a`.
-    Append(usize, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     For(Pattern, Expr, Vec<Statement>),
+    While(Expr, Vec<Statement>),
     /// The condition, and the author's words for when it fails.
     Require(Expr, Option<Vec<Piece>>),
     Break,
@@ -392,7 +419,7 @@ pub struct Place {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Root {
     Local(usize),
     State(usize),

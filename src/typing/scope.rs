@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definition::{Definition, Instance};
+use super::needs::Needs;
 use super::rules::{Body, Expr, Facts, Kind, Pattern, Rules};
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span, counted};
@@ -82,6 +83,8 @@ pub struct Checker {
     pub functions: FxHashMap<String, usize>,
     pub definitions: Vec<Arc<Definition>>,
     pub instances: FxHashMap<(usize, Vec<Ty>), Instance>,
+    /// What each of the rules' functions needs.
+    pub function_needs: Vec<Needs>,
     /// The definitions being checked, outermost first.
     pub active: Vec<usize>,
     /// The mixed tuples that the inputs declare.

@@ -6,8 +6,8 @@
 use std::mem::take;
 
 use super::convert::fits;
-use super::expression::Subscript;
-use super::rules::{Builtin, Expr, Kind, Piece, Place, Root, Selector, Statement};
+use super::expression::{Subscript, to_the_end};
+use super::rules::{Expr, Kind, Piece, Place, Root, Selector, Statement};
 use super::scope::{Checker, Global, array_of};
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span};
@@ -32,6 +32,13 @@ impl Checker {
         self.scoped(|checker| checker.statements(statements))
     }
 
+    fn loop_body(&mut self, statements: &[Written]) -> Checked<Vec<Statement>> {
+        let outer = std::mem::replace(&mut self.frame.in_loop, true);
+        let body = self.block(statements);
+        self.frame.in_loop = outer;
+        body
+    }
+
     fn statement(&mut self, statement: &Written) -> Checked<Statement> {
         Ok(match statement {
             Written::Let(pattern, value) => {
@@ -46,7 +53,7 @@ impl Checker {
             }
             Written::Assign(stores) => {
                 let stores = stores.iter().map(|(target, value)| self.store(target, value));
-                assignment(stores.collect::<Checked<_>>()?)
+                Statement::Assign(stores.collect::<Checked<_>>()?)
             }
             Written::Update(target, op, value) => {
                 let Target { place, ty, .. } = self.target(target)?;
@@ -69,11 +76,11 @@ impl Checker {
             }
             Written::For(pattern, values, body) => self.scoped(|checker| {
                 let (pattern, values) = checker.binder(pattern, values)?;
-                let outer = std::mem::replace(&mut checker.frame.in_loop, true);
-                let body = checker.statements(body)?;
-                checker.frame.in_loop = outer;
-                Ok(Statement::For(pattern, values, body))
+                Ok(Statement::For(pattern, values, checker.loop_body(body)?))
             })?,
+            Written::While(condition, body) => {
+                Statement::While(self.expect(condition, &Ty::Bool)?, self.loop_body(body)?)
+            }
             Written::Require(condition, _) if !self.frame.may_require => {
                 return Err(Diagnostic::at(
                     condition.span,
@@ -86,7 +93,7 @@ impl Checker {
                 Statement::Require(condition, reason.as_ref().map(|reason| self.reason(reason)).transpose()?)
             }
             Written::Break(span) | Written::Continue(span) if !self.frame.in_loop => {
-                return Err(Diagnostic::at(*span, "this is not inside a `for` statement")
+                return Err(Diagnostic::at(*span, "this is not inside a `for` or a `while`")
                     .help("`require false` gives up a move"));
             }
             Written::Break(_) => Statement::Break,
@@ -157,6 +164,7 @@ impl Checker {
         }
         match self.subscript(&ty, index)? {
             Subscript::Slice(range) => place.slice = Some(range),
+            Subscript::Onward(low) => place.slice = Some(to_the_end(low, value_at(&place))),
             Subscript::Selector(step, item) => {
                 place.steps.push(step);
                 ty = item;
@@ -194,14 +202,11 @@ impl Checker {
     }
 }
 
-/// Picks out `a = a ++ b`, so that building an array item by item takes linear time.
-fn assignment(stores: Vec<(Place, Expr)>) -> Statement {
-    if let [(Place { root: Root::Local(slot), steps, slice: None, .. }, value)] = &stores[..]
-        && let Kind::Builtin(Builtin::Concat, operands) = &value.kind
-        && steps.is_empty()
-        && matches!(operands[0].kind, Kind::Local(first) if first == *slot)
-    {
-        return Statement::Append(*slot, operands[1].clone());
-    }
-    Statement::Assign(stores)
+/// The expression that reads a place which is no slice.
+fn value_at(Place { root, steps, span, .. }: &Place) -> Expr {
+    let whole = match *root {
+        Root::Local(slot) => Kind::Local(slot),
+        Root::State(variable) => Kind::State(variable),
+    };
+    Expr { kind: Kind::Index(Expr { kind: whole, span: *span }.into(), steps.clone()), span: *span }
 }

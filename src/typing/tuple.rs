@@ -39,8 +39,10 @@ impl Checker {
     /// One part of a tuple. Its type depends on the index, which must therefore be known now.
     pub fn part(&mut self, parts: &[Ty], index: &tree::Expr) -> Checked<Subscript> {
         let span = index.span;
-        let index = self.expr(index)?;
-        let Some(at) = self.known_integer(&index.expr).filter(|_| index.ty.is_number()) else {
+        let index = if let tree::Kind::Onward(_) = index.kind { None } else { Some(self.expr(index)?) };
+        let Some(at) =
+            index.filter(|index| index.ty.is_number()).and_then(|index| self.known_integer(&index.expr))
+        else {
             return Err(Diagnostic::at(
                 span,
                 "the parts of this tuple differ in type, so its index must be a constant",

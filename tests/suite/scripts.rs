@@ -66,6 +66,7 @@ macro_rules! scripts {
 
 scripts!(
     toml_errors,
+    growing,
     syntax_errors,
     type_errors,
     evaluation_errors,

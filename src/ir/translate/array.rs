@@ -13,6 +13,9 @@ use crate::ir::outline::Outline;
 use crate::ir::{Id, Interval};
 use crate::value::Value;
 
+/// An index with fewer values than this chooses among the items. With more, they are stored and one is loaded.
+const FEW_CHOICES: u64 = 8;
+
 #[derive(Clone)]
 pub enum Sym {
     Int(Id),
@@ -24,16 +27,24 @@ pub enum Sym {
     View(View),
     /// An array that differs from case to case, and the parameter at which it begins.
     Parameter(Arc<Outline>, Id),
+    /// So many integers that lie in memory, from an entry on.
+    Run {
+        memory: Id,
+        first: Id,
+        len: Id,
+    },
 }
 
 /// Constants of one type, at least one, and the tables made of them.
 #[derive(Default)]
 pub struct Rows {
-    values: Vec<Value>,
+    pub values: Vec<Value>,
     /// If they are integers, the table of them. If they are arrays, of their lengths.
     table: OnceCell<usize>,
     /// All their items, and the table of where each one's begin.
     items: OnceCell<(Rc<Rows>, usize)>,
+    /// All of them as one array, which can be searched.
+    array: OnceCell<Value>,
     /// The item that each has at an index.
     columns: RefCell<FxHashMap<usize, Rc<Rows>>>,
 }
@@ -41,6 +52,15 @@ pub struct Rows {
 impl Rows {
     pub fn new(values: Vec<Value>) -> Rc<Self> {
         Rc::new(Self { values, ..Self::default() })
+    }
+
+    pub fn array(&self) -> &Value {
+        self.array.get_or_init(|| self.values.iter().cloned().collect())
+    }
+
+    /// Whether `items` are all the items of these rows.
+    pub fn has_items(&self, items: &Rc<Self>) -> bool {
+        self.items.get().is_some_and(|(own, _)| Rc::ptr_eq(own, items))
     }
 }
 
@@ -59,9 +79,17 @@ impl Sym {
             (Self::Table(a, one), Self::Table(b, other)) => Rc::ptr_eq(a, b) && one == other,
             (Self::View(a), Self::View(b)) => a == b,
             (Self::Parameter(_, a), Self::Parameter(_, b)) => a == b,
+            (Self::Run { memory, first, len }, Self::Run { memory: a, first: b, len: c }) => {
+                (memory, first, len) == (a, b, c)
+            }
             _ => false,
         }
     }
+}
+
+/// The items, if they are all integers.
+fn integers(items: &[Sym]) -> Option<Vec<Id>> {
+    items.iter().map(|item| if let Sym::Int(id) = item { Some(*id) } else { None }).collect()
 }
 
 impl Translator<'_> {
@@ -82,7 +110,7 @@ impl Translator<'_> {
         match sym {
             Sym::Int(id) => self.graph.known(*id).map(Value::Int),
             Sym::Table(rows, at) => rows.values.get(self.graph.known(*at)? as usize).cloned(),
-            Sym::List(..) | Sym::View(_) | Sym::Parameter(..) => None,
+            Sym::List(..) | Sym::View(_) | Sym::Parameter(..) | Sym::Run { .. } => None,
         }
     }
 
@@ -123,10 +151,10 @@ impl Translator<'_> {
     pub fn len(&mut self, array: &Sym) -> Id {
         match array {
             Sym::Int(_) => Id::ZERO,
-            Sym::List(_, len) => *len,
+            Sym::List(_, len) | Sym::Run { len, .. } => *len,
             Sym::Table(rows, _) if rows.values.len() == 1 => self.number(rows.values[0].items().len()),
             Sym::Table(rows, at) => self.measure(rows, *at, |row| row.items().len() as i64),
-            Sym::View(view) => self.number(self.view_len(view)),
+            Sym::View(view) => self.view_len(view),
             Sym::Parameter(outline, first) => self.parameter_len(outline, *first),
         }
     }
@@ -148,10 +176,21 @@ impl Translator<'_> {
             Sym::View(view) => Ok(self.view_item(view, index)),
             Sym::Parameter(outline, first) => Ok(self.parameter_item(outline, *first, index)),
             Sym::Table(rows, at) => Ok(self.table_item(rows, *at, index)),
+            &Sym::Run { memory, first, .. } => {
+                let entry = self.graph.add(first, index);
+                Ok(Sym::Int(self.graph.load(memory, entry)))
+            }
             Sym::List(items, _) => match self.known_items(items, index) {
                 Some(rows) => {
                     let at = self.graph.clamp(index, items.len());
                     Ok(self.pick(&rows, at))
+                }
+                None if indices.span() >= FEW_CHOICES
+                    && !self.is_for_reasoning
+                    && let Some(cells) = integers(items) =>
+                {
+                    let memory = self.graph.stored(&cells);
+                    Ok(Sym::Int(self.graph.load(memory, index)))
                 }
                 None => {
                     (indices.low..indices.high).try_fold(items[indices.high as usize].clone(), |rest, at| {
@@ -177,22 +216,23 @@ impl Translator<'_> {
             .map(Rows::new)
     }
 
-    fn table_item(&mut self, rows: &Rows, at: Id, index: Id) -> Sym {
+    pub fn table_item(&mut self, rows: &Rows, at: Id, index: Id) -> Sym {
         if let Some(index) = self.graph.known(index).map(|index| index as usize) {
             if let [only] = &rows.values[..] {
                 return self.constant(&only.items()[index]);
             }
             let column = || {
+                self.graph.work += rows.values.len() / 2;
                 let filler = rows.values.iter().find_map(|row| row.items().get(index));
                 Rows::new(
                     rows.values.iter().flat_map(|row| row.items().get(index).or(filler)).cloned().collect(),
                 )
             };
-            self.graph.work += rows.values.len() / 64;
             let column = rows.columns.borrow_mut().entry(index).or_insert_with(column).clone();
             return self.pick(&column, at);
         }
         let (items, starts) = rows.items.get_or_init(|| {
+            self.graph.work += rows.values.iter().map(|row| row.items().len()).sum::<usize>() / 4;
             let starts = rows
                 .values
                 .iter()
@@ -241,6 +281,15 @@ impl Translator<'_> {
             (Sym::Table(rows, a), Sym::Table(same, b)) if Rc::ptr_eq(rows, same) => {
                 Sym::Table(rows.clone(), self.graph.select(condition, *a, *b))
             }
+            (&Sym::Run { memory, first, len }, &Sym::Run { memory: same, first: other, len: other_len })
+                if memory == same =>
+            {
+                let (first, len) = (
+                    self.graph.select(condition, first, other),
+                    self.graph.select(condition, len, other_len),
+                );
+                Sym::Run { memory, first, len }
+            }
             _ if let (Some(a), Some(b)) = (self.known(a), self.known(b)) => {
                 self.pick(&Rows::new(vec![b, a]), condition)
             }
@@ -273,7 +322,8 @@ impl Translator<'_> {
     /// A value that has this shape, which it gives up unless `value` has.
     pub fn conform(&mut self, value: &Sym, shape: &[usize]) -> Try<Sym> {
         let [wanted, inner @ ..] = shape else { return Ok(value.clone()) };
-        if matches!(value, Sym::View(view) if self.view_shape(view) == shape) {
+        if matches!(value, Sym::View(view) if self.view_shape(view) == shape && self.field(view.variable).is_plain())
+        {
             return Ok(value.clone());
         }
         let len = self.len(value);

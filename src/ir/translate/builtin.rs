@@ -13,6 +13,8 @@ use crate::value::Value;
 const MAX_TABULATED: u64 = 4096;
 /// A constant array that is longer than this is searched by a table.
 const SHORT: usize = 8;
+/// The most nodes of a constant graph for which all distances are tabulated.
+const SMALL_GRAPH: usize = 256;
 
 impl Translator<'_> {
     pub fn builtin(&mut self, builtin: &Builtin, arguments: &[Sym], span: Span) -> Try<Sym> {
@@ -23,6 +25,9 @@ impl Translator<'_> {
         let is_long = known.iter().flatten().any(|value| value.cells() > SHORT);
         let prefers_table = match builtin {
             Builtin::Find(_) | Builtin::Contains(_) => is_long,
+            Builtin::GraphDistances => {
+                known[0].as_ref().is_some_and(|lists| lists.items().len() <= SMALL_GRAPH)
+            }
             _ => matches!(builtin, Builtin::Divisors | Builtin::Text(_) | Builtin::OnText(_)),
         };
         if prefers_table && let Some(result) = self.tabulate(builtin, arguments, &known, span)? {
@@ -55,7 +60,9 @@ impl Translator<'_> {
                 Ok(if *depth == 1 { position.remove(0) } else { self.array(position) })
             }
             Builtin::OnText(TextFunction::Find) => self.find_part(a, b).map(Sym::Int),
-            Builtin::Divisors | Builtin::Text(_) | Builtin::Join(_) | Builtin::OnText(_) => {
+            Builtin::GridDistances => self.grid_distances(a, b, span),
+            Builtin::GraphDistances => self.graph_distances(a, b.int(), span),
+            Builtin::Divisors | Builtin::Group | Builtin::Text(_) | Builtin::Join(_) | Builtin::OnText(_) => {
                 Err(self.gap(span))
             }
             _ => self.on_integers(builtin, a.int(), b.int()).map(Sym::Int),
@@ -69,7 +76,8 @@ impl Translator<'_> {
         Self::evaluated(result)
     }
 
-    /// The function as a table, if all its arguments are known but for one integer with few values.
+    /// The function as a table, if all its arguments are known but for one: an integer with few values, or one of
+    /// some constants.
     fn tabulate(
         &mut self,
         builtin: &Builtin,
@@ -77,26 +85,24 @@ impl Translator<'_> {
         known: &[Option<Value>],
         span: Span,
     ) -> Try<Option<Sym>> {
-        let Ok((Sym::Int(argument), _)) =
-            arguments.iter().zip(known).filter(|(_, known)| known.is_none()).exactly_one()
-        else {
-            return Ok(None);
+        let unknown = arguments.iter().zip(known).filter(|(_, known)| known.is_none());
+        let (values, at) = match unknown.exactly_one() {
+            Ok((&Sym::Int(number), _)) if self.graph.interval(number).span() < MAX_TABULATED => {
+                let Interval { low, high } = self.graph.interval(number);
+                ((low..=high).map(Value::Int).collect(), self.graph.offset(number, low.wrapping_neg()))
+            }
+            Ok((Sym::Table(rows, at), _)) => (rows.values.clone(), *at),
+            _ => return Ok(None),
         };
-        let values = self.graph.interval(*argument);
-        if values.span() >= MAX_TABULATED {
-            return Ok(None);
-        }
         let mut results = Vec::new();
-        for value in values.low..=values.high {
-            let arguments =
-                known.iter().map(|known| known.clone().unwrap_or(Value::Int(value))).collect_vec();
+        for value in &values {
+            let arguments = known.iter().map(|known| known.as_ref().unwrap_or(value).clone()).collect_vec();
             results.push(match self.apply(builtin, &arguments, span) {
                 Err(Stop::GiveUp) => None,
                 result => Some(result?),
             });
         }
         let filler = results.iter().flatten().next().ok_or(Stop::GiveUp)?.clone();
-        let at = self.graph.offset(*argument, values.low.wrapping_neg());
         let failures = self.graph.add_table(results.iter().map(|result| result.is_none().into()).collect());
         let fails = self.graph.lookup(failures, at);
         self.forbid(fails)?;
@@ -145,11 +151,8 @@ impl Translator<'_> {
     }
 
     fn flat(&mut self, array: &Sym) -> Try<Sym> {
-        let mut entries = Vec::new();
-        for (has_row, row) in self.entries_of(array)? {
-            let items = self.entries_of(&row)?.into_iter();
-            entries.extend(items.map(|(is_there, item)| (self.graph.and(has_row, is_there), item)));
-        }
+        let rows = self.entries_of(array)?;
+        let entries = self.entries_inside(rows)?;
         self.compact(entries)
     }
 
@@ -197,7 +200,7 @@ impl Translator<'_> {
     }
 
     /// Whether `wanted` is found this many levels down, and if so at which indices.
-    fn find(&mut self, array: &Sym, wanted: &Sym, depth: usize) -> Try<(Id, Vec<Id>)> {
+    pub fn find(&mut self, array: &Sym, wanted: &Sym, depth: usize) -> Try<(Id, Vec<Id>)> {
         if depth == 0 {
             return Ok((self.equal(array, wanted)?, Vec::new()));
         }
@@ -205,9 +208,13 @@ impl Translator<'_> {
             && let field = self.field(view.variable)
             && (view.level, view.patches.len(), field.shape.len(), field.codes.len()) == (0, 0, depth, 1)
             && field.len > 0
+            && field.is_plain()
         {
             let (is_found, cell) = self.search(view.variable, wanted.int());
             return Ok((is_found, self.position(cell, &field.shape)));
+        }
+        if let Some(found) = self.look_up(array, wanted, depth)? {
+            return Ok(found);
         }
         let (mut is_found, mut position) = (Id::FALSE, vec![Id::ZERO; depth]);
         for (at, (is_there, item)) in self.entries_of(array)?.into_iter().enumerate().rev() {

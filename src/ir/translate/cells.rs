@@ -29,7 +29,7 @@ pub fn cellwise(instance: &Instance, effort: Effort) -> Run<Option<Cellwise>> {
 impl Translator<'_> {
     fn cellwise(mut self) -> Try<Cellwise> {
         let (rules, mut cells) = (&self.instance.case.rules, Vec::new());
-        self.output = Output::Cells;
+        (self.output, self.is_for_reasoning) = (Output::Cells, true);
         for (variable, field) in self.instance.layout.fields.iter().enumerate() {
             self.state[variable] = self.unpacked(variable, &field.shape, &mut cells);
         }
@@ -50,16 +50,15 @@ impl Translator<'_> {
         let (low, high) = codes[(cells.len() - first) % codes.len()];
         let code = self.graph.unknown(Interval::new(low as i64, high as i64));
         cells.push(code);
-        Sym::Int(self.decode(variable, code))
+        let value = self.decode(variable, code);
+        self.cell(variable, value)
     }
 
     /// The codes of the current state, which was `before`. The move is refused unless they are within their bounds.
     pub fn successor_cells(&mut self, before: &[Sym]) -> Try<Vec<Id>> {
         let mut codes = Vec::new();
         for (variable, (now, was)) in self.state.clone().iter().zip(before).enumerate() {
-            let (mut new, mut old) = (Vec::new(), Vec::new());
-            self.cells(now, &mut new)?;
-            self.cells(was, &mut old)?;
+            let (new, old) = (self.cells_of(variable, now)?, self.cells_of(variable, was)?);
             let (field, parts) = (self.field(variable), self.field(variable).codes.len());
             for (cell, &value) in new.iter().enumerate() {
                 let (code, fits) = self.encode(variable, cell % parts, value);

@@ -19,18 +19,36 @@ impl Translator<'_> {
     /// Whether a variable that is within its bounds is as distinct as its type asks.
     pub fn are_distinct(&mut self, variable: usize, now: &Sym) -> Try<Id> {
         let field = self.field(variable);
+        if field.has_lists() && self.instance.case.domains[variable].distinct {
+            return self.entries_differ(variable, now);
+        }
         let is_plain = field.codes.len() == 1;
         if !field.distinct || is_plain && self.swaps(variable, now)?.is_some() {
             return Ok(Id::TRUE);
         }
-        let mut cells = Vec::new();
-        self.cells(now, &mut cells)?;
+        let cells = self.cells_of(variable, now)?;
         if is_plain && field.len > 4 && field.width <= 6 {
             return Ok(self.set_is_full(variable, &cells));
         }
-        let (was, mut before) = (self.variable(variable), Vec::new());
-        self.cells(&was, &mut before)?;
+        let was = self.variable(variable);
+        let before = self.cells_of(variable, &was)?;
         self.pairs_differ(&cells, &before, field.codes.len())
+    }
+
+    /// Whether the cells that are there, in a variable with lists, all differ.
+    fn entries_differ(&mut self, variable: usize, now: &Sym) -> Try<Id> {
+        let mut entries = vec![(Id::TRUE, now.clone())];
+        for _ in &self.instance.case.domains[variable].sizes {
+            entries = self.entries_inside(entries)?;
+        }
+        let mut all = Id::TRUE;
+        for ((has_a, a), (has_b, b)) in entries.iter().tuple_combinations() {
+            self.spend(1)?;
+            let is_same = self.equal(a, b)?;
+            let clashes = self.graph.all([*has_a, *has_b, is_same]);
+            all = self.graph.select(clashes, Id::FALSE, all);
+        }
+        Ok(all)
     }
 
     /// Whether the set of the cells' codes, as bits of a word, has as many members as there are cells.
@@ -84,9 +102,8 @@ impl Translator<'_> {
 
     /// The swaps that make `now`, if it is the variable's own cells in another order.
     fn rearrangement(&mut self, variable: usize, now: &Sym) -> Try<Option<Vec<Swap>>> {
-        let (mut cells, mut wanted, was) = (Vec::new(), Vec::new(), self.variable(variable));
-        self.cells(&was, &mut cells)?;
-        self.cells(now, &mut wanted)?;
+        let was = self.variable(variable);
+        let (mut cells, wanted) = (self.cells_of(variable, &was)?, self.cells_of(variable, now)?);
         let mut places: FxHashMap<_, _> = cells.iter().copied().zip(0..).collect();
         let mut swaps = Vec::new();
         for (here, value) in wanted.into_iter().enumerate() {

@@ -72,6 +72,7 @@ impl Translator<'_> {
                 let (array, (first, count)) = (self.value(array)?, self.range(range, expr.span)?);
                 self.slice(&array, first, count, expr.span)?
             }
+            Kind::Matching(matching) => self.value(&matching.array)?,
             Kind::Builtin(builtin, arguments) => {
                 let arguments = self.values(arguments)?;
                 self.builtin(builtin, &arguments, expr.span)?
@@ -108,7 +109,7 @@ impl Translator<'_> {
     }
 
     /// The items of an array that must have this many.
-    fn unpack(&mut self, array: &Sym, count: usize) -> Try<Vec<Sym>> {
+    pub fn unpack(&mut self, array: &Sym, count: usize) -> Try<Vec<Sym>> {
         let len = self.len(array);
         let fits = self.graph.equals(len, count as i64);
         self.ensure(fits)?;

@@ -2,13 +2,14 @@
 //!
 //! It follows [`eval`](crate::eval) part for part, with a node of the graph wherever that has an integer. Both
 //! branches of an `if` are run, each under its [`guard`], and a store chooses between the new value and the old
-//! by that guard. Loops are unrolled, but for a move's `for`.
+//! by that guard. Loops are unrolled, but for a move's `for` and a `while` that depends on the state.
 //!
 //! | to see how | read |
 //! | --- | --- |
-//! | the language is run | [`moves`], [`statement`], [`expression`], [`builtin`] |
+//! | the language is run | [`moves`], [`statement`], [`turns`], [`expression`], [`builtin`], [`flood`] |
 //! | arrays of unknown items work | [`array`], [`sequence`], [`order`] |
-//! | a packed state is read and written | [`packed`], [`successor`], [`distinct`] |
+//! | constant arrays are searched | [`lookup`] |
+//! | a packed state is read and written | [`packed`], [`items`], [`successor`], [`distinct`] |
 //! | one translation serves many cases | [`parameters`] |
 //! | the rules are laid out for reasoning | [`cells`], [`model`] |
 
@@ -17,7 +18,10 @@ mod builtin;
 mod cells;
 mod distinct;
 mod expression;
+mod flood;
 mod guard;
+mod items;
+mod lookup;
 mod model;
 mod moves;
 mod order;
@@ -26,6 +30,7 @@ mod parameters;
 mod sequence;
 mod statement;
 mod successor;
+mod turns;
 
 use std::rc::Rc;
 
@@ -37,6 +42,7 @@ use crate::eval::Machine;
 use crate::instance::Instance;
 use crate::limits::{Halt, Run, with_stack};
 use crate::typing::rules::Body;
+use crate::value::Value;
 use array::{Rows, Sym};
 pub use cells::{Cellwise, cellwise};
 pub use model::{Coordinate, Model, model};
@@ -130,6 +136,8 @@ struct Translator<'a> {
     /// `None` if the code is for this one case.
     parameters: Option<Parameters<'a>>,
     effort: Effort,
+    /// Whether the result is to be understood rather than run. It then has no memory, hash tables or `While`.
+    is_for_reasoning: bool,
     graph: Graph,
     steps: Vec<Instruction>,
     gaps: Vec<Span>,
@@ -148,6 +156,10 @@ struct Translator<'a> {
     last_sort: Option<order::Sort>,
     /// The constant arrays, by the address of their items.
     constants: FxHashMap<usize, Rc<Rows>>,
+    /// The hash tables of those that have been searched.
+    indexes: FxHashMap<lookup::Subject, Option<Rc<lookup::Index>>>,
+    /// The long alphabets that have been searched, by their variable.
+    alphabets: FxHashMap<usize, Value>,
     heaviest: Option<Part>,
     /// The work at which the limits are next polled.
     next_poll: usize,
@@ -179,6 +191,7 @@ impl<'a> Translator<'a> {
             machine: instance.machine(),
             parameters,
             effort,
+            is_for_reasoning: false,
             graph: Graph::default(),
             steps: Vec::new(),
             gaps: Vec::new(),
@@ -193,12 +206,14 @@ impl<'a> Translator<'a> {
             searches: Vec::new(),
             last_sort: None,
             constants: FxHashMap::default(),
+            indexes: FxHashMap::default(),
+            alphabets: FxHashMap::default(),
             heaviest: None,
             next_poll: POLL_EVERY,
         };
         translator.repack_state();
         translator.state =
-            (0..instance.layout.fields.len()).map(|variable| translator.variable(variable)).collect();
+            (0..instance.layout.variables().len()).map(|variable| translator.variable(variable)).collect();
         translator
     }
 

@@ -46,6 +46,7 @@ pub fn model(instance: &Instance, effort: Effort) -> Run<Option<Model>> {
 
 impl Translator<'_> {
     fn model(mut self) -> Try<Model> {
+        self.is_for_reasoning = true;
         let goal = self.block(|translator| translator.answer(&translator.instance.case.rules.goal))?;
         let goal = match goal.last() {
             Some(Instruction::Emit(answer, _)) if self.gaps.is_empty() => Some(answer[0]),
@@ -89,8 +90,7 @@ impl Translator<'_> {
     fn coordinates(&mut self, state: &[Sym], parities: &[Id], searches: &[Sought]) -> Try<Vec<Id>> {
         let (mut nodes, mut swaps) = (Vec::new(), Vec::new());
         for (variable, value) in state.iter().enumerate() {
-            let (field, mut cells) = (self.field(variable), Vec::new());
-            self.cells(value, &mut cells)?;
+            let (field, cells) = (self.field(variable), self.cells_of(variable, value)?);
             nodes.extend(cells.into_iter().map(|cell| self.encode(variable, 0, cell).0));
             swaps.push(if field.is_permutation() { self.swaps(variable, value)? } else { None });
         }

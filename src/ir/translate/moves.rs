@@ -76,12 +76,7 @@ impl Translator<'_> {
             Stage::If(condition) => self.int(condition).and_then(|condition| self.require(condition))?,
             Stage::Let(pattern, item) => self.value(item).and_then(|item| self.bind(pattern, item))?,
             Stage::For(pattern, array) => {
-                let (source, count) = match &array.kind {
-                    Kind::Range(range) => {
-                        self.range(range, array.span).map(|(first, count)| (Source::Numbers(first), count))?
-                    }
-                    _ => self.value(array).map(|array| (Source::Items(array.clone()), self.len(&array)))?,
-                };
+                let (source, count) = self.source_of(array)?;
                 return self.each_move(count, &|translator, at| {
                     let item = match &source {
                         Source::Numbers(first) => Sym::Int(translator.graph.add(*first, at)),
@@ -93,6 +88,21 @@ impl Translator<'_> {
             }
         }
         self.combine(rule, inner)
+    }
+
+    /// What a `for` goes through, and how many items that has.
+    fn source_of(&mut self, array: &Expr) -> Try<(Source, Id)> {
+        let items = match &array.kind {
+            Kind::Range(range) => {
+                return self.range(range, array.span).map(|(first, count)| (Source::Numbers(first), count));
+            }
+            Kind::Matching(matching) => match self.group(matching)? {
+                Some(group) => group,
+                None => return self.source_of(&matching.array),
+            },
+            _ => self.value(array)?,
+        };
+        Ok((Source::Items(items.clone()), self.len(&items)))
     }
 
     /// Runs `body` for each of `0..<count`.

@@ -51,6 +51,9 @@ impl Translator<'_> {
                 return self.is_sorted(array);
             }
         }
+        if let Some(is_same) = self.same_pick(a, b)? {
+            return Ok(is_same);
+        }
         let lens = (self.len(a), self.len(b));
         let mut all = self.graph.equal(lens.0, lens.1);
         for at in 0..self.graph.interval(lens.0).high.min(self.graph.interval(lens.1).high) as usize {

@@ -11,13 +11,15 @@ use crate::limits::with_stack;
 
 /// After more stores than this, an array is taken apart into its cells.
 const MAX_PATCHES: usize = 12;
+/// The most letters of an alphabet that a value is compared with, one by one.
+const MAX_COMPARED: usize = 64;
 
 #[derive(Clone, PartialEq)]
 pub struct View {
     pub variable: usize,
-    /// How many indices have been applied, and the cell that they lead to.
+    /// How many indices have been applied, and which of all the parts at that level they lead to.
     pub level: usize,
-    first: Id,
+    pub number: Id,
     pub patches: Rc<[Patch]>,
 }
 
@@ -45,14 +47,15 @@ impl<'a> Translator<'a> {
 
     /// A variable as the state has it.
     pub fn variable(&mut self, variable: usize) -> Sym {
-        self.viewed(View { variable, level: 0, first: Id::ZERO, patches: Rc::new([]) })
+        self.viewed(View { variable, level: 0, number: Id::ZERO, patches: Rc::new([]) })
     }
 
     fn viewed(&mut self, view: View) -> Sym {
         match self.view_shape(&view) {
             [] => {
-                let cell = self.graph.clamp(view.first, self.field(view.variable).len);
-                Sym::Int(self.read(view.variable, &view.patches, cell))
+                let cell = self.graph.clamp(view.number, self.field(view.variable).len);
+                let value = self.read(view.variable, &view.patches, cell);
+                self.cell(view.variable, value)
             }
             _ => Sym::View(view),
         }
@@ -62,14 +65,19 @@ impl<'a> Translator<'a> {
         &self.field(view.variable).shape[view.level..]
     }
 
-    pub fn view_len(&self, view: &View) -> usize {
-        self.view_shape(view)[0]
+    pub fn view_len(&mut self, view: &View) -> Id {
+        match self.field(view.variable).lengths[view.level] {
+            Some(lengths) => {
+                let list = self.graph.clamp(view.number, self.field(lengths).len);
+                self.code(lengths, list)
+            }
+            None => self.number(self.view_shape(view)[0]),
+        }
     }
 
     fn descend(&mut self, view: &View, index: Id) -> View {
-        let stride: usize = self.view_shape(view)[1..].iter().product();
-        let first = self.graph.sum([(view.first, 1), (index, stride as i64)], 0);
-        View { level: view.level + 1, first, ..view.clone() }
+        let number = self.graph.sum([(view.number, self.view_shape(view)[0] as i64), (index, 1)], 0);
+        View { level: view.level + 1, number, ..view.clone() }
     }
 
     pub fn view_item(&mut self, view: &View, index: Id) -> Sym {
@@ -83,7 +91,8 @@ impl<'a> Translator<'a> {
         if view.level > 0 || view.patches.len() + cells.len() > MAX_PATCHES {
             return None;
         }
-        let first = path.iter().fold(view.clone(), |view, &index| self.descend(&view, index)).first;
+        let part = path.iter().fold(view.clone(), |view, &index| self.descend(&view, index));
+        let first = self.graph.scale(part.number, cells.len() as i64);
         let len = self.field(view.variable).len;
         let patches = cells.iter().zip(0..).map(|(&value, offset)| {
             let cell = self.graph.offset(first, offset);
@@ -160,6 +169,10 @@ impl<'a> Translator<'a> {
                 Values::Between(low, high) => {
                     self.is_in_bounds(variable, part, Interval::new(low, high), value)
                 }
+                Values::Items(ref items) => {
+                    let count = self.number(items.items().len());
+                    self.graph.is_index(value, count)
+                }
                 _ => Id::FALSE,
             };
             return (self.graph.offset(value, field.base.wrapping_neg()), is_valid);
@@ -169,6 +182,11 @@ impl<'a> Translator<'a> {
             Op::Select(condition, a, b) if self.spend(1).is_ok() => {
                 let [a, b] = with_stack(|| [a, b].map(|value| self.encode(variable, part, value)));
                 (self.graph.select(condition, a.0, b.0), self.graph.select(condition, a.1, b.1))
+            }
+            _ if letters.len() > MAX_COMPARED
+                && let Some(found) = self.look_up_letter(variable, value) =>
+            {
+                found
             }
             _ => {
                 let passed = letters

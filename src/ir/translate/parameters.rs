@@ -147,7 +147,7 @@ impl Translator<'_> {
         if self.parameters.is_none() {
             return;
         }
-        let variables = 0..self.instance.layout.fields.len();
+        let variables = 0..self.instance.layout.variables().len();
         let pieces: Vec<_> = variables.flat_map(|variable| self.pieces(variable)).collect();
         if pieces.iter().all(|piece| self.is_in_place(piece)) {
             return;

@@ -121,6 +121,16 @@ impl<'a> Translator<'a> {
         Ok(self.items(array)?.into_iter().enumerate().map(|(at, item)| (self.has(array, at), item)).collect())
     }
 
+    /// The items of all these arrays.
+    pub fn entries_inside(&mut self, rows: Entries) -> Try<Entries> {
+        let mut entries = Vec::new();
+        for (has_row, row) in rows {
+            let items = self.entries_of(&row)?.into_iter();
+            entries.extend(items.map(|(is_there, item)| (self.graph.and(has_row, is_there), item)));
+        }
+        Ok(entries)
+    }
+
     /// What a loop over an expression goes through.
     pub fn entries(&mut self, array: &Expr) -> Try<Entries> {
         match &array.kind {
@@ -133,6 +143,10 @@ impl<'a> Translator<'a> {
                 let (first, count) = self.range(range, array.span)?;
                 self.range_entries(first, count, array.span)
             }
+            Kind::Matching(matching) => match self.group(matching)? {
+                Some(group) => self.entries_of(&group),
+                None => self.entries(&matching.array),
+            },
             // To build it would be to move each item to an index that depends on all those before.
             Kind::Builtin(Builtin::Concat, parts) => {
                 parts.iter().map(|part| with_stack(|| self.entries(part))).flatten_ok().collect()

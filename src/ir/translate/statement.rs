@@ -44,13 +44,9 @@ impl Translator<'_> {
                     translator.arithmetic(*op, old.int(), operand).map(Sym::Int)
                 })
             }
-            Statement::Append(slot, tail) => {
-                let (tail, address) =
-                    (self.value(tail)?, Address { root: Root::Local(*slot), path: Vec::new(), slice: None });
-                self.store(address, |translator, head| translator.concat(head, &tail))
-            }
             Statement::If(condition, then, otherwise) => self.branch(condition, then, otherwise),
             Statement::For(pattern, array, body) => self.repeat(pattern, array, body),
+            Statement::While(condition, body) => self.repeat_while(condition, body),
             Statement::Require(condition, _) => {
                 self.int(condition).and_then(|condition| self.require(condition))
             }
@@ -102,16 +98,20 @@ impl Translator<'_> {
         Ok(Address { root: place.root, path, slice })
     }
 
+    pub fn root(&mut self, root: Root) -> &mut Sym {
+        match root {
+            Root::Local(slot) => &mut self.locals[slot].value,
+            Root::State(variable) => &mut self.state[variable],
+        }
+    }
+
     /// Replaces what is at `address` by what `update` makes of it.
     fn store(
         &mut self,
         Address { root, path, slice }: Address,
         update: impl FnOnce(&mut Self, &Sym) -> Try<Sym>,
     ) -> Try<()> {
-        let whole = match root {
-            Root::Local(slot) => self.locals[slot].value.clone(),
-            Root::State(variable) => self.state[variable].clone(),
-        };
+        let whole = self.root(root).clone();
         let old = path.iter().try_fold(whole.clone(), |array, &index| self.index(&array, index))?;
         let mut new = update(self, &old)?;
         if let Some((first, count)) = slice {
@@ -121,6 +121,10 @@ impl Translator<'_> {
             Root::Local(slot) => {
                 let condition = if self.locals[slot].guard == self.guard { Id::TRUE } else { self.guard };
                 self.locals[slot].value = self.replace(&whole, &path, &new, condition)?;
+            }
+            Root::State(variable) if !self.field(variable).is_plain() => {
+                let new = self.fitted(variable, path.len(), &new)?;
+                self.state[variable] = self.replace(&whole, &path, &new, self.guard)?;
             }
             Root::State(variable) => {
                 let (new, mut cells) =

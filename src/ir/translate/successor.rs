@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::packed::Patch;
 use super::{Sym, Translator, Try};
-use crate::ir::{Binary, Id, Op};
+use crate::ir::{Binary, Id, Interval, Op};
 
 /// A way in which a new state may be outside its types.
 #[derive(Clone, Copy)]
@@ -21,6 +21,14 @@ pub enum Breach {
 struct Change {
     flips: i64,
     terms: Vec<(Id, i64)>,
+}
+
+/// The one that has this number among all the parts that a variable has room for at a level.
+#[derive(Clone, Copy)]
+struct Part {
+    variable: usize,
+    level: usize,
+    number: usize,
 }
 
 impl Translator<'_> {
@@ -54,9 +62,11 @@ impl Translator<'_> {
 
     /// Adds what has happened to a variable to `changes`, and gives the condition that it is within its bounds.
     fn repack(&mut self, variable: usize, now: &Sym, changes: &mut [Change]) -> Try<Id> {
+        if !self.field(variable).is_plain() {
+            return self.repack_part(Part { variable, level: 0, number: 0 }, Some(now), Id::TRUE, changes);
+        }
         let Some(patches) = now.patches_on(variable) else {
-            let mut cells = Vec::new();
-            self.cells(now, &mut cells)?;
+            let cells = self.cells_of(variable, now)?;
             return Ok(self.repack_cells(variable, cells.into_iter().enumerate().collect(), changes));
         };
         let places: Option<Vec<_>> = patches.iter().map(|patch| self.graph.known(patch.cell)).collect();
@@ -76,23 +86,73 @@ impl Translator<'_> {
             let value = self.graph.resolve(&facts, value);
             let (new, fits) = self.encode(variable, cell % field.codes.len(), value);
             is_in_bounds = self.graph.and(is_in_bounds, fits);
-
-            let at = self.number(cell);
-            let old = self.code(variable, at);
-            let (word, shift) = field.place(cell);
-            if *self.graph.op(new) == Op::Binary(Binary::Xor, old, Id::ONE) {
-                changes[word].flips |= 1 << shift;
-            } else if new != old {
-                let old = self.pinned(&facts, old);
-                changes[word].terms.extend([(new, 1 << shift), (old, (1_i64 << shift).wrapping_neg())]);
-            }
+            self.recode(variable, cell, new, changes);
         }
         is_in_bounds
     }
 
+    /// Gives a cell of a field a new code.
+    fn recode(&mut self, field: usize, cell: usize, new: Id, changes: &mut [Change]) {
+        let at = self.number(cell);
+        let old = self.code(field, at);
+        let (word, shift) = self.field(field).place(cell);
+        if *self.graph.op(new) == Op::Binary(Binary::Xor, old, Id::ONE) {
+            changes[word].flips |= 1 << shift;
+        } else if new != old {
+            let old = self.pinned(old);
+            changes[word].terms.extend([(new, 1 << shift), (old, (1_i64 << shift).wrapping_neg())]);
+        }
+    }
+
+    /// Repacks a part of a variable that has lists or items, and gives the condition that it is within its bounds. Where
+    /// it is not there, as it lies beyond the end of a list, it gets its least codes. There is no value if it never is.
+    fn repack_part(
+        &mut self,
+        part: Part,
+        value: Option<&Sym>,
+        is_there: Id,
+        changes: &mut [Change],
+    ) -> Try<Id> {
+        self.spend(1)?;
+        let (Part { variable, level, number }, field) = (part, self.field(part.variable));
+        if is_there == Id::TRUE && value.is_some_and(|value| self.is_untouched(part, value)) {
+            return Ok(Id::TRUE);
+        }
+        let Some(&room) = field.shape.get(level) else {
+            let which = number % field.codes.len();
+            let least = self.graph.constant(field.codes[which].0 as i64);
+            let cell = value.map(|value| self.cell_value(variable, value)).transpose()?;
+            let (code, fits) = cell.map_or((least, Id::TRUE), |cell| self.encode(variable, which, cell));
+            let code = self.graph.select(is_there, code, least);
+            self.recode(variable, number, code, changes);
+            return Ok(self.graph.select(is_there, fits, Id::TRUE));
+        };
+        let len = value.map_or(Id::ZERO, |value| self.len(value));
+        let len = self.graph.select(is_there, len, Id::ZERO);
+        let mut fits = Id::TRUE;
+        if let Some(lengths) = field.lengths[level] {
+            fits = self.graph.within(len, Interval::new(0, room as i64));
+            self.recode(lengths, number, len, changes);
+        }
+        for at in 0..room {
+            let (index, has_item) =
+                (self.number(at), self.graph.within(len, Interval::new(at as i64 + 1, i64::MAX)));
+            let item = value.map(|value| self.item_if_any(value, index)).transpose()?.flatten();
+            let inner = Part { variable, level: level + 1, number: number * room + at };
+            let item_fits = self.repack_part(inner, item.as_ref(), has_item, changes)?;
+            fits = self.graph.and(fits, item_fits);
+        }
+        Ok(fits)
+    }
+
+    fn is_untouched(&self, Part { variable, level, number }: Part, value: &Sym) -> bool {
+        let Sym::View(view) = value else { return false };
+        (view.variable, view.level, self.graph.known(view.number)) == (variable, level, Some(number as i64))
+    }
+
     /// A code, or its value if the move requires it to have one.
-    fn pinned(&mut self, facts: &[Id], code: Id) -> Id {
-        match self.graph.is_bool(code).then(|| self.graph.decide(facts, code)).flatten() {
+    fn pinned(&mut self, code: Id) -> Id {
+        match self.graph.is_bool(code).then(|| self.graph.decide(&self.facts(), code)).flatten() {
             Some(truth) => self.graph.constant(truth.into()),
             None => code,
         }

@@ -3,14 +3,18 @@
 //! A value is an integer or an array. Booleans, characters and labels are integers too; only the static
 //! type, which printing takes as an argument, tells them apart.
 
+mod index;
+mod types;
+
 use std::cmp::Ordering;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use index::Index;
+pub use types::{Enum, Ty};
 
 /// The most cells that one value may hold.
 pub const MAX_CELLS: usize = 1 << 24;
@@ -18,7 +22,7 @@ pub const MAX_CELLS: usize = 1 << 24;
 /// Positions are the commonest arrays, so two items need no allocation of their own.
 pub type Items = SmallVec<[Value; 2]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
     Int(i64),
     /// Shared until it is written to.
@@ -26,10 +30,18 @@ pub enum Value {
 }
 
 /// Items, which compare in dictionary order, and the number of cells in all of them.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Array {
     items: Items,
     cells: usize,
+    index: Index,
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.items().len());
+        self.each_int(&mut |n| state.write_i64(n));
+    }
 }
 
 impl Value {
@@ -90,17 +102,12 @@ impl Value {
         }
     }
 
-    pub fn same_shape(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.items(), other.items());
-        let is_flat = matches!(ours.first(), Some(Self::Int(_)));
-        ours.len() == theirs.len() && (is_flat || ours.iter().zip(theirs).all(|(a, b)| a.same_shape(b)))
-    }
-
     /// Changes in place what lies at `path`, whose indices must exist.
     pub fn edit(&mut self, path: &[usize], change: impl FnOnce(&mut Value)) {
         match (self, path) {
             (Self::Array(array), [index, rest @ ..]) => {
                 let array = Arc::make_mut(array);
+                array.index = Index::default();
                 let item = &mut array.items[*index];
                 array.cells -= item.cells();
                 item.edit(rest, change);
@@ -130,6 +137,7 @@ impl Value {
         debug_assert!(matches!((&*self, tail), (Self::Array(_), Self::Array(_))), "only arrays are joined");
         if let (Self::Array(array), Self::Array(tail)) = (self, tail) {
             let array = Arc::make_mut(array);
+            array.index.extend(array.items.len(), &tail.items);
             array.items.extend(tail.items.iter().cloned());
             array.cells += tail.cells;
         }
@@ -193,7 +201,7 @@ impl Value {
 impl From<Items> for Value {
     fn from(items: Items) -> Self {
         let cells = items.iter().map(Value::cells).fold(0, usize::saturating_add);
-        Self::Array(Arc::new(Array { items, cells }))
+        Self::Array(Arc::new(Array { items, cells, index: Index::default() }))
     }
 }
 
@@ -231,143 +239,6 @@ impl Relation {
             Self::Le => order.is_le(),
             Self::Gt => order.is_gt(),
             Self::Ge => order.is_ge(),
-        }
-    }
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Enum {
-    pub name: String,
-    pub labels: Vec<String>,
-    by_lowercase: FxHashMap<String, usize>,
-}
-
-impl Enum {
-    pub fn new(name: String, labels: Vec<String>) -> Self {
-        let by_lowercase =
-            labels.iter().map(|label| label.to_lowercase()).zip(0..labels.len()).rev().collect();
-        Self { name, labels, by_lowercase }
-    }
-
-    /// The place of the first label that is `word` in any letter case.
-    pub fn find(&self, word: &str) -> Option<usize> {
-        self.by_lowercase.get(&word.to_lowercase()).copied()
-    }
-}
-
-/// The name is enough, and there may be many labels.
-impl Hash for Enum {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Ty {
-    Int,
-    Bool,
-    Char,
-    Enum(Arc<Enum>),
-    /// An array of integers that a position treats as one cell.
-    Tuple,
-    /// A tuple whose parts differ in type. Its value is an array, but as no one type is that of its items,
-    /// it has no depth, and nothing that works on arrays takes it.
-    Mixed(Arc<[Ty]>),
-    Array(Arc<Ty>),
-    /// The item of `[]`. No value has this type, so it fits anywhere.
-    Unknown,
-}
-
-impl Ty {
-    pub fn array(self) -> Self {
-        Self::Array(Arc::new(self))
-    }
-
-    pub fn text() -> Self {
-        Self::Char.array()
-    }
-
-    pub fn is_text(&self) -> bool {
-        matches!(self, Self::Array(item) if **item == Self::Char)
-    }
-
-    pub fn is_number(&self) -> bool {
-        matches!(self, Self::Int | Self::Enum(_) | Self::Unknown)
-    }
-
-    /// The type of an array's items.
-    pub fn item(&self) -> Ty {
-        match self {
-            Self::Array(item) => (**item).clone(),
-            Self::Tuple => Self::Int,
-            _ => Self::Unknown,
-        }
-    }
-
-    /// The types of a mixed tuple's parts. Any other type has none.
-    pub fn parts(&self) -> &[Ty] {
-        if let Self::Mixed(parts) = self { parts } else { &[] }
-    }
-
-    /// The type at one index of an array or of a mixed tuple.
-    pub fn part(&self, index: usize) -> Ty {
-        self.parts().get(index).cloned().unwrap_or_else(|| self.item())
-    }
-
-    /// The type `levels` indices in.
-    pub fn descend(&self, levels: usize) -> Ty {
-        (0..levels).fold(self.clone(), |ty, _| ty.item())
-    }
-
-    /// How many indices lead to something that is no array.
-    pub fn depth(&self) -> usize {
-        match self {
-            Self::Array(item) => 1 + item.depth(),
-            Self::Tuple => 1,
-            _ => 0,
-        }
-    }
-
-    /// The type that values of both types fit, if there is one.
-    pub fn common(&self, other: &Self) -> Option<Self> {
-        match (self, other) {
-            _ if self == other => Some(self.clone()),
-            (Self::Unknown, known) | (known, Self::Unknown) => Some(known.clone()),
-            _ if self.is_number() && other.is_number() => Some(Self::Int),
-            (Self::Char, Self::Array(item)) | (Self::Array(item), Self::Char) => {
-                matches!(**item, Self::Char | Self::Unknown).then(Self::text)
-            }
-            _ if self.depth() > 0 && other.depth() > 0 => self.item().common(&other.item()).map(Self::array),
-            _ => None,
-        }
-    }
-
-    fn plural(&self) -> String {
-        match self {
-            _ if self.is_text() => "texts".into(),
-            Self::Int => "integers".into(),
-            Self::Bool => "bools".into(),
-            Self::Char => "characters".into(),
-            Self::Enum(names) => format!("`{}` labels", names.name),
-            Self::Tuple | Self::Array(_) => format!("arrays of {}", self.item().plural()),
-            Self::Mixed(parts) => format!("tuples ({})", parts.iter().join(", ")),
-            Self::Unknown => "nothing".into(),
-        }
-    }
-}
-
-/// The type as a message names it: "an array of integers".
-impl fmt::Display for Ty {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            _ if self.is_text() => f.write_str("text"),
-            Self::Int => f.write_str("an integer"),
-            Self::Bool => f.write_str("a bool"),
-            Self::Char => f.write_str("a character"),
-            Self::Enum(names) => write!(f, "a `{}` label", names.name),
-            Self::Tuple | Self::Array(_) => write!(f, "an array of {}", self.item().plural()),
-            Self::Mixed(parts) => write!(f, "a tuple ({})", parts.iter().join(", ")),
-            Self::Unknown => f.write_str("an item of an empty array"),
         }
     }
 }

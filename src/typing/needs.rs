@@ -1,0 +1,156 @@
+//! What a checked expression needs from its surroundings.
+
+use std::collections::BTreeSet;
+
+use super::rules::{Clause, Expr, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement};
+use crate::limits::with_stack;
+
+#[derive(Clone, Default)]
+pub struct Needs {
+    /// The locals that it uses and does not declare.
+    pub locals: BTreeSet<usize>,
+    /// Whether it uses the state or a `result`.
+    pub state: bool,
+    pub input: bool,
+    /// Whether it has a `while`, and so may never end.
+    pub patience: bool,
+}
+
+impl Needs {
+    /// `functions` has the needs of each function of the rules.
+    pub fn of(expr: &Expr, rules: &Rules, functions: &[Needs]) -> Self {
+        let mut survey = Survey { rules, functions, needs: Self::default(), declared: BTreeSet::new() };
+        survey.expr(expr);
+        Self { locals: &survey.needs.locals - &survey.declared, ..survey.needs }
+    }
+
+    /// Whether it has one value throughout a case.
+    pub fn is_constant(&self) -> bool {
+        !self.state && self.locals.is_empty()
+    }
+}
+
+impl Pattern {
+    /// Adds the locals that it declares.
+    pub fn add_slots(&self, slots: &mut BTreeSet<usize>) {
+        match self {
+            Self::Local(slot) => _ = slots.insert(*slot),
+            Self::Unpack(parts, _) => parts.iter().for_each(|part| part.add_slots(slots)),
+        }
+    }
+}
+
+/// No slot is declared twice in a body, so the order of uses and declarations does not matter.
+struct Survey<'a> {
+    rules: &'a Rules,
+    functions: &'a [Needs],
+    needs: Needs,
+    declared: BTreeSet<usize>,
+}
+
+impl Survey<'_> {
+    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        exprs.into_iter().for_each(|expr| with_stack(|| self.expr(expr)));
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            Kind::Literal(_) => {}
+            Kind::Local(slot) => _ = self.needs.locals.insert(*slot),
+            Kind::State(_) | Kind::Fact(_) => self.needs.state = true,
+            Kind::Input(_) => self.needs.input = true,
+            Kind::Constant(index) => self.needs.input |= self.rules.constants[*index].shared.is_none(),
+            Kind::Call(function, arguments) => {
+                let Needs { state, input, patience, .. } = self.functions[*function];
+                self.needs.state |= state;
+                self.needs.input |= input;
+                self.needs.patience |= patience;
+                self.exprs(arguments);
+            }
+            Kind::Not(a) | Kind::Reduce(_, a) => self.exprs([&**a]),
+            Kind::Arithmetic(_, a, b) | Kind::Compare(_, a, b) => self.exprs([&**a, b]),
+            Kind::If(condition, then, otherwise) => self.exprs([&**condition, then, otherwise]),
+            Kind::Block(statements, value) => {
+                self.statements(statements);
+                self.exprs([&**value]);
+            }
+            Kind::Array(items) | Kind::Builtin(_, items) => self.exprs(items),
+            Kind::Range(range) => self.range(range),
+            Kind::Comprehension(item, clauses) => {
+                for clause in clauses {
+                    match clause {
+                        Clause::For(pattern, array) => self.binding(pattern, array),
+                        Clause::If(condition) => self.exprs([condition]),
+                    }
+                }
+                self.exprs([&**item]);
+            }
+            Kind::Index(array, steps) => {
+                self.exprs([&**array]);
+                self.steps(steps);
+            }
+            Kind::Slice(array, range) => {
+                self.exprs([&**array]);
+                self.range(range);
+            }
+            Kind::Matching(matching) => self.exprs([&matching.array, &matching.key]),
+        }
+    }
+
+    fn range(&mut self, range: &Range) {
+        self.exprs([&range.low, &range.high]);
+    }
+
+    fn steps(&mut self, steps: &[Selector]) {
+        self.exprs(steps.iter().map(|(Selector::Index(index) | Selector::Position(index, _))| index));
+    }
+
+    fn binding(&mut self, pattern: &Pattern, value: &Expr) {
+        pattern.add_slots(&mut self.declared);
+        self.exprs([value]);
+    }
+
+    fn store(&mut self, place: &Place, value: &Expr) {
+        match place.root {
+            Root::Local(slot) => _ = self.needs.locals.insert(slot),
+            Root::State(_) => self.needs.state = true,
+        }
+        self.steps(&place.steps);
+        place.slice.iter().for_each(|range| self.range(range));
+        self.exprs([value]);
+    }
+
+    fn statements(&mut self, statements: &[Statement]) {
+        statements.iter().for_each(|statement| with_stack(|| self.statement(statement)));
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Let(pattern, value) => self.binding(pattern, value),
+            Statement::Assign(stores) => stores.iter().for_each(|(place, value)| self.store(place, value)),
+            Statement::Update(place, _, operand) => self.store(place, operand),
+            Statement::If(condition, then, otherwise) => {
+                self.exprs([condition]);
+                self.statements(then);
+                self.statements(otherwise);
+            }
+            Statement::For(pattern, array, body) => {
+                self.binding(pattern, array);
+                self.statements(body);
+            }
+            Statement::While(condition, body) => {
+                self.needs.patience = true;
+                self.exprs([condition]);
+                self.statements(body);
+            }
+            Statement::Require(condition, reason) => {
+                let holes = reason.iter().flatten().filter_map(|piece| match piece {
+                    Piece::Hole(expr, ..) => Some(expr),
+                    Piece::Prose(_) => None,
+                });
+                self.exprs(holes.chain([condition]));
+            }
+            Statement::Break | Statement::Continue => {}
+        }
+    }
+}
