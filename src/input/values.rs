@@ -5,6 +5,7 @@ use std::num::IntErrorKind;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::scanner::{Scanner, is_separator};
 use crate::diagnostic::{Diagnostic, grouped, is_hidden, shorten};
@@ -28,7 +29,7 @@ pub struct Wanted<'w> {
 /// The words that have been read. One that comes again shares its value, so that a list of roads is as small and as
 /// quick to compare as if its places had numbers.
 #[derive(Default)]
-pub struct Words(RefCell<FxHashMap<Box<str>, Value>>);
+pub struct Words(RefCell<FxHashMap<SmallVec<[u8; 16]>, Value>>);
 
 impl<'w> Wanted<'w> {
     pub fn new(input: &'w Input, domain: &'w Domain, words: &'w Words) -> Self {
@@ -234,12 +235,12 @@ impl Scanner<'_> {
 
     fn word(&self, wanted: Wanted, text: &str) -> Run<Value> {
         let mut words = wanted.words.0.borrow_mut();
-        if let Some(known) = words.get(text) {
+        if let Some(known) = words.get(text.as_bytes()) {
             return Ok(known.clone());
         }
         let word = self.as_text(wanted, text)?;
         if words.len() < MAX_SHARED_WORDS {
-            words.insert(text.into(), word.clone());
+            words.insert(text.as_bytes().into(), word.clone());
         }
         Ok(word)
     }

@@ -15,6 +15,7 @@ mod wording;
 
 use crate::instance::Instance;
 use crate::ir::{self, Effort, Model};
+use crate::layout::Field;
 use crate::limits::Run;
 pub use coset::{Coset, locate};
 
@@ -22,11 +23,12 @@ pub use coset::{Coset, locate};
 const MAX_CELLS: usize = 450;
 const EFFORT: Effort = Effort { work: 400_000, unrolled_moves: 1024 };
 
-/// The puzzle as it is reasoned about, unless it is too large or has lists.
+/// The puzzle as it is reasoned about, unless it is too large, has lists, or has nothing to do sums with.
 pub fn model(instance: &Instance) -> Run<Option<Model>> {
     let cells: usize = instance.layout.fields.iter().map(|field| field.len).sum();
+    let has_numbers = instance.layout.fields.iter().any(Field::is_plain);
     let is_beyond = cells > MAX_CELLS || instance.layout.has_lists() || instance.starts.is_empty();
-    if is_beyond { Ok(None) } else { ir::model(instance, EFFORT) }
+    if is_beyond || cells > 0 && !has_numbers { Ok(None) } else { ir::model(instance, EFFORT) }
 }
 
 /// A proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.

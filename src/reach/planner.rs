@@ -156,7 +156,9 @@ impl<'a> Planner<'a> {
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
             .max(OVERDRAFT * lock(&self.shelf.stock).hardest);
-        ample.min((self.shelf.survey.arrangements / 4.0) as u64).max(modest)
+        // A search by cost takes several times as long over a state as one that goes breadth first.
+        let each = if self.shelf.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
+        ample.min((self.shelf.survey.arrangements * each) as u64).max(modest)
     }
 
     /// Searches until it has done so much work in all.

@@ -11,6 +11,8 @@ use super::tree::{Improved, Tree};
 use super::{Expand, Failure, Found, Objective, Path, Successors, System, answers};
 use crate::limits::{Halt, Progress, Run};
 
+/// A batch spreads the search, which only a large one can afford: it gains a state for so many that have been met.
+const STATES_PER_TAKEN: usize = 2048;
 const BATCH: usize = 32;
 
 /// Which state is expanded next.
@@ -113,7 +115,7 @@ impl<'a, S: System> Guided<'a, S> {
     /// Takes the next batch from the frontier, unless that is empty. The batch may turn out empty.
     fn take(&mut self) -> bool {
         let Some(mut bucket) = self.frontier.first_entry() else { return false };
-        let count = bucket.get().len().min(BATCH);
+        let count = bucket.get().len().min(BATCH).min(1 + self.tree.len() / STATES_PER_TAKEN);
         let is_first_time = |&number: &u32| !std::mem::replace(&mut self.is_taken[number as usize], true);
         self.taken.clear();
         self.taken.extend(bucket.get_mut().drain(..count).filter(is_first_time));

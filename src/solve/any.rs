@@ -45,9 +45,9 @@ impl Default for Patience {
 
 impl Patience {
     /// What is spent on a best solution or a better one is as much work for states of any width. A wider state takes
-    /// longer to make, and as a rule has more moves too.
+    /// longer to make, and as a rule has more moves too, and a longer guide.
     fn for_width(self, words: usize) -> Self {
-        let fewer = |states: u64| (states / (words as u64).pow(2)).max(states.min(FEW_STATES));
+        let fewer = |states: u64| (states / (words as u64).pow(3)).max(states.min(FEW_STATES));
         Self {
             exact: fewer(self.exact),
             improving: fewer(self.improving),
@@ -108,6 +108,16 @@ impl Solver<'_> {
     /// Tries each search that suits the case. `None` leaves it to the exact one.
     fn any_in_turn(&self, patience: Patience, derived_bound: &mut i64) -> Run<Option<Lead>> {
         let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
+        // The exact search cannot be called off before its first pause, and a good guide needs fewer states than that.
+        let first_pause = space.resources().thresholds.prove_after;
+        if rules.guide.is_some()
+            && patience.exact < first_pause
+            && !self.is_small(patience)?
+            && let Some(lead) = self.follow_guess(first_pause, patience)?
+        {
+            return Ok(Some(lead));
+        }
+
         let is_disproved = || Ok(prove(space, proof)?.is_some());
         let mut race = Race::new(space, &is_disproved);
         match if_room(race.run(patience.exact))? {
@@ -139,11 +149,15 @@ impl Solver<'_> {
 
     /// The exact search needs every state, and so is left out only if they are many.
     fn any_of_greatest_total(&self, patience: Patience) -> Run<Option<Lead>> {
-        let is_small = || if_room(bfs::sample(self.space, patience.exact).map(|(_, is_all)| is_all));
-        if self.space.case.rules.guide.is_none() || is_small()? == Some(true) {
+        if self.space.case.rules.guide.is_none() || self.is_small(patience)? {
             return Ok(None);
         }
         self.follow_guess(u64::MAX, patience)
+    }
+
+    /// Whether the exact search has the patience for all the states.
+    fn is_small(&self, patience: Patience) -> Run<bool> {
+        Ok(if_room(bfs::sample(self.space, patience.exact))?.is_some_and(|(_, is_all)| is_all))
     }
 
     /// Searches greedily, in so many states, and improves on what that finds.

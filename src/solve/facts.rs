@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Solver;
+use super::{Outcome, Solver};
 use crate::diagnostic::{Diagnostic, grouped};
 use crate::eval::{Case, Machine};
 use crate::instance::Walk;
@@ -45,6 +45,9 @@ impl Solver<'_> {
     fn fact(&self, fact: Fact, solution: Option<&Walk>) -> Run<Value> {
         let number = match (fact, solution) {
             (Fact::Case, _) => self.space.case.number as i64,
+            (Fact::States, None) if let Some(&Outcome::Impossible(Some(states))) = self.outcome.get() => {
+                states as i64
+            }
             (Fact::States, _) => self.census()?.states as i64,
             (Fact::Goals, _) => self.census()?.goals as i64,
             (Fact::Farthest, _) => self.farthest()?,

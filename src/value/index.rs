@@ -1,10 +1,11 @@
 //! Searching an array. A long one that is searched again and again earns a hash table, which every copy of it shares.
 
 use std::cmp::Ordering;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Array, Items, Value};
 
@@ -17,6 +18,8 @@ const SCANS: u8 = 8;
 #[derive(Debug, Default)]
 pub struct Index {
     scans: AtomicU8,
+    /// A hash of the items, or 0 until it is asked for.
+    digest: AtomicU32,
     table: OnceLock<Box<Table>>,
 }
 
@@ -48,6 +51,7 @@ impl Table {
 impl Index {
     /// Takes in items that are appended from the place `first` on.
     pub fn extend(&mut self, first: usize, items: &[Value]) {
+        *self.digest.get_mut() = 0;
         if let Some(table) = self.table.get_mut() {
             table.extend(first, items);
         }
@@ -55,9 +59,19 @@ impl Index {
 }
 
 impl Array {
+    /// A hash that is kept, so that a word which is looked up again and again is read only once.
+    pub(super) fn digest(&self) -> u32 {
+        let mut digest = self.index.digest.load(Relaxed);
+        if digest == 0 {
+            digest = FxBuildHasher.hash_one(&self.items[..]) as u32;
+            self.index.digest.store(digest, Relaxed);
+        }
+        digest
+    }
+
     /// The table for a search this deep, if the array has earned one.
     fn table(&self, depth: usize) -> Option<&Table> {
-        let Index { scans, table } = &self.index;
+        let Index { scans, table, .. } = &self.index;
         if table.get().is_none() && (self.cells <= SHORT || scans.fetch_add(1, Relaxed) < SCANS) {
             return None;
         }

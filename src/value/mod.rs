@@ -39,8 +39,10 @@ pub struct Array {
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.items().len());
-        self.each_int(&mut |n| state.write_i64(n));
+        match self {
+            Self::Int(n) => state.write_i64(*n),
+            Self::Array(array) => state.write_u32(array.digest()),
+        }
     }
 }
 
