@@ -21,9 +21,16 @@ const MAX_FAMILIES: usize = 256;
 /// The operations of shared code that take about as long as one step of the evaluator.
 const OPERATIONS_PER_STEP: usize = 128;
 
+/// Cases whose moves all cost the same are kept apart, as their code gives no costs.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    kinship: Kinship,
+    has_costs: bool,
+}
+
 /// The families of a run.
 #[derive(Default)]
-pub struct Families(Mutex<FxHashMap<Kinship, Arc<Mutex<Fund>>>>);
+pub struct Families(Mutex<FxHashMap<Key, Arc<Mutex<Fund>>>>);
 
 /// A family, with the work that its cases have paid in and the code that has been bought with it.
 pub(super) struct Fund {
@@ -59,12 +66,13 @@ pub(super) struct Loan {
 impl Space<'_> {
     fn fund(&self) -> Option<&Mutex<Fund>> {
         let find = || {
-            let (kinship, mut funds) = (Kinship::of(self), lock(&self.settings.families.0));
+            let key = Key { kinship: Kinship::of(self), has_costs: self.profile.has_costs };
+            let mut funds = lock(&self.settings.families.0);
             if funds.len() == MAX_FAMILIES {
-                return funds.get(&kinship).cloned();
+                return funds.get(&key).cloned();
             }
             let new = || Fund { family: Family::like(self), accounts: Default::default() };
-            Some(funds.entry(kinship).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
+            Some(funds.entry(key).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
         };
         self.fund.get_or_init(find).as_deref()
     }

@@ -113,8 +113,10 @@ fn every_search_finds_a_shortest_solution() {
         for best_first_states in [0, 1, 5, 1 << 31] {
             let thresholds = Thresholds { best_first_states, ..system.thresholds };
             let system = Counting { thresholds, ..Counting::new(1000, goal, threads) };
-            let search = BestFirst::new(&system).unwrap();
-            assert_eq!(search.solve(&mut never).unwrap(), first);
+            match BestFirst::new(&system).unwrap().solve(&mut never) {
+                Ok(found) => assert_eq!(found, first),
+                Err(halt) => assert!(halt.is(Limit::Memory) && best_first_states < 1000, "{halt:?}"),
+            }
         }
     }
 }

@@ -113,9 +113,9 @@ impl Solver<'_> {
         if rules.guide.is_some()
             && patience.exact < first_pause
             && !self.is_small(patience)?
-            && let Some(lead) = self.follow_guess(first_pause, patience)?
+            && let Some(walk) = self.short_guess(first_pause)?
         {
-            return Ok(Some(lead));
+            return Ok(Some(Lead::Unproved(walk)));
         }
 
         let is_disproved = || Ok(prove(space, proof)?.is_some());
@@ -158,6 +158,16 @@ impl Solver<'_> {
     /// Whether the exact search has the patience for all the states.
     fn is_small(&self, patience: Patience) -> Run<bool> {
         Ok(if_room(bfs::sample(self.space, patience.exact))?.is_some_and(|(_, is_all)| is_all))
+    }
+
+    /// A solution within a few states, if the guide leads to one. Some weight on the cost keeps it from wandering.
+    fn short_guess(&self, mut allowance: u64) -> Run<Option<Walk>> {
+        let is_sum = self.space.profile().objective == Objective::MinSum;
+        let order = if is_sum { Order::Weighted { percent: WEIGHTS[0] } } else { Order::Greedy };
+        match if_room(Guided::new(self.space, order).solve(&mut allowance))? {
+            Some(Found::Goal(path)) => self.follow(&path).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// Searches greedily, in so many states, and improves on what that finds.
