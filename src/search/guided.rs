@@ -12,7 +12,7 @@ use super::{Expand, Failure, Found, Objective, Path, Successors, System, answers
 use crate::limits::{Halt, Progress, Run};
 
 /// A batch spreads the search, which only a large one can afford: it gains a state for so many that have been met.
-const STATES_PER_TAKEN: usize = 2048;
+const STATES_PER_TAKEN: usize = 8192;
 const BATCH: usize = 32;
 
 /// Which state is expanded next.

@@ -19,6 +19,9 @@ use crate::search::{Found, Objective, System, bfs};
 /// one before, and finds a cheaper solution.
 const WEIGHTS: [u16; 6] = [500, 300, 200, 150, 125, 100];
 
+/// The states of a search by the guide that comes before the exact one.
+const SHORT_GUESS: u64 = 1 << 16;
+
 /// However wide they are, a search may have so many states.
 const FEW_STATES: u64 = 256;
 
@@ -108,12 +111,12 @@ impl Solver<'_> {
     /// Tries each search that suits the case. `None` leaves it to the exact one.
     fn any_in_turn(&self, patience: Patience, derived_bound: &mut i64) -> Run<Option<Lead>> {
         let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
-        // The exact search cannot be called off before its first pause, and a good guide needs fewer states than that.
+        // The exact search cannot be called off before its first pause, and a good guide may need fewer states.
         let first_pause = space.resources().thresholds.prove_after;
         if rules.guide.is_some()
             && patience.exact < first_pause
             && !self.is_small(patience)?
-            && let Some(walk) = self.short_guess(first_pause)?
+            && let Some(walk) = self.short_guess(patience.guided.min(SHORT_GUESS))?
         {
             return Ok(Some(Lead::Unproved(walk)));
         }
