@@ -2,51 +2,68 @@
 
 use super::Outcome;
 use super::cases::Reply;
-use super::options::{Needs, Target};
+use super::options::{Job, Needs, Target};
 use super::printout::Printout;
 use super::sweep::{self, Sweep};
+use crate::engine::Space;
+use crate::limits::{Halt, Run};
 use crate::render::{json, text};
-use crate::solve::Solver;
+use crate::search::bfs::Unfinished;
+use crate::solve::count;
 
 /// Count the states, at each depth, and the goals
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzzlerun stats tiles --input \"3 3\"
+  puzzlerun stats rubik --max-depth 5
   puzzlerun stats pancake --sweep n=1..9")]
 pub struct Args {
     /// Count for each value of an input, and print a table; may be repeated
     #[arg(long, value_name = "NAME=1..10")]
     sweep: Vec<Sweep>,
+    /// Count only the states within so many moves of a start
+    #[arg(long, value_name = "N")]
+    max_depth: Option<usize>,
     #[command(flatten)]
     target: Target,
 }
 
 pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
-    if !args.sweep.is_empty() {
-        let columns = [("states", 10), ("depth", 5), ("goals", 5)];
-        return sweep::run(job, &args.sweep, &columns, |job, space, row| {
-            let solver = Solver::new(space);
-            let census = solver.census()?;
-            match job.json {
-                true => row.object(space, json::stats(census)),
-                false => {
-                    row.cells(
-                        [census.states, census.depth() as u64, census.goals].map(|n| n.to_string()).into(),
-                    );
-                    Ok(())
-                }
-            }
-        });
+    if args.sweep.is_empty() {
+        return Ok(job.answer(|space| reply(&job, space, args.max_depth)));
     }
-    Ok(job.answer(|space| {
-        let solver = Solver::new(space);
-        let census = solver.census()?;
-        let mut out = Printout::new(space);
-        match job.json {
-            true => out.json(json::stats(census))?,
-            false => out.lines(&(job.heading(space) + &text::stats(space, census)))?,
+    let columns = [("states", 10), ("depth", 5), ("goals", 5)];
+    sweep::run(job, &args.sweep, &columns, |job, space, row| match count(space, args.max_depth) {
+        Ok(census) if job.json => row.object(space, json::stats(&census)),
+        Ok(census) => {
+            let depth = format!("{}{}", census.depth(), if census.is_partial { "+" } else { "" });
+            row.cells(vec![census.states.to_string(), depth, census.goals.to_string()]);
+            Ok(())
         }
-        Ok(Reply::from(out))
-    }))
+        Err(Unfinished { halt, layers }) => {
+            row.finished = Some(layers);
+            Err(halt)
+        }
+    })
+}
+
+fn reply(job: &Job, space: &Space, max_depth: Option<usize>) -> Run<Reply> {
+    let census = match count(space, max_depth) {
+        Ok(census) => census,
+        Err(Unfinished { halt: Halt::Stopped(stop), layers }) => {
+            let text = match job.json {
+                true => json::line(space.case.number, &json::stopped_stats(*stop, &layers)),
+                false => job.heading(space) + &text::finished_layers(&layers),
+            };
+            return Ok(Reply { halt: Some(Halt::Stopped(stop)), ..text.into() });
+        }
+        Err(unfinished) => return Err(unfinished.halt),
+    };
+    let mut out = Printout::new(space);
+    match job.json {
+        true => out.json(json::stats(&census))?,
+        false => out.lines(&(job.heading(space) + &text::stats(space, &census)))?,
+    }
+    Ok(Reply::from(out))
 }

@@ -15,6 +15,7 @@ use crate::engine::Space;
 use crate::input::Reader;
 use crate::limits::{During, Halt, Run, Task};
 use crate::render::json;
+use crate::search::bfs::Layers;
 use crate::typing::rules::Cases;
 
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub struct Row<'a> {
     /// The swept inputs by name.
     sweep: &'a Json,
     cells: Option<Vec<String>>,
+    /// The layers of a count that was stopped.
+    pub finished: Option<Layers>,
 }
 
 impl Row<'_> {
@@ -106,14 +109,17 @@ pub fn run(
         }
         let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
-            let mut row = Row { sweep: &sweep, cells: None };
+            let mut row = Row { sweep: &sweep, cells: None, finished: None };
             let outcome = job
                 .admit(case)
                 .and_then(|case| command(&job, &job.space(&case)?, &mut row).during(Task::Output));
             outcome.as_ref().err().map_or(status, Status::of).record();
             match &outcome {
                 Err(Halt::Stopped(stop)) if job.json => {
-                    console::print(&json::line(number, &row.swept(json::stop(**stop))));
+                    console::print(&match &row.finished {
+                        Some(layers) => json::line(number, &row.swept(json::stopped_stats(**stop, layers))),
+                        None => json::line(number, &row.swept(json::stop(**stop))),
+                    });
                 }
                 Err(Halt::Stopped(_)) => row.cells(vec!["stopped".into()]),
                 Ok(()) | Err(Halt::Error(_)) => {}

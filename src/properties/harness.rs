@@ -145,6 +145,7 @@ pub fn on_each_engine(
                 prove_after: pick(rng, [0, 20, 4096]),
                 best_first_states: pick(rng, [0, 2, 1 << 31, 1 << 31]),
                 scanned_layers: pick(rng, [0, 1, 20]),
+                ..bitmap_thresholds(rng)
             },
         };
         let (threads, limits) = (pick(rng, [1, 2, 5]), Limits::new(max_states, None, None));
@@ -153,6 +154,18 @@ pub fn on_each_engine(
         let context = format!("on {engine:?} with {threads} threads and {thresholds:?}");
         check(&settings, rng).map_err(|failure| format!("{failure}\n{context}"))
     })
+}
+
+/// Thresholds under which a small puzzle has lanes, rows and blocks, on any vectors.
+pub fn bitmap_thresholds(rng: &mut Rng) -> search::Thresholds {
+    search::Thresholds {
+        lanes: pick(rng, [1, 2, 6, 9, 24, 128]),
+        rows: pick(rng, [1, 2, 4, 16, 700]),
+        vector_bits: pick(rng, [0, 256, 512]),
+        least_block: pick(rng, [1, 1, 700]),
+        wide_layer: pick(rng, [0, 100, 1 << 16]),
+        ..search::Thresholds::default()
+    }
 }
 
 pub fn on_eval() -> Settings {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::families;
 use super::grammar::File;
-use super::harness::{Check, ensure, for_all, on_each_engine, on_eval, pick, same, told};
+use super::harness::{Check, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told};
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::instance::Walk;
@@ -98,6 +98,7 @@ fn check_methods(case: &Case, rng: &mut Rng, answers: &AtomicU64) -> Check {
     for method in [Method::Deepening, Method::Meeting] {
         let mut settings = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
         settings.thresholds.method = method;
+        settings.thresholds.search = bitmap_thresholds(rng);
         let space = told(case, Space::new(case, &settings))?;
         let mut derived = Derived::new(&space);
         told(case, derived.prepare(1 << 22))?;

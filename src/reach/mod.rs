@@ -4,6 +4,7 @@
 //! [`links`], the [`perimeter`]) and the [`sequences`] worth trying, and two searches: IDA* ([`deepening`]) and, where
 //! short cycles abound, one from both ends that remembers its states ([`meeting`]). The [`stock`] decides which table
 //! is worth building next, and the [`planner`] what to do for one case. When any solution will do, there is a [`beam`].
+//! The same model lets whole layers be searched at once, on bitmaps ([`lanes`]).
 //!
 //! Every exact search here gives the first best solution in move order. So no choice of method, table, memory or
 //! threads can change an answer.
@@ -12,6 +13,7 @@ mod beam;
 mod bounds;
 mod deepening;
 mod flood;
+mod lanes;
 mod library;
 mod links;
 mod meeting;
@@ -27,7 +29,8 @@ mod survey;
 mod tree;
 
 pub use deepening::{Estimate, Estimator};
+pub use lanes::Counter;
 pub use library::{Key, Library, Store};
-pub use model::{Binding, Misfit, Model};
+pub use model::{Binding, Misfit, Model, Place, Purpose};
 pub use planner::{Bounds, Method, Planner, Verdict};
 pub use tree::Route;

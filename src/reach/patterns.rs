@@ -6,6 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::flood::{FAR, Flood, distance};
+use super::lanes::Filler;
 use super::meter::{Meter, Metered, Tab};
 use super::model::{BLOCKED, MAX_COST, Model, Place};
 use super::projection::{Charge, Index, Projection};
@@ -30,8 +31,13 @@ impl Pattern {
         meter: &Meter,
         threads: usize,
     ) -> Metered<Pages<u8>> {
-        let projection = Projection::new(model, &model.inverses(), index, charge);
-        let mut flood = Flood::new(projection, Pages::new(index.size, meter.resources.limits)?);
+        let mut cells = Pages::new(index.size, meter.resources.limits)?;
+        if let Some(filler) = Filler::new(model, index, charge, meter.resources.thresholds)
+            && filler.fill(&mut cells, meter)?
+        {
+            return Ok(cells);
+        }
+        let mut flood = Flood::new(Projection::new(model, &model.inverses(), index, charge), cells);
         let mut tab = Tab::new(meter);
         model.each_goal_of(&index.tokens().collect_vec(), |places| {
             flood.add_source(flood.projection.key(places.iter().copied()));

@@ -36,6 +36,17 @@ impl Index {
             - self.base
     }
 
+    /// What each place adds to the number, if the tokens all differ.
+    pub fn weights(&self, model: &Model) -> Vec<usize> {
+        let mut weights = vec![0; model.sites.len()];
+        for &(token, stride) in &self.strides {
+            for (digit, place) in model.tokens[token].clone().enumerate() {
+                weights[usize::from(place)] = digit * stride;
+            }
+        }
+        weights
+    }
+
     pub fn tokens(&self) -> impl Iterator<Item = usize> + Clone {
         self.strides.iter().map(|&(token, _)| token)
     }

@@ -125,8 +125,25 @@ pub fn stats(census: &Census) -> impl Serialize {
         layers: &'a Layers,
         goals: u64,
     }
-    let Census { states, goals, ref layers } = *census;
-    Stats { status: "complete", states, depth: census.depth(), layers, goals }
+    let Census { states, goals, ref layers, is_partial } = *census;
+    Stats {
+        status: if is_partial { "partial" } else { "complete" },
+        states,
+        depth: census.depth(),
+        layers,
+        goals,
+    }
+}
+
+/// A count that was stopped, with the layers that it had finished.
+pub fn stopped_stats(stop: Stop, layers: &Layers) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Stopped<'a> {
+        #[serde(flatten)]
+        stop: Json,
+        layers: &'a Layers,
+    }
+    Stopped { stop: self::stop(stop), layers }
 }
 
 pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Stop) -> Json {

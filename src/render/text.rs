@@ -10,7 +10,7 @@ use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, printable};
 use crate::instance::{Instance, Walk};
 use crate::limits::{Bound, Limit, Progress, Run, Stop, Task};
-use crate::search::bfs::Census;
+use crate::search::bfs::{Census, Layers};
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
 use crate::value::{Ty, Value};
@@ -209,12 +209,22 @@ fn state_lines(instance: &Instance, states: &[u64]) -> String {
 
 pub fn stats(instance: &Instance, census: &Census) -> String {
     let up_to = if instance.is_symmetric() { ", up to symmetry" } else { "" };
-    let mut text =
-        format!("states  {}{up_to}\ndepth   {}\n", grouped(census.states), grouped(census.depth()));
+    let beyond = if census.is_partial { ", and there is more beyond" } else { "" };
+    let (states, depth) = (grouped(census.states), grouped(census.depth()));
+    let mut text = format!("states  {states}{up_to}\ndepth   {depth}{beyond}\n");
     if instance.case.rules.goal.is_some() {
         text += &format!("goals   {}\n", grouped(census.goals));
     }
     if census.states > 0 { text + "\n" + &chart::bars(&census.layers) } else { text }
+}
+
+/// The layers that a count had finished when it was stopped.
+pub fn finished_layers(layers: &Layers) -> String {
+    if layers.len() == 0 {
+        String::new()
+    } else {
+        format!("Finished before the stop:\n\n{}", chart::bars(layers))
+    }
 }
 
 /// Which limit stopped the work, what that was, and how far any search had got.

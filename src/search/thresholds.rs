@@ -18,6 +18,14 @@ pub struct Thresholds {
     pub prove_after: u64,
     /// The layers of a backward search that are found by reading every move, before the moves are turned round.
     pub scanned_layers: usize,
+    /// On bitmaps: the most lanes in a row, the rows that are enough for a block, and the widest vectors to use.
+    pub lanes: usize,
+    pub rows: usize,
+    pub vector_bits: u32,
+    /// The states in a block below which a pattern database is better filled state by state.
+    pub least_block: usize,
+    /// The rows that a layer must have to carry, for threads to be worth starting.
+    pub wide_layer: usize,
 }
 
 impl Default for Thresholds {
@@ -30,6 +38,11 @@ impl Default for Thresholds {
             best_first_states: 1 << 31,
             prove_after: 4096,
             scanned_layers: 20,
+            lanes: 128,
+            rows: 700,
+            vector_bits: 512,
+            least_block: 700,
+            wide_layer: 1 << 16,
         }
     }
 }

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::informed::Informed;
-use crate::actions::{Actions, Obstacle, cells_of, packed};
-use crate::engine::{MAX_STEPS, Space, Strategy};
-use crate::limits::{During, Progress, Run, Task};
-use crate::reach::{Binding, Estimate, Estimator, Misfit, Model, Planner, Route, Verdict};
+use super::modelling::{Modelled, Modelling, try_for_model};
+use crate::actions::{Actions, cells_of, packed};
+use crate::engine::{Space, Strategy};
+use crate::limits::{Progress, Run};
+use crate::reach::{Binding, Estimate, Estimator, Planner, Purpose, Route, Verdict};
 use crate::search::{Expand, Objective, Path, Resources, System};
-
-/// The fewest steps that are worth spending on actions.
-const LEAST_STEPS: u64 = 1 << 16;
 
 pub struct Derived<'a> {
     space: &'a Space<'a>,
@@ -84,43 +80,14 @@ impl<'a> Derived<'a> {
     pub fn prepare(&mut self, steps: u64) -> Run<()> {
         let space = self.space;
         let Stage::Waiting(due) = self.stage else { return Ok(()) };
-        let steps = steps.saturating_mul(space.settings.thresholds.eagerness).min(MAX_STEPS as u64);
-        if steps < due.max(LEAST_STEPS) {
-            return Ok(());
-        }
-        let later = || {
-            if steps < MAX_STEPS as u64 {
-                Stage::Waiting((4 * steps).min(MAX_STEPS as u64))
-            } else {
+        self.stage = match try_for_model(space, Purpose::Solving, steps, due)? {
+            Modelling::Done(modelled) => Stage::Running(Attempt::new(space, *modelled).into()),
+            Modelling::Postponed(due) => Stage::Waiting(due),
+            Modelling::Hopeless(misfit) => {
+                misfit.inspect(|misfit| space.log(|| format!("tables: none, as {misfit}")));
                 Stage::Over
             }
         };
-        let actions = match Actions::derive(space, steps as usize).during(Task::Actions)? {
-            Ok(actions) => actions,
-            Err(obstacle) => {
-                self.stage = if obstacle == Obstacle::Effort { later() } else { Stage::Over };
-                return Ok(());
-            }
-        };
-        let needed = Model::steps_for(&actions).min(MAX_STEPS as u64);
-        if steps < needed {
-            self.stage = Stage::Waiting(needed);
-            return Ok(());
-        }
-        let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
-        self.stage =
-            match Model::new(&actions, &starts, &|narrow| actions.goal(space, steps as usize, narrow))
-                .during(Task::Actions)?
-            {
-                Ok((model, binding)) => {
-                    Stage::Running(Attempt::new(space, actions, model, binding, &starts).into())
-                }
-                Err(Misfit::Goal(Obstacle::Effort)) if steps < MAX_STEPS as u64 => later(),
-                Err(misfit) => {
-                    space.log(|| format!("tables: none, as {misfit}"));
-                    Stage::Over
-                }
-            };
         Ok(())
     }
 
@@ -182,16 +149,8 @@ impl Derived<'_> {
 }
 
 impl<'a> Attempt<'a> {
-    fn new(
-        space: &'a Space<'a>,
-        actions: Actions,
-        model: Model,
-        binding: Binding,
-        starts: &[Vec<u8>],
-    ) -> Self {
+    fn new(space: &'a Space<'a>, Modelled { actions, model, binding, starts }: Modelled) -> Self {
         let settings = space.settings;
-        let starts =
-            starts.iter().map(|start| binding.state(start).expect("a model has its starts")).collect();
         let has_estimate = model.is_whole && space.profile().has_estimate;
         let resources = Resources { threads: settings.threads(), ..space.resources() };
         let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method);

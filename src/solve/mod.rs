@@ -2,10 +2,12 @@
 
 mod any;
 mod best;
+mod census;
 mod derived;
 mod facts;
 mod greatest;
 mod informed;
+mod modelling;
 mod reason;
 mod tally;
 
@@ -19,16 +21,19 @@ use crate::instance::{Instance, Walk};
 use crate::invariant;
 use crate::limits::{During, Run, Task, once};
 use crate::search::best_first::BestFirst;
-use crate::search::bfs::{self, Census};
+use crate::search::bfs::Census;
 use crate::search::cheapest::Cheapest;
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
 use crate::search::{Objective, Path, System, total_overflows};
 pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
+pub use census::count;
 #[cfg(test)]
 pub use derived::{Conclusion, Derived};
 pub use facts::total;
+#[cfg(test)]
+pub use modelling::{Modelling, try_for_model};
 pub use tally::Tally;
 
 pub struct Solver<'a> {
@@ -81,7 +86,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn census(&self) -> Run<&Census> {
-        once(&self.census, || bfs::census(self.space))
+        once(&self.census, || Ok(count(self.space, None)?))
     }
 
     /// The objective's value for a walk.

@@ -3,6 +3,7 @@
 mod api;
 mod authors;
 mod awkward;
+mod bitmaps;
 mod colour;
 mod compiled;
 mod console;

@@ -67,6 +67,7 @@ macro_rules! scripts {
 scripts!(
     toml_errors,
     growing,
+    counting,
     syntax_errors,
     type_errors,
     evaluation_errors,

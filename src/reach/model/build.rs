@@ -22,6 +22,14 @@ const MAX_ENTRIES: usize = 1 << 23;
 /// Finds the goal among the states that its argument lets through: see [`Actions::goal`].
 pub type GoalFinder<'a> = &'a dyn Fn(&dyn Fn(&mut Cube) -> bool) -> Run<Result<Goal, Obstacle>>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Tokens that cannot matter to a solution are left out.
+    Solving,
+    /// Every token is kept, and every move costs 1.
+    Counting,
+}
+
 /// How one case corresponds to its model.
 pub struct Binding {
     atlas: Atlas,
@@ -57,9 +65,10 @@ impl Model {
         actions: &Actions,
         starts: &[Vec<u8>],
         goal: GoalFinder,
+        purpose: Purpose,
     ) -> Run<Result<(Self, Binding), Misfit>> {
-        let draft = match Draft::new(actions, starts, true) {
-            Err(Misfit::MayFail) => Draft::new(actions, starts, false),
+        let draft = match Draft::new(actions, starts, purpose, true) {
+            Err(Misfit::MayFail) => Draft::new(actions, starts, purpose, false),
             draft => draft,
         };
         let draft = match draft {
@@ -71,12 +80,12 @@ impl Model {
             cube.iter_mut().zip(codes.iter()).for_each(|(own, &possible)| *own = *own & possible);
             draft.within(cube).is_some()
         })?;
-        Ok(goal.map_err(Misfit::Goal).and_then(|goal| draft.finish(&goal)))
+        Ok(goal.map_err(Misfit::Goal).and_then(|goal| draft.finish(&goal, purpose)))
     }
 }
 
 impl Draft {
-    fn new(actions: &Actions, starts: &[Vec<u8>], guesses: bool) -> Result<Self, Misfit> {
+    fn new(actions: &Actions, starts: &[Vec<u8>], purpose: Purpose, guesses: bool) -> Result<Self, Misfit> {
         let sites = Sites::new(actions, starts);
         let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses)?;
         let atlas = Atlas::new(sites, &cases, starts)?;
@@ -87,7 +96,10 @@ impl Draft {
         let (mut moves, mut origins) = (Vec::new(), Vec::new());
         for case in &cases {
             let Some(next) = atlas.destinations(case) else { continue };
-            let cost = u32::try_from(actions.actions[case.action].cost / unit).ok();
+            let cost = match purpose {
+                Purpose::Solving => u32::try_from(actions.actions[case.action].cost / unit).ok(),
+                Purpose::Counting => Some(1),
+            };
             moves.push(Move {
                 cost: cost.filter(|cost| (1..=MAX_COST).contains(cost)).ok_or(Misfit::Costs)?,
                 next,
@@ -138,7 +150,7 @@ impl Draft {
             .is_some_and(|within| self.company.cases(&self.atlas, &within).next().is_some())
     }
 
-    fn finish(self, goal: &Goal) -> Result<(Model, Binding), Misfit> {
+    fn finish(self, goal: &Goal, purpose: Purpose) -> Result<(Model, Binding), Misfit> {
         let mut failures = goal.failures.iter().filter_map(|failure| self.atlas.sites.allowed(failure));
         if failures.any(|allowed| self.may_reach(&allowed)) {
             return Err(Misfit::MayFail);
@@ -150,7 +162,8 @@ impl Draft {
         let (hubs, implied) = self.fewest_hubs();
         let others = (0..self.atlas.kinds.len()).filter(|kind| !self.company.hubs.contains(kind));
         let mobile = others.filter(|&kind| self.atlas.kinds[kind].is_mobile()).collect_vec();
-        let relevant = self.relevant(&mobile, &goals);
+        let relevant =
+            if purpose == Purpose::Solving { self.relevant(&mobile, &goals) } else { mobile.clone() };
         let is_whole = relevant.len() == mobile.len();
 
         let (mut tokens, mut kept) = (Vec::new(), Vec::new());

@@ -21,7 +21,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 
 use crate::actions::Obstacle;
-pub use build::Binding;
+pub use build::{Binding, Purpose};
 
 pub type Place = u16;
 pub type Places = FixedBitSet;

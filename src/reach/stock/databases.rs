@@ -7,6 +7,7 @@ use super::{BYTES_PER_WORK, MAX_BOUNDS, Offer, Purchase, Stock, Workshop};
 use crate::diagnostic::counted;
 use crate::reach::bounds::{Bound, Source};
 use crate::reach::flood::WORK_PER_STATE;
+use crate::reach::lanes::Filler;
 use crate::reach::meter::Metered;
 use crate::reach::model::Model;
 use crate::reach::patterns::{Affinity, Pattern};
@@ -40,7 +41,7 @@ impl Grade {
 }
 
 impl Stock {
-    pub(super) fn offer_patterns(&self, Workshop { library, shelf, .. }: Workshop) -> Option<Offer> {
+    pub(super) fn offer_patterns(&self, Workshop { library, shelf, meter }: Workshop) -> Option<Offer> {
         let (Grade { size, variant }, model) = (self.next_patterns?, &shelf.model);
         let typical = self.best_mean().max(self.tables.perimeter.len() as f64);
         if let [.., before, last] = self.means[..]
@@ -57,11 +58,14 @@ impl Stock {
         let indices: Vec<_> = indices.collect::<Option<_>>()?;
         let price = |index: &Index| {
             let tokens = index.tokens().collect_vec();
-            let search = match library.stored(model, &(&tokens, charge)) {
-                Some(_) => 0.0,
-                None => model.arrangements(&tokens) * (shelf.survey.branching + WORK_PER_STATE as f64),
+            let each = if library.stored(model, &(&tokens, charge)).is_some() {
+                0.0
+            } else if Filler::new(model, index, charge, meter.resources.thresholds).is_some() {
+                (Filler::WORK_PER_STATE + 1) as f64
+            } else {
+                shelf.survey.branching + WORK_PER_STATE as f64
             };
-            search + index.size as f64 / BYTES_PER_WORK
+            each * model.arrangements(&tokens) + index.size as f64 / BYTES_PER_WORK
         };
         let price = indices.iter().map(price).sum();
         Some(Offer { purchase: Purchase::Patterns(indices), price })

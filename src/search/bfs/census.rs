@@ -2,6 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::limits::Halt;
+
 /// The size and shape of a state space.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,6 +13,27 @@ pub struct Census {
     /// How many of them are goals.
     pub goals: u64,
     pub(crate) layers: Layers,
+    /// Whether it was asked to end at a depth, and there is more beyond.
+    pub(crate) is_partial: bool,
+}
+
+/// A count that has ended without its census, and the layers that it had finished.
+#[derive(Debug)]
+pub struct Unfinished {
+    pub halt: Halt,
+    pub layers: Layers,
+}
+
+impl From<Halt> for Unfinished {
+    fn from(halt: Halt) -> Self {
+        Self { halt, layers: Layers::default() }
+    }
+}
+
+impl From<Unfinished> for Halt {
+    fn from(unfinished: Unfinished) -> Self {
+        unfinished.halt
+    }
 }
 
 impl Census {

@@ -70,6 +70,7 @@ pub struct Ledger<'c> {
     width: usize,
     max_states: u64,
     max_layers: usize,
+    looks_beyond: bool,
     enough: u64,
 }
 
@@ -88,7 +89,8 @@ impl<'c> Ledger<'c> {
             schedule,
             width: system.profile().width,
             max_states: system.resources().limits.max_states.unwrap_or(u64::MAX),
-            max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth + 1),
+            max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1)),
+            looks_beyond: plan.looks_beyond,
             enough: plan.enough.unwrap_or(u64::MAX),
         }
     }
@@ -112,7 +114,14 @@ impl<'c> Ledger<'c> {
         debug_assert!(places.is_sorted() && places.last().is_none_or(|last| Some(last) < ends.last()));
         let (room, before) = (self.max_states - self.found, fresh.len() - places.len() * self.width);
         let allowed = &places[..places.len().min(room.try_into().unwrap_or(usize::MAX))];
-        let kept = self.close_layers(ends, places).unwrap_or_else(|| {
+        let kept = self.close_layers(ends, places).inspect(|&wanted| {
+            // A move beyond the last layer that fails shows as much as one that leads to a new state.
+            let has_failed = matches!(failure, Some(Failure { halt: Halt::Error(_), .. }));
+            if !self.looks_beyond || wanted < places.len() || has_failed {
+                self.record(Moment::after(self.layer_end), Event::Enough);
+            }
+        });
+        let kept = kept.unwrap_or_else(|| {
             if allowed.len() < places.len() {
                 self.record(Moment::after(self.max_states), Event::stop(Limit::States.into()));
             }
@@ -135,25 +144,21 @@ impl<'c> Ledger<'c> {
         }
     }
 
-    /// Records the layers that a batch completes. If one is the last that is wanted, says how many of the new
-    /// states there are up to its end.
+    /// Records the layers that a batch completes. Once it has the last that is wanted, says how many of the
+    /// new states there are up to its end.
     fn close_layers(&mut self, ends: &[u32], places: &[u32]) -> Option<usize> {
         let mut count = 0;
-        while let Some(&end) = self.layer_end.checked_sub(self.next).and_then(|last| ends.get(last as usize))
-        {
+        while self.layers.len() < self.max_layers {
+            let &end = ends.get(self.layer_end.checked_sub(self.next)? as usize)?;
             count += places[count..].iter().take_while(|&&place| place < end).count();
             let layer_end = self.found + count as u64;
             if layer_end == self.layer_end || layer_end > self.max_states {
-                break;
+                return None;
             }
             self.layers.push(layer_end - self.layer_end);
             self.layer_end = layer_end;
-            if self.layers.len() == self.max_layers {
-                self.record(Moment::after(layer_end), Event::Enough);
-                return Some(count);
-            }
         }
-        None
+        Some(count)
     }
 
     pub fn stop(&mut self, halt: Halt) {

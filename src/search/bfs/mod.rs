@@ -16,7 +16,7 @@ mod wide;
 use super::checkpoint::Schedule;
 use super::{Checkpoint, Found, Successors, System, Thresholds};
 use crate::limits::{Bound, Halt, Run};
-pub use census::{Census, Layers};
+pub use census::{Census, Layers, Unfinished};
 use ledger::{Event, Ledger};
 
 #[derive(Clone, Copy, Default)]
@@ -26,6 +26,8 @@ struct Plan {
     keep_states: bool,
     /// States at this depth are found but not expanded.
     max_depth: Option<usize>,
+    /// Whether they are expanded all the same, until that shows that there is something beyond them.
+    looks_beyond: bool,
     /// The search ends soon after it has found this many states.
     enough: Option<u64>,
 }
@@ -41,6 +43,17 @@ struct Outcome {
 /// Counts every reachable state.
 pub fn census(system: &impl System) -> Run<Census> {
     Ok(search(system, &Plan::default(), None)?.census)
+}
+
+/// Counts the states up to a depth, and pauses first once it has more than `mark`.
+pub fn count(
+    system: &impl System,
+    max_depth: Option<usize>,
+    mark: u64,
+    checkpoint: Checkpoint,
+) -> Result<Census, Unfinished> {
+    let plan = Plan { max_depth, looks_beyond: true, ..Plan::default() };
+    Ok(search(system, &plan, Some(Schedule::new(checkpoint, mark)))?.census)
 }
 
 /// Every state up to a depth, packed, in queue order.
@@ -64,7 +77,7 @@ pub fn shortest(system: &impl System, checkpoint: Checkpoint) -> Run<Found> {
     Ok(search(system, &plan, Some(schedule))?.found)
 }
 
-fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<Outcome> {
+fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Result<Outcome, Unfinished> {
     system
         .resources()
         .log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
@@ -79,6 +92,7 @@ fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<
         ledger.stop(halt);
     }
     let event = ledger.take_event();
+    let is_partial = plan.looks_beyond && event.is_some();
     let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
     let found = match event {
         Some(Event::Goal(number)) => Found::Goal(path_to(number).unwrap_or_default()),
@@ -88,22 +102,25 @@ fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Run<
             let cleared =
                 ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
             let bound = plan.stop_at_goal.then_some(Bound::Moves(cleared.count() as i64));
-            return Err(stop.after(ledger.progress()).bounded(bound));
+            return Err(Unfinished {
+                halt: stop.after(ledger.progress()).bounded(bound),
+                layers: ledger.layers,
+            });
         }
         Some(Event::Halt { number, successor, halt }) => {
             // Paths are paid for only by the searches that turn out to need one.
             let Some(mut path) = path_to(number) else {
                 drop(ledger);
                 let again = Plan { keep_paths: true, keep_states: false, ..*plan };
-                return search(system, &again, None).and(Err(halt));
+                return search(system, &again, None).and(Err(halt.into()));
             };
             path.0.extend(successor);
-            return Err(system.blame(halt, &path));
+            return Err(system.blame(halt, &path).into());
         }
         Some(Event::CalledOff) => Found::CalledOff,
         Some(Event::Enough) | None => Found::Nothing { states: Some(ledger.found) },
     };
-    let census = Census { states: ledger.found, goals: ledger.goals, layers: ledger.layers };
+    let census = Census { states: ledger.found, goals: ledger.goals, layers: ledger.layers, is_partial };
     Ok(Outcome { census, states: ledger.states.unwrap_or_default(), found })
 }
 

@@ -1,0 +1,141 @@
+//! The moves between blocks, as a search reads them: by their target, and with as many as can be made one.
+//!
+//! Hanoi has 36 moves for the three discs of its lanes, of which a state has at most six. Merged, they are about as
+//! many shuffles.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::axis::{NOWHERE, Table};
+use super::shuffle::Shuffle;
+use super::{LANE, ROW};
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub source: u32,
+    pub target: u32,
+    /// The number of its shuffle, and of its table of rows.
+    pub tables: [u32; 2],
+}
+
+pub struct Edges {
+    /// In order of target.
+    all: Vec<Edge>,
+    /// Where those into each block begin, and where the last end.
+    first_into: Vec<usize>,
+    /// The target of each, in order of source.
+    targets: Vec<u32>,
+    first_from: Vec<usize>,
+    pub shuffles: Vec<Shuffle>,
+    /// Where each row goes.
+    pub rows: Vec<Table>,
+}
+
+/// The tables of both axes, each once. Those of the lanes are turned round: they say where each lane comes from. So two
+/// tables can be one if they have no entry in common.
+#[derive(Default)]
+struct Merger {
+    tables: [IndexSet<Table, FxBuildHasher>; 2],
+    merged: FxHashMap<Vec<[u32; 2]>, Vec<[u32; 2]>>,
+}
+
+impl Edges {
+    /// `found` is in order of source, and its numbers are those of `lanes` and `rows`.
+    pub fn new(mut found: Vec<Edge>, blocks: usize, lanes: Vec<Table>, rows: Vec<Table>) -> Self {
+        let mut merger = Merger::default();
+        let numbers = [(LANE, lanes.iter().map(|table| turned_round(table)).collect()), (ROW, rows)];
+        let numbers = numbers.map(|(axis, tables): (_, Vec<_>)| {
+            let number =
+                |table: Table| table.iter().any(|&to| to != NOWHERE).then(|| merger.number(axis, table));
+            tables.into_iter().map(number).collect_vec()
+        });
+        let renumbered = |edge: &Edge| {
+            let [lane, row] = [LANE, ROW].map(|axis| numbers[axis][edge.tables[axis] as usize]);
+            Some([lane?, row?])
+        };
+
+        let mut all = Vec::with_capacity(found.len());
+        found.chunk_by_mut(|a, b| a.source == b.source).for_each(|own| own.sort_by_key(|edge| edge.target));
+        for parallel in found.chunk_by(|a, b| (a.source, a.target) == (b.source, b.target)) {
+            let edge = |tables| Edge { tables, ..parallel[0] };
+            match parallel {
+                [only] => all.extend(renumbered(only).map(edge)),
+                _ => all.extend(
+                    merger.merge(parallel.iter().filter_map(renumbered).collect()).into_iter().map(edge),
+                ),
+            }
+        }
+
+        let targets = all.iter().map(|edge| edge.target).collect();
+        let first_from = starts_of(all.iter().map(|edge| edge.source), blocks);
+        let first_into = starts_of(all.iter().map(|edge| edge.target), blocks);
+        all.sort_by_key(|edge| edge.target);
+        let [lanes, rows] = merger.tables;
+        let shuffles = lanes.iter().map(|sources| Shuffle::new(sources)).collect();
+        Self { all, first_into, targets, first_from, shuffles, rows: rows.into_iter().collect() }
+    }
+
+    pub fn leading_to(&self, block: usize) -> &[Edge] {
+        &self.all[self.first_into[block]..self.first_into[block + 1]]
+    }
+
+    pub fn targets_of(&self, block: usize) -> &[u32] {
+        &self.targets[self.first_from[block]..self.first_from[block + 1]]
+    }
+}
+
+impl Merger {
+    fn number(&mut self, axis: usize, table: Table) -> u32 {
+        self.tables[axis].insert_full(table).0 as u32
+    }
+
+    /// Fewer pairs of tables that do what these do.
+    fn merge(&mut self, pairs: Vec<[u32; 2]>) -> Vec<[u32; 2]> {
+        if let Some(known) = self.merged.get(&pairs) {
+            return known.clone();
+        }
+        let distinct = pairs.iter().copied().unique().collect();
+        let merged = [LANE, ROW].into_iter().fold(distinct, |pairs, axis| self.merge_along(axis, pairs));
+        self.merged.insert(pairs, merged.clone());
+        merged
+    }
+
+    /// Joins the tables of one axis, where those of the other are the same.
+    fn merge_along(&mut self, axis: usize, pairs: Vec<[u32; 2]>) -> Vec<[u32; 2]> {
+        let mut unions = Vec::<([u32; 2], Table)>::new();
+        for pair in pairs {
+            let table = &self.tables[axis][pair[axis] as usize];
+            let has_room = |(first, union): &&mut ([u32; 2], Table)| {
+                first[1 - axis] == pair[1 - axis]
+                    && union.iter().zip(table).all(|(&a, &b)| a.max(b) == NOWHERE)
+            };
+            match unions.iter_mut().find(has_room) {
+                Some((_, union)) => union.iter_mut().zip(table).for_each(|(a, &b)| *a = b.min(*a)),
+                None => unions.push((pair, table.clone())),
+            }
+        }
+        let numbered = |(mut pair, union): ([u32; 2], Table)| {
+            pair[axis] = self.number(axis, union);
+            pair
+        };
+        unions.into_iter().map(numbered).collect()
+    }
+}
+
+fn turned_round(table: &[u16]) -> Table {
+    let mut sources = vec![NOWHERE; table.len()];
+    for (&to, from) in table.iter().zip(0..).filter(|(to, _)| **to != NOWHERE) {
+        debug_assert_eq!(sources[usize::from(to)], NOWHERE, "two lanes lead to one");
+        sources[usize::from(to)] = from;
+    }
+    sources.into()
+}
+
+/// Where each block would begin in a sorted list of these, and where the last would end.
+fn starts_of(list: impl Iterator<Item = u32>, blocks: usize) -> Vec<usize> {
+    let mut starts = vec![0; blocks + 1];
+    list.for_each(|block| starts[block as usize + 1] += 1);
+    (1..=blocks).for_each(|block| starts[block] += starts[block - 1]);
+    starts
+}
