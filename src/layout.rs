@@ -19,6 +19,8 @@ pub struct Layout {
     pub fields: Vec<Field>,
     variables: usize,
     pub words: usize,
+    /// The bits of each word that belong to some cell.
+    pub used_bits: Vec<u64>,
 }
 
 /// One state variable, or the lengths of its lists at one level.
@@ -126,9 +128,18 @@ impl Field {
         self.value(words[word] >> shift & self.mask())
     }
 
+    /// The place of each cell, in order.
+    fn places(&self) -> impl Iterator<Item = (usize, u32)> {
+        std::iter::successors(Some((self.word, self.shift)), |&place| Some(self.after(place))).take(self.len)
+    }
+
+    pub fn codes_in(&self, words: &[u64]) -> impl Iterator<Item = u64> {
+        self.places().map(|(word, shift)| words[word] >> shift & self.mask())
+    }
+
     /// The value of each cell, in order.
     pub fn cells(&self, words: &[u64]) -> impl Iterator<Item = i64> {
-        (0..self.len).scan((self.word, self.shift), |place, _| Some(self.take(words, place)))
+        self.codes_in(words).map(|code| self.value(code))
     }
 
     /// The array of this shape whose first cell is at a place.
@@ -176,10 +187,8 @@ impl Field {
 
     /// Gives every cell its least code.
     fn clear(&self, words: &mut [u64]) {
-        let mut place = (self.word, self.shift);
-        for &(least, _) in self.codes.iter().cycle().take(self.len) {
+        for (place, &(least, _)) in self.places().zip(self.codes.iter().cycle()) {
             self.put(place, least, words);
-            place = self.after(place);
         }
     }
 }
@@ -216,7 +225,11 @@ impl Layout {
                 used += field.width;
             }
         }
-        Ok(Self { fields, variables: case.domains.len(), words: word + 1 })
+        let mut used_bits = vec![0; word + 1];
+        for field in &fields {
+            field.places().for_each(|place| field.put(place, field.mask(), &mut used_bits));
+        }
+        Ok(Self { fields, variables: case.domains.len(), words: word + 1, used_bits })
     }
 
     /// The fields of the state variables themselves.

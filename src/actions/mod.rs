@@ -71,6 +71,7 @@ pub struct Actions {
     rules: Cellwise,
 }
 
+#[derive(Default)]
 pub struct Goal {
     /// The goal states, in cubes that do not overlap.
     pub cubes: Vec<Cube>,

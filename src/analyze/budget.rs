@@ -51,7 +51,7 @@ impl Budget {
         limits.watcher = outer.watcher.clone();
         limits.horizon = self.horizon;
         let (library, families) = (space.settings.library.clone(), space.settings.families.clone());
-        let settings = Settings { limits, library, families, ..*space.settings };
+        let settings = Settings { limits, library, families, venue: None, ..*space.settings };
         work(&space.under(&settings, starts.to_vec())?)
     }
 

@@ -11,13 +11,14 @@ use std::time::{Duration, Instant};
 
 use super::options::Job;
 use super::printout::Printout;
-use super::{Status, console};
+use super::{Status, cluster, console, venue};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::eval::Case;
 use crate::input::Reader;
 use crate::limits::{During, Halt, Limit, Run, Stop, Task, lock};
 use crate::render::{json, text};
+use crate::search::partitioned::Venue;
 use crate::search::{in_parallel, memory};
 use crate::typing::rules::Rules;
 
@@ -70,7 +71,10 @@ struct Printer<'a> {
 impl Job {
     /// Runs a command that prints only through its reply or a [`Printout`], so that cases may run side by side.
     pub fn answer(&self, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
-        self.run(!console::is_verbose() && self.settings.threads() > 1, command)
+        self.run(
+            !console::is_verbose() && self.settings.threads() > 1 && self.settings.venue.is_none(),
+            command,
+        )
     }
 
     /// Runs a command that may also write notes, or whose answer may depend on the memory that it has.
@@ -208,8 +212,10 @@ impl Printer<'_> {
             halt.as_ref().map_or(status, Status::of).record();
             console::print(&text);
             if let Some(halt) = halt {
-                self.is_over = !recover(&halt);
-                status = report(halt, &self.job.rules, place);
+                self.is_over =
+                    !recover(&halt) || self.job.settings.venue.as_ref().is_some_and(Venue::is_out_of_step);
+                let notes = place.into_iter().chain(venue::advice(self.job, &halt));
+                status = report(halt, &self.job.rules, notes);
             }
             (self.status, self.next) = (self.status.max(status), self.next + 1);
         }
@@ -228,14 +234,14 @@ pub fn recover(halt: &Halt) -> bool {
     halt.is(Limit::States) || halt.is(Limit::Memory)
 }
 
-/// Says on standard error why there is no answer, and in which `place` if there are several.
-pub fn report(halt: Halt, rules: &Rules, place: Option<String>) -> Status {
-    let (message, status) = match halt {
-        Halt::Error(error) => (error, Status::Wrong),
-        Halt::Stopped(stop) if stop.limit == Limit::Interrupt => (explain(*stop), Status::Interrupted),
-        Halt::Stopped(stop) => (explain(*stop), Status::Stopped),
+/// Says on standard error why there is no answer. The notes say in which case, if there are several.
+pub fn report(halt: Halt, rules: &Rules, notes: impl IntoIterator<Item = String>) -> Status {
+    let status = Status::of(&halt);
+    let message = match halt {
+        Halt::Error(error) => error,
+        Halt::Stopped(stop) => explain(*stop),
     };
-    console::diagnostic(&place.into_iter().fold(message.locate(&rules.sources), Diagnostic::note));
+    console::diagnostic(&notes.into_iter().fold(message.locate(&rules.sources), Diagnostic::note));
     status
 }
 
@@ -255,6 +261,10 @@ fn explain(stop: Stop) -> Diagnostic {
         Limit::States => "raise `--max-states` to search further",
         Limit::Time if is_search => "raise `--timeout` to search further",
         Limit::Time => "give more time with `--timeout`",
+        Limit::Peer => {
+            let message = cluster::loss().iter().fold(message, Diagnostic::note);
+            return message.help("see what that process has said, and start them all again");
+        }
     };
     message.help(help)
 }

@@ -42,10 +42,18 @@ impl Status {
             #[cfg(unix)]
             let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
         }
-        std::process::exit(worst.code())
+        std::process::exit(worst.code().into())
     }
 
-    fn code(self) -> i32 {
+    /// What the other processes of a run make of the status of the first. It is not they who were interrupted.
+    pub fn of_code(code: u8) -> Self {
+        [Self::Answered, Self::Wrong]
+            .into_iter()
+            .find(|status| status.code() == code)
+            .unwrap_or(Self::Stopped)
+    }
+
+    pub fn code(self) -> u8 {
         match self {
             Self::Answered => 0,
             Self::Refuted => 1,

@@ -35,11 +35,16 @@ pub fn shipped() -> impl Iterator<Item = Shipped> {
     })
 }
 
-/// The puzzle file at `path` or, where no such file exists, the shipped puzzle of that name.
-pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
+/// The shipped puzzle of that name, unless a file has it.
+pub fn find_shipped(path: &Path) -> Option<Shipped> {
     let is_meant =
         |puzzle: &Shipped| path == Path::new(puzzle.name) || path == puzzle.path.with_extension("");
-    if let Some(puzzle) = shipped().find(is_meant).filter(|_| !path.is_file()) {
+    shipped().find(is_meant).filter(|_| !path.is_file())
+}
+
+/// The puzzle file at `path`, or the shipped puzzle of that name.
+pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
+    if let Some(puzzle) = find_shipped(path) {
         return Ok(Source::new(&format!("{}.toml", puzzle.name), puzzle.text));
     }
     let advise = |error: Diagnostic| match path.exists() {

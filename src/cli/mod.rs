@@ -1,9 +1,11 @@
-//! The command line, a file for each command. Nothing else touches files, the terminal or the exit status.
+//! The command line, a file for each command. Nothing else touches the terminal, the network or the exit status,
+//! or any file but the layers of a search on disk.
 
 mod analyze;
 mod cache;
 mod cases;
 mod check;
+mod cluster;
 mod completions;
 mod console;
 mod exit;
@@ -16,6 +18,7 @@ mod output;
 mod play;
 mod printout;
 mod progress;
+mod question;
 mod report;
 mod scenes;
 mod schema;
@@ -24,13 +27,16 @@ mod states;
 mod stats;
 mod sweep;
 mod total;
+mod venue;
 mod verify;
 mod waiting;
+mod work_dir;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Status;
@@ -128,8 +134,16 @@ fn parse(args: Vec<OsString>) -> (Cli, bool) {
         Ok(cli) => return (cli, false),
         Err(error) => error,
     };
-    let has_command = || args.get(1).is_some_and(|first| Cli::command().find_subcommand(first).is_some());
-    if !matches!(error.kind(), InvalidSubcommand | UnknownArgument) || has_command() {
+    let command = args.get(1).and_then(|first| Some(Cli::command().find_subcommand(first)?.to_string()));
+    if let (Some(command), Some(ContextValue::String(option))) =
+        (&command, error.get(ContextKind::InvalidArg))
+        && error.kind() == UnknownArgument
+        && venue::OPTIONS.contains(&option.as_str())
+    {
+        console::diagnostic(&venue::refusal(&format!("`{command}`")));
+        Status::Wrong.exit();
+    }
+    if !matches!(error.kind(), InvalidSubcommand | UnknownArgument) || command.is_some() {
         error.exit();
     }
     let implying = |command: &str| Cli::try_parse_from([&args[..1], &[command.into()], &args[1..]].concat());

@@ -11,6 +11,7 @@ use clap::CommandFactory;
 use itertools::Itertools;
 
 use super::cache::Cache;
+use super::question::{self, Question};
 use super::{Cli, console, exit, files, waiting};
 use crate::analyze::transcript;
 use crate::diagnostic::{Diagnostic, Source, shorten};
@@ -130,6 +131,8 @@ pub struct Needs<'a> {
     pub swept: Vec<&'a str>,
     /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
     pub takes_stdin: bool,
+    /// The text to use for a shipped puzzle of this name.
+    pub edition: Option<Source>,
 }
 
 pub struct Job {
@@ -137,6 +140,8 @@ pub struct Job {
     pub given: Given,
     pub settings: Settings,
     pub json: bool,
+    /// Whether its command would take `--work-dir`.
+    pub could_use_disk: bool,
     after: Option<String>,
 }
 
@@ -160,6 +165,9 @@ impl Target {
         let (settings, json) = (self.search.settings(), self.search.json);
         let give_up = |halt| waiting::give_up(halt, json);
         let file = files::read_puzzle(&self.file, &settings.limits).map_err(give_up)?;
+        let is_meant =
+            |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
+        let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), filter: needs.filter };
         let rules = Arc::new(typing::load(file, &extras)?);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
@@ -177,7 +185,20 @@ impl Target {
         if self.after.is_some() {
             note_defaults(&rules, &given);
         }
-        Ok(Job { rules, given, settings, json, after: self.after.clone() })
+        Ok(Job { rules, given, settings, json, could_use_disk: false, after: self.after.clone() })
+    }
+
+    pub fn question(&self, job: &Job) -> Question {
+        // A file has a line end where `--input` has none.
+        let text = job.given.text.as_ref().map(|source| source.text.trim_end_matches('\n').to_owned());
+        Question {
+            puzzle: question::Puzzle { text: job.rules.sources[0].text.clone(), goal: self.goal.clone() },
+            input: question::Input {
+                text,
+                set: self.set.iter().cloned().collect(),
+                after: self.after.clone(),
+            },
+        }
     }
 
     /// What the inputs that are not given by name are read from. With nothing, they take their defaults.

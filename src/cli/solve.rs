@@ -8,7 +8,7 @@ use super::options::{Job, Needs, Target, positive};
 use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
-use super::{Outcome, console, states};
+use super::{Outcome, Status, console, states, venue};
 use crate::analyze::answer::{self, Answer};
 use crate::diagnostic::grouped;
 use crate::engine::Space;
@@ -17,7 +17,7 @@ use crate::limits::{During, Run, Task};
 use crate::render::json::{self, Lazy};
 use crate::render::text::{self, Sink};
 use crate::search::Path;
-use crate::solve::{Patience, Rated, Rating, Solver};
+use crate::solve::{Patience, Rated, Rating, Solver, require_layers};
 
 /// Find the best solution, or the reason there is none (the default)
 #[derive(clap::Args)]
@@ -46,10 +46,13 @@ pub struct Args {
     sweep: Vec<Sweep>,
     #[command(flatten)]
     target: Target,
+    #[command(flatten)]
+    venue: venue::Args,
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
-    let job = args.target.open(Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
+    let mut job =
+        args.venue.open(&args.target, Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
     if !args.sweep.is_empty() {
         let mut columns = vec![("answer", 10), ("moves", 5)];
         if !job.rules.counts_moves() {
@@ -62,21 +65,33 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
             args.put(space, |solver| args.row(job, solver, row))
         });
     }
-    if is_implied && job.rules.goal.is_none() {
+    let is_listing = is_implied && job.rules.goal.is_none();
+    let misfits = [(is_listing, "a listing of states"), (args.all, "`--all`"), (args.any, "`--any`")];
+    let misfit = misfits.into_iter().find_map(|(is_asked_for, name)| is_asked_for.then_some(name));
+    if let Some(misfit) = misfit.filter(|_| args.venue.are_given()) {
+        return Err(venue::refusal(misfit));
+    }
+    if is_listing {
         return Ok(states::list(&job, &states::Form::default()));
     }
-    let scores = Scores::new(&job);
-    let answer = |space: &Space| {
-        let mut out = Printout::new(space);
-        let score = args.put(space, |solver| args.answer(&job, solver, &mut out))?;
-        scores.record(space.case.number, score);
-        Ok(Reply::from(out))
-    };
-    let status = if args.all || args.any { job.in_turn(answer) } else { job.answer(answer) };
-    Ok(scores.print_total(status))
+    job.could_use_disk = misfit.is_none() && job.rules.counts_moves();
+    let require_fit = |space: &Space| Solver::new(space).require_goal().and_then(|()| require_layers(space));
+    Ok(args.venue.host(&args.target, job, require_fit, |job| args.answer_all(job)))
 }
 
 impl Args {
+    fn answer_all(&self, job: &Job) -> Status {
+        let scores = Scores::new(job);
+        let answer = |space: &Space| {
+            let mut out = Printout::new(space);
+            let score = self.put(space, |solver| self.answer(job, solver, &mut out))?;
+            scores.record(space.case.number, score);
+            Ok(Reply::from(out))
+        };
+        let status = if self.all || self.any { job.in_turn(answer) } else { job.answer(answer) };
+        scores.print_total(status)
+    }
+
     /// An estimate can be too high without ever being seen to be, so under `--any` no claim rests on it.
     fn put<T>(&self, space: &Space, ask: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
         if self.any { ask(&Solver::new(&space.doubting_estimate()?)) } else { ask(&Solver::new(space)) }

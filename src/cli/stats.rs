@@ -1,10 +1,10 @@
 //! `puzzlerun stats`
 
-use super::Outcome;
 use super::cases::Reply;
 use super::options::{Job, Needs, Target};
 use super::printout::Printout;
 use super::sweep::{self, Sweep};
+use super::{Outcome, venue};
 use crate::engine::Space;
 use crate::limits::{Halt, Run};
 use crate::render::{json, text};
@@ -16,7 +16,8 @@ use crate::solve::count;
 #[command(after_help = "Examples:
   puzzlerun stats tiles --input \"3 3\"
   puzzlerun stats rubik --max-depth 5
-  puzzlerun stats pancake --sweep n=1..9")]
+  puzzlerun stats pancake --sweep n=1..9
+  puzzlerun stats ball-sort --input \"12 3\" --work-dir work --max-memory 128MiB")]
 pub struct Args {
     /// Count for each value of an input, and print a table; may be repeated
     #[arg(long, value_name = "NAME=1..10")]
@@ -26,12 +27,17 @@ pub struct Args {
     max_depth: Option<usize>,
     #[command(flatten)]
     target: Target,
+    #[command(flatten)]
+    venue: venue::Args,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let job = args.target.open(Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
+    let mut job =
+        args.venue.open(&args.target, Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
     if args.sweep.is_empty() {
-        return Ok(job.answer(|space| reply(&job, space, args.max_depth)));
+        job.could_use_disk = true;
+        let command = |job: &Job| job.answer(|space| reply(job, space, args.max_depth));
+        return Ok(args.venue.host(&args.target, job, |_| Ok(()), command));
     }
     let columns = [("states", 10), ("depth", 5), ("goals", 5)];
     sweep::run(job, &args.sweep, &columns, |job, space, row| match count(space, args.max_depth) {

@@ -24,6 +24,7 @@ use crate::limits::{Limits, Run};
 use crate::native::Kernel;
 use crate::ranking::{Ranking, Reachable};
 use crate::reach::{Library, Method};
+use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
 pub use actions::MAX_STEPS;
 use compiled::Slot;
@@ -65,6 +66,8 @@ pub struct Settings {
     pub library: Arc<Library>,
     /// The native code that cases share.
     pub families: Arc<Families>,
+    /// With one, counts and solutions are searched for a layer at a time.
+    pub venue: Option<Venue>,
     /// All cores by default.
     pub threads: Option<NonZero<usize>>,
     pub limits: Limits,

@@ -27,17 +27,29 @@ impl Instance<'_> {
             if !lengths.chain([field]).all(|field| is_in_bounds(field, state)) {
                 return Some(format!("`{}` has a value outside its type", variable.name));
             }
-            if domain.distinct && domain.check(&self.layout.read(field, state)).is_err() {
+            if domain.distinct
+                && !has_few_codes_all_different(field, state)
+                && domain.check(&self.layout.read(field, state)).is_err()
+            {
                 return Some(format!("`{}` is `distinct`, but has a value twice", variable.name));
             }
         }
-        let repacked = self.layout.pack(&self.layout.unpack(state));
-        (repacked != state).then(|| "it has bits that belong to no variable".into())
+        let is_clean = match self.layout.variables().iter().all(Field::is_plain) {
+            true => state.iter().zip(&self.layout.used_bits).all(|(word, used)| word & !used == 0),
+            false => self.layout.pack(&self.layout.unpack(state)) == state,
+        };
+        (!is_clean).then(|| "it has bits that belong to no variable".into())
     }
 }
 
 /// An alphabet's codes are its places, so this tests the letters too.
 fn is_in_bounds(field: &Field, state: &[u64]) -> bool {
-    let mut bounds = (0..field.len).zip(field.codes.iter().cycle());
-    bounds.all(|(cell, &(low, high))| (low..=high).contains(&field.code(state, cell)))
+    let mut bounded = field.codes_in(state).zip(field.codes.iter().cycle());
+    field.codes == [(0, field.mask())] || bounded.all(|(code, &(low, high))| (low..=high).contains(&code))
+}
+
+/// A quick way to pass most of what is `distinct`, as every state that comes from another process is checked.
+fn has_few_codes_all_different(field: &Field, state: &[u64]) -> bool {
+    let seen = || field.codes_in(state).fold(0_u64, |seen, code| seen | 1 << code);
+    field.mask() < u64::BITS.into() && seen().count_ones() as usize == field.len
 }

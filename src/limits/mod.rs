@@ -1,4 +1,4 @@
-//! What may cut a computation short: time, memory, a count of states, or the user.
+//! What may cut a computation short: time, memory, a count of states, the user, or the loss of another process.
 //!
 //! There is no watchdog thread. Every long loop calls [`Limits::poll`], and every large allocation is
 //! announced with [`Limits::claim`] first.
@@ -37,6 +37,8 @@ pub struct Limits {
     /// A search that goes deeper is of no more use, and its time is up.
     pub horizon: Option<i64>,
     pub interrupted: Arc<AtomicBool>,
+    /// Whether another process of the run has been lost.
+    pub abandoned: Arc<AtomicBool>,
     pub watcher: Option<Arc<dyn Watcher>>,
     started: Instant,
     /// When memory is next measured, in microseconds from the start.
@@ -62,6 +64,7 @@ impl Limits {
             timeout,
             horizon: None,
             interrupted: Arc::default(),
+            abandoned: Arc::default(),
             watcher: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
@@ -72,6 +75,11 @@ impl Limits {
 
     pub fn time_left(&self) -> Option<Duration> {
         self.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
+    }
+
+    /// The bytes that the process may still take.
+    pub fn spare_memory(&self) -> u64 {
+        self.max_memory.get_or_init(default_memory).saturating_sub(memory_in_use())
     }
 
     /// Runs cases side by side, and says whether they have run short of memory. From the first refusal on every poll
@@ -88,13 +96,16 @@ impl Limits {
         self.is_crowded.load(Relaxed)
     }
 
-    /// The time since the start, unless it is up or the user has interrupted.
+    /// The time since the start, unless it is up or the run has been called off.
     fn poll_clock(&self) -> Result<Duration, Limit> {
         if self.interrupted.load(Relaxed) {
             return Err(Limit::Interrupt);
         }
         let elapsed = self.started.elapsed();
-        if self.timeout.is_some_and(|timeout| elapsed >= timeout) { Err(Limit::Time) } else { Ok(elapsed) }
+        if self.timeout.is_some_and(|timeout| elapsed >= timeout) {
+            return Err(Limit::Time);
+        }
+        if self.abandoned.load(Relaxed) { Err(Limit::Peer) } else { Ok(elapsed) }
     }
 
     pub fn poll(&self) -> Result<(), Limit> {

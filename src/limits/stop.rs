@@ -14,6 +14,8 @@ pub enum Limit {
     Time,
     /// The user interrupted it.
     Interrupt,
+    /// Another process that had a share of it is missing or lost.
+    Peer,
 }
 
 /// How far a search has got.

@@ -13,6 +13,7 @@ mod harness;
 mod network;
 mod objectives;
 mod outsiders;
+mod partitioned;
 mod plain;
 mod proofs;
 #[cfg(feature = "native")]

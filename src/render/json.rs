@@ -152,6 +152,7 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Sto
         Limit::States => "states",
         Limit::Time => "time",
         Limit::Interrupt => "interrupt",
+        Limit::Peer => "peer",
     };
     let bound = bound.map(Bound::value);
     json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states, "bound": bound })

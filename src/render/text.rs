@@ -264,6 +264,7 @@ pub fn cause(limit: Limit) -> &'static str {
         Limit::States => "stopped at the limit on states",
         Limit::Time => "stopped at the limit on time",
         Limit::Interrupt => "interrupted",
+        Limit::Peer => "stopped for want of another process",
     }
 }
 

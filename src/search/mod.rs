@@ -17,6 +17,8 @@ pub mod longest;
 pub mod memory;
 mod objective;
 pub mod optimal;
+mod pace;
+pub mod partitioned;
 mod path;
 mod successors;
 mod system;

@@ -26,6 +26,9 @@ pub struct Thresholds {
     pub least_block: usize,
     /// The rows that a layer must have to carry, for threads to be worth starting.
     pub wide_layer: usize,
+    /// A layer at a time: the most words that a partition gathers in memory, and the most streams merged at once.
+    pub bucket_words: usize,
+    pub fan_in: usize,
 }
 
 impl Default for Thresholds {
@@ -43,6 +46,8 @@ impl Default for Thresholds {
             vector_bits: 512,
             least_block: 700,
             wide_layer: 1 << 16,
+            bucket_words: 1 << 20,
+            fan_in: 64,
         }
     }
 }

@@ -36,6 +36,9 @@ struct Rival<'a> {
 
 /// Counts the states up to a depth.
 pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
+    if let Some(venue) = &space.settings.venue {
+        return super::partitioned::count(venue, space, max_depth);
+    }
     let bits: usize = space.layout.fields.iter().map(|field| field.len * field.width as usize).sum();
     let has_credit = space.case.number <= 1 && bits >= MANY_BITS;
     let usual_pause = space.resources().thresholds.prove_after;

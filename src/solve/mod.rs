@@ -8,6 +8,7 @@ mod facts;
 mod greatest;
 mod informed;
 mod modelling;
+mod partitioned;
 mod reason;
 mod tally;
 
@@ -34,6 +35,7 @@ pub use derived::{Conclusion, Derived};
 pub use facts::total;
 #[cfg(test)]
 pub use modelling::{Modelling, try_for_model};
+pub use partitioned::{require_layers, search_at};
 pub use tally::Tally;
 
 pub struct Solver<'a> {
@@ -135,6 +137,9 @@ impl<'a> Solver<'a> {
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         let (space, proof) = (self.space, &self.proof);
+        if let Some(venue) = &space.settings.venue {
+            return partitioned::solve(venue, self);
+        }
         let ending = if space.profile().objective == Objective::MaxSum {
             self.greatest_total()?
         } else {

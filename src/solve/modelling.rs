@@ -46,7 +46,7 @@ pub fn try_for_model(space: &Space, purpose: Purpose, steps: u64, due: u64) -> R
     let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
     let goal = |narrow: &dyn Fn(&mut _) -> bool| match space.case.rules.goal {
         Some(_) => actions.goal(space, steps as usize, narrow),
-        None => Ok(Ok(Goal { cubes: Vec::new(), failures: Vec::new() })),
+        None => Ok(Ok(Goal::default())),
     };
     Ok(match Model::new(&actions, &starts, &goal, purpose).during(Task::Actions)? {
         Ok((model, binding)) => {

@@ -27,7 +27,11 @@ impl Solver<'_> {
         }
         // The verdict stands, so a limit that cuts the explanation short only leaves it poorer.
         let proof = unless_stopped(prove(space, &self.proof))?.flatten().cloned();
-        let states = self.searched().map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
+        // States that were searched on disk may be far too many to try to hold.
+        let fit =
+            |&states: &u64| space.limits().claim((states as usize).saturating_mul(8 * space.width())).is_ok();
+        let states =
+            self.searched().filter(fit).map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
         let states = states.flatten().map(|(_, states)| states);
         let from_states = || match &states {
             Some(states) => unless_stopped(invariant::prove(space, Some(states))),

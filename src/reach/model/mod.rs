@@ -104,6 +104,11 @@ impl Move {
         ![place, BLOCKED].contains(&self.next[usize::from(place)])
     }
 
+    /// Whether it does what another move does, wherever that one is available.
+    fn covers(&self, other: &Self) -> bool {
+        self.next.iter().zip(&other.next).all(|(own, &wanted)| wanted == BLOCKED || *own == wanted)
+    }
+
     fn inverse(&self) -> Self {
         let mut next = vec![BLOCKED; self.next.len()];
         for (&after, before) in self.next.iter().zip(0..).filter(|(after, _)| **after != BLOCKED) {
@@ -122,6 +127,11 @@ impl Model {
     /// The moves of the puzzle run backward.
     pub fn inverses(&self) -> Vec<Move> {
         self.moves.iter().map(Move::inverse).collect()
+    }
+
+    /// Whether each move has one that undoes it, in any state.
+    pub fn is_reversible(&self) -> bool {
+        self.inverses().iter().all(|inverse| self.moves.iter().any(|step| step.covers(inverse)))
     }
 
     pub fn is_goal(&self, state: &[Place]) -> bool {

@@ -14,7 +14,7 @@ mod turn;
 mod wide;
 
 use super::checkpoint::Schedule;
-use super::{Checkpoint, Found, Successors, System, Thresholds};
+use super::{Checkpoint, Found, Successors, System};
 use crate::limits::{Bound, Halt, Run};
 pub use census::{Census, Layers, Unfinished};
 use ledger::{Event, Ledger};
@@ -129,26 +129,4 @@ fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Resu
 fn width<const W: usize>(successors: &Successors) -> usize {
     debug_assert!(W == 0 || W == successors.width());
     if W == 0 { successors.width() } else { W }
-}
-
-/// How many states a batch should have, learnt from how many successors the last ones had.
-struct Pace {
-    states: usize,
-    words_wanted: usize,
-}
-
-impl Pace {
-    fn new(thresholds: &Thresholds) -> Self {
-        Self { states: 1, words_wanted: thresholds.batch_words }
-    }
-
-    fn learn(&mut self, batch: &Successors, width: usize) {
-        let states = batch.parents();
-        let words = (batch.len() + states) * width;
-        if words > 2 * self.words_wanted {
-            self.states = states.div_ceil(2);
-        } else if words < self.words_wanted && states == self.states {
-            self.states *= 2;
-        }
-    }
 }

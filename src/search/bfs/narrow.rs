@@ -4,8 +4,9 @@
 //! through thousands of thin layers before the ledger, the goal and the limits get their turn.
 
 use super::ledger::{GoalTest, Ledger};
-use super::{Pace, Plan, wide, width};
+use super::{Plan, wide, width};
 use crate::limits::Run;
+use crate::search::pace::Pace;
 use crate::search::visited::{Candidates, Visited};
 use crate::search::{Expand, Failure, Resources, Successors, Sweep, System, hash};
 

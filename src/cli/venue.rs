@@ -1,0 +1,162 @@
+//! `--work-dir` and `--hosts`, for the commands that can search a layer at a time.
+//!
+//! Only process 0 runs the command. The others take part in each search that it orders, and end as it does.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::cases::report;
+use super::cluster::Member;
+use super::options::{Job, Needs, Target};
+use super::work_dir::{self, Purpose};
+use super::{Status, console, files};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Space;
+use crate::eval::Case;
+use crate::input::Reader;
+use crate::limits::{Halt, Limit, Limits, Run};
+use crate::render::json;
+use crate::search::partitioned::{Order, Venue, garbled};
+use crate::solve::search_at;
+
+/// How long process 0 waits for the others to hear that the run is over.
+const LAST_WORD: Duration = Duration::from_secs(10);
+
+pub const OPTIONS: [&str; 3] = ["--work-dir", "--hosts", "--process"];
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Large searches")]
+pub struct Args {
+    /// Keep the states on disk, in this folder; the same command goes on from where it stopped
+    #[arg(long, value_name = "DIR", conflicts_with = "sweep")]
+    work_dir: Option<PathBuf>,
+    /// Share the search among processes: the file has a `host:port` a line, and all need one PUZZLERUN_SECRET
+    #[arg(long, value_name = "FILE", requires = "process", conflicts_with = "sweep")]
+    hosts: Option<PathBuf>,
+    /// Which line of `--hosts` this process is, counting from 0; process 0 prints the answer
+    #[arg(long, value_name = "I", requires = "hosts")]
+    process: Option<usize>,
+}
+
+/// The error for a search that does not go a layer at a time.
+pub fn refusal(search: &str) -> Diagnostic {
+    Diagnostic::new(format!("{search} cannot use `--work-dir` or `--hosts`"))
+        .help("they are for `stats`, and for `solve` where every move costs 1")
+}
+
+/// What a work folder does for a search that was stopped, or would have done.
+pub fn advice(job: &Job, halt: &Halt) -> Option<String> {
+    let Halt::Stopped(stop) = halt else { return None };
+    let is_search_too_large = stop.limit == Limit::Memory && stop.task.is_none();
+    match job.settings.venue.as_ref().and_then(|venue| venue.folder.as_ref()) {
+        Some(folder) => Some(format!("the search can go on from the layers in {}", folder.path.display())),
+        None => (job.could_use_disk && is_search_too_large).then(|| {
+            "`--work-dir` keeps the states on disk, and `--hosts` shares them among machines".into()
+        }),
+    }
+}
+
+impl Args {
+    pub fn are_given(&self) -> bool {
+        self.work_dir.is_some() || self.hosts.is_some()
+    }
+
+    pub fn open(&self, target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
+        target.open(Needs { edition: self.work_dir.as_deref().and_then(work_dir::shipped_edition), ..needs })
+    }
+
+    /// Runs a command where these options say. If they are given, the first case must be fit for them.
+    pub fn host(
+        &self,
+        target: &Target,
+        mut job: Job,
+        require_fit: impl Fn(&Space) -> Result<(), Diagnostic>,
+        command: impl FnOnce(&Job) -> Status,
+    ) -> Status {
+        if !self.are_given() {
+            return command(&job);
+        }
+        match require_fit_at_once(&job, require_fit).and_then(|()| self.venue(target, &job)) {
+            Ok(venue) => job.settings.venue = Some(venue),
+            Err(halt) => return self.give_up(halt, &job),
+        }
+        let venue = job.settings.venue.as_ref().expect("it has just been set");
+        match venue.process {
+            0 => lead(venue, command(&job), &job.settings.limits),
+            _ => follow(venue, &job).unwrap_or_else(|halt| self.give_up(halt, &job)),
+        }
+    }
+
+    fn venue(&self, target: &Target, job: &Job) -> Run<Venue> {
+        let (limits, process) = (&job.settings.limits, self.process.unwrap_or(0));
+        let member = self.hosts.as_ref().map(|hosts| Member::new(hosts, process, limits)).transpose()?;
+        let processes = member.as_ref().map_or(1, Member::processes);
+        let shipped = files::find_shipped(&target.file).map(|_| job.rules.sources[0].name.clone());
+        let purpose = Purpose { question: target.question(job), shipped, process, processes };
+        let folder = self.work_dir.as_ref().map(|path| work_dir::claim(path, &purpose)).transpose()?;
+        Ok(match member {
+            Some(member) => {
+                Venue::shared(folder, process, processes, member.join(&purpose.question, limits)?)
+            }
+            None => Venue::alone(folder),
+        })
+    }
+
+    fn give_up(&self, halt: Halt, job: &Job) -> Status {
+        if let Halt::Stopped(stop) = &halt
+            && job.json
+            && self.process.is_none_or(|process| process == 0)
+        {
+            console::print(&json::line(1, &json::stop(**stop)));
+        }
+        report(halt, &job.rules, None)
+    }
+}
+
+/// Finds what is wrong with the first case, before a folder is given over to it or a process is waited for.
+fn require_fit_at_once(job: &Job, require_fit: impl Fn(&Space) -> Result<(), Diagnostic>) -> Run<()> {
+    let Some(case) = Reader::new(&job.rules, &job.given, &job.settings.limits).next() else { return Ok(()) };
+    Ok(require_fit(&job.space(&case?)?)?)
+}
+
+/// Tells the others how the run has ended, if they are listening.
+fn lead(venue: &Venue, status: Status, limits: &Limits) -> Status {
+    // The run's own limits may be what has ended it.
+    let mut brief = Limits::new(None, Some(u64::MAX), Some(LAST_WORD));
+    brief.abandoned = limits.abandoned.clone();
+    if !venue.is_out_of_step() && venue.give(Order::End(status.code()), &brief).is_ok() {
+        venue.close();
+    }
+    status
+}
+
+fn follow(venue: &Venue, job: &Job) -> Run<Status> {
+    let limits = &job.settings.limits;
+    let (mut cases, mut case) = (Reader::new(&job.rules, &job.given, limits), None::<Case>);
+    loop {
+        let quest = match venue.await_order(limits)? {
+            Order::Search(quest) => quest,
+            Order::End(code) => {
+                venue.close();
+                let status = Status::of_code(code);
+                if status != Status::Answered {
+                    console::note("process 0 has ended without an answer, and says why");
+                }
+                return Ok(status);
+            }
+        };
+        let case = loop {
+            match &case {
+                Some(case) if case.number == quest.case => break case,
+                _ => case = Some(cases.next().ok_or_else(|| garbled(0))??),
+            }
+        };
+        // What all have found together is for process 0 to tell.
+        if let Err(unfinished) = search_at(venue, &job.space(case)?, quest)
+            && venue.is_out_of_step()
+        {
+            return Err(unfinished.halt);
+        }
+    }
+}

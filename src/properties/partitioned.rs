@@ -1,0 +1,153 @@
+//! A search that goes a layer at a time gives what a plain queue does: on disk or in memory, in any number of
+//! processes, however small its buckets, and wherever it is taken up again.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use fastrand::Rng;
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use super::engines::lively;
+use super::families;
+use super::harness::{Check, ensure, for_all, on_each_engine, on_eval, pick, same, told};
+use super::plain::Plain;
+use crate::engine::{Settings, Space};
+use crate::eval::Case;
+use crate::limits::{Halt, Limit, Limits, Run, lock};
+use crate::search::bfs::Census;
+use crate::search::in_parallel;
+use crate::search::partitioned::{Conclusion, Folder, Parcel, Post, Quest, Venue};
+use crate::solve::search_at;
+
+const MAX_STATES: u64 = 600;
+const MAX_DEPTH: usize = 40;
+
+/// How many searches have kept only two layers.
+static FORGETFUL: AtomicU64 = AtomicU64::new(0);
+
+/// The post between threads that stand for processes.
+struct Channels {
+    to: Vec<Sender<Parcel>>,
+    from: Mutex<Vec<Receiver<Parcel>>>,
+}
+
+impl Post for Channels {
+    fn exchange(&self, parcels: Vec<Parcel>, _: &Limits) -> Run<Vec<Parcel>> {
+        self.to.iter().zip(parcels).try_for_each(|(to, parcel)| to.send(parcel)).or(Err(Limit::Peer))?;
+        lock(&self.from).iter().map(|from| from.recv().or(Err(Limit::Peer.into()))).collect()
+    }
+}
+
+fn venues(folders: &[Option<TempDir>]) -> Vec<Venue> {
+    let mut inboxes = folders.iter().map(|_| Vec::new()).collect_vec();
+    let mut connect = |inbox: usize| {
+        let (sender, receiver) = channel();
+        inboxes[inbox].push(receiver);
+        sender
+    };
+    let outboxes = folders.iter().map(|_| (0..folders.len()).map(&mut connect).collect()).collect_vec();
+    let venue = |(process, (to, from))| {
+        let folder: &Option<TempDir> = &folders[process];
+        let folder = folder.as_ref().map(|folder| Folder {
+            path: folder.path().into(),
+            stamp: process as u64,
+            tell: |_| {},
+            _lock: None,
+        });
+        Venue::shared(folder, process, folders.len(), Box::new(Channels { to, from: Mutex::new(from) }))
+    };
+    outboxes.into_iter().zip(inboxes).enumerate().map(venue).collect()
+}
+
+/// What process 0 concludes.
+fn search(space: &Space, folders: &[Option<TempDir>], quest: Quest) -> Result<Conclusion, String> {
+    let conclusions = in_parallel(venues(folders), |venue| {
+        if venue.process > 0 {
+            venue.await_order(space.limits())?;
+        }
+        search_at(&venue, space, quest).map_err(Halt::from)
+    });
+    told(space.case, conclusions.into_iter().next().expect("a process"))
+}
+
+fn check(case: &Case, rng: &mut Rng) -> Check {
+    let eval = on_eval();
+    let Ok(reference) = Space::new(case, &eval) else { return Ok(()) };
+    let plain = Plain::search(&reference, MAX_STATES);
+    if plain.reached.values().any(|reached| reached.depth() > MAX_DEPTH) {
+        return Ok(());
+    }
+    // A count keeps no paths, so it may pick another state to stand for a form. That shows if the symmetry is wrong.
+    let can_count = !reference.is_symmetric() || matches!(reference.find_asymmetry(20_000), Ok(None));
+    on_each_engine(rng, None, |settings, rng| {
+        let mut settings = Settings {
+            engine: settings.engine,
+            threads: settings.threads,
+            thresholds: settings.thresholds,
+            log: Some(|note| _ = FORGETFUL.fetch_add(note.contains("can be undone").into(), Relaxed)),
+            ..Settings::default()
+        };
+        settings.thresholds.search.bucket_words = pick(rng, [1, 8, 64, 1 << 12]);
+        settings.thresholds.search.fan_in = pick(rng, [2, 3, 64]);
+        let space = told(case, Space::new(case, &settings))?;
+        let is_on_disk = rng.u8(..4) == 0;
+        let folders =
+            (0..rng.usize(1..=3)).map(|_| is_on_disk.then(|| TempDir::new().unwrap())).collect_vec();
+        let quest = Quest { case: 1, seeks_goal: false, max_depth: None, max_states: Some(MAX_STATES) };
+        // On disk, each of these goes on from the one before.
+        for max_depth in [Some(rng.usize(..6)), None, Some(rng.usize(..6))].into_iter().filter(|_| can_count)
+        {
+            check_count(&plain, max_depth, search(&space, &folders, Quest { max_depth, ..quest }))?;
+        }
+        if case.rules.goal.is_none() {
+            return Ok(());
+        }
+        let quest = Quest { seeks_goal: true, ..quest };
+        let _ = search(&space, &folders, Quest { max_states: Some(rng.u64(..20)), ..quest });
+        check_solution(&plain, case, search(&space, &folders, quest))
+    })
+}
+
+fn check_count(plain: &Plain, depth: Option<usize>, found: Result<Conclusion, String>) -> Check {
+    let found = found.map(|found| if let Conclusion::Counted(census) = found { Some(census) } else { None });
+    let goes_beyond = |depth| plain.sound().any(|reached| reached.depth() > depth);
+    let what = format!("the census to {depth:?}");
+    match (depth, &plain.halt) {
+        (Some(depth), _) if goes_beyond(depth) => {
+            same(&what, found, Ok(Some(Census { is_partial: true, ..plain.up_to(depth).0 })))
+        }
+        (Some(_), Some(_)) => Ok(()),
+        // Without paths, nothing says which of a layer's errors comes first.
+        (None, Some((halt, _))) => {
+            ensure(found.is_err(), || format!("there is {found:?} in place of {halt:?}"))
+        }
+        (_, None) => same(&what, found, Ok(Some(plain.up_to(usize::MAX).0))),
+    }
+}
+
+fn check_solution(plain: &Plain, case: &Case, found: Result<Conclusion, String>) -> Check {
+    match (found, plain.shortest()) {
+        // The limit is held against whole layers, so the last may still have something.
+        (_, Err(halt)) if halt.is(Limit::States) => Ok(()),
+        (Ok(Conclusion::Hopeless), expected) => same("the path", None, expected.ok().flatten()),
+        (found, expected) => {
+            let path =
+                found.map(|found| if let Conclusion::Solved(path) = found { Some(path) } else { None });
+            same("the path", path, told(case, expected))
+        }
+    }
+}
+
+#[test]
+fn layers_agree_with_a_plain_queue() {
+    for_all(80, lively, |_, case, rng| check(case, rng));
+}
+
+#[test]
+fn so_they_do_where_moves_can_be_undone() {
+    for_all(50, families::any, |_, case, rng| check(case, rng));
+    let is_whole_run = std::env::var("PUZZLERUN_SEED").is_err();
+    assert!(!is_whole_run || FORGETFUL.load(Relaxed) >= 20, "only {FORGETFUL:?} searches kept two layers");
+}

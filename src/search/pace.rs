@@ -1,0 +1,25 @@
+//! How many states to expand at a time.
+
+use super::{Successors, Thresholds};
+
+/// How many states a batch should have, learnt from how many successors the last ones had.
+pub struct Pace {
+    pub states: usize,
+    words_wanted: usize,
+}
+
+impl Pace {
+    pub fn new(thresholds: &Thresholds) -> Self {
+        Self { states: 1, words_wanted: thresholds.batch_words }
+    }
+
+    pub fn learn(&mut self, batch: &Successors, width: usize) {
+        let states = batch.parents();
+        let words = (batch.len() + states) * width;
+        if words > 2 * self.words_wanted {
+            self.states = states.div_ceil(2);
+        } else if words < self.words_wanted && states == self.states {
+            self.states *= 2;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Where a search goes on from: the last layer that every process has committed.
+//!
+//! A process removes the files of a layer only when all have committed the next. So whenever they are killed, none is
+//! more than one layer ahead of another, and one that is ahead still has the layer before.
+
+use itertools::Itertools;
+
+use super::Search;
+use super::layer::{Contents, Layer, Set};
+use super::record::{PARTITIONS, length, partition_of};
+use super::shelf::{Inventory, Name};
+use crate::diagnostic::{Diagnostic, counted};
+use crate::limits::Run;
+use crate::search::{System, in_parallel};
+
+impl<S: System> Search<'_, S> {
+    /// Nothing is removed until every process has found its layer sound.
+    pub(super) fn resume(&self) -> Run<Layer> {
+        let limits = self.system.resources().limits;
+        let mut files = self.shelf.inventory(limits)?;
+        let own = files
+            .keys()
+            .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
+        let layer = match common_steps(&self.venue.gather(&own.collect_vec(), limits)?)?.checked_sub(1) {
+            Some(depth) => self.assemble(depth, &mut files)?,
+            None => Layer::none(),
+        };
+        limits.announce(Some("checking the work folder"));
+        let verified = self.verify(&layer);
+        limits.announce(None);
+        verified?;
+        self.venue.gather(&(), limits)?;
+        self.shelf.discard_drafts()?;
+        files.into_keys().try_for_each(|name| self.shelf.remove(name))?;
+        Ok(layer)
+    }
+
+    /// Takes the files of a layer out of the inventory.
+    fn assemble(&self, depth: usize, files: &mut Inventory) -> Run<Layer> {
+        let mut take = |name| files.remove(&name).ok_or_else(|| self.shelf.missing(name));
+        let (frontier, contents) = take(Name::Layer(depth))?;
+        let contents = contents.filter(|contents| self.is_consistent(contents, depth));
+        let contents = contents.ok_or_else(|| frontier.volume.damaged("its index contradicts itself"))?;
+        let earlier = contents.earlier.iter().map(|&depth| take(Name::Keys(depth)).map(|(keys, _)| keys));
+        Ok(Layer { earlier: earlier.try_collect()?, contents, frontier })
+    }
+
+    fn is_consistent(&self, Contents { history, path_words, .. }: &Contents, depth: usize) -> bool {
+        let has_room_for_paths = match self.quest.seeks_goal {
+            true => (history.longest_path as usize) < 64 * usize::from(*path_words),
+            false => *path_words == 0,
+        };
+        history.steps() == depth + 1 && history.goals.len() == history.states.len() && has_room_for_paths
+    }
+
+    /// Reads all of a layer, and refuses it unless a search could have written it.
+    fn verify(&self, layer: &Layer) -> Run<()> {
+        let (shape, threads) = (layer.shape(self.system), self.system.resources().threads);
+        let is_state = |record: &[u64]| {
+            length(shape.path(record)) <= layer.contents.history.longest_path as usize
+                && self.system.check(shape.state(record)).is_ok()
+        };
+        let verify_partition = |partition| {
+            self.verify_stream(&layer.frontier, partition, shape.stride(), is_state)?;
+            layer.earlier.iter().try_for_each(|keys| self.verify_stream(keys, partition, shape.key, |_| true))
+        };
+        let verify_share = |thread| (thread..PARTITIONS).step_by(threads).try_for_each(verify_partition);
+        in_parallel(0..threads, verify_share).into_iter().collect()
+    }
+
+    fn verify_stream(
+        &self,
+        set: &Set,
+        partition: usize,
+        stride: usize,
+        is_sound: impl Fn(&[u64]) -> bool,
+    ) -> Run<()> {
+        let (width, limits) = (self.system.profile().width, self.system.resources().limits);
+        let (number, partitions) =
+            (self.venue.process * PARTITIONS + partition, self.venue.processes * PARTITIONS);
+        let (mut reader, mut last) = (set.reader(partition, stride), Vec::new());
+        while let records @ [_, ..] = reader.next(usize::MAX, limits)? {
+            limits.poll()?;
+            for record in records.chunks_exact(stride) {
+                let key = &record[..width];
+                if *key <= *last || partition_of(key, partitions) != number {
+                    return Err(set.volume.damaged("a state is out of its place").into());
+                }
+                if !is_sound(record) {
+                    return Err(set
+                        .volume
+                        .damaged("it holds something that is no state of this puzzle")
+                        .into());
+                }
+                key.clone_into(&mut last);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How far all processes have got, given the steps after which each has a layer.
+fn common_steps(held: &[Vec<usize>]) -> Result<usize, Diagnostic> {
+    let furthest = |own: &Vec<usize>| own.iter().copied().max().unwrap_or(0);
+    let steps = held.iter().map(furthest).min().unwrap_or(0);
+    if held.iter().all(|own| (steps == 0 || own.contains(&steps)) && furthest(own) - steps <= 1) {
+        return Ok(steps);
+    }
+    let error = Diagnostic::new("the work folders of the processes are not from one run")
+        .help("give each process the `--work-dir` that it had, or give them all new ones");
+    Err(held.iter().enumerate().fold(error, |error, (process, own)| {
+        error.note(format!("process {process} has finished {}", counted(furthest(own), "layer")))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn processes_go_back_one_layer_and_no_more() {
+        let steps =
+            |held: &[&[usize]]| common_steps(&held.iter().map(|own| own.to_vec()).collect::<Vec<_>>()).ok();
+        assert_eq!(steps(&[&[], &[]]), Some(0));
+        assert_eq!(steps(&[&[1], &[]]), Some(0));
+        assert_eq!(steps(&[&[7, 8], &[7]]), Some(7));
+        assert_eq!(steps(&[&[7, 8], &[8]]), Some(8));
+        assert_eq!(steps(&[&[8], &[7]]), None);
+        assert_eq!(steps(&[&[2], &[]]), None);
+    }
+}

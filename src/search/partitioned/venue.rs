@@ -1,0 +1,120 @@
+//! Where a search takes place: in which folder, and with which other processes.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Quest;
+use super::shelf::Folder;
+use crate::diagnostic::Diagnostic;
+use crate::limits::{Limits, Run};
+
+/// The words that one process sends to another in one round.
+pub type Parcel = Vec<u64>;
+
+/// The means by which the processes of a search talk. They go in rounds, in each of which all take part.
+pub trait Post: Send + Sync {
+    /// Sends a parcel to each process, this one included, and waits for one from each.
+    fn exchange(&self, parcels: Vec<Parcel>, limits: &Limits) -> Run<Vec<Parcel>>;
+
+    /// Leaves in good order, after the last round.
+    fn close(&self) {}
+}
+
+/// The post of a process that is by itself.
+struct Alone;
+
+impl Post for Alone {
+    fn exchange(&self, parcels: Vec<Parcel>, _: &Limits) -> Run<Vec<Parcel>> {
+        Ok(parcels)
+    }
+}
+
+/// What process 0 tells the others, which do nothing but its searches.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Order {
+    Search(Quest),
+    /// With the exit status.
+    End(u8),
+}
+
+pub struct Venue {
+    /// Without one, the states stay in memory.
+    pub folder: Option<Folder>,
+    pub process: usize,
+    pub processes: usize,
+    post: Box<dyn Post>,
+    /// Whether this process has left a search which the others may still be in.
+    is_out_of_step: AtomicBool,
+}
+
+impl Venue {
+    pub fn alone(folder: Option<Folder>) -> Self {
+        Self::shared(folder, 0, 1, Box::new(Alone))
+    }
+
+    pub fn shared(folder: Option<Folder>, process: usize, processes: usize, post: Box<dyn Post>) -> Self {
+        Self { folder, process, processes, post, is_out_of_step: false.into() }
+    }
+
+    pub fn is_out_of_step(&self) -> bool {
+        self.is_out_of_step.load(Relaxed)
+    }
+
+    /// For process 0.
+    pub fn give(&self, order: Order, limits: &Limits) -> Run<()> {
+        self.gather(&Some(order), limits).map(drop)
+    }
+
+    /// For the others.
+    pub fn await_order(&self, limits: &Limits) -> Run<Order> {
+        Ok(self.gather(&None, limits)?[0].ok_or_else(|| garbled(0))?)
+    }
+
+    /// For all, after [`Order::End`].
+    pub fn close(&self) {
+        self.post.close();
+    }
+
+    /// Runs a search that all processes end together, unless it fails.
+    pub(super) fn together<T>(&self, search: impl FnOnce() -> Run<T>) -> Run<T> {
+        search().inspect_err(|_| self.is_out_of_step.store(self.processes > 1, Relaxed))
+    }
+
+    /// The value of each process, once all have one.
+    pub(super) fn gather<T: Serialize + DeserializeOwned>(&self, own: &T, limits: &Limits) -> Run<Vec<T>> {
+        let mut text = serde_json::to_vec(own).expect("a report is plain data");
+        text.resize(text.len().next_multiple_of(size_of::<u64>()), b' ');
+        let parcel: Parcel = text.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        let read = |(process, parcel): (usize, Parcel)| {
+            let text: Vec<u8> = parcel.into_iter().flat_map(u64::to_le_bytes).collect();
+            serde_json::from_slice(&text).map_err(|_| garbled(process).into())
+        };
+        self.post.exchange(vec![parcel; self.processes], limits)?.into_iter().enumerate().map(read).collect()
+    }
+
+    /// Sends records of `stride` words to each process, and gives those that have come. There is `None` once no
+    /// process has sent any, or `has_more` to send.
+    pub(super) fn trade(
+        &self,
+        mut parcels: Vec<Parcel>,
+        stride: usize,
+        has_more: bool,
+        limits: &Limits,
+    ) -> Run<Option<Vec<Parcel>>> {
+        let is_busy = has_more || parcels.iter().any(|parcel| !parcel.is_empty());
+        parcels.iter_mut().for_each(|parcel| parcel.push(is_busy.into()));
+        let (mut received, mut is_anyone_busy) = (self.post.exchange(parcels, limits)?, false);
+        for (process, parcel) in received.iter_mut().enumerate() {
+            let is_busy = parcel.pop().filter(|_| parcel.len().is_multiple_of(stride));
+            is_anyone_busy |= is_busy.ok_or_else(|| garbled(process))? == 1;
+        }
+        Ok(is_anyone_busy.then_some(received))
+    }
+}
+
+pub fn garbled(process: usize) -> Diagnostic {
+    Diagnostic::new(format!("what came from process {process} is garbled"))
+        .help("check the network between the machines, and run the same commands again")
+}

@@ -1,0 +1,85 @@
+//! A case's searches when it has a [`Venue`]: all go a layer at a time, and nothing is derived to hurry them.
+
+use super::{Outcome, Solver};
+use crate::actions::{Actions, Goal, cells_of};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Space, Strategy};
+use crate::invariant;
+use crate::limits::{Bound, During, Run, Task};
+use crate::reach::{Model, Purpose};
+use crate::search::System;
+use crate::search::bfs::{Census, Unfinished};
+use crate::search::partitioned::{self, Conclusion, Insight, Quest, Venue};
+use crate::typing::rules::Fact;
+
+/// The steps that are spent on actions, to see whether moves can be undone: a fraction of a second.
+const STEPS: usize = 1 << 24;
+
+fn quest(space: &Space, seeks_goal: bool, max_depth: Option<usize>) -> Quest {
+    Quest { case: space.case.number, seeks_goal, max_depth, max_states: space.limits().max_states }
+}
+
+pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
+    match search_at(venue, space, quest(space, false, max_depth))? {
+        Conclusion::Counted(census) => Ok(census),
+        Conclusion::Solved(_) | Conclusion::Hopeless => Err(System::inconsistent(space).into()),
+    }
+}
+
+/// The estimate plays no part, so it need not be true.
+pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
+    let space = solver.space;
+    require_layers(space)?;
+    let conclusion =
+        search_at(venue, space, quest(space, true, None)).map_err(|Unfinished { halt, layers }| {
+            let least = (layers.len() as i64).saturating_mul(space.profile().unit_cost);
+            halt.bounded(Some(if space.case.rules.counts_moves() {
+                Bound::Moves(least)
+            } else {
+                Bound::LeastCost(least)
+            }))
+        });
+    Ok(match conclusion? {
+        Conclusion::Solved(path) => Outcome::Solved(solver.follow(&path)?),
+        Conclusion::Counted(census) => Outcome::Impossible(Some(census.states)),
+        Conclusion::Hopeless => Outcome::Impossible(None),
+    })
+}
+
+pub fn search_at(venue: &Venue, space: &Space, quest: Quest) -> Result<Conclusion, Unfinished> {
+    let insight = || {
+        let may_prove = quest.seeks_goal && venue.process == 0;
+        let is_hopeless = may_prove && invariant::prove(space, None).during(Task::Proof)?.is_some();
+        Ok(Insight {
+            is_hopeless,
+            is_reversible: !is_hopeless && is_reversible(space).during(Task::Actions)?,
+        })
+    };
+    partitioned::search(space, venue, quest, &insight)
+}
+
+/// Refuses a case that cannot be solved a layer at a time.
+pub fn require_layers(space: &Space) -> Result<(), Diagnostic> {
+    let rules = &space.case.rules;
+    let mut named =
+        rules.solved.iter().map(|solved| solved.facts).chain(rules.score.iter().map(|score| score.1));
+    let obstacle = if !space.profile().counts_moves() {
+        "find only the fewest moves, and this puzzle goes by the costs of its moves"
+    } else if named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest)) {
+        "find one best solution, and this puzzle's output speaks of all of them"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("`--work-dir` and `--hosts` {obstacle}"))
+        .help("solve it without them; `stats` takes them for any puzzle"))
+}
+
+fn is_reversible(space: &Space) -> Run<bool> {
+    if space.settings.strategy == Strategy::Plain {
+        return Ok(false);
+    }
+    let Ok(actions) = Actions::derive(space, STEPS)? else { return Ok(false) };
+    let starts: Vec<_> = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect();
+    let model = Model::new(&actions, &starts, &|_| Ok(Ok(Goal::default())), Purpose::Counting)?;
+    Ok(model.is_ok_and(|(model, _)| model.is_reversible()))
+}
