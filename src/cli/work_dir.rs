@@ -115,7 +115,7 @@ fn require_same(folder: &Path, old: &Purpose, new: &Purpose) -> Result<(), Diagn
         text.as_ref().map_or("none".into(), |text| format!("`{}`", shorten(text, 60)))
     };
     let other = if puzzle.text != wanted.puzzle.text {
-        "another puzzle, or of this one before it was edited".into()
+        "another puzzle, or with this one before it was edited".into()
     } else if puzzle.goal != wanted.puzzle.goal {
         format!("another `--goal`: {}", quoted(&puzzle.goal))
     } else if input.text != wanted.input.text {
@@ -124,13 +124,13 @@ fn require_same(folder: &Path, old: &Purpose, new: &Purpose) -> Result<(), Diagn
         "another input, by `--set` or `--after`".into()
     } else if (old.process, old.processes) != (new.process, new.processes) {
         match old.processes {
-            1 => "one process by itself".into(),
-            all => format!("process {} of {all}", old.process),
+            1 => "one process alone".into(),
+            all => format!("{all} processes, as that of process {}", old.process),
         }
     } else {
         return Ok(());
     };
-    Err(Diagnostic::new(format!("{} holds the work of {other}", folder.display()))
+    Err(Diagnostic::new(format!("the folder {} was begun with {other}", folder.display()))
         .note(format!("{} says what it was given", folder.join(MANIFEST).display()))
         .help("run the same command as before, or give another `--work-dir`"))
 }

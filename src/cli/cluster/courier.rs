@@ -116,13 +116,13 @@ impl Post for Courier {
         (0..processes).map(open).collect()
     }
 
-    /// A dataflow ends only when it has been closed in every process. So none sees a connection end before it knows
-    /// that the run is over.
+    /// A dataflow ends only when it has been closed in every process. So the first to leave knows that none will
+    /// take that for a loss, and the rest may then follow.
     fn close(&self) {
         self.watch.is_closing.store(true, Relaxed);
         self.request(Request::Close);
         let started = Instant::now();
-        while self.watch.has_open_links() && started.elapsed() < FAREWELL {
+        while !self.thread.is_finished() && !self.watch.has_lost_any() && started.elapsed() < FAREWELL {
             std::thread::sleep(Duration::from_millis(1));
         }
     }

@@ -24,7 +24,7 @@ const LINGER: Duration = Duration::from_millis(300);
 
 pub struct Watch {
     hosts: Hosts,
-    /// When each other process was last heard from, as long as its connection is open.
+    /// When each other process was last heard from.
     heard: Mutex<Vec<Option<Instant>>>,
     /// Whether the run is over, so that connections may close.
     pub is_closing: AtomicBool,
@@ -37,17 +37,16 @@ impl Watch {
         Arc::new(Self { hosts, heard: Mutex::new(heard), is_closing: false.into(), abandoned })
     }
 
-    pub fn has_open_links(&self) -> bool {
-        lock(&self.heard).iter().any(Option::is_some)
+    pub fn has_lost_any(&self) -> bool {
+        self.abandoned.load(Relaxed)
     }
 
     fn lose(&self, peer: usize) -> ! {
         if !self.is_closing.load(Relaxed) {
             LOSS.get_or_init(|| vec![self.culprit(peer)]);
             std::thread::sleep(LINGER);
-            self.abandoned.store(true, Relaxed);
         }
-        lock(&self.heard)[peer] = None;
+        self.abandoned.store(true, Relaxed);
         loop {
             std::thread::park();
         }
@@ -93,7 +92,7 @@ impl Link {
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let bytes = self.insist(|socket| socket.read(buffer));
-        lock(&self.watch.heard)[self.peer].iter_mut().for_each(|last| *last = Instant::now());
+        lock(&self.watch.heard)[self.peer] = Some(Instant::now());
         Ok(bytes)
     }
 }
