@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::engines::lively;
 use super::families;
-use super::harness::{Check, ensure, for_all, on_each_engine, on_eval, pick, same, told};
+use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, pick, same, told};
 use super::plain::Plain;
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
@@ -150,4 +150,25 @@ fn so_they_do_where_moves_can_be_undone() {
     for_all(50, families::any, |_, case, rng| check(case, rng));
     let is_whole_run = std::env::var("PUZZLERUN_SEED").is_err();
     assert!(!is_whole_run || FORGETFUL.load(Relaxed) >= 20, "only {FORGETFUL:?} searches kept two layers");
+}
+
+#[test]
+fn a_state_from_another_process_must_be_inside_its_types() {
+    let counting_to = |most| {
+        let rules = format!(
+            "state.n = {{ type = '0..{most}', start = 0 }}\nmove = [{{ name = 'up', do = 'n += 1' }}]"
+        );
+        rules.as_str().load().unwrap()
+    };
+    let (cases, settings) = ([counting_to(70), counting_to(127)], on_eval());
+    let quest = Quest { case: 1, seeks_goal: false, max_depth: None, max_states: None };
+    let results = in_parallel(venues(&[None, None]).into_iter().zip(&cases), |(venue, case)| {
+        let space = Space::new(case, &settings)?;
+        if venue.process > 0 {
+            venue.await_order(space.limits())?;
+        }
+        Ok(search_at(&venue, &space, quest).map(drop)?)
+    });
+    let refusal = told(&cases[0], results[0].clone()).unwrap_err();
+    assert!(refusal.contains("`n` has a value outside its type") && refusal.contains("another process"));
 }
