@@ -6,7 +6,6 @@ use super::listing::sorted_states;
 use crate::instance::Walk;
 use crate::limits::Run;
 use crate::solve::{Patience, Rated, Rating, Solver};
-use crate::typing::rules::Fact;
 
 /// The most states that are listed under "impossible".
 const LISTED: u64 = 50;
@@ -63,10 +62,7 @@ pub fn find_any(solver: &Solver) -> Run<Answer> {
 /// Any solution that the file's template can speak of. To know all the best solutions is to find one, so a template
 /// or a score that needs them is given one.
 pub fn any_for_template(solver: &Solver) -> Run<Option<Rated>> {
-    let rules = &solver.space.case.rules;
-    let mut named =
-        rules.solved.iter().map(|solved| solved.facts).chain(rules.score.iter().map(|(_, facts)| *facts));
-    match named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest)) {
+    match solver.space.case.rules.speaks_of_all_best() {
         true => solver.rated_best(),
         false => solver.any(Patience::default()),
     }

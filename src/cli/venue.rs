@@ -153,7 +153,7 @@ fn follow(venue: &Venue, job: &Job) -> Run<Status> {
             }
         };
         // What all have found together is for process 0 to tell.
-        if let Err(unfinished) = search_at(venue, &job.space(case)?, quest)
+        if let Err(unfinished) = search_at(venue, &job.space(case)?, quest, &|| Ok(false))
             && venue.is_out_of_step()
         {
             return Err(unfinished.halt);

@@ -15,6 +15,7 @@ use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, 
 use super::plain::Plain;
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
+use crate::invariant::prove;
 use crate::limits::{Halt, Limit, Limits, Run, lock};
 use crate::search::bfs::Census;
 use crate::search::in_parallel;
@@ -67,7 +68,8 @@ fn search(space: &Space, folders: &[Option<TempDir>], quest: Quest) -> Result<Co
         if venue.process > 0 {
             venue.await_order(space.limits())?;
         }
-        search_at(&venue, space, quest).map_err(Halt::from)
+        let is_disproved = || Ok(quest.seeks_goal && venue.process == 0 && prove(space, None)?.is_some());
+        search_at(&venue, space, quest, &is_disproved).map_err(Halt::from)
     });
     told(space.case, conclusions.into_iter().next().expect("a process"))
 }
@@ -167,7 +169,7 @@ fn a_state_from_another_process_must_be_inside_its_types() {
         if venue.process > 0 {
             venue.await_order(space.limits())?;
         }
-        Ok(search_at(&venue, &space, quest).map(drop)?)
+        Ok(search_at(&venue, &space, quest, &|| Ok(false)).map(drop)?)
     });
     let refusal = told(&cases[0], results[0].clone()).unwrap_err();
     assert!(refusal.contains("`n` has a value outside its type") && refusal.contains("another process"));

@@ -1,16 +1,14 @@
 //! A case's searches when it has a [`Venue`]: all go a layer at a time, and nothing is derived to hurry them.
 
-use super::{Outcome, Solver};
+use super::{Outcome, Solver, prove};
 use crate::actions::{Actions, Goal, cells_of};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Space, Strategy};
-use crate::invariant;
 use crate::limits::{Bound, During, Run, Task};
 use crate::reach::{Model, Purpose};
 use crate::search::System;
 use crate::search::bfs::{Census, Unfinished};
 use crate::search::partitioned::{self, Conclusion, Insight, Quest, Venue};
-use crate::typing::rules::Fact;
 
 /// The steps that are spent on actions, to see whether moves can be undone: a fraction of a second.
 const STEPS: usize = 1 << 24;
@@ -20,7 +18,7 @@ fn quest(space: &Space, seeks_goal: bool, max_depth: Option<usize>) -> Quest {
 }
 
 pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
-    match search_at(venue, space, quest(space, false, max_depth))? {
+    match search_at(venue, space, quest(space, false, max_depth), &|| Ok(false))? {
         Conclusion::Counted(census) => Ok(census),
         Conclusion::Solved(_) | Conclusion::Hopeless => Err(System::inconsistent(space).into()),
     }
@@ -30,15 +28,13 @@ pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> R
 pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
     let space = solver.space;
     require_layers(space)?;
-    let conclusion =
-        search_at(venue, space, quest(space, true, None)).map_err(|Unfinished { halt, layers }| {
-            let least = (layers.len() as i64).saturating_mul(space.profile().unit_cost);
-            halt.bounded(Some(if space.case.rules.counts_moves() {
-                Bound::Moves(least)
-            } else {
-                Bound::LeastCost(least)
-            }))
-        });
+    let is_disproved = || Ok(prove(space, &solver.proof)?.is_some());
+    let conclusion = search_at(venue, space, quest(space, true, None), &is_disproved);
+    let conclusion = conclusion.map_err(|Unfinished { halt, layers }| {
+        let least = (layers.len() as i64).saturating_mul(space.profile().unit_cost);
+        let bound = if space.case.rules.counts_moves() { Bound::Moves } else { Bound::LeastCost };
+        halt.bounded(Some(bound(least)))
+    });
     Ok(match conclusion? {
         Conclusion::Solved(path) => Outcome::Solved(solver.follow(&path)?),
         Conclusion::Counted(census) => Outcome::Impossible(Some(census.states)),
@@ -46,10 +42,15 @@ pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
     })
 }
 
-pub fn search_at(venue: &Venue, space: &Space, quest: Quest) -> Result<Conclusion, Unfinished> {
+/// It is enough that one process looks for a proof.
+pub fn search_at(
+    venue: &Venue,
+    space: &Space,
+    quest: Quest,
+    is_disproved: &dyn Fn() -> Run<bool>,
+) -> Result<Conclusion, Unfinished> {
     let insight = || {
-        let may_prove = quest.seeks_goal && venue.process == 0;
-        let is_hopeless = may_prove && invariant::prove(space, None).during(Task::Proof)?.is_some();
+        let is_hopeless = is_disproved()?;
         Ok(Insight {
             is_hopeless,
             is_reversible: !is_hopeless && is_reversible(space).during(Task::Actions)?,
@@ -60,12 +61,9 @@ pub fn search_at(venue: &Venue, space: &Space, quest: Quest) -> Result<Conclusio
 
 /// Refuses a case that cannot be solved a layer at a time.
 pub fn require_layers(space: &Space) -> Result<(), Diagnostic> {
-    let rules = &space.case.rules;
-    let mut named =
-        rules.solved.iter().map(|solved| solved.facts).chain(rules.score.iter().map(|score| score.1));
     let obstacle = if !space.profile().counts_moves() {
         "find only the fewest moves, and this puzzle goes by the costs of its moves"
-    } else if named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest)) {
+    } else if space.case.rules.speaks_of_all_best() {
         "find one best solution, and this puzzle's output speaks of all of them"
     } else {
         return Ok(());

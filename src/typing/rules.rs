@@ -59,6 +59,13 @@ impl Rules {
         self.objective == Objective::MinSum && !self.has_costs()
     }
 
+    /// Whether a template or the score speaks of all the best solutions, and so needs more than one to be found.
+    pub fn speaks_of_all_best(&self) -> bool {
+        let scored = self.score.iter().map(|(_, facts)| *facts);
+        let mut named = self.solved.iter().map(|solved| solved.facts).chain(scored);
+        named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest))
+    }
+
     /// The template for a case that is solved, or for one that is not.
     pub fn template(&self, is_solved: bool) -> Option<&Template> {
         if is_solved { &self.solved } else { &self.unsolved }.as_ref()
