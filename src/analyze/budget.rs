@@ -43,16 +43,25 @@ impl Budget {
         Self { states: self.states.min(given.states), time: self.time.min(given.time), ..self }
     }
 
+    /// The same settings but for these limits, with a clock that starts now.
+    pub fn settings(self, outer: &Settings) -> Settings {
+        let mut limits =
+            Limits::new(Some(self.states), outer.limits.max_memory.get().copied(), Some(self.time));
+        limits.interrupted = outer.limits.interrupted.clone();
+        limits.watcher = outer.limits.watcher.clone();
+        limits.horizon = self.horizon;
+        Settings {
+            limits,
+            library: outer.library.clone(),
+            families: outer.families.clone(),
+            venue: None,
+            ..*outer
+        }
+    }
+
     /// Does `work` on the case as begun from `starts`, with a clock of its own.
     pub fn spend<T>(self, space: &Space, starts: &[u64], work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
-        let outer = space.limits();
-        let mut limits = Limits::new(Some(self.states), outer.max_memory.get().copied(), Some(self.time));
-        limits.interrupted = outer.interrupted.clone();
-        limits.watcher = outer.watcher.clone();
-        limits.horizon = self.horizon;
-        let (library, families) = (space.settings.library.clone(), space.settings.families.clone());
-        let settings = Settings { limits, library, families, venue: None, ..*space.settings };
-        work(&space.under(&settings, starts.to_vec())?)
+        work(&space.under(&self.settings(space.settings), starts.to_vec())?)
     }
 
     /// A best solution from `starts`, or `None` if there is none.

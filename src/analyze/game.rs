@@ -4,7 +4,7 @@ use super::budget::{Budget, unless_cut};
 use super::transcript::{self, badness};
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
-use crate::limits::{Halt, Run, Stop};
+use crate::limits::{Halt, Limits, Run, Stop};
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
 const GLANCE: Budget = Budget::new(200_000, 1);
@@ -50,10 +50,10 @@ pub enum Loss {
 }
 
 impl Game {
-    /// Begins at the first start, which must exist.
-    pub fn new(space: &Space) -> Self {
+    /// Begins at the first start, which must exist. The searches heed the limits that the user has `given`.
+    pub fn new(space: &Space, given: &Limits) -> Self {
         let walk = Walk { start: space.start(0).to_vec(), steps: Vec::new() };
-        let (glance, hint) = (GLANCE.at_most(space.limits()), HINT.or_given(space.limits()));
+        let (glance, hint) = (GLANCE.at_most(given), HINT.or_given(given));
         Self { walk, plan: None, lost_after: None, glance, hint }
     }
 

@@ -10,6 +10,7 @@ mod completions;
 mod console;
 mod exit;
 mod files;
+mod generate;
 mod graph;
 mod list;
 mod new;
@@ -18,6 +19,7 @@ mod output;
 mod play;
 mod printout;
 mod progress;
+mod prove;
 mod question;
 mod report;
 mod scenes;
@@ -53,9 +55,10 @@ Examples:
   puzzlerun balls                           see why a goal is impossible
   puzzlerun stats pancake --sweep n=1..9    count states for each value of an input
   puzzlerun verify pots -i \"3 5 3\" --moves \"FILL(1)\"
+  puzzlerun play sokoban -o game.html       write a page to play on
   puzzlerun new mine.toml                   start a puzzle file
 
-Exit status: 0 answered, 1 `verify` or `check` failed, 2 an error, 3 stopped by a limit, 130 interrupted.";
+Exit status: 0 answered, 1 `verify`, `prove` or `check` failed, 2 an error, 3 stopped by a limit, 130 interrupted.";
 
 /// Finds a puzzle's shortest solution, or the reason there is none, from its rules in a TOML file
 #[derive(Parser)]
@@ -80,10 +83,12 @@ enum Command {
     Stats(stats::Args),
     Analyze(analyze::Args),
     Verify(verify::Args),
+    Prove(prove::Args),
     Check(check::Args),
     Graph(graph::Args),
     Report(report::Args),
     Play(play::Args),
+    Generate(generate::Args),
     New(new::Args),
     List(list::Args),
     Schema(schema::Args),
@@ -102,10 +107,12 @@ pub fn main() -> ExitCode {
         Command::Stats(args) => stats::run(args),
         Command::Analyze(args) => analyze::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Prove(args) => prove::run(args),
         Command::Check(args) => check::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Report(args) => report::run(args),
         Command::Play(args) => play::run(args),
+        Command::Generate(args) => generate::run(args),
         Command::New(args) => new::run(args),
         Command::List(args) => list::run(args),
         Command::Schema(args) => schema::run(args),

@@ -34,7 +34,7 @@ pub struct Target {
     pub file: PathBuf,
     /// Caught so that the error can name the likely cause
     #[arg(hide = true, allow_negative_numbers = true)]
-    stray: Vec<String>,
+    pub stray: Vec<String>,
     /// The input, in quotes if it has spaces
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
     input: Option<String>,
@@ -127,6 +127,7 @@ impl Search {
 #[derive(Default)]
 pub struct Needs<'a> {
     pub filter: Option<&'a str>,
+    pub claim: Option<&'a str>,
     /// The inputs that it gives values to itself.
     pub swept: Vec<&'a str>,
     /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
@@ -142,13 +143,18 @@ pub struct Job {
     pub json: bool,
     /// Whether its command would take `--work-dir`.
     pub could_use_disk: bool,
-    after: Option<String>,
+    pub after: Option<String>,
 }
 
 impl Job {
     /// The states of a case, as it is after the moves of `--after`.
     pub fn space<'a>(&'a self, case: &'a Case) -> Run<Space<'a>> {
-        let space = Space::new(case, &self.settings)?;
+        self.space_under(case, &self.settings)
+    }
+
+    /// The same, with other settings.
+    pub fn space_under<'a>(&self, case: &'a Case, settings: &'a Settings) -> Run<Space<'a>> {
+        let space = Space::new(case, settings)?;
         let Some(moves) = &self.after else { return Ok(space) };
         let walks = transcript::read(&space, moves, 0)?.map_err(|stumble| {
             Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
@@ -168,7 +174,7 @@ impl Target {
         let is_meant =
             |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
         let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
-        let extras = Extras { goal: self.goal.as_deref(), filter: needs.filter };
+        let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
         let rules = Arc::new(typing::load(file, &extras)?);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
         if let Some(name) = set_names.chain(needs.swept.iter().copied()).duplicates().next() {

@@ -201,6 +201,11 @@ impl Domain {
 }
 
 impl Machine<'_> {
+    /// Those of the state variables.
+    pub fn domains(&mut self) -> Run<Vec<Domain>> {
+        self.case.rules.variables.iter().map(|variable| self.domain(&variable.type_)).collect()
+    }
+
     pub fn domain(&mut self, type_: &Type) -> Run<Domain> {
         let sizes = type_.dimensions.iter().map(|size| size.as_ref().map(|size| self.size(size)).transpose());
         let sizes: Vec<_> = sizes.try_collect()?;

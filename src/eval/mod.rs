@@ -182,7 +182,8 @@ impl<'a> Machine<'a> {
         self.spend(cells)
     }
 
-    fn pieces(&mut self, pieces: &[Piece]) -> Run<String> {
+    /// Fills in a template that sees the locals of the move being visited.
+    pub fn pieces(&mut self, pieces: &[Piece]) -> Run<String> {
         let mut text = String::new();
         for piece in pieces {
             match piece {

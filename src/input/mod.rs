@@ -4,6 +4,7 @@ mod brackets;
 mod lines;
 mod scanner;
 mod values;
+mod writing;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::value::Value;
 use scanner::{Bookmark, Scanner};
 use values::{Wanted, Words};
+pub use writing::{runs_to_a_blank_line, write_case};
 
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 
@@ -36,15 +38,7 @@ impl Given {
 
     /// Gives one input by name, in place of any value that it was given before.
     pub fn set(&mut self, rules: &Rules, name: &str, text: &str) -> Result<(), Diagnostic> {
-        let names = || rules.inputs.iter().map(|input| input.name.as_str());
-        let index = names().position(|known| known == name).ok_or_else(|| {
-            let known = if rules.inputs.is_empty() {
-                "it has none".into()
-            } else {
-                format!("it has {}", names().join(", "))
-            };
-            Diagnostic::new(format!("the puzzle has no input `{name}`")).help(known).suggest(name, names())
-        })?;
+        let index = index_of(rules, name)?;
         self.named.retain(|(other, _)| *other != index);
         self.named.push((index, Source::new(&format!("--set {name}"), text)));
         Ok(())
@@ -65,11 +59,25 @@ impl Given {
     }
 }
 
+/// The place of an input among all.
+pub fn index_of(rules: &Rules, name: &str) -> Result<usize, Diagnostic> {
+    let names = || rules.inputs.iter().map(|input| input.name.as_str());
+    names().position(|known| known == name).ok_or_else(|| {
+        let known = if rules.inputs.is_empty() {
+            "it has none".into()
+        } else {
+            format!("it has {}", names().join(", "))
+        };
+        Diagnostic::new(format!("the puzzle has no input `{name}`")).help(known).suggest(name, names())
+    })
+}
+
 /// Yields each case, and stops after the first error.
 pub struct Reader<'a> {
     rules: &'a Arc<Rules>,
     given: &'a Given,
     limits: &'a Limits,
+    cases: &'a Cases,
     /// The text without its ignored lines, once the first case has been asked for.
     text: Option<Cow<'a, Source>>,
     bookmark: Bookmark,
@@ -85,19 +93,28 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(rules: &'a Arc<Rules>, given: &'a Given, limits: &'a Limits) -> Self {
-        let total = (given.text.is_none() || rules.cases == Cases::One).then_some(1);
-        let bookmark = Bookmark::default();
+        Self::counting(&rules.cases, rules, given, limits)
+    }
+
+    /// The same, but a puzzle of one case takes as many as there are, each from a new line on.
+    pub fn of_levels(rules: &'a Arc<Rules>, given: &'a Given, limits: &'a Limits) -> Self {
+        let takes_more = rules.cases == Cases::One && given.unnamed(rules).next().is_some();
+        Self::counting(if takes_more { &Cases::OneOrMore } else { &rules.cases }, rules, given, limits)
+    }
+
+    fn counting(cases: &'a Cases, rules: &'a Arc<Rules>, given: &'a Given, limits: &'a Limits) -> Self {
         Self {
             rules,
             given,
             limits,
+            cases,
             text: None,
-            bookmark,
+            bookmark: Bookmark::default(),
             is_over: false,
             number: 0,
-            total,
+            total: (given.text.is_none() || *cases == Cases::One).then_some(1),
             is_in_case: false,
-            is_alone: matches!(rules.cases, Cases::One | Cases::OneOrMore),
+            is_alone: matches!(cases, Cases::One | Cases::OneOrMore),
         }
     }
 
@@ -145,10 +162,10 @@ impl<'a> Reader<'a> {
     }
 
     fn next_case(&mut self, mut scanner: Option<&mut Scanner>) -> Run<Option<Case>> {
-        let several = self.rules.cases != Cases::One;
+        let several = *self.cases != Cases::One;
         self.is_in_case = false;
         if let Some(scanner) = &mut scanner {
-            match &self.rules.cases {
+            match self.cases {
                 Cases::Counted if self.total.is_none() => self.total = Some(scanner.count()?),
                 Cases::Until(words) if scanner.is_done() || scanner.comes_to(words) => return Ok(None),
                 Cases::OneOrMore if self.number > 0 && scanner.is_done() => return Ok(None),
@@ -177,11 +194,15 @@ impl<'a> Reader<'a> {
         let mut case = self.read(scanner.as_deref_mut())?;
         self.is_alone &= !several || scanner.as_ref().is_none_or(|scanner| scanner.is_done());
         case.is_alone = self.is_alone;
+        let is_last =
+            |scanner: &Scanner| !several || self.rules.cases == Cases::One && scanner.is_within_line();
         match scanner {
-            Some(scanner) if !several => scanner.finish(&match self.given.unnamed(self.rules).last() {
-                Some(last) => format!("`{}`, the last input", last.name),
-                None => "all inputs have their values".into(),
-            })?,
+            Some(scanner) if is_last(scanner) => {
+                scanner.finish(&match self.given.unnamed(self.rules).last() {
+                    Some(last) => format!("`{}`, the last input", last.name),
+                    None => "all inputs have their values".into(),
+                })?
+            }
             Some(scanner) if Some(scanner.at) == before && !self.is_alone => {
                 return Err(scanner
                     .error_here("this case reads no input, and each case must".into())
@@ -204,8 +225,7 @@ impl<'a> Reader<'a> {
         if let Some(objection) = machine.objection()? {
             return Err(self.point_at_case(objection, scanner.as_deref(), start).into());
         }
-        case.domains =
-            self.rules.variables.iter().map(|variable| machine.domain(&variable.type_)).try_collect()?;
+        case.domains = machine.domains()?;
         Ok(case)
     }
 

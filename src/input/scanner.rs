@@ -144,6 +144,11 @@ impl<'a> Scanner<'a> {
         self.rest().chars().find(|&c| c == '\n' || !c.is_whitespace()).is_none_or(|c| c == '\n')
     }
 
+    /// Whether a part of this line has been read, and a part is left.
+    pub fn is_within_line(&self) -> bool {
+        !self.is_line_done() && !self.source.text[..self.at].ends_with('\n')
+    }
+
     /// Goes to the start of the next line, and says whether it has anything on it.
     pub fn next_line(&mut self) -> bool {
         self.at = self.end.min(self.at + self.line().len() + 1);

@@ -4,6 +4,7 @@
 
 mod check;
 mod costs;
+mod keys;
 mod symmetry;
 #[cfg(test)]
 mod testing;
@@ -16,6 +17,7 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::{Case, Machine, Refusal};
 use crate::layout::Layout;
 use crate::limits::{During, Limits, Run, Task};
+pub use keys::{Directions, Tried};
 pub use symmetry::Asymmetry;
 #[cfg(test)]
 pub use testing::with_instance;

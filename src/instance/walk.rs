@@ -1,6 +1,6 @@
 //! Moves as the evaluator makes them, with their names, and walks of such moves.
 
-use super::{Asymmetry, Instance};
+use super::{Asymmetry, Directions, Instance};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::Machine;
 use crate::limits::{Halt, Limits, Run};
@@ -110,16 +110,8 @@ impl Instance<'_> {
 
     /// The moves that are not available in a state, by the names that they would have had, and why not.
     pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {
-        let (mut refusals, mut machine) = (Vec::new(), self.machine_at(state));
-        machine.tries_all = true;
-        machine.each_move(&mut |machine, attempt| {
-            if let Err(refusal) = &attempt.outcome {
-                let cause = machine.cause(attempt.rule, refusal)?;
-                refusals.extend(machine.name_of_refused(attempt.rule).zip(Some(cause)));
-            }
-            Ok(())
-        })?;
-        Ok(refusals)
+        let moves = self.tried(state, &Directions::new())?.into_iter();
+        Ok(moves.filter_map(|tried| Some((tried.name, tried.outcome.err()?))).collect())
     }
 
     pub fn is_goal(&self, state: &[u64]) -> Run<bool> {

@@ -47,6 +47,9 @@ impl Linearizer {
                 (terms.to_vec(), (Atom::One, constant.into()))
             }
             Op::Binary(Binary::Mod, a, b) => (vec![(a, 1)], (Atom::Free(id), graph.known(b)?.into())),
+            Op::Binary(Binary::And, a, mask) if let Some(modulus) = modulus_of_mask(graph, mask) => {
+                (vec![(a, 1)], (Atom::Free(id), modulus))
+            }
             Op::Binary(Binary::Xor, a, Id::ONE) if self.is_exact && graph.is_bool(a) => {
                 (vec![(a, -1)], (Atom::One, 1))
             }
@@ -61,8 +64,18 @@ impl Linearizer {
         self.combine(graph, &terms, atom)
     }
 
+    /// A sum with a node in place of one of its free numbers.
+    pub fn replaced(&mut self, graph: &Graph, sum: &Affine, old: Id, new: Id) -> Option<Affine> {
+        let mut rest = sum.clone();
+        let times = rest.remove(&Atom::Free(old))?.try_into().ok()?;
+        self.add(graph, &[(new, times)], rest)
+    }
+
     pub fn combine(&mut self, graph: &Graph, terms: &[(Id, i64)], atom: (Atom, i128)) -> Option<Affine> {
-        let mut sum = Affine::from([atom]);
+        self.add(graph, terms, [atom].into())
+    }
+
+    fn add(&mut self, graph: &Graph, terms: &[(Id, i64)], mut sum: Affine) -> Option<Affine> {
         for &(id, times) in terms {
             for (&atom, factor) in self.affine(graph, id) {
                 let entry = sum.entry(atom).or_default();
@@ -74,4 +87,10 @@ impl Linearizer {
         sum.retain(|_, factor| *factor != 0);
         Some(sum)
     }
+}
+
+/// The power of 2 whose remainder a mask of low bits takes.
+fn modulus_of_mask(graph: &Graph, mask: Id) -> Option<i128> {
+    let modulus = u128::try_from(graph.known(mask)?).ok()? + 1;
+    modulus.is_power_of_two().then_some(modulus as i128)
 }

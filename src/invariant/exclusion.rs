@@ -1,6 +1,7 @@
 //! Shows that no alternative of the goal lies in the coset, with as few and as simple laws as it can find.
 
 use itertools::Itertools;
+use num_integer::Integer;
 
 use super::coset::{Coset, derive};
 use super::goal::{Alternative, Condition, propagate};
@@ -18,8 +19,22 @@ const TRIED_ALONE: usize = 8;
 pub struct Proof {
     /// Equalities that narrow the goal down.
     pub premises: Vec<Law>,
-    /// Laws, with the values that they have in goals.
-    pub breaches: Vec<(Law, Vec<i128>)>,
+    /// Laws, with what each kind of goal needs of them.
+    pub breaches: Vec<(Law, Vec<Need>)>,
+}
+
+pub enum Need {
+    /// The sum itself, whatever its modulus.
+    Exactly(i128),
+    Remainder(i128),
+    /// Any of a range, which does not have that of the start.
+    Another,
+}
+
+impl Need {
+    pub fn value(&self) -> Option<i128> {
+        if let Self::Exactly(value) | Self::Remainder(value) = self { Some(*value) } else { None }
+    }
 }
 
 struct Prover<'a> {
@@ -82,15 +97,43 @@ impl Prover<'_> {
                 continue;
             }
             let fixed = self.fixed(&bounds);
-            let Some((law, value)) = self.reused(&proof, &fixed).or_else(|| self.breach(goal, &fixed)) else {
+            let breach = self.reused(&proof, &fixed).or_else(|| self.breach(goal, &fixed));
+            let breach = breach.map(|(law, value)| (self.need(&law, value, &fixed), law));
+            let Some((need, law)) = breach.or_else(|| Some((Need::Another, self.missed(goal)?))) else {
                 return Ok(None);
             };
             match proof.breaches.iter_mut().find(|breach| breach.0 == law) {
-                Some((_, values)) => values.push(value),
-                None => proof.breaches.push((law, vec![value])),
+                Some((_, needs)) => needs.push(need),
+                None => proof.breaches.push((law, vec![need])),
             }
         }
         Ok(Some(proof))
+    }
+
+    /// One number is plainer than its remainder, but a sum of several is not.
+    fn need(&self, law: &Law, value: i128, fixed: &[Option<i128>]) -> Need {
+        match law.terms[..] {
+            _ if law.modulus == 0 => Need::Exactly(value),
+            [(index, 1)]
+                if let (Coordinate::Cell { .. }, Some(cell)) =
+                    (self.model.coordinates[index], fixed[index]) =>
+            {
+                Need::Exactly(cell)
+            }
+            _ => Need::Remainder(value),
+        }
+    }
+
+    /// A law that keeps one of a goal's sums out of its whole range.
+    fn missed(&self, goal: &Alternative) -> Option<Law> {
+        goal.iter().filter(|(_, [low, high])| low < high).find_map(|(form, [low, high])| {
+            let sum = Law { modulus: 0, ..form.clone() };
+            let step = self.coset.lattice.project(std::slice::from_ref(&sum))?.step(0).gcd(&form.modulus);
+            let above = sum.value(&self.coset.origin)? - low;
+            let nearest = above.checked_rem_euclid(step).unwrap_or(above);
+            (!(0..=high - low).contains(&nearest))
+                .then(|| Law::new(&form.factors(self.coset.origin.len()), step))
+        })
     }
 
     /// The value of each coordinate that the bounds leave only one.
@@ -132,12 +175,17 @@ impl Prover<'_> {
         let equations = goal.iter().filter(|(form, [low, high])| {
             low == high && form.terms.iter().any(|term| fixed[term.0].is_none())
         });
-        let (forms, targets): (Vec<_>, Vec<_>) =
-            coordinates.chain(equations.map(|(form, [value, _])| (form.clone(), *value))).unzip();
+        // More equations than coordinates would only repeat each other.
+        let equations = equations.take(fixed.len()).map(|(form, [value, _])| (form.clone(), *value));
+        let (forms, targets): (Vec<_>, Vec<_>) = coordinates.chain(equations).unzip();
         let origin: Vec<_> =
             forms.iter().map(|form| form.value(&self.coset.origin)).collect::<Option<_>>()?;
 
-        let laws = self.coset.lattice.project(&forms)?.laws()?;
+        let mut values = self.coset.lattice.project(&forms)?;
+        for (index, form) in forms.iter().enumerate().filter(|(_, form)| form.modulus != 0) {
+            values.insert(Law { terms: vec![(index, form.modulus)], modulus: 0 }.factors(forms.len()))?;
+        }
+        let laws = values.laws()?;
         let is_broken = |law: &Law| {
             law.value(&targets).zip(law.value(&origin)).is_some_and(|(there, here)| there != here)
         };
@@ -150,6 +198,10 @@ impl Prover<'_> {
         law.terms.iter().try_for_each(|&(form, times)| {
             add_multiple(&mut factors, times, &forms[form].factors(fixed.len()))
         })?;
-        Some((Law::new(&factors, law.modulus), law.value(&targets)?))
+        // A sum reads best if it begins with a plus.
+        let sign = Law::new(&factors, law.modulus).terms.first().map_or(1, |term| term.1.signum());
+        let value = sign * law.value(&targets)?;
+        let factors = factors.iter().map(|factor| sign * factor).collect_vec();
+        Some((Law::new(&factors, law.modulus), value.checked_rem_euclid(law.modulus).unwrap_or(value)))
     }
 }

@@ -1,10 +1,12 @@
 //! The goal as alternatives, each a list of linear conditions. What is not linear is left out, so the
 //! alternatives may allow more than the goal does, but never less.
 
+use std::collections::BTreeMap;
+
 use itertools::{Itertools, iproduct};
 use num_integer::Integer;
 
-use super::affine::{Atom, Linearizer};
+use super::affine::{Affine, Atom, Linearizer};
 use super::law::Law;
 use crate::ir::{Binary, Graph, Id, Interval, Model, Op};
 use crate::limits::with_stack;
@@ -12,10 +14,14 @@ use crate::limits::with_stack;
 const MAX_ALTERNATIVES: usize = 256;
 /// The most parts of a goal that are looked at.
 const MAX_PARTS: usize = 20_000;
+/// So few remainders are each an alternative of their own.
+const LISTED_REMAINDERS: i128 = 6;
+/// Beyond every value of a sum.
+const FAR: i128 = 1 << 110;
 /// The most rounds in which bounds are drawn from one another.
 const ROUNDS: usize = 32;
 
-/// A form, and the least and greatest value that it may have.
+/// A form, and the least and greatest value that it may have, give or take a multiple of its modulus.
 pub type Condition = (Law, [i128; 2]);
 pub type Alternative = Vec<Condition>;
 
@@ -31,7 +37,59 @@ pub fn alternatives(model: &Model) -> Option<Vec<Alternative>> {
         linearizer: Linearizer::new(&model.graph, &model.nodes, true),
         parts: 0,
     };
-    Some(reader.read(model.goal?, true)).filter(|alternatives| !alternatives.iter().any(Vec::is_empty))
+    let alternatives = reader.read(model.goal?, true).into_iter().map(merged).collect_vec();
+    (!alternatives.iter().any(Vec::is_empty)).then_some(alternatives)
+}
+
+/// With one condition for each form that has no modulus, so that two bounds which meet are seen to be an equation.
+fn merged(conditions: Alternative) -> Alternative {
+    let (mut ranges, mut congruences) = (BTreeMap::new(), Vec::new());
+    for (mut form, [mut low, mut high]) in conditions {
+        if form.terms[0].1 < 0 {
+            form.terms.iter_mut().for_each(|term| term.1 = -term.1);
+            [low, high] = [-high, -low];
+        }
+        if form.modulus != 0 {
+            congruences.push((form, [low, high]));
+            continue;
+        }
+        let [least, most] = ranges.entry(form.terms).or_insert([low, high]);
+        (*least, *most) = (low.max(*least), high.min(*most));
+    }
+    ranges.into_iter().map(|(terms, ends)| (Law { terms, modulus: 0 }, ends)).chain(congruences).collect()
+}
+
+fn both(a: Vec<Alternative>, b: Vec<Alternative>) -> Vec<Alternative> {
+    match a.len() * b.len() > MAX_ALTERNATIVES {
+        true => std::cmp::min_by_key(a, b, Vec::len),
+        false => iproduct!(&a, &b).map(|(a, b)| [&a[..], b].concat()).collect(),
+    }
+}
+
+fn either(a: Vec<Alternative>, b: Vec<Alternative>) -> Vec<Alternative> {
+    let all = [a, b].concat();
+    if all.len() > MAX_ALTERNATIVES || all.iter().any(Vec::is_empty) { anything() } else { all }
+}
+
+/// The ways for a sum to lie in a range. Free numbers that come only in multiples leave a congruence.
+fn linear(sum: &Affine, ends: [i128; 2]) -> Vec<Alternative> {
+    let (mut constant, mut form) = (0, Law { terms: Vec::new(), modulus: 0 });
+    for (&atom, &factor) in sum {
+        match atom {
+            Atom::One => constant = factor,
+            Atom::Coordinate(index) => form.terms.push((index, factor)),
+            Atom::Free(_) => form.modulus = form.modulus.gcd(&factor),
+        }
+    }
+    let [low, high] = ends.map(|end| end - constant);
+    match form.modulus {
+        0 if form.terms.is_empty() && !(low..=high).contains(&0) => Vec::new(),
+        _ if form.terms.is_empty() || form.modulus != 0 && high - low + 1 >= form.modulus => anything(),
+        1.. if high - low < LISTED_REMAINDERS => {
+            (low..=high).map(|value| vec![(form.clone(), [value; 2])]).collect()
+        }
+        _ => vec![vec![(form, [low, high])]],
+    }
 }
 
 fn anything() -> Vec<Alternative> {
@@ -58,12 +116,7 @@ impl Reader<'_> {
                 if self.graph.is_bool(a) && self.graph.is_bool(b) =>
             {
                 let (a, b) = with_stack(|| (self.read(a, truth), self.read(b, truth)));
-                match (op == Binary::And) == truth {
-                    true if a.len() * b.len() > MAX_ALTERNATIVES => std::cmp::min_by_key(a, b, Vec::len),
-                    true => iproduct!(&a, &b).map(|(a, b)| [&a[..], b].concat()).collect(),
-                    false if a.len() + b.len() > MAX_ALTERNATIVES => anything(),
-                    false => [a, b].concat(),
-                }
+                if (op == Binary::And) == truth { both(a, b) } else { either(a, b) }
             }
             Op::Within(id, interval) => self.bound(id, interval, truth),
             Op::Outside(id, interval) => self.bound(id, interval, !truth),
@@ -72,24 +125,44 @@ impl Reader<'_> {
     }
 
     fn bound(&mut self, id: Id, interval: Interval, is_inside: bool) -> Vec<Alternative> {
-        let (mut constant, mut terms) = (0, Vec::new());
-        for (&atom, &factor) in self.linearizer.affine(self.graph, id) {
-            match atom {
-                Atom::One => constant = factor,
-                Atom::Coordinate(index) => terms.push((index, factor)),
-                Atom::Free(_) => return anything(),
-            }
-        }
+        let sum = self.linearizer.affine(self.graph, id).clone();
         let ([low, high], [least, most]) = (interval.ends(), self.graph.interval(id).ends());
         let parts = if is_inside {
             vec![[low.max(least), high.min(most)]]
         } else {
             vec![[least, low - 1], [high + 1, most]]
         };
-        let parts = parts.into_iter().filter(|[low, high]| low <= high);
-        parts
-            .map(|ends| vec![(Law { terms: terms.clone(), modulus: 0 }, ends.map(|end| end - constant))])
-            .collect()
+        let ways = parts.into_iter().filter(|[low, high]| low <= high).map(|[low, high]| {
+            if self.extreme(&sum).is_none() {
+                return linear(&sum, [low, high]);
+            }
+            let opposite = sum.iter().map(|(&atom, factor)| (atom, -factor)).collect();
+            let below = if high < most { self.at_most(&sum, high) } else { anything() };
+            both(below, if low > least { self.at_most(&opposite, -low) } else { anything() })
+        });
+        ways.fold(Vec::new(), either)
+    }
+
+    /// A `min` or a `max` in a sum, with its operands, and whether the sum is the greater of what those would make it.
+    fn extreme(&self, sum: &Affine) -> Option<(Id, [Id; 2], bool)> {
+        sum.iter().find_map(|(&atom, &factor)| match atom {
+            Atom::Free(id) if let Op::Binary(op @ (Binary::Min | Binary::Max), a, b) = *self.graph.op(id) => {
+                Some((id, [a, b], (op == Binary::Max) == (factor > 0)))
+            }
+            _ => None,
+        })
+    }
+
+    /// The greater of two is small only if both are, and the lesser if either is.
+    fn at_most(&mut self, sum: &Affine, most: i128) -> Vec<Alternative> {
+        self.parts += 1;
+        let Some((id, operands, is_greater)) = self.extreme(sum) else { return linear(sum, [-FAR, most]) };
+        let [a, b] = operands.map(|operand| {
+            let replaced =
+                self.linearizer.replaced(self.graph, sum, id, operand).filter(|_| self.parts < MAX_PARTS);
+            replaced.map_or_else(anything, |sum| with_stack(|| self.at_most(&sum, most)))
+        });
+        if is_greater { both(a, b) } else { either(a, b) }
     }
 }
 
@@ -110,8 +183,11 @@ pub fn propagate<'c>(
     true
 }
 
-/// Whether the condition can still be met, unless the numbers are too large to tell.
+/// Whether the condition can still be met, unless it is a congruence or the numbers are too large to tell.
 fn narrow(bounds: &mut [[i128; 2]], (form, [low, high]): &Condition) -> Option<bool> {
+    if form.modulus != 0 {
+        return None;
+    }
     let reach = |&(index, factor): &(usize, i128)| {
         let [a, b] = bounds[index]
             .map(|end| end.checked_mul(factor).filter(|product| product.unsigned_abs() < 1 << 110));
@@ -131,5 +207,5 @@ fn narrow(bounds: &mut [[i128; 2]], (form, [low, high]): &Condition) -> Option<b
             return Some(false);
         }
     }
-    Some(least <= *high && *low <= most)
+    Some(low <= high && least <= *high && *low <= most)
 }

@@ -11,6 +11,10 @@ mod goal;
 mod induction;
 mod lattice;
 mod law;
+mod letters;
+mod marks;
+mod notation;
+mod phrases;
 mod wording;
 
 use crate::instance::Instance;
@@ -31,9 +35,15 @@ pub fn model(instance: &Instance) -> Run<Option<Model>> {
     if is_beyond || cells > 0 && !has_numbers { Ok(None) } else { ir::model(instance, EFFORT) }
 }
 
-/// A proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.
-/// Its first line is a sentence, and any others explain the notation.
-pub fn prove(instance: &Instance, states: Option<&[u64]>) -> Run<Option<String>> {
+/// The lines of a proof that no goal can be reached: from the moves, or else from `states`, which must be all there are.
+pub fn prove(instance: &Instance, states: Option<&[u64]>) -> Run<Option<Vec<String>>> {
+    match prove_by_sums(instance, states)? {
+        None if states.is_none() => letters::prove(instance),
+        proof => Ok(proof),
+    }
+}
+
+fn prove_by_sums(instance: &Instance, states: Option<&[u64]>) -> Run<Option<Vec<String>>> {
     let Some(mut model) = model(instance)? else { return Ok(None) };
     let Some(goals) = goal::alternatives(&model) else { return Ok(None) };
     let coset = match states {

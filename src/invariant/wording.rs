@@ -1,33 +1,18 @@
-//! A proof in the author's own names.
+//! A proof as a pupil can read it, with one fact in each sentence.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
-use num_bigint::BigInt;
-use num_integer::Integer;
 
 use super::coset::Coset;
-use super::exclusion::Proof;
+use super::exclusion::{Need, Proof};
 use super::induction::Grounds;
 use super::law::Law;
-use crate::diagnostic::shorten;
+use super::notation::{Notation, Quantity};
+use super::phrases::{either, needs, with_remainders};
 use crate::instance::Instance;
 use crate::ir::Coordinate;
-use crate::value::{Ty, Value};
 
-/// The most cells of one array that are named one by one. More are drawn.
-const NAMED_CELLS: usize = 4;
-/// The most characters that the values of a type are listed in.
-const LISTED: usize = 400;
-/// The most laws that are stated.
+/// The most laws that are stated, and the most values that are listed.
 pub const STATED: usize = 12;
-
-struct Writer<'a> {
-    instance: &'a Instance<'a>,
-    coordinates: &'a [Coordinate],
-    /// Explanations of notation, and the patterns that have been given letters.
-    glossary: IndexSet<String>,
-    patterns: IndexSet<String>,
-}
 
 pub fn word(
     instance: &Instance,
@@ -35,153 +20,102 @@ pub fn word(
     coset: &Coset,
     proof: &Proof,
     grounds: &Grounds,
-) -> String {
-    let mut writer = Writer { instance, coordinates, glossary: IndexSet::new(), patterns: IndexSet::new() };
-    let mut keep = |law: &Law| writer.equation(law, &[law.value(&coset.origin).unwrap_or_default()]);
-    let premises = proof.premises.iter().take(STATED).map(&mut keep).collect_vec();
-    let breaches = || proof.breaches.iter().filter(|(law, _)| !law.terms.is_empty());
-    let kept =
-        premises.iter().cloned().chain(breaches().take(STATED).map(|(law, _)| keep(law))).collect_vec();
-    let supporting = match grounds {
-        Grounds::Inductive(laws) => laws.iter().map(keep).collect(),
-        Grounds::Conserved | Grounds::Observed => Vec::new(),
-    };
-    let broken = breaches().take(STATED).map(|(law, values)| writer.equation(law, values)).join(", or ");
+) -> Vec<String> {
+    let (rules, mut notation) = (&instance.case.rules, Notation::new(instance, coordinates));
+    let breaches = proof.breaches.iter().filter(|(law, _)| !law.terms.is_empty()).collect_vec();
+    let supporting = if let Grounds::Inductive(laws) = grounds { &laws[..] } else { &[] };
+    let laws =
+        proof.premises.iter().chain(breaches.iter().map(|(law, _)| law)).chain(supporting).collect_vec();
+    let are_joint = laws.len() > 1 && matches!(grounds, Grounds::Inductive(_));
 
-    let unstated = proof.premises.len() + breaches().count() - kept.len();
-    let kept = kept.into_iter().chain((unstated > 0).then(|| format!("{unstated} more such invariants")));
-    let claim = match grounds {
-        Grounds::Conserved => format!("No move changes {}", kept.format(" or ")),
-        Grounds::Inductive(_) => format!(
-            "{} start has {}, and any move from such a state keeps that",
-            if instance.starts.len() > instance.width() { "Every" } else { "The" },
-            kept.chain(supporting).format(" and ")
-        ),
-        Grounds::Observed => format!("Every reachable state has {}", kept.format(" and ")),
-    };
-    let or_other = if breaches().count() > STATED { ", or breaks one of the others" } else { "" };
-    let sentence = match (&premises[..], broken.is_empty()) {
-        ([], true) => "No state within the bounds of the variables is a goal.".into(),
-        (_, true) => format!("{claim}, but no goal within the bounds of the variables has that."),
-        ([], _) => format!("{claim}, but every goal has {broken}{or_other}."),
-        ([premise], _) => format!("{claim}, but every goal with {premise} has {broken}{or_other}."),
-        _ => format!("{claim}, but every goal that keeps those equalities has {broken}{or_other}."),
-    };
-    let patterns =
-        writer.patterns.iter().enumerate().map(|(index, pattern)| format!("{} {pattern}", letter(index)));
-    [sentence].into_iter().chain(writer.glossary).chain(patterns).join("\n")
-}
-
-fn letter(index: usize) -> String {
-    if index == 0 { "P".into() } else { format!("P{}", index + 1) }
-}
-
-impl Writer<'_> {
-    /// `(red - white) mod 3 = 0 or 1`. The values are of codes, and are printed as of what those stand for.
-    fn equation(&mut self, law: &Law, values: &[i128]) -> String {
-        let base = |index: usize| match self.coordinates[index] {
-            Coordinate::Cell { variable, .. } => self.instance.layout.fields[variable].base,
-            _ => 0,
-        };
-        let offset: BigInt =
-            law.terms.iter().map(|&(index, factor)| BigInt::from(factor) * base(index)).sum();
-        let values = values.iter().map(|&value| match law.modulus {
-            0 => &offset + value,
-            modulus => (&offset + value).mod_floor(&modulus.into()),
-        });
-        let values = values.sorted().dedup().join(" or ");
-
-        let coordinates = self.coordinates;
-        let runs = law.terms.chunk_by(|a, b| matches!(
-            (coordinates[a.0], coordinates[b.0]),
-            (Coordinate::Cell { variable: one, .. }, Coordinate::Cell { variable: other, .. }) if one == other
-        ));
-        let terms = runs.flat_map(|run| self.terms(run)).collect_vec();
-        let signed = terms.iter().map(|(factor, name)| {
-            let sign = if *factor < 0 { " - " } else { " + " };
-            if factor.abs() == 1 {
-                format!("{sign}{name}")
-            } else {
-                format!("{sign}{} * {name}", factor.abs())
-            }
-        });
-        let sum: String = signed.collect();
-        let sum = sum.strip_prefix(" + ").map_or_else(|| sum.replacen(" - ", "-", 1), str::to_owned);
-        match (law.modulus, &terms[..]) {
-            (0, _) => format!("{sum} = {values}"),
-            (modulus, [(1, _)]) => format!("{sum} mod {modulus} = {values}"),
-            (modulus, _) => format!("({sum}) mod {modulus} = {values}"),
-        }
+    let mut start = |law: &Law| (notation.quantity(law), law.value(&coset.origin).unwrap_or_default());
+    let stated = laws.iter().take(STATED).map(|law| start(law)).collect_vec();
+    let mut sentences =
+        stated.iter().map(|(quantity, value)| keeping(quantity, *value, grounds, are_joint)).collect_vec();
+    sentences.extend(
+        (laws.len() > STATED).then(|| format!("There are {} more such invariants.", laws.len() - STATED)),
+    );
+    if are_joint {
+        let all = if laws.len() == 2 { "both" } else { "all of these" };
+        sentences.push(format!("While {all} hold, every move keeps them so."));
     }
 
-    /// Factors and names for the cells of one variable, or for one other coordinate.
-    fn terms(&mut self, run: &[(usize, i128)]) -> Vec<(i128, String)> {
-        let (first, factor) = run[0];
-        let Coordinate::Cell { variable, cell } = self.coordinates[first] else {
-            return vec![(factor, self.derived(self.coordinates[first]))];
-        };
-        let (field, declared) =
-            (&self.instance.layout.fields[variable], &self.instance.case.rules.variables[variable]);
-        let (name, is_bool) = (&declared.name, declared.type_.ty.descend(field.shape.len()) == Ty::Bool);
-        let letters =
-            field.alphabet.as_ref().map(|letters| letters.iter().copied().map(Value::Int).collect());
-        if let Some(values) = letters.as_ref().or(field.items.as_ref()) {
-            let ty = declared.type_.ty.descend(field.shape.len());
-            let (kind, values) =
-                (if ty == Ty::Char { "character" } else { "value" }, values.literal(&ty.array()));
-            let values = shorten(&values, LISTED);
-            self.glossary.insert(format!("A {kind} of {name} counts as its place in {values}, from 0."));
-        }
-        let is_even = run.iter().all(|term| term.1 == factor);
-        let total = if is_bool { "count" } else { "sum" };
-        if is_even && run.len() == field.len && field.len > 1 {
-            let cells = (1..field.shape.len()).fold(name.clone(), |cells, _| format!("flat({cells})"));
-            return vec![(factor, format!("{total}({cells})"))];
-        }
-        if run.len() <= NAMED_CELLS {
-            let term = |&(index, factor): &(usize, i128)| {
-                let strides =
-                    (1..=field.shape.len()).map(|level| field.shape[level..].iter().product::<usize>());
-                let indices = strides
-                    .zip(&field.shape)
-                    .map(|(stride, len)| format!("[{}]", (cell + index - first) / stride % len));
-                let place = name.clone() + &indices.collect::<String>();
-                (factor, if is_bool { format!("int({place})") } else { place })
-            };
-            return run.iter().map(term).collect();
-        }
-        let mut weights = vec![0; field.len];
-        run.iter().for_each(|&(index, factor)| weights[cell + index - first] = factor);
-        let digits = weights.iter().map(|weight| weight.to_string().len()).max().unwrap_or(1);
-        let mark = |weight: &i128| {
-            if is_even { if *weight == 0 { "." } else { "#" }.into() } else { format!("{weight:digits$}") }
-        };
-        let rows = weights
-            .chunks(field.shape[field.shape.len() - 1])
-            .map(|row| format!("  {}", row.iter().map(mark).join(" ")))
-            .join("\n");
-        let meaning = if is_even { "is the cells marked #" } else { "is a weight for each cell" };
-        let pattern = letter(self.patterns.insert_full(format!("{meaning}:\n{rows}")).0);
-        vec![if is_even {
-            (factor, format!("{total}({name} in {pattern})"))
-        } else {
-            (1, format!("sum({name} * {pattern})"))
-        }]
+    let premises = &stated[..proof.premises.len().min(STATED)];
+    let given = match premises {
+        [] => String::new(),
+        [(quantity, value)] => format!("With {} = {}, ", quantity.name, quantity.show(*value)),
+        _ => "With those values, ".into(),
+    };
+    let conclusion = if breaches.is_empty() {
+        sentences.extend(notation.bounds(&proof.premises));
+        let subject = if rules.is_claim { "is a counterexample" } else { "is a goal" };
+        format!("No state within these bounds {subject}.")
+    } else {
+        let wanted = breaches.iter().take(STATED).map(|(law, needs)| {
+            needed(&notation.quantity(law), needs, law.value(&coset.origin).unwrap_or_default())
+        });
+        let others = (breaches.len() > STATED).then(|| "one of the others to change".into());
+        format!("{} {}.", needs(rules), wanted.chain(others).join(", or "))
+    };
+    let (initial, rest) = conclusion.split_at(1);
+    sentences.push(if given.is_empty() {
+        conclusion.clone()
+    } else {
+        format!("{given}{}{rest}", initial.to_lowercase())
+    });
+    [notation.explanations(), sentences].concat()
+}
+
+/// How a quantity starts, and that it stays so. Laws that hold only together get a sentence for that.
+fn keeping(quantity: &Quantity, value: i128, grounds: &Grounds, is_joint: bool) -> String {
+    let (subject, state) = (quantity.subject(), quantity.states(&[value]));
+    let start = match quantity.modulus {
+        0 => format!("{subject} starts at {state}"),
+        2 => format!("{subject} starts {state}"),
+        _ => format!("{subject} starts as {state}"),
+    };
+    match (grounds, quantity.modulus) {
+        _ if is_joint => format!("{start}."),
+        (Grounds::Observed, _) => format!("{start}, and is so in every state that can be reached."),
+        (Grounds::Conserved, 0) => format!("{start}, and no move changes it."),
+        (_, 2) => format!("{start}, and every move keeps it {state}."),
+        _ => format!("{start}, and every move keeps it so."),
+    }
+}
+
+/// What goals need of a quantity that starts at `start`: "b = 3 or 5", "b to be odd".
+fn needed(quantity: &Quantity, needs: &[Need], start: i128) -> String {
+    let name = &quantity.name;
+    let exact: Option<Vec<_>> =
+        needs.iter().map(|need| if let Need::Exactly(n) = need { Some(*n) } else { None }).collect();
+    let reduced: Option<Vec<_>> = needs.iter().map(Need::value).collect();
+    let few = |values: &Vec<i128>| values.iter().unique().count() <= STATED;
+    match (exact.filter(few), reduced.filter(few)) {
+        (Some(values), _) if quantity.is_prose => format!("{name} to be {}", quantity.values(&values)),
+        (Some(values), _) => format!("{name} = {}", quantity.values(&values)),
+        (_, Some(values)) => format!("{name} to be {}", quantity.states(&values)),
+        _ if quantity.modulus == 2 => format!("{name} to be {}", quantity.states(&[start + 1])),
+        _ => format!("{name} not to be {}", quantity.states(&[start])),
+    }
+}
+
+impl Quantity {
+    fn subject(&self) -> String {
+        if self.is_prose { self.name.replacen("the", "The", 1) } else { self.name.clone() }
     }
 
-    fn derived(&mut self, coordinate: Coordinate) -> String {
-        let variables = &self.instance.case.rules.variables;
-        match coordinate {
-            Coordinate::Position { variable, value, level } => {
-                let (name, ty) = (&variables[variable].name, &variables[variable].type_.ty);
-                let index = if ty.depth() > 1 { format!("[{level}]") } else { String::new() };
-                format!("find({name}, {}){index}", Value::Int(value).literal(&ty.descend(ty.depth())))
-            }
-            Coordinate::Parity { variable } | Coordinate::Cell { variable, .. } => {
-                let name = &variables[variable].name;
-                self.glossary.insert(format!("inversions({name}) counts the pairs of cells, in reading order, whose first is the greater."));
-                format!("inversions({name})")
-            }
+    fn values(&self, codes: &[i128]) -> String {
+        either(codes.iter().sorted().dedup().map(|&code| self.show(code)))
+    }
+
+    /// Its values or, if it has a modulus, their remainders.
+    fn states(&self, codes: &[i128]) -> String {
+        match self.modulus {
+            0 => self.values(codes),
+            modulus => with_remainders(
+                &codes.iter().map(|&code| self.remainder(code)).sorted().dedup().collect_vec(),
+                modulus,
+            ),
         }
     }
 }

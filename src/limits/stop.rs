@@ -161,3 +161,11 @@ impl<T> During for Run<T> {
         self.map_err(|halt| halt.during(task))
     }
 }
+
+/// `None` for an error, but not for a stop.
+pub fn unless_failed<T>(result: Run<T>) -> Run<Option<T>> {
+    match result {
+        Err(Halt::Error(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}

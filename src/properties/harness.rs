@@ -32,17 +32,21 @@ pub trait Specimen: Sized {
 
     /// Its one case, or the message that refuses it.
     fn load(&self) -> Result<Case, String> {
+        self.load_with(&Given::text("input", ""))
+    }
+
+    fn load_with(&self, given: &Given) -> Result<Case, String> {
         let rules = typing::load(Source::new("random.toml", &self.toml()), &Extras::default());
         let rules = Arc::new(rules.map_err(|error| error.to_string())?);
-        let (given, limits) = (Given::text("input", ""), Limits::default());
-        Reader::new(&rules, &given, &limits).next().expect("a case").map_err(|halt| format!("{halt:?}"))
+        let case = Reader::new(&rules, given, &Limits::default()).next();
+        case.expect("a case").map_err(|halt| format!("{halt:?}"))
     }
 }
 
 /// A puzzle that is written out.
-impl Specimen for &str {
+impl<T: AsRef<str>> Specimen for T {
     fn toml(&self) -> String {
-        self.to_string()
+        self.as_ref().into()
     }
 
     fn simpler(&self) -> impl Iterator<Item = Self> {

@@ -13,6 +13,7 @@ mod harness;
 mod network;
 mod objectives;
 mod outsiders;
+mod page;
 mod partitioned;
 mod plain;
 mod proofs;

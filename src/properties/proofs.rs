@@ -7,7 +7,7 @@ use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 
 use super::grammar::File;
-use super::harness::{Check, Specimen, ensure, for_all, on_eval, told};
+use super::harness::{Check, Specimen, ensure, for_all, on_eval, pick, told};
 use super::plain::Plain;
 use crate::diagnostic::Source;
 use crate::engine::Space;
@@ -73,8 +73,8 @@ fn check_coset(space: &Space, states: &[u64]) -> Check {
     })
 }
 
-/// What a proof says of its laws.
-#[derive(Clone, Copy, PartialEq)]
+/// What a proof says of its laws, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Conserved,
     Inductive,
@@ -96,26 +96,37 @@ impl Stated<'_> {
     }
 }
 
-/// The claim of a proof, and the text of each law.
-fn parse(proof: &str) -> Option<(Claim, Vec<&str>)> {
-    let openings = [
-        ("No move changes ", Claim::Conserved),
-        ("The start has ", Claim::Inductive),
-        ("Every start has ", Claim::Inductive),
-        ("Every reachable state has ", Claim::Observed),
+/// The claim of a proof, and each law as a condition, with the proof's own names for its terms.
+fn parse(proof: &[String]) -> Option<(Claim, Vec<String>)> {
+    let endings = [
+        (", and no move changes it.", Claim::Conserved),
+        (", and is so in every state that can be reached.", Claim::Observed),
     ];
-    let (claim, rest) =
-        openings.into_iter().find_map(|(opening, claim)| Some((claim, proof.strip_prefix(opening)?)))?;
-    let (laws, _) = rest.split_once(", and any move ").or_else(|| rest.split_once(", but "))?;
-    Some((claim, laws.split(" or ").flat_map(|laws| laws.split(" and ")).collect()))
+    let laws = proof.iter().filter_map(|sentence| {
+        let (sum, rest) = sentence.split_once(" starts ")?;
+        let claim =
+            endings.iter().find(|(ending, _)| rest.ends_with(ending)).map_or(Claim::Inductive, |it| it.1);
+        let condition = match rest.split(", and ").next()?.trim_end_matches('.').split(' ').collect_vec()[..]
+        {
+            ["at", ref value @ ..] => format!("{sum} == {}", value.join(" ")),
+            ["even"] => format!("({sum}) % 2 == 0"),
+            ["odd"] => format!("({sum}) % 2 == 1"),
+            ["as", "a", "multiple", "of", modulus] => format!("({sum}) % {modulus} == 0"),
+            ["as", remainder, "more", .., modulus] => format!("({sum}) % {modulus} == {remainder}"),
+            _ => panic!("this cannot be read: {sentence}"),
+        };
+        Some((claim, condition))
+    });
+    let (claims, laws): (Vec<_>, _) = laws.unzip();
+    Some((claims.into_iter().max()?, laws))
 }
 
 /// `None` for a law that the language cannot say.
 fn read_back<'p>(file: &impl Specimen, space: &Space, law: &'p str) -> Result<Option<Stated<'p>>, String> {
-    if !law.contains(" = ") || law.contains(" P") {
+    if ["he ", "row(", "column(", "place("].iter().any(|words| law.contains(words)) {
         return Ok(None);
     }
-    let mut text = law.replace(" mod ", " % ").replace(" = ", " == ");
+    let mut text = law.to_owned();
     for (variable, field) in space.case.rules.variables.iter().zip(&space.layout.fields) {
         let cells = (1..field.shape.len()).fold(variable.name.clone(), |cells, _| format!("flat({cells})"));
         let pairs = format!("count({cells}[i] > {cells}[j] for j in 0..<len({cells}) for i in 0..<j)");
@@ -130,9 +141,16 @@ fn read_back<'p>(file: &impl Specimen, space: &Space, law: &'p str) -> Result<Op
 }
 
 /// Has the evaluator try the printed invariants on every reachable state, and what is said of the moves on others too.
-fn check_wording(file: &impl Specimen, space: &Space, proof: &str, states: &[u64], rng: &mut Rng) -> Check {
+fn check_wording(
+    file: &impl Specimen,
+    space: &Space,
+    proof: &[String],
+    states: &[u64],
+    rng: &mut Rng,
+) -> Check {
     // The places of characters and items are no part of the language.
-    let Some((claim, texts)) = parse(proof).filter(|_| !proof.contains("counts as its place")) else {
+    let Some((claim, texts)) = parse(proof).filter(|_| !proof.concat().contains("counts as its place"))
+    else {
         return Ok(());
     };
     let laws: Vec<_> = texts.iter().map(|law| read_back(file, space, law)).flatten_ok().try_collect()?;
@@ -151,7 +169,7 @@ fn check_wording(file: &impl Specimen, space: &Space, proof: &str, states: &[u64
             let truths = law.holds(space, &state).zip(law.holds(space, &step.state));
             ensure(truths.is_none_or(|(before, after)| before == after), || {
                 let state = space.describe(&state);
-                format!("{} changes `{}` in {state}, against: {proof}", step.name, law.text)
+                format!("{} changes `{}` in {state}, against: {proof:#?}", step.name, law.text)
             })?;
         }
     }
@@ -181,40 +199,29 @@ fn scatter(space: &Space, rng: &mut Rng) -> Vec<Vec<u64>> {
 }
 
 /// Three numbers, and moves that add multiples of one to another, so that invariants lean on each other.
-struct Mixer(String);
-
-impl Mixer {
-    fn new(rng: &mut Rng) -> Self {
-        let (names, unit) = (["a", "b", "c"], rng.u32(2..=4));
-        let mut toml = format!("goal.when = 'a == {}'\n", rng.u32(..24));
-        for name in names {
-            toml += &format!("state.{name} = {{ type = '0..23', start = {} }}\n", unit * rng.u32(..4));
-        }
-        for number in 0..rng.u32(1..=4) {
-            let (target, source) = (names[rng.usize(..3)], names[rng.usize(..3)]);
-            let (sign, times, more) = (["=", "+=", "-="][rng.usize(..3)], rng.u32(..3), unit * rng.u32(..2));
-            toml += &format!(
-                "[[move]]\nname = 'm{number}'\ndo = '{target} {sign} {times} * {source} + {more}'\n"
-            );
-        }
-        Self(toml)
+fn mixer(rng: &mut Rng, goal: &str) -> String {
+    let (names, unit) = (["a", "b", "c"], rng.u32(2..=4));
+    let mut toml = format!("goal.when = '{goal}'\n");
+    for name in names {
+        toml += &format!("state.{name} = {{ type = '0..23', start = {} }}\n", unit * rng.u32(..4));
     }
-}
-
-impl Specimen for Mixer {
-    fn toml(&self) -> String {
-        self.0.clone()
+    for number in 0..rng.u32(1..=4) {
+        let (target, source) = (names[rng.usize(..3)], names[rng.usize(..3)]);
+        let (sign, times, more) = (["=", "+=", "-="][rng.usize(..3)], rng.u32(..3), unit * rng.u32(..2));
+        toml +=
+            &format!("[[move]]\nname = 'm{number}'\ndo = '{target} {sign} {times} * {source} + {more}'\n");
     }
-
-    fn simpler(&self) -> impl Iterator<Item = Self> {
-        std::iter::empty()
-    }
+    toml
 }
 
 #[test]
 fn invariants_that_lean_on_others_are_stated_with_them() {
     let together = Cell::new(0);
-    for_all(150, Mixer::new, |file, case, rng| {
+    let puzzle = |rng: &mut Rng| {
+        let goal = format!("a == {}", rng.u32(..24));
+        mixer(rng, &goal)
+    };
+    for_all(150, puzzle, |file, case, rng| {
         let settings = on_eval();
         let space = told(case, Space::new(case, &settings))?;
         let Some(proof) = told(case, prove(&space, None))? else { return Ok(()) };
@@ -223,4 +230,104 @@ fn invariants_that_lean_on_others_are_stated_with_them() {
         check_wording(file, &space, &proof, &Plain::search(&space, 100).states(), rng)
     });
     assert!(together.get() >= 15 || std::env::var_os("PUZZLERUN_SEED").is_some(), "{together:?}");
+}
+
+/// Requires that what is proved impossible is never reached, and that at least so many of the puzzles have a proof.
+fn assert_sound_and_of_use(seeds: u64, puzzle: fn(&mut Rng) -> String, least: u32) {
+    let proved = Cell::new(0);
+    for_all(seeds, puzzle, |_, case, _| {
+        let settings = on_eval();
+        let Ok(space) = Space::new(case, &settings) else { return Ok(()) };
+        let Some(proof) = told(case, prove(&space, None))? else { return Ok(()) };
+        proved.set(proved.get() + 1);
+        let goal = Plain::search(&space, 3000).reached.into_values().find(|reached| reached.is_goal);
+        ensure(goal.is_none(), || format!("a goal is reached, against: {proof:#?}"))
+    });
+    assert!(proved.get() >= least || std::env::var_os("PUZZLERUN_SEED").is_some(), "{proved:?}");
+}
+
+#[test]
+fn goals_with_remainders_and_extremes_are_proved_rightly() {
+    let puzzle = |rng: &mut Rng| {
+        let mut side = || {
+            let sums = [
+                "a",
+                "b + c",
+                "a - b",
+                "2 * c - a",
+                "min(a, b, c)",
+                "max(a, b, c)",
+                "max(a, b + 1)",
+                "min(c, 7)",
+            ];
+            match (pick(rng, sums), rng.u32(..8), rng.u32(2..12)) {
+                (sum, 0..=2, modulus) => format!("({sum}) % {modulus}"),
+                (sum, 3, bits) => format!("({sum}) & {bits}"),
+                (_, 4, number) => (number - 2).to_string(),
+                (sum, ..) => sum.into(),
+            }
+        };
+        let sides = [side(), side(), side(), side()];
+        let [first, second] = [(); 2].map(|()| pick(rng, ["==", "==", "==", "!=", "<", ">="]));
+        let joint = pick(rng, ["and", "and", "or", "and not"]);
+        mixer(rng, &format!("{} {first} {} {joint} {} {second} {}", sides[0], sides[1], sides[2], sides[3]))
+    };
+    assert_sound_and_of_use(1500, puzzle, 250);
+}
+
+/// Rewrites a word of `ABC`, in a list or in an array of one size.
+fn rewriter(rng: &mut Rng) -> String {
+    let is_list = rng.u8(..4) > 0;
+    let word =
+        |rng: &mut Rng, len: usize| (0..len).map(|_| pick(rng, ['A', 'B', 'B', 'C'])).collect::<String>();
+    let some = |rng: &mut Rng, least: usize| {
+        let len = rng.usize(least..4);
+        word(rng, len)
+    };
+    let (start, target) = if is_list { (some(rng, 1), some(rng, 0)) } else { (word(rng, 5), word(rng, 5)) };
+    let goal = match rng.u8(..8) {
+        0 => format!("count(c == 'B' for c in w) % {} == {}", rng.u8(2..5), rng.u8(..2)),
+        1 => "'C' not in w and len(w) % 2 == 0".into(),
+        2 => "all(c == 'A' for c in w) or w[0] == 'C' and len(w) == 1".into(),
+        3 => "count(c == 'A' for c in w) == count(c == 'B' for c in w) + n".into(),
+        _ => format!("w == '{target} '[..<{}]", target.len()),
+    };
+    let size = if is_list { "..7" } else { "5" };
+    let mut toml = format!(
+        "goal.when = \"{goal}\"\nstate.n = {{ type = '0..1', start = 0 }}\n\
+         state.w = {{ type = \"[{size}] char('ABC')\", start = \"'{start} '[..<{}]\" }}\n",
+        start.len()
+    );
+    for number in 0..rng.u8(1..4) {
+        let (old, letter) = (some(rng, 1), word(rng, 1));
+        let (len, new) = (old.len(), if is_list { some(rng, 0) } else { word(rng, old.len()) });
+        let (old, new) = (format!("'{old} '[..<{len}]"), format!("'{new} '[..<{}]", new.len()));
+        let places = format!("i in {}..len(w) - {len}", rng.u8(..2));
+        let (loops, action) = match rng.u8(..if is_list { 12 } else { 5 }) {
+            0 | 1 => {
+                (places, format!("require w[i..<i + {len}] == {old}; w = w[..<i] ++ {new} ++ w[i + {len}..]"))
+            }
+            2 => (
+                "i in 0..<len(w), j in 0..<len(w)".into(),
+                format!("require w[i] != w[j]; w[i], w[j] = w[j], '{letter}'"),
+            ),
+            3 => (places, format!("if w[i] == '{letter}' {{ w[i..<i + {len}] = {old}; n = 1 - n }}")),
+            4 => (
+                "_ in 0..0".into(),
+                format!("let i = find(w, {old}); require i >= 0; w = w[..<i] ++ {new} ++ w[i + {len}..]"),
+            ),
+            5 | 6 => ("_ in 0..0".into(), format!("w = w ++ w[{}..]", rng.u8(..3))),
+            7 => (places, format!("w = w[..<i] ++ {new} ++ w[i..]")),
+            8 => (places, format!("require w[i] != '{letter}'; w = w[i + 1..] ++ w[..<i]")),
+            9 => ("_ in 0..0".into(), format!("require len(w) > n; w = w[..<len(w) - 1] ++ {new}")),
+            _ => (places, format!("require w[i..<i + {len}] == {old}; w = w[..<i] ++ w[i + {len}..]")),
+        };
+        toml += &format!("[[move]]\nname = 'm{number}'\nfor = '{loops}'\ndo = \"{action}\"\n");
+    }
+    toml
+}
+
+#[test]
+fn counts_of_letters_are_proved_rightly() {
+    assert_sound_and_of_use(1500, rewriter, 300);
 }

@@ -6,10 +6,13 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use super::program::{self, Program};
 use super::scene::{self, Album, Scene};
+use super::svg::Detail;
 use super::{chart, svg};
 use crate::analyze::neighbourhood::Distance;
 use crate::diagnostic::{counted, grouped, printable};
+use crate::typing::rules::Rules;
 
 /// The most bars in the chart.
 const BARS: usize = 64;
@@ -17,27 +20,52 @@ const BARS: usize = 64;
 const LABELLED_STATES: usize = 40;
 const LABELLED_LINES: usize = 4;
 
+/// What every page has.
+pub const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/board.css"));
+pub const PAINTER: &str =
+    concat!(include_str!("assets/dom.js"), include_str!("assets/looks.js"), include_str!("assets/board.js"));
+
+pub fn title(rules: &Rules) -> &str {
+    rules.title.as_ref().unwrap_or(&rules.sources[0].name)
+}
+
+/// What the file says of each variable.
+pub fn meanings(rules: &Rules) -> Vec<(&String, &String)> {
+    rules.variables.iter().filter_map(|variable| Some((&variable.name, variable.about.as_ref()?))).collect()
+}
+
+/// In JSON `<` can only be inside a string, and without it nothing can end the script element.
+pub fn embedded(data: &Json) -> String {
+    data.to_string().replace('<', "\\u003c")
+}
+
 pub fn page(album: &Album) -> String {
     let rules = album.rules;
-    let meanings =
-        rules.variables.iter().filter_map(|variable| Some((&variable.name, variable.about.as_ref()?)));
     let sources = rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text }));
+    let program = rules.symmetry.as_ref().map(|_| Program::of(rules).json);
+    let scripts = [
+        if program.is_some() { program::SCRIPT } else { "" },
+        PAINTER,
+        include_str!("assets/map.js"),
+        include_str!("assets/report.js"),
+    ];
     let data = json!({
         "title": printable(album.title()),
         "about": rules.about.as_deref().map(printable),
+        "goal": rules.given_goal().map(printable),
         "credit": rules.credit.as_deref().map(printable),
-        "meanings": meanings.collect_vec(),
+        "meanings": meanings(rules),
         "omission": album.omission(),
         "sources": sources.collect_vec(),
+        "program": program,
         "cases": album.scenes.iter().map(case).collect_vec(),
     });
     format!(
         include_str!("assets/report.html"),
         title = svg::escape(album.title()),
-        style = [include_str!("assets/report.css"), include_str!("assets/board.css"), svg::STYLE].concat(),
-        script = concat!(include_str!("assets/board.js"), include_str!("assets/report.js")),
-        // In JSON `<` can only be inside a string, and without it nothing can end the script element.
-        data = data.to_string().replace('<', "\\u003c"),
+        style = [STYLE, include_str!("assets/report.css"), svg::STYLE].concat(),
+        script = scripts.concat(),
+        data = embedded(&data),
     )
 }
 
@@ -58,6 +86,7 @@ fn case(scene: &Scene) -> Json {
     });
     let is_small = nodes.len() <= LABELLED_STATES
         && scene.stills.iter().all(|still| still.label.len() <= LABELLED_LINES);
+    let details = if is_small { &[Detail::Names, Detail::Labels, Detail::Dots][..] } else { &[Detail::Dots] };
     let size = match scene.states {
         Some(states) => {
             let depth = counted(scene.layers.depth(), "move");
@@ -76,8 +105,11 @@ fn case(scene: &Scene) -> Json {
         "inputs": scene.inputs,
         "frames": scene.frames,
         "states": states.collect_vec(),
-        "graph": svg::element(scene, is_small),
-        "legend": svg::legend(scene).collect_vec(),
+        "endsAtGoal": scene.ends_at_goal,
+        "graphs": details.iter().map(|&detail| svg::element(scene, detail)).collect_vec(),
+        "kinds": svg::legend(scene).collect_vec(),
+        "legend": scene.legend,
+        "symmetric": scene.symmetric,
         "extent": scene.extent,
         "size": size,
         "bars": bars.iter().map(|bar| (&bar.label, bar.states, grouped(bar.states))).collect_vec(),

@@ -90,6 +90,18 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
     })
 }
 
+/// The answer to the search for a counterexample.
+pub fn claim(instance: &Instance, answer: &Answer) -> Json {
+    let Some(walk) = &answer.solution else { return json!({ "status": "holds", "why": answer.why }) };
+    json!({
+        "status": "fails",
+        "length": walk.steps.len(),
+        "moves": walk.names().collect::<Json>(),
+        "start": state(instance, &walk.start),
+        "final": state(instance, walk.end()),
+    })
+}
+
 /// The line that follows those of the cases, of which so many have no solution and so no score.
 pub fn total(text: &str, scores: &[i64], impossible: usize) -> String {
     let total = text.strip_suffix('\n').unwrap_or(text);

@@ -5,10 +5,13 @@
 
 pub mod chart;
 pub mod dot;
+pub mod game;
 pub mod html;
 pub mod json;
 mod layered;
+mod legend;
 pub mod picture;
+pub mod program;
 pub mod review;
 mod row;
 pub mod scene;

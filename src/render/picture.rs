@@ -14,6 +14,9 @@ use crate::limits::Run;
 use crate::value::{Ty, Value};
 
 const CHANGED: Style = AnsiColor::Yellow.on_default().bold().invert();
+/// The columns of a terminal, and those between two pictures.
+const TERMINAL: usize = 80;
+const GAP: usize = 3;
 
 pub struct Picture {
     pub panels: Vec<Panel>,
@@ -122,8 +125,24 @@ impl Panel {
     }
 }
 
+/// Pictures in rows, with as many in each as a terminal has room for.
+pub fn side_by_side(pictures: &[Vec<String>]) -> String {
+    let column = pictures.iter().flatten().map(|line| line.width()).max().unwrap_or(0) + GAP;
+    let row = |pictures: &[Vec<String>]| {
+        let height = pictures.iter().map(Vec::len).max().unwrap_or(0);
+        let lines = (0..height).map(|at| {
+            let parts = pictures.iter().map(|lines| lines.get(at).map_or("", String::as_str));
+            let line: String = parts.map(|part| format!("{part}{:1$}", "", column - part.width())).collect();
+            format!("{}\n", line.trim_end())
+        });
+        lines.chain((height > 1).then(|| "\n".into())).collect::<String>()
+    };
+    pictures.chunks(((TERMINAL + GAP) / column).max(1)).map(row).collect::<String>().trim_end().to_owned()
+        + "\n"
+}
+
 /// Distinct integers are names, like the numbers on tiles, and so are no amounts.
-fn amounts(domain: &Domain, ty: &Ty) -> Option<(i64, i64)> {
+pub fn amounts(domain: &Domain, ty: &Ty) -> Option<(i64, i64)> {
     let is_row = ty.depth() <= 1 && ty.descend(ty.depth()) == Ty::Int;
     match domain.parts[..] {
         [Values::Between(low, high)] if is_row && !domain.distinct && domain.lists.is_empty() => {

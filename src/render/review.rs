@@ -1,16 +1,17 @@
-//! What `verify` and `analyze` have found, as people read it.
+//! What `verify`, `prove` and `analyze` have found, as people read it.
 
 use super::picture::Picture;
-use super::text::{self, STRONG, impossible, measure};
+use super::text::{self, STRONG, Sink, impossible, measure};
+use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
-use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::diagnostic::{counted, grouped, printable};
 use crate::instance::{Instance, Walk, abridge};
 use crate::limits::Run;
 
 /// The sentences that explain a verdict.
 pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
-    let state = |state| shorten(&instance.describe(state), 1000).into_owned();
+    let showing = |opening: &str, state| text::showing(instance, opening, state);
     let moves = |walk: &Walk| abridge(walk.names().collect());
     Ok(match verdict {
         Verdict::Best(walk) => vec![format!("This is a best solution: {}.", measure(instance, walk)?)],
@@ -20,12 +21,13 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
         }
         Verdict::Illegal(stumble) if instance.starts.is_empty() => vec![stumble.problem.clone()],
         Verdict::Illegal(stumble) => {
-            vec![stumble.problem.clone(), format!("The state there is {}.", state(stumble.walk.end()))]
+            [vec![stumble.problem.clone()], showing("The state there is", stumble.walk.end())?].concat()
         }
-        Verdict::Unfinished(walk) => vec![
-            "The moves are legal, but the goal is not reached.".into(),
-            format!("After {} the state is {}.", counted(walk.steps.len(), "move"), state(walk.end())),
-        ],
+        Verdict::Unfinished(walk) => {
+            let end =
+                showing(&format!("After {} the state is", counted(walk.steps.len(), "move")), walk.end())?;
+            [vec!["The moves are legal, but the goal is not reached.".into()], end].concat()
+        }
         Verdict::Unproved { walk, stop } => {
             let known = stop.bound.filter(|bound| bound.value() != 0);
             let known = known.map(|bound| format!(": {}", text::bound(bound))).unwrap_or_default();
@@ -36,25 +38,40 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
         }
         Verdict::NotBest { walk, best, fault } => {
             let loss = match *fault {
-                Fault::Start => format!("No best solution starts from {}.", state(&walk.start)),
-                Fault::After(sound) => match walk.steps.get(sound) {
+                Fault::Start => showing("No best solution starts from", &walk.start)?,
+                Fault::After(sound) => vec![match walk.steps.get(sound) {
                     Some(step) => {
                         format!("Move {}, {}, is the first that loses the optimum.", sound + 1, step.name)
                     }
                     None => "It stops too soon: a best solution goes on from there.".into(),
-                },
+                }],
                 Fault::Unknown(limit) => {
-                    format!("The search for the first wrong move {}.", text::cause(limit))
+                    vec![format!("The search for the first wrong move {}.", text::cause(limit))]
                 }
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };
-            vec![
-                format!("The goal is reached in {}, which is not best.", measure(instance, walk)?),
-                loss,
-                format!("A best solution has {}{example}.", measure(instance, best)?),
-            ]
+            let reached = format!("The goal is reached in {}, which is not best.", measure(instance, walk)?);
+            [vec![reached], loss, vec![format!("A best solution has {}{example}.", measure(instance, best)?)]]
+                .concat()
         }
     })
+}
+
+/// The answer to the search for a counterexample.
+pub fn claim(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
+    let Some(walk) = &answer.solution else {
+        return out(&format!(
+            "{STRONG}It holds in every state that can be reached.{STRONG:#}\n{}",
+            text::reasons(&answer.why)
+        ));
+    };
+    match walk.steps.len() {
+        0 => out(&format!("{STRONG}It fails at the start.{STRONG:#}\n"))?,
+        moves => {
+            out(&format!("{STRONG}It fails after {}, and no sooner.{STRONG:#}\n", counted(moves, "move")))?
+        }
+    }
+    text::drawn_steps(instance, walk, out)
 }
 
 /// `why` is the reason that the goal is impossible, if it is.

@@ -3,9 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
+use super::legend::{Entry, legend};
 use super::picture::Picture;
-use super::text;
+use super::program::{self, Program};
+use super::{html, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
@@ -46,6 +49,11 @@ pub struct Scene {
     pub inputs: Vec<Input>,
     /// The start and each move of the solution.
     pub frames: Vec<Frame>,
+    /// Whether those are all of its moves.
+    pub ends_at_goal: bool,
+    pub legend: Vec<Entry>,
+    /// Under `[symmetry]`, what a page needs to make the moves itself.
+    pub symmetric: Option<Json>,
     /// The picture of each node of the neighbourhood.
     pub stills: Vec<Still>,
     pub neighbourhood: Neighbourhood,
@@ -93,7 +101,7 @@ struct Strip {
 
 impl Album<'_> {
     pub fn title(&self) -> &str {
-        self.rules.title.as_ref().unwrap_or(&self.rules.sources[0].name)
+        html::title(self.rules)
     }
 
     pub fn omission(&self) -> Option<String> {
@@ -149,6 +157,9 @@ impl Scene {
             heading: (!case.is_alone).then(|| format!("Case {}", case.number)),
             has_goal: case.rules.goal.is_some(),
             is_solved: solution.is_some(),
+            ends_at_goal: solution.is_some_and(|walk| walk.steps.len() <= PLAYED),
+            legend: legend(instance)?,
+            symmetric: instance.is_symmetric().then(|| runnable(instance, &neighbourhood)).transpose()?,
             printed: printed.map(|text| shorten(text.trim_end(), 10_000).into()),
             inputs: inputs.collect(),
             extent: extent(instance, &neighbourhood, states, solution),
@@ -190,6 +201,13 @@ impl Still {
         });
         Ok(Self { panels: panels.collect(), label, is_cropped })
     }
+}
+
+/// A node stands for all the states of one form, and a move may lead to any of them. So the picture of a move's result
+/// is not to be had from the graph.
+fn runnable(instance: &Instance, part: &Neighbourhood) -> Run<Json> {
+    let states = part.nodes.iter().map(|node| program::state(instance, &node.state)).collect_vec();
+    Ok(json!({ "setting": Program::of(&instance.case.rules).setting(instance)?, "states": states }))
 }
 
 fn frames(instance: &Instance, walk: &Walk) -> Run<Vec<Frame>> {

@@ -16,6 +16,9 @@ const SMALL_GLYPH: f64 = 6.7;
 const MARGIN: f64 = 20.0;
 /// Room above and below the states for the links that arch over them.
 const ARCH: f64 = 46.0;
+/// The size of a dot, and of the square around it that a finger needs.
+const DOT: f64 = 26.0;
+const FINGER: f64 = 44.0;
 /// In a graph of at most this many states, other moves than the solution's are named too.
 const NAMED: usize = 40;
 const LEGEND: [(&str, &str); 5] = [
@@ -25,6 +28,15 @@ const LEGEND: [(&str, &str); 5] = [
     ("dead", "dead end"),
     ("open", "has moves that are left out"),
 ];
+
+/// How much a graph says in words.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// The states are written out, and moves are named.
+    Names,
+    Labels,
+    Dots,
+}
 
 #[derive(Clone, Copy)]
 struct Point {
@@ -70,7 +82,7 @@ pub fn document(album: &Album) -> String {
             );
             x += 40.0 + meaning.len() as f64 * SMALL_GLYPH;
         }
-        let drawing = Drawing::new(scene, true);
+        let drawing = Drawing::new(scene, Detail::Names);
         body += &format!("<g transform=\"translate(0,{})\">\n{}</g>\n", y + 24.0, drawing.body());
         (width, y) = (width.max(x).max(drawing.size.x), y + 24.0 + drawing.size.y);
     }
@@ -78,9 +90,9 @@ pub fn document(album: &Album) -> String {
     root(point(width, y), &(head + "<rect class=\"paper\" width=\"100%\" height=\"100%\"/>\n" + &body))
 }
 
-/// The graph alone, for a page that has [`STYLE`]. Without `has_labels` the states are dots.
-pub fn element(scene: &Scene, has_labels: bool) -> String {
-    let drawing = Drawing::new(scene, has_labels);
+/// The graph alone, for a page that has [`STYLE`].
+pub fn element(scene: &Scene, detail: Detail) -> String {
+    let drawing = Drawing::new(scene, detail);
     root(drawing.size, &drawing.body())
 }
 
@@ -127,20 +139,20 @@ struct Drawing<'s> {
 }
 
 impl<'s> Drawing<'s> {
-    fn new(scene: &'s Scene, has_labels: bool) -> Self {
-        let nodes = &scene.neighbourhood.nodes;
+    fn new(scene: &'s Scene, detail: Detail) -> Self {
+        let (nodes, has_labels) = (&scene.neighbourhood.nodes, detail != Detail::Dots);
         // A viewer opens a large picture at its top left corner, so the start should be there.
         let rows = layered::rows(&scene.neighbourhood, has_labels && nodes.len() > NAMED);
-        let named = if has_labels { named_links(&scene.neighbourhood) } else { Vec::new() };
+        let named = if detail == Detail::Names { named_links(&scene.neighbourhood) } else { Vec::new() };
         let labels = || scene.stills.iter().map(|still| &still.label);
         let (node, gap) = if has_labels {
             let columns = labels().flatten().map(|line| line.width()).fold(1, usize::max);
             let lines = labels().map(Vec::len).fold(1, usize::max);
-            let name = named.iter().map(|(_, name)| name.width()).fold(4, usize::max);
+            let name = named.iter().map(|(_, name)| name.width()).max().map_or(1, |widest| widest.max(4));
             let node = point(columns as f64 * GLYPH.x + 16.0, lines as f64 * GLYPH.y + 14.0);
             (node, point(name as f64 * SMALL_GLYPH + 22.0, if nodes.len() <= NAMED { 22.0 } else { 14.0 }))
         } else {
-            (point(16.0, 16.0), point(20.0, 8.0))
+            (point(DOT, DOT), point(FINGER - DOT, FINGER - DOT))
         };
         let pitch = point(node.x + gap.x, node.y + gap.y);
         let depth = nodes.iter().map(|node| node.depth).max().unwrap_or(0) as f64;
@@ -252,9 +264,16 @@ impl<'s> Drawing<'s> {
             let y = f64::from(row) * GLYPH.y + 3.5;
             format!("<text x=\"{indent:.1}\" y=\"{y}\" xml:space=\"preserve\">{}</text>", escape(line))
         });
+        let target = match self.has_labels {
+            true => String::new(),
+            false => format!(
+                "<path class=\"target\" d=\"M{0},{0}h{FINGER}v{FINGER}h-{FINGER}z\"/>",
+                (DOT - FINGER) / 2.0
+            ),
+        };
         format!(
             "<g class=\"{kinds}\" data-state=\"{number}\" transform=\"translate({})\"><rect width=\"{width:.1}\" \
-             height=\"{height}\" rx=\"8\"/>{}</g>\n",
+             height=\"{height}\" rx=\"8\"/>{target}{}</g>\n",
             self.at(number, 0.0, 0.0),
             lines.format("")
         )

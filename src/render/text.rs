@@ -5,11 +5,11 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::chart;
-use super::picture::Picture;
+use super::picture::{self, Picture};
 use crate::analyze::answer::{Answer, Output, Reachable};
-use crate::diagnostic::{counted, grouped, printable};
+use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Walk};
-use crate::limits::{Bound, Limit, Progress, Run, Stop, Task};
+use crate::limits::{Bound, Limit, Progress, Run, Stop, Task, unless_failed};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
@@ -56,7 +56,7 @@ pub fn answer(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
         (Some(text), _) => out(&printable(text)).and_then(|()| out(&reasons(&answer.why))),
         (None, Some(walk)) => solution(instance, walk, answer.rating, out),
         (None, None) => {
-            let list = answer.reachable.as_ref().map(|states| reachable(instance, states));
+            let list = answer.reachable.as_ref().map(|states| reachable(instance, states)).transpose()?;
             out(&(impossible(&answer.why) + &list.unwrap_or_default()))
         }
     }
@@ -66,10 +66,40 @@ pub fn impossible(why: &[String]) -> String {
     format!("{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(why))
 }
 
-fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> String {
-    let names = instance.case.rules.variables.iter().map(|variable| &variable.name).join(", ");
+fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> Run<String> {
     let these = if *count == 1 { "state".into() } else { format!("{count} states") };
-    format!("\nThe {these} that can be reached ({names}):\n{}", printable(&state_lines(instance, states)))
+    let pictures: Option<Vec<_>> = states
+        .chunks(instance.width())
+        .map(|state| drawn(instance, state).transpose())
+        .collect::<Option<Run<_>>>()
+        .transpose()?;
+    Ok(match pictures {
+        Some(pictures) => format!("\nThe {these} that can be reached:\n{}", picture::side_by_side(&pictures)),
+        None => {
+            let names = instance.case.rules.variables.iter().map(|variable| &variable.name).join(", ");
+            format!(
+                "\nThe {these} that can be reached ({names}):\n{}",
+                printable(&state_lines(instance, states))
+            )
+        }
+    })
+}
+
+/// The lines of the picture of a state, if the file has a `draw` that works there.
+fn drawn(instance: &Instance, state: &[u64]) -> Run<Option<Vec<String>>> {
+    let picture = instance.case.rules.draw.as_ref().map(|_| unless_failed(Picture::of(instance, state)));
+    Ok(picture.transpose()?.flatten().map(|picture| picture.lines(None)))
+}
+
+/// A sentence that ends with a state: its picture on lines of their own, or else its variables.
+pub fn showing(instance: &Instance, opening: &str, state: &[u64]) -> Run<Vec<String>> {
+    Ok(match drawn(instance, state)? {
+        Some(lines) => {
+            let lines = lines.iter().map(|line| format!("  {line}").trim_end().to_owned());
+            [format!("{opening} this:")].into_iter().chain(lines).collect()
+        }
+        None => vec![format!("{opening} {}.", shorten(&instance.describe(state), 1000))],
+    })
 }
 
 fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink) -> Run<()> {
@@ -86,12 +116,17 @@ fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink)
     steps(instance, walk, walk.states().map(beside), out)
 }
 
-fn reasons(why: &[String]) -> String {
+pub fn reasons(why: &[String]) -> String {
     why.iter().map(|sentence| printable(sentence).into_owned() + "\n").collect()
 }
 
 /// The verdict, and each state drawn beside its move.
 pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink) -> Run<()> {
+    out(&verdict(instance, walk, rating)?)?;
+    drawn_steps(instance, walk, out)
+}
+
+pub fn drawn_steps(instance: &Instance, walk: &Walk, out: Sink) -> Run<()> {
     let mut before = None;
     let draw = |state| {
         let picture = Picture::of(instance, state)?;
@@ -99,7 +134,6 @@ pub fn trace(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink
         before = Some(picture);
         Ok(lines)
     };
-    out(&verdict(instance, walk, rating)?)?;
     steps(instance, walk, walk.states().map(draw), out)
 }
 

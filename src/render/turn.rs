@@ -1,28 +1,58 @@
 //! What `play` shows: the state, how things stand, and the moves to choose from.
 
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
+use super::legend::legend;
 use super::picture::Picture;
 use super::text::{self, STRONG, measure};
 use crate::analyze::game::{Hint, Loss, Rival, Standing};
 use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Step, Walk};
 use crate::limits::Run;
+use crate::typing::ARROWS;
 
 /// The most moves that are listed, and the width that the list is folded to.
 const LISTED: usize = 100;
 const WIDTH: usize = 80;
 
-pub fn welcome(instance: &Instance) -> String {
-    let (rules, starts) = (&instance.case.rules, instance.starts.len() / instance.width());
-    let title = rules.title.iter().map(|title| format!("{STRONG}{}{STRONG:#}\n", printable(title)));
-    let mut text: String =
-        title.chain(rules.about.iter().map(|about| printable(about.trim()).into_owned() + "\n")).collect();
-    text += "Type a move's name or number, or undo, restart, hint, help or quit.\n";
-    if starts > 1 {
-        text += &format!("There are {} start states; `restart 2` begins from the second.\n", grouped(starts));
+/// Each of `keys` has the name of its move. Where they are `live`, they need no Enter.
+pub fn welcome(instance: &Instance, keys: &[(&str, &str)], are_live: bool) -> Run<String> {
+    let rules = &instance.case.rules;
+    let mut lines = rules.about.iter().map(|about| about.trim().to_owned()).collect_vec();
+    lines.extend(rules.given_goal().map(|goal| format!("Here the goal is another: {goal}")));
+    let signs = legend(instance)?.into_iter().filter(|entry| entry.places.is_empty() && entry.signs != [" "]);
+    let signs =
+        signs.filter_map(|entry| Some(format!("{} {}", entry.signs.concat(), entry.name?))).collect_vec();
+    lines.extend(fold(signs));
+    lines.push("Type a move's name or number, or undo, restart, hint, help or quit.".into());
+    let (arrows, characters): (Vec<_>, Vec<_>) = keys.iter().partition(|(key, _)| ARROWS.contains(key));
+    if !arrows.is_empty() && are_live {
+        lines.push("The arrow keys make moves too.".into());
     }
-    text
+    if !characters.is_empty() {
+        let keys = characters.iter().take(LISTED).map(|(key, name): &(&str, &str)| format!("[{key}] {name}"));
+        lines.extend(fold(["Keys:".into()].into_iter().chain(keys)));
+        lines.extend(
+            are_live.then(|| "These act at once, so begin a command with a colon, as in `:undo`.".into()),
+        );
+    }
+    let title = rules.title.iter().map(|title| format!("{STRONG}{}{STRONG:#}\n", printable(title)));
+    Ok(title.chain(lines.iter().map(|line| printable(line).into_owned() + "\n")).collect())
+}
+
+/// The heading of a level, which counts from 0, if there are several.
+pub fn level(level: usize, count: usize) -> String {
+    if count > 1 { format!("\n{STRONG}Level {} of {count}{STRONG:#}\n", level + 1) } else { String::new() }
+}
+
+pub fn starts(instance: &Instance) -> String {
+    match instance.starts.len() / instance.width() {
+        1 => String::new(),
+        starts => {
+            format!("There are {} start states; `restart 2` begins from the second.\n", grouped(starts))
+        }
+    }
 }
 
 /// The state at the end of the moves made so far.
@@ -85,12 +115,18 @@ fn name(instance: &Instance, step: &Step) -> String {
 pub fn menu(instance: &Instance, steps: &[Step]) -> String {
     let entries = steps.iter().zip(1..).map(|(step, number)| format!("#{number} {}", name(instance, step)));
     let rest = (steps.len() > LISTED).then(|| format!("and {} more", grouped(steps.len() - LISTED)));
+    let lines = fold(entries.take(LISTED).chain(rest));
+    if lines.is_empty() { "No move is available.\n".into() } else { lines.join("\n") + "\n" }
+}
+
+/// As many entries on each line as fit.
+fn fold(entries: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for entry in entries.take(LISTED).chain(rest) {
+    for entry in entries {
         match lines.last_mut().filter(|line| line.width() + 3 + entry.width() <= WIDTH) {
             Some(line) => *line += &format!("   {entry}"),
             None => lines.push(entry),
         }
     }
-    if lines.is_empty() { "No move is available.\n".into() } else { lines.join("\n") + "\n" }
+    lines
 }

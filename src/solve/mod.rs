@@ -45,7 +45,7 @@ pub struct Solver<'a> {
     /// A graph that holds every best solution.
     region: OnceLock<StateGraph<'a, Space<'a>>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
-    proof: OnceLock<Option<String>>,
+    proof: OnceLock<Option<Vec<String>>>,
 }
 
 enum Outcome {
@@ -57,7 +57,7 @@ enum Outcome {
 }
 
 /// Looks for a proof from the moves, unless that has been done.
-fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<String>>) -> Run<Option<&'p String>> {
+fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<Vec<String>>>) -> Run<Option<&'p Vec<String>>> {
     once(proof, || invariant::prove(space, None).during(Task::Proof)).map(Option::as_ref)
 }
 

@@ -1,7 +1,7 @@
 //! Why no goal can be reached, in sentences that a person can check.
 
 use super::{Outcome, Solver, Tally, prove};
-use crate::diagnostic::{counted, grouped};
+use crate::diagnostic::grouped;
 use crate::instance::Asymmetry;
 use crate::invariant;
 use crate::limits::{Halt, Limit, Run};
@@ -26,55 +26,63 @@ impl Solver<'_> {
             return Ok(vec!["There is no start state.".into()]);
         }
         // The verdict stands, so a limit that cuts the explanation short only leaves it poorer.
-        let proof = unless_stopped(prove(space, &self.proof))?.flatten().cloned();
+        if let Some(proof) = unless_stopped(prove(space, &self.proof))?.flatten() {
+            return Ok(proof.clone());
+        }
         // States that were searched on disk may be far too many to try to hold.
         let fit =
             |&states: &u64| space.limits().claim((states as usize).saturating_mul(8 * space.width())).is_ok();
         let states =
             self.searched().filter(fit).map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
         let states = states.flatten().map(|(_, states)| states);
-        let from_states = || match &states {
-            Some(states) => unless_stopped(invariant::prove(space, Some(states))),
-            None => Ok(None),
+        let mut reason = match &states {
+            _ if space.is_symmetric() => [vec![self.exhaustion()], self.doubt_of_symmetry()?].concat(),
+            Some(states)
+                if let Some(proof) = unless_stopped(invariant::prove(space, Some(states)))?.flatten() =>
+            {
+                proof
+            }
+            _ => vec![self.exhaustion()],
         };
-        let reason = match proof {
-            Some(proof) => proof,
-            None if space.is_symmetric() => self.exhaustion() + &self.doubt_of_symmetry()?,
-            None => from_states()?.flatten().unwrap_or_else(|| self.exhaustion()),
-        };
+        // A reason that comes from the states which were reached rests on the bounds that kept out others.
         let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
-        Ok(reason
-            .lines()
-            .map(str::to_owned)
-            .chain(tally.and_then(|tally| tally.describe_bounds(space)))
-            .collect())
+        reason.extend(tally.and_then(|tally| tally.describe_bounds(space)));
+        Ok(reason)
     }
 
     /// Further lines, if the symmetry is seen to be wrong.
-    fn doubt_of_symmetry(&self) -> Run<String> {
+    fn doubt_of_symmetry(&self) -> Run<Vec<String>> {
         match self.space.find_asymmetry(COMPARED_STATES) {
-            Ok(Some(Asymmetry { states: [first, second], difference })) => Ok(format!(
-                "\nBut `[symmetry]` is wrong, so a goal may have been missed. It gives these states one form:\n  \
-                 {first}\n  {second}\nYet {difference}."
-            )),
+            Ok(Some(Asymmetry { states: [first, second], difference })) => Ok(vec![
+                "But `[symmetry]` is wrong, so a goal may have been missed. It gives these states one form:"
+                    .into(),
+                format!("  {first}"),
+                format!("  {second}"),
+                format!("Yet {difference}."),
+            ]),
             Err(halt) if halt.is(Limit::Interrupt) => Err(halt),
             // A move that fails in a state which the search left out is no part of the reason.
-            Ok(None) | Err(_) => Ok(String::new()),
+            Ok(None) | Err(_) => Ok(Vec::new()),
         }
     }
 
     fn exhaustion(&self) -> String {
         let up_to = if self.space.is_symmetric() { ", up to symmetry," } else { "" };
+        let goal = if self.space.case.rules.is_claim { "counterexample" } else { "goal" };
         match self.searched() {
-            Some(1) => format!("Only {}{up_to} can be reached, and it is no goal.", counted(1, "state")),
+            Some(1) => format!("Only 1 state{up_to} can be reached, and it is no {goal}."),
             Some(states) => {
-                format!("All {} reachable states{up_to} were searched, and none is a goal.", grouped(states))
+                format!(
+                    "All {} reachable states{up_to} were searched, and none is a {goal}.",
+                    grouped(states)
+                )
             }
             None if matches!(self.outcome.get(), Some(Outcome::Refuted)) => {
-                "A search that left out only what cannot lead to a goal has come to its end, and found none."
-                    .into()
+                format!(
+                    "A search that left out only what cannot lead to a {goal} has come to its end, and found none."
+                )
             }
-            None => "All reachable states were searched, and none is a goal.".into(),
+            None => format!("All reachable states were searched, and none is a {goal}."),
         }
     }
 }

@@ -4,15 +4,17 @@
 //! descriptions.
 
 mod field;
+mod legend;
 mod mistakes;
 mod schema;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 pub use field::{Code, Input, Placed, Words};
+pub use legend::{Shape, Sign};
 pub use mistakes::blame_misplaced_key;
 pub use schema::schema;
 
@@ -71,6 +73,9 @@ pub struct Spec {
     pub goal: Option<Goal>,
     /// How answers and states are shown.
     pub output: Option<Output>,
+    /// For each sign in a picture: its colour, its shape and what it is called.
+    #[serde(default)]
+    pub legend: IndexMap<Text, Sign>,
     /// Inputs with known answers, which `puzzlerun check` tests.
     #[serde(default, rename = "example")]
     pub examples: Vec<Example>,
@@ -116,6 +121,8 @@ pub struct Move {
     pub do_: Option<Text>,
     /// What the move costs; 1 if absent.
     pub cost: Option<Placed<Code>>,
+    /// A template for the key that makes it in `play`: a character, or "up", "down", "left" or "right".
+    pub key: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -141,7 +148,7 @@ pub struct Goal {
     pub guide: Option<Placed<Code>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Objective {
     /// The least total cost.

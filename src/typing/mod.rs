@@ -5,6 +5,8 @@ mod convert;
 mod declared;
 mod definition;
 mod expression;
+mod key;
+mod legend;
 mod needs;
 pub mod rules;
 mod scope;
@@ -26,7 +28,10 @@ pub use builtin::compile_regex;
 use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
-use rules::{Accept, Body, Cases, Fact, Facts, Input, Move, Objective, Rules, Template, Variable};
+pub use key::{ARROWS, key_named};
+use rules::{
+    Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
+};
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
@@ -36,6 +41,8 @@ type Checked<T> = Result<T, Diagnostic>;
 pub struct Extras<'a> {
     /// Replaces the file's goal condition, and drops its estimate and guide.
     pub goal: Option<&'a str>,
+    /// Makes it the goal to find, in the fewest moves, a state in which this does not hold.
+    pub claim: Option<&'a str>,
     pub filter: Option<&'a str>,
 }
 
@@ -48,9 +55,10 @@ pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
         sources.push(source);
         Some(fragment)
     };
-    let (goal, filter) = (add("--goal", extras.goal), add("--where", extras.filter));
+    let conditions =
+        [add(GOAL_OPTION, extras.goal), add("the claim", extras.claim), add("--where", extras.filter)];
     let file = &sources[0];
-    let check = || Loader { checker: Checker::default(), file }.load(Spec::parse(file)?, goal, filter);
+    let check = || Loader { checker: Checker::default(), file }.load(Spec::parse(file)?, conditions);
     match with_stack(check) {
         Ok(rules) => Ok(Rules { sources, ..rules }),
         Err(error) => Err(spec::blame_misplaced_key(&file.text, error).locate(&sources)),
@@ -67,6 +75,7 @@ struct Loader<'a> {
 #[derive(Default)]
 struct Action<'a> {
     name: Option<&'a Text>,
+    key: Option<&'a Text>,
     for_: Option<&'a Text>,
     when: Option<&'a Placed<Code>>,
     do_: Option<&'a Text>,
@@ -75,7 +84,7 @@ struct Action<'a> {
 }
 
 impl Loader<'_> {
-    fn load(mut self, spec: Spec, goal: Option<Fragment>, filter: Option<Fragment>) -> Checked<Rules> {
+    fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 3]) -> Checked<Rules> {
         self.checker.rules.objective = spec.goal.as_ref().map(|goal| goal.best).unwrap_or_default();
         self.enums(&spec)?;
         self.definitions(&spec)?;
@@ -84,17 +93,23 @@ impl Loader<'_> {
         self.actions(&spec)?;
         self.goal(&spec)?;
         self.output(&spec)?;
+        self.checker.rules.legend =
+            spec.legend.iter().map(|(key, sign)| self.sign(key, sign)).try_collect()?;
         let mut condition = |text: Fragment| {
             let expr = text.expression()?;
             self.checker.body(Uses::state(), |checker| checker.expect(&expr, &Ty::Bool))
         };
-        let (goal, filter) = (goal.map(&mut condition).transpose()?, filter.map(&mut condition).transpose()?);
+        let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
+        let (goal, claim, filter) = (goal?, claim?, filter?);
         self.checker.check_unused_definitions()?;
 
         let warnings = self.unused_names();
         let mut rules = self.checker.rules;
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
+        }
+        if let Some(claim) = claim {
+            rules.refute(claim);
         }
         let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
         let Spec { title, about, source: credit, examples, .. } = spec;
@@ -231,10 +246,16 @@ impl Loader<'_> {
             let condition = self.of_state(code, &Ty::Bool)?;
             self.checker.rules.always.push((name.value.clone(), condition));
         }
-        for spec::Move { name, for_, when, do_, cost } in &spec.moves {
-            let (for_, when, do_, cost) = (for_.as_ref(), when.as_ref(), do_.as_ref(), cost.as_ref());
-            let checked =
-                self.action(&Action { name: Some(name), for_, when, do_, cost, is_symmetry: false })?;
+        for spec::Move { name, for_, when, do_, cost, key } in &spec.moves {
+            let checked = self.action(&Action {
+                name: Some(name),
+                key: key.as_ref(),
+                for_: for_.as_ref(),
+                when: when.as_ref(),
+                do_: do_.as_ref(),
+                cost: cost.as_ref(),
+                is_symmetry: false,
+            })?;
             self.checker.rules.moves.push(checked);
         }
         if let Some(spec::Symmetry { do_ }) = &spec.symmetry {
@@ -251,6 +272,7 @@ impl Loader<'_> {
         let statements =
             action.do_.map(|text| text.fragment(file).statements()).transpose()?.unwrap_or_default();
         let name = action.name.map(|text| text.fragment(file).template()).transpose()?.unwrap_or_default();
+        let key = action.key.map(|text| text.fragment(file).template()).transpose()?;
         let cost = action.cost.map(|code| code.expression(file)).transpose()?;
         let span = action.name.or(action.do_).map_or_else(Span::default, |text| text.span);
 
@@ -266,7 +288,14 @@ impl Loader<'_> {
             (checker.frame.acts, checker.frame.may_require) = (false, false);
             let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
             let name = checker.pieces(&name)?;
-            Ok(Move { name, loops, when, statements, cost, locals: checker.frame.locals, span })
+            let key = key.as_ref().map(|key| checker.pieces(key)).transpose()?;
+            let key = key.zip(action.key.map(|text| text.span));
+            if let Some((pieces, span)) = &key
+                && let [Piece::Prose(fixed)] = &pieces[..]
+            {
+                key_named(fixed, *span)?;
+            }
+            Ok(Move { name, key, loops, when, statements, cost, locals: checker.frame.locals, span })
         })?;
         Ok(checked)
     }

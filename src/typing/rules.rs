@@ -6,9 +6,11 @@ use regex::Regex;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::spec::Example;
-pub use crate::spec::Objective;
+pub use crate::spec::{Objective, Shape};
 pub use crate::syntax::tree::{Arithmetic, Padding};
 use crate::value::{Enum, Relation, Ty, Value};
+
+pub(super) const GOAL_OPTION: &str = "--goal";
 
 #[derive(Debug, Default)]
 pub struct Rules {
@@ -34,6 +36,8 @@ pub struct Rules {
     pub moves: Vec<Move>,
     pub symmetry: Option<Move>,
     pub goal: Option<Body>,
+    /// Whether the goal is to find a counterexample to a claim.
+    pub is_claim: bool,
     pub objective: Objective,
     pub estimate: Option<Body>,
     pub guide: Option<Body>,
@@ -42,6 +46,7 @@ pub struct Rules {
     pub solved: Option<Template>,
     pub unsolved: Option<Template>,
     pub draw: Option<(Body, Ty)>,
+    pub legend: Vec<Sign>,
     /// What a solved case is worth, and the results that it names.
     pub score: Option<(Body, Facts)>,
     pub total: Option<Template>,
@@ -74,6 +79,22 @@ impl Rules {
     /// Whether such a case prints nothing, as the total speaks for it.
     pub fn is_silent(&self, is_solved: bool) -> bool {
         self.total.is_some() && self.solved.is_none() && self.template(is_solved).is_none()
+    }
+
+    /// Makes it the goal to break a claim. What the file says of its own goal goes, and so does `[symmetry]`, under
+    /// which the claim may hold of one state and not of its like.
+    pub(super) fn refute(&mut self, Body { expr, locals }: Body) {
+        let denial = Expr { span: expr.span, kind: Kind::Not(expr.into()) };
+        (self.goal, self.is_claim, self.objective) =
+            (Some(Body { expr: denial, locals }), true, Objective::MinSum);
+        (self.estimate, self.guide, self.symmetry) = (None, None, None);
+        (self.solved, self.unsolved, self.score, self.total) = (None, None, None, None);
+        self.moves.iter_mut().for_each(|rule| rule.cost = None);
+    }
+
+    /// The condition that stands in for the file's own goal, if one does.
+    pub fn given_goal(&self) -> Option<&str> {
+        self.sources[1..].iter().find(|source| source.name == GOAL_OPTION).map(|source| source.text.as_str())
     }
 
     /// The source text at `span`, on one line.
@@ -188,12 +209,26 @@ pub enum Cell {
 #[derive(Debug)]
 pub struct Move {
     pub name: Vec<Piece>,
+    pub key: Option<(Vec<Piece>, Span)>,
     pub loops: Vec<(Pattern, Expr)>,
     pub when: Option<Expr>,
     pub statements: Vec<Statement>,
     pub cost: Option<Expr>,
     pub locals: usize,
     pub span: Span,
+}
+
+/// An entry of `[legend]`.
+#[derive(Debug)]
+pub struct Sign {
+    /// In a picture made of characters, each character of this is a sign.
+    pub signs: Template,
+    pub name: Option<String>,
+    pub colour: Option<[u8; 3]>,
+    pub shape: Option<Shape>,
+    pub text: Option<String>,
+    /// A position, or an array of them.
+    pub places: Option<Body>,
 }
 
 #[derive(Debug)]

@@ -282,7 +282,7 @@ impl Checker {
         } else if uses.state && !allowed.state {
             (
                 "depends on the state, and there is no state here",
-                "types, `start`, `default`, `accept` and `unsolved` can use only inputs and constants",
+                "types, `start`, `default`, `accept`, `unsolved` and `[legend]` can use only inputs and constants",
             )
         } else if uses.inputs > allowed.inputs {
             (

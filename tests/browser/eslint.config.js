@@ -1,4 +1,4 @@
-// Run from the top of the repository, as `npm run lint` does, so that the report's scripts are in reach.
+// Run from the top of the repository, as `npm run lint` does, so that the pages' scripts are in reach.
 import js from "@eslint/js";
 import globals from "globals";
 

@@ -1,54 +1,11 @@
-// Opens reports in a real browser. PUZZLERUN and CHROMIUM name the programs, if they are not in their usual places.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { PHONE, POTS, openPage, puzzle, run, texts, top } from "./support.js";
 
-const top = fileURLToPath(new URL("../..", import.meta.url));
-const program = process.env.PUZZLERUN ?? join(top, "target/debug/puzzlerun");
-const folder = mkdtempSync(join(tmpdir(), "puzzlerun-"));
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-const POTS = ["pots", "--input", "3 5 4"];
-const PHONE = { viewport: { width: 360, height: 700 } };
-
-/** Opens a new report, and fails the test if the page logs anything, shows a dialog or fetches another file. */
-async function open(t, args, options = {}) {
-  const file = join(mkdtempSync(join(folder, "page-")), "report.html");
-  const { status, stderr } = spawnSync(program, ["report", ...args, "-o", file], { cwd: top, stdio: ["ignore"] });
-  assert.ok(status === 0 || status === 3, String(stderr));
-  const [page, url, faults] = [await browser.newPage(options), pathToFileURL(file).href, []];
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => dialog.dismiss(faults.push(dialog.message())));
-  page.on("request", (request) => request.url() === url || faults.push(request.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
-  return page;
-}
-
-function puzzle(text) {
-  const file = join(mkdtempSync(join(folder, "puzzle-")), "puzzle.toml");
-  writeFileSync(file, text);
-  return file;
-}
-
-const texts = (page, selector) => page.locator(selector).allTextContents();
+const open = (t, args, options) => openPage(t, ["report", ...args], options);
 const amounts = async (page, part) => (await texts(page, `${part} .amount`)).map((text) => parseInt(text));
 
 test("buttons, keys, the slider and the list all move through the solution", async (t) => {
@@ -109,6 +66,68 @@ test("a board has its cells, and what moved is marked", async (t) => {
   await page.click(".next");
   assert.deepEqual(await texts(page, ".stage .tile"), ["1", "2", "3"]);
   assert.deepEqual(await texts(page, ".stage .tile.changed"), ["3"]);
+});
+
+test("stepping back marks the move that is named, and the last step is marked as the goal", async (t) => {
+  const page = await open(t, ["tiles", "--input", "2 2  0 1 3 2"]);
+  await page.keyboard.press("End");
+  assert.deepEqual([await texts(page, ".stage .tile.changed"), await page.isVisible(".reached")], [["2"], true]);
+  await page.keyboard.press("ArrowLeft");
+  assert.deepEqual([await texts(page, ".stage .tile.changed"), await page.isVisible(".reached")], [["1"], false]);
+  assert.deepEqual(await texts(page, ".steps li:has(.badge)"), ["2downgoal"]);
+});
+
+test("under a symmetry, a move's button shows the move's own result", async (t) => {
+  const page = await open(t, ["ball-sort"]);
+  const made = [];
+  for (const move of ["1->6", "6->5"]) {
+    await page.locator(".exits").getByRole("button", { name: move, exact: true }).click();
+    made.push(move);
+    const [, expected] = run(["play", "ball-sort", "--after", made.join(" ")]).match(/^start\n((?: {2}.*\n)+)/m);
+    const shown = await page.getAttribute(".inspector .board", "aria-label");
+    assert.equal(shown, expected.replace(/^ {2}/gm, "").trimEnd());
+  }
+});
+
+test("a goal that is given is stated, and the file's own is not", async (t) => {
+  const page = await open(t, [...POTS, "--goal", "a == 1"]);
+  assert.equal(await page.textContent(".about"), "The goal here is a == 1, in place of the file's own.");
+});
+
+test("the keyboard reaches every state of the graph, and leaves the player alone", async (t) => {
+  const page = await open(t, POTS);
+  await page.focus(".printed summary");
+  await page.keyboard.press("Tab");
+  const seen = new Set();
+  for (let column = 0; column < 8; column++) {
+    for (const key of ["ArrowUp", "ArrowUp", "ArrowDown", "ArrowDown", "ArrowRight"]) {
+      seen.add(await page.getAttribute(".state.chosen:focus", "data-state"));
+      await page.keyboard.press(key);
+    }
+  }
+  assert.deepEqual([seen.size, await page.textContent(".now")], [16, "The start"]);
+});
+
+for (const [device, options] of Object.entries({ desktop: {}, phone: PHONE })) {
+  test(`all ten states of river are in view on a ${device}, and large enough for a finger`, async (t) => {
+    const page = await open(t, ["river"], options);
+    const frame = await page.locator(".graph").boundingBox();
+    const boxes = await Promise.all((await page.locator(".state").all()).map((state) => state.boundingBox()));
+    const isInside = ({ x, y, width, height }) =>
+      x >= frame.x && x + width <= frame.x + frame.width && y >= frame.y && y + height <= frame.y + frame.height;
+    assert.equal(boxes.filter(isInside).length, 10);
+    assert.ok(boxes.every(({ width }) => width >= 32));
+  });
+}
+
+test("a legend gives Rush Hour one red car, walls and an exit", async (t) => {
+  const page = await open(t, ["rush-hour", "--input", "ooBooo ooBooo XXBooA oooooA oooooo xxoooo"]);
+  const red = await page.locator(".stage .board .cell").evaluateAll((cells) =>
+    cells.filter((cell) => getComputedStyle(cell).backgroundColor === "rgb(217, 45, 32)")
+      .map((cell) => cell.textContent || cell.style.gridArea),
+  );
+  assert.deepEqual([red, await page.locator(".stage .board .wall").count()], [["3 / 7", "X", "X"], 2]);
+  assert.deepEqual(await texts(page, ".signs li"), ["Xthe red car", "wall", "exit"]);
 });
 
 test("an impossible goal has its reason and no player", async (t) => {

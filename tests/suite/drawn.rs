@@ -225,7 +225,7 @@ fn every_shipped_puzzle_is_drawn_and_played() {
         let report = run(&[&["report"], &args[..]].concat());
         assert!(matches!(report.status, 0 | 3), "{path:?}: {}", report.stderr);
         let case = &data(&report.stdout)["cases"][0];
-        let graph = roxmltree::Document::parse(case["graph"].as_str().unwrap()).unwrap();
+        let graph = roxmltree::Document::parse(case["graphs"][0].as_str().unwrap()).unwrap();
         let drawn = graph.descendants().filter(|node| node.has_attribute("data-state")).count();
         assert!(drawn > 0 && drawn == items(&case["states"]).len(), "{path:?}");
 

@@ -12,6 +12,7 @@ mod disk;
 mod docs;
 mod drawn;
 mod fuzz;
+mod generate;
 mod hostile;
 mod huge;
 mod interface;

@@ -85,5 +85,6 @@ scripts!(
     check,
     warnings,
     pictures,
-    play
+    play,
+    proving
 );

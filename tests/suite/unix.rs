@@ -146,6 +146,34 @@ fn play_keeps_lines_that_are_typed_ahead() {
 }
 
 #[test]
+fn arrow_keys_make_moves_at_once_and_go_on_to_the_next_level() {
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    let mut game = command(&["play", "sokoban", "--input", "6#|#@ $.#|6#\n\n5#|#.$@#|5#"]);
+    game.env("TERM", "xterm").stdin(terminal.slave.try_clone().unwrap()).stdout(terminal.slave);
+    let mut child = game.spawn().unwrap();
+    drop(game);
+    let (mut screen, mut shown) = (File::from(terminal.master), Vec::new());
+    let turns = [
+        ("Level 1", "\x1b[A"),
+        ("in the way", "\x1b[C\x1b[C"),
+        ("Level 2", "\x1b[D"),
+        ("in 1 move", "quit\r"),
+    ];
+    for (awaited, keys) in turns {
+        while !String::from_utf8_lossy(&shown)
+            .split_once(awaited)
+            .is_some_and(|(_, rest)| rest.contains("> "))
+        {
+            let mut byte = [0];
+            screen.read_exact(&mut byte).unwrap();
+            shown.extend(byte);
+        }
+        screen.write_all(keys.as_bytes()).unwrap();
+    }
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
+
+#[test]
 fn output_to_an_open_file_adds_to_it() {
     let (folder, graph) = (folder_with(&[]), run(&GRAPH).stdout);
     for target in ["- >>", "/dev/stdout >>", "/dev/stderr 2>>", "/dev/fd/3 3>>"] {

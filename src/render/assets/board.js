@@ -1,71 +1,19 @@
-// Draws states. All that it knows of a puzzle is what its pictures show: which signs move, which keep together
-// as one piece, and what a sign usually stands for in pictures made of characters.
+// Draws states: boards of cells, and gauges for amounts.
 
-/* exported Painter, element */
+/* global element, styled, cellsOf, placesOf, colourNamed, looksOf, lookOf */
+/* exported Painter, ease */
 "use strict";
 
-/**
- * One value of a picture.
- * @typedef {object} Panel
- * @property {string | null} name
- * @property {string[]} rows
- * @property {string} separator What lies between the cells of a row: nothing, if they are characters.
- * @property {[string, string] | null} bounds The least and greatest value, if the cells are amounts.
- */
-
-/** @typedef {Panel[]} Picture */
-/** @typedef {[number, number]} Place */
-
-/**
- * How every cell with one sign is drawn.
- * @typedef {object} Look
- * @property {string} shape
- * @property {string} paint
- * @property {boolean} hasText
- * @property {boolean} isRigid Whether its cells always make one piece of one shape.
- */
-
-const PAINTS = [
-  "#d92d20", "#1f6fd6", "#15884a", "#b86e00", "#7a4fd0", "#0b8494", "#c2398a",
-  "#667a12", "#8a5a3c", "#4456b8", "#5f6f82", "#9c3fb5", "#2f7566",
-];
-/** The signs that are drawn as what they look like. */
-const SHAPES = new Map([[" ", "blank"], [".", "dot"], ["false", "dot"], ["=", "slab"], ["~", "water"], ["|", "pole"]]);
-/** The signs that usually mean a player, a thing to move, or a thing in its place. */
-const TOKENS = new Map([["@", PAINTS[1]], ["+", PAINTS[1]], ["o", PAINTS[1]], ["$", PAINTS[3]], ["*", PAINTS[2]]]);
-/** The coloured squares, which a terminal too shows in their colours. */
-const SQUARES = new Map([
-  ["⬜", "#ffffff"], ["🟥", "#d92d20"], ["🟧", "#ff8a1f"], ["🟨", "#ffd91f"], ["🟩", "#17a558"],
-  ["🟦", "#1f6fd6"], ["🟪", "#7a4fd0"], ["🟫", "#8a5a3c"], ["⬛", "#10151c"],
-]);
-/** The space that is as wide as a square. */
-const WIDE_SPACE = "\u3000";
 /** @type {[string, number, number][]} */
 const SIDES = [["up", -1, 0], ["down", 1, 0], ["left", 0, -1], ["right", 0, 1]];
+/** The shapes that make up the ground, and so never slide. */
+const GROUND = [
+  "blank", "dot", "hole", "text", "floor", "wall", "water", "bar", "pole", "lamp", "ring", "tile square",
+];
+const EMOJI = /\p{Emoji_Presentation}|\ufe0f/u;
 const MOST_GAUGES = 16;
 const MOST_MARKS = 24;
-const MOTION = { duration: 260, easing: "ease-in-out" };
-
-/**
- * @param {string} tag
- * @param {string} className
- * @param {...(string | Node)} children
- */
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
-
-/**
- * @param {HTMLElement} target
- * @param {Record<string, string | number>} variables
- */
-function styled(target, variables) {
-  Object.entries(variables).forEach(([name, value]) => target.style.setProperty(`--${name}`, String(value)));
-  return target;
-}
+const MOTION = { duration: 200, easing: "ease-out" };
 
 /**
  * @param {HTMLElement} target
@@ -75,70 +23,29 @@ function ease(target, from) {
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) target.animate([{ ...from, offset: 0 }], MOTION);
 }
 
-/** @param {Panel} panel */
-function cellsOf({ rows, separator }) {
-  return rows.map((row) => (separator && row ? row.split(separator) : [...row]));
+/**
+ * @param {Look} look
+ * @param {Place} [place]
+ */
+function cellWith({ shape, text, paint, ink }, place) {
+  const cell = styled(element("div", `cell ${shape}`, text), { paint, "on-paint": ink });
+  cell.classList.toggle("pictured", EMOJI.test(text));
+  if (place) cell.style.gridArea = `${place[0] + 1} / ${place[1] + 1}`;
+  return cell;
 }
 
 /**
- * Where each sign is, in reading order.
- * @param {Panel | undefined} panel
+ * How far back lies the place from which a cell has slid: with its piece, or as the only one of its sign to move.
+ * @type {(look: Look, place: Place, was: Place[], now: Place[]) => Place | undefined}
  */
-function placesOf(panel) {
-  /** @type {Map<string, Place[]>} */
-  const places = new Map();
-  (panel ? cellsOf(panel) : []).forEach((row, r) =>
-    row.forEach((sign, c) => (places.get(sign) ?? places.set(sign, []).get(sign))?.push([r, c])),
-  );
-  return places;
-}
-
-/**
- * A word that names a colour is drawn in it.
- * @param {string | null} word
- */
-function colourNamed(word) {
-  const isColour = word && /^[a-z]+$/i.test(word) && CSS.supports("color", word) && !CSS.supports("width", word);
-  return isColour ? `color-mix(in srgb, ${word} 76%, #e9eef5)` : "";
-}
-
-/**
- * How to draw each sign, judged from one panel in every state.
- * @param {Panel[]} panels
- */
-function looksOf(panels) {
-  const states = panels.map(placesOf);
-  const signs = [...new Set(states.flatMap((state) => [...state.keys()]))];
-  signs.sort((a, b) => Number(a) - Number(b) || Number(a > b) - Number(a < b));
-  const isText = panels[0].separator === "";
-  const isNumbers = !isText && signs.every((sign) => !Number.isNaN(Number(sign)));
-  let painted = 0;
-
-  /** @type {(sign: string, rank: number) => Look} */
-  const look = (sign, rank) => {
-    const places = states.map((state) => state.get(sign) ?? []);
-    /** @param {(own: Place[]) => unknown} trait */
-    const isConstant = (trait) => new Set(places.map((own) => String(trait(own)))).size === 1;
-    const isRigid = isConstant((own) => own.map(([r, c]) => [r - own[0][0], c - own[0][1]]));
-    /** @type {(shape: string, hasText?: boolean, paint?: string) => Look} */
-    const as = (shape, hasText = false, paint = "") => ({ shape, hasText, paint, isRigid: isRigid && paint !== "" });
-
-    if (isNumbers) {
-      const hue = 170 + (230 * rank) / signs.length;
-      return sign === "0" && isRigid ? as("hole", true) : as("tile", true, `oklch(0.55 0.15 ${hue})`);
-    }
-    // Where spaces are the floor inside walls, a dot marks a place.
-    if (sign === "." && signs.includes(" ") && signs.includes("#")) return as("ring");
-    if (sign === "#") return as(isConstant((own) => own) ? "wall" : "lamp");
-    if (sign === "true") return as("lamp");
-    if (sign === WIDE_SPACE) return as("blank");
-    if (SQUARES.has(sign)) return { ...as("tile square", false, SQUARES.get(sign)), isRigid: false };
-    if (SHAPES.has(sign)) return as(String(SHAPES.get(sign)));
-    if (isText && /\d/.test(sign)) return as("plain", true);
-    const paint = TOKENS.get(sign) ?? (colourNamed(sign) || PAINTS[painted++ % PAINTS.length]);
-    return as(["@", "+", "o"].includes(sign) ? "disc" : "tile", sign !== "o", paint);
-  };
-  return new Map(signs.map((sign, rank) => [sign, look(sign, rank)]));
+function slideOf({ shape, isRigid }, place, was, now) {
+  if (GROUND.includes(shape) || was.length === 0) return undefined;
+  /** @type {(these: Place[], those: Place[]) => Place[]} */
+  const without = (these, those) => these.filter((own) => !those.some(([r, c]) => r === own[0] && c === own[1]));
+  const [left, entered] = isRigid ? [[was[0]], [now[0]]] : [without(was, now), without(now, was)];
+  const isMover = isRigid || (left.length === 1 && entered.length === 1 && without([place], entered).length === 0);
+  const [down, right] = isMover ? [left[0][0] - entered[0][0], left[0][1] - entered[0][1]] : [0, 0];
+  return down || right ? [down, right] : undefined;
 }
 
 /** Draws any of a case's pictures, all to one scale and in the same colours. */
@@ -146,25 +53,31 @@ class Painter {
   /**
    * @param {Picture[]} pictures
    * @param {Map<string, string>} meanings What the file says of each variable.
+   * @param {Entry[]} legend
    */
-  constructor(pictures, meanings) {
+  constructor(pictures, meanings, legend) {
     this.meanings = meanings;
+    this.legend = legend;
+    const places = legend.flatMap((entry) => entry.places);
     this.panels = (pictures[0] ?? []).map((first, index) => {
       const panels = pictures.flatMap((picture) => picture[index] ?? []);
+      const marks = index === 0 ? places : [];
       const widest = (/** @type {Panel} */ panel) => Math.max(1, ...cellsOf(panel).map((row) => row.length));
-      const columns = Math.max(...panels.map(widest));
+      const columns = Math.max(...panels.map(widest), ...marks.map(([, c]) => c + 1));
+      const rows = Math.max(...panels.map((panel) => panel.rows.length), ...marks.map(([r]) => r + 1));
       const isGauges = first.bounds !== null && columns <= MOST_GAUGES;
-      const looks = isGauges ? new Map() : looksOf(panels);
-      const written = [...looks].filter(([, look]) => look.hasText).map(([sign]) => [...sign].length);
-      const rows = Math.max(...panels.map((panel) => panel.rows.length));
+      /** @type {Map<string, Look>} */
+      const looks = isGauges ? new Map() : looksOf(panels, legend);
+      const longest = Math.max(0, ...[...looks.values()].map(({ text }) => (EMOJI.test(text) ? 1 : [...text].length)));
       // A long, low drawing of lines and bars was made for characters, which are narrower than they are tall.
-      const isDrawing = columns > 4 * rows && ["=", "~", "|"].some((sign) => looks.has(sign));
+      const hasLines = [...looks.values()].some(({ shape }) => ["bar", "water", "pole"].includes(shape));
+      const isDrawing = columns > 4 * rows && hasLines && ![...looks.values()].some(({ text }) => EMOJI.test(text));
+      const isWriting = [...looks.values()].every(({ shape }) => shape === "text" || shape === "blank");
       return {
         columns,
         rows,
-        /** @type {Map<string, Look>} */
         looks,
-        stretch: isDrawing ? 0.55 : written.reduce((most, length) => Math.max(most, 0.3 * length + 0.3), 1),
+        stretch: isDrawing || (isWriting && longest < 2) ? 0.55 : Math.max(1, 0.3 * longest + 0.3),
         range: isGauges && first.bounds ? Number(first.bounds[1]) - Number(first.bounds[0]) : null,
       };
     });
@@ -173,15 +86,29 @@ class Painter {
   }
 
   /**
-   * Fills `target` with a picture, and marks what differs from `before`.
+   * Whether it has room for a picture, and a look for each of its signs.
+   * @param {Picture} picture
+   */
+  knows(picture) {
+    return picture.every((panel, index) => {
+      const [{ rows, columns, looks, range }, cells] = [this.panels[index], cellsOf(panel)];
+      const isKnown = (/** @type {string[]} */ row) => row.length <= columns && row.every((sign) => looks.has(sign));
+      return range !== null || (cells.length <= rows && cells.every(isKnown));
+    });
+  }
+
+  /**
+   * Fills `target` with a picture. Marks what differs from `before`, and slides things from where they were `shown`.
    * @param {Element} target
    * @param {Picture} picture
    * @param {Picture} [before]
+   * @param {Picture} [shown]
    */
-  draw(target, picture, before) {
+  draw(target, picture, before, shown = before) {
     const figures = picture.slice(0, this.panels.length).map((panel, index) => {
-      const earlier = before?.[index] ?? panel;
-      const body = this.panels[index].range === null ? this.board(panel, earlier, index) : this.amounts(panel, earlier);
+      const [earlier, visible] = [before?.[index] ?? panel, shown?.[index] ?? panel];
+      const isBoard = this.panels[index].range === null;
+      const body = isBoard ? this.board(panel, earlier, visible, index) : this.amounts(panel, earlier, visible);
       if (!panel.name) return element("figure", "", body);
       const meaning = element("small", "", this.meanings.get(panel.name) ?? "");
       return element("figure", "", body, element("figcaption", "", panel.name, meaning));
@@ -190,35 +117,49 @@ class Painter {
   }
 
   /**
+   * Fills `target` with a sample and the name of each named sign that the pictures have.
+   * @param {Element} target
+   */
+  explain(target) {
+    const items = this.legend.flatMap((entry) => {
+      const known = this.panels.flatMap(({ looks }) => entry.signs.flatMap((sign) => looks.get(sign) ?? []));
+      const look = entry.places.length > 0 ? lookOf(entry, entry.signs[0] ?? "") : known[0];
+      return entry.name && look ? [element("li", "", element("div", "sample", cellWith(look)), entry.name)] : [];
+    });
+    target.replaceChildren(...items);
+  }
+
+  /**
    * @param {Panel} panel
    * @param {Panel} before
+   * @param {Panel} shown
    * @param {number} index
    */
-  board(panel, before, index) {
+  board(panel, before, shown, index) {
     const { columns, rows, looks, stretch } = this.panels[index];
     const board = styled(element("div", rows > 1 ? "board tall" : "board"), { columns, rows, stretch });
     board.role = "img";
     board.ariaLabel = panel.rows.join("\n");
-    const [cells, earlier, was, now] = [cellsOf(panel), cellsOf(before), placesOf(before), placesOf(panel)];
+    for (const entry of index === 0 ? this.legend : []) {
+      const look = lookOf(entry, entry.signs[0] ?? "");
+      board.append(...entry.places.map((place) => cellWith({ ...look, shape: `${look.shape} placed` }, place)));
+    }
+    const [cells, earlier] = [cellsOf(panel), cellsOf(before)];
+    const [was, visible, now] = [before, shown, panel].map(placesOf);
     cells.forEach((row, r) =>
       row.forEach((sign, c) => {
-        const look = looks.get(sign);
+        const [look, places] = [looks.get(sign), now.get(sign) ?? []];
         if (!look) return;
-        const cell = styled(element("div", `cell ${look.shape}`, look.hasText ? sign : ""), { paint: look.paint });
-        cell.style.gridArea = `${r + 1} / ${c + 1}`;
-        cell.classList.toggle("changed", earlier[r]?.[c] !== sign);
-        if (colourNamed(sign)) styled(cell, { "on-paint": "#10151c" });
-        const [from, to] = [was.get(sign)?.[0], now.get(sign)?.[0]];
-        if (look.isRigid && from && to) {
-          const joined = SIDES.filter(([, down, right]) => cells[r + down]?.[c + right] === sign);
-          if (joined.length > 0) cell.className = ["cell tile piece", ...joined.map(([side]) => side)].join(" ");
-          const [down, right] = [from[0] - to[0], (from[1] - to[1]) * stretch];
-          if (down || right) {
-            cell.classList.add("changed");
-            ease(cell, { translate: `calc(var(--cell) * ${right}) calc(var(--cell) * ${down})` });
-          }
-        }
-        board.append(cell);
+        const isPiece = look.isRigid && look.shape === "tile";
+        const hasMoved = isPiece && String(was.get(sign)?.[0]) !== String(places[0]);
+        const cell = board.appendChild(cellWith(look, [r, c]));
+        cell.dataset.place = `${index} ${r} ${c}`;
+        cell.classList.toggle("changed", hasMoved || earlier[r]?.[c] !== sign);
+        const joined = SIDES.filter(([, down, right]) => isPiece && cells[r + down]?.[c + right] === sign);
+        if (joined.length > 0) cell.classList.add("piece", ...joined.map(([side]) => side));
+        const slide = slideOf(look, [r, c], visible.get(sign) ?? [], places);
+        if (!slide) return;
+        ease(cell, { translate: `calc(var(--cell) * ${slide[1] * stretch}) calc(var(--cell) * ${slide[0]})` });
       }),
     );
     return board;
@@ -227,16 +168,17 @@ class Painter {
   /**
    * @param {Panel} panel
    * @param {Panel} before
+   * @param {Panel} shown
    */
-  amounts(panel, before) {
+  amounts(panel, before, shown) {
     const [low, high] = panel.bounds ?? ["0", "0"];
     const range = Number(high) - Number(low);
     const height = (/** @type {string} */ amount) => `${(100 * (Number(amount) - Number(low))) / (range || 1)}%`;
-    const earlier = cellsOf(before)[0];
+    const [earlier, visible] = [cellsOf(before)[0], cellsOf(shown)[0]];
     const gauges = cellsOf(panel)[0].map((amount, index) => {
       const level = styled(element("div", "level"), { paint: colourNamed(panel.name) });
       level.style.height = height(amount);
-      if (earlier[index] !== amount) ease(level, { height: height(earlier[index]) });
+      if (visible[index] !== amount) ease(level, { height: height(visible[index]) });
       const vessel = element("div", range <= MOST_MARKS ? "vessel marked" : "vessel", level);
       styled(vessel, { size: Math.max(0.15, range / this.tallest), marks: range || 1 });
       const limit = element("span", "limit", low === "0" ? ` of ${high}` : ` in ${low}..${high}`);

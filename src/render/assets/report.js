@@ -1,10 +1,9 @@
-// Builds the page from its data. An author's text is only ever set as text.
+// Builds the report from its data.
 
-/* global Painter, element */
+/* global Painter, element, within, copyOf, button, prose, showGraph, reveal */
 "use strict";
 
 /** @typedef {{name: string, cost: string | null, picture: Picture}} Frame */
-/** @typedef {{picture: Picture, distance: string, moves: [string, number][], isOpen: boolean}} State */
 
 /**
  * @typedef {object} Case
@@ -16,8 +15,11 @@
  * @property {{name: string, value: string, about: string | null}[]} inputs
  * @property {Frame[]} frames The start and each move of the solution.
  * @property {State[]} states Those of the solution come first, in its order.
- * @property {string} graph SVG, whose text is escaped.
- * @property {[string, string][]} legend
+ * @property {boolean} endsAtGoal Whether the frames are the whole solution.
+ * @property {string[]} graphs SVG, whose text is escaped, each narrower than the one before.
+ * @property {[string, string][]} kinds
+ * @property {Entry[]} legend
+ * @property {{setting: Setting, states: Value} | null} symmetric
  * @property {string} extent
  * @property {string} size
  * @property {[string, number, string][]} bars The depths, the states there, and that number as it is written.
@@ -26,6 +28,8 @@
 /**
  * @typedef {object} PuzzleReport
  * @property {string | null} about
+ * @property {string | null} goal What stands in for the file's own.
+ * @property {Program | null} program Only under `[symmetry]`.
  * @property {string | null} credit
  * @property {[string, string][]} meanings
  * @property {string | null} omission
@@ -35,64 +39,16 @@
 
 /** How long a move is shown while the solution plays, in milliseconds. */
 const BEAT = { short: 900, long: 450 };
-/** A graph shrinks to fit its frame, but to no less than this share of its size. */
-const SMALLEST_GRAPH = 0.8;
-
-/**
- * @param {ParentNode} parent
- * @param {string} selector
- */
-function within(parent, selector) {
-  return /** @type {HTMLElement} */ (parent.querySelector(selector));
-}
-
-/** @param {string} id */
-function copyOf(id) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
-  return /** @type {HTMLElement} */ (within(template.content, "*").cloneNode(true));
-}
-
-/**
- * @param {() => void} action
- * @param {...(string | Node)} label
- */
-function button(action, ...label) {
-  const made = element("button", "", ...label);
-  made.addEventListener("click", action);
-  return made;
-}
-
-/**
- * Text in which what stands between backticks is set as code.
- * @param {string} text
- */
-function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
-}
-
-/**
- * Scrolls `frame`, and not the page, if `part` is out of its view.
- * @param {Element} frame
- * @param {Element} part
- */
-function reveal(frame, part) {
-  const [outer, inner] = [frame.getBoundingClientRect(), part.getBoundingClientRect()];
-  if (inner.left < outer.left || inner.right > outer.right) {
-    frame.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
-  }
-  if (inner.top < outer.top || inner.bottom > outer.bottom) {
-    frame.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
-  }
-}
 
 /**
  * Sets up the player, and returns what it does for each key.
  * @param {HTMLElement} root
  * @param {Frame[]} frames
+ * @param {boolean} endsAtGoal
  * @param {Painter} painter
  * @returns {Map<string, () => void>}
  */
-function showSolution(root, frames, painter) {
+function showSolution(root, frames, endsAtGoal, painter) {
   const slider = /** @type {HTMLInputElement} */ (within(root, ".slider"));
   const [list, play, last] = [within(root, ".steps"), within(root, ".play"), frames.length - 1];
   const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (cost ${cost})`);
@@ -102,7 +58,8 @@ function showSolution(root, frames, painter) {
   function show(wanted) {
     const before = at;
     at = Math.max(0, Math.min(last, wanted));
-    painter.draw(within(root, ".picture"), frames[at].picture, frames[before === at + 1 ? before : at - 1]?.picture);
+    painter.draw(within(root, ".picture"), frames[at].picture, frames[at - 1]?.picture, frames[before].picture);
+    within(root, ".reached").hidden = !endsAtGoal || at < last;
     within(root, ".now").textContent = at === 0 ? "The start" : `Move ${at}: ${title(frames[at])}`;
     within(root, ".previous").ariaDisabled = String(at === 0);
     within(root, ".next").ariaDisabled = String(at === last);
@@ -137,6 +94,7 @@ function showSolution(root, frames, painter) {
   const steps = frames.map((frame, index) =>
     button(() => seek(index), element("span", "number", index ? String(index) : ""), title(frame)),
   );
+  if (endsAtGoal) steps[last].append(element("span", "badge", "goal"));
   list.append(...steps.map((step) => element("li", "", step)));
   list.hidden = within(root, ".controls").hidden = last === 0;
   slider.max = String(last);
@@ -152,51 +110,6 @@ function showSolution(root, frames, painter) {
     ["Home", () => seek(0)],
     ["End", () => seek(last)],
   ]);
-}
-
-/**
- * @param {HTMLElement} root
- * @param {Case} data
- * @param {Painter} painter
- */
-function showGraph(root, { graph, legend, extent, states }, painter) {
-  const frame = within(root, ".graph");
-  frame.innerHTML = graph;
-  const svg = within(frame, "svg");
-  const width = Number(svg.getAttribute("width"));
-  svg.style.width = `clamp(${width * SMALLEST_GRAPH}px, 100%, ${width}px)`;
-  within(root, ".extent").textContent = extent;
-  for (const [kind, meaning] of legend) {
-    const key = within(root, ".legend").appendChild(copyOf("key"));
-    key.classList.add(kind);
-    key.append(meaning);
-  }
-
-  /**
-   * @param {number} number
-   * @param {Picture} [before]
-   */
-  function choose(number, before) {
-    const { picture, distance, moves, isOpen } = states[number];
-    const [exits, node] = [within(root, ".exits"), within(frame, `[data-state="${number}"]`)];
-    frame.querySelectorAll(".chosen").forEach((part) => part.classList.remove("chosen"));
-    [node, ...frame.querySelectorAll(`[data-from="${number}"]`)].forEach((part) => part.classList.add("chosen"));
-    painter.draw(within(root, ".picture"), picture, before);
-    within(root, ".distance").textContent = distance;
-    const offer = moves.length > 0 ? "Moves from here:" : "No move leads to another state.";
-    within(root, ".offer").textContent = isOpen ? "Moves from here, of which some are left out:" : offer;
-    const hadFocus = exits.contains(document.activeElement);
-    exits.replaceChildren(...moves.map(([name, target]) => button(() => choose(target, picture), name)));
-    if (hadFocus) exits.querySelector("button")?.focus({ preventScroll: true });
-    reveal(frame, node);
-  }
-
-  frame.addEventListener("click", ({ target }) => {
-    const node = target instanceof Element ? target.closest("[data-state]") : null;
-    if (node) choose(Number(node.getAttribute("data-state")));
-  });
-  frame.scrollTop = (frame.scrollHeight - frame.clientHeight) / 2;
-  choose(0);
 }
 
 /**
@@ -234,15 +147,16 @@ function showChart(root, { bars, size }) {
  * Adds a case to the page, and returns what its player does for each key.
  * @param {Case} data
  * @param {Map<string, string>} meanings
+ * @param {Program | null} program
  * @returns {Map<string, () => void>}
  */
-function showCase(data, meanings) {
+function showCase(data, meanings, program) {
   const root = within(document, "main").appendChild(copyOf("case"));
   const { frames, states, printed } = data;
   root.classList.toggle("solved", data.isSolved);
   within(root, ".heading").textContent = data.heading;
   within(root, ".verdict").textContent = data.verdict;
-  within(root, ".reasons").append(...data.reasons.map((reason) => element("p", "", reason)));
+  within(root, ".reasons").append(...data.reasons.map((line) => element("p", line[0] === " " ? "drawn" : "", line)));
   for (const { name, value, about } of data.inputs) {
     const term = element("dt", "", ...prose(about ? `${name}: ${about}` : name));
     within(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
@@ -256,16 +170,19 @@ function showCase(data, meanings) {
   within(root, ".player").hidden = within(root, ".map").hidden = !hasPictures;
   within(root, ".depths").hidden = !hasPictures || data.bars.length === 0;
   if (!hasPictures) return new Map();
-  const painter = new Painter([...frames, ...states].map(({ picture }) => picture), meanings);
-  showGraph(within(root, ".map"), data, painter);
+  const painter = new Painter([...frames, ...states].map(({ picture }) => picture), meanings, data.legend);
+  painter.explain(within(root, ".signs"));
+  showGraph(within(root, ".map"), data, program, painter);
   showChart(within(root, ".depths"), data);
   const start = { name: "start", cost: null, picture: states[0].picture };
-  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], painter);
+  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], data.endsAtGoal, painter);
 }
 
 /** @param {PuzzleReport} report */
-function showReport({ about, credit, meanings, omission, sources, cases }) {
-  within(document, ".about").append(...prose(about ?? ""));
+function showReport({ about, goal, credit, meanings, omission, sources, program, cases }) {
+  // The file's words speak of its own goal.
+  const givenGoal = goal && ["The goal here is ", element("code", "", goal), ", in place of the file's own."];
+  within(document, ".about").append(...(givenGoal || prose(about ?? "")));
   within(document, ".credit").textContent = credit && `Source: ${credit}`;
   within(document, ".omission").textContent = omission;
   for (const { name, text } of sources) {
@@ -273,7 +190,7 @@ function showReport({ about, credit, meanings, omission, sources, cases }) {
   }
 
   // The keys work the player of the case that was last touched.
-  const keys = cases.map((data) => showCase(data, new Map(meanings)));
+  const keys = cases.map((data) => showCase(data, new Map(meanings), program));
   let active = keys[0];
   document.querySelectorAll(".case").forEach((root, index) => {
     for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => (active = keys[index]));

@@ -1,0 +1,59 @@
+//! `play -o`: a page with every level.
+
+use std::time::{Duration, Instant};
+
+use crate::analyze::budget::Budget;
+use crate::analyze::par::Par;
+use crate::cli::options::Job;
+use crate::cli::output::Output;
+use crate::cli::{Status, console};
+use crate::diagnostic::Diagnostic;
+use crate::eval::Case;
+use crate::limits::Run;
+use crate::render::{game, text};
+
+/// For each search for a level's solution, and for each once the page has taken [`LONG`].
+const SEARCH: Budget = Budget::new(u64::MAX, 10);
+const HASTY_SEARCH: Budget = Budget::new(u64::MAX, 1);
+const LONG: Duration = Duration::from_secs(60);
+/// For a level's start, its constants and the moves of its solution.
+const WRITING: Budget = Budget::new(u64::MAX, 60);
+
+pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
+    let (mut page, started) = (game::Page::new(&job.rules)?, Instant::now());
+    for case in levels {
+        let level = if levels.len() > 1 { format!("level {}", case.number) } else { "the puzzle".into() };
+        let search = if started.elapsed() < LONG { SEARCH } else { HASTY_SEARCH };
+        let added = add(job, case, search.or_given(&job.settings.limits), &mut page);
+        let par = added.map_err(|halt| match levels.len() {
+            1 => halt,
+            _ => halt.explain(|error| error.note(format!("in {level}"))),
+        })?;
+        match par {
+            Par::Best(_) | Par::NoGoal => {}
+            Par::Good(_) => {
+                console::note(&format!("{level} is measured against a solution that is not proved best"))
+            }
+            Par::Impossible(_) => {
+                console::note(&format!("{level} has no solution, which only a hint tells the player"))
+            }
+            Par::Unknown(stop) => {
+                console::note(&format!("{level} has no known solution: the search {}", text::stop(stop)));
+            }
+        }
+    }
+    output.write(&page.text())?;
+    Ok(Status::Answered)
+}
+
+fn add(job: &Job, case: &Case, search: Budget, page: &mut game::Page) -> Run<Par> {
+    let settings = WRITING.settings(&job.settings);
+    let space = job.space_under(case, &settings)?;
+    space.notes.iter().for_each(|note| console::note(note));
+    if space.starts.is_empty() {
+        return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());
+    }
+    let par = Par::of(&space, search)?;
+    WRITING.spend(&space, &space.starts, |space| page.add(space, &par))?;
+    Ok(par)
+}

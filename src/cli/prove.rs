@@ -1,0 +1,50 @@
+//! `puzzlerun prove`
+
+use super::cases::Reply;
+use super::options::{Needs, Target};
+use super::printout::Printout;
+use super::{Outcome, Status, console};
+use crate::analyze::answer;
+use crate::diagnostic::Diagnostic;
+use crate::render::{json, review};
+use crate::solve::Solver;
+
+/// Show that a condition holds in every reachable state, or give the shortest counterexample
+#[derive(clap::Args)]
+#[command(
+    mut_arg("goal", |goal| goal.hide(true)),
+    mut_arg("stray", |claim| claim.hide(false).required(true).value_name("EXPR").help("The condition, in quotes")),
+    override_usage = "puzzlerun prove <FILE> <EXPR> [OPTIONS]",
+    after_help = "Examples:
+  puzzlerun prove balls \"red + white + blue == 12\"
+  puzzlerun prove pots --input \"3 5 4\" \"a + b != 7\"
+  puzzlerun prove cube \"sum(twist) % 3 == 0\"
+
+The status is 0 if it holds, and 1 if it does not."
+)]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(Args { mut target }: Args) -> Outcome {
+    console::outlive_reader();
+    let [claim] = <[_; 1]>::try_from(std::mem::take(&mut target.stray)).map_err(|_| {
+        Diagnostic::new("`prove` takes one condition").help("put it in quotes, and any input after `--input`")
+    })?;
+    let job = target.open(Needs { claim: Some(&claim), ..Needs::default() })?;
+    if job.rules.given_goal().is_some() {
+        return Err(Diagnostic::new("a claim has nothing to do with the goal").help("leave out `--goal`"));
+    }
+    Ok(job.answer(|space| {
+        let (answer, mut out) = (answer::find(&Solver::new(space))?, Printout::new(space));
+        if job.json {
+            out.json(json::claim(space, &answer))?;
+        } else {
+            out.lines(&job.heading(space))?;
+            review::claim(space, &answer, &mut |text| out.lines(text))?;
+        }
+        let status = if answer.solution.is_some() { Status::Refuted } else { Status::Answered };
+        Ok(Reply { status, ..out.into() })
+    }))
+}

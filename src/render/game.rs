@@ -1,0 +1,119 @@
+//! The page on which a puzzle is played: `assets/game.html`, with the rules and each level set into it.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::legend::legend;
+use super::program::{self, Program};
+use super::{html, svg};
+use crate::analyze::par::Par;
+use crate::diagnostic::{Diagnostic, printable, shorten};
+use crate::instance::{Instance, Walk};
+use crate::limits::Run;
+use crate::solve::cost;
+use crate::typing::rules::{Input, Rules};
+
+/// The most start states that a player may choose from, besides that of the solution.
+const STARTS: usize = 500;
+/// The most moves of a solution that the page keeps for hints.
+const KEPT_MOVES: usize = 10_000;
+
+pub struct Page<'r> {
+    rules: &'r Rules,
+    program: Program<'r>,
+    levels: Vec<Json>,
+}
+
+impl<'r> Page<'r> {
+    pub fn new(rules: &'r Rules) -> Result<Self, Diagnostic> {
+        let program = Program::of(rules);
+        program.check()?;
+        Ok(Self { rules, program, levels: Vec::new() })
+    }
+
+    /// Adds a level, which must have a start.
+    pub fn add(&mut self, instance: &Instance, par: &Par) -> Run<()> {
+        // What fails at the very start is the author's to see, not the player's.
+        instance.tried(instance.start(0), &instance.directions()?)?;
+        instance.draw(instance.start(0)).transpose()?;
+
+        let solution = if let Par::Best(walk) | Par::Good(walk) = par { Some(walk) } else { None };
+        let starts = instance.starts.chunks(instance.width()).take(STARTS);
+        let starts = starts.chain(solution.map(|walk| &walk.start[..])).unique().collect_vec();
+        let known = |walk: &Walk| {
+            Run::Ok(json!({
+                "score": program::integer(cost(instance, walk)?),
+                "isBest": matches!(par, Par::Best(_)),
+                "start": starts.iter().position(|start| **start == walk.start),
+                "choices": choices(instance, walk)?,
+            }))
+        };
+        let setting = self.program.setting(instance)?;
+        let starts_shown = starts.iter().map(|start| program::state(instance, start)).collect_vec();
+        // What is kept in the browser belongs to these rules and this level, wherever it stands on whichever page.
+        let identity =
+            xxh3_64(json!([self.program.json, setting, starts_shown.first()]).to_string().as_bytes());
+        self.levels.push(json!({
+            "identity": format!("{identity:016x}"),
+            "setting": setting,
+            "starts": starts_shown,
+            "inputs": small_inputs(instance, &self.program),
+            "legend": legend(instance)?,
+            "solution": solution.map(known).transpose()?,
+            "whyImpossible": if let Par::Impossible(why) = par { Some(why) } else { None },
+        }));
+        Ok(())
+    }
+
+    pub fn text(self) -> String {
+        let rules = self.rules;
+        let mut data = json!({
+            "about": rules.about.as_deref().map(printable),
+            "goal": rules.given_goal().map(printable),
+            "credit": rules.credit.as_deref().map(printable),
+            "meanings": html::meanings(rules),
+            "countsMoves": rules.counts_moves(),
+        });
+        (data["program"], data["levels"]) = (self.program.json, self.levels.into());
+        let scripts = [
+            program::SCRIPT,
+            html::PAINTER,
+            include_str!("assets/session.js"),
+            include_str!("assets/hint.js"),
+            include_str!("assets/pointing.js"),
+            include_str!("assets/controls.js"),
+            include_str!("assets/game.js"),
+        ];
+        format!(
+            include_str!("assets/game.html"),
+            title = svg::escape(html::title(rules)),
+            style = [html::STYLE, include_str!("assets/game.css")].concat(),
+            script = scripts.concat(),
+            data = html::embedded(&data),
+        )
+    }
+}
+
+/// Each move by its place among those that are available, which spoils nothing for one who reads the page's source.
+fn choices(instance: &Instance, walk: &Walk) -> Run<Option<Vec<usize>>> {
+    if walk.steps.len() > KEPT_MOVES {
+        return Ok(None);
+    }
+    let choice = |(state, step)| Ok(instance.steps_from(state)?.iter().position(|other| other == step));
+    walk.states().zip(&walk.steps).map(choice).collect()
+}
+
+/// The inputs that are one number, or a text that the rules name. The picture may not show them, and the goal may be
+/// among them. A text that only makes the start may be a scramble, which would spoil the game.
+fn small_inputs(instance: &Instance, program: &Program) -> Vec<Json> {
+    let inputs = instance.case.rules.inputs.iter().zip(&instance.case.inputs).enumerate();
+    let small = inputs.filter(|(index, (Input { is_read, type_, .. }, _))| {
+        *is_read && (type_.ty.depth() == 0 || type_.ty.is_text() && program.names_input(*index))
+    });
+    small
+        .map(|(_, (input, value))| {
+            json!([input.name, shorten(&value.show(&input.type_.ty), 80), input.about])
+        })
+        .collect()
+}

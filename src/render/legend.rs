@@ -1,0 +1,60 @@
+//! `[legend]`, worked out for one case.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::diagnostic::{Diagnostic, counted};
+use crate::instance::Instance;
+use crate::limits::Run;
+use crate::typing::rules::{Body, Shape};
+use crate::value::{Ty, Value};
+
+/// No sign is placed beyond this row or column.
+const FARTHEST: i64 = 1000;
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub signs: Vec<String>,
+    pub name: Option<String>,
+    colour: Option<[u8; 3]>,
+    shape: Option<Shape>,
+    text: Option<String>,
+    /// Where it lies, besides where `draw` puts it.
+    pub places: Vec<[i64; 2]>,
+}
+
+pub fn legend(instance: &Instance) -> Run<Vec<Entry>> {
+    let rules = &instance.case.rules;
+    let is_text = rules.draw.as_ref().is_some_and(|(_, ty)| ty.descend(ty.depth()) == Ty::Char);
+    let entries = rules.legend.iter().map(|sign| {
+        let key = instance.machine().render(&sign.signs, Vec::new())?;
+        Ok(Entry {
+            signs: if is_text { key.chars().map_into().collect() } else { vec![key] },
+            name: sign.name.clone(),
+            colour: sign.colour,
+            shape: sign.shape,
+            text: sign.text.clone(),
+            places: sign.places.as_ref().map_or(Ok(Vec::new()), |at| places(instance, at))?,
+        })
+    });
+    entries.collect()
+}
+
+/// Leaves out those that are off any board, such as the `[-1, -1]` of `find`.
+fn places(instance: &Instance, at: &Body) -> Run<Vec<[i64; 2]>> {
+    let value = instance.machine().run(at)?;
+    let is_one = matches!(value.items().first(), Some(Value::Int(_)));
+    let mut places = Vec::new();
+    for position in if is_one { std::slice::from_ref(&value) } else { value.items() } {
+        let [row, column] = position.items() else {
+            let message = format!(
+                "a position is a row and a column, not {}",
+                counted(position.items().len(), "number")
+            );
+            return Err(Diagnostic::at(at.expr.span, message).help("write `[row, column]`").into());
+        };
+        places.push([row.int(), column.int()]);
+    }
+    places.retain(|place| place.iter().all(|index| (0..=FARTHEST).contains(index)));
+    Ok(places)
+}

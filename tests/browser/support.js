@@ -1,0 +1,57 @@
+// Opens pages in a real browser. PUZZLERUN and CHROMIUM name the programs, if they are not in their usual places.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+import { chromium } from "playwright-core";
+
+export const top = fileURLToPath(new URL("../..", import.meta.url));
+const program = process.env.PUZZLERUN ?? join(top, "target/debug/puzzlerun");
+const folder = mkdtempSync(join(tmpdir(), "puzzlerun-"));
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
+  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+});
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+export const POTS = ["pots", "--input", "3 5 4"];
+export const PHONE = { viewport: { width: 360, height: 700 }, hasTouch: true, isMobile: true };
+
+/** What the program prints. */
+export function run(args) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd: top, stdio: ["ignore"] });
+  assert.ok(status === 0 || status === 3, String(stderr));
+  return String(stdout);
+}
+
+/** Opens what a command writes, and fails the test if the page logs anything, shows a dialog or fetches a file. */
+export async function openPage(t, args, options = {}) {
+  const file = join(mkdtempSync(join(folder, "page-")), "page.html");
+  run([...args, "-o", file]);
+  const [page, url, faults] = [await browser.newPage(options), pathToFileURL(file).href, []];
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => dialog.dismiss(faults.push(dialog.message())));
+  page.on("request", (request) => request.url() === url || faults.push(request.url()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+export function puzzle(text) {
+  const file = join(mkdtempSync(join(folder, "puzzle-")), "puzzle.toml");
+  writeFileSync(file, text);
+  return file;
+}
+
+export const texts = (page, selector) => page.locator(selector).allTextContents();
