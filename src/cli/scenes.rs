@@ -33,6 +33,13 @@ pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
     }
 }
 
+/// Keeps the searches for a page small, unless the user has given a limit.
+pub fn limit_memory(job: &Job) {
+    if Limits::default().claim(MEMORY).is_ok() {
+        job.settings.limits.max_memory.get_or_init(|| MEMORY as u64);
+    }
+}
+
 /// Renders the first cases to `output`, or else to standard output.
 pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> String) -> Outcome {
     let output = Output::new(output, &target.file, target.input_file.as_deref())?;
@@ -40,9 +47,7 @@ pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> Str
     let mut job = open(target, Needs::default())?;
     // Only a limit that the user gave counts the wait for input.
     job.settings.limits.timeout.get_or_insert(started.elapsed() + TIME);
-    if Limits::default().claim(MEMORY).is_ok() {
-        job.settings.limits.max_memory.get_or_init(|| MEMORY as u64);
-    }
+    limit_memory(&job);
 
     let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
     let mut reader = Reader::new(&job.rules, &job.given, &job.settings.limits);

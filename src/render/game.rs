@@ -1,5 +1,7 @@
 //! The page on which a puzzle is played: `assets/game.html`, with the rules and each level set into it.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::xxh3_64;
@@ -76,6 +78,8 @@ impl<'r> Page<'r> {
             "countsMoves": rules.counts_moves(),
         });
         (data["program"], data["levels"]) = (self.program.json, self.levels.into());
+        // Whoever is sent the page has no use for the folder that the file was in.
+        let file = Path::new(&rules.sources[0].name).file_stem().unwrap_or_default().to_string_lossy();
         let scripts = [
             program::SCRIPT,
             html::PAINTER,
@@ -87,7 +91,7 @@ impl<'r> Page<'r> {
         ];
         format!(
             include_str!("assets/game.html"),
-            title = svg::escape(html::title(rules)),
+            title = svg::escape(rules.title.as_deref().unwrap_or(&file)),
             style = [html::STYLE, include_str!("assets/game.css")].concat(),
             script = scripts.concat(),
             data = html::embedded(&data),

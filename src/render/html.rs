@@ -25,10 +25,6 @@ pub const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("a
 pub const PAINTER: &str =
     concat!(include_str!("assets/dom.js"), include_str!("assets/looks.js"), include_str!("assets/board.js"));
 
-pub fn title(rules: &Rules) -> &str {
-    rules.title.as_ref().unwrap_or(&rules.sources[0].name)
-}
-
 /// What the file says of each variable.
 pub fn meanings(rules: &Rules) -> Vec<(&String, &String)> {
     rules.variables.iter().filter_map(|variable| Some((&variable.name, variable.about.as_ref()?))).collect()

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::legend::{Entry, legend};
 use super::picture::Picture;
 use super::program::{self, Program};
-use super::{html, text};
+use super::text;
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
@@ -101,7 +101,7 @@ struct Strip {
 
 impl Album<'_> {
     pub fn title(&self) -> &str {
-        html::title(self.rules)
+        self.rules.title.as_ref().unwrap_or(&self.rules.sources[0].name)
     }
 
     pub fn omission(&self) -> Option<String> {

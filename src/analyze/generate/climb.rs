@@ -13,8 +13,10 @@ use crate::eval::Case;
 use crate::limits::Run;
 use crate::value::Value;
 
-/// The states that a climb may search. One that has nothing to show goes on, to several times as many.
-const EFFORT: u64 = 4_000_000;
+/// A climb may search as many states as so many cases like the first have, within these limits. One that has nothing to
+/// show goes on, to several times as many.
+const CANDIDATES: u64 = 1000;
+const EFFORT: [u64; 2] = [4_000_000, 30_000_000];
 const PERSISTENCE: u64 = 3;
 /// What any candidate costs, in states, and what one costs that is not searched.
 const OVERHEAD: u64 = 100;
@@ -61,6 +63,7 @@ struct Climb<'a> {
     size: u64,
     steps: u64,
     spent: u64,
+    effort: u64,
     peak: Peak,
     /// The candidates of the greatest wanted length that have been found wanting.
     failed: FxHashSet<Vec<Value>>,
@@ -69,22 +72,36 @@ struct Climb<'a> {
 /// Ends early with a level of the greatest wanted length, or once it `is_needless`.
 pub fn climb(judge: &Judge, first: Case, rng: Rng, is_needless: impl Fn() -> bool) -> Run<Peak> {
     let (peak, failed) = Default::default();
-    let mut climb = Climb { judge, rng, case: first, worth: None, size: 0, steps: 0, spent: 0, peak, failed };
-    let mut inputs = climb.case.inputs.clone();
-    while !climb.consider(inputs)? && !is_needless() {
-        let allowed = if climb.peak.candidates.is_empty() { PERSISTENCE * EFFORT } else { EFFORT };
-        if climb.spent > allowed {
-            break;
-        }
+    let ([least, most], inputs) = (EFFORT, first.inputs.clone());
+    let mut climb = Climb {
+        judge,
+        rng,
+        case: first,
+        worth: None,
+        size: 0,
+        steps: 0,
+        spent: 0,
+        effort: least,
+        peak,
+        failed,
+    };
+    let mut is_over = climb.consider(inputs)?;
+    climb.effort = (CANDIDATES * climb.size).clamp(least, most);
+    while !is_over && !is_needless() && !climb.is_spent() {
         judge.settings.limits.poll()?;
-        inputs = judge.variation.changed(&climb.case, &mut climb.rng)?;
+        let inputs = judge.variation.changed(&climb.case, &mut climb.rng)?;
+        is_over = climb.consider(inputs)?;
     }
     Ok(climb.peak)
 }
 
 impl Climb<'_> {
+    fn is_spent(&self) -> bool {
+        self.spent > self.effort * if self.peak.candidates.is_empty() { PERSISTENCE } else { 1 }
+    }
+
     fn is_wandering(&self) -> bool {
-        self.steps < WANDERING && self.spent < EFFORT / WANDERING_SHARE
+        self.steps < WANDERING && self.spent < self.effort / WANDERING_SHARE
     }
 
     /// Steps to a candidate if it is good enough, and says whether no level could be better.
@@ -137,7 +154,7 @@ impl Climb<'_> {
     fn least_worth(&mut self) -> f64 {
         let Some(worth) = self.worth.filter(|_| !self.is_wandering()) else { return f64::MIN };
         let [hot, cold] = TEMPERATURES;
-        let temperature = hot + (cold - hot) * (self.spent % EFFORT) as f64 / EFFORT as f64;
+        let temperature = hot + (cold - hot) * (self.spent % self.effort) as f64 / self.effort as f64;
         // Tosses of a coin stand in for a logarithm, whose last digit differs from one system to another.
         let drop = f64::from(self.rng.u64(..).leading_zeros()) + self.rng.f64();
         worth - 0.7 * drop * temperature * worth.max(5.0)

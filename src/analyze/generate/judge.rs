@@ -94,17 +94,25 @@ impl Judge<'_> {
 
     /// The level that a candidate of this length makes, if it can be made to have all that is wanted.
     pub fn level(&self, inputs: Vec<Value>, length: usize) -> Run<Option<Level>> {
-        let Some(mut case) = self.case(inputs)? else { return Ok(None) };
-        while self.wishes.is_minimal {
-            match self.without_a_needless_piece(&case, length)? {
-                Finding::Found(smaller) => case = smaller,
-                Finding::Nothing => break,
-                Finding::TooLarge => return Ok(None),
-            }
+        let mut case = self.case(inputs)?;
+        if self.wishes.is_minimal {
+            case = case.map(|case| self.pared(case, length)).transpose()?.flatten();
         }
+        let Some(case) = case else { return Ok(None) };
         let text = write_case(&case.rules, &case.inputs);
         Ok((self.is_unique_enough(&case)? && self.reads_back(&case, &text)?)
             .then_some(Level { text, length }))
+    }
+
+    /// The case without the pieces that make no difference to its length, unless that cannot be told of some.
+    fn pared(&self, mut case: Case, length: usize) -> Run<Option<Case>> {
+        loop {
+            match self.without_a_needless_piece(&case, length)? {
+                Finding::Found(smaller) => case = smaller,
+                Finding::Nothing => return Ok(Some(case)),
+                Finding::TooLarge => return Ok(None),
+            }
+        }
     }
 
     fn without_a_needless_piece(&self, case: &Case, length: usize) -> Run<Finding<Case>> {

@@ -6,7 +6,7 @@ use crate::analyze::budget::Budget;
 use crate::analyze::par::Par;
 use crate::cli::options::Job;
 use crate::cli::output::Output;
-use crate::cli::{Status, console};
+use crate::cli::{Status, console, scenes};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Case;
 use crate::limits::Run;
@@ -20,6 +20,7 @@ const LONG: Duration = Duration::from_secs(60);
 const WRITING: Budget = Budget::new(u64::MAX, 60);
 
 pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
+    scenes::limit_memory(job);
     let (mut page, started) = (game::Page::new(&job.rules)?, Instant::now());
     for case in levels {
         let level = if levels.len() > 1 { format!("level {}", case.number) } else { "the puzzle".into() };
