@@ -12,6 +12,7 @@ pub mod rules;
 mod scope;
 mod statement;
 mod tables;
+mod tree;
 mod tuple;
 
 use std::sync::Arc;

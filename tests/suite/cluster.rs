@@ -178,7 +178,9 @@ fn a_death_ends_the_others_and_the_same_commands_go_on() {
     let (folder, aside) = (cluster.place.path().join("work2"), cluster.place.path().join("aside"));
     fs::rename(&folder, &aside).unwrap();
     let mismatched = finish_all(cluster.start_all(&args, true));
-    assert!(mismatched.iter().all(|run| run.status == 2 && run.stderr.contains("are not from one run")));
+    for run in mismatched {
+        assert!(run.status == 2 && run.stderr.contains("are not from one run"), "{run}");
+    }
     fs::remove_dir_all(&folder).and_then(|()| fs::rename(&aside, &folder)).unwrap();
 
     let resumed = finish_all(cluster.start_all(&args, true));

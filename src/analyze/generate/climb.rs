@@ -13,7 +13,7 @@ use crate::eval::Case;
 use crate::limits::Run;
 use crate::value::Value;
 
-/// A climb may search as many states as so many cases like the first have, within these limits. One that has nothing to
+/// A climb may search as many states as so many of its largest cases have, within these limits. One that has nothing to
 /// show goes on, to several times as many.
 const CANDIDATES: u64 = 1000;
 const EFFORT: [u64; 2] = [4_000_000, 30_000_000];
@@ -72,25 +72,13 @@ struct Climb<'a> {
 /// Ends early with a level of the greatest wanted length, or once it `is_needless`.
 pub fn climb(judge: &Judge, first: Case, rng: Rng, is_needless: impl Fn() -> bool) -> Run<Peak> {
     let (peak, failed) = Default::default();
-    let ([least, most], inputs) = (EFFORT, first.inputs.clone());
-    let mut climb = Climb {
-        judge,
-        rng,
-        case: first,
-        worth: None,
-        size: 0,
-        steps: 0,
-        spent: 0,
-        effort: least,
-        peak,
-        failed,
-    };
-    let mut is_over = climb.consider(inputs)?;
-    climb.effort = (CANDIDATES * climb.size).clamp(least, most);
-    while !is_over && !is_needless() && !climb.is_spent() {
+    let (mut inputs, effort) = (first.inputs.clone(), EFFORT[0]);
+    let mut climb =
+        Climb { judge, rng, case: first, worth: None, size: 0, steps: 0, spent: 0, effort, peak, failed };
+    while !climb.consider(inputs)? && !is_needless() && !climb.is_spent() {
         judge.settings.limits.poll()?;
-        let inputs = judge.variation.changed(&climb.case, &mut climb.rng)?;
-        is_over = climb.consider(inputs)?;
+        climb.effort = CANDIDATES.saturating_mul(climb.size).clamp(climb.effort, EFFORT[1]);
+        inputs = judge.variation.changed(&climb.case, &mut climb.rng)?;
     }
     Ok(climb.peak)
 }

@@ -21,7 +21,10 @@ impl<S: System> Search<'_, S> {
         let own = files
             .keys()
             .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
-        let layer = match common_steps(&self.venue.gather(&own.collect_vec(), limits)?)?.checked_sub(1) {
+        // All come to the same verdict, and none may leave before the others have what they need for it.
+        let steps = common_steps(&self.venue.gather(&own.collect_vec(), limits)?)
+            .inspect_err(|_| self.venue.close())?;
+        let layer = match steps.checked_sub(1) {
             Some(depth) => self.assemble(depth, &mut files)?,
             None => Layer::none(),
         };
