@@ -86,6 +86,10 @@ function watchGestures(area, tap, swipe) {
   area.addEventListener("pointerdown", (event) => {
     from = event.isPrimary && event.button === 0 ? spotOf(event) : null;
   });
+  // A browser would take a quick swipe for a fling, and the next tap as only stopping that.
+  area.addEventListener("touchmove", (event) => {
+    if (event.touches.length === 1 && event.cancelable && area.querySelector(".board")) event.preventDefault();
+  });
   document.addEventListener("pointercancel", () => (from = null));
   document.addEventListener("pointerup", (event) => {
     if (!from) return;
