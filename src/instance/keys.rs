@@ -1,4 +1,5 @@
-//! The keys that make moves in `play`: a move's own `key`, or else the direction that its name ends with.
+//! The moves of a state as a player meets them: available or refused, and with the key that makes each. That is a
+//! move's own `key`, or else the direction that its name ends with.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,7 @@ use itertools::Itertools;
 
 use super::Instance;
 use crate::eval::Machine;
-use crate::limits::Run;
+use crate::limits::{Run, unless_failed};
 use crate::typing::rules::Move;
 use crate::typing::{ARROWS, key_named};
 
@@ -48,10 +49,24 @@ impl Instance<'_> {
         Ok(if are_apart { directions } else { Directions::new() })
     }
 
-    /// Every move of a state, available or not, but for a refused one whose name cannot be told.
+    /// Every move that a search would try in a state, but for a refused one whose name cannot be told.
     pub fn tried(&self, state: &[u64], directions: &Directions) -> Run<Vec<Tried>> {
+        self.try_moves(state, directions, false)
+    }
+
+    /// The moves that are not available in a state, by the names that they would have had, and why not. Among them are
+    /// those that a loop over a table passes over, unless its condition fails on one, which is no fault of the file.
+    pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {
+        let moves = match unless_failed(self.try_moves(state, &Directions::new(), true))? {
+            Some(all) => all,
+            None => self.tried(state, &Directions::new())?,
+        };
+        Ok(moves.into_iter().filter_map(|tried| Some((tried.name, tried.outcome.err()?))).collect())
+    }
+
+    fn try_moves(&self, state: &[u64], directions: &Directions, tries_all: bool) -> Run<Vec<Tried>> {
         let (mut moves, mut available, mut machine) = (Vec::new(), 0, self.machine_at(state));
-        machine.tries_all = true;
+        machine.tries_all = tries_all;
         let result = machine.each_move(&mut |machine, attempt| {
             let (name, outcome) = match &attempt.outcome {
                 Ok(_) => {

@@ -1,6 +1,6 @@
 //! Moves as the evaluator makes them, with their names, and walks of such moves.
 
-use super::{Asymmetry, Directions, Instance};
+use super::{Asymmetry, Instance};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::Machine;
 use crate::limits::{Halt, Limits, Run};
@@ -106,12 +106,6 @@ impl Instance<'_> {
             Ok(())
         });
         tried.map_err(|halt| halt.explain(|error| self.in_state(error, state)))
-    }
-
-    /// The moves that are not available in a state, by the names that they would have had, and why not.
-    pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {
-        let moves = self.tried(state, &Directions::new())?.into_iter();
-        Ok(moves.filter_map(|tried| Some((tried.name, tried.outcome.err()?))).collect())
     }
 
     pub fn is_goal(&self, state: &[u64]) -> Run<bool> {

@@ -118,6 +118,26 @@ fn a_page_agrees_with_the_evaluator_on_the_classic_puzzles() {
     }
 }
 
+#[test]
+#[ignore = "needs Node"]
+fn a_page_passes_over_the_items_of_a_table_that_do_not_match() {
+    let node = Node::start();
+    for (array, condition) in [
+        ("roads", "10 / w > 1 and a == at"),
+        ("roads", "10 / w > 1 and a == at and b == at + 1"),
+        ("[[a, b, w] for [a, b, w] in roads if 10 / w > 1 and a == at]", "true"),
+        ("roads", "at > 0 and a == 1 / at"),
+        ("roads", "w > 0 and a / w == at"),
+    ] {
+        let text = format!(
+            "define.roads = [[0, 1, 2], [1, 2, 5], [7, 8, 0], [0, 3, 1]]\n\
+             state.at = {{ type = '0..9', start = 0 }}\n\
+             move = [{{ name = 'to {{b}}', for = '[a, b, w] in {array}', when = '{condition}', do = 'at = b' }}]"
+        );
+        node.agrees_on(&text.as_str().load().unwrap()).unwrap_or_else(|failure| panic!("{text}\n{failure}"));
+    }
+}
+
 /// What random puzzles seldom reach: the ends of the integers, and texts beyond ASCII.
 #[test]
 #[ignore = "needs Node"]

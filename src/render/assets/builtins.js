@@ -170,6 +170,12 @@ const BUILTINS = {
   Sort: (array) => [...array].sort(compare),
   Reverse: (array) => [...array].reverse(),
   Unique: (/** @type {Value[]} */ array) => [...new Map(array.map((item) => keyed(item, item))).values()],
+  Group(/** @type {Value[]} */ array, /** @type {Value[]} */ keys) {
+    /** @type {Map<string, Value[]>} */
+    const groups = new Map(keys.map((key) => keyed(key, [])));
+    array.forEach((item, index) => groups.get(keyOf(keys[index]))?.push(item));
+    return groups;
+  },
   Flat: (array) => array.flat(),
   Transpose(/** @type {Value[][]} */ rows) {
     insist(rows.every((row) => row.length === rows[0].length), "`transpose` needs rows of one length");

@@ -1,7 +1,8 @@
 // Expressions and statements, as `eval/expression.rs` and `eval/statement.rs` have them. Each node of the tree that
 // `program/tree.rs` writes is turned into a closure once, and the closure is then run on the locals of a frame.
 
-/* global RuleError, ARITHMETIC, BUILTINS, decoded, compare, shown, textOf, insist, itemOf, matchesOf */
+/* global RuleError, unlessFailed, ARITHMETIC, decoded, compare, keyOf, shown, textOf */
+/* global BUILTINS, insist, itemOf, matchesOf */
 /* exported Evaluator */
 "use strict";
 
@@ -189,6 +190,8 @@ class Evaluator {
           return items.slice(...sliceOf(items, ends(locals)));
         };
       }
+      case "matching":
+        return this.expression(a);
       default:
         return this.builtin(a, b, this.expressions(c));
     }
@@ -266,6 +269,7 @@ class Evaluator {
 
   /** @type {(tree: Tree) => Loop} */
   items(tree) {
+    if (tree[0] === "matching") return this.matching(tree);
     if (tree[0] !== "range") {
       const array = this.expression(tree);
       return (locals, visit) => array(locals).every(visit);
@@ -279,6 +283,21 @@ class Evaluator {
         if (item === last) break;
       }
       return true;
+    };
+  }
+
+  /**
+   * Goes through the items of a table that have a certain key, or through all if the keys cannot be evaluated.
+   * @type {(tree: Tree) => Loop}
+   */
+  matching([, array, grouping, wanted]) {
+    const [all, group, key] = [this.items(array), this.expression(grouping), this.expression(wanted)];
+    /** @type {Map<string, Value[]> | null | undefined} */
+    let groups;
+    return (locals, visit) => {
+      if (groups === undefined) groups = unlessFailed(() => group([]));
+      const matches = unlessFailed(() => groups && (groups.get(keyOf(key(locals))) ?? []));
+      return matches ? matches.every(visit) : all(locals, visit);
     };
   }
 

@@ -1,7 +1,7 @@
 // The moves, the goal and the picture of a state, as `eval/moves.rs` and `render/picture.rs` have them.
 
-/* global Evaluator, decoded, equal, keyOf, shown, depthOf, cellOf, insist, placeOf */
-/* exported Rules, ARROWS, unlessFailed */
+/* global Evaluator, decoded, equal, keyOf, shown, depthOf, cellOf, insist, placeOf, unlessFailed */
+/* exported Rules, ARROWS */
 "use strict";
 
 /**
@@ -21,18 +21,6 @@
 /** @typedef {{name: string, key: string | null, cause: Cause}} Refused */
 
 const ARROWS = ["up", "down", "left", "right"];
-
-/**
- * What `work` gives, unless it fails.
- * @type {<T>(work: () => T) => T | null}
- */
-function unlessFailed(work) {
-  try {
-    return work();
-  } catch {
-    return null;
-  }
-}
 
 /**
  * The rule of its type that a value breaks, if any.

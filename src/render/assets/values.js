@@ -1,7 +1,7 @@
 // The language's values, as `value/` and `eval/integer.rs` have them. An integer is a number while that is exact, and a
 // bigint beyond, so that equal integers are always `===`. An array is never changed once it is made.
 
-/* exported RuleError, ARITHMETIC, integer, decoded, compare, equal, keyOf */
+/* exported RuleError, unlessFailed, ARITHMETIC, integer, decoded, compare, equal, keyOf */
 /* exported characterOf, textOf, fromText, shown, depthOf, cellOf */
 "use strict";
 
@@ -20,6 +20,18 @@
 
 /** A rule cannot be evaluated. */
 class RuleError extends Error {}
+
+/**
+ * What `work` gives, unless it fails.
+ * @type {<T>(work: () => T) => T | null}
+ */
+function unlessFailed(work) {
+  try {
+    return work();
+  } catch {
+    return null;
+  }
+}
 
 /** @param {bigint} big */
 function integer(big) {

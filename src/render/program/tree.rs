@@ -64,7 +64,11 @@ impl<'r> Writer<'r> {
             Kind::Index(array, steps) => node("index", [self.expr(array), self.selectors(steps)]),
             Kind::Slice(array, range) => node("slice", [self.expr(array), self.range(range)]),
             Kind::Builtin(builtin, arguments) => self.builtin(builtin, arguments),
-            Kind::Matching(matching) => self.expr(&matching.array),
+            // The page makes the groups itself, or it would hold the table twice.
+            Kind::Matching(matching) => {
+                let groups = &self.rules.constants[matching.groups].body.expr;
+                node("matching", [&matching.array, groups, &matching.key].map(|it| self.expr(it)))
+            }
         }
     }
 
