@@ -4,7 +4,7 @@ use super::budget::{Budget, unless_cut};
 use super::transcript::{self, badness};
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
-use crate::limits::{Halt, Limits, Run, Stop};
+use crate::limits::{Limits, Run, Stop, unless_failed};
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
 const GLANCE: Budget = Budget::new(200_000, 1);
@@ -125,8 +125,5 @@ impl Game {
 
 /// A search that nobody asked for says nothing of a limit, nor of a move that fails far from the player.
 fn if_answered<T>(result: Run<T>) -> Run<Option<T>> {
-    match unless_cut(result) {
-        Err(Halt::Error(_)) => Ok(None),
-        other => other.map(Result::ok),
-    }
+    Ok(unless_failed(unless_cut(result))?.and_then(Result::ok))
 }

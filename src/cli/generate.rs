@@ -131,10 +131,9 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn take(&mut self, Level { text, length }: Level) {
-        let is_counted = self.job.rules.cases == Cases::Counted;
         self.printed += 1;
         if self.job.json {
-            let input = format!("{}{text}\n", if is_counted { "1\n" } else { "" });
+            let input = self.job.rules.cases.only(&text);
             let level = json!({ "status": "level", "input": input, "length": length });
             return console::print(&json::line(self.printed, &level));
         }
@@ -146,7 +145,7 @@ impl Printer<'_> {
             ""
         };
         let text = format!("{gap}{}\n", printable(&text));
-        if is_counted {
+        if self.job.rules.cases == Cases::Counted {
             self.held.push(text);
         } else {
             console::print(&text);

@@ -128,6 +128,12 @@ impl Domain {
         }
     }
 
+    /// The values that a cell may have, given the type of the whole value.
+    pub fn describe_cell(&self, whole: &Ty) -> String {
+        let parts = self.parts.iter().enumerate();
+        parts.map(|(part, values)| values.describe(&self.part_type(part, whole))).join(" and ")
+    }
+
     pub fn check(&self, value: &Value) -> Result<(), Breach> {
         self.check_level(value, &self.sizes)?;
         if self.distinct {

@@ -58,10 +58,13 @@ impl<'a> Marks<'a> {
     /// Changes a cell of the start to see where the picture changes, which must be in one place.
     pub fn spot(&self, variable: usize, cell: usize) -> Option<Spot> {
         let (field, mut state) = (&self.instance.layout.fields[variable], self.instance.start(0).to_vec());
+        let stays_in_type = field.codes.len() == 1 && field.codes[0].0 == 0 && field.codes[0].1 > 0;
+        if !stays_in_type || !field.is_plain() {
+            return None;
+        }
         let (code, (word, shift)) = (field.code(&state, cell), field.place(cell));
         state[word] ^= if code == 0 { 1 } else { code } << shift;
-        let is_in_type = field.codes.len() == 1 && field.codes[0].0 == 0 && field.codes[0].1 > 0;
-        let other = cells(self.instance, Some(&state).filter(|_| is_in_type && field.is_plain())?)?;
+        let other = cells(self.instance, &state)?;
         let places = self.start.iter().enumerate().flat_map(|(r, row)| (0..row.len()).map(move |c| (r, c)));
         let (r, c) = places
             .filter(|&(r, c)| other.get(r).and_then(|row| row.get(c)) != Some(&self.start[r][c]))

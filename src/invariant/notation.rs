@@ -84,11 +84,8 @@ impl<'a> Notation<'a> {
         let bounded = (0..case.domains.len()).filter(|variable| laws.is_empty() || named.contains(variable));
         let sentence = |index: usize| {
             let (variable, domain) = (&case.rules.variables[index], &case.domains[index]);
-            let parts = domain.parts.iter().enumerate();
-            let parts =
-                parts.map(|(part, values)| values.describe(&domain.part_type(part, &variable.type_.ty)));
             let each = if domain.sizes.is_empty() { "" } else { "Each cell of " };
-            format!("{each}{} must be {}.", variable.name, parts.format(" and "))
+            format!("{each}{} must be {}.", variable.name, domain.describe_cell(&variable.type_.ty))
         };
         bounded.map(sentence).collect()
     }

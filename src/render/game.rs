@@ -6,11 +6,11 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::document::Document;
 use super::legend::legend;
 use super::program::{self, Program};
-use super::{html, svg};
 use crate::analyze::par::Par;
-use crate::diagnostic::{Diagnostic, printable, shorten};
+use crate::diagnostic::{Diagnostic, shorten};
 use crate::instance::{Instance, Walk};
 use crate::limits::Run;
 use crate::solve::cost;
@@ -70,32 +70,21 @@ impl<'r> Page<'r> {
 
     pub fn text(self) -> String {
         let rules = self.rules;
-        let mut data = json!({
-            "about": rules.about.as_deref().map(printable),
-            "goal": rules.given_goal().map(printable),
-            "credit": rules.credit.as_deref().map(printable),
-            "meanings": html::meanings(rules),
-            "countsMoves": rules.counts_moves(),
-        });
+        let mut data = json!({ "countsMoves": rules.counts_moves() });
         (data["program"], data["levels"]) = (self.program.json, self.levels.into());
         // Whoever is sent the page has no use for the folder that the file was in.
         let file = Path::new(&rules.sources[0].name).file_stem().unwrap_or_default().to_string_lossy();
         let scripts = [
             program::SCRIPT,
-            html::PAINTER,
             include_str!("assets/session.js"),
             include_str!("assets/hint.js"),
             include_str!("assets/pointing.js"),
             include_str!("assets/controls.js"),
             include_str!("assets/game.js"),
         ];
-        format!(
-            include_str!("assets/game.html"),
-            title = svg::escape(rules.title.as_deref().unwrap_or(&file)),
-            style = [html::STYLE, include_str!("assets/game.css")].concat(),
-            script = scripts.concat(),
-            data = html::embedded(&data),
-        )
+        let title = rules.title.as_deref().unwrap_or(&file);
+        let (body, styles) = (include_str!("assets/game.html"), [include_str!("assets/game.css")]);
+        Document { title, body, styles: &styles, scripts: &scripts, data }.text(rules)
     }
 }
 

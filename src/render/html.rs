@@ -1,18 +1,15 @@
-//! One page that needs no other file and no network: `assets/report.html`, with its style, its script and
-//! the scenes as JSON set into it.
-//!
-//! An author's text reaches the page as JSON, which the script shows only as text, or as escaped SVG.
+//! The report: `assets/report.html`, with the scenes as JSON.
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use super::document::Document;
 use super::program::{self, Program};
 use super::scene::{self, Album, Scene};
 use super::svg::Detail;
 use super::{chart, svg};
 use crate::analyze::neighbourhood::Distance;
 use crate::diagnostic::{counted, grouped, printable};
-use crate::typing::rules::Rules;
 
 /// The most bars in the chart.
 const BARS: usize = 64;
@@ -20,49 +17,25 @@ const BARS: usize = 64;
 const LABELLED_STATES: usize = 40;
 const LABELLED_LINES: usize = 4;
 
-/// What every page has.
-pub const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/board.css"));
-pub const PAINTER: &str =
-    concat!(include_str!("assets/dom.js"), include_str!("assets/looks.js"), include_str!("assets/board.js"));
-
-/// What the file says of each variable.
-pub fn meanings(rules: &Rules) -> Vec<(&String, &String)> {
-    rules.variables.iter().filter_map(|variable| Some((&variable.name, variable.about.as_ref()?))).collect()
-}
-
-/// In JSON `<` can only be inside a string, and without it nothing can end the script element.
-pub fn embedded(data: &Json) -> String {
-    data.to_string().replace('<', "\\u003c")
-}
-
 pub fn page(album: &Album) -> String {
     let rules = album.rules;
     let sources = rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text }));
     let program = rules.symmetry.as_ref().map(|_| Program::of(rules).json);
     let scripts = [
         if program.is_some() { program::SCRIPT } else { "" },
-        PAINTER,
         include_str!("assets/map.js"),
         include_str!("assets/report.js"),
     ];
     let data = json!({
         "title": printable(album.title()),
-        "about": rules.about.as_deref().map(printable),
-        "goal": rules.given_goal().map(printable),
-        "credit": rules.credit.as_deref().map(printable),
-        "meanings": meanings(rules),
         "omission": album.omission(),
         "sources": sources.collect_vec(),
         "program": program,
         "cases": album.scenes.iter().map(case).collect_vec(),
     });
-    format!(
-        include_str!("assets/report.html"),
-        title = svg::escape(album.title()),
-        style = [STYLE, include_str!("assets/report.css"), svg::STYLE].concat(),
-        script = scripts.concat(),
-        data = embedded(&data),
-    )
+    let styles = [include_str!("assets/report.css"), svg::STYLE];
+    let body = include_str!("assets/report.html");
+    Document { title: album.title(), body, styles: &styles, scripts: &scripts, data }.text(rules)
 }
 
 fn case(scene: &Scene) -> Json {

@@ -4,6 +4,7 @@
 //! goes through [`printable`](crate::diagnostic::printable) before any style is added.
 
 pub mod chart;
+mod document;
 pub mod dot;
 pub mod game;
 pub mod html;

@@ -14,9 +14,9 @@ use crate::limits::Run;
 use crate::value::{Ty, Value};
 
 const CHANGED: Style = AnsiColor::Yellow.on_default().bold().invert();
-/// The columns of a terminal, and those between two pictures.
-const TERMINAL: usize = 80;
-const GAP: usize = 3;
+/// The columns of a terminal, and those between two things that stand side by side.
+pub const TERMINAL: usize = 80;
+pub const GAP: usize = 3;
 
 pub struct Picture {
     pub panels: Vec<Panel>,
@@ -123,6 +123,11 @@ impl Panel {
             }
         }
     }
+}
+
+/// A line of a picture that stands under a heading.
+pub fn indented(line: String) -> String {
+    format!("  {line}").trim_end().to_owned()
 }
 
 /// Pictures in rows, with as many in each as a terminal has room for.

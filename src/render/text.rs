@@ -95,8 +95,7 @@ fn drawn(instance: &Instance, state: &[u64]) -> Run<Option<Vec<String>>> {
 pub fn showing(instance: &Instance, opening: &str, state: &[u64]) -> Run<Vec<String>> {
     Ok(match drawn(instance, state)? {
         Some(lines) => {
-            let lines = lines.iter().map(|line| format!("  {line}").trim_end().to_owned());
-            [format!("{opening} this:")].into_iter().chain(lines).collect()
+            [format!("{opening} this:")].into_iter().chain(lines.into_iter().map(picture::indented)).collect()
         }
         None => vec![format!("{opening} {}.", shorten(&instance.describe(state), 1000))],
     })

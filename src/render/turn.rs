@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::legend::legend;
-use super::picture::Picture;
+use super::picture::{GAP, Picture, TERMINAL, indented};
 use super::text::{self, STRONG, measure};
 use crate::analyze::game::{Hint, Loss, Rival, Standing};
 use crate::diagnostic::{counted, grouped, printable, shorten};
@@ -12,9 +12,8 @@ use crate::instance::{Instance, Step, Walk};
 use crate::limits::Run;
 use crate::typing::ARROWS;
 
-/// The most moves that are listed, and the width that the list is folded to.
+/// The most moves that are listed.
 const LISTED: usize = 100;
-const WIDTH: usize = 80;
 
 /// Each of `keys` has the name of its move. Where they are `live`, they need no Enter.
 pub fn welcome(instance: &Instance, keys: &[(&str, &str)], are_live: bool) -> Run<String> {
@@ -64,7 +63,7 @@ pub fn position(instance: &Instance, walk: &Walk) -> Run<String> {
     };
     let mut lines = vec![format!("\n{STRONG}{heading}{STRONG:#}")];
     let picture = Picture::of(instance, walk.end())?.lines(before.as_ref());
-    lines.extend(picture.iter().map(|line| format!("  {line}").trim_end().to_owned()));
+    lines.extend(picture.into_iter().map(indented));
     Ok(lines.join("\n") + "\n")
 }
 
@@ -123,8 +122,8 @@ pub fn menu(instance: &Instance, steps: &[Step]) -> String {
 fn fold(entries: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for entry in entries {
-        match lines.last_mut().filter(|line| line.width() + 3 + entry.width() <= WIDTH) {
-            Some(line) => *line += &format!("   {entry}"),
+        match lines.last_mut().filter(|line| line.width() + GAP + entry.width() <= TERMINAL) {
+            Some(line) => *line += &format!("{:GAP$}{entry}", ""),
             None => lines.push(entry),
         }
     }

@@ -47,12 +47,8 @@ impl Tally {
         let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
             let lengths = domain.lists.iter().filter_map(|&level| domain.sizes[level]);
             let lengths = lengths.map(|most| format!("of at most {}", counted(most, "item")));
-            let parts = domain.parts.iter().enumerate();
-            let parts =
-                parts.map(|(part, values)| values.describe(&domain.part_type(part, &variable.type_.ty)));
-            let (lengths, parts) = (lengths.format(" "), parts.format(" and "));
-            let values =
-                if domain.lists.is_empty() { parts.to_string() } else { format!("{lengths}, each {parts}") };
+            let (lengths, cell) = (lengths.format(" "), domain.describe_cell(&variable.type_.ty));
+            let values = if domain.lists.is_empty() { cell } else { format!("{lengths}, each {cell}") };
             format!("{} {values} ({})", variable.name, counted(count, "time"))
         });
         Some(bounds.format(", ").to_string())

@@ -122,6 +122,13 @@ pub enum Cases {
     OneOrMore,
 }
 
+impl Cases {
+    /// An input that holds this case and no other.
+    pub fn only(&self, case: &str) -> String {
+        if *self == Self::Counted { format!("1\n{case}\n") } else { format!("{case}\n") }
+    }
+}
+
 #[derive(Debug)]
 pub struct Input {
     pub name: String,

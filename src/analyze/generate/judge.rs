@@ -10,7 +10,6 @@ use crate::input::{Given, Reader, write_case};
 use crate::limits::{Limit, Run, unless_failed};
 use crate::search::bfs;
 use crate::solve::Solver;
-use crate::typing::rules::Cases;
 use crate::value::Value;
 
 /// The most states that are searched for one candidate, unless the user says otherwise.
@@ -130,10 +129,9 @@ impl Judge<'_> {
 
     fn reads_back(&self, case: &Case, text: &str) -> Run<bool> {
         let rules = &case.rules;
-        let count = if rules.cases == Cases::Counted { "1\n" } else { "" };
         let named =
             self.given.named.iter().filter(|(index, _)| !rules.inputs[*index].is_read).cloned().collect();
-        let given = Given { named, ..Given::text("level", &format!("{count}{text}\n")) };
+        let given = Given { named, ..Given::text("level", &rules.cases.only(text)) };
         let read = unless_failed(Reader::new(rules, &given, &self.settings.limits).collect::<Run<Vec<_>>>())?;
         Ok(matches!(read.as_deref(), Some([same]) if same.inputs == case.inputs))
     }

@@ -35,17 +35,21 @@ function cellWith({ shape, text, paint, ink }, place) {
 }
 
 /**
- * How far back lies the place from which a cell has slid: with its piece, or as the only one of its sign to move.
- * @type {(look: Look, place: Place, was: Place[], now: Place[]) => Place | undefined}
+ * How far back lies the place from which a sign has slid: as one piece, or at the only one of its places that is new.
+ * @type {(look: Look | undefined, was: Place[], now: Place[]) => {by: Place, movers: Set<string>} | undefined}
  */
-function slideOf({ shape, isRigid }, place, was, now) {
-  if (GROUND.includes(shape) || was.length === 0) return undefined;
+function slideOf(look, was, now) {
+  if (!look || GROUND.includes(look.shape) || was.length === 0) return undefined;
   /** @type {(these: Place[], those: Place[]) => Place[]} */
-  const without = (these, those) => these.filter((own) => !those.some(([r, c]) => r === own[0] && c === own[1]));
-  const [left, entered] = isRigid ? [[was[0]], [now[0]]] : [without(was, now), without(now, was)];
-  const isMover = isRigid || (left.length === 1 && entered.length === 1 && without([place], entered).length === 0);
-  const [down, right] = isMover ? [left[0][0] - entered[0][0], left[0][1] - entered[0][1]] : [0, 0];
-  return down || right ? [down, right] : undefined;
+  const without = (these, those) => {
+    const taken = new Set(those.map(String));
+    return these.filter((place) => !taken.has(String(place)));
+  };
+  const [left, entered] = look.isRigid ? [[was[0]], [now[0]]] : [without(was, now), without(now, was)];
+  if (left.length !== 1 || entered.length !== 1) return undefined;
+  const [down, right] = [left[0][0] - entered[0][0], left[0][1] - entered[0][1]];
+  const movers = new Set((look.isRigid ? now : entered).map(String));
+  return down || right ? { by: [down, right], movers } : undefined;
 }
 
 /** Draws any of a case's pictures, all to one scale and in the same colours. */
@@ -146,6 +150,9 @@ class Painter {
     }
     const [cells, earlier] = [cellsOf(panel), cellsOf(before)];
     const [was, visible, now] = [before, shown, panel].map(placesOf);
+    const slides = new Map(
+      [...now].map(([sign, places]) => [sign, slideOf(looks.get(sign), visible.get(sign) ?? [], places)]),
+    );
     cells.forEach((row, r) =>
       row.forEach((sign, c) => {
         const [look, places] = [looks.get(sign), now.get(sign) ?? []];
@@ -157,9 +164,10 @@ class Painter {
         cell.classList.toggle("changed", hasMoved || earlier[r]?.[c] !== sign);
         const joined = SIDES.filter(([, down, right]) => isPiece && cells[r + down]?.[c + right] === sign);
         if (joined.length > 0) cell.classList.add("piece", ...joined.map(([side]) => side));
-        const slide = slideOf(look, [r, c], visible.get(sign) ?? [], places);
-        if (!slide) return;
-        ease(cell, { translate: `calc(var(--cell) * ${slide[1] * stretch}) calc(var(--cell) * ${slide[0]})` });
+        const slide = slides.get(sign);
+        if (!slide?.movers.has(String([r, c]))) return;
+        const [down, right] = slide.by;
+        ease(cell, { translate: `calc(var(--cell) * ${right * stretch}) calc(var(--cell) * ${down})` });
       }),
     );
     return board;
