@@ -2,16 +2,18 @@
 
 use std::fmt;
 use std::num::NonZero;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::analyze::answer;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::engine::{Engine, Settings, Space};
 use crate::input::{Given, Reader};
-use crate::limits::{Halt, Limit, Limits, Progress, Run, Stop, with_stack};
+use crate::limits::{Halt, Limit, Limits, Progress, Run, Stop, Watcher, with_stack};
 use crate::search::bfs::Census;
-use crate::solve::{Solver, cost};
+use crate::solve::{Rating, Solver, cost};
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 use crate::{eval, render};
@@ -38,13 +40,19 @@ pub struct Options {
     pub max_memory: Option<u64>,
     /// The longest time to take.
     pub timeout: Option<Duration>,
+    /// Store `true` in this, from any thread, and the search soon ends with [`Limit::Interrupt`].
+    pub cancel: Option<Arc<AtomicBool>>,
+    on_progress: Option<Arc<Callback>>,
 }
+
+/// A search only calls it, so a panic in one cannot leave it half changed.
+struct Callback(AssertUnwindSafe<Box<dyn Fn(Progress) + Send + Sync>>);
 
 /// Whether a goal can be reached.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
-    /// It can, and this is a best way.
+    /// It can, and this is a way.
     Solved(Solution),
     /// It cannot.
     #[non_exhaustive]
@@ -54,7 +62,7 @@ pub enum Answer {
     },
 }
 
-/// A best solution.
+/// A way to a goal. Only that of [`Case::solve_any`] may fail to be a best one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Solution {
@@ -62,6 +70,10 @@ pub struct Solution {
     pub moves: Vec<String>,
     /// The value of the puzzle's objective.
     pub cost: i64,
+    /// Whether it is proved that no solution is better.
+    pub is_best: bool,
+    /// No solution has a better cost than this.
+    pub bound: Option<i64>,
 }
 
 /// Why there is no answer.
@@ -92,29 +104,63 @@ impl Puzzle {
 impl Case {
     /// Finds a best solution, or the reason there is none.
     pub fn solve(&self, options: &Options) -> Result<Answer, Error> {
-        self.ask(options, |solver| {
-            let answer = answer::find(solver)?;
-            Ok(match &answer.solution {
-                Some(walk) => Answer::Solved(Solution {
-                    moves: walk.names().map(str::to_owned).collect(),
-                    cost: cost(solver.space, walk)?,
-                }),
-                None => Answer::Impossible { why: answer.why },
-            })
+        self.ask(options, |space| Answer::new(space, answer::find(&Solver::new(space))?))
+    }
+
+    /// Finds a good solution soon, as `solve --any` does. "Impossible" is as certain as with [`Self::solve`].
+    pub fn solve_any(&self, options: &Options) -> Result<Answer, Error> {
+        self.ask(options, |space| {
+            Answer::new(space, answer::find_any(&Solver::new(&space.doubting_estimate()?))?)
         })
     }
 
     /// Counts every reachable state.
     pub fn explore(&self, options: &Options) -> Result<Census, Error> {
-        self.ask(options, |solver| solver.census().cloned())
+        self.ask(options, |space| Solver::new(space).census().cloned())
     }
 
-    fn ask<T>(&self, options: &Options, question: impl FnOnce(&Solver) -> Run<T>) -> Result<T, Error> {
-        let limits = Limits::new(options.max_states, options.max_memory, options.timeout);
-        let settings =
-            Settings { engine: options.engine, threads: options.threads, limits, ..Settings::default() };
-        with_stack(|| question(&Solver::new(&Space::new(&self.0, &settings)?)))
+    fn ask<T>(&self, options: &Options, question: impl FnOnce(&Space) -> Run<T>) -> Result<T, Error> {
+        let settings = options.settings();
+        with_stack(|| question(&Space::new(&self.0, &settings)?))
             .map_err(|halt| Error::new(halt, &self.0.rules))
+    }
+}
+
+impl Options {
+    /// Has `callback` told how far a search has got. It is called often, by any of the search's threads, and should
+    /// return quickly. Searches may take turns on one case, each with figures of its own, so those can fall.
+    pub fn on_progress(&mut self, callback: impl Fn(Progress) + Send + Sync + 'static) -> &mut Self {
+        self.on_progress = Some(Arc::new(Callback(AssertUnwindSafe(Box::new(callback)))));
+        self
+    }
+
+    /// Starts the clock.
+    fn settings(&self) -> Settings {
+        let mut limits = Limits::new(self.max_states, self.max_memory, self.timeout);
+        limits.interrupted = self.cancel.clone().unwrap_or_default();
+        limits.watcher = self.on_progress.clone().map(|callback| callback as _);
+        Settings { engine: self.engine, threads: self.threads, limits, ..Settings::default() }
+    }
+}
+
+impl Watcher for Callback {
+    fn on_progress(&self, progress: Progress) {
+        (*self.0)(progress);
+    }
+}
+
+impl fmt::Debug for Callback {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Callback")
+    }
+}
+
+impl Answer {
+    fn new(space: &Space, found: answer::Answer) -> Run<Self> {
+        let Some(walk) = &found.solution else { return Ok(Self::Impossible { why: found.why }) };
+        let cost = cost(space, walk)?;
+        let Rating { is_best, bound } = found.rating.unwrap_or(Rating::best(cost));
+        Ok(Self::Solved(Solution { moves: walk.names().map(str::to_owned).collect(), cost, is_best, bound }))
     }
 }
 
@@ -131,7 +177,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Invalid(error) => error.fmt(f),
-            &Self::Stopped(limit, progress) => f.write_str(&render::text::stop(Stop::new(limit, progress))),
+            &Self::Stopped(limit, progress) => {
+                f.write_str(&render::stop::describe(Stop::new(limit, progress)))
+            }
         }
     }
 }

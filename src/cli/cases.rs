@@ -17,7 +17,7 @@ use crate::engine::Space;
 use crate::eval::Case;
 use crate::input::Reader;
 use crate::limits::{During, Halt, Limit, Run, Stop, Task, lock};
-use crate::render::{json, text};
+use crate::render::{json, stop};
 use crate::search::partitioned::Venue;
 use crate::search::{in_parallel, memory};
 use crate::typing::rules::Rules;
@@ -239,21 +239,22 @@ pub fn report(halt: Halt, rules: &Rules, notes: impl IntoIterator<Item = String>
     let status = Status::of(&halt);
     let message = match halt {
         Halt::Error(error) => error,
-        Halt::Stopped(stop) => explain(*stop),
+        Halt::Stopped(stop) => explain(*stop, rules),
     };
     console::diagnostic(&notes.into_iter().fold(message.locate(&rules.sources), Diagnostic::note));
     status
 }
 
-fn explain(stop: Stop) -> Diagnostic {
+fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
+    let text = stop::describe_seeking(rules.sought(), stop);
     let message = match stop.task {
-        Some(Task::Definition(span)) => Diagnostic::at(span, text::stop(stop)),
-        _ => Diagnostic::new(text::stop(stop)),
+        Some(Task::Definition(span)) => Diagnostic::at(span, text),
+        _ => Diagnostic::new(text),
     };
     let is_search = stop.task.is_none();
     let help = match stop.limit {
         Limit::Interrupt => return message,
-        Limit::Memory if !is_search => "give more with `--max-memory`",
+        Limit::Memory if !is_search || rules.is_claim => "give more with `--max-memory`",
         Limit::Memory if stop.bound.is_some() => {
             "give more with `--max-memory`, or settle for a good solution with `solve --any`"
         }

@@ -132,6 +132,8 @@ pub struct Needs<'a> {
     pub swept: Vec<&'a str>,
     /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
     pub takes_stdin: bool,
+    /// Whether it counts or lists states, and so is meant to give one for each form of a `[symmetry]`.
+    pub counts_forms: bool,
     /// The text to use for a shipped puzzle of this name.
     pub edition: Option<Source>,
 }
@@ -175,7 +177,11 @@ impl Target {
             |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
         let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
-        let rules = Arc::new(typing::load(file, &extras)?);
+        let mut rules = typing::load(file, &extras)?;
+        if rules.sees_past_symmetry {
+            settle_symmetry(&mut rules, needs.counts_forms);
+        }
+        let rules = Arc::new(rules);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
         if let Some(name) = set_names.chain(needs.swept.iter().copied()).duplicates().next() {
             return Err(Diagnostic::new(format!("`{name}` is swept, and also given another value"))
@@ -305,6 +311,18 @@ impl Target {
             self.file.display(),
             example.unwrap_or("...")
         ))
+    }
+}
+
+/// The author has promised that like states agree on the file's own goal, and on no other condition.
+fn settle_symmetry(rules: &mut Rules, counts_forms: bool) {
+    if counts_forms {
+        console::note("under `[symmetry]`, the condition is tested on only one state of each form");
+    } else {
+        rules.symmetry = None;
+        console::note(
+            "`[symmetry]` is not used, as `--goal` may tell like states apart; if it cannot, put it in the file",
+        );
     }
 }
 

@@ -41,7 +41,8 @@ pub struct Form {
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
-    let job = args.target.open(Needs { filter: args.filter.as_deref(), ..Needs::default() })?;
+    let job =
+        args.target.open(Needs { filter: args.filter.as_deref(), counts_forms: true, ..Needs::default() })?;
     if is_implied && job.rules.goal.is_some() {
         return Err(Diagnostic::new("these options are for `states`, and a puzzle with a goal is solved")
             .help(format!("write `puzzlerun states {} ...`", args.target.file.display())));

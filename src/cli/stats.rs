@@ -32,8 +32,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let mut job =
-        args.venue.open(&args.target, Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
+    let needs = Needs { swept: sweep::names(&args.sweep), counts_forms: true, ..Needs::default() };
+    let mut job = args.venue.open(&args.target, needs)?;
     if args.sweep.is_empty() {
         job.could_use_disk = true;
         let command = |job: &Job| job.answer(|space| reply(job, space, args.max_depth));

@@ -3,7 +3,7 @@
 use super::{Status, console};
 use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
-use crate::render::{json, text};
+use crate::render::{json, stop};
 
 /// The error that kept something from being read. If it was a limit, this says so and ends the program.
 pub fn give_up(halt: Halt, as_json: bool) -> Diagnostic {
@@ -13,7 +13,7 @@ pub fn give_up(halt: Halt, as_json: bool) -> Diagnostic {
         Halt::Stopped(stop) => *stop,
     };
     status.record();
-    console::diagnostic(&Diagnostic::new(format!("{}, while waiting for input", text::cause(stop.limit))));
+    console::diagnostic(&Diagnostic::new(format!("{}, while waiting for input", stop::cause(stop.limit))));
     if as_json {
         console::print(&json::line(1, &json::stop(stop)));
     }

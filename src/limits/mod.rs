@@ -25,7 +25,7 @@ pub trait Watcher: Send + Sync {
     fn on_progress(&self, progress: Progress);
 
     /// What is being done besides searching, such as "building a table", and `None` when that is over.
-    fn on_task(&self, task: Option<&str>);
+    fn on_task(&self, _task: Option<&str>) {}
 }
 
 /// The limits of one run, shared by all its cases and threads.

@@ -12,7 +12,7 @@ pub enum Limit {
     States,
     /// Its time ran out.
     Time,
-    /// The user interrupted it.
+    /// The user interrupted it, or the caller cancelled it.
     Interrupt,
     /// Another process that had a share of it is missing or lost.
     Peer,

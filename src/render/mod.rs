@@ -16,6 +16,7 @@ pub mod program;
 pub mod review;
 mod row;
 pub mod scene;
+pub mod stop;
 pub mod svg;
 pub mod text;
 pub mod turn;

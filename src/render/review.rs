@@ -1,6 +1,7 @@
 //! What `verify`, `prove` and `analyze` have found, as people read it.
 
 use super::picture::Picture;
+use super::stop;
 use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
@@ -30,7 +31,7 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
         }
         Verdict::Unproved { walk, stop } => {
             let known = stop.bound.filter(|bound| bound.value() != 0);
-            let known = known.map(|bound| format!(": {}", text::bound(bound))).unwrap_or_default();
+            let known = known.map(|bound| format!(": {}", stop::bound(bound))).unwrap_or_default();
             vec![
                 format!("The moves are legal, and reach the goal in {}.", measure(instance, walk)?),
                 format!("Whether that is best is not known{known}."),
@@ -46,7 +47,7 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
                     None => "It stops too soon: a best solution goes on from there.".into(),
                 }],
                 Fault::Unknown(limit) => {
-                    vec![format!("The search for the first wrong move {}.", text::cause(limit))]
+                    vec![format!("The search for the first wrong move {}.", stop::cause(limit))]
                 }
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };

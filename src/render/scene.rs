@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::legend::{Entry, legend};
 use super::picture::Picture;
 use super::program::{self, Program};
-use super::text;
+use super::{stop, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
 use crate::diagnostic::{counted, grouped, printable, shorten};
@@ -128,7 +128,7 @@ impl Scene {
             Finding::Impossible => "The goal is impossible.".into(),
             Finding::Stopped(cause) => {
                 stop = Some(cause);
-                reasons.push(format!("The search {}. There may be a solution.", text::stop(cause)));
+                reasons.push(format!("The search {}. There may be a solution.", stop::describe(cause)));
                 "No answer was found within the limits.".into()
             }
             Finding::NoGoal => "This puzzle has no goal.".into(),

@@ -4,12 +4,12 @@ use anstyle::Style;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::chart;
 use super::picture::{self, Picture};
+use super::{chart, stop};
 use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Walk};
-use crate::limits::{Bound, Limit, Progress, Run, Stop, Task, unless_failed};
+use crate::limits::{Bound, Run, unless_failed};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::{Rating, cost};
 use crate::typing::rules::Objective;
@@ -152,7 +152,7 @@ pub fn standing(instance: &Instance, rating: Rating) -> String {
         Objective::MinSum | Objective::MinMax => Bound::LeastCost(value),
         Objective::MaxSum | Objective::MaxMin => Bound::GreatestCost(value),
     });
-    let limit = known.map_or_else(|| "no bound is known".into(), bound);
+    let limit = known.map_or_else(|| "no bound is known".into(), stop::bound);
     format!("not proved best; {limit}")
 }
 
@@ -257,54 +257,5 @@ pub fn finished_layers(layers: &Layers) -> String {
         String::new()
     } else {
         format!("Finished before the stop:\n\n{}", chart::bars(layers))
-    }
-}
-
-/// Which limit stopped the work, what that was, and how far any search had got.
-pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, task }: Stop) -> String {
-    let mut text = cause(limit).to_owned();
-    if let Some(task) = task {
-        text += &format!(", while {}", doing(task));
-    }
-    if states > 0 {
-        text += &format!(", at depth {depth} after {}", counted(states, "state"));
-    }
-    if let Some(bound) = bound.filter(|bound| bound.value() != 0) {
-        text += &format!("; {}", self::bound(bound));
-    }
-    text
-}
-
-fn doing(task: Task) -> &'static str {
-    match task {
-        Task::Input => "reading the input",
-        Task::Definition(_) => "computing a definition",
-        Task::Starts => "building the start states",
-        Task::Compiling => "compiling the rules",
-        Task::Actions => "deriving actions from the moves",
-        Task::Tables => "building a table",
-        Task::Proof => "looking for a proof that the goal is impossible",
-        Task::Replay => "replaying the moves that were found",
-        Task::Analysis => "analysing the states",
-        Task::Ordering => "putting the states in order",
-        Task::Output => "preparing the answer",
-    }
-}
-
-pub fn cause(limit: Limit) -> &'static str {
-    match limit {
-        Limit::Memory => "stopped at the limit on memory",
-        Limit::States => "stopped at the limit on states",
-        Limit::Time => "stopped at the limit on time",
-        Limit::Interrupt => "interrupted",
-        Limit::Peer => "stopped for want of another process",
-    }
-}
-
-pub fn bound(bound: Bound) -> String {
-    match bound {
-        Bound::Moves(moves) => format!("no solution has fewer than {}", counted(moves as u64, "move")),
-        Bound::LeastCost(cost) => format!("no solution costs less than {cost}"),
-        Bound::GreatestCost(cost) => format!("no solution costs more than {cost}"),
     }
 }

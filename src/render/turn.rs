@@ -5,7 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::legend::legend;
 use super::picture::{GAP, Picture, TERMINAL, indented};
-use super::text::{self, STRONG, measure};
+use super::stop;
+use super::text::{STRONG, measure};
 use crate::analyze::game::{Hint, Loss, Rival, Standing};
 use crate::diagnostic::{counted, grouped, printable, shorten};
 use crate::instance::{Instance, Step, Walk};
@@ -93,7 +94,7 @@ pub fn hint(hint: Hint, steps: &[Step]) -> String {
             let (name, left) = (printable(&next.name), counted(plan.len(), "move"));
             format!("Try {name} (#{number}). A best way from here has {left}.")
         }
-        Hint::Stopped(stop) => format!("No hint: the search {}.", text::stop(stop)),
+        Hint::Stopped(stop) => format!("No hint: the search {}.", stop::describe(stop)),
         Hint::Lost(cause) => loss(cause).into(),
     }
 }

@@ -74,6 +74,13 @@ pub struct Rating {
     pub bound: Option<i64>,
 }
 
+impl Rating {
+    /// Of a best solution that has this cost.
+    pub fn best(cost: i64) -> Self {
+        Self { is_best: true, bound: Some(cost) }
+    }
+}
+
 /// How the searches for any solution have ended.
 enum Lead {
     /// As an exact search does: with a best solution, or with the proof that there is none.
@@ -104,7 +111,7 @@ impl Solver<'_> {
     /// A best solution, however long that takes.
     pub fn rated_best(&self) -> Run<Option<Rated>> {
         let Some(walk) = self.solution()? else { return Ok(None) };
-        let rating = Rating { is_best: true, bound: Some(self.cost(walk)?) };
+        let rating = Rating::best(self.cost(walk)?);
         Ok(Some(Rated { walk: walk.copy(self.space.limits())?, rating }))
     }
 

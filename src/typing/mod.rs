@@ -30,6 +30,7 @@ use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
+use needs::Needs;
 use rules::{
     Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
 };
@@ -105,6 +106,7 @@ impl Loader<'_> {
         self.checker.check_unused_definitions()?;
 
         let warnings = self.unused_names();
+        let sees_past_symmetry = goal.iter().chain(&filter).any(|given| self.sees_past_symmetry(given));
         let mut rules = self.checker.rules;
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
@@ -114,7 +116,16 @@ impl Loader<'_> {
         }
         let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
         let Spec { title, about, source: credit, examples, .. } = spec;
-        Ok(Rules { title, about, credit, cases, filter, examples, warnings, ..rules })
+        Ok(Rules { title, about, credit, cases, filter, examples, warnings, sees_past_symmetry, ..rules })
+    }
+
+    /// States of one form agree on every variable that `[symmetry]` does not assign, and need agree on no other.
+    fn sees_past_symmetry(&self, condition: &Body) -> bool {
+        let Checker { rules, function_needs, .. } = &self.checker;
+        rules.symmetry.as_ref().is_some_and(|symmetry| {
+            let rearranged = Needs::of_statements(&symmetry.statements, rules, function_needs).assigns;
+            !self.checker.needs(&condition.expr).reads.is_disjoint(&rearranged)
+        })
     }
 
     fn plain_name(&self, key: &Text) -> Checked<Name> {

@@ -11,6 +11,9 @@ pub struct Needs {
     pub locals: BTreeSet<usize>,
     /// Whether it uses the state or a `result`.
     pub state: bool,
+    /// The state variables that it looks at, and those that it assigns.
+    pub reads: BTreeSet<usize>,
+    pub assigns: BTreeSet<usize>,
     pub input: bool,
     /// Whether it has a `while`, and so may never end.
     pub patience: bool,
@@ -19,8 +22,16 @@ pub struct Needs {
 impl Needs {
     /// `functions` has the needs of each function of the rules.
     pub fn of(expr: &Expr, rules: &Rules, functions: &[Needs]) -> Self {
+        Self::found_by(|survey| survey.expr(expr), rules, functions)
+    }
+
+    pub fn of_statements(statements: &[Statement], rules: &Rules, functions: &[Needs]) -> Self {
+        Self::found_by(|survey| survey.statements(statements), rules, functions)
+    }
+
+    fn found_by(walk: impl FnOnce(&mut Survey), rules: &Rules, functions: &[Needs]) -> Self {
         let mut survey = Survey { rules, functions, needs: Self::default(), declared: BTreeSet::new() };
-        survey.expr(expr);
+        walk(&mut survey);
         Self { locals: &survey.needs.locals - &survey.declared, ..survey.needs }
     }
 
@@ -57,12 +68,17 @@ impl Survey<'_> {
         match &expr.kind {
             Kind::Literal(_) => {}
             Kind::Local(slot) => _ = self.needs.locals.insert(*slot),
-            Kind::State(_) | Kind::Fact(_) => self.needs.state = true,
+            Kind::State(variable) => {
+                self.needs.state = true;
+                self.needs.reads.insert(*variable);
+            }
+            Kind::Fact(_) => self.needs.state = true,
             Kind::Input(_) => self.needs.input = true,
             Kind::Constant(index) => self.needs.input |= self.rules.constants[*index].shared.is_none(),
             Kind::Call(function, arguments) => {
-                let Needs { state, input, patience, .. } = self.functions[*function];
+                let Needs { state, reads, input, patience, .. } = &self.functions[*function];
                 self.needs.state |= state;
+                self.needs.reads.extend(reads);
                 self.needs.input |= input;
                 self.needs.patience |= patience;
                 self.exprs(arguments);
@@ -113,7 +129,10 @@ impl Survey<'_> {
     fn store(&mut self, place: &Place, value: &Expr) {
         match place.root {
             Root::Local(slot) => _ = self.needs.locals.insert(slot),
-            Root::State(_) => self.needs.state = true,
+            Root::State(variable) => {
+                self.needs.state = true;
+                self.needs.assigns.insert(variable);
+            }
         }
         self.steps(&place.steps);
         place.slice.iter().for_each(|range| self.range(range));

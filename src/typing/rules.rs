@@ -36,6 +36,8 @@ pub struct Rules {
     pub always: Vec<(String, Body)>,
     pub moves: Vec<Move>,
     pub symmetry: Option<Move>,
+    /// Whether a goal or a filter from outside the file may tell apart states that `[symmetry]` counts as one.
+    pub sees_past_symmetry: bool,
     pub goal: Option<Body>,
     /// Whether the goal is to find a counterexample to a claim.
     pub is_claim: bool,
@@ -91,6 +93,11 @@ impl Rules {
         (self.estimate, self.guide, self.symmetry) = (None, None, None);
         (self.solved, self.unsolved, self.score, self.total) = (None, None, None, None);
         self.moves.iter_mut().for_each(|rule| rule.cost = None);
+    }
+
+    /// What a way to the goal is called.
+    pub fn sought(&self) -> &'static str {
+        if self.is_claim { "counterexample" } else { "solution" }
     }
 
     /// The condition that stands in for the file's own goal, if one does.

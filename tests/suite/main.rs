@@ -19,6 +19,7 @@ mod interface;
 mod language;
 mod layers;
 mod levels;
+mod library;
 mod limits;
 mod lists;
 mod pots;

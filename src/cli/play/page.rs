@@ -10,7 +10,7 @@ use crate::cli::{Status, console, scenes};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Case;
 use crate::limits::Run;
-use crate::render::{game, text};
+use crate::render::{game, stop};
 
 /// For each search for a level's solution, and for each once the page has taken [`LONG`].
 const SEARCH: Budget = Budget::new(u64::MAX, 10);
@@ -39,7 +39,7 @@ pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
                 console::note(&format!("{level} has no solution, which only a hint tells the player"))
             }
             Par::Unknown(stop) => {
-                console::note(&format!("{level} has no known solution: the search {}", text::stop(stop)));
+                console::note(&format!("{level} has no known solution: the search {}", stop::describe(stop)));
             }
         }
     }

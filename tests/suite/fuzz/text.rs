@@ -1,19 +1,22 @@
-//! Damages the shipped puzzles and their inputs at random. Any answer or error will do, but no panic.
-//!
-//! It is seeded and brief. `PUZZLERUN_FUZZ_SECONDS=600 cargo test fuzz` runs it for that long on fresh seeds.
+//! Puzzle files, inputs and lists of moves. Any answer or error will do, but no panic.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use puzzlerun::{Engine, Error, Options, Puzzle};
+use serde_json::Value as Json;
 
+use super::fuzz;
 use crate::shipped::files;
+use crate::support::run_with_stdin;
 
-const ROUNDS: u64 = 1000;
 const SCRAPS: &str = "[] [[]] [0] 0 1 -1 64 9223372036854775807 ( ) [ ] { } ' '' 'a' 'ab' \" \\ \\u00e9 \n \t \r # \
     , ; : . .. ..< = == ++ ** - / in if else for let not true result.path break require distinct grid word \
     bool char int find flat transpose min join text 汉 é \u{feff} \u{301} \0 _";
+/// What the reader of lists of moves gives a meaning to.
+const NOTATION: &str =
+    "( ) (( )2 )99 2( x2 x 0 1 2 3 1. 2. 99999999999999999999 4000000000 , . \n \t ’ ′ İ ß \u{301} start";
 
 /// Words, and every other character alone.
 fn tokens(text: &str) -> Vec<&str> {
@@ -25,8 +28,8 @@ fn tokens(text: &str) -> Vec<&str> {
     cuts.tuple_windows().map(|(from, to)| &text[from..to]).collect()
 }
 
-fn mutate(text: &str, rng: &mut Rng) -> String {
-    let (original, scraps) = (tokens(text), SCRAPS.split(' ').collect_vec());
+fn mutate(text: &str, scraps: &str, rng: &mut Rng) -> String {
+    let (original, scraps) = (tokens(text), scraps.split(' ').collect_vec());
     let is_word = |token: &&str| token.starts_with(char::is_alphanumeric);
     let mut tokens = original.clone();
     for _ in 0..rng.usize(1..=2) {
@@ -72,24 +75,41 @@ fn attempt(file: &str, input: &str) -> Result<(), Error> {
 }
 
 #[test]
-fn damaged_files_and_inputs_cause_no_panic() {
-    let seconds = std::env::var("PUZZLERUN_FUZZ_SECONDS").ok().map(|seconds| seconds.parse().unwrap());
-    let (corpus, started) = (corpus(), Instant::now());
-    let mut rng = if seconds.is_some() { Rng::new() } else { Rng::with_seed(1) };
-    let goes_on =
-        |round: &u64| seconds.map_or(*round < ROUNDS, |seconds| started.elapsed().as_secs() < seconds);
-    let mut outcomes = [0; 2];
-    for _ in (0..).take_while(goes_on) {
-        let (mut file, mut input) = corpus[rng.usize(..corpus.len())].clone();
-        let victim = if rng.u8(..4) == 0 { &mut input } else { &mut file };
-        *victim = mutate(victim, &mut rng);
+fn files_and_inputs() {
+    let corpus = corpus();
+    fuzz(1000, |rng| {
+        let (mut file, mut input) = rng.choice(&corpus).unwrap().clone();
+        let victim = if rng.u8(..3) == 0 { &mut input } else { &mut file };
+        *victim = mutate(victim, SCRAPS, rng);
         let is_refused = std::panic::catch_unwind(|| match attempt(&file, &input) {
             Err(Error::Invalid(error)) => error.to_string().starts_with("error: "),
             _ => false,
         });
-        outcomes[usize::from(is_refused.unwrap_or_else(|_| panic!("on the input {input:?} to\n{file}")))] +=
-            1;
-    }
-    println!("{} ran, and {} were refused", outcomes[0], outcomes[1]);
-    assert!(outcomes.iter().all(|&count| count > 0));
+        is_refused.unwrap_or_else(|_| panic!("on the input {input:?} to\n{file}"))
+    });
+}
+
+/// A list that is taken for a best solution must at least cost what one does.
+#[test]
+fn lists_of_moves() {
+    let puzzles: [&[&str]; 6] =
+        [&["pots", "-i", "3 5 4"], &["river"], &["bridge"], &["cube"], &["sokoban"], &["hanoi", "-i", "3 3"]];
+    let ask = |args: &[&str], puzzle: &[&str], moves: &str| run_with_stdin(&[args, puzzle].concat(), moves);
+    let solved = puzzles.map(|puzzle| {
+        let best: Json = serde_json::from_str(&ask(&["solve", "--json"], puzzle, "").stdout).unwrap();
+        let names = best["moves"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).join(" ");
+        (puzzle, best["cost"].clone(), [names, ask(&["solve"], puzzle, "").stdout])
+    });
+    fuzz(150, |rng| {
+        let (puzzle, cost, lists) = rng.choice(&solved).unwrap();
+        let moves =
+            mutate(rng.choice(lists).unwrap(), rng.choice([NOTATION, NOTATION, SCRAPS]).unwrap(), rng);
+        let run = ask(&["verify", "--json", "--timeout", "5", "--moves-file", "-"], puzzle, &moves);
+        assert!(run.status <= 3, "{moves:?} for {puzzle:?}: {run}");
+        if run.status == 0 {
+            let verdict: Json = serde_json::from_str(&run.stdout).unwrap();
+            assert_eq!(verdict["cost"], *cost, "{moves:?} for {puzzle:?}");
+        }
+        run.status != 0
+    });
 }

@@ -1,0 +1,63 @@
+//! What is said of work that a limit has cut short.
+
+use crate::diagnostic::counted;
+use crate::limits::{Bound, Limit, Progress, Stop, Task};
+
+/// Which limit stopped the work, what that was, and how far any search had got.
+pub fn describe(stop: Stop) -> String {
+    describe_seeking("solution", stop)
+}
+
+/// The same, where a way to the goal has another name.
+pub fn describe_seeking(sought: &str, stop: Stop) -> String {
+    let Stop { limit, progress: Progress { depth, states }, bound, task } = stop;
+    let mut text = cause(limit).to_owned();
+    if let Some(task) = task {
+        text += &format!(", while {}", doing(task));
+    }
+    if states > 0 {
+        text += &format!(", at depth {depth} after {}", counted(states, "state"));
+    }
+    if let Some(bound) = bound.filter(|bound| bound.value() != 0) {
+        text += &format!("; {}", bound_on(sought, bound));
+    }
+    text
+}
+
+fn doing(task: Task) -> &'static str {
+    match task {
+        Task::Input => "reading the input",
+        Task::Definition(_) => "computing a definition",
+        Task::Starts => "building the start states",
+        Task::Compiling => "compiling the rules",
+        Task::Actions => "deriving actions from the moves",
+        Task::Tables => "building a table",
+        Task::Proof => "looking for a proof that the goal is impossible",
+        Task::Replay => "replaying the moves that were found",
+        Task::Analysis => "analysing the states",
+        Task::Ordering => "putting the states in order",
+        Task::Output => "preparing the answer",
+    }
+}
+
+pub fn cause(limit: Limit) -> &'static str {
+    match limit {
+        Limit::Memory => "stopped at the limit on memory",
+        Limit::States => "stopped at the limit on states",
+        Limit::Time => "stopped at the limit on time",
+        Limit::Interrupt => "interrupted",
+        Limit::Peer => "stopped for want of another process",
+    }
+}
+
+pub fn bound(bound: Bound) -> String {
+    bound_on("solution", bound)
+}
+
+fn bound_on(sought: &str, bound: Bound) -> String {
+    match bound {
+        Bound::Moves(moves) => format!("no {sought} has fewer than {}", counted(moves as u64, "move")),
+        Bound::LeastCost(cost) => format!("no {sought} costs less than {cost}"),
+        Bound::GreatestCost(cost) => format!("no {sought} costs more than {cost}"),
+    }
+}
