@@ -227,22 +227,3 @@ impl Actions {
         applicable.map(|action| (action, action.apply(state))).filter(|(_, after)| self.is_distinct(after))
     }
 }
-
-#[cfg(test)]
-impl Action {
-    /// The states that it turns into this one, if there are any.
-    pub fn regress(&self, after: &[u8]) -> Option<Cube> {
-        let mut before = self.guard.clone();
-        for (cell, &code) in after.iter().enumerate() {
-            match self.effect_on(cell) {
-                None => before[cell].retain(|old| old == code),
-                Some(Effect::Set(set)) if *set == code => {}
-                Some(Effect::Set(_)) => return None,
-                Some(Effect::Map { source, table }) => {
-                    before[*source].retain(|old| table[usize::from(old)] == code);
-                }
-            }
-        }
-        before.iter().all(|codes| !codes.is_empty()).then_some(before)
-    }
-}

@@ -6,11 +6,11 @@ use crate::diagnostic::counted;
 use crate::ir;
 use crate::limits::{During, Limit, Run, Task, once};
 use crate::native::{Kernel, Yield};
-use crate::ranking::{Ranking, Reachable};
+use crate::ranking::Ranking;
 
 impl Space<'_> {
     /// The index, which is derived when it is first asked for once the moves are compiled.
-    pub(super) fn index(&self) -> Run<Option<&Ranking<Reachable>>> {
+    pub(super) fn index(&self) -> Run<Option<&Ranking>> {
         if self.compiled(Function::Moves).is_none() {
             return Ok(None);
         }
@@ -18,7 +18,7 @@ impl Space<'_> {
     }
 
     /// The same, if a search has already had a use for it.
-    pub(super) fn known_index(&self) -> Option<&Ranking<Reachable>> {
+    pub(super) fn known_index(&self) -> Option<&Ranking> {
         self.index.get()?.as_ref()
     }
 
@@ -30,15 +30,15 @@ impl Space<'_> {
         }
     }
 
-    fn derive_index(&self) -> Run<Option<Ranking<Reachable>>> {
+    fn derive_index(&self) -> Run<Option<Ranking>> {
         let function = Function::Query(Query::Index);
-        let mut index = Ranking::of_reachable(self, self.settings.thresholds.small_box)?;
+        let mut index = Ranking::of(self, self.settings.thresholds.small_box)?;
         if let Some(index) = &mut index {
             self.compile(function, &mut index.program)?;
         }
         let index = index.filter(|_| self.compiled(function).is_some());
         self.log(|| match &index {
-            Some(index) => format!("index: {}, by {}", counted(index.size, "place"), index.kind()),
+            Some(index) => format!("index: {}, by {}", counted(index.size, "place"), index.kind),
             None => "index: none is dense enough".into(),
         });
         Ok(index)
@@ -51,7 +51,7 @@ impl Space<'_> {
         once(&self.sweep, || self.if_affordable(self.compile_sweep(index))).map(Option::as_ref)
     }
 
-    fn compile_sweep(&self, index: &Ranking<Reachable>) -> Run<Option<Kernel>> {
+    fn compile_sweep(&self, index: &Ranking) -> Run<Option<Kernel>> {
         let translated = ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))?;
         let kernel = match translated.program {
             Some(mut moves) => {

@@ -22,7 +22,7 @@ use crate::eval::Case;
 use crate::instance::Instance;
 use crate::limits::{Limits, Run};
 use crate::native::Kernel;
-use crate::ranking::{Ranking, Reachable};
+use crate::ranking::Ranking;
 use crate::reach::{Library, Method};
 use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
@@ -73,7 +73,7 @@ pub struct Settings {
     pub limits: Limits,
     /// Is told which engine and visited set were chosen, and why.
     pub log: Option<fn(&str)>,
-    /// Is told what [`Engine::Native`] leaves to the evaluator, unless the log is.
+    /// Is told what the user may not expect, such as what [`Engine::Native`] leaves to the evaluator.
     pub warn: Option<fn(&str)>,
     pub thresholds: Thresholds,
 }
@@ -127,7 +127,7 @@ pub struct Space<'a> {
     slots: [Slot; Function::COUNT],
     /// Each of these three holds `None` once it is known that there will be none.
     fund: OnceLock<Option<Arc<Mutex<Fund>>>>,
-    index: OnceLock<Option<Ranking<Reachable>>>,
+    index: OnceLock<Option<Ranking>>,
     sweep: OnceLock<Option<Kernel>>,
 }
 

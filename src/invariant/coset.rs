@@ -206,20 +206,4 @@ impl Coset {
     pub fn step(&self, coordinate: usize) -> i128 {
         self.lattice.step(coordinate)
     }
-
-    /// The point whose coordinates `choose` gives in turn, unless it is not in the coset. With each coordinate,
-    /// `choose` is told one value that it could have.
-    pub fn point(&self, mut choose: impl FnMut(usize, i128) -> i128) -> Option<Vector> {
-        let (mut point, mut rows) = (self.origin.clone(), self.lattice.rows());
-        for coordinate in 0..point.len() {
-            let chosen = choose(coordinate, point[coordinate]);
-            if let Some(steps) = (chosen - point[coordinate]).checked_div(self.step(coordinate)) {
-                add_multiple(&mut point, steps, rows.next()?)?;
-            }
-            if point[coordinate] != chosen {
-                return None;
-            }
-        }
-        Some(point)
-    }
 }

@@ -21,7 +21,7 @@ use crate::instance::Instance;
 use crate::ir::{self, Effort, Model};
 use crate::layout::Field;
 use crate::limits::Run;
-pub use coset::{Coset, locate};
+pub use coset::Coset;
 
 /// The most cells in a state that is reasoned about.
 const MAX_CELLS: usize = 450;

@@ -14,6 +14,7 @@ mod lower;
 mod operation;
 mod outline;
 pub mod paths;
+#[cfg(test)]
 mod print;
 mod share;
 #[cfg(test)]

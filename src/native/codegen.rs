@@ -15,7 +15,7 @@ use super::Yield;
 use super::expression::Expressions;
 use super::kernel::{Data, Frame};
 use crate::ir::{Carried, Id, Instruction, Program};
-use crate::ranking::{Ranking, Reachable};
+use crate::ranking::Ranking;
 
 /// The rest of a move is jumped over if it has more nodes than this.
 const WORTH_A_BRANCH: usize = 24;
@@ -47,7 +47,7 @@ pub fn generate(
     program: &Program,
     width: usize,
     yields: Yield,
-    sweep: Option<&Ranking<Reachable>>,
+    sweep: Option<&Ranking>,
 ) -> Data {
     function.signature.params.push(AbiParam::new(I64));
     let mut context = FunctionBuilderContext::new();

@@ -13,7 +13,7 @@ use super::scratch::Scratch;
 use super::{Frontier, Reached, Sink, Yield, codegen};
 use crate::ir::Program;
 use crate::limits::{Limits, Run};
-use crate::ranking::{Ranking, Reachable};
+use crate::ranking::Ranking;
 
 /// About the most memory that Cranelift needs for each instruction that it is given.
 const BYTES_PER_INSTRUCTION: usize = 1 << 10;
@@ -129,7 +129,7 @@ impl Kernel {
         program: &Program,
         width: usize,
         yields: Yield,
-        index: Option<&Ranking<Reachable>>,
+        index: Option<&Ranking>,
         limits: &Limits,
     ) -> Run<Result<Self, String>> {
         let module = match isa(index.is_some()) {

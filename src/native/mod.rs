@@ -65,7 +65,7 @@ impl Kernel {
         _: &crate::ir::Program,
         _: usize,
         _: Yield,
-        _: Option<&crate::ranking::Ranking<crate::ranking::Reachable>>,
+        _: Option<&crate::ranking::Ranking>,
         _: &crate::limits::Limits,
     ) -> crate::limits::Run<Result<Self, String>> {
         Ok(Err("this build of puzzlerun has no `native` feature".into()))

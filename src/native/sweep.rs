@@ -11,11 +11,11 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, TrapCode, Value};
 
 use super::codegen::Generator;
 use super::kernel::Frame;
-use crate::ranking::{Ranking, Reachable};
+use crate::ranking::Ranking;
 
 impl<'a> Generator<'a> {
     /// Deals with the successors `first..end`, and gives the number of states that the queue then has.
-    pub(super) fn admit(&mut self, index: &'a Ranking<Reachable>, first: Value, end: Value) -> Value {
+    pub(super) fn admit(&mut self, index: &'a Ranking, first: Value, end: Value) -> Value {
         let (b, flags) = (&mut self.code.b, MemFlagsData::trusted());
         let [compare, test, enqueue, next, after] = [(); 5].map(|()| b.create_block());
         let place = b.append_block_param(compare, I64);

@@ -1,4 +1,4 @@
-//! Actions are exactly the evaluator's moves and goal, forward and backward, in any state inside the types.
+//! Actions are exactly the evaluator's moves and goal, in any state inside the types.
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -35,8 +35,7 @@ fn actions_agree_with_the_evaluator() {
         let reachable = reachable.chunks(space.width()).map(|state| cells_of(&space, state));
         let anywhere = (0..60).map(|_| pick_state(&actions.bounds, rng)).collect_vec();
         for state in reachable.chain(anywhere).filter(|state| is_inside_types(&space, state)) {
-            let check = forward(&space, &actions, &state)
-                .and_then(|()| backward(&space, &actions, &state, rng))
+            let check = check_moves(&space, &actions, &state)
                 .and_then(|()| goal.iter().try_for_each(|goal| check_goal(&space, goal, &state)));
             check.map_err(|failure| format!("{failure}\nin the state {state:?}"))?;
         }
@@ -44,7 +43,7 @@ fn actions_agree_with_the_evaluator() {
     });
 }
 
-fn forward(instance: &Instance, actions: &Actions, state: &[u8]) -> Check {
+fn check_moves(instance: &Instance, actions: &Actions, state: &[u8]) -> Check {
     let steps = instance.steps_from(&packed(instance, state));
     let fails = actions.failures.iter().any(|failure| failure.contains(state));
     let Ok(steps) = steps else { return ensure(fails, || "a failure is missed".into()) };
@@ -56,31 +55,11 @@ fn forward(instance: &Instance, actions: &Actions, state: &[u8]) -> Check {
     let successors = actions.successors(state).collect_vec();
     let ids = successors.iter().map(|(action, _)| action.id).collect_vec();
     ensure(ids.is_sorted_by(|a, b| a < b), || format!("each move should apply once, in order: {ids:?}"))?;
-    for (action, after) in &successors {
-        let is_found = action.regress(after).is_some_and(|before| before.contains(state));
-        ensure(is_found, || format!("going back from {after:?} misses the state"))?;
-    }
     same(
         "the rule, the cost and the result of each move",
         successors.into_iter().map(|(action, after)| (action.id.rule, action.cost, after)).collect_vec(),
         steps.iter().map(|step| (step.rule, step.cost, cells_of(instance, &step.state))).collect(),
     )
-}
-
-/// Whatever an action leads back to has a move to the state.
-fn backward(instance: &Instance, actions: &Actions, state: &[u8], rng: &mut Rng) -> Check {
-    let regressions = actions.actions.iter().filter_map(|action| Some((action, action.regress(state)?)));
-    for (action, cube) in regressions.take(8) {
-        let before = pick_state(&cube, rng);
-        if is_inside_types(instance, &before)
-            && let Ok(steps) = instance.steps_from(&packed(instance, &before))
-        {
-            let after = packed(instance, state);
-            let leads_there = steps.iter().any(|step| step.rule == action.id.rule && step.state == after[..]);
-            ensure(leads_there, || format!("{before:?} has no move that {action:?} says it has"))?;
-        }
-    }
-    Ok(())
 }
 
 fn check_goal(instance: &Instance, goal: &Goal, state: &[u8]) -> Check {

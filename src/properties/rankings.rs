@@ -1,9 +1,9 @@
-//! A ranking and its inverse undo each other, on every state that it covers and on every rank that has a state.
+//! A ranking gives each reachable state a number of its own.
 
-use fastrand::Rng;
+use itertools::Itertools;
 
 use super::engines::lively;
-use super::harness::{Check, Specimen, ensure, for_all, on_eval, same, told};
+use super::harness::{Specimen, ensure, for_all, on_eval, told};
 use super::plain::Plain;
 use crate::engine::{Engine, Settings, Space};
 use crate::eval::Case;
@@ -12,43 +12,32 @@ use crate::ranking::Ranking;
 use crate::search::graph::{NONE, StateGraph};
 use crate::search::{System, bfs};
 
-fn round_trips<C>(space: &Space, ranking: &Ranking<C>, plain: &Plain, rng: &mut Rng) -> Check {
+/// Checks the ranking of a case, in which the moves are reasoned about past so many ranks, and gives its size.
+fn check(case: &Case, small_enough: u64) -> Result<Option<u64>, String> {
+    let settings = on_eval();
+    let Ok(space) = Space::new(case, &settings) else { return Ok(None) };
+    let Some(ranking) = told(case, Ranking::of(&space, small_enough))? else { return Ok(None) };
     let kernel =
         Kernel::compile(&ranking.program, space.width(), Yield::Answer(1), None, space.limits()).unwrap()?;
-    let rank = |state: &[u64]| {
+    let rank = |state: &Vec<u64>| {
         let mut rank = [u64::MAX];
         kernel.answer(state, 1, &mut rank);
         rank[0]
     };
-    for form in plain.reached.keys() {
-        same("the state with a form's rank", ranking.unrank(space, rank(form)).as_ref(), Some(form))?;
-    }
-    for number in (0..100).map(|_| rng.u64(..ranking.size)) {
-        if let Some(state) = ranking.unrank(space, number) {
-            same("the rank of a rank's state", rank(&state), number)?;
-        }
-    }
-    ensure(ranking.unrank(space, ranking.size).is_none(), || "there is a state past the last rank".into())
-}
-
-/// Checks both rankings of a case. Gives their sizes: for its types, and for its reachable states.
-fn check(case: &Case, rng: &mut Rng) -> Result<[Option<u64>; 2], String> {
-    let settings = on_eval();
-    let Ok(space) = Space::new(case, &settings) else { return Ok([None, None]) };
-    let plain = Plain::search(&space, 200);
-    let (typed, reachable) = (Ranking::of_types(&space), told(case, Ranking::of_reachable(&space, 0))?);
-    typed.iter().try_for_each(|ranking| round_trips(&space, ranking, &plain, rng))?;
-    reachable.iter().try_for_each(|ranking| round_trips(&space, ranking, &plain, rng))?;
-    Ok([typed.map(|ranking| ranking.size), reachable.map(|ranking| ranking.size)])
+    let ranks = Plain::search(&space, 1000).reached.keys().map(rank).collect_vec();
+    let are_sound = ranks.iter().all_unique() && ranks.iter().all(|&rank| rank < ranking.size);
+    ensure(are_sound, || format!("the ranks {ranks:?} should differ, and be below {}", ranking.size))?;
+    Ok(Some(ranking.size))
 }
 
 #[test]
-fn rankings_of_random_puzzles_can_be_inverted() {
-    for_all(150, lively, |_, case, rng| check(case, rng).map(drop));
+fn states_of_random_puzzles_have_different_ranks() {
+    for_all(150, lively, |_, case, _| check(case, u64::MAX).and(check(case, 0)).map(drop));
 }
 
+/// By the bounds if those allow one, and by the moves.
 fn sizes(toml: &'static str) -> [Option<u64>; 2] {
-    check(&toml.load().unwrap(), &mut Rng::with_seed(0)).unwrap()
+    [u64::MAX, 0].map(|small_enough| check(&toml.load().unwrap(), small_enough).unwrap())
 }
 
 #[test]
@@ -93,7 +82,7 @@ fn states_that_differ_only_in_parity_have_different_ranks() {
         state.a = { type = "[21] distinct 0..20", start = "[i for i in 0..20]" }
         move = [{ name = "swap", do = "a[0], a[1] = a[1], a[0]" }]
     "#;
-    assert!(matches!(sizes(toml), [None, Some(_)]));
+    assert!(sizes(toml)[1].is_some());
 }
 
 #[test]

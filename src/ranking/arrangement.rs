@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::digit::{Digit, take_digit};
+use super::digit::Digit;
 use crate::ir::{Binary, Graph, Id, Unary};
 use crate::layout::Field;
 
@@ -16,77 +16,47 @@ const END_BITS: u32 = 16;
 /// The most values for which a set of them and a rank share a table's entry.
 const TABULATED_VALUES: usize = 16;
 
-/// An array that is one digit of a rank.
-pub struct Arrangement {
-    pub variable: usize,
-    pub digit: Digit,
-    /// How many values a cell can have, and how many cells there are.
-    values: usize,
-    len: usize,
-    /// The cells between the two tables, whose places are counted down from the greatest code.
-    middle: Range<usize>,
-}
-
-impl Arrangement {
-    /// There is none unless the variable is a `distinct` array whose rank fits a word.
-    pub fn new(graph: &mut Graph, variable: usize, field: &Field, codes: &[Id]) -> Option<Self> {
-        let &[(0, greatest @ ..62)] = &field.codes[..] else { return None };
-        let (values, len) = (greatest as usize + 1, codes.len());
-        if !field.distinct || !(2..=values).contains(&len) {
-            return None;
-        }
-        let ways =
-            |cells: Range<usize>| cells.map(|cell| (values - cell) as i64).try_fold(1, i64::checked_mul);
-        let size = ways(0..len)? as u64;
-        let end = if values <= TABULATED_VALUES { (END_BITS / field.width) as usize } else { 0 };
-        let tail = if len == values { end.min(len / 2) } else { 0 };
-        let head = end.min(len - tail);
-
-        let all = (1 << values) - 1;
-        let (mut terms, mut unused, mut surplus) = (Vec::new(), graph.constant(all as i64), 0);
-        if head > 0 {
-            let entry = tabulate(graph, field, 0..head, |cells| {
-                let earlier = |at: usize| cells[..at].iter().filter(|&&earlier| earlier < cells[at]).count();
-                let rank = (0..head).fold(0, |rank, at| rank * (values - at) + cells[at] - earlier(at));
-                cells.iter().fold(rank << values | all, |entry, code| entry ^ 1 << code)
-            });
-            unused = graph.bits(entry, 0, values as u32);
-            terms.push((graph.bits(entry, values as u32, u64::BITS), ways(head..len)?));
-        }
-        for (at, &code) in codes.iter().enumerate().take(len - tail).skip(head) {
-            // Counting down from the greatest code takes the fewest instructions, but counts from 1.
-            let from_here = graph.binary(Binary::Shr, unused, code);
-            let weight = ways(at + 1..len)?;
-            terms.push((graph.unary(Unary::Popcount, from_here), weight));
-            surplus += weight;
-            let bit = graph.binary(Binary::Shl, Id::ONE, code);
-            unused = graph.binary(Binary::Xor, unused, bit);
-        }
-        if tail > 0 {
-            let rank = tabulate(graph, field, len - tail..len, |cells| {
-                let later = |at: usize| cells[at..].iter().filter(|&&later| later < cells[at]).count();
-                (0..tail).fold(0, |rank, at| rank * (tail - at) + later(at))
-            });
-            terms.push((rank, 1));
-        }
-        let digit = Digit { value: graph.sum(terms, -surplus), size };
-        Some(Self { variable, digit, values, len, middle: head..len - tail })
+/// There is none unless the variable is a `distinct` array whose rank fits a word.
+pub fn rank(graph: &mut Graph, field: &Field, codes: &[Id]) -> Option<Digit> {
+    let &[(0, greatest @ ..62)] = &field.codes[..] else { return None };
+    let (values, len) = (greatest as usize + 1, codes.len());
+    if !field.distinct || !(2..=values).contains(&len) {
+        return None;
     }
+    let ways = |cells: Range<usize>| cells.map(|cell| (values - cell) as i64).try_fold(1, i64::checked_mul);
+    let size = ways(0..len)? as u64;
+    let end = if values <= TABULATED_VALUES { (END_BITS / field.width) as usize } else { 0 };
+    let tail = if len == values { end.min(len / 2) } else { 0 };
+    let head = end.min(len - tail);
 
-    /// The codes of the cells.
-    pub fn unrank(&self, mut rank: u64) -> Vec<u64> {
-        debug_assert!(rank < self.digit.size);
-        let mut places = vec![0; self.len];
-        for cell in (0..self.len).rev() {
-            places[cell] = take_digit(&mut rank, (self.values - cell) as u64) as usize;
-        }
-        let mut unused: Vec<_> = (0..self.values as u64).collect();
-        let choose = |(cell, place)| {
-            let from_least = if self.middle.contains(&cell) { unused.len() - 1 - place } else { place };
-            unused.remove(from_least)
-        };
-        places.into_iter().enumerate().map(choose).collect()
+    let all = (1 << values) - 1;
+    let (mut terms, mut unused, mut surplus) = (Vec::new(), graph.constant(all as i64), 0);
+    if head > 0 {
+        let entry = tabulate(graph, field, 0..head, |cells| {
+            let earlier = |at: usize| cells[..at].iter().filter(|&&earlier| earlier < cells[at]).count();
+            let rank = (0..head).fold(0, |rank, at| rank * (values - at) + cells[at] - earlier(at));
+            cells.iter().fold(rank << values | all, |entry, code| entry ^ 1 << code)
+        });
+        unused = graph.bits(entry, 0, values as u32);
+        terms.push((graph.bits(entry, values as u32, u64::BITS), ways(head..len)?));
     }
+    for (at, &code) in codes.iter().enumerate().take(len - tail).skip(head) {
+        // Counting down from the greatest code takes the fewest instructions, but counts from 1.
+        let from_here = graph.binary(Binary::Shr, unused, code);
+        let weight = ways(at + 1..len)?;
+        terms.push((graph.unary(Unary::Popcount, from_here), weight));
+        surplus += weight;
+        let bit = graph.binary(Binary::Shl, Id::ONE, code);
+        unused = graph.binary(Binary::Xor, unused, bit);
+    }
+    if tail > 0 {
+        let rank = tabulate(graph, field, len - tail..len, |cells| {
+            let later = |at: usize| cells[at..].iter().filter(|&&later| later < cells[at]).count();
+            (0..tail).fold(0, |rank, at| rank * (tail - at) + later(at))
+        });
+        terms.push((rank, 1));
+    }
+    Some(Digit { value: graph.sum(terms, -surplus), size })
 }
 
 /// A function of some neighbouring cells, all in one word, looked up by their bits.

@@ -5,69 +5,37 @@
 
 use itertools::Itertools;
 
-use super::digit::{Digit, combine, take_digit};
-use super::{LooseCell, Numbering, Scheme};
+use super::digit::{Digit, combine};
+use super::{LooseCell, Numbering};
 use crate::instance::Instance;
 use crate::ir::{Graph, Id, Interval};
 
 const MAX_BOXES: usize = 16;
 
-pub struct Boxes(Vec<NumberedBox>);
-
-struct NumberedBox {
-    sides: Vec<Interval>,
-    /// The number of its least corner.
-    first: u64,
-}
-
-impl Boxes {
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// The boxes must all differ, and between them hold every state that is to be covered.
-    pub(super) fn number(
-        graph: &mut Graph,
-        cells: &[LooseCell],
-        boxes: &[Vec<Interval>],
-    ) -> Option<Numbering> {
-        debug_assert!(!boxes.is_empty() && boxes.iter().all_unique());
-        let largest =
-            boxes.iter().filter(|&inner| !boxes.iter().any(|outer| outer != inner && covers(outer, inner)));
-        let (mut numbered, mut digit) = (Vec::new(), Digit { value: Id::ZERO, size: 0 });
-        for sides in largest {
-            if numbered.len() == MAX_BOXES {
-                return None;
-            }
-            let own = within_box(graph, cells, sides)?;
-            if numbered.is_empty() {
-                digit.value = own.value;
-            } else {
-                let tests =
-                    cells.iter().zip(sides).map(|(cell, &side)| graph.within(cell.code, side)).collect_vec();
-                let is_inside = graph.all(tests);
-                let number = graph.offset(own.value, digit.size as i64);
-                digit.value = graph.select(is_inside, number, digit.value);
-            }
-            numbered.push(NumberedBox { sides: sides.clone(), first: digit.size });
-            digit.size += own.size;
+/// The boxes must all differ, and between them hold every state that is to be covered.
+pub(super) fn number(graph: &mut Graph, cells: &[LooseCell], boxes: &[Vec<Interval>]) -> Option<Numbering> {
+    debug_assert!(!boxes.is_empty() && boxes.iter().all_unique());
+    let largest =
+        boxes.iter().filter(|&inner| !boxes.iter().any(|outer| outer != inner && covers(outer, inner)));
+    let (mut numbered, mut digit) = (0, Digit { value: Id::ZERO, size: 0 });
+    for sides in largest {
+        if numbered == MAX_BOXES {
+            return None;
         }
-        Some(Numbering { digit, scheme: Scheme::Boxes(Self(numbered)) })
+        let own = within_box(graph, cells, sides)?;
+        if numbered == 0 {
+            digit.value = own.value;
+        } else {
+            let tests =
+                cells.iter().zip(sides).map(|(cell, &side)| graph.within(cell.code, side)).collect_vec();
+            let is_inside = graph.all(tests);
+            let number = graph.offset(own.value, digit.size as i64);
+            digit.value = graph.select(is_inside, number, digit.value);
+        }
+        numbered += 1;
+        digit.size += own.size;
     }
-
-    /// The codes of the cells, unless a later box has given them another number.
-    pub fn unrank(&self, number: u64) -> Option<Vec<i64>> {
-        let (up_to_own, later) = self.0.split_at(self.0.partition_point(|own| own.first <= number));
-        let own = up_to_own.last()?;
-        let mut digits = number - own.first;
-        let codes = own
-            .sides
-            .iter()
-            .map(|side| side.low + take_digit(&mut digits, side.span() + 1) as i64)
-            .collect_vec();
-        let point = codes.iter().copied().map(Interval::point).collect_vec();
-        later.iter().all(|other| !covers(&other.sides, &point)).then_some(codes)
-    }
+    Some(Numbering { digit, kind: if numbered == 1 { "bounds" } else { "thin boxes" } })
 }
 
 /// The least box that holds all the starts.

@@ -35,10 +35,3 @@ fn join(graph: &mut Graph, low: Id, radix: u64, high: Id) -> Option<Id> {
     let is_in_place = high_word == word && high_shift == shift + width && radix == 1 << width;
     is_in_place.then(|| graph.bits(word, shift, width + high_width))
 }
-
-/// Removes the least significant digit of a number, and gives it.
-pub fn take_digit(number: &mut u64, size: u64) -> u64 {
-    let digit = *number % size;
-    *number /= size;
-    digit
-}

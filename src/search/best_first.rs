@@ -11,8 +11,7 @@ use super::table::NONE;
 use super::ties::{self, Solved};
 use super::tree::{Improved, Tree};
 use super::{
-    Checkpoint, Expand, Failure, Found, Objective, Path, Resources, Successors, System, answers,
-    total_overflows,
+    Checkpoint, Expand, Failure, Found, Objective, Resources, Successors, System, answers, total_overflows,
 };
 use crate::limits::{Halt, Limit, Progress, Run};
 
@@ -58,8 +57,7 @@ impl<'a, S: System> BestFirst<'a, S> {
             answers: Vec::new(),
         };
         let starts = search.successors.start(system, &mut search.worker);
-        starts
-            .map_err(|failure| system.blame(failure.halt, &Path(failure.successor.into_iter().collect())))?;
+        starts.map_err(|failure| failure.blamed_on_start(system))?;
         search.relax()?;
         Ok(search)
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::objective::Score;
 use super::table::NONE;
 use super::tree::{Improved, Tree};
-use super::{Expand, Failure, Found, Objective, Path, Successors, System, answers};
+use super::{Expand, Failure, Found, Objective, Successors, System, answers};
 use crate::limits::{Halt, Progress, Run};
 
 /// A batch spreads the search, which only a large one can afford: it gains a state for so many that have been met.
@@ -85,9 +85,7 @@ impl<'a, S: System> Guided<'a, S> {
 
     fn search(&mut self, allowance: u64) -> Run<Found> {
         let starts = self.successors.start(self.system, &mut self.worker);
-        starts.map_err(|failure| {
-            self.system.blame(failure.halt, &Path(failure.successor.into_iter().collect()))
-        })?;
+        starts.map_err(|failure| failure.blamed_on_start(self.system))?;
         self.relax()?;
         while self.take() {
             self.system.resources().limits.report(self.progress())?;

@@ -62,7 +62,19 @@ fn hash(key: &[u64]) -> u64 {
     key.iter().fold(ODD, fold).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
+/// For a few words this is much faster than a call of `memcpy`.
+#[inline(always)]
+fn append(out: &mut Vec<u64>, words: &[u64]) {
+    match *words {
+        [a] => out.push(a),
+        [a, b] => out.extend_from_slice(&[a, b]),
+        [a, b, c] => out.extend_from_slice(&[a, b, c]),
+        _ => out.extend_from_slice(words),
+    }
+}
+
 /// Appends the states at these places to `out`.
+#[inline(always)]
 fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
     match width {
         1 => out.extend(places.map(|place| states[place])),

@@ -1,4 +1,4 @@
-//! What a search needs of the thing that it searches: a puzzle, the puzzle backward, or a smaller copy of it.
+//! What a search needs of the thing that it searches.
 //!
 //! A state is a fixed number of words, and states come in batches, laid end to end. A [`System`] is shared by all
 //! threads, and gives each a worker that can [`Expand`] states. Four methods of the one and two of the other are
@@ -177,6 +177,23 @@ pub struct Failure {
 impl Failure {
     pub fn new(at: usize, halt: Halt) -> Self {
         Self { at, successor: None, halt }
+    }
+
+    /// Adds to an error the moves to where it arose, given a way to find those to its state.
+    pub fn blamed(self, system: &impl System, path_to_state: impl FnOnce() -> Run<Path>) -> Halt {
+        if let Halt::Stopped(_) = self.halt {
+            return self.halt;
+        }
+        match path_to_state() {
+            Ok(Path(choices)) => {
+                system.blame(self.halt, &Path(choices.into_iter().chain(self.successor).collect()))
+            }
+            Err(earlier) => earlier,
+        }
+    }
+
+    pub fn blamed_on_start(self, system: &impl System) -> Halt {
+        self.blamed(system, || Ok(Path(Vec::new())))
     }
 }
 

@@ -114,14 +114,6 @@ impl<'a, S: System> Tree<'a, S> {
 
     /// Adds to an error the path to the state where it arose.
     pub fn blame(&self, number: u32, failure: Failure) -> Halt {
-        if let Halt::Stopped(_) = failure.halt {
-            return failure.halt;
-        }
-        match self.path_to(number) {
-            Ok(Path(choices)) => {
-                self.system.blame(failure.halt, &Path(choices.into_iter().chain(failure.successor).collect()))
-            }
-            Err(earlier) => earlier,
-        }
+        failure.blamed(self.system, || self.path_to(number))
     }
 }

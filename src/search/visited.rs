@@ -178,11 +178,7 @@ impl Visited {
         debug_assert!(self.can_admit(candidates) && candidates.len() <= *room);
         self.insert(keys, width, candidates);
         *room -= candidates.len();
-        let places = candidates.places().iter().map(|&place| place as usize);
-        match width {
-            1 => queue.extend(places.map(|place| states[place])),
-            _ => places.for_each(|place| queue.extend_from_slice(&states[place * width..][..width])),
-        }
+        super::copy(states, width, candidates.places().iter().map(|&place| place as usize), queue);
     }
 
     #[inline(always)]

@@ -15,8 +15,8 @@ use super::checkpoint::Schedule;
 use super::objective::Score;
 use super::table::NONE;
 use super::{
-    Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, System, answers, in_parallel,
-    total_overflows,
+    Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, System, answers, append,
+    in_parallel, total_overflows,
 };
 use crate::limits::{Halt, Progress, Run};
 use chart::Chart;
@@ -93,8 +93,7 @@ impl<'a, S: System> Cheapest<'a, S> {
             tried: 0,
         };
         let starts = search.offers[0].start(system, &mut search.worker, NONE);
-        starts
-            .map_err(|failure| system.blame(failure.halt, &Path(failure.successor.into_iter().collect())))?;
+        starts.map_err(|failure| failure.blamed_on_start(system))?;
         search.take_in(0)?;
         Ok(search)
     }
@@ -295,23 +294,7 @@ impl<'a, S: System> Cheapest<'a, S> {
 
     /// Adds to an error the path to the state of the batch where it arose.
     fn blame(&self, failure: Failure) -> Halt {
-        if let Halt::Stopped(_) = failure.halt {
-            return failure.halt.after(self.progress());
-        }
-        match self.path_to(&[self.slots[failure.at]]) {
-            Ok(Path(choices)) => {
-                self.system.blame(failure.halt, &Path(choices.into_iter().chain(failure.successor).collect()))
-            }
-            Err(earlier) => earlier,
-        }
-    }
-}
-
-/// A call to copy one word takes several times as long as the copy.
-#[inline(always)]
-fn append(words: &mut Vec<u64>, state: &[u64]) {
-    match *state {
-        [word] => words.push(word),
-        _ => words.extend_from_slice(state),
+        let at = failure.at;
+        failure.blamed(self.system, || self.path_to(&[self.slots[at]])).after(self.progress())
     }
 }

@@ -130,9 +130,7 @@ impl<'a, S: System> Longest<'a, S> {
 
     fn start(&mut self) -> Run<()> {
         let started = self.successors.start(self.system, &mut self.worker);
-        started.map_err(|failure| {
-            self.system.blame(failure.halt, &Path(failure.successor.into_iter().collect()))
-        })?;
+        started.map_err(|failure| failure.blamed_on_start(self.system))?;
         self.kept.extend(0..self.successors.len() as u32);
         self.nodes.extend(self.kept.iter().map(|&choice| Node { total: 0, parent: 0, choice }));
         self.descend()

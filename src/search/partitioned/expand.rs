@@ -12,12 +12,12 @@ use super::Step;
 use super::candidates::Candidates;
 use super::event::{Earliest, Event, Stage};
 use super::layer::Set;
-use super::record::{PARTITIONS, append, length, partition_of};
+use super::record::{PARTITIONS, add_choice, length, partition_of};
 use super::stream::Reader;
 use super::venue::{Parcel, Venue};
 use crate::limits::{Halt, Run, lock};
 use crate::search::pace::Pace;
-use crate::search::{Expand, Failure, Successors, System, in_parallel};
+use crate::search::{Expand, Failure, Successors, System, append, in_parallel};
 
 /// The records of a parcel that one thread files at a time.
 const PIECE: usize = 1024;
@@ -50,14 +50,14 @@ impl<'a> Outbox<'a> {
         for (place, choice) in places.zip(0..) {
             let key = successors.key(place);
             let tray = self.tray(key);
-            copy(key, tray);
+            append(tray, key);
             if shape.path > 0 {
                 let start = tray.len();
                 tray.extend(path.iter().copied().chain(std::iter::repeat(0)).take(shape.path));
-                append(&mut tray[start..], bits, choice);
+                add_choice(&mut tray[start..], bits, choice);
             }
             if shape.is_symmetric {
-                copy(successors.state(place), tray);
+                append(tray, successors.state(place));
             }
         }
     }
@@ -79,17 +79,6 @@ impl<'a> Outbox<'a> {
 
     fn parcels(&mut self) -> &mut [Parcel] {
         &mut self.trays[PARTITIONS..]
-    }
-}
-
-/// For a few words this is much faster than a call of `memcpy`.
-#[inline(always)]
-fn copy(words: &[u64], out: &mut Vec<u64>) {
-    match *words {
-        [a] => out.push(a),
-        [a, b] => out.extend_from_slice(&[a, b]),
-        [a, b, c] => out.extend_from_slice(&[a, b, c]),
-        _ => out.extend_from_slice(words),
     }
 }
 
@@ -192,7 +181,7 @@ impl<S: System> Step<'_, S> {
 fn file(records: &[u64], outbox: &mut Outbox) -> Run<()> {
     let shape = outbox.candidates.shape;
     for record in records.chunks_exact(shape.stride()) {
-        copy(record, outbox.tray(&record[..shape.key]));
+        append(outbox.tray(&record[..shape.key]), record);
     }
     outbox.flush_the_full()
 }

@@ -71,7 +71,7 @@ pub fn length(path: &[u64]) -> usize {
 /// Adds a choice to a path of `length` bits. With `n` one more than the choice, the code is a 1 for each binary digit
 /// of `n` after the first, then a 0, then those digits: Elias's gamma code, turned so that it keeps the order.
 #[inline]
-pub fn append(path: &mut [u64], length: usize, choice: u32) {
+pub fn add_choice(path: &mut [u64], length: usize, choice: u32) {
     let n = u64::from(choice) + 1;
     let digits = n.ilog2();
     let ones = (1 << digits) - 1;
@@ -103,7 +103,7 @@ mod tests {
         choices.iter().fold(Vec::new(), |mut path, &choice| {
             let bits = length(&path);
             path.resize(words_after(bits), 0);
-            append(&mut path, bits, choice);
+            add_choice(&mut path, bits, choice);
             path
         })
     }
