@@ -16,7 +16,7 @@ impl Display for Obstacle {
             Self::List(name) => write!(out, "`{name}` has a list"),
             Self::Gap(expression) => write!(out, "`{expression}` cannot be translated"),
             Self::TooManyCases => write!(out, "there would be more than {} cases", grouped(MAX_CASES)),
-            Self::Effort => write!(out, "the cases take too long to tell apart"),
+            Self::Effort => write!(out, "it takes too long to put the moves cell by cell"),
         }
     }
 }

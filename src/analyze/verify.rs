@@ -10,9 +10,9 @@ use crate::typing::rules::Objective;
 
 pub enum Verdict {
     Best(Walk),
-    /// The answer is the file's own words for "impossible", and that is right.
+    /// The answer is what `solve` prints for "impossible", and that is right.
     RightlyImpossible,
-    /// The answer is the file's own words for "impossible", but this is a solution.
+    /// The answer is what `solve` prints for "impossible", but this is a solution.
     WronglyImpossible(Walk),
     Illegal(Stumble),
     /// The moves are legal, but they end at no goal.
@@ -63,7 +63,10 @@ pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
 }
 
 fn claims_impossible(solver: &Solver, answer: &str) -> Run<bool> {
-    Ok(solver.templated(None)?.is_some_and(|words| words.split_whitespace().eq(answer.split_whitespace())))
+    Ok(match solver.templated(None)? {
+        Some(words) => words.split_whitespace().eq(answer.split_whitespace()),
+        None => transcript::says_impossible(answer),
+    })
 }
 
 fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {

@@ -113,7 +113,6 @@ impl Job {
             printer.waiting.clear();
             // The tables may have been cut down to fit beside other cases.
             self.settings.library.clear();
-            memory::release_freed();
             self.one_by_one(self.entries_from(printer.next), false, &mut printer, &command);
         }
         printer.status
@@ -260,6 +259,9 @@ fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
         }
         Limit::Memory => "give more with `--max-memory`, or count like states as one with `[symmetry]`",
         Limit::States => "raise `--max-states` to search further",
+        Limit::Time if stop.has_fallen_back => {
+            "memory ran out first, and a slower search took over: raise `--max-memory`, or else `--timeout`"
+        }
         Limit::Time if is_search => "raise `--timeout` to search further",
         Limit::Time => "give more time with `--timeout`",
         Limit::Peer => {

@@ -18,7 +18,7 @@ use crate::diagnostic::{Diagnostic, Source, shorten};
 use crate::engine::{Engine, Settings, Space, Strategy};
 use crate::eval::Case;
 use crate::input::Given;
-use crate::instance::Walk;
+use crate::instance::{Walk, abridge};
 use crate::limits::{Limits, Run};
 use crate::reach::Library;
 use crate::typing::rules::{Cases, Cell, Input, Rules};
@@ -163,6 +163,11 @@ impl Job {
         })?;
         let mut resumed = space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?;
         resumed.instance.notes = space.notes.clone();
+        // Another letter case may be another move to whoever wrote the list, as on a twisty puzzle.
+        if !transcript::is_exact(&space, moves)? {
+            let read = abridge(walks[0].names().collect());
+            resumed.instance.notes.push(format!("the moves of `--after` are read as: {read}"));
+        }
         Ok(resumed)
     }
 }
@@ -269,8 +274,14 @@ impl Target {
                 (text, Cell::Grid(_)) if text.contains("\\n") => {
                     Some("`\\n` is two cells here; give several rows with `--input-file`")
                 }
+                (text, Cell::Word) if text.starts_with('[') && text.ends_with(']') => {
+                    Some("brackets are part of a word; a list of words needs only white space")
+                }
                 (text, Cell::Grid(_)) if Path::new(text).is_file() => {
                     Some("a file's name is taken as the grid; to read the file, give `--input-file`")
+                }
+                (text, Cell::Word | Cell::Line | Cell::Lines) if Path::new(text).is_file() => {
+                    Some("a file's name is taken as the input's text; to read the file, give `--input-file`")
                 }
                 _ => None,
             }

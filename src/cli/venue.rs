@@ -48,7 +48,7 @@ pub fn refusal(search: &str) -> Diagnostic {
 /// What a work folder does for a search that was stopped, or would have done.
 pub fn advice(job: &Job, halt: &Halt) -> Option<String> {
     let Halt::Stopped(stop) = halt else { return None };
-    let is_search_too_large = stop.limit == Limit::Memory && stop.task.is_none();
+    let is_search_too_large = stop.has_fallen_back || stop.limit == Limit::Memory && stop.task.is_none();
     match job.settings.venue.as_ref().and_then(|venue| venue.folder.as_ref()) {
         Some(folder) => Some(format!("the search can go on from the layers in {}", folder.path.display())),
         None => (job.could_use_disk && is_search_too_large).then(|| {

@@ -135,11 +135,10 @@ impl<'a> Machine<'a> {
         let _alone = constant.shared.as_ref().map(|memo| lock(&memo.computing));
         once(cell, || {
             // A constant is paid for once, so it is no reason to compile the moves.
-            let steps = (self.steps, self.next_poll);
-            let value =
-                with_stack(|| self.run(&constant.body)).during(Task::Definition(constant.body.expr.span))?;
-            (self.steps, self.next_poll) = steps;
-            Ok(value)
+            let outer = (self.steps, self.next_poll, std::mem::take(&mut self.on_failure));
+            let value = with_stack(|| self.run(&constant.body));
+            (self.steps, self.next_poll, self.on_failure) = outer;
+            value.during(Task::Definition(constant.body.expr.span))
         })
     }
 
@@ -171,6 +170,9 @@ impl<'a> Machine<'a> {
         if self.steps >= self.next_poll {
             self.next_poll = self.steps + POLL_EVERY;
             self.limits.poll()?;
+            if matches!(self.on_failure, OnFailure::PassOver { until } if self.steps > until) {
+                return Err(Diagnostic::new("a move that is not made goes on for too long").into());
+            }
         }
         Ok(())
     }

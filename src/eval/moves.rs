@@ -1,10 +1,10 @@
 //! Moves, start states and standard forms.
 
-use super::statement::{Flow, OnFailure};
+use super::statement::Flow;
 use super::{Machine, Refusal, State};
 use crate::diagnostic::Diagnostic;
 use crate::limits::Run;
-use crate::typing::rules::{Expr, Move, Objective, Pattern, Statement};
+use crate::typing::rules::{Expr, Move, Objective, Pattern};
 use crate::value::Value;
 
 /// One combination of a move's `for` names, tried. The machine is in the state before it, with its locals.
@@ -76,21 +76,6 @@ impl<'a> Machine<'a> {
         self.pieces(&rule.name)
     }
 
-    /// The name that the refused move being visited would have had, as far as that can be told.
-    pub fn name_of_refused(&mut self, rule: &Move) -> Option<String> {
-        for statement in &rule.statements {
-            if let Statement::Let(Pattern::Local(slot), _) = statement {
-                self.stack[self.base + slot] = Value::Int(0);
-            }
-        }
-        let before = self.state.clone();
-        self.on_failure = OnFailure::PassOver;
-        // A move that was refused for good reason may well fail; its name seldom needs what comes after.
-        let _ = self.statements(&rule.statements);
-        (self.on_failure, self.state) = (OnFailure::Refuse, before);
-        self.name(rule).ok()
-    }
-
     pub(super) fn each_combination(
         &mut self,
         rule: &Move,
@@ -111,7 +96,7 @@ impl<'a> Machine<'a> {
     ) -> Run<()> {
         let [(pattern, array), inner @ ..] = loops else {
             let refusal = self.attempt(rule, spare).map_err(|halt| {
-                halt.explain(|error| match self.name_of_refused(rule).filter(|name| !name.is_empty()) {
+                halt.explain(|error| match self.name_of_failed(rule).filter(|name| !name.is_empty()) {
                     Some(name) => error.note(format!("in the move `{name}`")),
                     None => error,
                 })

@@ -1,10 +1,14 @@
-//! Why a move, a start or a case is refused, in the author's words where there are any.
+//! Why a move, a start or a case is refused, in the author's words where there are any, and what such a move is called.
 
 use super::statement::{Flow, OnFailure};
 use super::{Breach, Case, Machine, State};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::limits::{Halt, Run};
-use crate::typing::rules::{Move, Statement};
+use crate::limits::{Halt, Run, unless_failed};
+use crate::typing::rules::{Move, Pattern, Statement};
+use crate::value::Value;
+
+/// The most steps that are spent on the name of a move which is not made.
+const REHEARSAL_STEPS: u64 = 1 << 16;
 
 /// Why a move is not available.
 #[derive(Clone, Debug)]
@@ -54,6 +58,39 @@ impl Machine<'_> {
             Some(reason) => reason.strip_suffix('.').unwrap_or(&reason).to_owned(),
             None => refusal.explain(self.case),
         })
+    }
+
+    /// The name that the refused move being visited would have had, as far as that can be told.
+    pub fn name_of_refused(&mut self, rule: &Move) -> Run<Option<String>> {
+        self.rehearse(rule)?;
+        unless_failed(self.name(rule))
+    }
+
+    /// The name of the move that has just failed, or its template if the failure has left a part of it unknown.
+    pub(super) fn name_of_failed(&mut self, rule: &Move) -> Option<String> {
+        match self.rehearse(rule).ok()? >= rule.naming {
+            true => self.name(rule).ok(),
+            false => Some(self.case.rules.quote_string(rule.span)),
+        }
+    }
+
+    /// Gives the locals in a move's name their values, with no heed to `require`, and says how many statements ran.
+    /// A move that was refused for good reason may well fail or never end, and its name seldom needs what comes after.
+    fn rehearse(&mut self, rule: &Move) -> Run<usize> {
+        if rule.naming == 0 {
+            return Ok(0);
+        }
+        for statement in &rule.statements {
+            if let Statement::Let(Pattern::Local(slot), _) = statement {
+                self.stack[self.base + slot] = Value::Int(0);
+            }
+        }
+        let before = self.state.clone();
+        self.on_failure = OnFailure::PassOver { until: self.steps + REHEARSAL_STEPS };
+        let outcomes = rule.statements.chunks(1).map(|statement| unless_failed(self.statements(statement)));
+        let ran = outcomes.map_while(Result::transpose).try_fold(0, |ran, outcome| outcome.map(|_| ran + 1));
+        (self.on_failure, self.state) = (OnFailure::Refuse, before);
+        ran
     }
 
     /// The first reason that `[start]` gives for refusing the machine's state.

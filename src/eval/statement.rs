@@ -28,8 +28,8 @@ pub enum OnFailure {
     Refuse,
     /// It also fills in its template, which a search has no time or use for.
     Explain,
-    /// Nothing, as when the name of a refused move is wanted.
-    PassOver,
+    /// Nothing, as when the name of a refused move is wanted. A loop may then never end, so it fails past these steps.
+    PassOver { until: u64 },
 }
 
 /// A place with its indices evaluated.
@@ -105,7 +105,7 @@ impl Machine<'_> {
                 }
             }
             Statement::Require(condition, reason) => {
-                if self.on_failure != OnFailure::PassOver && self.int(condition)? == 0 {
+                if !matches!(self.on_failure, OnFailure::PassOver { .. }) && self.int(condition)? == 0 {
                     if let (OnFailure::Explain, Some(reason)) = (self.on_failure, reason) {
                         self.reason = Some(self.pieces(reason)?);
                     }

@@ -198,9 +198,18 @@ impl<'a> Reader<'a> {
             |scanner: &Scanner| !several || self.rules.cases == Cases::One && scanner.is_within_line();
         match scanner {
             Some(scanner) if is_last(scanner) => {
-                scanner.finish(&match self.given.unnamed(self.rules).last() {
+                let last = self.given.unnamed(self.rules).last();
+                let what = match last {
                     Some(last) => format!("`{}`, the last input", last.name),
                     None => "all inputs have their values".into(),
+                };
+                scanner.finish(&what).map_err(|error| {
+                    match last.filter(|last| runs_to_a_blank_line(last)) {
+                        Some(_) if !several => error.note(
+                            "a blank line ends it; with `cases = \"one or more\"` the file reads several",
+                        ),
+                        _ => error,
+                    }
                 })?
             }
             Some(scanner) if Some(scanner.at) == before && !self.is_alone => {

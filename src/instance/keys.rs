@@ -75,7 +75,7 @@ impl Instance<'_> {
                 }
                 Err(refusal) => {
                     let cause = machine.cause(attempt.rule, refusal)?;
-                    (machine.name_of_refused(attempt.rule), Err(cause))
+                    (machine.name_of_refused(attempt.rule)?, Err(cause))
                 }
             };
             let Some(name) = name else { return Ok(()) };

@@ -228,7 +228,7 @@ impl<'a> Notation<'a> {
         match (is_even, declared.type_.ty.descend(field.shape.len()) == Ty::Bool) {
             (true, true) => (cells[0].1, format!("the number of {counted} on {pattern}")),
             (true, false) => (cells[0].1, format!("the sum of {name} on {pattern}")),
-            (false, true) => (1, format!("the total weight in {pattern} of each {counted}")),
+            (false, true) => (1, format!("the sum of the weights {pattern} over the {counted} cells")),
             (false, false) => (1, format!("the sum of {name}, weighted by {pattern},")),
         }
     }

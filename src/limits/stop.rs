@@ -79,11 +79,13 @@ pub struct Stop {
     /// Only a search for a solution has one.
     pub bound: Option<Bound>,
     pub task: Option<Task>,
+    /// Whether the search of first choice had run out of memory, and it was a slower one that was stopped.
+    pub has_fallen_back: bool,
 }
 
 impl Stop {
     pub fn new(limit: Limit, progress: Progress) -> Self {
-        Self { limit, progress, bound: None, task: None }
+        Self { limit, progress, bound: None, task: None, has_fallen_back: false }
     }
 }
 
@@ -107,6 +109,14 @@ impl Halt {
     pub fn bounded(mut self, bound: Option<Bound>) -> Self {
         if let Self::Stopped(stop) = &mut self {
             stop.bound = bound;
+        }
+        self
+    }
+
+    /// Records that memory had run out before, if this is a stop.
+    pub fn fallen_back(mut self) -> Self {
+        if let Self::Stopped(stop) = &mut self {
+            stop.has_fallen_back = true;
         }
         self
     }

@@ -9,7 +9,9 @@ use itertools::Itertools;
 
 use super::families;
 use super::grammar::File;
-use super::harness::{Check, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told};
+use super::harness::{
+    Check, Specimen, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told,
+};
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::instance::Walk;
@@ -137,6 +139,21 @@ fn so_it_does_in_any_puzzle_that_has_a_model() {
         File(File::regular(rng).0.lines().filter(|line| !line.contains("estimate")).join("\n"))
     };
     for_all(400, without_estimate, |_, case, rng| check_methods(case, rng, &AtomicU64::new(0)));
+}
+
+#[test]
+fn an_estimate_that_is_too_high_refutes_nothing() {
+    let toml = r#"
+        state.a = { type = "[10] 0..1", start = 0 }
+        move = [{ name = "set {i}", for = "i in 0..<10", do = "require a[i] == 0; a[i] = 1" }]
+        goal = { when = "a == [int(i < 3) for i in 0..<10]", estimate = "1000 - sum(a)" }
+    "#;
+    let (case, settings) = (toml.load().unwrap(), on_eval());
+    let space = Space::new(&case, &settings).unwrap();
+    let mut derived = Derived::new(&space);
+    derived.prepare(1 << 22).unwrap();
+    assert!(derived.is_running());
+    assert!(derived.advance_to(1 << 30).unwrap().is_none() && derived.is_over());
 }
 
 #[test]

@@ -8,15 +8,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::affinity::Affinity;
 use super::bounds::{Bound, Scratch, Source, Tables};
+use super::dealer::Dealer;
 use super::deepening::{Ending, Round};
 use super::meter::{Break, Metered, Tab};
 use super::model::Place;
-use super::patterns::Affinity;
 use super::projection::{Charge, Index};
 use super::sequences::{History, Sequences};
 use super::stock::{Workshop, charge_for};
-use super::tree::{Dealer, Route};
+use super::tree::Route;
 use crate::diagnostic::grouped;
 use crate::limits::lock;
 

@@ -6,11 +6,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::bounds::{Scratch, Tables};
+use super::dealer::Dealer;
+use super::hashes::Hashes;
 use super::meter::{Meter, Metered, Tab};
 use super::model::{Model, Place};
-use super::perimeter::Hashes;
 use super::sequences::History;
-use super::tree::{Dealer, Root, Route, Tree};
+use super::tree::{Root, Route, Tree};
 
 const BATCH: usize = 192;
 /// How many subtrees there should be for each thread.

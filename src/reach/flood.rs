@@ -6,10 +6,10 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use super::dealer::Dealer;
 use super::meter::{Meter, Metered, Tab};
 use super::model::MAX_COST;
 use super::projection::{Projection, Successor};
-use super::tree::Dealer;
 use crate::search::memory::{Pages, prefetch};
 
 /// The distance of what has not been reached. It is still a lower bound if the flood has ended.

@@ -8,13 +8,13 @@ use bytemuck::Pod;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::flood::Flood;
+use super::hashes::Hashes;
 use super::meter::{Meter, Metered};
 use super::model::{Model, Place};
-use super::perimeter::Hashes;
 use super::stock::Stock;
 use super::survey::Survey;
-use crate::limits::lock;
-use crate::search::memory::Pages;
+use crate::limits::{Limits, lock};
+use crate::search::memory::{Pages, release_freed};
 
 /// To be raised whenever the same description would come to mean another table.
 const FORMAT: u32 = 1;
@@ -59,11 +59,11 @@ impl Library {
         Self { store: Some(store), ..Self::default() }
     }
 
-    pub(super) fn shelf(&self, model: Model, starts: &[Vec<Place>]) -> Arc<Shelf> {
+    pub(super) fn shelf(&self, model: Model, starts: &[Vec<Place>], limits: &Limits) -> Arc<Shelf> {
         let mut latest = lock(&self.latest);
         latest.take_if(|shelf| shelf.model != model);
         let new = || {
-            let (stock, hashes) = (Stock::new(&model), Hashes::new(&model, &model.moves));
+            let (stock, hashes) = (Stock::new(&model, limits), Hashes::new(&model, &model.moves));
             let survey = Survey::new(&model, starts, &stock.tables().sequences, &hashes);
             Arc::new(Shelf { model, survey, hashes, stock: stock.into(), backward: Mutex::default() })
         };
@@ -78,7 +78,9 @@ impl Library {
 
     /// Lets go of all tables, and says whether there were any.
     pub fn clear(&self) -> bool {
-        lock(&self.latest).take().is_some()
+        let had_tables = lock(&self.latest).take().is_some();
+        release_freed();
+        had_tables
     }
 
     /// How many of all the threads one case may use.

@@ -5,11 +5,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::dealer::Dealer;
 use super::flood::{FAR, Flood};
 use super::meter::{Meter, Metered};
 use super::model::{MAX_COST, Model, Place};
 use super::projection::{Charge, Index, Projection};
-use super::tree::{Dealer, Route};
+use super::tree::Route;
 use crate::limits::Limit;
 use crate::search::memory::Pages;
 

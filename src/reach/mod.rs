@@ -9,10 +9,13 @@
 //! Every exact search here gives the first best solution in move order. So no choice of method, table, memory or
 //! threads can change an answer.
 
+mod affinity;
 mod beam;
 mod bounds;
+mod dealer;
 mod deepening;
 mod flood;
+mod hashes;
 mod lanes;
 mod library;
 mod links;

@@ -73,6 +73,8 @@ pub struct Planner<'a> {
     /// The work of the last round of IDA*, and what the next is expected to take.
     last_round: u64,
     expected: u64,
+    /// Whether the author's estimate has been asked. One that is too high lifts the bound past a solution.
+    has_trusted: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -84,7 +86,7 @@ impl<'a> Planner<'a> {
         resources: Resources<'a>,
         method: Method,
     ) -> Self {
-        let shelf = library.shelf(model, &starts);
+        let shelf = library.shelf(model, &starts, resources.limits);
         let meter = Meter::new(resources);
         let mut planner = Self {
             library,
@@ -96,6 +98,7 @@ impl<'a> Planner<'a> {
             bound: 0,
             last_round: 0,
             expected: 0,
+            has_trusted: false,
         };
         if method == Method::Meeting || method == Method::Suited && planner.has_cycles() {
             planner.begin_meeting();
@@ -240,6 +243,7 @@ impl<'a> Planner<'a> {
 
         let (model, hashes, before) = (&self.shelf.model, &self.shelf.hashes, self.meter.work());
         let estimate = estimate.filter(|&estimate| self.adds_to(&tables, estimate));
+        self.has_trusted |= estimate.is_some();
         let round = Round { model, hashes, tables: &tables, estimate, meter: &self.meter };
         let ending = round.run(
             &self.starts,
@@ -253,6 +257,7 @@ impl<'a> Planner<'a> {
         (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
         Ok(match ending? {
             Ending::Solved(route) => Verdict::Solved(route),
+            Ending::Exhausted if self.has_trusted => Verdict::GivenUp,
             Ending::Exhausted => Verdict::Impossible,
             Ending::Short(shortfall) => {
                 self.bound += shortfall;

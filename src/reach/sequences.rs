@@ -4,6 +4,7 @@
 //! in move order (Burch and Holte, 2012). The first best solution has no redundant part, so it survives. The short
 //! sequences that are left become the states of an automaton (Taylor and Korf, 1993).
 
+use std::cell::LazyCell;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
@@ -12,9 +13,13 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::model::{BLOCKED, Model, Move, Place};
+use crate::limits::Limits;
 
 /// Without its pairs, which undo and commute, a puzzle would seem to be all short cycles.
 const EFFORT_ON_PAIRS: usize = 1 << 24;
+/// The memory that a unit of effort may take, and the effort that is too small to ask whether there is room for it.
+const BYTES_PER_EFFORT: u64 = 8;
+const SMALL_EFFORT: usize = 1 << 19;
 
 /// A state of the automaton: what is remembered of the last few moves.
 pub type History = u32;
@@ -52,8 +57,9 @@ impl Sequences {
     /// Before any move.
     pub const START: History = 0;
 
-    /// Looks at longer and longer sequences of `moves`, for about so many table entries.
-    pub fn new(model: &Model, moves: &[Move], effort: usize) -> Self {
+    /// Looks at longer and longer sequences of `moves`, for about so many table entries, or as many as there is room for.
+    pub fn new(model: &Model, moves: &[Move], effort: usize, limits: &Limits) -> Self {
+        let room = LazyCell::new(|| (limits.spare_memory() / BYTES_PER_EFFORT) as usize);
         let kinds = model.tokens.iter().dedup_with_count().collect();
         let mut all =
             Enumeration { moves, kinds, kept: Vec::new(), by_effect: FxHashMap::default(), work: 0 };
@@ -63,12 +69,9 @@ impl Sequences {
         // Only what is shorter than the longest sequence that was dropped needs to be remembered.
         let (mut level, mut remembered) = (0..1, 1);
         while !level.is_empty() {
-            let effort = match level.start {
-                0 => usize::MAX,
-                1 => effort.max(EFFORT_ON_PAIRS),
-                _ => effort,
-            };
-            let Some(has_dropped) = all.extend(level.clone(), effort) else { break };
+            let effort = if level.start == 1 { effort.max(EFFORT_ON_PAIRS) } else { effort };
+            let is_spent = |work| level.start > 0 && (work > effort || work > SMALL_EFFORT && work > *room);
+            let Some(has_dropped) = all.extend(level.clone(), is_spent) else { break };
             if has_dropped {
                 remembered = level.end;
             }
@@ -95,7 +98,7 @@ impl Sequences {
 
 impl Enumeration<'_> {
     /// Tries each move after each sequence of one length. Says whether any was dropped, unless the effort ran out.
-    fn extend(&mut self, level: Range<usize>, effort: usize) -> Option<bool> {
+    fn extend(&mut self, level: Range<usize>, is_spent: impl Fn(usize) -> bool) -> Option<bool> {
         let mut has_dropped = false;
         for at in level {
             let candidates = match at {
@@ -114,7 +117,7 @@ impl Enumeration<'_> {
                     None => has_dropped = true,
                 }
             }
-            if self.work > effort {
+            if is_spent(self.work) {
                 return None;
             }
         }
@@ -158,8 +161,6 @@ impl Enumeration<'_> {
 
 impl Sequence {
     fn replaces(&self, other: &Self) -> bool {
-        let mut pairs = self.whole.next.iter().zip(&other.whole.next);
-        (self.whole.cost, &self.moves) < (other.whole.cost, &other.moves)
-            && pairs.all(|(&ours, &theirs)| theirs == BLOCKED || ours == theirs)
+        (self.whole.cost, &self.moves) < (other.whole.cost, &other.moves) && self.whole.covers(&other.whole)
     }
 }

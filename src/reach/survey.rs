@@ -6,8 +6,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::hashes::Hashes;
 use super::model::{Model, Place};
-use super::perimeter::Hashes;
 use super::sequences::Sequences;
 use super::tree::Tree;
 

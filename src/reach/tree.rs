@@ -1,11 +1,10 @@
 //! The top of the tree of sequences, cut into subtrees for threads to share.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use super::meter::Metered;
 use super::model::{Move, Place};
 use super::sequences::{History, Sequences};
-use crate::search::in_parallel;
+
+/// A level is left half expanded once it has this many times the roots that are wanted, as where moves are very many.
+const SURPLUS: usize = 16;
 
 /// One of the starts, and the numbers of the model's moves from there.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,7 +52,7 @@ impl Tree<'_> {
         starts.iter().for_each(|start| visit(start));
         while top.roots.len() < enough && top.roots.iter().any(|root| root.left > 0) {
             for root in std::mem::take(&mut top.roots) {
-                if root.left == 0 {
+                if root.left == 0 || top.roots.len() > SURPLUS * enough {
                     top.roots.push(root);
                     continue;
                 }
@@ -73,34 +72,5 @@ impl Tree<'_> {
             }
         }
         top
-    }
-}
-
-/// Hands out the items of a list in order, each to one thread.
-pub struct Dealer<'a, T> {
-    items: &'a [T],
-    next: AtomicUsize,
-}
-
-impl<'a, T: Sync> Dealer<'a, T> {
-    /// Runs `work` on each of some threads, to take items until there are none. One that fails ends the dealing.
-    pub fn deal<R: Send>(
-        items: &'a [T],
-        threads: usize,
-        work: impl Fn(&Self) -> Metered<R> + Sync,
-    ) -> Metered<Vec<R>> {
-        let dealer = Self { items, next: 0.into() };
-        let work = |_| work(&dealer).inspect_err(|_| dealer.close());
-        in_parallel(0..threads.min(items.len()), work).into_iter().collect()
-    }
-
-    /// The next item, and its place in the list.
-    pub fn take(&self) -> Option<(usize, &'a T)> {
-        let at = self.next.fetch_add(1, Relaxed);
-        Some((at, self.items.get(at)?))
-    }
-
-    pub fn close(&self) {
-        self.next.store(self.items.len(), Relaxed);
     }
 }

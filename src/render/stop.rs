@@ -10,7 +10,7 @@ pub fn describe(stop: Stop) -> String {
 
 /// The same, where a way to the goal has another name.
 pub fn describe_seeking(sought: &str, stop: Stop) -> String {
-    let Stop { limit, progress: Progress { depth, states }, bound, task } = stop;
+    let Stop { limit, progress: Progress { depth, states }, bound, task, .. } = stop;
     let mut text = cause(limit).to_owned();
     if let Some(task) = task {
         text += &format!(", while {}", doing(task));

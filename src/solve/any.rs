@@ -135,7 +135,7 @@ impl Solver<'_> {
             Some(ending) => return Ok(Some(Lead::Settled(ending))),
         }
 
-        if_room(race.derived.prepare(u64::MAX))?;
+        race.derived.prepare(u64::MAX)?;
         *derived_bound = race.derived.bound;
         if race.derived.is_running() {
             if rules.guide.is_some()

@@ -72,7 +72,7 @@ impl<'a> Race<'a> {
     pub fn run(&mut self, patience: u64) -> Run<Ending> {
         let mut result = self.in_turns(patience);
         if result.as_ref().is_err_and(|halt| halt.is(Limit::Memory)) {
-            result = self.short_of_memory(result, patience);
+            result = self.short_of_memory(result, patience).map_err(Halt::fallen_back);
         }
         match result {
             Err(halt @ Halt::Stopped(_)) if halt.is(Limit::Interrupt) => Err(halt.bounded(self.bound())),

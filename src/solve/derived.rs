@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::any::if_room;
 use super::informed::Informed;
 use super::modelling::{Modelled, Modelling, try_for_model};
 use crate::actions::{Actions, cells_of, packed};
@@ -80,7 +81,8 @@ impl<'a> Derived<'a> {
     pub fn prepare(&mut self, steps: u64) -> Run<()> {
         let space = self.space;
         let Stage::Waiting(due) = self.stage else { return Ok(()) };
-        self.stage = match try_for_model(space, Purpose::Solving, steps, due)? {
+        let modelling = if_room(try_for_model(space, Purpose::Solving, steps, due))?;
+        self.stage = match modelling.unwrap_or(Modelling::Hopeless(None)) {
             Modelling::Done(modelled) => Stage::Running(Attempt::new(space, *modelled).into()),
             Modelling::Postponed(due) => Stage::Waiting(due),
             Modelling::Hopeless(misfit) => {

@@ -2,7 +2,7 @@
 //!
 //! The graph of all states answers in time that is linear in their number, but at many times the cost of visiting
 //! each. So a large case is searched depth first, until that is seen to come to the same states too often. The two give
-//! one solution, and a cycle is always left for the graph to show.
+//! one solution, and a cycle that is met is left for the graph to show.
 
 use super::Solver;
 use super::any::if_room;

@@ -82,7 +82,19 @@ impl Reader<'_> {
         let span = self.span_of(&first).to(self.span_of(&second));
         Ok(match first.as_rule() {
             Rule::expr => Expr { kind: Kind::Onward(self.expr(first)?.into()), span },
-            dots => infix(Expr { kind: Kind::Int(0), span: self.span_of(&first) }, dots, self.expr(second)?),
+            dots => match self.expr(second)? {
+                Expr { kind: Kind::Int(end @ ..0), span } => {
+                    return Err(Diagnostic::at(
+                        span,
+                        "a slice does not count from the end, so this one is always empty",
+                    )
+                    .help(format!(
+                        "to leave off the last items, write `a[..<len(a) - {}]`",
+                        end.unsigned_abs()
+                    )));
+                }
+                end => infix(Expr { kind: Kind::Int(0), span: self.span_of(&first) }, dots, end),
+            },
         })
     }
 
@@ -148,7 +160,10 @@ impl Reader<'_> {
                 (_, Some(other)) => {
                     let span = self.span(start + at..start + at + 1 + other.len_utf8());
                     return Err(Diagnostic::at(span, format!("`\\{other}` is not an escape"))
-                        .help(r#"the escapes are \n \t \\ \' and \""#));
+                        .help(r#"the escapes are \n \t \\ \' and \""#)
+                        .note(format!(
+                            r"a regular expression needs `\\{other}` here, which is `\\\\{other}` inside TOML's double quotes"
+                        )));
                 }
             });
         }

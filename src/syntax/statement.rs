@@ -37,7 +37,7 @@ impl Reader<'_> {
                         .help("write an array in `[ ]`, and a number without commas"));
                 }
             },
-            (Rule::assignment, _) => "`==` compares; `=` assigns",
+            (Rule::assignment, _) => "`==` compares; `=` assigns, and only `do` can assign the state",
             (Rule::if_else, _) => "a choice of values is written `a if condition else b`",
             _ => "end with the value, on a line of its own",
         };
@@ -104,8 +104,12 @@ impl Reader<'_> {
         let mut inner = parts(pair);
         let targets = self.exprs(take(&mut inner))?;
         let Some(operator) = inner.next() else {
-            return Err(Diagnostic::at(span, "this value is not used")
-                .help("assign with `=`, or make a condition of it with `require`"));
+            return Err(Diagnostic::at(span, "this value is not used").help(match targets[0].kind {
+                Kind::Call(..) => {
+                    "a function changes nothing: assign what it gives, as in `a = f(a)`, or `require` it"
+                }
+                _ => "assign with `=`, or make a condition of it with `require`",
+            }));
         };
         let values = self.exprs(take(&mut inner))?;
         if targets.len() != values.len() {

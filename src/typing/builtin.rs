@@ -63,6 +63,9 @@ const FOREIGN: &[(&str, &str)] = &[
     ("sqrt", "write `isqrt(n)`, which rounds down"),
     ("length", "write `len(a)`"),
     ("zip", "write `transpose([a, b])`, or loop over the indices"),
+    ("push", "write `a = a ++ [x]`"),
+    ("append", "write `a = a ++ [x]`"),
+    ("pop", "the last item is `a[len(a) - 1]`, and `a = a[..<len(a) - 1]` takes it off"),
     ("enumerate", "loop over the indices, `0..<len(a)`"),
 ];
 

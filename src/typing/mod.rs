@@ -30,7 +30,6 @@ use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
-use needs::Needs;
 use rules::{
     Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
 };
@@ -106,7 +105,8 @@ impl Loader<'_> {
         self.checker.check_unused_definitions()?;
 
         let warnings = self.unused_names();
-        let sees_past_symmetry = goal.iter().chain(&filter).any(|given| self.sees_past_symmetry(given));
+        let sees_past_symmetry =
+            goal.iter().chain(&filter).any(|given| self.checker.sees_past_symmetry(given));
         let mut rules = self.checker.rules;
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
@@ -117,15 +117,6 @@ impl Loader<'_> {
         let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
         let Spec { title, about, source: credit, examples, .. } = spec;
         Ok(Rules { title, about, credit, cases, filter, examples, warnings, sees_past_symmetry, ..rules })
-    }
-
-    /// States of one form agree on every variable that `[symmetry]` does not assign, and need agree on no other.
-    fn sees_past_symmetry(&self, condition: &Body) -> bool {
-        let Checker { rules, function_needs, .. } = &self.checker;
-        rules.symmetry.as_ref().is_some_and(|symmetry| {
-            let rearranged = Needs::of_statements(&symmetry.statements, rules, function_needs).assigns;
-            !self.checker.needs(&condition.expr).reads.is_disjoint(&rearranged)
-        })
     }
 
     fn plain_name(&self, key: &Text) -> Checked<Name> {
@@ -307,7 +298,10 @@ impl Loader<'_> {
             {
                 key_named(fixed, *span)?;
             }
-            Ok(Move { name, key, loops, when, statements, cost, locals: checker.frame.locals, span })
+            let naming = checker.naming(&statements, name.iter().chain(key.iter().flat_map(|key| &key.0)));
+            let has_fixed_cost = cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
+            let locals = checker.frame.locals;
+            Ok(Move { name, key, loops, when, statements, naming, cost, has_fixed_cost, locals, span })
         })?;
         Ok(checked)
     }

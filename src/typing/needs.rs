@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::rules::{Clause, Expr, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement};
+use super::rules::{
+    Body, Clause, Expr, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
+};
+use super::scope::Checker;
 use crate::limits::with_stack;
 
 #[derive(Clone, Default)]
@@ -17,27 +20,48 @@ pub struct Needs {
     pub input: bool,
     /// Whether it has a `while`, and so may never end.
     pub patience: bool,
+    /// How many expressions it is made of, the bodies of functions aside.
+    pub terms: usize,
 }
 
 impl Needs {
-    /// `functions` has the needs of each function of the rules.
-    pub fn of(expr: &Expr, rules: &Rules, functions: &[Needs]) -> Self {
-        Self::found_by(|survey| survey.expr(expr), rules, functions)
-    }
-
-    pub fn of_statements(statements: &[Statement], rules: &Rules, functions: &[Needs]) -> Self {
-        Self::found_by(|survey| survey.statements(statements), rules, functions)
-    }
-
-    fn found_by(walk: impl FnOnce(&mut Survey), rules: &Rules, functions: &[Needs]) -> Self {
-        let mut survey = Survey { rules, functions, needs: Self::default(), declared: BTreeSet::new() };
-        walk(&mut survey);
-        Self { locals: &survey.needs.locals - &survey.declared, ..survey.needs }
-    }
-
     /// Whether it has one value throughout a case.
     pub fn is_constant(&self) -> bool {
         !self.state && self.locals.is_empty()
+    }
+}
+
+impl Checker {
+    pub fn needs(&self, expr: &Expr) -> Needs {
+        self.survey(|survey| survey.expr(expr))
+    }
+
+    /// States of one form agree on every variable that `[symmetry]` does not assign, and need agree on no other.
+    pub fn sees_past_symmetry(&self, condition: &Body) -> bool {
+        self.rules.symmetry.as_ref().is_some_and(|symmetry| {
+            let rearranged = self.survey(|survey| survey.statements(&symmetry.statements)).assigns;
+            !self.needs(&condition.expr).reads.is_disjoint(&rearranged)
+        })
+    }
+
+    /// How many of the statements it takes to declare every local that a template uses.
+    pub fn naming<'p>(&self, statements: &[Statement], template: impl Iterator<Item = &'p Piece>) -> usize {
+        let used = self.survey(|survey| survey.pieces(template)).locals;
+        let declares_one = |statement: &Statement| {
+            let mut declared = BTreeSet::new();
+            if let Statement::Let(pattern, _) = statement {
+                pattern.add_slots(&mut declared);
+            }
+            !declared.is_disjoint(&used)
+        };
+        statements.iter().rposition(declares_one).map_or(0, |last| last + 1)
+    }
+
+    fn survey(&self, walk: impl FnOnce(&mut Survey)) -> Needs {
+        let (rules, functions) = (&self.rules, &self.function_needs);
+        let mut survey = Survey { rules, functions, needs: Needs::default(), declared: BTreeSet::new() };
+        walk(&mut survey);
+        Needs { locals: &survey.needs.locals - &survey.declared, ..survey.needs }
     }
 }
 
@@ -65,6 +89,7 @@ impl Survey<'_> {
     }
 
     fn expr(&mut self, expr: &Expr) {
+        self.needs.terms += 1;
         match &expr.kind {
             Kind::Literal(_) => {}
             Kind::Local(slot) => _ = self.needs.locals.insert(*slot),
@@ -121,6 +146,13 @@ impl Survey<'_> {
         self.exprs(steps.iter().map(|(Selector::Index(index) | Selector::Position(index, _))| index));
     }
 
+    fn pieces<'p>(&mut self, pieces: impl Iterator<Item = &'p Piece>) {
+        self.exprs(pieces.filter_map(|piece| match piece {
+            Piece::Hole(expr, ..) => Some(expr),
+            Piece::Prose(_) => None,
+        }));
+    }
+
     fn binding(&mut self, pattern: &Pattern, value: &Expr) {
         pattern.add_slots(&mut self.declared);
         self.exprs([value]);
@@ -163,11 +195,8 @@ impl Survey<'_> {
                 self.statements(body);
             }
             Statement::Require(condition, reason) => {
-                let holes = reason.iter().flatten().filter_map(|piece| match piece {
-                    Piece::Hole(expr, ..) => Some(expr),
-                    Piece::Prose(_) => None,
-                });
-                self.exprs(holes.chain([condition]));
+                self.pieces(reason.iter().flatten());
+                self.exprs([condition]);
             }
             Statement::Break | Statement::Continue => {}
         }

@@ -228,7 +228,11 @@ pub struct Move {
     pub loops: Vec<(Pattern, Expr)>,
     pub when: Option<Expr>,
     pub statements: Vec<Statement>,
+    /// How many of the statements it takes to declare every local that the name and the key use.
+    pub naming: usize,
     pub cost: Option<Expr>,
+    /// Whether the cost uses no state and no local.
+    pub has_fixed_cost: bool,
     pub locals: usize,
     pub span: Span,
 }

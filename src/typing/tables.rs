@@ -1,7 +1,7 @@
 //! Arrays that use no state are tables: built once, and looked into by key rather than scanned.
 //!
-//! Nothing here changes what a file means. A constant is computed when it is first needed, so its errors arise where
-//! they would have.
+//! A constant is computed when it is first needed, so its errors arise where they would have. The only errors that
+//! are lost are those of a condition on the items that a loop passes over.
 
 use std::collections::BTreeSet;
 
@@ -15,12 +15,10 @@ use crate::value::{Relation, Value};
 
 /// An array of no more items than this, written out, is as quick to build as to fetch.
 const FEW: usize = 8;
+/// The most terms in a key. It is copied, so keys inside keys would otherwise double at each level.
+const LONGEST_KEY: usize = 1 << 10;
 
 impl Checker {
-    pub fn needs(&self, expr: &Expr) -> Needs {
-        Needs::of(expr, &self.rules, &self.function_needs)
-    }
-
     /// Makes a constant of an array that would be built the same each time, as if it had been named in `[define]`.
     pub fn hoist(&mut self, array: &mut Expr) {
         let is_cheap = match &array.kind {
@@ -46,17 +44,18 @@ impl Checker {
         let mut slots = BTreeSet::new();
         pattern.add_slots(&mut slots);
         let is_part = |expr: &Expr| {
-            let Needs { locals, state, patience, .. } = self.needs(expr);
+            let Needs { locals, state, patience, terms, .. } = self.needs(expr);
             // A number of a range is a key only if it picks an item of some table.
             let is_worthwhile = !matches!(array.kind, Kind::Range(_)) || matches!(expr.kind, Kind::Index(..));
-            is_worthwhile && !state && !patience && !locals.is_empty() && locals.is_subset(&slots)
+            let is_plain = !state && !patience && terms <= LONGEST_KEY;
+            is_worthwhile && is_plain && !locals.is_empty() && locals.is_subset(&slots)
         };
         let is_known_before = |expr: &Expr| {
-            let Needs { locals, patience, .. } = self.needs(expr);
-            !patience && locals.last() < slots.first()
+            let Needs { locals, patience, terms, .. } = self.needs(expr);
+            !patience && terms <= LONGEST_KEY && locals.last() < slots.first()
         };
         let both_ways = equations(condition).into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
-        let (parts, keys): (Vec<_>, Vec<_>) =
+        let (parts, wanted): (Vec<_>, Vec<_>) =
             both_ways.filter(|(part, key)| is_part(part) && is_known_before(key)).unzip();
         if parts.is_empty() || !self.needs(array).is_constant() {
             return;
@@ -70,10 +69,11 @@ impl Checker {
             self.hoist(array);
         }
         let each = vec![Clause::For(pattern.clone(), array.clone())];
-        let keyed =
-            vec![array.clone(), Expr { kind: Kind::Comprehension(together(parts).into(), each), span }];
-        let groups = self.add_constant(Expr { kind: Kind::Builtin(Builtin::Group, keyed), span });
-        array.kind = Kind::Matching(Matching { array: array.clone(), groups, key: together(keys) }.into());
+        let keys = Expr { kind: Kind::Comprehension(together(parts).into(), each), span };
+        let groups = Expr { kind: Kind::Builtin(Builtin::Group, vec![array.clone(), keys.clone()]), span };
+        let (keys, groups) = (self.add_constant(keys), self.add_constant(groups));
+        array.kind =
+            Kind::Matching(Matching { array: array.clone(), keys, groups, key: together(wanted) }.into());
     }
 }
 

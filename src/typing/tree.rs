@@ -43,12 +43,13 @@ pub enum Kind {
     Matching(Box<Matching>),
 }
 
-/// The array of a loop that wants only the items with a certain key. The loop still tests each item that it is given,
-/// so it may be given all of them, and is if `groups` or `key` cannot be evaluated.
+/// The array of a loop that wants only the items with a certain key. Its condition must not be evaluated for the others,
+/// as it may fail there. But if `groups` or `key` cannot be evaluated, the loop is given every item.
 #[derive(Clone, Debug)]
 pub struct Matching {
     pub array: Expr,
-    /// The constant that [`Builtin::Group`] has made of the array.
+    /// The constant that has the key of each item, and the one that [`Builtin::Group`] has made of the array.
+    pub keys: usize,
     pub groups: usize,
     pub key: Expr,
 }

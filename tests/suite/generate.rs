@@ -128,3 +128,13 @@ fn a_search_that_falls_short_says_so() {
     let run = run_on(few, &words("generate puzzle.toml --vary m"));
     assert!(run.status == 2 && run.stderr.contains("has no input `m`"), "{run}");
 }
+
+#[test]
+fn an_island_whose_shore_is_taken_for_a_wall_is_remarked_on() {
+    let notes = |level: &str| {
+        let options = ["generate", "puzzle.toml", "--vary", "level", "--length", "1", "-i", level];
+        run_on(ROLLING, &options).notes("the outline of `level`").len()
+    };
+    assert_eq!(notes("####.\n#@T#.\n####.\n.....\n....."), 1);
+    assert_eq!(notes("#####\n#@.T#\n#...#\n#...#\n#####"), 0);
+}

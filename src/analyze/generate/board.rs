@@ -19,6 +19,8 @@ pub struct Board {
     blank: i64,
     /// All the cells but those of a solid border, and those outside it.
     movable: Vec<Place>,
+    /// Whether it has a border with no blank cell inside, which may then be no wall but an island's floor.
+    pub has_doubtful_border: bool,
 }
 
 #[derive(Clone)]
@@ -89,7 +91,8 @@ fn flood(seeds: impl Iterator<Item = Place>, is_open: impl Fn(Place) -> bool) ->
 impl Board {
     /// `ty` is an array, of any depth, of integers or their like.
     pub fn of(value: &Value, ty: &Ty) -> Self {
-        let mut board = Self { depth: ty.depth() - 1, blank: 0, movable: Vec::new() };
+        let mut board =
+            Self { depth: ty.depth() - 1, blank: 0, movable: Vec::new(), has_doubtful_border: false };
         let cells = board.cells(value);
         let usual =
             if ty.descend(ty.depth()) == Ty::Char { BLANKS.map(|c| c as i64).to_vec() } else { vec![0] };
@@ -99,6 +102,7 @@ impl Board {
             cells.commonest(likely).or_else(|| cells.commonest(cells.places())).map_or(0, |most| most.0);
         let border = if board.depth == 1 { cells.border(board.blank) } else { FxHashSet::default() };
         board.movable = cells.places().filter(|place| !border.contains(place)).collect();
+        board.has_doubtful_border = !border.is_empty() && board.occupied(&cells).len() == board.movable.len();
         board
     }
 

@@ -77,6 +77,9 @@ pub fn generate(
 
     let judge =
         Judge { variation: Variation::new(first, varied, &settings.limits)?, wishes, given, settings };
+    if let Some(warn) = settings.warn {
+        judge.variation.notes().for_each(|note| warn(&note));
+    }
     let (waiting, seen) = Default::default();
     let collector =
         Mutex::new(Collector { waiting, next: 0, seen, fruitless: 0, harvest: Ok(Harvest::default()), take });

@@ -50,6 +50,19 @@ impl<'a> Variation<'a> {
         Ok(Self { first, limits, roles, varied })
     }
 
+    /// What the user may not expect of how the inputs are varied.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let inputs = self.first.rules.inputs.iter().zip(&self.roles);
+        inputs.filter(|(_, role)| matches!(role, Role::Board(board) if board.has_doubtful_border)).map(
+            |(input, _)| {
+                format!(
+                    "the outline of `{}` is taken for a wall, and stays; another sign on it would free it",
+                    input.name
+                )
+            },
+        )
+    }
+
     /// Inputs that differ a little from these, if at all.
     pub fn changed(&self, case: &Case, rng: &mut Rng) -> Run<Vec<Value>> {
         let mut inputs = case.inputs.clone();

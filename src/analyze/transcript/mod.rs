@@ -16,6 +16,7 @@ use crate::instance::{Walk, abridge};
 use crate::limits::Run;
 use crate::search;
 use crate::typing::rules::Objective;
+pub use printout::says_impossible;
 
 /// Why a list of moves cannot be followed to its end.
 pub struct Stumble {
@@ -41,6 +42,11 @@ pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
     };
     let lenient = with_or_without_length(space, text, |text| loose::follow(space, text, made))?;
     Ok(lenient.map_err(|lenient| if lenient.unread <= strict.unread { lenient } else { strict }))
+}
+
+/// Whether a list spells every name as the file does.
+pub fn is_exact(space: &Space, text: &str) -> Run<bool> {
+    Ok(with_or_without_length(space, text, |text| exact::follow(space, text, 0))?.is_ok())
 }
 
 /// Follows a list that may begin with the number of its moves.

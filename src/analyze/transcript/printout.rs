@@ -17,6 +17,11 @@ pub fn after_heading(text: &str) -> Option<&str> {
     Some(phrase(rest, "This is proved best.").or_else(unproved).unwrap_or(rest))
 }
 
+/// Whether it is what is printed for an impossible goal, with or without a reason.
+pub fn says_impossible(text: &str) -> bool {
+    phrase(text, "The goal is impossible").is_some()
+}
+
 /// The text from the start state on, if it begins by giving one.
 pub fn at_start_state<'t>(instance: &Instance, text: &'t str) -> Option<&'t str> {
     let rest = phrase(text, "start").or_else(|| phrase(text, "It starts from"))?;

@@ -91,6 +91,8 @@ pub struct Path {
     pub letters: Vec<(Sum, usize)>,
     /// Sums that are multiples of a number, which may be 0.
     pub multiples: Vec<(Sum, i128)>,
+    /// Whether a real run may not evaluate what is being evaluated, so that nothing follows from its not failing.
+    pub is_supposing: bool,
 }
 
 impl Path {
@@ -165,6 +167,7 @@ impl Path {
         let (gap, [least, most]) = self.reach(a, b)?;
         match gap.difference() {
             _ if most < 0 => return Err(Exit::Closed),
+            Some(_) if least < 0 && self.is_supposing => return Err(Exit::Unknown),
             Some([a, b]) if least < 0 => self.narrow(b, a, gap.constant),
             _ => {}
         }

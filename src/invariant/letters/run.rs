@@ -339,9 +339,11 @@ impl Runner<'_, '_> {
             let weight = runner.int(item)?.known().ok_or(Exit::Unknown)?;
             Ok(if reduction == Reduction::All { 1 - weight } else { weight })
         };
-        // The word need not have the letter on which an item fails.
+        // The word need not have the letter on which an item fails, and `any` and `all` may stop before it.
         let open = |exit| if let Exit::Closed = exit { Exit::Unknown } else { exit };
+        let was_supposing = std::mem::replace(&mut self.path.is_supposing, true);
         let sum = self.weigh(&word, weight).map_err(open)?;
+        self.path.is_supposing = was_supposing;
         match reduction {
             Reduction::Sum => Ok(Sym::Int(sum)),
             Reduction::Any => Ok(truth(!self.path.are_equal(&sum, &Sum::of(0))?)),

@@ -12,13 +12,13 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Rows, Stop, Sym, Translator, Try};
-use crate::ir::{Binary, Id, Instruction, Interval};
-use crate::typing::rules::{Builtin, Matching};
+use super::{Rows, Sym, Translator, Try};
+use crate::ir::{Binary, Id, Interval};
+use crate::typing::rules::Builtin;
 use crate::value::Value;
 
 /// An array with no more cells than this is gone through.
-const FEW_KEYS: usize = 24;
+pub const FEW_KEYS: usize = 24;
 /// An odd number with its bits well mixed: 2^64 over the golden ratio.
 const MIXER: i64 = 0x9e37_79b9_7f4a_7c15_u64 as i64;
 const MAX_PILOT: i64 = 1 << 16;
@@ -224,41 +224,5 @@ impl Translator<'_> {
             self.pick(&Rows::new(rows.values.iter().map(place).collect()), at).int()
         });
         Ok(Some(self.graph.equal(a, b)))
-    }
-
-    /// The items that match, unless it is better to go through all of them.
-    pub fn group(&mut self, matching: &Matching) -> Try<Option<Sym>> {
-        if self.is_for_reasoning || self.parameters.is_some() {
-            return Ok(None);
-        }
-        let [keys, groups] = match Self::evaluated(self.machine.constant(matching.groups)).map(Value::items) {
-            Ok([keys, groups]) => [keys, groups],
-            Ok(_) | Err(Stop::GiveUp) => return Ok(None),
-            Err(stop) => return Err(stop),
-        };
-        if groups.items().iter().map(|group| group.items().len()).sum::<usize>() <= FEW_KEYS {
-            return Ok(None);
-        }
-        // Where the key cannot be evaluated, the loop goes through every item, as its condition may guard against that.
-        let before = self.steps.len();
-        let key = self.value(&matching.key);
-        let fails = self.steps.split_off(before).into_iter().fold(Id::FALSE, |any, step| match step {
-            Instruction::GiveUp(fails) => self.graph.or(any, fails),
-            _ => unreachable!("a key has no `require` and no `while`"),
-        });
-        let place = match key {
-            Err(Stop::GiveUp) => return Ok(None),
-            key => self.place_among(keys, &key?)?,
-        };
-        self.spend(groups.items().len() / 16)?;
-        let mut rows = vec![Value::from_iter([])];
-        rows.extend_from_slice(groups.items());
-        let mut row = self.graph.offset(place, 1);
-        if fails != Id::FALSE {
-            let (all, last) = (self.value(&matching.array)?, self.number(rows.len()));
-            rows.push(self.known(&all).ok_or(Stop::GiveUp)?);
-            row = self.graph.select(fails, last, row);
-        }
-        Ok(Some(self.pick(&Rows::new(rows), row)))
     }
 }

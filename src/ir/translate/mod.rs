@@ -22,6 +22,7 @@ mod flood;
 mod guard;
 mod items;
 mod lookup;
+mod matching;
 mod model;
 mod moves;
 mod order;

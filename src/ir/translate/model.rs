@@ -76,22 +76,48 @@ impl Translator<'_> {
         });
         let coordinates = cells.chain(parities).chain(positions).collect_vec();
         let parities = fields.iter().map(|_| self.graph.unknown(Interval::BOOL)).collect_vec();
-        let nodes = self.coordinates(&self.state.clone(), &parities, &searches)?;
+        let before = self.state.clone();
+        let codes = before.iter().enumerate().map(|(variable, value)| self.codes_of(variable, value));
+        let codes: Vec<_> = codes.try_collect()?;
+        let nodes = self.coordinates(&before, &codes, &parities, &searches)?;
         let outcomes =
             std::mem::take(&mut self.outcomes).into_iter().map(|Outcome { required: given, after }| {
                 self.required = given;
-                Ok(Transition { given, after: self.coordinates(&after, &parities, &searches)? })
+                Ok(Transition { given, after: self.coordinates(&after, &codes, &parities, &searches)? })
             });
         let transitions = has_moves.then(|| outcomes.try_collect()).transpose()?;
         let pivots = searches.iter().map(|search| search.place).collect();
         Ok(Model { graph: self.graph, coordinates, nodes, transitions, goal, pivots })
     }
 
-    fn coordinates(&mut self, state: &[Sym], parities: &[Id], searches: &[Sought]) -> Try<Vec<Id>> {
+    fn codes_of(&mut self, variable: usize, value: &Sym) -> Try<Vec<Id>> {
+        let cells = self.cells_of(variable, value)?;
+        Ok(cells.into_iter().map(|cell| self.encode(variable, 0, cell).0).collect())
+    }
+
+    /// The same, given the codes `before` a move. One that stores in a few known cells costs only those.
+    fn codes_after(&mut self, variable: usize, value: &Sym, before: &[Id]) -> Try<Vec<Id>> {
+        let Some(patches) = value.patches_on(variable) else { return self.codes_of(variable, value) };
+        let mut codes = before.to_vec();
+        for patch in patches {
+            let Some(place) = self.graph.known(patch.cell) else { return self.codes_of(variable, value) };
+            let cell = self.read(variable, patches, patch.cell);
+            codes[place as usize] = self.encode(variable, 0, cell).0;
+        }
+        Ok(codes)
+    }
+
+    fn coordinates(
+        &mut self,
+        state: &[Sym],
+        before: &[Vec<Id>],
+        parities: &[Id],
+        searches: &[Sought],
+    ) -> Try<Vec<Id>> {
         let (mut nodes, mut swaps) = (Vec::new(), Vec::new());
         for (variable, value) in state.iter().enumerate() {
-            let (field, cells) = (self.field(variable), self.cells_of(variable, value)?);
-            nodes.extend(cells.into_iter().map(|cell| self.encode(variable, 0, cell).0));
+            let field = self.field(variable);
+            nodes.extend(self.codes_after(variable, value, &before[variable])?);
             swaps.push(if field.is_permutation() { self.swaps(variable, value)? } else { None });
         }
         for variable in self.instance.layout.fields.iter().positions(|field| field.is_permutation()) {

@@ -2,6 +2,7 @@
 //!
 //! A `for` is written out if it makes few moves, since its names are then constants. Otherwise it is a loop.
 
+use super::matching::{Narrowed, Sieve};
 use super::successor::Breach;
 use super::{Outcome, Output, Stop, Sym, Translator, Try, Unrolling};
 use crate::ir::{Id, Instruction, Interval};
@@ -24,6 +25,8 @@ enum Stage<'r> {
 enum Source {
     Numbers(Id),
     Items(Sym),
+    /// Those of another source that pass.
+    Sifted(Box<Source>, Sieve),
 }
 
 fn add_stages<'r>(pattern: &'r Pattern, array: &'r Expr, stages: &mut Vec<Stage<'r>>) {
@@ -78,10 +81,7 @@ impl Translator<'_> {
             Stage::For(pattern, array) => {
                 let (source, count) = self.source_of(array)?;
                 return self.each_move(count, &|translator, at| {
-                    let item = match &source {
-                        Source::Numbers(first) => Sym::Int(translator.graph.add(*first, at)),
-                        Source::Items(array) => translator.item(array, at)?,
-                    };
+                    let item = translator.take_from(&source, at)?;
                     translator.bind(pattern, item)?;
                     translator.combine(rule, inner)
                 });
@@ -96,13 +96,29 @@ impl Translator<'_> {
             Kind::Range(range) => {
                 return self.range(range, array.span).map(|(first, count)| (Source::Numbers(first), count));
             }
-            Kind::Matching(matching) => match self.group(matching)? {
-                Some(group) => group,
-                None => return self.source_of(&matching.array),
+            Kind::Matching(matching) => match self.narrow(matching)? {
+                Narrowed::Group(group) => group,
+                Narrowed::Whole(None) => return self.source_of(&matching.array),
+                Narrowed::Whole(Some(sieve)) => {
+                    let (whole, count) = self.source_of(&matching.array)?;
+                    return Ok((Source::Sifted(whole.into(), sieve), count));
+                }
             },
             _ => self.value(array)?,
         };
         Ok((Source::Items(items.clone()), self.len(&items)))
+    }
+
+    /// The item at an index. The move is refused if there is none to take.
+    fn take_from(&mut self, source: &Source, at: Id) -> Try<Sym> {
+        match source {
+            Source::Numbers(first) => Ok(Sym::Int(self.graph.add(*first, at))),
+            Source::Items(array) => self.item(array, at),
+            Source::Sifted(whole, sieve) => {
+                self.passes(sieve, at).and_then(|passes| self.require(passes))?;
+                self.take_from(whole, at)
+            }
+        }
     }
 
     /// Runs `body` for each of `0..<count`.

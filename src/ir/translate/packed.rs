@@ -178,6 +178,7 @@ impl<'a> Translator<'a> {
             return (self.graph.offset(value, field.base.wrapping_neg()), is_valid);
         };
         match self.graph.op(value).clone() {
+            _ if letters.is_empty() => (Id::ZERO, Id::FALSE),
             Op::Lookup(table, code) if self.graph.table(table) == letters => (code, Id::TRUE),
             Op::Select(condition, a, b) if self.spend(1).is_ok() => {
                 let [a, b] = with_stack(|| [a, b].map(|value| self.encode(variable, part, value)));

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use itertools::Itertools;
 
+use super::matching::{Narrowed, Sieve};
 use super::{Stop, Sym, Translator, Try};
 use crate::diagnostic::Span;
 use crate::ir::{Binary, Id, Interval};
@@ -143,9 +144,10 @@ impl<'a> Translator<'a> {
                 let (first, count) = self.range(range, array.span)?;
                 self.range_entries(first, count, array.span)
             }
-            Kind::Matching(matching) => match self.group(matching)? {
-                Some(group) => self.entries_of(&group),
-                None => self.entries(&matching.array),
+            Kind::Matching(matching) => match self.narrow(matching)? {
+                Narrowed::Group(group) => self.entries_of(&group),
+                Narrowed::Whole(None) => self.entries(&matching.array),
+                Narrowed::Whole(Some(sieve)) => self.sifted_entries(&matching.array, &sieve),
             },
             // To build it would be to move each item to an index that depends on all those before.
             Kind::Builtin(Builtin::Concat, parts) => {
@@ -153,6 +155,16 @@ impl<'a> Translator<'a> {
             }
             _ => self.value(array).and_then(|array| self.entries_of(&array)),
         }
+    }
+
+    fn sifted_entries(&mut self, array: &Expr, sieve: &Sieve) -> Try<Entries> {
+        let mut entries = self.value(array).and_then(|array| self.entries_of(&array))?;
+        for (at, (is_there, _)) in entries.iter_mut().enumerate() {
+            let at = self.number(at);
+            let passes = self.passes(sieve, at)?;
+            *is_there = self.graph.and(*is_there, passes);
+        }
+        Ok(entries)
     }
 
     /// If the range keeps within few numbers, the entries are those constants, as they index cheaply.

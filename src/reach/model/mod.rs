@@ -105,7 +105,7 @@ impl Move {
     }
 
     /// Whether it does what another move does, wherever that one is available.
-    fn covers(&self, other: &Self) -> bool {
+    pub fn covers(&self, other: &Self) -> bool {
         self.next.iter().zip(&other.next).all(|(own, &wanted)| wanted == BLOCKED || *own == wanted)
     }
 

@@ -5,12 +5,13 @@ use itertools::Itertools;
 
 use super::{BYTES_PER_WORK, MAX_BOUNDS, Offer, Purchase, Stock, Workshop};
 use crate::diagnostic::counted;
+use crate::reach::affinity::Affinity;
 use crate::reach::bounds::{Bound, Source};
 use crate::reach::flood::WORK_PER_STATE;
 use crate::reach::lanes::Filler;
 use crate::reach::meter::Metered;
 use crate::reach::model::Model;
-use crate::reach::patterns::{Affinity, Pattern};
+use crate::reach::patterns::Pattern;
 use crate::reach::projection::{Charge, Index};
 
 /// One set of patterns.

@@ -7,10 +7,11 @@ use bytesize::ByteSize;
 use super::{BYTES_PER_WORK, Offer, Purchase, Stock, Workshop};
 use crate::limits::Limit;
 use crate::reach::flood::FAR;
+use crate::reach::hashes::Hashes;
 use crate::reach::library::Shelf;
 use crate::reach::meter::Metered;
 use crate::reach::model::Move;
-use crate::reach::perimeter::{Backward, Filter, Hashes};
+use crate::reach::perimeter::{Backward, Filter};
 use crate::reach::sequences::Sequences;
 use crate::reach::tree::Tree;
 
@@ -33,14 +34,24 @@ impl Stock {
             && growth(Filter::states) < 0.8 * growth(Filter::sequences)
     }
 
+    /// Whether the perimeter has stopped growing, for longer than any move could bridge.
+    fn is_whole(&self, shelf: &Shelf) -> bool {
+        matches!(self.latest_filters(shelf), Some([first, .., last]) if first.sequences() == last.sequences())
+    }
+
+    /// The widest filters, as far back as the dearest move reaches, once there are so many.
+    fn latest_filters(&self, shelf: &Shelf) -> Option<&[Arc<Filter>]> {
+        let dearest = shelf.model.moves.iter().map(|step| step.cost as usize).max().unwrap_or(1);
+        self.tables.perimeter.rchunks_exact(dearest + 1).next()
+    }
+
     /// About how many of something the filter of a radius will have, going by those that there are.
     fn foresee(&self, shelf: &Shelf, radius: usize, count: fn(&Filter) -> u64) -> f64 {
         let (filters, goals) = (&self.tables.perimeter, shelf.survey.goals.as_ref().map_or(0, Vec::len));
-        let dearest = shelf.model.moves.iter().map(|step| step.cost as usize).max().unwrap_or(1);
-        let (last, growth) = match filters.len().checked_sub(dearest + 1).map(|first| &filters[first..]) {
-            Some([first, .., last]) => (
+        let (last, growth) = match self.latest_filters(shelf) {
+            Some(latest @ [first, .., last]) => (
                 count(last) as f64,
-                (count(last) as f64 / count(first).max(1) as f64).powf(1.0 / dearest as f64),
+                (count(last) as f64 / count(first).max(1) as f64).powf(1.0 / (latest.len() - 1) as f64),
             ),
             _ => {
                 (filters.last().map_or(goals as u64, |last| count(last)) as f64, shelf.survey.branching + 1.0)
@@ -50,7 +61,11 @@ impl Stock {
     }
 
     pub(super) fn offer_perimeter(&self, Workshop { library, shelf, .. }: Workshop) -> Option<Offer> {
-        shelf.survey.goals.as_ref().filter(|_| self.may_widen && !self.has_met_cycles())?;
+        shelf
+            .survey
+            .goals
+            .as_ref()
+            .filter(|_| self.may_widen && !self.has_met_cycles() && !self.is_whole(shelf))?;
         let built = self.tables.perimeter.len();
         // The first few show how fast they grow. After those, only one that beats the bounds is of use.
         let is_small = self.foresee(shelf, built, Filter::sequences) < 2000.0;
@@ -85,7 +100,7 @@ impl Stock {
             let Inverse { moves, sequences, hashes } = self.inverse.get_or_insert_with(|| {
                 let moves = model.inverses();
                 Inverse {
-                    sequences: Sequences::new(model, &moves, self.effort),
+                    sequences: Sequences::new(model, &moves, self.effort, meter.resources.limits),
                     hashes: Hashes::new(model, &moves),
                     moves,
                 }

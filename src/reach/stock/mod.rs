@@ -16,7 +16,7 @@ use super::meter::{Break, Meter, Metered};
 use super::model::Model;
 use super::projection::Index;
 use super::sequences::Sequences;
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 use databases::Grade;
 pub use databases::charge_for;
 use filters::Inverse;
@@ -71,8 +71,8 @@ pub struct Workshop<'a> {
 }
 
 impl Stock {
-    pub fn new(model: &Model) -> Self {
-        let sequences = Arc::new(Sequences::new(model, &model.moves, EFFORTS[0]));
+    pub fn new(model: &Model, limits: &Limits) -> Self {
+        let sequences = Arc::new(Sequences::new(model, &model.moves, EFFORTS[0], limits));
         Self {
             tables: Tables { bounds: Vec::new(), perimeter: Vec::new(), sequences },
             effort: EFFORTS[0],
@@ -115,7 +115,7 @@ impl Stock {
                 return Ok(expected);
             };
             let built = match &purchase {
-                Purchase::Sequences => self.lengthen_sequences(&workshop.shelf.model),
+                Purchase::Sequences => self.lengthen_sequences(workshop),
                 Purchase::Patterns(indices) => self.add_patterns(workshop, indices),
                 Purchase::Perimeter(radius) => self.widen_perimeter(workshop, *radius),
             };
@@ -161,9 +161,10 @@ impl Stock {
             .then_some(Offer { purchase: Purchase::Sequences, price: EFFORTS[1] as f64 / 2.0 })
     }
 
-    fn lengthen_sequences(&mut self, model: &Model) -> Metered<()> {
+    fn lengthen_sequences(&mut self, Workshop { shelf, meter, .. }: Workshop) -> Metered<()> {
+        let (model, limits) = (&shelf.model, meter.resources.limits);
         self.effort = EFFORTS[1];
-        self.tables.sequences = Arc::new(Sequences::new(model, &model.moves, self.effort));
+        self.tables.sequences = Arc::new(Sequences::new(model, &model.moves, self.effort, limits));
         self.inverse = None;
         Ok(())
     }

@@ -89,6 +89,7 @@ class Rules {
       when: rule.when && { holds: evaluator.expression(rule.when[0]), text: rule.when[1] },
       action: evaluator.statements(rule.statements),
       lets: /** @type {Tree[]} */ (rule.statements).flatMap(([kind, pattern]) => (kind === "let" ? [pattern] : [])),
+      isNamedInDo: Boolean(rule.isNamedInDo),
       name: evaluator.template(rule.name),
       key: rule.key && evaluator.template(rule.key),
       cost: rule.cost ? evaluator.expression(rule.cost) : () => 1,
@@ -185,7 +186,7 @@ class Rules {
     rule.lets.flat(Infinity).forEach((slot) => (own[slot] = 0));
     evaluator.isLenient = true;
     // A move that was refused for good reason may well fail; its name seldom needs what comes after.
-    unlessFailed(() => rule.action(own));
+    if (rule.isNamedInDo) unlessFailed(() => rule.action(own));
     evaluator.isLenient = false;
     evaluator.enter(state);
     const name = unlessFailed(() => rule.name(own));

@@ -23,6 +23,7 @@ impl<'r> Writer<'r> {
             "key": rule.key.as_ref().map(|(pieces, _)| self.pieces(pieces)),
             "when": rule.when.as_ref().map(|when| json!([self.expr(when), unmet(self.rules, when.span)])),
             "statements": self.statements(&rule.statements),
+            "isNamedInDo": rule.naming > 0,
             "cost": rule.cost.as_ref().map(|cost| self.expr(cost)),
         })
     }

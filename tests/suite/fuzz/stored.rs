@@ -136,8 +136,8 @@ fn tables() {
     // The magic, the key and the length come before the checksum, and the table after it.
     const CHECKSUM: std::ops::Range<usize> = 48..64;
     let caches = [
-        Stored::by("fifteen|-i|5 1 7 3 9 2 11 4 13 0 15 8 10 6 14 12|--cache|kept", &[]),
-        Stored::by("topspin|-i|12  7 2 11 4 1 9 6 12 3 8 5 10|--cache|kept", &[]),
+        Stored::by("fifteen|-i|14 2 7 4 9 13 1 8 10 0 3 6 15 5 12 11|--cache|kept", &[]),
+        Stored::by("rubik|-i|R U F D L B R2 U' F|--cache|kept", &[]),
     ];
     fuzz(12, |rng| {
         let (stored, is_forged) = (rng.choice(&caches).unwrap(), rng.bool());
