@@ -14,7 +14,7 @@ use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limit, Limits, Progress, Run, Stop, Watcher, with_stack};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, Solver, cost};
-use crate::typing::rules::Rules;
+use crate::typing::rules::{Facts, Rules};
 use crate::typing::{self, Extras};
 use crate::{eval, render};
 
@@ -110,7 +110,8 @@ impl Case {
     /// Finds a good solution soon, as `solve --any` does. "Impossible" is as certain as with [`Self::solve`].
     pub fn solve_any(&self, options: &Options) -> Result<Answer, Error> {
         self.ask(options, |space| {
-            Answer::new(space, answer::find_any(&Solver::new(&space.doubting_estimate()?))?)
+            let space = space.doubting_estimate()?;
+            Answer::new(&space, answer::find_any(&Solver::new(&space), Facts::default())?)
         })
     }
 

@@ -16,6 +16,9 @@
 //! assert_eq!(case.explore(&Options::default())?.states, 10);
 //! # Ok::<(), puzzlerun::Error>(())
 //! ```
+//!
+//! Where a best solution is too far, [`Case::solve_any`] gives a good one. [`Options`] sets the limits of a search,
+//! and lets a program watch its progress and cancel it.
 
 // Only machine code reads some of what is prepared for it.
 #![cfg_attr(not(feature = "native"), allow(dead_code))]

@@ -146,7 +146,7 @@ impl<'a> Evaluator<'a> {
         }
         let operands: SmallVec<[Partial; 4]> = op.operands().into_iter().map(|id| self.value(id)).collect();
         let graph = self.graph;
-        let apply = |code| apply(graph, op, |at| operands[at].at(code));
+        let apply = |code| graph.apply(op, |at| operands[at].at(code));
         let Some(first) = operands.iter().find_map(Partial::pivot) else {
             return Partial::Constant(apply(0));
         };
@@ -217,27 +217,5 @@ impl<'a> Evaluator<'a> {
             _ => anywhere,
         };
         here.meet(anywhere).unwrap_or(anywhere)
-    }
-}
-
-/// An operation on the values of its operands.
-fn apply(graph: &Graph, op: &Op, operand: impl Fn(usize) -> i64) -> i64 {
-    let lies_in = |interval: Interval| interval.covers(Interval::point(operand(0)));
-    match *op {
-        Op::Const(value) => value,
-        Op::Word(_) | Op::Parameter(_) | Op::Unknown(_) | Op::Stored(_) | Op::Flood(..) | Op::Entry(..) => {
-            unreachable!("rules with no loop have no unknown but their cells")
-        }
-        Op::Bits(_, shift, width) => (operand(0) as u64 >> shift & u64::MAX >> (u64::BITS - width)) as i64,
-        Op::Sum(ref terms, constant) => {
-            let products = terms.iter().enumerate().map(|(at, term)| operand(at).wrapping_mul(term.1));
-            products.fold(constant, i64::wrapping_add)
-        }
-        Op::Within(_, wanted) => lies_in(wanted).into(),
-        Op::Outside(_, unwanted) => (!lies_in(unwanted)).into(),
-        Op::Unary(op, _) => op.apply(operand(0)),
-        Op::Binary(op, ..) => op.apply(operand(0), operand(1)),
-        Op::Select(..) => operand(if operand(0) == 0 { 2 } else { 1 }),
-        Op::Lookup(table, _) => graph.entry(table, operand(0)),
     }
 }

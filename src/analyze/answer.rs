@@ -6,6 +6,7 @@ use super::listing::sorted_states;
 use crate::instance::Walk;
 use crate::limits::Run;
 use crate::solve::{Patience, Rated, Rating, Solver};
+use crate::typing::rules::Facts;
 
 /// The most states that are listed under "impossible".
 const LISTED: u64 = 50;
@@ -50,8 +51,8 @@ pub fn find(solver: &Solver) -> Run<Answer> {
 }
 
 /// The same, where any solution will do.
-pub fn find_any(solver: &Solver) -> Run<Answer> {
-    Ok(match solver.any(Patience::default())? {
+pub fn find_any(solver: &Solver, wanted: Facts) -> Run<Answer> {
+    Ok(match any(solver, wanted)? {
         Some(Rated { walk, rating }) => {
             Answer { solution: Some(walk), rating: Some(rating), ..Answer::default() }
         }
@@ -59,10 +60,10 @@ pub fn find_any(solver: &Solver) -> Run<Answer> {
     })
 }
 
-/// Any solution that the file's template can speak of. To know all the best solutions is to find one, so a template
-/// or a score that needs them is given one.
-pub fn any_for_template(solver: &Solver) -> Run<Option<Rated>> {
-    match solver.space.case.rules.speaks_of_all_best() {
+/// Any solution of which these results can be told. To know all the best solutions is to find one, so results that
+/// need them are given one.
+pub fn any(solver: &Solver, wanted: Facts) -> Run<Option<Rated>> {
+    match wanted.need_all_best() {
         true => solver.rated_best(),
         false => solver.any(Patience::default()),
     }

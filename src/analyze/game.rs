@@ -109,7 +109,10 @@ impl Game {
 
     fn rival(&self, space: &Space) -> Run<Option<Rival>> {
         let best = if_answered(self.glance.solve(space, &space.starts))?.flatten();
-        Ok(best.map(|best| Rival { is_matched: badness(space, &self.walk) <= badness(space, &best), best }))
+        // Under a wrong estimate or symmetry, the player may have beaten what was taken for a best solution.
+        let own = badness(space, &self.walk);
+        let best = best.filter(|best| badness(space, best) <= own);
+        Ok(best.map(|best| Rival { is_matched: badness(space, &best) == own, best }))
     }
 
     fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {

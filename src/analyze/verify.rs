@@ -1,12 +1,14 @@
 //! A judge for a list of moves: are they legal, do they reach the goal, and are they a best solution?
 
+use std::cmp::Ordering;
+
 use super::budget::{Budget, unless_cut};
 use super::transcript::{self, Stumble, badness};
 use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run, Stop};
 use crate::solve::{Solver, cost};
-use crate::typing::rules::Objective;
+use crate::typing::rules::{Objective, Piece};
 
 pub enum Verdict {
     Best(Walk),
@@ -43,30 +45,37 @@ pub enum Fault {
 pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
     let space = solver.space;
     solver.require_goal()?;
-    let mut walks = match transcript::read(space, moves, 0)? {
-        Ok(walks) => walks,
-        Err(_) if claims_impossible(solver, moves)? => {
-            return Ok(solver
-                .solution()?
-                .cloned()
-                .map_or(Verdict::RightlyImpossible, Verdict::WronglyImpossible));
+    let failing = match transcript::read(space, moves, 0)? {
+        Err(stumble) => Verdict::Illegal(stumble),
+        Ok(mut walks) => {
+            walks.sort_by_key(|walk| badness(space, walk));
+            for walk in &walks {
+                if space.is_goal(walk.end()).map_err(|halt| walk.blame(halt))? {
+                    return judge_solution(solver, walk.clone());
+                }
+            }
+            Verdict::Unfinished(walks.swap_remove(0))
         }
-        Err(stumble) => return Ok(Verdict::Illegal(stumble)),
     };
-    walks.sort_by_key(|walk| badness(space, walk));
-    for walk in &walks {
-        if space.is_goal(walk.end()).map_err(|halt| walk.blame(halt))? {
-            return judge_solution(solver, walk.clone());
-        }
-    }
-    Ok(Verdict::Unfinished(walks.swap_remove(0)))
+    Ok(match claims_impossible(solver, moves)? {
+        true => solver.solution()?.cloned().map_or(Verdict::RightlyImpossible, Verdict::WronglyImpossible),
+        false => failing,
+    })
 }
 
 fn claims_impossible(solver: &Solver, answer: &str) -> Run<bool> {
-    Ok(match solver.templated(None)? {
-        Some(words) => words.split_whitespace().eq(answer.split_whitespace()),
-        None => transcript::says_impossible(answer),
-    })
+    let Some(template) = &solver.space.case.rules.unsolved else {
+        return Ok(transcript::says_impossible(answer));
+    };
+    // To fill it in may take a search, which a list with a slip in it should not have to wait for.
+    let may_match = |piece: &Piece| match piece {
+        Piece::Prose(prose) => prose.split_whitespace().all(|word| answer.contains(word)),
+        Piece::Hole(..) => true,
+    };
+    Ok(template.pieces.iter().all(may_match)
+        && solver
+            .templated(None)?
+            .is_some_and(|words| words.split_whitespace().eq(answer.split_whitespace())))
 }
 
 fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
@@ -88,8 +97,10 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
         }
         Err(error) => return Err(error),
     };
-    if badness(space, &walk) <= badness(space, &best) {
-        return Ok(Verdict::Best(walk));
+    match badness(space, &walk).cmp(&badness(space, &best)) {
+        Ordering::Less => return Err(solver.outdone_by(walk)),
+        Ordering::Equal => return Ok(Verdict::Best(walk)),
+        Ordering::Greater => {}
     }
     let fault = unless_cut(find_fault(solver, &walk, &best))?;
     Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
@@ -123,10 +134,7 @@ fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
             left => allowances.push(left),
         }
     }
-    let is_sound = |made: usize| {
-        let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
-        can_finish(space, state, allowances[made])
-    };
+    let is_sound = |made: usize| can_finish(space, walk.state_after(made), allowances[made]);
 
     let mut sound = 0;
     if walk.start == best.start {

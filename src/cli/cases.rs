@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::options::Job;
+use super::job::Job;
 use super::printout::Printout;
 use super::{Status, cluster, console, venue};
 use crate::diagnostic::Diagnostic;

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::cases::report;
-use super::options::{Job, Needs, Target, positive};
+use super::job::Job;
+use super::options::{Needs, Target, positive};
 use super::{Outcome, Status, console};
 use crate::analyze::generate::{Harvest, Level, Request, Wishes, generate};
 use crate::diagnostic::{Diagnostic, counted, printable};

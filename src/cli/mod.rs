@@ -12,6 +12,8 @@ mod exit;
 mod files;
 mod generate;
 mod graph;
+mod input;
+mod job;
 mod list;
 mod new;
 mod options;

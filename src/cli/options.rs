@@ -1,6 +1,5 @@
-//! The options that several commands share, and the job that they describe.
+//! The options that several commands share, and how they come to a [`Job`].
 
-use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,17 +10,15 @@ use clap::CommandFactory;
 use itertools::Itertools;
 
 use super::cache::Cache;
+use super::job::Job;
 use super::question::{self, Question};
-use super::{Cli, console, exit, files, waiting};
-use crate::analyze::transcript;
+use super::{Cli, console, exit, files, input, waiting};
 use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::engine::{Engine, Settings, Space, Strategy};
-use crate::eval::Case;
+use crate::engine::{Engine, Settings, Strategy};
 use crate::input::Given;
-use crate::instance::{Walk, abridge};
-use crate::limits::{Limits, Run};
+use crate::limits::Limits;
 use crate::reach::Library;
-use crate::typing::rules::{Cases, Cell, Input, Rules};
+use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 
 /// More threads than this only take memory.
@@ -37,14 +34,14 @@ pub struct Target {
     pub stray: Vec<String>,
     /// The input, in quotes if it has spaces
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
-    input: Option<String>,
+    pub input: Option<String>,
     /// A file that holds the input; `-` is standard input
     #[arg(long, value_name = "PATH", conflicts_with = "input", help_heading = "Input")]
     pub input_file: Option<PathBuf>,
     /// Give one input by name; the rest are read without it
     #[arg(long, value_name = "NAME=TEXT", value_parser = assignment, help_heading = "Input")]
-    set: Vec<(String, String)>,
-    /// Replace the file's goal condition and estimate
+    pub set: Vec<(String, String)>,
+    /// Replace the file's goal condition, and drop its estimate and any symmetry that may not fit
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Input")]
     goal: Option<String>,
     /// Make these moves first, and go on from there
@@ -138,40 +135,6 @@ pub struct Needs<'a> {
     pub edition: Option<Source>,
 }
 
-pub struct Job {
-    pub rules: Arc<Rules>,
-    pub given: Given,
-    pub settings: Settings,
-    pub json: bool,
-    /// Whether its command would take `--work-dir`.
-    pub could_use_disk: bool,
-    pub after: Option<String>,
-}
-
-impl Job {
-    /// The states of a case, as it is after the moves of `--after`.
-    pub fn space<'a>(&'a self, case: &'a Case) -> Run<Space<'a>> {
-        self.space_under(case, &self.settings)
-    }
-
-    /// The same, with other settings.
-    pub fn space_under<'a>(&self, case: &'a Case, settings: &'a Settings) -> Run<Space<'a>> {
-        let space = Space::new(case, settings)?;
-        let Some(moves) = &self.after else { return Ok(space) };
-        let walks = transcript::read(&space, moves, 0)?.map_err(|stumble| {
-            Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
-        })?;
-        let mut resumed = space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?;
-        resumed.instance.notes = space.notes.clone();
-        // Another letter case may be another move to whoever wrote the list, as on a twisty puzzle.
-        if !transcript::is_exact(&space, moves)? {
-            let read = abridge(walks[0].names().collect());
-            resumed.instance.notes.push(format!("the moves of `--after` are read as: {read}"));
-        }
-        Ok(resumed)
-    }
-}
-
 impl Target {
     pub fn open(&self, needs: Needs) -> Result<Job, Diagnostic> {
         self.refuse_strays()?;
@@ -200,7 +163,7 @@ impl Target {
         given.text = self.text(&rules, &given, &needs, &settings.limits).map_err(give_up)?;
         self.doubts(&rules).into_iter().for_each(console::note);
         if self.after.is_some() {
-            note_defaults(&rules, &given);
+            input::note_defaults(&rules, &given);
         }
         Ok(Job { rules, given, settings, json, could_use_disk: false, after: self.after.clone() })
     }
@@ -216,77 +179,6 @@ impl Target {
                 after: self.after.clone(),
             },
         }
-    }
-
-    /// What the inputs that are not given by name are read from. With nothing, they take their defaults.
-    fn text(&self, rules: &Rules, given: &Given, needs: &Needs, limits: &Limits) -> Run<Option<Source>> {
-        match (&self.input, &self.input_file) {
-            (Some(text), _) => Ok(Given::text("--input", text).text),
-            (_, Some(path)) if needs.takes_stdin && path == Path::new("-") => {
-                Err(Diagnostic::new("standard input cannot hold both the input and the moves")
-                    .help("give the input with `--input`, or in a file")
-                    .into())
-            }
-            (_, Some(path)) => {
-                let source = files::read_input(path, limits)?;
-                if is_blank(&source) && rules.reads_stdin && given.unnamed(rules).next().is_some() {
-                    return Err(Diagnostic::new(format!("{} is empty", source.name))
-                        .help("to solve the puzzle's own sample, leave out `--input-file`")
-                        .into());
-                }
-                if is_blank(&source) {
-                    console::note(&format!("{} is empty", source.name));
-                }
-                Ok(Some(source))
-            }
-            _ if given.unnamed(rules).all(|input| input.default.is_some()) => {
-                let has_use = given.unnamed(rules).next().is_some() && !needs.takes_stdin;
-                if has_use && rules.reads_stdin && !std::io::stdin().is_terminal() {
-                    return Ok(files::read_offered_input(limits)?.filter(|source| !is_blank(source)));
-                }
-                if has_use && is_stdin_redirected() {
-                    console::note(
-                        "using the inputs' defaults; to read standard input, give `--input-file -`",
-                    );
-                }
-                Ok(None)
-            }
-            _ if needs.takes_stdin || std::io::stdin().is_terminal() => {
-                Err(self.no_input(rules, given).into())
-            }
-            _ => match files::read_input(Path::new("-"), limits)? {
-                source if is_blank(&source) && !matches!(rules.cases, Cases::Until(_)) => {
-                    Err(self.no_input(rules, given).into())
-                }
-                source => Ok(Some(source)),
-            },
-        }
-    }
-
-    /// Notes on what was typed as an input, where text would be taken as it is but was hardly meant so.
-    fn doubts(&self, rules: &Rules) -> Vec<&'static str> {
-        let doubt = |input: &Input| {
-            let set = self.set.iter().find(|(name, _)| *name == input.name).map(|(_, text)| text);
-            match (set.or(self.input.as_ref())?, &input.type_.cells[0]) {
-                (text, Cell::Word) if text.contains(',') => {
-                    Some("a comma is part of a word; only white space ends one")
-                }
-                (text, Cell::Grid(_)) if text.contains("\\n") => {
-                    Some("`\\n` is two cells here; give several rows with `--input-file`")
-                }
-                (text, Cell::Word) if text.starts_with('[') && text.ends_with(']') => {
-                    Some("brackets are part of a word; a list of words needs only white space")
-                }
-                (text, Cell::Grid(_)) if Path::new(text).is_file() => {
-                    Some("a file's name is taken as the grid; to read the file, give `--input-file`")
-                }
-                (text, Cell::Word | Cell::Line | Cell::Lines) if Path::new(text).is_file() => {
-                    Some("a file's name is taken as the input's text; to read the file, give `--input-file`")
-                }
-                _ => None,
-            }
-        };
-        rules.inputs.iter().filter_map(doubt).unique().collect()
     }
 
     fn refuse_strays(&self) -> Result<(), Diagnostic> {
@@ -307,22 +199,6 @@ impl Target {
             .help(help)
             .suggest(&self.file.to_string_lossy(), commands.get_subcommands().map(clap::Command::get_name)))
     }
-
-    fn no_input(&self, rules: &Rules, given: &Given) -> Diagnostic {
-        let mut error = Diagnostic::new("this puzzle needs input");
-        for input in given.unnamed(rules) {
-            let optional = if input.default.is_some() { " (optional)" } else { "" };
-            let about = input.about.as_ref().map_or(String::new(), |about| format!(", {about}"));
-            error = error.note(format!("{}: {}{optional}{about}", input.name, rules.quote(input.type_.span)));
-        }
-        let examples = rules.examples.iter().filter_map(|example| example.input.as_ref());
-        let example = examples.map(|input| input.value.0.trim()).find(|text| text.len() < 200);
-        error.help(format!(
-            "for example: puzzlerun {} --input \"{}\"",
-            self.file.display(),
-            example.unwrap_or("...")
-        ))
-    }
 }
 
 /// The author has promised that like states agree on the file's own goal, and on no other condition.
@@ -335,26 +211,4 @@ fn settle_symmetry(rules: &mut Rules, counts_forms: bool) {
             "`[symmetry]` is not used, as `--goal` may tell like states apart; if it cannot, put it in the file",
         );
     }
-}
-
-/// Whoever lists moves has a start in mind, and a default may be another, such as a sample scramble.
-fn note_defaults(rules: &Rules, given: &Given) {
-    let names = given.unnamed(rules).map(|input| format!("`{}`", input.name)).collect_vec();
-    if given.text.as_ref().is_none_or(is_blank) && !names.is_empty() {
-        let (noun, names) = (if names.len() == 1 { "default" } else { "defaults" }, names.join(", "));
-        console::note(&format!("`--after` begins from the {noun} of {names}; `--input` gives another start"));
-    }
-}
-
-fn is_blank(source: &Source) -> bool {
-    source.text.trim().is_empty()
-}
-
-/// Whether standard input is a pipe or a file, and so probably holds something meant for this program.
-fn is_stdin_redirected() -> bool {
-    #[cfg(unix)]
-    if let Ok(metadata) = std::fs::metadata("/dev/stdin") {
-        return metadata.is_file() || std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type());
-    }
-    !std::io::stdin().is_terminal()
 }

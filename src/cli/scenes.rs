@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::cases::report;
-use super::options::{Job, Needs, Target};
+use super::job::Job;
+use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, Status, console};
 use crate::analyze::budget::Budget;

@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::cases::Reply;
-use super::options::{Job, Needs, Target, positive};
+use super::job::Job;
+use super::options::{Needs, Target, positive};
 use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
@@ -98,7 +99,8 @@ impl Args {
     }
 
     fn find(&self, solver: &Solver) -> Run<Answer> {
-        let answer = if self.any { answer::find_any(solver) } else { answer::find(solver) }?;
+        let scored = solver.space.case.rules.scored_facts();
+        let answer = if self.any { answer::find_any(solver, scored) } else { answer::find(solver) }?;
         let score = answer.solution.as_ref().map_or(Ok(None), |walk| solver.score(walk))?;
         Ok(Answer { score, ..answer })
     }
@@ -111,8 +113,8 @@ impl Args {
             return self.json(solver, all.as_deref(), out);
         }
         let rated = match self.any {
-            true if self.trace => solver.any(Patience::default())?,
-            true => answer::any_for_template(solver)?,
+            true if self.trace => answer::any(solver, job.rules.scored_facts())?,
+            true => answer::any(solver, job.rules.scored_facts().union(job.rules.printed_facts()))?,
             false => solver.rated_best()?,
         };
         let score = match &rated {

@@ -1,7 +1,8 @@
 //! `puzzlerun states`
 
 use super::cases::Reply;
-use super::options::{Job, Needs, Target};
+use super::job::Job;
+use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::{Outcome, Status};
 use crate::analyze::listing::{Listing, Order, Paths};

@@ -1,7 +1,8 @@
 //! `puzzlerun stats`
 
 use super::cases::Reply;
-use super::options::{Job, Needs, Target};
+use super::job::Job;
+use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::sweep::{self, Sweep};
 use super::{Outcome, venue};

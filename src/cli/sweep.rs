@@ -1,5 +1,6 @@
 //! `--sweep`: one command for each value of some inputs, as a table.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -8,7 +9,8 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::cases::{recover, report};
-use super::options::{Job, assignment};
+use super::job::Job;
+use super::options::assignment;
 use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::engine::Space;
@@ -101,7 +103,7 @@ pub fn run(
     };
     let mut header = (!job.json).then(|| line(columns.iter().map(|(name, _)| name.to_string()).collect()));
 
-    let mut status = Status::Answered;
+    let (mut status, mut noted) = (Status::Answered, HashSet::new());
     for values in sweeps.iter().map(|sweep| sweep.values.clone()).multi_cartesian_product() {
         let named = || names(sweeps).into_iter().zip(&values);
         for (name, value) in named() {
@@ -110,9 +112,15 @@ pub fn run(
         let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None, finished: None };
-            let outcome = job
-                .admit(case)
-                .and_then(|case| command(&job, &job.space(&case)?, &mut row).during(Task::Output));
+            let outcome = job.admit(case).and_then(|case| {
+                let space = job.space(&case)?;
+                space
+                    .notes
+                    .iter()
+                    .filter(|&note| noted.insert(note.clone()))
+                    .for_each(|note| console::note(note));
+                command(&job, &space, &mut row).during(Task::Output)
+            });
             outcome.as_ref().err().map_or(status, Status::of).record();
             match &outcome {
                 Err(Halt::Stopped(stop)) if job.json => {

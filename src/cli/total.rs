@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::cases::report;
-use super::options::Job;
+use super::job::Job;
 use super::{Status, console};
 use crate::diagnostic::{counted, grouped, printable};
 use crate::limits::{During, Task, lock};

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use super::cases::report;
 use super::cluster::Member;
-use super::options::{Job, Needs, Target};
+use super::job::Job;
+use super::options::{Needs, Target};
 use super::work_dir::{self, Purpose};
 use super::{Status, console, files};
 use crate::diagnostic::Diagnostic;

@@ -166,7 +166,7 @@ impl Space<'_> {
         if spent < self.settings.thresholds.compile_after.max(*due) || slot.kernel.get().is_some() {
             return Ok(());
         }
-        let translated = ir::translate(self, function.source(), self.effort_earned(spent))?;
+        let translated = ir::translate(self, function, self.effort_earned(spent))?;
         match self.appraise(translated, spent) {
             Translation::Ready(mut program) => self.compile(function, &mut program)?,
             Translation::Postponed { until } => {

@@ -52,7 +52,7 @@ impl Space<'_> {
     }
 
     fn compile_sweep(&self, index: &Ranking) -> Run<Option<Kernel>> {
-        let translated = ir::translate(self, ir::Function::Moves, self.effort(MAX_WORK))?;
+        let translated = ir::translate(self, Function::Moves, self.effort(MAX_WORK))?;
         let kernel = match translated.program {
             Some(mut moves) => {
                 moves.lower();

@@ -6,7 +6,6 @@
 
 mod actions;
 mod compiled;
-mod function;
 mod index;
 mod interpreter;
 mod replay;
@@ -20,6 +19,8 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use crate::eval::Case;
 use crate::instance::Instance;
+use crate::ir::Function;
+pub use crate::ir::Query;
 use crate::limits::{Limits, Run};
 use crate::native::Kernel;
 use crate::ranking::Ranking;
@@ -28,8 +29,6 @@ use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
 pub use actions::MAX_STEPS;
 use compiled::Slot;
-use function::Function;
-pub use function::Query;
 pub use shared::Families;
 use shared::Fund;
 pub use worker::Worker;
@@ -108,7 +107,8 @@ impl Default for Thresholds {
         Self {
             compile_after: 40_000,
             share_after: 40_000,
-            eagerness: 1,
+            // Without machine code each state of a plain search costs that much more, and derived ones cost the same.
+            eagerness: if cfg!(feature = "native") { 1 } else { 64 },
             small_box: 1 << 22,
             unrolled_moves: 256,
             method: Method::Suited,

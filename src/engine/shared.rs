@@ -98,8 +98,7 @@ impl Space<'_> {
         // Unless the outcome says otherwise, it is not tried again.
         account.due = u64::MAX;
         let effort = self.effort_earned(account.spent);
-        let Some((translated, signature)) =
-            ir::translate_family(family, self.limits(), function.source(), effort)?
+        let Some((translated, signature)) = ir::translate_family(family, self.limits(), function, effort)?
         else {
             return Ok(());
         };

@@ -39,6 +39,8 @@ pub struct Case {
     /// Whether it needs no number in what is printed, as the input has no others.
     pub is_alone: bool,
     pub inputs: Vec<Value>,
+    /// Which of them were left out, and have their defaults.
+    pub defaulted: Vec<usize>,
     /// The type of each state variable.
     pub domains: Vec<Domain>,
     constants: Vec<OnceLock<Value>>,
@@ -49,7 +51,15 @@ impl Case {
     pub fn new(rules: Arc<Rules>, number: u64) -> Self {
         let constants = vec![OnceLock::new(); rules.constants.len()];
         let is_alone = rules.cases == Cases::One;
-        Self { rules, number, is_alone, inputs: Vec::new(), domains: Vec::new(), constants }
+        Self {
+            rules,
+            number,
+            is_alone,
+            inputs: Vec::new(),
+            defaulted: Vec::new(),
+            domains: Vec::new(),
+            constants,
+        }
     }
 
     /// A constant that uses the input, if it has been computed.

@@ -227,7 +227,9 @@ impl<'a> Reader<'a> {
         let start = scanner.as_ref().map_or(0, |scanner| scanner.ahead());
         let mut case = Case::new(self.rules.clone(), self.number);
         for index in 0..self.rules.inputs.len() {
-            let value = self.value(&mut Machine::new(&case, self.limits), index, scanner.as_deref_mut())?;
+            let (value, is_default) =
+                self.value(&mut Machine::new(&case, self.limits), index, scanner.as_deref_mut())?;
+            case.defaulted.extend(is_default.then_some(index));
             case.inputs.push(value);
         }
         let mut machine = Machine::new(&case, self.limits);
@@ -254,23 +256,29 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn value(&self, machine: &mut Machine, index: usize, scanner: Option<&mut Scanner>) -> Run<Value> {
+    /// Also says whether it is the default.
+    fn value(
+        &self,
+        machine: &mut Machine,
+        index: usize,
+        scanner: Option<&mut Scanner>,
+    ) -> Run<(Value, bool)> {
         let input = &self.rules.inputs[index];
         let domain = machine.domain(&input.type_)?;
         let words = Words::default();
         let wanted = Wanted::new(input, &domain, &words);
         if let Some(source) = self.given.named(index) {
-            return brackets::read_named(source, wanted, self.limits);
+            return Ok((brackets::read_named(source, wanted, self.limits)?, false));
         }
         match (scanner.filter(|_| input.is_read), &input.default) {
             (Some(scanner), default) if default.is_none() || !scanner.has_run_out(&wanted.cells[0]) => {
-                scanner.input(wanted)
+                Ok((scanner.input(wanted)?, false))
             }
             (_, Some(default)) => {
                 let value = machine.initial(default, &input.name, &input.type_, &domain)?;
                 match wanted.cells[0] {
-                    Cell::Grid(_) => wanted.rectangles(&value, domain.sizes.len(), self.limits),
-                    _ => Ok(value),
+                    Cell::Grid(_) => Ok((wanted.rectangles(&value, domain.sizes.len(), self.limits)?, true)),
+                    _ => Ok((value, true)),
                 }
             }
             _ => {

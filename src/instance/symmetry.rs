@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Instance, Step};
 use crate::limits::Run;
+use crate::typing::rules::Objective;
 
 /// Two states of one form, and what tells them apart.
 pub struct Asymmetry {
@@ -20,7 +21,8 @@ pub struct Asymmetry {
 /// All that states of one form must agree on.
 struct Behaviour {
     is_goal: bool,
-    /// The moves that lead out of the form, each with the form that it leads to.
+    /// The moves that lead out of the form, each with the form that it leads to. Under "max-sum" any move that
+    /// changes the state is among them, as it earns.
     exits: Vec<(Step, Vec<u64>)>,
 }
 
@@ -56,7 +58,7 @@ impl Instance<'_> {
         let (own, mut exits) = (self.form(state)?, Vec::new());
         for step in self.steps_from(state)? {
             let form = self.form(&step.state)?;
-            if form != own {
+            if form != own || self.case.rules.objective == Objective::MaxSum && step.state != state {
                 exits.push((step, form));
             }
         }

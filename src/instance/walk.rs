@@ -35,7 +35,11 @@ impl Walk {
     }
 
     pub fn end(&self) -> &[u64] {
-        self.steps.last().map_or(&self.start, |step| &step.state)
+        self.state_after(self.steps.len())
+    }
+
+    pub fn state_after(&self, moves: usize) -> &[u64] {
+        self.steps[..moves].last().map_or(&self.start, |step| &step.state)
     }
 
     /// A clone that heeds the limits, as a walk may have millions of moves.

@@ -77,11 +77,12 @@ impl<'a> Notation<'a> {
         start.into_iter().flatten().chain(self.glossary).chain(patterns).collect()
     }
 
-    /// A sentence for each variable of these laws, or for every variable if there are none.
+    /// A sentence for each variable of these laws and of the goal, or for every variable if there are no laws.
     pub fn bounds(&self, laws: &[Law]) -> Vec<String> {
         let case = self.instance.case;
         let named = laws.iter().flat_map(|law| &law.terms).map(|term| self.variable_of(term.0)).collect_vec();
-        let bounded = (0..case.domains.len()).filter(|variable| laws.is_empty() || named.contains(variable));
+        let matters = |variable: &usize| named.contains(variable) || case.rules.goal_reads.contains(variable);
+        let bounded = (0..case.domains.len()).filter(|variable| laws.is_empty() || matters(variable));
         let sentence = |index: usize| {
             let (variable, domain) = (&case.rules.variables[index], &case.domains[index]);
             let each = if domain.sizes.is_empty() { "" } else { "Each cell of " };
@@ -223,7 +224,8 @@ impl<'a> Notation<'a> {
             .map(|spot| &spot.sign)
             .all_equal_value()
             .ok()
-            .filter(|sign| sign.trim() != "");
+            // Another variable may be drawn over it.
+            .filter(|sign| sign.trim() != "" && self.instance.case.rules.draw_reads.len() == 1);
         let counted = sign.map_or(format!("`{name}`"), |sign| format!("`{sign}`"));
         match (is_even, declared.type_.ty.descend(field.shape.len()) == Ty::Bool) {
             (true, true) => (cells[0].1, format!("the number of {counted} on {pattern}")),
@@ -252,7 +254,11 @@ impl<'a> Notation<'a> {
             }
             Coordinate::Parity { variable } | Coordinate::Cell { variable, .. } => {
                 let name = &variables[variable].name;
-                self.glossary.insert(format!("inversions({name}) counts the pairs of cells, in reading order, whose first is the greater."));
+                let is_listed = self.instance.layout.fields[variable].items.is_some();
+                let order = if is_listed { "comes later in its `one of`" } else { "is the greater" };
+                self.glossary.insert(format!(
+                    "inversions({name}) counts the pairs of cells, in reading order, whose first {order}."
+                ));
                 format!("inversions({name})")
             }
         }

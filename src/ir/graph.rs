@@ -174,6 +174,36 @@ impl Graph {
         *self.tables[table].get(index as usize).unwrap_or(&self.tables[table][0])
     }
 
+    /// An operation on the values of its operands. It must not be one that reads the state or other memory.
+    #[inline]
+    pub fn apply(&self, op: &Op, operand: impl Fn(usize) -> i64) -> i64 {
+        let lies_in = |interval: Interval| interval.covers(Interval::point(operand(0)));
+        match *op {
+            Op::Const(value) => value,
+            Op::Word(_)
+            | Op::Parameter(_)
+            | Op::Unknown(_)
+            | Op::Stored(_)
+            | Op::Flood(..)
+            | Op::Entry(..) => {
+                unreachable!("its value does not follow from its operands")
+            }
+            Op::Bits(_, shift, width) => {
+                (operand(0) as u64 >> shift & u64::MAX >> (u64::BITS - width)) as i64
+            }
+            Op::Sum(ref terms, constant) => {
+                let products = terms.iter().enumerate().map(|(at, term)| operand(at).wrapping_mul(term.1));
+                products.fold(constant, i64::wrapping_add)
+            }
+            Op::Within(_, wanted) => lies_in(wanted).into(),
+            Op::Outside(_, unwanted) => (!lies_in(unwanted)).into(),
+            Op::Unary(op, _) => op.apply(operand(0)),
+            Op::Binary(op, ..) => op.apply(operand(0), operand(1)),
+            Op::Select(..) => operand(if operand(0) == 0 { 2 } else { 1 }),
+            Op::Lookup(table, _) => self.entry(table, operand(0)),
+        }
+    }
+
     pub fn stored(&mut self, values: &[Id]) -> Id {
         self.work += values.len() / 16;
         self.node(Op::Stored(values.into()), Interval::ALL)

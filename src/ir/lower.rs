@@ -305,31 +305,9 @@ fn evaluate(graph: &Graph, root: Id, leaf: Id, values: Vec<i64>) -> Vec<i64> {
     });
     columns.extend(constants);
     for id in order {
-        let map = |a: &Id, apply: &dyn Fn(i64) -> i64| columns[a].iter().map(|&a| apply(a)).collect_vec();
-        let column = match graph.op(id) {
-            Op::Bits(a, shift, width) => {
-                columns[a].iter().map(|&a| (a as u64 >> shift & u64::MAX >> (64 - width)) as i64).collect()
-            }
-            Op::Sum(terms, constant) => {
-                terms.iter().fold(vec![*constant; len], |mut sums, (term, factor)| {
-                    sums.iter_mut()
-                        .zip(&columns[term])
-                        .for_each(|(sum, term)| *sum = sum.wrapping_add(term.wrapping_mul(*factor)));
-                    sums
-                })
-            }
-            Op::Within(a, wanted) => map(a, &|a| wanted.covers(Interval::point(a)).into()),
-            Op::Outside(a, unwanted) => map(a, &|a| (!unwanted.covers(Interval::point(a))).into()),
-            Op::Unary(op, a) => map(a, &|a| op.apply(a)),
-            Op::Lookup(table, index) => map(index, &|index| graph.entry(*table, index)),
-            Op::Binary(op, a, b) => {
-                columns[a].iter().zip(&columns[b]).map(|(&a, &b)| op.apply(a, b)).collect()
-            }
-            Op::Select(condition, a, b) => itertools::izip!(&columns[condition], &columns[a], &columns[b])
-                .map(|(&condition, &a, &b)| if condition == 0 { b } else { a })
-                .collect(),
-            _ => unreachable!("constants and opaque nodes are leaves of any support"),
-        };
+        let op = graph.op(id);
+        let operands = op.operands().iter().map(|operand| &columns[operand][..]).collect_vec();
+        let column = (0..len).map(|row| graph.apply(op, |at| operands[at][row])).collect();
         columns.insert(id, column);
     }
     columns.remove(&root).unwrap_or_default()

@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod family;
+mod function;
 mod graph;
 mod interval;
 mod logic;
@@ -23,30 +24,13 @@ mod translate;
 
 use crate::diagnostic::Span;
 pub use family::{Family, Kinship, Signature};
+pub use function::{Function, Query};
 pub use graph::{Graph, Id, Op};
 pub use interval::Interval;
 pub use operation::{Binary, Unary};
 pub use translate::{
     Cellwise, Coordinate, Effort, Model, Translated, cellwise, model, translate, translate_family,
 };
-
-/// A function of a state that the file defines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
-    /// The successors, and their costs.
-    Moves,
-    /// 1 for a goal, else 0.
-    Goal,
-    Estimate,
-    Guide,
-    /// The words of the standard form.
-    Form,
-    /// 1 for a state that `states --where` lists, else 0.
-    Filter,
-    /// For each `[[move]]`, how many of its moves are available. Then, for each variable, how many moves its
-    /// bounds refuse.
-    Tally,
-}
 
 /// The code of one function of a state.
 pub struct Program {

@@ -1,6 +1,6 @@
 //! What small rules become, as printed.
 
-use super::{Effort, Function, translate};
+use super::{Effort, Function, Query, translate};
 use crate::instance::with_instance;
 
 const EFFORT: Effort = Effort { work: 100_000, unrolled_moves: 4 };
@@ -47,12 +47,12 @@ move = [{ name = "swap", do = "a[0], a[3] = a[3], a[0]" }]"#;
 fn an_array_is_compared_with_its_own_sort_without_sorting() {
     let file = r#"state.a = { type = "[3] 0..99", start = 0 }
 goal.when = "a == sort(a)""#;
-    insta::assert_snapshot!(printed(Function::Goal, file));
+    insta::assert_snapshot!(printed(Function::Query(Query::Goal), file));
 }
 
 #[test]
 fn a_function_of_a_small_number_becomes_a_table() {
     let file = r#"state.n = { type = "0..9", start = 0 }
 goal = { when = "n == 9", estimate = "abs(n * n - 81) / 17" }"#;
-    insta::assert_snapshot!(printed(Function::Estimate, file));
+    insta::assert_snapshot!(printed(Function::Query(Query::Estimate), file));
 }

@@ -137,7 +137,9 @@ pub fn side_by_side(pictures: &[Vec<String>]) -> String {
         let height = pictures.iter().map(Vec::len).max().unwrap_or(0);
         let lines = (0..height).map(|at| {
             let parts = pictures.iter().map(|lines| lines.get(at).map_or("", String::as_str));
-            let line: String = parts.map(|part| format!("{part}{:1$}", "", column - part.width())).collect();
+            // A formatter panics at a width of over 65,535.
+            let line: String =
+                parts.map(|part| part.to_owned() + &" ".repeat(column - part.width())).collect();
             format!("{}\n", line.trim_end())
         });
         lines.chain((height > 1).then(|| "\n".into())).collect::<String>()

@@ -84,13 +84,18 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run
         Some(many) => format!("{many}, so the solution is not unique"),
         None => "endlessly many, round a cycle that costs nothing".into(),
     };
+    let unused = match unused_moves.join(", ") {
+        _ if unused_moves.is_empty() => "none".into(),
+        moves if instance.is_symmetric() => moves + ", in the one state that stands for each form",
+        moves => moves,
+    };
     let rows = [
         ("states", grouped(states) + if instance.is_symmetric() { ", up to symmetry" } else { "" }),
         ("goals", grouped(goals)),
         ("best solution", best.as_ref().map_or(Ok("none".into()), |walk| measure(instance, walk))?),
         ("best solutions", ways),
         ("dead ends", grouped(dead_ends)),
-        ("never available", if unused_moves.is_empty() { "none".into() } else { unused_moves.join(", ") }),
+        ("never available", unused),
     ];
     let mut text: String =
         rows.iter().map(|(key, value)| format!("{key:<17}{}\n", printable(value))).collect();

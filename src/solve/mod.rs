@@ -20,7 +20,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
 use crate::invariant;
-use crate::limits::{During, Run, Task, once};
+use crate::limits::{During, Halt, Run, Task, once};
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::Census;
 use crate::search::cheapest::Cheapest;
@@ -134,6 +134,11 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The error for a solution that beats the one which was found. The file's estimate or symmetry must be wrong.
+    pub fn outdone_by(&self, better: Walk) -> Halt {
+        self.vouch_for(better).err().unwrap_or_else(|| self.space.inconsistent())
+    }
+
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         let (space, proof) = (self.space, &self.proof);
@@ -172,7 +177,7 @@ impl<'a> Solver<'a> {
         let objective = space.profile().objective;
         let mut remaining = i128::from(self.cost(&walk)?);
         for made in 0..=walk.steps.len() {
-            let state = made.checked_sub(1).map_or(&walk.start, |last| &walk.steps[last].state);
+            let state = walk.state_after(made);
             let promised = space.machine_at(state).run(estimate)?.int();
             if let Some(error) = broken_promise(objective, estimate.expr.span, promised.into(), remaining) {
                 let error = space.in_state(error, state);

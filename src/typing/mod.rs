@@ -107,7 +107,11 @@ impl Loader<'_> {
         let warnings = self.unused_names();
         let sees_past_symmetry =
             goal.iter().chain(&filter).any(|given| self.checker.sees_past_symmetry(given));
-        let mut rules = self.checker.rules;
+        let reads =
+            |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
+        let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
+        let draw_reads = reads(self.checker.rules.draw.as_ref().map(|(draw, _)| draw));
+        let mut rules = Rules { goal_reads, draw_reads, ..self.checker.rules };
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
         }

@@ -1,5 +1,6 @@
 //! A checked puzzle: names resolved, types known, and sugar lowered to a small core.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use regex::Regex;
@@ -39,6 +40,9 @@ pub struct Rules {
     /// Whether a goal or a filter from outside the file may tell apart states that `[symmetry]` counts as one.
     pub sees_past_symmetry: bool,
     pub goal: Option<Body>,
+    /// The state variables that the goal looks at, and those that `draw` does.
+    pub goal_reads: BTreeSet<usize>,
+    pub draw_reads: BTreeSet<usize>,
     /// Whether the goal is to find a counterexample to a claim.
     pub is_claim: bool,
     pub objective: Objective,
@@ -67,11 +71,14 @@ impl Rules {
         self.objective == Objective::MinSum && !self.has_costs()
     }
 
-    /// Whether a template or the score speaks of all the best solutions, and so needs more than one to be found.
-    pub fn speaks_of_all_best(&self) -> bool {
-        let scored = self.score.iter().map(|(_, facts)| *facts);
-        let mut named = self.solved.iter().map(|solved| solved.facts).chain(scored);
-        named.any(|facts| facts.has(Fact::Ways) || facts.has(Fact::OnBest))
+    /// The results that `solved` names.
+    pub fn printed_facts(&self) -> Facts {
+        self.solved.as_ref().map(|solved| solved.facts).unwrap_or_default()
+    }
+
+    /// Those that the score names.
+    pub fn scored_facts(&self) -> Facts {
+        self.score.as_ref().map(|(_, facts)| *facts).unwrap_or_default()
     }
 
     /// The template for a case that is solved, or for one that is not.
@@ -309,6 +316,11 @@ impl Facts {
 
     pub fn has(self, fact: Fact) -> bool {
         self.includes(Self::of(&[fact]))
+    }
+
+    /// Whether they speak of all the best solutions, and so need more than one to be found.
+    pub fn need_all_best(self) -> bool {
+        self.has(Fact::Ways) || self.has(Fact::OnBest)
     }
 
     pub fn includes(self, other: Self) -> bool {

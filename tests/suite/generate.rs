@@ -138,3 +138,18 @@ fn an_island_whose_shore_is_taken_for_a_wall_is_remarked_on() {
     assert_eq!(notes("####.\n#@T#.\n####.\n.....\n....."), 1);
     assert_eq!(notes("#####\n#@.T#\n#...#\n#...#\n#####"), 0);
 }
+
+#[test]
+fn an_input_that_was_given_stays_even_if_it_equals_its_default() {
+    let rules = r#"
+        input = { n = "1..20", m = { type = "1..40", default = "n + 1" } }
+        state.x = { type = "0..60", start = 0 }
+        move = [{ name = "go", do = "x += 1" }]
+        goal.when = "x == n + m"
+    "#;
+    let level = |input| {
+        let options = ["generate", "puzzle.toml", "--vary", "n", "--length", "21", "--json", "-i", input];
+        levels(&run_on(rules, &options)).remove(0).0
+    };
+    assert_eq!([level("5 6"), level("5")], ["15 6\n", "10 11\n"]);
+}

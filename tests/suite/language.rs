@@ -208,3 +208,18 @@ fn texts_are_taken_apart() {
         ("'ab' in ['a', 'b']", "false"),
     ]);
 }
+
+/// The guide is wrong, and the state so wide that `--any` soon gives up on the exact search.
+#[test]
+fn a_score_that_counts_the_best_solutions_is_of_one_however_it_is_printed() {
+    let puzzle = r#"
+        state = { wide = { type = "[5] 0..2 ** 62", start = 0 }, n = { type = "0..6000", start = 0 } }
+        move = [{ name = "a", do = "n += 1" }, { name = "b", do = "n += 2" }]
+        goal = { when = "n == 6000", guide = "6000 - n + 5 * int(n % 2 == 0) + 10 * int(n % 3 != 0)" }
+        output = { score = "result.length * 1000 + result.ways", total = "{sum(result.scores)}" }
+    "#;
+    for form in ["--quiet", "--json", "--trace"] {
+        let run = run_on(puzzle, &["puzzle.toml", "--any", form]);
+        assert!(run.stdout.lines().last().is_some_and(|total| total.contains("3000001")), "{form}");
+    }
+}

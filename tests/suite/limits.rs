@@ -144,6 +144,13 @@ fn a_cell_or_a_name_may_be_wider_than_a_formatter_can_pad() {
 }
 
 #[test]
+fn so_may_one_of_the_states_that_are_shown_side_by_side() {
+    let drawn = LINE.replace("x == n", "x > n") + r#"output.draw = "['x' for _ in 0..x * 70000]""#;
+    let run = run(&drawn, "puzzle.toml -i 1");
+    assert!(run.status == 0 && run.stdout.contains(&"x".repeat(70_001)), "{}", run.stderr);
+}
+
+#[test]
 fn a_list_longer_than_a_batch_is_sorted_and_filtered_as_a_whole() {
     let text = "state.x = { type = '0..150000', start = 0 }\nmove = [{ name = 'a', do = 'x = (x + 7919) % 150001' }]";
     let listed = run(text, "states puzzle.toml --where 'x % 10 != 3'");

@@ -38,8 +38,8 @@ impl<'a> Variation<'a> {
                 return Ok(role_of_varied(input, value)?);
             }
             let domain = machine.domain(&input.type_)?;
-            let default =
-                input.default.as_ref().map(|it| machine.initial(it, &input.name, &input.type_, &domain));
+            let default = input.default.as_ref().filter(|_| first.defaulted.contains(&index));
+            let default = default.map(|it| machine.initial(it, &input.name, &input.type_, &domain));
             Ok(if default.is_some_and(|it| it.is_ok_and(|it| it == *value)) {
                 Role::Default
             } else {

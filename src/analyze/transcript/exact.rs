@@ -34,13 +34,22 @@ pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
         furthest = ends[0];
         for parent in ends.into_values() {
             for (step, rest) in longest(trail.steps_from(parent)?, |step| &step.name, unread[parent]) {
-                if trail.extend(parent, step, frontier.entry(rest.len()).or_default()) {
+                if !splits_refused_number(space, &trail.step(parent).state, unread[parent], rest)?
+                    && trail.extend(parent, step, frontier.entry(rest.len()).or_default())
+                {
                     unread.push(rest);
                 }
             }
         }
     }
     stumble(space, &trail, &unread, furthest, made).map(Err)
+}
+
+/// Whether a name has been read out of a longer number that is a refused move, as `1` may be out of `12`.
+fn splits_refused_number(space: &Space, state: &[u64], text: &str, rest: &str) -> Run<bool> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let splits = text[..text.len() - rest.len()].ends_with(is_digit) && rest.starts_with(is_digit);
+    Ok(splits && refusal(space, state, text)?.is_some_and(|longer| longer.unread.len() < rest.len()))
 }
 
 fn stumble(space: &Space, trail: &Trail, unread: &[&str], node: usize, made: usize) -> Run<Stumble> {

@@ -32,21 +32,24 @@ pub type Readings = Result<Vec<Walk>, Stumble>;
 
 /// Messages number the moves as if so many had been `made` before them.
 pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
+    read_telling_how(space, text, made).map(|(readings, _)| readings)
+}
+
+/// Also says whether the list spells every name as the file does.
+pub fn read_telling_how(space: &Space, text: &str, made: usize) -> Run<(Readings, bool)> {
     if space.starts.is_empty() {
         let walk = Walk { start: Vec::new(), steps: Vec::new() };
-        return Ok(Err(Stumble { walk, problem: "There is no start state.".into(), unread: text.len() }));
+        return Ok((
+            Err(Stumble { walk, problem: "There is no start state.".into(), unread: text.len() }),
+            false,
+        ));
     }
     let strict = match with_or_without_length(space, text, |text| exact::follow(space, text, made))? {
-        Ok(walks) => return Ok(Ok(walks)),
+        Ok(walks) => return Ok((Ok(walks), true)),
         Err(stumble) => stumble,
     };
     let lenient = with_or_without_length(space, text, |text| loose::follow(space, text, made))?;
-    Ok(lenient.map_err(|lenient| if lenient.unread <= strict.unread { lenient } else { strict }))
-}
-
-/// Whether a list spells every name as the file does.
-pub fn is_exact(space: &Space, text: &str) -> Run<bool> {
-    Ok(with_or_without_length(space, text, |text| exact::follow(space, text, 0))?.is_ok())
+    Ok((lenient.map_err(|lenient| if lenient.unread <= strict.unread { lenient } else { strict }), false))
 }
 
 /// Follows a list that may begin with the number of its moves.
@@ -58,7 +61,9 @@ fn with_or_without_length(
     let text = skip(text);
     let (word, rest) = text.split_at(text.find(is_separator).unwrap_or(text.len()));
     let plain = follow(text)?;
-    let Ok(promised) = word.parse::<usize>() else { return Ok(plain) };
+    let Some(promised) = word.parse::<usize>().ok().filter(|_| !word.starts_with('+')) else {
+        return Ok(plain);
+    };
     if plain.as_ref().is_ok_and(|walks| walks[0].names().next().is_some_and(|name| name.len() >= word.len()))
     {
         return Ok(plain);

@@ -8,7 +8,8 @@ mod terminal;
 use std::path::PathBuf;
 
 use super::cases::report;
-use super::options::{Job, Needs, Target};
+use super::job::Job;
+use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, scenes};
 use crate::diagnostic::Diagnostic;

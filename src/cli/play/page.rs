@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::analyze::budget::Budget;
 use crate::analyze::par::Par;
-use crate::cli::options::Job;
+use crate::cli::job::Job;
 use crate::cli::output::Output;
 use crate::cli::{Status, console, scenes};
 use crate::diagnostic::Diagnostic;

@@ -69,7 +69,7 @@ impl Table {
                 return self.make(space, choice.unwrap_or(Ok(Vec::new())));
             }
         };
-        let is_move = self.steps.iter().any(|step| step.name == line);
+        let is_move = self.tried.iter().any(|tried| tried.name == line);
         let command = if is_move { String::new() } else { line.trim_start_matches(':').to_lowercase() };
         let remark = match command.split_whitespace().collect_vec()[..] {
             ["quit" | "exit"] => return Ok(Reply::Leave(String::new(), None)),

@@ -6,7 +6,7 @@ use super::keyboard::{Keyboard, Typed};
 use super::table::{Reply, Table};
 use crate::analyze::budget::Budget;
 use crate::cli::cases::report;
-use crate::cli::options::Job;
+use crate::cli::job::Job;
 use crate::cli::{Status, console};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Case;

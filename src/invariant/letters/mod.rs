@@ -104,7 +104,12 @@ impl<'a> Counts<'a> {
         let goal = rules.goal.as_ref().ok_or(Exit::Unknown)?;
         self.goals = self.on_each_path(&mut fuel, |runner| {
             runner.locals = vec![Sym::Opaque; goal.locals];
-            runner.holds(&goal.expr)?.then(|| self.goal_on(&runner.path)).ok_or(Exit::Closed)
+            // A claim does not hold where it cannot be evaluated, so no such word may be left out.
+            let holds = match rules.is_claim {
+                true => runner.supposing(|runner| runner.holds(&goal.expr))?,
+                false => runner.holds(&goal.expr)?,
+            };
+            holds.then(|| self.goal_on(&runner.path)).ok_or(Exit::Closed)
         })?;
         if self.goals.iter().any(|goal| goal.0.is_empty()) || self.goals.is_empty() {
             return Err(Exit::Unknown);

@@ -91,7 +91,7 @@ pub struct Path {
     pub letters: Vec<(Sum, usize)>,
     /// Sums that are multiples of a number, which may be 0.
     pub multiples: Vec<(Sum, i128)>,
-    /// Whether a real run may not evaluate what is being evaluated, so that nothing follows from its not failing.
+    /// Whether what is being evaluated may fail without ending the path, so that nothing follows from its not failing.
     pub is_supposing: bool,
 }
 

@@ -156,6 +156,14 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
+    /// Evaluates something without learning from it that it does not fail.
+    pub fn supposing<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Try<T>) -> Try<T> {
+        let was_supposing = std::mem::replace(&mut self.path.is_supposing, true);
+        let result = evaluate(self);
+        self.path.is_supposing = was_supposing;
+        result.map_err(|exit| if let Exit::Closed = exit { Exit::Unknown } else { exit })
+    }
+
     pub fn holds(&mut self, condition: &Expr) -> Try<bool> {
         let value = self.int(condition)?;
         self.path.is_at_least(&value, &Sum::of(1))
@@ -340,10 +348,7 @@ impl Runner<'_, '_> {
             Ok(if reduction == Reduction::All { 1 - weight } else { weight })
         };
         // The word need not have the letter on which an item fails, and `any` and `all` may stop before it.
-        let open = |exit| if let Exit::Closed = exit { Exit::Unknown } else { exit };
-        let was_supposing = std::mem::replace(&mut self.path.is_supposing, true);
-        let sum = self.weigh(&word, weight).map_err(open)?;
-        self.path.is_supposing = was_supposing;
+        let sum = self.supposing(|runner| runner.weigh(&word, weight))?;
         match reduction {
             Reduction::Sum => Ok(Sym::Int(sum)),
             Reduction::Any => Ok(truth(!self.path.are_equal(&sum, &Sum::of(0))?)),

@@ -37,7 +37,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Function, Graph, Id, Instruction, Program};
+use super::{Function, Graph, Id, Instruction, Program, Query};
 use crate::diagnostic::Span;
 use crate::eval::Machine;
 use crate::instance::Instance;
@@ -105,7 +105,7 @@ enum Output {
     Words,
     /// The code of each cell after it is emitted.
     Cells,
-    /// It is counted, as for [`Function::Tally`].
+    /// It is counted, as for [`Query::Tally`].
     Tally,
 }
 
@@ -220,16 +220,17 @@ impl<'a> Translator<'a> {
 
     fn function(&mut self, function: Function) -> Run<Translated> {
         let rules = &self.instance.case.rules;
-        if function == Function::Tally {
+        if function == Function::Query(Query::Tally) {
             self.output = Output::Tally;
         }
         let translated = self.block(|translator| match function {
-            Function::Moves | Function::Tally => translator.moves(),
-            Function::Form => translator.standard_form(),
-            Function::Goal => translator.answer(&rules.goal),
-            Function::Estimate => translator.answer(&rules.estimate),
-            Function::Guide => translator.answer(&rules.guide),
-            Function::Filter => translator.answer(&rules.filter),
+            Function::Moves | Function::Query(Query::Tally) => translator.moves(),
+            Function::Query(Query::Form) => translator.standard_form(),
+            Function::Query(Query::Goal) => translator.answer(&rules.goal),
+            Function::Query(Query::Estimate) => translator.answer(&rules.estimate),
+            Function::Query(Query::Guide) => translator.answer(&rules.guide),
+            Function::Query(Query::Filter) => translator.answer(&rules.filter),
+            Function::Query(Query::Index) => unreachable!("an index is derived, not written by the author"),
         });
         let (graph, gaps) = (std::mem::take(&mut self.graph), std::mem::take(&mut self.gaps));
         let program = finished(translated)?.map(|steps| Program { graph, steps, gaps });

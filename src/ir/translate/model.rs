@@ -48,8 +48,10 @@ impl Translator<'_> {
     fn model(mut self) -> Try<Model> {
         self.is_for_reasoning = true;
         let goal = self.block(|translator| translator.answer(&translator.instance.case.rules.goal))?;
-        let goal = match goal.last() {
-            Some(Instruction::Emit(answer, _)) if self.gaps.is_empty() => Some(answer[0]),
+        let goal = match &goal[..] {
+            [checks @ .., Instruction::Emit(answer, _)] if self.gaps.is_empty() => {
+                Some(self.sought(answer[0], checks))
+            }
             _ => None,
         };
         self.gaps.clear();
@@ -88,6 +90,15 @@ impl Translator<'_> {
         let transitions = has_moves.then(|| outcomes.try_collect()).transpose()?;
         let pivots = searches.iter().map(|search| search.place).collect();
         Ok(Model { graph: self.graph, coordinates, nodes, transitions, goal, pivots })
+    }
+
+    /// What a proof must rule out. A claim does not hold where it cannot be evaluated, whereas a goal is not reached there.
+    fn sought(&mut self, goal: Id, checks: &[Instruction]) -> Id {
+        let is_claim = self.instance.case.rules.is_claim;
+        checks.iter().fold(goal, |sought, check| match check {
+            Instruction::GiveUp(fails) if is_claim => self.graph.or(sought, *fails),
+            _ => sought,
+        })
     }
 
     fn codes_of(&mut self, variable: usize, value: &Sym) -> Try<Vec<Id>> {

@@ -1,11 +1,11 @@
 //! The functions of a state that an engine runs.
 
 use crate::instance::Instance;
-use crate::ir;
 
 /// Each is compiled by itself, when it has earned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
+    /// The successors, and their costs.
     Moves,
     Query(Query),
 }
@@ -47,20 +47,6 @@ impl Function {
         match self {
             Self::Moves => 0,
             Self::Query(query) => query as usize + 1,
-        }
-    }
-
-    /// The part of the file that it is translated from.
-    pub fn source(self) -> ir::Function {
-        match self {
-            Self::Moves => ir::Function::Moves,
-            Self::Query(Query::Goal) => ir::Function::Goal,
-            Self::Query(Query::Estimate) => ir::Function::Estimate,
-            Self::Query(Query::Guide) => ir::Function::Guide,
-            Self::Query(Query::Form) => ir::Function::Form,
-            Self::Query(Query::Filter) => ir::Function::Filter,
-            Self::Query(Query::Tally) => ir::Function::Tally,
-            Self::Query(Query::Index) => unreachable!("an index is derived, not written by the author"),
         }
     }
 
