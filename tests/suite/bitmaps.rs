@@ -47,7 +47,8 @@ fn the_queue_counts_when_it_is_asked_to_or_may_be_stopped() {
     assert_eq!((&stopped["states"], &stopped["layers"], is_on_bitmaps), (&json!(3000), &finished, false));
 }
 
-/// The Chinese rings lie on one path, which is no work for a queue and much for a bitmap.
+/// The Chinese rings lie on one path, which is no work for a queue with machine code, and much for a bitmap.
+#[cfg(feature = "native")]
 #[test]
 fn thin_layers_go_back_to_the_queue() {
     let rings = r#"
