@@ -114,7 +114,7 @@ impl Args {
         }
         let rated = match self.any {
             true if self.trace => answer::any(solver, job.rules.scored_facts())?,
-            true => answer::any(solver, job.rules.scored_facts().union(job.rules.printed_facts()))?,
+            true => answer::any(solver, job.rules.output_facts())?,
             false => solver.rated_best()?,
         };
         let score = match &rated {

@@ -63,7 +63,7 @@ pub fn search_at(
 pub fn require_layers(space: &Space) -> Result<(), Diagnostic> {
     let obstacle = if !space.profile().counts_moves() {
         "find only the fewest moves, and this puzzle goes by the costs of its moves"
-    } else if space.case.rules.printed_facts().union(space.case.rules.scored_facts()).need_all_best() {
+    } else if space.case.rules.output_facts().need_all_best() {
         "find one best solution, and this puzzle's output speaks of all of them"
     } else {
         return Ok(());

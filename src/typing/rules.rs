@@ -71,9 +71,9 @@ impl Rules {
         self.objective == Objective::MinSum && !self.has_costs()
     }
 
-    /// The results that `solved` names.
-    pub fn printed_facts(&self) -> Facts {
-        self.solved.as_ref().map(|solved| solved.facts).unwrap_or_default()
+    /// The results that `solved` or the score names.
+    pub fn output_facts(&self) -> Facts {
+        self.solved.as_ref().map(|solved| solved.facts).unwrap_or_default().union(self.scored_facts())
     }
 
     /// Those that the score names.

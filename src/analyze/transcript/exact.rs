@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::spelling::strip;
+use super::spelling::{splits_number, strip};
 use super::trail::{Ends, Trail};
 use super::{Readings, Stumble, no_such_move, skip};
 use crate::engine::Space;
@@ -47,8 +47,7 @@ pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
 
 /// Whether a name has been read out of a longer number that is a refused move, as `1` may be out of `12`.
 fn splits_refused_number(space: &Space, state: &[u64], text: &str, rest: &str) -> Run<bool> {
-    let is_digit = |c: char| c.is_ascii_digit();
-    let splits = text[..text.len() - rest.len()].ends_with(is_digit) && rest.starts_with(is_digit);
+    let splits = splits_number(&text[..text.len() - rest.len()], rest);
     Ok(splits && refusal(space, state, text)?.is_some_and(|longer| longer.unread.len() < rest.len()))
 }
 

@@ -38,9 +38,13 @@ pub fn strip<'t>(text: &'t str, name: &str) -> Option<&'t str> {
 /// A name never ends in the middle of a number.
 pub fn find<'n, 't>(text: &'t str, name: &'n str) -> Option<Match<'n, 't>> {
     let exact = strip(text, name).map(|rest| Match { name, likeness: Likeness::Exact, rest });
+    exact.or_else(|| resemble(text, name)).filter(|found| !splits_number(name, found.rest))
+}
+
+/// Whether a cut between these two would fall inside a number.
+pub fn splits_number(before: &str, after: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
-    let splits_number = |found: &Match| name.ends_with(is_digit) && found.rest.starts_with(is_digit);
-    exact.or_else(|| resemble(text, name)).filter(|found| !splits_number(found))
+    before.ends_with(is_digit) && after.starts_with(is_digit)
 }
 
 fn resemble<'n, 't>(text: &'t str, name: &'n str) -> Option<Match<'n, 't>> {

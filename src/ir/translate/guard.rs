@@ -10,6 +10,14 @@ use crate::ir::logic::Facts;
 use crate::ir::{Id, Instruction};
 use crate::limits::with_stack;
 
+/// `None` for what fails wherever it is evaluated.
+pub fn unless_given_up<T>(result: Try<T>) -> Try<Option<T>> {
+    match result {
+        Err(Stop::GiveUp) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 impl Translator<'_> {
     /// Leaves to the evaluator every state that gets here.
     pub fn gap(&mut self, span: Span) -> Stop {

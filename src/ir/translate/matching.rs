@@ -3,6 +3,7 @@
 //! It either looks up their group, or goes through all the items and passes over the others. It must not evaluate its
 //! condition for those: proofs take a state that is given up for one in which the rules fail.
 
+use super::guard::unless_given_up;
 use super::lookup::FEW_KEYS;
 use super::{Rows, Stop, Sym, Translator, Try};
 use crate::ir::{Id, Instruction};
@@ -27,14 +28,6 @@ struct Wanted {
     key: Sym,
     /// Where the key cannot be evaluated, every item is tried, as the loop's condition may guard against that.
     fails: Id,
-}
-
-/// `None` for what fails wherever it is evaluated.
-fn unless_given_up<T>(result: Try<T>) -> Try<Option<T>> {
-    match result {
-        Err(Stop::GiveUp) => Ok(None),
-        result => result.map(Some),
-    }
 }
 
 impl Translator<'_> {

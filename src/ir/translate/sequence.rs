@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use itertools::Itertools;
 
+use super::guard::unless_given_up;
 use super::matching::{Narrowed, Sieve};
 use super::{Stop, Sym, Translator, Try};
 use crate::diagnostic::Span;
@@ -97,10 +98,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn item_if_any(&mut self, array: &Sym, index: Id) -> Try<Option<Sym>> {
-        match self.item(array, index) {
-            Err(Stop::GiveUp) => Ok(None),
-            item => item.map(Some),
-        }
+        unless_given_up(self.item(array, index))
     }
 
     pub fn concat(&mut self, head: &Sym, tail: &Sym) -> Try<Sym> {
