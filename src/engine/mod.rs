@@ -173,6 +173,14 @@ impl<'a> Space<'a> {
         Ok(space)
     }
 
+    /// The same case, in which every state counts by itself, as if the file had no `[symmetry]`.
+    pub fn without_symmetry(&self) -> Run<Self> {
+        let instance = self.instance.begun_at(self.starts.clone(), self.limits())?.without_symmetry();
+        let mut space = Self::of(instance, self.settings);
+        space.shares_cores = self.shares_cores;
+        Ok(space)
+    }
+
     /// The same case, in which the estimate is only a guess: no search takes it for a bound.
     pub fn doubting_estimate(&self) -> Run<Self> {
         let mut same = self.begun_at(self.starts.clone())?;

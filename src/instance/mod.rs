@@ -34,6 +34,8 @@ pub struct Instance<'a> {
     pub starts: Vec<u64>,
     /// What the user should know about start states that were dropped.
     pub notes: Vec<String>,
+    /// Whether searches count the states of one standard form as one.
+    uses_symmetry: bool,
 }
 
 impl<'a> Instance<'a> {
@@ -44,7 +46,8 @@ impl<'a> Instance<'a> {
     }
 
     pub fn without_starts(case: &'a Case, limits: &'a Limits) -> Run<Self> {
-        Ok(Self { case, limits, layout: Layout::new(case)?, starts: Vec::new(), notes: Vec::new() })
+        let (layout, uses_symmetry) = (Layout::new(case)?, case.rules.symmetry.is_some());
+        Ok(Self { case, limits, layout, starts: Vec::new(), notes: Vec::new(), uses_symmetry })
     }
 
     fn find_starts(&mut self) -> Run<()> {
@@ -85,7 +88,12 @@ impl<'a> Instance<'a> {
     /// The same case, begun from other states, which must all differ. It refuses any that is outside its types.
     pub fn begun_at(&self, starts: Vec<u64>, limits: &'a Limits) -> Run<Self> {
         starts.chunks(self.width()).try_for_each(|start| self.check_state(start))?;
-        Ok(Self { case: self.case, limits, layout: self.layout.clone(), starts, notes: Vec::new() })
+        Ok(Self { limits, layout: self.layout.clone(), starts, notes: Vec::new(), ..*self })
+    }
+
+    /// The same case, in which every state counts by itself, as if the file had no `[symmetry]`.
+    pub fn without_symmetry(self) -> Self {
+        Self { uses_symmetry: false, ..self }
     }
 
     /// The words in a packed state.
@@ -100,7 +108,7 @@ impl<'a> Instance<'a> {
     }
 
     pub fn is_symmetric(&self) -> bool {
-        self.case.rules.symmetry.is_some()
+        self.uses_symmetry
     }
 
     pub fn machine(&self) -> Machine<'a> {
