@@ -252,7 +252,7 @@ fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
     };
     let is_search = stop.task.is_none();
     let help = match stop.limit {
-        Limit::Interrupt => return message,
+        Limit::Interrupt | Limit::Unconfirmed => return message,
         Limit::Memory if !is_search || rules.is_claim => "give more with `--max-memory`",
         Limit::Memory if stop.bound.is_some() => {
             "give more with `--max-memory`, or settle for a good solution with `solve --any`"

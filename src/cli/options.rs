@@ -18,7 +18,7 @@ use crate::engine::{Engine, Settings, Strategy};
 use crate::input::Given;
 use crate::limits::Limits;
 use crate::reach::Library;
-use crate::typing::rules::Rules;
+use crate::typing::rules::{Hint, Rules};
 use crate::typing::{self, Extras};
 
 /// More threads than this only take memory.
@@ -66,6 +66,9 @@ pub struct Search {
     /// What a search for a solution may derive from the rules
     #[arg(long = "search", value_name = "HOW", value_enum, default_value_t)]
     strategy: Strategy,
+    /// Believe this hint of the file without confirming it; may be repeated
+    #[arg(long, value_name = "HINT", value_enum, value_delimiter = ',')]
+    trust: Vec<Hint>,
     /// Keep derived tables in this folder, for later runs
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -110,6 +113,7 @@ impl Search {
         Settings {
             engine: self.engine,
             strategy: self.strategy,
+            trust: self.trust.clone(),
             library: library.unwrap_or_default().into(),
             threads,
             limits,

@@ -27,6 +27,7 @@ use crate::ranking::Ranking;
 use crate::reach::{Library, Method};
 use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
+use crate::typing::rules::Hint;
 pub use actions::MAX_STEPS;
 use compiled::Slot;
 pub use shared::Families;
@@ -61,6 +62,8 @@ pub enum Strategy {
 pub struct Settings {
     pub engine: Engine,
     pub strategy: Strategy,
+    /// The hints to believe in this run, besides those that the file names in `trust`.
+    pub trust: Vec<Hint>,
     /// The derived tables, which all cases share.
     pub library: Arc<Library>,
     /// The native code that cases share.

@@ -16,6 +16,8 @@ pub enum Limit {
     Interrupt,
     /// Another process that had a share of it is missing or lost.
     Peer,
+    /// Its answer rests on a hint of the file, and to confirm that answer without the hint would take too long.
+    Unconfirmed,
 }
 
 /// How far a search has got.

@@ -165,6 +165,7 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Sto
         Limit::Time => "time",
         Limit::Interrupt => "interrupt",
         Limit::Peer => "peer",
+        Limit::Unconfirmed => "unconfirmed",
     };
     let bound = bound.map(Bound::value);
     json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states, "bound": bound })

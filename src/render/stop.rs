@@ -47,6 +47,7 @@ pub fn cause(limit: Limit) -> &'static str {
         Limit::Time => "stopped at the limit on time",
         Limit::Interrupt => "interrupted",
         Limit::Peer => "stopped for want of another process",
+        Limit::Unconfirmed => "stopped before the answer was confirmed",
     }
 }
 

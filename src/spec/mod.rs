@@ -47,6 +47,9 @@ pub struct Spec {
     pub ignore: Option<Text>,
     /// Statements that are run on each case first, with no state. A `require` that fails refuses the input.
     pub accept: Option<Text>,
+    /// The hints that are believed without being confirmed: "estimate", "symmetry" or both.
+    #[serde(default)]
+    pub trust: Vec<Hint>,
     /// What is read, in order: a type, or a table with a type and a default.
     #[serde(default)]
     pub input: IndexMap<Text, Placed<Input>>,
@@ -160,6 +163,19 @@ pub enum Objective {
     MinMax,
     /// The greatest cost of the cheapest move.
     MaxMin,
+}
+
+/// A part of a puzzle file that speeds up a search, and is no part of the rules.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Hint {
+    /// The `estimate` of `[goal]`
+    Estimate,
+    /// The `[symmetry]`
+    Symmetry,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

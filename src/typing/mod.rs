@@ -87,6 +87,7 @@ struct Action<'a> {
 impl Loader<'_> {
     fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 3]) -> Checked<Rules> {
         self.checker.rules.objective = spec.goal.as_ref().map(|goal| goal.best).unwrap_or_default();
+        self.checker.rules.trust = spec.trust.clone();
         self.enums(&spec)?;
         self.definitions(&spec)?;
         self.inputs_and_variables(&spec)?;

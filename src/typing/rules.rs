@@ -8,7 +8,7 @@ use regex::Regex;
 pub use super::tree::*;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::spec::Example;
-pub use crate::spec::{Objective, Shape};
+pub use crate::spec::{Hint, Objective, Shape};
 pub use crate::syntax::tree::{Arithmetic, Padding};
 use crate::value::{Enum, Ty, Value};
 
@@ -48,6 +48,8 @@ pub struct Rules {
     pub objective: Objective,
     pub estimate: Option<Body>,
     pub guide: Option<Body>,
+    /// The hints that the file says to believe.
+    pub trust: Vec<Hint>,
     /// Which states `states --where` lists.
     pub filter: Option<Body>,
     pub solved: Option<Template>,
