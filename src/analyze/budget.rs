@@ -52,6 +52,7 @@ impl Budget {
         limits.horizon = self.horizon;
         Settings {
             limits,
+            trust: outer.trust.clone(),
             library: outer.library.clone(),
             families: outer.families.clone(),
             venue: None,
