@@ -178,7 +178,7 @@ impl Diagnostic {
         if let Some(Excerpt { name, line, text, marked, .. }) = excerpt {
             let mark = AnnotationKind::Primary.span(marked.clone());
             group =
-                group.element(Snippet::source(text).path(printable(name)).line_start(*line).annotation(mark));
+                group.element(Snippet::source(text).path(one_line(name)).line_start(*line).annotation(mark));
         }
         let notes = notes.iter().map(|note| Level::NOTE.message(brief(note)));
         let help = help.iter().map(|help| Level::HELP.message(brief(help)));
@@ -198,10 +198,10 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// A sentence that may quote anything, made fit to show.
+/// A sentence that may quote anything, made fit to show on one line.
 fn brief(text: &str) -> String {
     let words: Vec<_> = shorten(text, 1000).split(' ').map(|word| shorten(word, 200).into_owned()).collect();
-    reveal(&words.join(" ")).into_owned()
+    one_line(&reveal(&words.join(" "))).into_owned()
 }
 
 /// The known name that `word` is most likely a slip for.
@@ -245,13 +245,37 @@ fn reveal(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_hidden(c) { format!("<{}>", code_point(c)) } else { c.into() }).collect()
 }
 
-/// Spells out control characters, so that an author's text cannot drive the terminal.
+/// Whether a character changes how the text around it is displayed: it may drive a terminal, end a line, or reorder
+/// what follows. Joiners and variation selectors do not count, since emoji and many scripts need them.
+pub fn is_display_control(c: char) -> bool {
+    let is_line_or_paragraph_separator = matches!(c, '\u{2028}' | '\u{2029}');
+    // Unicode's `Bidi_Control`, and the deprecated controls of mirroring and shaping at U+206A to U+206F.
+    let is_bidirectional =
+        matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{206f}');
+    c.is_control() || is_line_or_paragraph_separator || is_bidirectional
+}
+
+/// Makes a user's text of any number of lines safe to show: every display control but `\n` and tab is spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_command = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(is_command) {
+    spell_out(text, |c| is_display_control(c) && c != '\n' && c != '\t')
+}
+
+/// Like [`printable`], for a name or another field that takes one line: `\n` is spelt out too, so that the rest of the
+/// field cannot pass for a line of its own.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| is_display_control(c) && c != '\t')
+}
+
+fn spell_out(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_command(c) { c.escape_unicode().to_string() } else { c.into() }).collect()
+    let spelling = |c: char| match c {
+        _ if !is_unsafe(c) => c.to_string(),
+        '\n' => r"\n".into(),
+        _ => c.escape_unicode().to_string(),
+    };
+    text.chars().map(spelling).collect()
 }
 
 /// A number with commas between its thousands.

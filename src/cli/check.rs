@@ -9,11 +9,11 @@ use super::cases::report;
 use super::options::Search;
 use super::{Outcome, Status, console, files, waiting};
 use crate::analyze::examples::Examiner;
-use crate::diagnostic::{counted, printable};
+use crate::diagnostic::{counted, one_line};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::Run;
-use crate::render::text;
+use crate::render::{escaped_json, text};
 use crate::typing::rules::Rules;
 use crate::typing::{self, Extras};
 
@@ -63,10 +63,10 @@ pub fn run(args: Args) -> Outcome {
                     "failed": failed,
                     "warnings": warnings,
                 });
-                object.to_string()
+                escaped_json::to_string(&object)
             }
-            (_, 0) => format!("{}: {verdict}", printable(&file)),
-            _ => format!("{}: {verdict}, {}", printable(&file), counted(warnings, "warning")),
+            (_, 0) => format!("{}: {verdict}", one_line(&file)),
+            _ => format!("{}: {verdict}, {}", one_line(&file), counted(warnings, "warning")),
         };
         console::print(&(line + "\n"));
         worst = worst.max(status);

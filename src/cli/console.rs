@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::Renderer;
+use clap::error::{ContextKind, ContextValue};
 
 use super::{Status, progress};
-use crate::diagnostic::{Diagnostic, printable};
+use crate::diagnostic::{Diagnostic, one_line};
 use crate::limits::Watcher;
 
 static ARGS: OnceLock<Args> = OnceLock::new();
@@ -78,6 +79,20 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
     tell(&diagnostic.render(Renderer::styled()));
 }
 
+/// Prints clap's help or its error about the command line, and ends the program.
+pub fn exit_with_usage(mut error: clap::Error) -> ! {
+    let unsafe_arguments = error.context().filter_map(|(kind, value)| match value {
+        ContextValue::String(text) if one_line(text) != *text => Some((kind, one_line(text).into_owned())),
+        _ => None,
+    });
+    for (kind, shown) in unsafe_arguments.collect::<Vec<_>>() {
+        error.insert(kind, ContextValue::String(shown));
+        // The tips quote the argument too, mixed with clap's own styles.
+        error.remove(ContextKind::Suggested);
+    }
+    error.exit()
+}
+
 pub fn warn(warning: &Diagnostic) {
     if !is_quiet() {
         diagnostic(warning);
@@ -86,7 +101,7 @@ pub fn warn(warning: &Diagnostic) {
 
 pub fn note(note: &str) {
     if !is_quiet() {
-        tell(&format!("note: {}", printable(note)));
+        tell(&format!("note: {}", one_line(note)));
     }
 }
 

@@ -153,10 +153,10 @@ fn parse(args: Vec<OsString>) -> (Cli, bool) {
         Status::Wrong.exit();
     }
     if !matches!(error.kind(), InvalidSubcommand | UnknownArgument) || command.is_some() {
-        error.exit();
+        console::exit_with_usage(error);
     }
     let implying = |command: &str| Cli::try_parse_from([&args[..1], &[command.into()], &args[1..]].concat());
     let [first, second] = IMPLIED;
     let cli = implying(first).or_else(|error| implying(second).or(Err(error)));
-    (cli.unwrap_or_else(|error| error.exit()), true)
+    (cli.unwrap_or_else(|error| console::exit_with_usage(error)), true)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Outcome, Status, console, output};
-use crate::diagnostic::{Diagnostic, printable};
+use crate::diagnostic::{Diagnostic, one_line};
 
 /// Write a commented puzzle file to start from
 #[derive(clap::Args)]
@@ -23,9 +23,7 @@ pub fn run(Args { mut file }: Args) -> Outcome {
             .help("give another name"));
     }
     output::create(&file, include_str!("starter.toml"))?;
-    let name = file.to_string_lossy();
-    console::print(&printable(&format!(
-        "Wrote {name}. Solve it with `puzzlerun {name}`, then make it your own.\n"
-    )));
+    let name = one_line(&file.to_string_lossy()).into_owned();
+    console::print(&format!("Wrote {name}. Solve it with `puzzlerun {name}`, then make it your own.\n"));
     Ok(Status::Answered)
 }

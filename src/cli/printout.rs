@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::console;
 use crate::engine::Space;
 use crate::limits::{Limit, Limits, Run};
-use crate::render::json;
+use crate::render::{escaped_json, json};
 
 /// About how many bytes are printed at once.
 const CHUNK: usize = 1 << 16;
@@ -41,7 +41,7 @@ impl<'a> Printout<'a> {
     /// Adds the case's line of JSON. No limit ends one that has begun to be printed, as half an object is of no use.
     pub fn json(&mut self, object: impl Serialize) -> Run<()> {
         let object = json::numbered(self.case, object);
-        if serde_json::to_writer(&mut *self, &object).is_err() {
+        if escaped_json::to_writer(&mut *self, &object).is_err() {
             return Err(self.refusal.expect("only a limit refuses a write").into());
         }
         self.add(b"\n")?;

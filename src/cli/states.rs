@@ -6,7 +6,7 @@ use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::{Outcome, Status};
 use crate::analyze::listing::{Listing, Order, Paths};
-use crate::diagnostic::{Diagnostic, printable};
+use crate::diagnostic::{Diagnostic, one_line};
 use crate::engine::Space;
 use crate::limits::Run;
 use crate::render::json::{self, Lazy};
@@ -91,10 +91,10 @@ fn lines(
         }
         if let Some(moves) = paths.map(|paths| paths.to(number)).filter(|moves| !moves.is_empty()) {
             text.push(if is_tall { '\n' } else { '\t' });
-            text += &moves.join(separator);
+            text += &one_line(&moves.join(separator));
         }
         text.push('\n');
-        out.lines(&printable(&text))?;
+        out.lines(&text)?;
         text.clear();
     }
     Ok(())

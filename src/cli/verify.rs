@@ -6,9 +6,9 @@ use super::cases::Reply;
 use super::options::{Needs, Target};
 use super::{Outcome, Status, console, files, waiting};
 use crate::analyze::verify::{Verdict, judge};
-use crate::diagnostic::{Source, printable};
+use crate::diagnostic::Source;
 use crate::limits::Halt;
-use crate::render::{json, review};
+use crate::render::{json, review, text};
 use crate::solve::Solver;
 
 /// Judge a list of moves: are they legal, do they reach the goal, are they best?
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Outcome {
         let verdict = judge(&solver, &moves.text)?;
         let text = match job.json {
             true => json::line(space.case.number, &json::verdict(space, &verdict)?),
-            false => job.heading(space) + &printable(&review::verdict(space, &verdict)?.join("\n")) + "\n",
+            false => job.heading(space) + &text::reasons(&review::verdict(space, &verdict)?),
         };
         Ok(match verdict {
             Verdict::Best(_) | Verdict::RightlyImpossible => Reply::from(text),

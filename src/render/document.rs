@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use serde_json::Value as Json;
 
-use super::svg;
+use super::{escaped_json, svg};
 use crate::diagnostic::printable;
 use crate::typing::rules::Rules;
 
@@ -39,7 +39,7 @@ impl Document<'_> {
             style = STYLE.to_owned() + &self.styles.concat(),
             script = PAINTER.to_owned() + &self.scripts.concat(),
             // In JSON `<` can only be inside a string, and without it nothing can end the script element.
-            data = data.to_string().replace('<', "\\u003c"),
+            data = escaped_json::to_string(&data).replace('<', "\\u003c"),
         )
     }
 }

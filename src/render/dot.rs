@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::scene::{self, Album, Scene};
-use crate::diagnostic::printable;
+use crate::diagnostic::one_line;
 
 const PREAMBLE: &str = r##"  rankdir=LR; labelloc=t; labeljust=l; fontname=Helvetica
   node [shape=box, style="rounded,filled", fillcolor=white, color="#8593a3", fontname=Courier]
@@ -73,5 +73,5 @@ fn label(lines: &[String]) -> String {
 
 /// Graphviz reads backslashes and HTML entities even inside quotes.
 fn escape(text: &str) -> String {
-    printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\n")
+    one_line(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

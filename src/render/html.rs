@@ -9,7 +9,7 @@ use super::scene::{self, Album, Scene};
 use super::svg::Detail;
 use super::{chart, svg};
 use crate::analyze::neighbourhood::Distance;
-use crate::diagnostic::{counted, grouped, printable};
+use crate::diagnostic::{counted, grouped, one_line};
 
 /// The most bars in the chart.
 const BARS: usize = 64;
@@ -27,7 +27,7 @@ pub fn page(album: &Album) -> String {
         include_str!("assets/report.js"),
     ];
     let data = json!({
-        "title": printable(album.title()),
+        "title": one_line(album.title()),
         "omission": album.omission(),
         "sources": sources.collect_vec(),
         "program": program,
@@ -63,7 +63,7 @@ fn case(scene: &Scene) -> Json {
         }
         None => "Only the first depths were counted; there are more states beyond them.".into(),
     };
-    let reasons = scene.reasons.iter().chain(&scene.omissions).map(|sentence| printable(sentence));
+    let reasons = scene.reasons.iter().chain(&scene.omissions).map(|sentence| one_line(sentence));
     let bars = chart::buckets(&scene.layers, BARS);
     json!({
         "heading": scene.heading,

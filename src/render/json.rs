@@ -5,7 +5,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use super::review;
+use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
@@ -17,7 +17,7 @@ use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.
 pub fn line(case: u64, rest: &impl Serialize) -> String {
-    serde_json::to_string(&numbered(case, rest)).unwrap_or_default() + "\n"
+    escaped_json::to_string(&numbered(case, rest)) + "\n"
 }
 
 /// The object on such a line.
@@ -105,8 +105,8 @@ pub fn claim(instance: &Instance, answer: &Answer) -> Json {
 /// The line that follows those of the cases, of which so many have no solution and so no score.
 pub fn total(text: &str, scores: &[i64], impossible: usize) -> String {
     let total = text.strip_suffix('\n').unwrap_or(text);
-    json!({ "status": "total", "total": total, "scores": scores, "impossible": impossible }).to_string()
-        + "\n"
+    let object = json!({ "status": "total", "total": total, "scores": scores, "impossible": impossible });
+    escaped_json::to_string(&object) + "\n"
 }
 
 /// `states` gives so many packed states, and `paths` the moves to each.

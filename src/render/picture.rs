@@ -7,7 +7,7 @@ use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
 use super::row::Row;
-use crate::diagnostic::printable;
+use crate::diagnostic::one_line;
 use crate::eval::{Domain, Values};
 use crate::instance::Instance;
 use crate::limits::Run;
@@ -100,7 +100,7 @@ impl Panel {
             let mut line = if r == 0 { label.clone() } else { " ".repeat(label.width()) };
             let earlier = before.map_or(row, |before| before.rows.get(r).unwrap_or(&no_row));
             if self.is_text && row == earlier {
-                line += &printable(row.text());
+                line += &one_line(row.text());
             } else {
                 self.write_cells(row, earlier, width, &mut line);
             }
@@ -117,9 +117,9 @@ impl Panel {
             let gap = usize::from(c > 0 && !self.is_text) + width.map_or(0, |width| width - cell.width());
             line.extend(std::iter::repeat_n(' ', gap));
             if earlier.next() == Some(cell) {
-                line.push_str(&printable(cell));
+                line.push_str(&one_line(cell));
             } else {
-                _ = write!(line, "{CHANGED}{}{CHANGED:#}", printable(cell));
+                _ = write!(line, "{CHANGED}{}{CHANGED:#}", one_line(cell));
             }
         }
     }

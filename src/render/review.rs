@@ -6,7 +6,7 @@ use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
-use crate::diagnostic::{counted, grouped, printable};
+use crate::diagnostic::{counted, grouped, one_line};
 use crate::instance::{Instance, Walk, abridge};
 use crate::limits::Run;
 
@@ -98,11 +98,11 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run
         ("never available", unused),
     ];
     let mut text: String =
-        rows.iter().map(|(key, value)| format!("{key:<17}{}\n", printable(value))).collect();
+        rows.iter().map(|(key, value)| format!("{key:<17}{}\n", one_line(value))).collect();
     let Some(hardest) = hardest else {
         return Ok(format!("{text}\n{}", impossible(why)));
     };
-    text.extend(tally.describe_bounds(instance).map(|bounds| format!("\n{}\n", printable(&bounds))));
+    text.extend(tally.describe_bounds(instance).map(|bounds| format!("\n{}\n", one_line(&bounds))));
     let (count, length) = (counted(hardest.count, "state"), counted(hardest.length, "move"));
     text += &format!("\n{STRONG}Farthest from a goal: {count}, at {length}.{STRONG:#}\n");
     for state in &hardest.states {

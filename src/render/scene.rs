@@ -11,7 +11,7 @@ use super::program::{self, Program};
 use super::{stop, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
-use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::diagnostic::{counted, grouped, one_line, shorten};
 use crate::instance::{Instance, Walk};
 use crate::limits::{Run, Stop};
 use crate::search::bfs::Layers;
@@ -214,7 +214,7 @@ fn frames(instance: &Instance, walk: &Walk) -> Run<Vec<Frame>> {
     let has_costs = instance.case.rules.has_costs();
     let moves = walk.steps.iter().map(|step| (step.name.as_str(), has_costs.then(|| step.cost.to_string())));
     let frame = |((name, cost), state)| {
-        Ok(Frame { name: printable(&shorten(name, 200)).into(), cost, picture: Still::of(instance, state)? })
+        Ok(Frame { name: one_line(&shorten(name, 200)).into(), cost, picture: Still::of(instance, state)? })
     };
     [("start", None)].into_iter().chain(moves).zip(walk.states()).take(PLAYED + 1).map(frame).collect()
 }
@@ -251,5 +251,5 @@ pub fn kinds(node: &Node) -> impl Iterator<Item = &'static str> {
 
 /// The names of the moves of one link, as a label.
 pub fn names(names: &[String]) -> String {
-    printable(&shorten(&names.iter().take(LABEL_WIDTH).join(", "), LABEL_WIDTH)).into()
+    one_line(&shorten(&names.iter().take(LABEL_WIDTH).join(", "), LABEL_WIDTH)).into()
 }

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::layered;
 use super::scene::{self, Album, Scene};
 use crate::analyze::neighbourhood::{Link, Neighbourhood};
-use crate::diagnostic::printable;
+use crate::diagnostic::one_line;
 
 pub const STYLE: &str = include_str!("assets/graph.css");
 
@@ -54,9 +54,9 @@ impl std::fmt::Display for Point {
     }
 }
 
-/// Text that stays text between tags or in quotes. XML has no way to write the last two characters.
+/// One line of text that stays text between tags or in quotes. XML has no way to write the last two characters.
 pub fn escape(text: &str) -> String {
-    html_escape::encode_quoted_attribute(&printable(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    html_escape::encode_quoted_attribute(&one_line(text)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// A file with each case's graph under its caption and legend.

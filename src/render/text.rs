@@ -1,5 +1,7 @@
 //! Solutions, states and sizes as people read them.
 
+use std::borrow::Cow;
+
 use anstyle::Style;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
@@ -7,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::picture::{self, Picture};
 use super::{chart, stop};
 use crate::analyze::answer::{Answer, Output, Reachable};
-use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::diagnostic::{counted, grouped, one_line, printable, shorten};
 use crate::instance::{Instance, Walk};
 use crate::limits::{Bound, Run, unless_failed};
 use crate::search::bfs::{Census, Layers};
@@ -77,10 +79,7 @@ fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> Ru
         Some(pictures) => format!("\nThe {these} that can be reached:\n{}", picture::side_by_side(&pictures)),
         None => {
             let names = instance.case.rules.variables.iter().map(|variable| &variable.name).join(", ");
-            format!(
-                "\nThe {these} that can be reached ({names}):\n{}",
-                printable(&state_lines(instance, states))
-            )
+            format!("\nThe {these} that can be reached ({names}):\n{}", state_lines(instance, states))
         }
     })
 }
@@ -107,16 +106,16 @@ fn solution(instance: &Instance, walk: &Walk, rating: Option<Rating>, out: Sink)
         && instance.layout.fields.iter().map(|field| field.len).sum::<usize>() > BRIEF_CELLS;
     let is_brief = !is_board && walk.states().all(|state| instance.describe(state).width() <= BRIEF);
     let beside =
-        |state| Ok(is_brief.then(|| printable(&instance.describe(state)).into_owned()).into_iter().collect());
+        |state| Ok(is_brief.then(|| one_line(&instance.describe(state)).into_owned()).into_iter().collect());
     out(&verdict(instance, walk, rating)?)?;
     if !is_brief && instance.starts.len() > instance.width() {
-        out(&format!("It starts from {}.\n", printable(&instance.describe(&walk.start))))?;
+        out(&format!("It starts from {}.\n", one_line(&instance.describe(&walk.start))))?;
     }
     steps(instance, walk, walk.states().map(beside), out)
 }
 
 pub fn reasons(why: &[String]) -> String {
-    why.iter().map(|sentence| printable(sentence).into_owned() + "\n").collect()
+    why.iter().map(|sentence| one_line(sentence).into_owned() + "\n").collect()
 }
 
 /// The verdict, and each state drawn beside its move.
@@ -175,7 +174,7 @@ fn steps(
     let (digits, has_costs) = (walk.steps.len().to_string().len(), instance.case.rules.has_costs());
     let moves = walk.steps.iter().zip(1..).map(|(step, number)| {
         let cost = if has_costs { format!(" (cost {})", step.cost) } else { String::new() };
-        format!("{number:>digits$}. {}{cost}", printable(&step.name))
+        format!("{number:>digits$}. {}{cost}", one_line(&step.name))
     });
     let labels = [format!("{:digits$}  start", "")].into_iter().chain(moves);
     let column = labels.clone().map(|label| label.width()).max().unwrap_or(0).min(BRIEF) + 3;
@@ -196,9 +195,9 @@ fn steps(
     Ok(())
 }
 
-/// Appends a state's cells, in declared order with spaces between.
+/// Appends a state's cells on one line, in declared order with spaces between.
 pub fn write_cells(instance: &Instance, state: &[u64], text: &mut String) {
-    let mut gap = "";
+    let (start, mut gap) = (text.len(), "");
     for (field, variable) in instance.layout.fields.iter().zip(&instance.case.rules.variables) {
         if !field.is_plain() {
             text.push_str(std::mem::replace(&mut gap, " "));
@@ -210,6 +209,9 @@ pub fn write_cells(instance: &Instance, state: &[u64], text: &mut String) {
             text.push_str(std::mem::replace(&mut gap, " "));
             Value::Int(cell).write(&ty, text);
         }
+    }
+    if let Cow::Owned(shown) = one_line(&text[start..]) {
+        text.replace_range(start.., &shown);
     }
 }
 

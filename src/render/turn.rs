@@ -8,7 +8,7 @@ use super::picture::{GAP, Picture, TERMINAL, indented};
 use super::stop;
 use super::text::{STRONG, measure};
 use crate::analyze::game::{Hint, Loss, Rival, Standing};
-use crate::diagnostic::{counted, grouped, printable, shorten};
+use crate::diagnostic::{counted, grouped, one_line, printable, shorten};
 use crate::instance::{Instance, Step, Walk};
 use crate::limits::Run;
 use crate::typing::ARROWS;
@@ -19,8 +19,8 @@ const LISTED: usize = 100;
 /// Each of `keys` has the name of its move. Where they are `live`, they need no Enter.
 pub fn welcome(instance: &Instance, keys: &[(&str, &str)], are_live: bool) -> Run<String> {
     let rules = &instance.case.rules;
-    let mut lines = rules.about.iter().map(|about| about.trim().to_owned()).collect_vec();
-    lines.extend(rules.given_goal().map(|goal| format!("Here the goal is another: {goal}")));
+    let mut lines = rules.about.iter().map(|about| printable(about.trim()).into_owned()).collect_vec();
+    lines.extend(rules.given_goal().map(|goal| format!("Here the goal is another: {}", one_line(goal))));
     let signs = legend(instance)?.into_iter().filter(|entry| entry.places.is_empty() && entry.signs != [" "]);
     let signs =
         signs.filter_map(|entry| Some(format!("{} {}", entry.signs.concat(), entry.name?))).collect_vec();
@@ -37,8 +37,8 @@ pub fn welcome(instance: &Instance, keys: &[(&str, &str)], are_live: bool) -> Ru
             are_live.then(|| "These act at once, so begin a command with a colon, as in `:undo`.".into()),
         );
     }
-    let title = rules.title.iter().map(|title| format!("{STRONG}{}{STRONG:#}\n", printable(title)));
-    Ok(title.chain(lines.iter().map(|line| printable(line).into_owned() + "\n")).collect())
+    let title = rules.title.iter().map(|title| format!("{STRONG}{}{STRONG:#}\n", one_line(title)));
+    Ok(title.chain(lines.into_iter().map(|line| line + "\n")).collect())
 }
 
 /// The heading of a level, which counts from 0, if there are several.
@@ -91,7 +91,7 @@ pub fn hint(hint: Hint, steps: &[Step]) -> String {
         Hint::Plan(plan @ [.., next]) => {
             let is_next = |step: &Step| step.state == next.state && step.name == next.name;
             let number = steps.iter().position(is_next).map_or(0, |place| place + 1);
-            let (name, left) = (printable(&next.name), counted(plan.len(), "move"));
+            let (name, left) = (one_line(&next.name), counted(plan.len(), "move"));
             format!("Try {name} (#{number}). A best way from here has {left}.")
         }
         Hint::Stopped(stop) => format!("No hint: the search {}.", stop::describe(stop)),
@@ -108,7 +108,7 @@ fn loss(loss: Loss) -> &'static str {
 
 fn name(instance: &Instance, step: &Step) -> String {
     let cost = if instance.case.rules.has_costs() { format!(" (cost {})", step.cost) } else { String::new() };
-    format!("{}{cost}", printable(&shorten(&step.name, 200)))
+    format!("{}{cost}", one_line(&shorten(&step.name, 200)))
 }
 
 /// The moves to choose from.
@@ -119,10 +119,11 @@ pub fn menu(instance: &Instance, steps: &[Step]) -> String {
     if lines.is_empty() { "No move is available.\n".into() } else { lines.join("\n") + "\n" }
 }
 
-/// As many entries on each line as fit.
+/// As many entries on each line as fit, made safe to show.
 fn fold(entries: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for entry in entries {
+        let entry = one_line(&entry).into_owned();
         match lines.last_mut().filter(|line| line.width() + GAP + entry.width() <= TERMINAL) {
             Some(line) => *line += &format!("{:GAP$}{entry}", ""),
             None => lines.push(entry),

@@ -1,6 +1,7 @@
 //! Whether a text begins with a move's name, and how nearly it spells it.
 
 use super::skip;
+use crate::diagnostic::one_line;
 
 /// The nearest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +29,16 @@ struct Sign {
     end: usize,
 }
 
-/// What follows `name` at the beginning of `text`. One run of white space matches another.
+/// What follows `name` at the beginning of `text`, which may have its control characters spelt out as they are printed.
 pub fn strip<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    match one_line(name) {
+        shown if shown == name => strip_words(text, name),
+        shown => strip_words(text, &shown).or_else(|| strip_words(text, name)),
+    }
+}
+
+/// What follows the words of `name` at the beginning of `text`. One run of white space matches another.
+fn strip_words<'t>(text: &'t str, name: &str) -> Option<&'t str> {
     let mut words = skip(name).split_whitespace();
     let rest = text.strip_prefix(words.next()?)?;
     words.try_fold(rest, |rest, word| rest.strip_prefix(char::is_whitespace)?.trim_start().strip_prefix(word))

@@ -11,7 +11,7 @@ use rustyline::{
 };
 
 use crate::cli::console;
-use crate::diagnostic::printable;
+use crate::diagnostic::one_line;
 use crate::input::MAX_INPUT_BYTES;
 use crate::limits::{lock, wait_for};
 use crate::typing::ARROWS;
@@ -99,7 +99,7 @@ impl Keyboard {
             return Err(ReadlineError::Eof);
         }
         let line = line.trim_start_matches('\u{feff}').trim_end();
-        console::print(&format!("{}\n", format!("{PROMPT}{}", printable(line)).trim_end()));
+        console::print(&format!("{}\n", format!("{PROMPT}{}", one_line(line)).trim_end()));
         Ok(line.into())
     }
 }

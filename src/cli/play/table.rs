@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::keyboard::{Typed, keys_in};
 use crate::analyze::game::{Game, Standing};
-use crate::diagnostic::{counted, printable};
+use crate::diagnostic::{counted, one_line};
 use crate::engine::Space;
 use crate::instance::{Directions, Step, Tried};
 use crate::limits::{Limits, Run};
@@ -69,11 +69,11 @@ impl Table {
                 return self.make(space, choice.unwrap_or(Ok(Vec::new())));
             }
         };
-        let is_move = self.tried.iter().any(|tried| tried.name == line);
-        let command = if is_move { String::new() } else { line.trim_start_matches(':').to_lowercase() };
+        let command =
+            if self.is_name(line) { String::new() } else { line.trim_start_matches(':').to_lowercase() };
         let remark = match command.split_whitespace().collect_vec()[..] {
             ["quit" | "exit"] => return Ok(Reply::Leave(String::new(), None)),
-            ["help" | "?"] => Some(HELP.into()),
+            ["help" | "?"] => return Ok(Reply::Stay(format!("{HELP}\n"))),
             ["hint"] => Some(self.hint(space)?),
             ["undo"] => self.game.undo().is_none().then(|| "There is no move to undo.".into()),
             ["restart"] => {
@@ -92,6 +92,11 @@ impl Table {
             _ => return self.choose(space, line).and_then(|choice| self.make(space, choice)),
         };
         remark.map_or_else(|| self.show(space), |remark| Ok(say(&remark)))
+    }
+
+    /// Whether a line is the name of a move here, as the file spells it or as it is shown.
+    fn is_name(&self, line: &str) -> bool {
+        self.tried.iter().any(|tried| tried.name == line || one_line(&tried.name) == line)
     }
 
     fn next_level(&self) -> Option<usize> {
@@ -115,7 +120,7 @@ impl Table {
 
     /// A name counts before a key, and a key before a number.
     fn choose(&self, space: &Space, line: &str) -> Run<Choice> {
-        if self.tried.iter().any(|tried| tried.name == line) {
+        if self.is_name(line) {
             return self.game.read(space, line);
         }
         if let Ok(key) = keys_in(line).exactly_one()
@@ -197,7 +202,7 @@ impl Table {
 }
 
 fn say(remark: &str) -> Reply {
-    Reply::Stay(printable(remark).into_owned() + "\n")
+    Reply::Stay(one_line(remark).into_owned() + "\n")
 }
 
 /// The item with this number, from 1.
