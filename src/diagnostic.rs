@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -47,6 +48,11 @@ impl Source {
     pub fn new(name: &str, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Self { name: name.to_owned(), text: text.replace(['\u{a0}', '\u{202f}'], " "), base: 0 }
+    }
+
+    /// The name without any folders, for documents that are sent to other people.
+    pub fn file_name(&self) -> &str {
+        Path::new(&self.name).file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
     pub fn end(&self) -> usize {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::options::Target;
 use super::{Outcome, scenes};
 use crate::diagnostic::Diagnostic;
+use crate::render::format::Format;
 use crate::render::{dot, svg};
 
 /// Draw the state graph, as DOT or SVG
@@ -25,13 +26,10 @@ pub struct Args {
 
 pub fn run(Args { output, target }: Args) -> Outcome {
     let extension = output.as_ref().and_then(|path| path.extension());
-    let render = match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-        Some("svg") => svg::document,
-        Some("dot" | "gv") | None => dot::document,
-        Some(other) => {
-            return Err(Diagnostic::new(format!("`graph` cannot write a .{other} file"))
-                .help("end the name in .svg or .dot; Graphviz turns DOT into other formats"));
-        }
-    };
-    scenes::publish(&target, output.as_deref(), render)
+    match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+        Some("svg") => scenes::publish(&target, output.as_deref(), Format::Svg, svg::document),
+        Some("dot" | "gv") | None => scenes::publish(&target, output.as_deref(), Format::Dot, dot::document),
+        Some(other) => Err(Diagnostic::new(format!("`graph` cannot write a .{other} file"))
+            .help("end the name in .svg or .dot; Graphviz turns DOT into other formats")),
+    }
 }

@@ -1,7 +1,7 @@
 //! Where `-o` sends a document, with care for what is there already.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::console;
 use crate::diagnostic::Diagnostic;
+use crate::render::format::Format;
 
 /// The most symbolic links that are followed, as in Linux.
 const LINKS: usize = 40;
@@ -17,18 +18,23 @@ pub enum Output<'a> {
     Stdout,
     /// A device, a pipe, or a file that the shell has opened. It is added to, and never replaced.
     Stream(&'a Path),
-    /// It is written whole or not at all.
-    File(&'a Path),
+    /// A regular file, which is written whole or not at all, and only over a document of the same format.
+    File(&'a Path, Format),
 }
 
 impl<'a> Output<'a> {
     /// Refuses a file that must not be replaced, before any time is spent on what would replace it.
-    pub fn new(path: Option<&'a Path>, puzzle: &Path, input: Option<&Path>) -> Result<Self, Diagnostic> {
+    pub fn new(
+        path: Option<&'a Path>,
+        format: Format,
+        puzzle: &Path,
+        input: Option<&Path>,
+    ) -> Result<Self, Diagnostic> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self::Stdout) };
         match descriptor(path) {
             Some(1) => return Ok(Self::Stdout),
             Some(_) => return Ok(Self::Stream(path)),
-            None if !path.exists() => return Ok(Self::File(path)),
+            None if !path.exists() => return Ok(Self::File(path, format)),
             None if !path.is_file() => return Ok(Self::Stream(path)),
             None => {}
         }
@@ -44,7 +50,8 @@ impl<'a> Output<'a> {
                 .help("give `-o` another name, or make the file writable"));
         }
         File::options().write(true).open(path).map_err(|error| unwritten(path, &error))?;
-        Ok(Self::File(path))
+        require_replaceable(path, format)?;
+        Ok(Self::File(path, format))
     }
 
     pub fn write(self, text: &str) -> Result<(), Diagnostic> {
@@ -54,7 +61,11 @@ impl<'a> Output<'a> {
                 Ok(())
             }
             Self::Stream(path) => append(path, text).map_err(|error| unwritten(path, &error)),
-            Self::File(path) => replace(path, text).map_err(|error| unwritten(path, &error)),
+            Self::File(path, format) => {
+                // Another file may have been saved under this name during the search.
+                require_replaceable(path, format)?;
+                replace(path, text).map_err(|error| unwritten(path, &error))
+            }
         }
     }
 }
@@ -63,6 +74,34 @@ impl<'a> Output<'a> {
 pub fn create(path: &Path, text: &str) -> Result<(), Diagnostic> {
     let created = draft(path, text).and_then(|draft| Ok(draft.persist_noclobber(path)?));
     created.map(drop).map_err(|error| unwritten(path, &error))
+}
+
+/// Refuses a file that holds anything but an earlier document of this format. An empty file has nothing to lose.
+fn require_replaceable(path: &Path, format: Format) -> Result<(), Diagnostic> {
+    let refuse = |problem: String| {
+        Err(Diagnostic::new(format!("the output would replace {}, which {problem}", path.display()))
+            .help("give `-o` another name, or remove that file first"))
+    };
+    let bytes = match read_if_ours(path) {
+        Ok(bytes) => bytes,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        Err(error) => return refuse(format!("cannot be read: {error}")),
+    };
+    match Format::of(&bytes) {
+        found if bytes.is_empty() || found == Some(format) => Ok(()),
+        Some(other) => refuse(format!("is {}, not {}", other.noun(), format.noun())),
+        None => refuse(format!("is not {} that puzzlerun wrote", format.noun())),
+    }
+}
+
+/// The whole of a file that starts as one of our documents does, and only the start of any other, which may be huge.
+fn read_if_ours(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    (&file).take(Format::START_BYTES).read_to_end(&mut bytes)?;
+    if Format::ALL.iter().any(|format| format.may_start_with(&bytes)) {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 fn append(path: &Path, text: &str) -> io::Result<()> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::options::Target;
 use super::{Outcome, scenes};
 use crate::diagnostic::Diagnostic;
+use crate::render::format::Format;
 use crate::render::html;
 
 /// Write one HTML page that plays the solution and shows the states
@@ -29,5 +30,5 @@ pub fn run(Args { output, target }: Args) -> Outcome {
             Diagnostic::new("a report is a page for a browser").help("name a file for it: -o report.html")
         );
     }
-    scenes::publish(&target, output.as_deref(), html::page)
+    scenes::publish(&target, output.as_deref(), Format::Report, html::page)
 }

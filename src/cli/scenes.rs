@@ -13,6 +13,7 @@ use crate::analyze::survey::Survey;
 use crate::diagnostic::Diagnostic;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
+use crate::render::format::Format;
 use crate::render::scene::{Album, Scene};
 use crate::solve::Solver;
 
@@ -42,8 +43,13 @@ pub fn limit_memory(job: &Job) {
 }
 
 /// Renders the first cases to `output`, or else to standard output.
-pub fn publish(target: &Target, output: Option<&Path>, render: fn(&Album) -> String) -> Outcome {
-    let output = Output::new(output, &target.file, target.input_file.as_deref())?;
+pub fn publish(
+    target: &Target,
+    output: Option<&Path>,
+    format: Format,
+    render: fn(&Album) -> String,
+) -> Outcome {
+    let output = Output::new(output, format, &target.file, target.input_file.as_deref())?;
     let started = Instant::now();
     let mut job = open(target, Needs::default())?;
     // Only a limit that the user gave counts the wait for input.

@@ -19,7 +19,8 @@ const LABELLED_LINES: usize = 4;
 
 pub fn page(album: &Album) -> String {
     let rules = album.rules;
-    let sources = rules.sources.iter().map(|source| json!({ "name": source.name, "text": source.text }));
+    let sources =
+        rules.sources.iter().map(|source| json!({ "name": source.file_name(), "text": source.text }));
     let program = rules.symmetry.as_ref().map(|_| Program::of(rules).json);
     let scripts = [
         if program.is_some() { program::SCRIPT } else { "" },

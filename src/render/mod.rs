@@ -8,6 +8,7 @@ pub mod chart;
 mod document;
 pub mod dot;
 pub mod escaped_json;
+pub mod format;
 pub mod game;
 pub mod html;
 pub mod json;

@@ -101,7 +101,7 @@ struct Strip {
 
 impl Album<'_> {
     pub fn title(&self) -> &str {
-        self.rules.title.as_ref().unwrap_or(&self.rules.sources[0].name)
+        self.rules.title.as_deref().unwrap_or(self.rules.sources[0].file_name())
     }
 
     pub fn omission(&self) -> Option<String> {

@@ -203,9 +203,10 @@ fn a_file_is_written_whole_or_not_at_all() {
     let page = folder.path().join("page.html");
     let report =
         |input, path: &std::path::Path| run(&["report", "pots", "-i", input, "-o", path.to_str().unwrap()]);
-    fs::write(&page, "earlier").unwrap();
+    assert_eq!(report("3 5 2", &page).status, 0);
+    let earlier = fs::read_to_string(&page).unwrap();
     assert_eq!(report("3 5 x", &page).status, 2);
-    assert_eq!(fs::read_to_string(&page).unwrap(), "earlier");
+    assert_eq!(fs::read_to_string(&page).unwrap(), earlier);
     assert!(report("3 5 4", &folder.path().join("missing/page.html")).stderr.contains("cannot write"));
     assert_eq!(report("3 5 4", &page).to_string(), "");
     assert_eq!(fs::read_to_string(&page).unwrap(), run(&["report", "pots", "-i", "3 5 4"]).stdout);

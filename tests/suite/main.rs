@@ -10,6 +10,7 @@ mod compiled;
 mod console;
 mod disk;
 mod docs;
+mod documents;
 mod drawn;
 mod fuzz;
 mod generate;

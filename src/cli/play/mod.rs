@@ -16,6 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::eval::Case;
 use crate::input::Reader;
 use crate::limits::Run;
+use crate::render::format::Format;
 
 /// Play a puzzle in the terminal, or write a page on which to play it
 #[derive(clap::Args)]
@@ -35,8 +36,9 @@ pub struct Args {
 }
 
 pub fn run(Args { output, target }: Args) -> Outcome {
-    let output =
-        output.as_deref().map(|path| Output::new(Some(path), &target.file, target.input_file.as_deref()));
+    let output = output
+        .as_deref()
+        .map(|path| Output::new(Some(path), Format::Game, &target.file, target.input_file.as_deref()));
     let output = output.transpose()?;
     let job = scenes::open(&target, Needs { takes_stdin: output.is_none(), ..Needs::default() })?;
     let played = levels(&job).and_then(|levels| match output {
