@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync } from "node:fs";
+import { copyFileSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { PHONE, POTS, openPage, puzzle, run, texts, top } from "./support.js";
+import { PHONE, POTS, openFile, openPage, openTab, pageFile, puzzle, run, texts, top } from "./support.js";
 
 const open = (t, args, options) => openPage(t, ["play", ...args], { reducedMotion: "reduce", ...options });
 const board = (page) => page.getAttribute(".board", "aria-label");
@@ -17,6 +17,10 @@ const TWO_LEVELS = ["sokoban", "--input", "######\n#@ $.#\n######\n\n#######\n#.
 async function press(page, keys) {
   for (const key of keys.split(" ")) await page.keyboard.press(key);
 }
+
+/** The records that the browser keeps, of any level. */
+const records = (page) =>
+  page.evaluate(() => Object.values(localStorage).flatMap((kept) => JSON.parse(kept).record ?? []));
 
 async function hint(page) {
   await page.click(".hint");
@@ -62,6 +66,57 @@ test("progress survives a reload, and a restart can be undone", async (t) => {
   assert.deepEqual(await texts(page, ".levels .solved"), ["1"]);
   await press(page, "r z");
   assert.equal(await board(page), "#######\n#.$ @ #\n#######");
+});
+
+test("a tab shows the moves and the records that another tab makes", async (t) => {
+  const first = await open(t, TWO_LEVELS);
+  const second = await openTab(t, first.context(), first.url());
+  await press(first, "ArrowRight");
+  await second.waitForSelector(".count:text('Moves: 1')");
+  await second.click(".levels > :nth-child(2)");
+  await press(first, "ArrowRight");
+  await second.waitForSelector(".levels .perfect:text('1')");
+  assert.equal(await standing(second), "Level 2 of 2 | Moves: 0 | Best: 3");
+});
+
+test("a tab that has missed a record does not erase it", async (t) => {
+  const first = await open(t, TWO_LEVELS);
+  const second = await openTab(t, first.context(), first.url());
+  for (const page of [first, second]) {
+    await page.addInitScript(() => window.addEventListener("storage", (event) => event.stopImmediatePropagation()));
+    await page.reload();
+  }
+  await press(first, "ArrowRight ArrowRight r");
+  await second.waitForFunction(() => Object.values(localStorage).some((kept) => kept.includes('[],"record":"2"')));
+  // A move, a worse solution, and a restart that is undone.
+  for (const keys of ["ArrowRight", "ArrowLeft ArrowRight ArrowRight", "r z"]) {
+    await press(second, keys);
+    assert.deepEqual(await records(second), ["2"]);
+  }
+  assert.equal(await message(second), "Solved in 4 moves. It can be done in 2.");
+});
+
+test("a record is kept though the moves beside it are damaged", async (t) => {
+  const page = await open(t, TWO_LEVELS);
+  await press(page, "ArrowRight ArrowRight");
+  await page.evaluate(() => {
+    for (const [key, kept] of Object.entries(localStorage)) localStorage.setItem(key, kept.replace("[", "[9,"));
+  });
+  await page.reload();
+  await press(page, "ArrowRight");
+  assert.deepEqual([await standing(page), await records(page)], ["Level 1 of 2 | Moves: 1 | Best: 2", ["2"]]);
+});
+
+test("what a page of release 0.2 has stored is loaded whole", async (t) => {
+  const [file, released] = [pageFile(), join(top, "tests/released/documents")];
+  copyFileSync(join(released, "game.html"), file);
+  const page = await openFile(t, file, { reducedMotion: "reduce" });
+  await press(page, "ArrowRight ArrowRight Enter ArrowRight ArrowRight");
+  run(["play", join(released, "words.toml"), "--input", "2\n3", "-o", file]);
+  await page.reload();
+  assert.ok(await page.evaluate("typeof storedRecord === 'function'"), "this is still the old page");
+  assert.equal(await standing(page), "Level 2 of 2 | Moves: 2 | Best: 3");
+  assert.deepEqual([await texts(page, ".levels .perfect"), await records(page)], [["1"], ["2"]]);
 });
 
 test("what is kept in the browser may be damaged, or refused", async (t) => {

@@ -31,21 +31,34 @@ export function run(args) {
   return String(stdout);
 }
 
-/** Opens what a command writes, and fails the test if the page logs anything, shows a dialog or fetches a file. */
-export async function openPage(t, args, options = {}) {
-  const file = join(mkdtempSync(join(folder, "page-")), "page.html");
-  run([...args, "-o", file]);
-  const [page, url, faults] = [await browser.newPage(options), pathToFileURL(file).href, []];
+/** Opens a URL in a new tab, and fails the test if the page logs anything, shows a dialog or fetches a file. */
+export async function openTab(t, context, url) {
+  const [page, faults] = [await context.newPage(), []];
   page.on("console", (message) => faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => dialog.dismiss(faults.push(dialog.message())));
   page.on("request", (request) => request.url() === url || faults.push(request.url()));
   t.after(async () => {
     await page.close();
+    if (context.pages().length === 0) await context.close();
     assert.deepEqual(faults, []);
   });
   await page.goto(url);
   return page;
+}
+
+/** Opens a file in a browser profile of its own, with empty storage. */
+export const openFile = async (t, file, options = {}) =>
+  openTab(t, await browser.newContext(options), pathToFileURL(file).href);
+
+/** A name for a page, in a new folder. */
+export const pageFile = () => join(mkdtempSync(join(folder, "page-")), "page.html");
+
+/** Opens what a command writes. */
+export function openPage(t, args, options) {
+  const file = pageFile();
+  run([...args, "-o", file]);
+  return openFile(t, file, options);
 }
 
 export function puzzle(text) {

@@ -1,6 +1,6 @@
 // The game: shows a level, and does what the player asks.
 
-/* global Session, Guide, Pointer, Painter, ARROWS, recall, remember, decoded, unlessFailed, ease */
+/* global Session, Guide, Pointer, Painter, ARROWS, recall, remember, storedRecord, decoded, unlessFailed, ease */
 /* global element, within, button, prose, counted, showMoves, watchGestures, movesWithKey */
 "use strict";
 
@@ -90,6 +90,12 @@ class Game {
     this.show();
   }
 
+  /** Shows what other tabs have stored: the records of all levels, and the moves of this one. */
+  catchUp() {
+    if (this.session.load()) this.show();
+    else this.showLevels();
+  }
+
   /** Where moves earn, a player at a goal may go on. */
   get isOver() {
     return this.isSolved && this.data.program.objective !== "max-sum";
@@ -154,7 +160,7 @@ class Game {
   showLevels() {
     [...within(document, ".levels").children].forEach((made, number) => {
       const { identity, solution } = this.data.levels[number];
-      const record = number === this.number ? this.session.progress.record : recall(identity)?.record;
+      const record = number === this.number ? this.session.progress.record : storedRecord(identity);
       const isBest = Boolean(record && solution && !this.session.isBetter(decoded(solution.score), Number(record)));
       made.className = isBest ? "solved perfect" : record ? "solved" : "";
       made.ariaLabel = `Level ${number + 1}${isBest ? ", solved in the best way" : record ? ", solved" : ""}`;
@@ -167,7 +173,7 @@ class Game {
     const { solution } = session.level;
     const measure = data.countsMoves ? "" : ` ${SCORES[data.program.objective]}: ${session.score}.`;
     const solved = `Solved in ${counted(session.steps.length, "move")}.${measure}`;
-    const isDone = data.levels.length > 1 && data.levels.every(({ identity }) => recall(identity)?.record);
+    const isDone = data.levels.length > 1 && data.levels.every(({ identity }) => storedRecord(identity));
     const ending = isDone && this.number + 1 === data.levels.length ? " You have solved every level." : "";
     if (!solution) return solved + ending;
     const best = decoded(solution.score);
@@ -302,6 +308,9 @@ function startGame(data) {
   on(".starts", "change", () => game.restart(starts.selectedIndex));
   ARROWS.forEach((arrow) => on(`.pad .${arrow}`, "click", () => game.press(arrow)));
   document.addEventListener("keydown", (event) => game.onKey(event));
+  window.addEventListener("storage", () => game.catchUp());
+  // A page that the browser has frozen for its Back button gets no storage events.
+  window.addEventListener("pageshow", (event) => event.persisted && game.catchUp());
   watchGestures(within(document, ".picture"), game.tap.bind(game), game.swipe.bind(game));
   game.open(game.number);
 }

@@ -1,7 +1,8 @@
-// One level as it is being played, and what the browser keeps of it.
+// One level as it is being played, and what the browser keeps of it. Several tabs may share that storage, so a write
+// keeps the better of two records, and a tab takes in what the others have written.
 
 /* global Rules, ARITHMETIC, decoded, unlessFailed */
-/* exported Session, recall, remember */
+/* exported Session, recall, remember, storedRecord */
 "use strict";
 
 /**
@@ -29,6 +30,15 @@ function remember(key, value) {
   unlessFailed(() => localStorage.setItem(`puzzlerun ${key}`, JSON.stringify(value)));
 }
 
+/**
+ * The best score that the browser has kept for a level, unless there is none or it is damaged.
+ * @type {(identity: string) => string | null}
+ */
+function storedRecord(identity) {
+  const record = recall(identity)?.record;
+  return typeof record === "string" && /^-?[0-9]+$/.test(record) ? record : null;
+}
+
 class Session {
   /**
    * @param {Program} program
@@ -44,13 +54,38 @@ class Session {
     this.steps = [];
     /** @type {Progress | null} The game that a restart has ended, until a move is made. */
     this.abandoned = null;
-    unlessFailed(() => this.resume(recall(level.identity)));
+    this.load();
   }
 
-  /** @param {Progress} progress */
-  resume({ start, choices, record }) {
-    const { steps } = this.follow(start, choices);
-    [this.progress, this.steps] = [{ start, choices, record: record && String(BigInt(record)) }, steps];
+  /** Takes in the record and the moves that the browser keeps, and says whether the moves were not those of this tab. */
+  load() {
+    const [kept, stored] = [recall(this.level.identity), storedRecord(this.level.identity)];
+    const { start, choices } = this.progress;
+    this.mergeRecord(stored);
+    if (kept?.start !== start || String(kept?.choices) !== String(choices)) unlessFailed(() => this.resume(kept));
+    // Storage has no lock, so two tabs that write at once may leave the worse record there.
+    if (kept && this.progress.record !== stored) this.save();
+    return this.progress.choices !== choices;
+  }
+
+  /**
+   * Goes to the position of another game. The record stays as it is.
+   * @param {Progress} progress
+   */
+  resume({ start, choices }) {
+    this.steps = this.follow(start, choices).steps;
+    [this.progress, this.abandoned] = [{ ...this.progress, start, choices }, null];
+  }
+
+  /**
+   * Makes a score the record if it is better, and says whether it was.
+   * @param {string | null} score
+   */
+  mergeRecord(score) {
+    const { record } = this.progress;
+    const isBetter = score !== null && (record === null || this.isBetter(BigInt(score), BigInt(record)));
+    if (isBetter) this.progress.record = score;
+    return isBetter;
   }
 
   /** @type {(start: number, choices: number[]) => Walk} */
@@ -123,12 +158,11 @@ class Session {
 
   /** Notes that the moves so far are a solution. */
   win() {
-    const { record } = this.progress;
-    if (record === null || this.isBetter(this.score, BigInt(record))) this.progress.record = String(this.score);
-    this.save();
+    if (this.mergeRecord(String(this.score))) this.save();
   }
 
   save() {
+    this.mergeRecord(storedRecord(this.level.identity));
     remember(this.level.identity, this.progress);
   }
 }
