@@ -98,16 +98,17 @@ pub fn apply_builtin(
         Builtin::Find(depth) => position(a, b, *depth),
         Builtin::Contains(depth) => Value::Int(b.place_holding(a, *depth).is_some().into()),
         Builtin::OnText(function) => super::text::apply(machine, *function, arguments, span)?,
-        Builtin::Text(ty) => text(&a.show(ty), span)?,
+        Builtin::Text(ty) => text(machine, &a.show(ty), span)?,
         Builtin::Join(ty) => {
             machine.reserve(items.len().saturating_sub(1).saturating_mul(b.items().len()), span)?;
-            text(&items.iter().map(|item| item.show(ty)).join(&b.show(&Ty::text())), span)?
+            text(machine, &items.iter().map(|item| item.show(ty)).join(&b.show(&Ty::text())), span)?
         }
     })
 }
 
-fn text(text: &str, span: Span) -> Result<Value, Diagnostic> {
-    check_size(text.chars().count(), span).map(|()| Value::text(text))
+fn text(machine: &Machine, text: &str, span: Span) -> Run<Value> {
+    check_size(text.chars().count(), span)?;
+    super::text::text_value(text, machine.limits)
 }
 
 fn concatenate(machine: &mut Machine, parts: &[Value], span: Span) -> Run<Value> {

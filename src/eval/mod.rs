@@ -7,6 +7,7 @@ mod domain;
 mod expression;
 pub mod integer;
 mod moves;
+pub mod pattern;
 mod refusal;
 mod statement;
 mod text;

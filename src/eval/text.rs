@@ -2,18 +2,19 @@
 
 use std::cell::RefCell;
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::pattern::Pattern;
 use super::{Machine, check_size};
 use crate::diagnostic::{Diagnostic, Span, shorten};
-use crate::limits::Run;
-use crate::typing::compile_regex;
+use crate::limits::{Limits, Run};
 use crate::typing::rules::TextFunction;
 use crate::value::{Ty, Value};
 
 /// How many compiled regular expressions a thread keeps.
 const KEPT_REGEXES: usize = 64;
+/// The limits are polled after so many items of a result.
+const POLL_EVERY: usize = 1 << 10;
 
 pub fn apply(machine: &mut Machine, function: TextFunction, arguments: &[Value], span: Span) -> Run<Value> {
     let ty = if matches!(arguments[0], Value::Int(_)) { Ty::Char } else { Ty::text() };
@@ -23,30 +24,53 @@ pub fn apply(machine: &mut Machine, function: TextFunction, arguments: &[Value],
         true => Err(Diagnostic::at(span, format!("`{name}` cannot look for an empty text"))),
         false => Ok(()),
     };
+    let limits = machine.limits;
     let value: Value = match function {
-        TextFunction::Ints => integers(text).map(|digits| number(digits, span)).collect::<Result<_, _>>()?,
+        TextFunction::Ints => array_of(integers(text).map(|digits| Ok(number(digits, span)?)), limits)?,
         TextFunction::Number => number(text.trim(), span)?,
-        TextFunction::Words => text.split_whitespace().map(Value::text).collect(),
+        TextFunction::Words => texts_of(text.split_whitespace(), limits)?,
         TextFunction::Split => {
-            refuse_empty("split").map(|()| text.split(other).map(Value::text).collect())?
+            refuse_empty("split")?;
+            texts_of(text.split(other), limits)?
         }
-        TextFunction::Matches => matches(text, other, span)?,
+        TextFunction::Matches => matches(text, other, span, limits)?,
         TextFunction::Replace => {
             refuse_empty("replace")?;
             machine.reserve(text.matches(other).count().saturating_mul(arguments[2].items().len()), span)?;
-            Value::text(&text.replace(other, &texts[2]))
+            text_value(&text.replace(other, &texts[2]), limits)?
         }
-        TextFunction::Upper => recased(&arguments[0], &text.to_uppercase()),
-        TextFunction::Lower => recased(&arguments[0], &text.to_lowercase()),
+        TextFunction::Upper => recased(&arguments[0], text_value(&text.to_uppercase(), limits)?),
+        TextFunction::Lower => recased(&arguments[0], text_value(&text.to_lowercase(), limits)?),
         TextFunction::Find => Value::Int(text.find(other).map_or(-1, |at| text[..at].chars().count() as i64)),
     };
     check_size(value.cells(), span)?;
     Ok(value)
 }
 
+/// A text as a value, if the limit on memory leaves room for it.
+pub fn text_value(text: &str, limits: &Limits) -> Run<Value> {
+    limits.claim(text.chars().count() * size_of::<Value>())?;
+    Ok(Value::text(text))
+}
+
+fn texts_of<'t>(texts: impl Iterator<Item = &'t str>, limits: &Limits) -> Run<Value> {
+    array_of(texts.map(|text| text_value(text, limits)), limits)
+}
+
+/// Polls the limits as an array grows. A short text takes many times more memory as an item than inside a long text.
+fn array_of(items: impl Iterator<Item = Run<Value>>, limits: &Limits) -> Run<Value> {
+    let polled = items.zip(1_usize..).map(|(item, count)| {
+        if count % POLL_EVERY == 0 {
+            limits.poll()?;
+        }
+        item
+    });
+    polled.collect()
+}
+
 /// A character stays a character, and so stays as it is if its other case is several, as that of `ß` is.
-fn recased(before: &Value, after: &str) -> Value {
-    match (before, Value::text(after)) {
+fn recased(before: &Value, after: Value) -> Value {
+    match (before, after) {
         (Value::Int(_), after) if after.items().len() == 1 => after.items()[0].clone(),
         (Value::Int(_), _) => before.clone(),
         (_, after) => after,
@@ -79,15 +103,16 @@ fn number(text: &str, span: Span) -> Result<Value, Diagnostic> {
     })
 }
 
-fn matches(text: &str, pattern: &str, span: Span) -> Result<Value, Diagnostic> {
-    thread_local!(static COMPILED: RefCell<FxHashMap<String, Regex>> = RefCell::default());
+fn matches(text: &str, pattern: &str, span: Span, limits: &Limits) -> Run<Value> {
+    thread_local!(static COMPILED: RefCell<FxHashMap<String, Pattern>> = RefCell::default());
     COMPILED.with_borrow_mut(|compiled| {
         if !compiled.contains_key(pattern) {
             if compiled.len() == KEPT_REGEXES {
                 compiled.clear();
             }
-            compiled.insert(pattern.to_owned(), compile_regex(pattern, span)?);
+            compiled.insert(pattern.to_owned(), Pattern::compile(pattern, span, limits)?);
         }
-        Ok(compiled[pattern].find_iter(text).map(|found| Value::text(found.as_str())).collect())
+        let ranges = compiled[pattern].find_all(text, limits)?;
+        texts_of(ranges.into_iter().map(|range| &text[range]), limits)
     })
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Source, counted};
+use crate::eval::pattern::Pattern;
 use crate::eval::{Case, Machine};
 use crate::limits::{Limits, Run};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
@@ -143,12 +144,13 @@ impl<'a> Reader<'a> {
             return Err(Diagnostic::new(format!("{} is larger than the limit of 64 MiB", source.name)).into());
         }
         let Some(ignore) = &self.rules.ignore else { return Ok(Cow::Borrowed(source)) };
+        let ignore = Pattern::new(ignore.clone());
         self.limits.claim(source.text.len())?;
         let mut text = String::with_capacity(source.text.len());
         let mut original = Scanner::new(source, self.limits, Bookmark::default());
         for line in source.text.split_inclusive('\n') {
             let content = line.trim_end_matches('\n');
-            text += if ignore.is_match(content) { &line[content.len()..] } else { line };
+            text += if ignore.is_match(content, self.limits)? { &line[content.len()..] } else { line };
             original.spend(line.len())?;
         }
         // The defaults of a file that asks for standard input are a sample, which must not stand in for this.

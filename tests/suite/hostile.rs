@@ -94,6 +94,52 @@ fn a_timeout_ends_a_long_evaluation() {
     }
 }
 
+/// A text of `a` and `b` with no period, and a pattern for which one search of it takes billions of steps.
+const IRREGULAR: &str = "['ab'[popcount(i * i * i) % 2] for i in 0..<300000]";
+const SLOW_PATTERN: &str = "[ab]*a[ab]{30000}[^ab]";
+
+#[test]
+fn a_timeout_ends_a_regular_expression() {
+    let slow = [
+        // Each match is found by reading to the end of the text.
+        "matches(['A' for i in 0..<300000], '.*[^A-Z]|[A-Z]')".to_owned(),
+        "matches(['A' for i in 0..<3000000], '.*[^A-Z]|[A-Z]')".to_owned(),
+        format!("matches({IRREGULAR}, '{SLOW_PATTERN}')"),
+        // The only match is inside a character, and the search starts again from each byte before it.
+        r"matches(flat(['a ' for i in 0..<150000]) ++ 'a☃a', '(?-u:\\B)')".to_owned(),
+        r"matches('a', flat(['(?i:[\\x00-\\x{10FFFF}])' for i in 0..<200000]))".to_owned(),
+    ];
+    for code in slow {
+        let run = run_on(printing(&format!("len({code})")), &["puzzle.toml", "--timeout", "1"]);
+        assert!(run.status == 3 && run.stderr.contains("the limit on time"), "{code}: {run}");
+    }
+}
+
+#[test]
+fn a_timeout_ends_the_search_for_lines_to_ignore() {
+    let line: String =
+        (0..1_000_000_u64).map(|i| ['a', 'b'][(i * i * i).count_ones() as usize % 2]).collect();
+    let input = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&input, line).unwrap();
+    let file = format!("ignore = '{SLOW_PATTERN}'\ninput.text = 'line'\ngoal.when = true");
+    let run =
+        run_on(file, &["puzzle.toml", "--input-file", input.path().to_str().unwrap(), "--timeout", "1"]);
+    assert!(run.status == 3 && run.stderr.contains("the limit on time, while reading the input"), "{run}");
+}
+
+#[test]
+fn the_limit_on_memory_binds_a_text_that_is_taken_apart() {
+    let with_limit = |code: &str| {
+        let file = printing(&format!("let t = flat([row for _ in 0..<1000]); len({code})"));
+        run_on(file + "row = \"flat(['a ' for _ in 0..<1000])\"", &["puzzle.toml", "--max-memory", "90M"])
+    };
+    assert_eq!(with_limit("t").to_string(), "2000000\n");
+    for code in ["matches(t, '.')", "words(t)", "split(t, ' ')"] {
+        let run = with_limit(code);
+        assert!(run.status == 3 && run.stderr.contains("the limit on memory"), "{code}: {run}");
+    }
+}
+
 #[test]
 fn a_directory_is_no_file() {
     for args in [&["src"][..], &["pots", "--input-file", "src"], &["check", "src"]] {
