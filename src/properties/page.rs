@@ -1,15 +1,16 @@
 //! The rules in a page do what the evaluator does. These tests need Node, so `.ci/browser` runs them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use fastrand::Rng;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::engines::lively;
-use super::harness::{Check, Specimen, for_all, on_eval, same, told};
+use super::harness::{Check, Specimen, for_all, on_eval, pick, same, told};
 use super::plain::Plain;
 use crate::engine::Space;
 use crate::eval::Case;
@@ -198,5 +199,76 @@ fn a_page_agrees_with_the_evaluator_at_the_edges() {
             node.agrees_on(&text.as_str().load().unwrap())
                 .unwrap_or_else(|failure| panic!("{text}\n{failure}"));
         }
+    }
+}
+
+/// A random regular expression, at most so deep. Empty branches and lazy or nested repetitions are common in it, since
+/// that is where engines differ.
+fn random_pattern(rng: &mut Rng, depth: u32) -> String {
+    const ATOMS: &str =
+        r"a a a b b ab . (?s:.) [ab] [^a] \w \W \d \s \n \r é ☃ 😀 (?i:É) (?i:k) \pL (?-u:\w) [a&&b]";
+    const ASSERTIONS: &str = r"^ $ (?m:^) (?m:$) (?mR:^) (?mR:$) \b \B \< \> \b{start-half} \b{end-half}";
+    let one_of = |rng: &mut Rng, words: &'static str| rng.choice(words.split(' ').collect_vec()).unwrap();
+    let inner = |rng: &mut Rng| random_pattern(rng, depth - 1);
+    match rng.u32(..if depth == 0 { 8 } else { 32 }) {
+        0 => String::new(),
+        1 => format!("(?{}u:{})", pick(rng, ["", "-"]), one_of(rng, ASSERTIONS)),
+        2..8 => one_of(rng, ATOMS).into(),
+        8..16 => inner(rng) + &inner(rng),
+        16..23 => format!("({}{}|{})", pick(rng, ["", "?:"]), inner(rng), inner(rng)),
+        _ => format!("({}){}{}", inner(rng), one_of(rng, "* * + ? {2} {0,2} {2,}"), pick(rng, ["", "", "?"])),
+    }
+}
+
+/// A puzzle whose states are some texts, each drawn as the matches of a pattern with a mark after each.
+fn matching(pattern: &str, texts: &[String]) -> String {
+    format!(
+        "define.texts = '''{}'''\n\
+         define.pattern = '''{}'''\n\
+         state.i = {{ type = '0..<len(texts)', start = 0 }}\n\
+         move = [{{ name = 'on', do = 'i += 1' }}]\n\
+         output.draw = \"flat([found ++ '/' for found in matches(texts[i], pattern)])\"",
+        format!("{texts:?}").replace(r"\r", r#"" ++ [chr(13)] ++ ""#),
+        json!(pattern)
+    )
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_page_agrees_with_the_evaluator_on_random_patterns() {
+    fn puzzle(rng: &mut Rng) -> String {
+        let letters = pick(rng, ["a", "ab", "aab ", "ab\r\n", "ab1_ \néÉ☃😀\u{212a}"]).chars().collect_vec();
+        let mut text = |length| (0..length).map(|_| *rng.choice(&letters).unwrap()).collect();
+        let texts = [0, 1, 2, 3, 5, 8, 13, 21].map(&mut text);
+        matching(&random_pattern(rng, 4), &texts)
+    }
+    let (node, compared, with_several_matches) = (Node::start(), Cell::new(0), Cell::new(0));
+    for_all(2000, puzzle, |_, case, _| {
+        let settings = on_eval();
+        let space = told(case, Space::new(case, &settings))?;
+        let states = Plain::search(&space, STATES).states();
+        let last = Picture::of(&space, &states[states.len() - space.width()..]);
+        let drawn = told(case, last)?.lines(None).concat();
+        compared.update(|count| count + 1);
+        with_several_matches
+            .update(|count| count + usize::from(drawn.matches('/').count() > 1 && drawn.contains('a')));
+        node.agrees_on(case)
+    });
+    if std::env::var_os("PUZZLERUN_SEED").is_none() {
+        assert!(
+            compared.get() >= 2000 && with_several_matches.get() > 400,
+            "{compared:?} {with_several_matches:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_page_agrees_with_the_evaluator_where_a_backtracking_engine_would_not() {
+    let (node, texts) =
+        (Node::start(), ["".into(), "aab".into(), "a☃a".into(), "a".repeat(60), "A".repeat(500)]);
+    for pattern in ["(|a)*", "(|a)+", "(a*)*b", "(a|aa)+$b", "(a??)*", r"(?-u:\B)", ".*[^A-Z]|[A-Z]", "("] {
+        let case = matching(pattern, &texts).load().unwrap();
+        node.agrees_on(&case).unwrap_or_else(|failure| panic!("{pattern}: {failure}"));
     }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::document::Document;
+use super::identity;
 use super::legend::legend;
 use super::program::{self, Program};
 use crate::analyze::par::Par;
@@ -53,11 +53,9 @@ impl<'r> Page<'r> {
         };
         let setting = self.program.setting(instance)?;
         let starts_shown = starts.iter().map(|start| program::state(instance, start)).collect_vec();
-        // What is kept in the browser belongs to these rules and this level, wherever it stands on whichever page.
-        let identity =
-            xxh3_64(json!([self.program.json, setting, starts_shown.first()]).to_string().as_bytes());
+        let patterns = self.program.patterns(instance)?;
         self.levels.push(json!({
-            "identity": format!("{identity:016x}"),
+            "identity": identity::of_level(&self.program.json, &setting, &patterns, starts_shown.first()),
             "setting": setting,
             "starts": starts_shown,
             "inputs": small_inputs(instance, &self.program),

@@ -11,6 +11,7 @@ pub mod escaped_json;
 pub mod format;
 pub mod game;
 pub mod html;
+mod identity;
 pub mod json;
 mod layered;
 mod legend;

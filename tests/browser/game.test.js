@@ -204,6 +204,22 @@ test("costs, several starts and a rule that fails", async (t) => {
   assert.equal(await message(page), "Solved in 1 move. Cost: 4.");
 });
 
+test("no pattern hangs a page", async (t) => {
+  // Only the state after a move has a long text, so the page is the first to search it.
+  const counting = (letter, pattern) => puzzle(`state.n = { type = "0..1", start = 0 }
+    move = [{ name = "grow", do = "n = 1" }]
+    output.draw = "text(len(matches([${letter} for i in 0..<300000 * n], '${pattern}')))"`);
+  const quadratic = await open(t, [counting("'A'", ".*[^A-Z]|[A-Z]")]);
+  await move(quadratic, "grow");
+  assert.equal(await board(quadratic), "300000");
+  const exponential = await open(t, [counting("'a'", "(a*)*b")]);
+  await move(exponential, "grow");
+  assert.deepEqual([await board(exponential), await message(exponential)], ["0", "No move is left. Undo, or restart."]);
+  const huge = await open(t, [counting("'a'", "a{30000}b")]);
+  await move(huge, "grow");
+  assert.equal(await message(huge), "The puzzle's rules fail here: a loop goes on for too long.");
+});
+
 test("the cube is played, and hints lead back from a wrong turn", async (t) => {
   const page = await open(t, ["rubik", "--input", "R U F' D2"]);
   await move(page, "L");

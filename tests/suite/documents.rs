@@ -5,7 +5,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Run, run_in};
+use serde_json::Value as Json;
+
+use crate::drawn::data;
+use crate::support::{Run, run, run_in};
 
 /// Each kind of document: the command that writes it, and the name of a file of that kind.
 const KINDS: [(&str, &str); 4] =
@@ -108,5 +111,26 @@ fn a_document_has_no_path_of_its_author() {
                 "{name}"
             );
         }
+    }
+}
+
+/// The key under which a browser keeps the record of each level of a game page.
+fn storage_keys(page: &str) -> Vec<Json> {
+    data(page)["levels"].as_array().unwrap().iter().map(|level| level["identity"].clone()).collect()
+}
+
+#[test]
+fn a_level_keeps_the_storage_key_that_it_was_released_with() {
+    let keys = |file: PathBuf, options: &[&str]| {
+        storage_keys(&run(&[&["play", file.to_str().unwrap(), "-o", "-"], options].concat()).stdout)
+    };
+    let old = storage_keys(&fs::read_to_string(released("game.html")).unwrap());
+    assert_eq!((old.len(), &old), (2, &keys(released("words.toml"), &["--input", "2\n3"])));
+
+    for (puzzle, key) in [("sokoban", "K1"), ("river", "K2"), ("rush-hour", "K3"), ("ball-sort", "K4")] {
+        assert_eq!(
+            keys(released(&format!("../puzzles/classic/{puzzle}.toml")), &["--max-states", "50"]),
+            [key]
+        );
     }
 }

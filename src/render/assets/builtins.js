@@ -1,7 +1,7 @@
 // The built-in functions, as `eval/builtin.rs`, `eval/text.rs` and `eval/distances.rs` have them.
 
 /* global RuleError, ARITHMETIC, integer, compare, equal, keyOf, characterOf, textOf, fromText, shown */
-/* exported BUILTINS, insist, itemOf, placeOf, matchesOf */
+/* exported BUILTINS, insist, itemOf, placeOf */
 "use strict";
 
 /** An array of more items than this is searched through a table. */
@@ -122,6 +122,9 @@ function numberIn(text) {
   return integer(BigInt(text.replace("−", "-")));
 }
 
+/** @type {(codes: Int[]) => string[]} */
+const wordsOf = (codes) => textOf(codes).match(/\P{White_Space}+/gu) ?? [];
+
 /** @param {Int[]} codes */
 function sought(codes) {
   insist(codes.length > 0, "an empty text cannot be looked for");
@@ -136,16 +139,6 @@ function recased(value, recase) {
   if (Array.isArray(value)) return fromText(recase(textOf(value)));
   const codes = fromText(recase(characterOf(value)));
   return codes.length === 1 ? codes[0] : value;
-}
-
-/**
- * An empty match does not count where another has just ended.
- * @type {(codes: Int[], pattern: string) => Value}
- */
-function matchesOf(codes, pattern) {
-  const found = [...textOf(codes).matchAll(new RegExp(pattern, "gu"))];
-  const ends = new Set(found.filter(([text]) => text).map((match) => match.index + match[0].length));
-  return found.filter((match) => match[0] || !ends.has(match.index)).map(([text]) => fromText(text));
 }
 
 /**
@@ -197,8 +190,8 @@ const BUILTINS = {
   Join: (/** @type {Value[]} */ items, separator, type) =>
     fromText(items.map((item) => shown(item, type)).join(textOf(separator))),
   Ints: (text) => (textOf(text).match(/(?:(?<![0-9])[-−])?[0-9]+/g) ?? []).map(numberIn),
-  Number: (text) => numberIn(textOf(text).replace(/^\p{White_Space}+|\p{White_Space}+$/gu, "")),
-  Words: (text) => (textOf(text).match(/\P{White_Space}+/gu) ?? []).map(fromText),
+  Number: (text) => numberIn(wordsOf(text).join(" ")),
+  Words: (text) => wordsOf(text).map(fromText),
   Split: (text, separator) => textOf(text).split(sought(separator)).map(fromText),
   Replace: (text, old, fresh) => fromText(textOf(text).split(sought(old)).join(textOf(fresh))),
   Upper: (value) => recased(value, (text) => text.toUpperCase()),

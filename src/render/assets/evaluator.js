@@ -26,7 +26,7 @@
  * @typedef {object} Setting
  * @property {Record<number, Value>} inputs
  * @property {Record<number, Value>} constants
- * @property {[string, string][]} patterns Each as JavaScript spells it, and as the file does.
+ * @property {Automaton[]} patterns Those that `matches` is given.
  * @property {Domain[]} domains
  * @property {Record<string, string>} directions The arrow for each last word of a name.
  */
@@ -214,9 +214,10 @@ class Evaluator {
     if (name !== "Matches") return (locals) => BUILTINS[name](...values(locals), detail);
     return (locals) => {
       const [text, pattern] = values(locals);
-      const spelling = this.setting.patterns.find(([, written]) => written === textOf(pattern));
-      if (!spelling) throw new RuleError("a pattern cannot be read");
-      return matchesOf(text, spelling[0]);
+      const written = textOf(pattern);
+      const automaton = this.setting.patterns.find(({ source }) => source === written);
+      if (!automaton) throw new RuleError("a pattern cannot be read");
+      return matchesOf(text, automaton, () => this.countRound());
     };
   }
 

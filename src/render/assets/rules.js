@@ -59,7 +59,9 @@ function rowsOf(value, type) {
 /** @type {(name: string | null, value: Value, type: Type, bounds: Panel["bounds"]) => Panel} */
 function panelOf(name, value, type, bounds) {
   if (cellOf(type).isChar) {
-    return { name, rows: shown(value, type).replace(/\n+$/, "").split("\n"), separator: "", bounds };
+    const rows = shown(value, type).split("\n");
+    while (rows.length > 1 && rows.at(-1) === "") rows.pop();
+    return { name, rows, separator: "", bounds };
   }
   const rows = rowsOf(value, type).map((row) => row.join("\t"));
   return { name, rows: rows.length > 0 ? rows : [""], separator: "\t", bounds };

@@ -57,7 +57,7 @@ class Session {
     this.load();
   }
 
-  /** Takes in the record and the moves that the browser keeps, and says whether the moves were not those of this tab. */
+  /** Takes in the record and the moves that the browser keeps, and says whether this tab has changed position. */
   load() {
     const [kept, stored] = [recall(this.level.identity), storedRecord(this.level.identity)];
     const { start, choices } = this.progress;

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use crate::diagnostic::{Diagnostic, Span, counted};
+use crate::eval::pattern::Pattern;
 use crate::eval::{Domain, Values};
 use crate::instance::Instance;
 use crate::limits::{Run, unless_failed};
@@ -22,6 +23,7 @@ use crate::value::{Ty, Value};
 pub const SCRIPT: &str = concat!(
     include_str!("../assets/values.js"),
     include_str!("../assets/builtins.js"),
+    include_str!("../assets/patterns.js"),
     include_str!("../assets/evaluator.js"),
     include_str!("../assets/rules.js"),
 );
@@ -83,6 +85,16 @@ impl<'r> Program<'r> {
         }
     }
 
+    /// The text of the pattern of each `matches` in one case, leaving out any that fails to evaluate.
+    pub fn patterns(&self, instance: &Instance) -> Run<Vec<String>> {
+        let (mut machine, mut patterns) = (instance.machine(), Vec::new());
+        for &expr in self.uses.patterns.iter().filter(|expr| pattern::is_fixed(expr)) {
+            let text = unless_failed(machine.run(&Body { expr: expr.clone(), locals: 0 }))?;
+            patterns.extend(text.map(|text| text.show(&Ty::text())));
+        }
+        Ok(patterns)
+    }
+
     /// What the rules know of one case. What fails here is left out, and so fails in the page if it is ever needed.
     pub fn setting(&self, instance: &Instance) -> Run<Json> {
         let (case, mut machine) = (instance.case, instance.machine());
@@ -94,10 +106,11 @@ impl<'r> Program<'r> {
             }
         }
         let mut patterns = Vec::new();
-        for &expr in self.uses.patterns.iter().filter(|expr| pattern::is_fixed(expr)) {
-            let text = unless_failed(machine.run(&Body { expr: expr.clone(), locals: 0 }))?;
-            let text = text.map(|text| text.show(&Ty::text()));
-            patterns.extend(text.and_then(|text| Some([pattern::for_javascript(&text)?, text])));
+        for text in self.patterns(instance)?.iter().unique() {
+            // This compiles within the limits, so a pattern that passes is also quick to make an automaton of.
+            if unless_failed(Pattern::compile(text, Span::default(), instance.limits()))?.is_some() {
+                patterns.extend(pattern::automaton(text));
+            }
         }
         let domains = case.domains.iter().zip(&case.rules.variables).map(|(domain, it)| bounds(domain, it));
         Ok(json!({

@@ -1,63 +1,60 @@
-//! Regular expressions in JavaScript's spelling. Its flags and classes differ from ours, so all of them are spelt out.
+//! A regular expression as a page runs it: the Thompson NFA that the `regex` crate builds, for `assets/patterns.js`.
 
-use itertools::Itertools;
-use regex_syntax::hir::{Class, Hir, HirKind, Look};
+use regex_automata::nfa::thompson::{NFA, State, Transition};
+use regex_automata::util::primitives::StateID;
+use regex_syntax::hir::{Class, HirKind};
+use serde_json::{Value as Json, json};
 
 use crate::typing::rules::{Expr, Kind};
 
-const ASCII_WORD: &str = "[0-9A-Za-z_]";
-const WORD: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}]";
+/// The limit that `regex::Regex::new` puts on the bytes of an NFA.
+const SIZE_LIMIT: usize = 10 << 20;
 
 /// Whether a pattern is known before play begins.
 pub fn is_fixed(pattern: &Expr) -> bool {
     matches!(pattern.kind, Kind::Literal(_) | Kind::Input(_) | Kind::Constant(_))
 }
 
-/// For the flag `u`. It is `None` if this is no regular expression.
-pub fn for_javascript(pattern: &str) -> Option<String> {
-    regex_syntax::parse(pattern).ok().as_ref().map(spell)
+/// The automaton of a pattern, over the bytes of UTF-8. It is `None` if this is no regular expression.
+pub fn automaton(pattern: &str) -> Option<Json> {
+    let config = NFA::config().nfa_size_limit(Some(SIZE_LIMIT));
+    let nfa = NFA::compiler().configure(config).build(pattern).ok()?;
+    Some(json!({
+        "source": pattern,
+        "start": nfa.start_anchored().as_u32(),
+        "states": nfa.states().iter().map(state).collect::<Json>(),
+        "word": if nfa.look_set_any().contains_word_unicode() { word_characters()? } else { Vec::new() },
+    }))
 }
 
-fn spell(hir: &Hir) -> String {
-    let escaped = |c: char| format!("\\u{{{:x}}}", u32::from(c));
-    let class = |ranges: Vec<[char; 2]>| {
-        format!("[{}]", ranges.into_iter().map(|ends| ends.map(escaped).join("-")).format(""))
+fn state(state: &State) -> Json {
+    let consuming = |transitions: &[Transition]| {
+        let ranges =
+            transitions.iter().map(|range| [range.start.into(), range.end.into(), range.next.as_u32()]);
+        json!({ "ranges": ranges.collect::<Vec<_>>() })
     };
-    match hir.kind() {
-        HirKind::Empty => String::new(),
-        HirKind::Literal(text) => String::from_utf8_lossy(&text.0).chars().map(escaped).collect(),
-        HirKind::Class(Class::Unicode(set)) => class(set.iter().map(|it| [it.start(), it.end()]).collect()),
-        HirKind::Class(Class::Bytes(set)) => {
-            class(set.iter().map(|it| [it.start(), it.end()].map(char::from)).collect())
+    let branching =
+        |targets: &[StateID]| json!({ "next": targets.iter().map(StateID::as_u32).collect::<Json>() });
+    match state {
+        State::ByteRange { trans } => consuming(&[*trans]),
+        State::Sparse(sparse) => consuming(&sparse.transitions),
+        State::Dense(dense) => {
+            let range = |byte| Some(Transition { start: byte, end: byte, next: dense.matches_byte(byte)? });
+            consuming(&(0..=u8::MAX).filter_map(range).collect::<Vec<_>>())
         }
-        HirKind::Look(look) => assertion(*look),
-        HirKind::Repetition(repeated) => {
-            let most = repeated.max.map(|most| most.to_string()).unwrap_or_default();
-            let lazily = if repeated.greedy { "" } else { "?" };
-            format!("(?:{}){{{},{most}}}{lazily}", spell(&repeated.sub), repeated.min)
-        }
-        HirKind::Capture(group) => spell(&group.sub),
-        HirKind::Concat(parts) => parts.iter().map(spell).collect(),
-        HirKind::Alternation(choices) => format!("(?:{})", choices.iter().map(spell).format("|")),
+        State::Look { look, next } => json!({ "next": [next.as_u32()], "look": format!("{look:?}") }),
+        State::Union { alternates } => branching(alternates),
+        State::BinaryUnion { alt1, alt2 } => branching(&[*alt1, *alt2]),
+        State::Capture { next, .. } => branching(&[*next]),
+        State::Fail => branching(&[]),
+        State::Match { .. } => json!({ "isMatch": true }),
     }
 }
 
-/// `W` stands for a character of a word.
-fn assertion(look: Look) -> String {
-    let spelling = match look {
-        Look::Start => "^",
-        Look::End => "$",
-        Look::StartLF => r"(?<![^\n])",
-        Look::EndLF => r"(?![^\n])",
-        Look::StartCRLF => r"(?<![^\r\n])(?!(?<=\r)\n)",
-        Look::EndCRLF => r"(?![^\r\n])(?!(?<=\r)\n)",
-        Look::WordAscii | Look::WordUnicode => "(?:(?<=W)(?!W)|(?<!W)(?=W))",
-        Look::WordAsciiNegate | Look::WordUnicodeNegate => "(?:(?<=W)(?=W)|(?<!W)(?!W))",
-        Look::WordStartAscii | Look::WordStartUnicode => "(?<!W)(?=W)",
-        Look::WordEndAscii | Look::WordEndUnicode => "(?<=W)(?!W)",
-        Look::WordStartHalfAscii | Look::WordStartHalfUnicode => "(?<!W)",
-        Look::WordEndHalfAscii | Look::WordEndHalfUnicode => "(?!W)",
+/// The ranges of `\w`, in order. A browser's own tables may follow another version of Unicode.
+fn word_characters() -> Option<Vec<[u32; 2]>> {
+    let HirKind::Class(Class::Unicode(class)) = regex_syntax::parse(r"\w").ok()?.into_kind() else {
+        return None;
     };
-    let is_ascii = regex_syntax::hir::LookSet::singleton(look).contains_word_ascii();
-    spelling.replace('W', if is_ascii { ASCII_WORD } else { WORD })
+    Some(class.iter().map(|range| [range.start().into(), range.end().into()]).collect())
 }
