@@ -7,15 +7,15 @@ use serde_json::json;
 
 use super::cases::report;
 use super::options::Search;
-use super::{Outcome, Status, console, files, waiting};
+use super::{Outcome, Status, console, files, loading, waiting};
 use crate::analyze::examples::Examiner;
 use crate::diagnostic::{counted, one_line};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::Run;
 use crate::render::{escaped_json, text};
+use crate::typing::Extras;
 use crate::typing::rules::Rules;
-use crate::typing::{self, Extras};
 
 /// Look for errors in puzzle files, and test their examples
 #[derive(clap::Args)]
@@ -78,8 +78,9 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
-    let file = files::read_puzzle(path, &settings.limits).map_err(|halt| waiting::give_up(halt, false));
-    let rules = match file.and_then(|file| typing::load(file, &Extras::default())) {
+    let file = files::read_puzzle(path, &settings.limits);
+    let loaded = file.and_then(|file| loading::load(file, &Extras::default(), &settings.limits));
+    let rules = match loaded.map_err(|halt| waiting::give_up(halt, false)) {
         Ok(rules) => Arc::new(rules),
         Err(error) => {
             console::diagnostic(&error);

@@ -15,6 +15,7 @@ mod graph;
 mod input;
 mod job;
 mod list;
+mod loading;
 mod new;
 mod options;
 mod output;

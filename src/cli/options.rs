@@ -18,8 +18,8 @@ use crate::engine::{Engine, Settings, Strategy};
 use crate::input::Given;
 use crate::limits::Limits;
 use crate::reach::Library;
+use crate::typing::Extras;
 use crate::typing::rules::{Hint, Rules};
-use crate::typing::{self, Extras};
 
 /// More threads than this only take memory.
 const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
@@ -149,7 +149,7 @@ impl Target {
             |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
         let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
-        let mut rules = typing::load(file, &extras)?;
+        let mut rules = super::loading::load(file, &extras, &settings.limits).map_err(give_up)?;
         if rules.sees_past_symmetry {
             settle_symmetry(&mut rules, needs.counts_forms);
         }

@@ -13,7 +13,10 @@ pub fn give_up(halt: Halt, as_json: bool) -> Diagnostic {
         Halt::Stopped(stop) => *stop,
     };
     status.record();
-    console::diagnostic(&Diagnostic::new(format!("{}, while waiting for input", stop::cause(stop.limit))));
+    console::diagnostic(&Diagnostic::new(match stop.task {
+        Some(_) => stop::describe(stop),
+        None => format!("{}, while waiting for input", stop::cause(stop.limit)),
+    }));
     if as_json {
         console::print(&json::line(1, &json::stop(stop)));
     }

@@ -116,6 +116,17 @@ fn a_timeout_ends_a_regular_expression() {
 }
 
 #[test]
+fn a_timeout_ends_the_compiling_of_a_pattern_in_a_file() {
+    let pattern = "(?i:[ -\u{10ffff}])".repeat(50_000);
+    for file in [format!("ignore = '{pattern}'"), printing(&format!("len(matches('a', '{pattern}'))"))] {
+        for command in ["solve", "check"] {
+            let run = run_on(&file, &[command, "puzzle.toml", "--timeout", "0.2"]);
+            assert!(run.status == 3 && run.stderr.contains("time, while compiling the rules"), "{run}");
+        }
+    }
+}
+
+#[test]
 fn a_timeout_ends_the_search_for_lines_to_ignore() {
     let line: String =
         (0..1_000_000_u64).map(|i| ['a', 'b'][(i * i * i).count_ones() as usize % 2]).collect();
