@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 use super::console;
 use crate::limits::lock;
 use crate::reach::{Key, Store};
+use crate::search::partitioned::is_own_beginning;
 
 const MAGIC: &[u8; 16] = b"puzzlerun table\n";
 /// A table is read in pieces of this size, so that each is still in the processor's cache when it is summed.
@@ -59,8 +60,8 @@ impl Header {
     fn read(file: &mut File) -> Result<Self, Flaw> {
         let mut magic = Vec::new();
         Read::take(&mut *file, MAGIC.len() as u64).read_to_end(&mut magic)?;
-        if !MAGIC.starts_with(&magic) {
-            return Err(Flaw::Foreign);
+        if magic != MAGIC {
+            return Err(if is_own_beginning(&magic, MAGIC) { Flaw::Damaged } else { Flaw::Foreign });
         }
         let mut field = || {
             let mut bytes = [0; size_of::<u128>()];

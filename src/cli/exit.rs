@@ -1,4 +1,4 @@
-//! How the program ends: its status, and Ctrl-C.
+//! How the program ends: its status, and the signals that would end it.
 
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -65,9 +65,11 @@ impl Status {
 }
 
 /// Lets Ctrl-C raise a flag, so that work stops in good order. A second one ends the program at once.
+///
+/// A program that was started with SIGINT ignored, as a script's background job is, goes on ignoring it.
 pub fn catch_interrupt(interrupted: Arc<AtomicBool>) {
     // Without the handler, Ctrl-C still ends the program, if less politely.
-    let _ = ctrlc::set_handler(move || {
+    let _ = ctrlc::try_set_handler(move || {
         // The shell must hear of it even if the work ends otherwise, as when the writer of its input dies too.
         if is_at_terminal() {
             Status::Interrupted.record();
@@ -76,6 +78,13 @@ pub fn catch_interrupt(interrupted: Arc<AtomicBool>) {
             Status::Interrupted.exit()
         }
     });
+}
+
+/// Makes a write past `ulimit -f` fail as on a full disk, where SIGXFSZ would kill the program and leave a draft behind.
+pub fn catch_file_size_limit() {
+    // Only the presence of a handler matters, so nothing reads its flag.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
 }
 
 fn is_at_terminal() -> bool {

@@ -102,6 +102,7 @@ enum Command {
 type Outcome = Result<Status, Diagnostic>;
 
 pub fn main() -> ExitCode {
+    exit::catch_file_size_limit();
     let (Cli { command, console }, is_implied) = parse(std::env::args_os().collect());
     console.apply();
     let outcome = with_stack(|| match command {

@@ -9,7 +9,7 @@ use super::cases::report;
 use super::cluster::Member;
 use super::job::Job;
 use super::options::{Needs, Target};
-use super::work_dir::{self, Purpose};
+use super::work_dir::{self, Claim, Purpose};
 use super::{Status, console, files};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
@@ -17,7 +17,7 @@ use crate::eval::Case;
 use crate::input::Reader;
 use crate::limits::{Halt, Limit, Limits, Run};
 use crate::render::json;
-use crate::search::partitioned::{Order, Venue, garbled};
+use crate::search::partitioned::{Order, Quest, Venue, garbled};
 use crate::solve::search_at;
 
 /// How long process 0 waits for the others to hear that the run is over.
@@ -95,11 +95,11 @@ impl Args {
         let processes = member.as_ref().map_or(1, Member::processes);
         let shipped = files::find_shipped(&target.file).map(|_| job.rules.sources[0].name.clone());
         let purpose = Purpose { question: target.question(job), shipped, process, processes };
-        let folder = self.work_dir.as_ref().map(|path| work_dir::claim(path, &purpose)).transpose()?;
-        Ok(match member {
-            Some(member) => {
-                Venue::shared(folder, process, processes, member.join(&purpose.question, limits)?)
-            }
+        let claim = self.work_dir.as_ref().map(|path| Claim::new(path, &purpose)).transpose()?;
+        let post = member.map(|member| member.join(&purpose.question, limits)).transpose()?;
+        let folder = claim.map(|claim| claim.stamp(&job.rules)).transpose()?;
+        Ok(match post {
+            Some(post) => Venue::shared(folder, process, processes, post),
             None => Venue::alone(folder),
         })
     }
@@ -154,10 +154,20 @@ fn follow(venue: &Venue, job: &Job) -> Run<Status> {
             }
         };
         // What all have found together is for process 0 to tell.
-        if let Err(unfinished) = search_at(venue, &job.space(case)?, quest, &|| Ok(false))
+        if let Err(unfinished) = search_at(venue, &ordered_space(job, case, quest)?, quest, &|| Ok(false))
             && venue.is_out_of_step()
         {
             return Err(unfinished.halt);
         }
+    }
+}
+
+/// The states of a case, with or without the symmetry as process 0 has ordered, whichever this process would choose.
+fn ordered_space<'a>(job: &'a Job, case: &'a Case, quest: Quest) -> Run<Space<'a>> {
+    let own = job.space(case)?;
+    match quest.is_symmetric {
+        is_symmetric if is_symmetric == own.is_symmetric() => Ok(own),
+        true => Space::new(case, &job.settings)?.begun_at(own.starts.clone()),
+        false => own.without_symmetry(),
     }
 }

@@ -3,14 +3,14 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::console;
 use super::question::{Question, checksum};
 use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::search::partitioned::{Draft, Folder, damaged, failure};
+use crate::search::partitioned::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
+use crate::typing::rules::{Fact, Rules};
 
 const MANIFEST: &str = "puzzlerun.json";
 const LOCK: &str = "puzzlerun.lock";
@@ -42,18 +42,64 @@ pub fn shipped_edition(path: &Path) -> Option<Source> {
     Some(Source::new(&purpose.shipped?, &purpose.question.puzzle.text))
 }
 
-/// Makes or opens a folder, for this process alone.
-pub fn claim(path: &Path, purpose: &Purpose) -> Result<Folder, Diagnostic> {
-    // A file that grows past `ulimit -f` is then an error like a full disk, where the signal would end the program.
-    #[cfg(unix)]
-    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+/// A work folder that is locked, and is either new or was begun for the same purpose.
+pub struct Claim<'a> {
+    path: &'a Path,
+    purpose: &'a Purpose,
+    lock: File,
+    /// The checksum in the manifest, if the folder has one yet.
+    stamp: Option<u64>,
+}
+
+impl<'a> Claim<'a> {
+    /// Makes or opens a folder, for this process alone. A new one is not yet tied to the purpose.
+    pub fn new(path: &'a Path, purpose: &'a Purpose) -> Result<Self, Diagnostic> {
+        make_folder(path)?;
+        let lock = lock(path)?;
+        let stamp = match read_manifest(path)? {
+            Some(manifest) => {
+                Some(require_same(path, &manifest.purpose, purpose).map(|()| manifest.checksum)?)
+            }
+            None if Folder::has_states(path)? => {
+                return Err(damaged(
+                    path,
+                    &format!("it has layers, but no {MANIFEST} to say what they are of"),
+                ));
+            }
+            None => None,
+        };
+        Ok(Self { path, purpose, lock, stamp })
+    }
+
+    /// Ties a new folder to the purpose for good. This waits until the processes have agreed, so that one which was
+    /// started wrongly can be started again with the same folder.
+    pub fn stamp(self, rules: &Rules) -> Result<Folder, Diagnostic> {
+        let stamp = self.stamp.map_or_else(|| write_manifest(self.path, self.purpose), Ok)?;
+        let (path, unmarked) = (self.path.to_owned(), unmarked_files(rules));
+        Ok(Folder { path, stamp, unmarked, tell: console::note, _lock: Some(self.lock) })
+    }
+}
+
+/// Which searches release 0.2 made with the symmetry. This is part of the format of a folder, so it must not follow
+/// the choices of later releases.
+fn unmarked_files(rules: &Rules) -> UnmarkedFiles {
+    if !rules.sees_past_symmetry {
+        let is_symmetric = rules.symmetry.is_some();
+        return UnmarkedFiles { solve_is_symmetric: is_symmetric, count_is_symmetric: Some(is_symmetric) };
+    }
+    // Under a `--goal` that reads a variable which the symmetry assigns, `stats` kept the symmetry and `solve` did not.
+    let unsolved = rules.template(false).map(|template| template.facts).unwrap_or_default();
+    let named = rules.output_facts().union(unsolved);
+    let solve_counts = [Fact::States, Fact::Goals, Fact::Farthest].into_iter().any(|fact| named.has(fact));
+    UnmarkedFiles { solve_is_symmetric: false, count_is_symmetric: (!solve_counts).then_some(true) }
+}
+
+/// Makes a folder and any above it, so that they outlast a cut in the power.
+fn make_folder(path: &Path) -> Result<(), Diagnostic> {
+    let new = path.ancestors().take_while(|folder| !folder.exists());
+    let parents_of_new: Vec<_> = new.filter_map(Path::parent).collect();
     fs::create_dir_all(path).map_err(|error| failure("make the folder", path, &error))?;
-    let lock = lock(path)?;
-    let stamp = match read_manifest(path)? {
-        Some(manifest) => require_same(path, &manifest.purpose, purpose).map(|()| manifest.checksum)?,
-        None => write_manifest(path, purpose)?,
-    };
-    Ok(Folder { path: path.to_owned(), stamp, tell: console::note, _lock: Some(lock) })
+    parents_of_new.into_iter().try_for_each(sync_folder)
 }
 
 /// The system lets go of it however the process ends.
@@ -100,9 +146,6 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest<Purpose>>, Diagnostic>
 /// Gives its checksum.
 fn write_manifest(folder: &Path, purpose: &Purpose) -> Result<u64, Diagnostic> {
     let path = folder.join(MANIFEST);
-    if Folder::has_layers(folder)? {
-        return Err(damaged(folder, &format!("it has layers, but no {MANIFEST} to say what they are of")));
-    }
     let manifest = Manifest { format: FORMAT, purpose, checksum: checksum(purpose) };
     let text = serde_json::to_string_pretty(&manifest).expect("it is plain data") + "\n";
     Draft::new(path, MAGIC.as_bytes())?.commit(&text.as_bytes()[MAGIC.len()..])?;

@@ -19,7 +19,7 @@ use crate::invariant::prove;
 use crate::limits::{Halt, Limit, Limits, Run, lock};
 use crate::search::bfs::Census;
 use crate::search::in_parallel;
-use crate::search::partitioned::{Conclusion, Folder, Parcel, Post, Quest, Venue};
+use crate::search::partitioned::{Conclusion, Folder, Parcel, Post, Quest, UnmarkedFiles, Venue};
 use crate::solve::search_at;
 
 const MAX_STATES: u64 = 600;
@@ -54,12 +54,19 @@ fn venues(folders: &[Option<TempDir>]) -> Vec<Venue> {
         let folder = folder.as_ref().map(|folder| Folder {
             path: folder.path().into(),
             stamp: process as u64,
+            unmarked: UnmarkedFiles { solve_is_symmetric: false, count_is_symmetric: Some(false) },
             tell: |_| {},
             _lock: None,
         });
         Venue::shared(folder, process, folders.len(), Box::new(Channels { to, from: Mutex::new(from) }))
     };
     outboxes.into_iter().zip(inboxes).enumerate().map(venue).collect()
+}
+
+/// The quest for a count with no limits.
+fn count_of(space: &Space) -> Quest {
+    let is_symmetric = space.is_symmetric();
+    Quest { case: 1, seeks_goal: false, is_symmetric, is_plain: false, max_depth: None, max_states: None }
 }
 
 /// What process 0 concludes.
@@ -97,7 +104,7 @@ fn check(case: &Case, rng: &mut Rng) -> Check {
         let is_on_disk = rng.u8(..4) == 0;
         let folders =
             (0..rng.usize(1..=3)).map(|_| is_on_disk.then(|| TempDir::new().unwrap())).collect_vec();
-        let quest = Quest { case: 1, seeks_goal: false, max_depth: None, max_states: Some(MAX_STATES) };
+        let quest = Quest { is_plain: rng.u8(..8) == 0, max_states: Some(MAX_STATES), ..count_of(&space) };
         // On disk, each of these goes on from the one before.
         for max_depth in [Some(rng.usize(..6)), None, Some(rng.usize(..6))].into_iter().filter(|_| can_count)
         {
@@ -163,14 +170,65 @@ fn a_state_from_another_process_must_be_inside_its_types() {
         rules.as_str().load().unwrap()
     };
     let (cases, settings) = ([counting_to(70), counting_to(127)], on_eval());
-    let quest = Quest { case: 1, seeks_goal: false, max_depth: None, max_states: None };
     let results = in_parallel(venues(&[None, None]).into_iter().zip(&cases), |(venue, case)| {
         let space = Space::new(case, &settings)?;
         if venue.process > 0 {
             venue.await_order(space.limits())?;
         }
-        Ok(search_at(&venue, &space, quest, &|| Ok(false)).map(drop)?)
+        Ok(search_at(&venue, &space, count_of(&space), &|| Ok(false)).map(drop)?)
     });
     let refusal = told(&cases[0], results[0].clone()).unwrap_err();
     assert!(refusal.contains("`n` has a value outside its type") && refusal.contains("another process"));
+}
+
+/// Three dials, whose order does not matter: 27 states, of 10 forms.
+const DIALS: &str = "state.dial = { type = '[3] 0..2', start = [0, 0, 0] }
+move = [{ name = 'turn {i}', for = 'i in 0..2', do = 'dial[i] = (dial[i] + 1) % 3' }]
+symmetry.do = 'dial = sort(dial)'
+goal.when = false";
+
+#[test]
+fn searches_with_and_without_the_symmetry_go_on_side_by_side_in_one_folder() {
+    let (case, settings) = (DIALS.load().unwrap(), on_eval());
+    let symmetric = told(&case, Space::new(&case, &settings)).unwrap();
+    let spaces = [(told(&case, symmetric.without_symmetry()).unwrap(), 27), (symmetric, 10)];
+    for (processes, seeks_goal) in [1, 2].into_iter().cartesian_product([false, true]) {
+        let folders = (0..processes).map(|_| Some(TempDir::new().unwrap())).collect_vec();
+        let files = || std::fs::read_dir(folders[0].as_ref().unwrap()).unwrap().count();
+        for max_states in [3, 8, 27, 27] {
+            for (space, states) in &spaces {
+                let quest = Quest { seeks_goal, max_states: Some(max_states), ..count_of(space) };
+                match search(space, &folders, quest) {
+                    Ok(Conclusion::Counted(census)) => assert_eq!(census.states, *states),
+                    other => assert!(other.is_err() && max_states < *states),
+                }
+            }
+            assert!(files() >= 2, "one search has removed the files of the other");
+        }
+        assert_eq!(files(), 2, "each search leaves its answer");
+    }
+}
+
+#[test]
+fn processes_must_agree_on_the_symmetry_and_the_starts() {
+    let (case, settings) = (DIALS.load().unwrap(), on_eval());
+    let first = told(&case, Space::new(&case, &settings)).unwrap();
+    let others = [
+        (first.without_symmetry(), "whether to use `[symmetry]`"),
+        (first.begun_at(vec![1]), "other start states"),
+    ];
+    for (second, complaint) in others {
+        let second = told(&case, second).unwrap();
+        let results =
+            in_parallel(venues(&[None, None]).into_iter().zip([&first, &second]), |(venue, space)| {
+                if venue.process > 0 {
+                    venue.await_order(space.limits())?;
+                }
+                Ok(search_at(&venue, space, count_of(&first), &|| Ok(false)).map(drop)?)
+            });
+        for result in results {
+            let refusal = told(&case, result).unwrap_err();
+            assert!(refusal.contains("process 1") && refusal.contains(complaint), "{refusal}");
+        }
+    }
 }

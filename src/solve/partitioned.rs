@@ -14,7 +14,14 @@ use crate::search::partitioned::{self, Conclusion, Insight, Quest, Venue};
 const STEPS: usize = 1 << 24;
 
 fn quest(space: &Space, seeks_goal: bool, max_depth: Option<usize>) -> Quest {
-    Quest { case: space.case.number, seeks_goal, max_depth, max_states: space.limits().max_states }
+    Quest {
+        case: space.case.number,
+        seeks_goal,
+        is_symmetric: space.is_symmetric(),
+        is_plain: space.settings.strategy == Strategy::Plain,
+        max_depth,
+        max_states: space.limits().max_states,
+    }
 }
 
 pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
@@ -42,7 +49,7 @@ pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
     })
 }
 
-/// It is enough that one process looks for a proof.
+/// Takes part in a search. Only process 0 looks for a proof that there is no goal, or that moves can be undone.
 pub fn search_at(
     venue: &Venue,
     space: &Space,
@@ -53,7 +60,7 @@ pub fn search_at(
         let is_hopeless = is_disproved()?;
         Ok(Insight {
             is_hopeless,
-            is_reversible: !is_hopeless && is_reversible(space).during(Task::Actions)?,
+            is_reversible: !is_hopeless && !quest.is_plain && is_reversible(space).during(Task::Actions)?,
         })
     };
     partitioned::search(space, venue, quest, &insight)
@@ -72,8 +79,10 @@ pub fn require_layers(space: &Space) -> Result<(), Diagnostic> {
         .help("solve it without them; `stats` takes them for any puzzle"))
 }
 
+/// Whether a state's successors are sure to lie at most one layer back, so that earlier layers can be dropped.
 fn is_reversible(space: &Space) -> Run<bool> {
-    if space.settings.strategy == Strategy::Plain {
+    // A wrong symmetry can lead back to a form of any earlier layer. If that were dropped, the search might never end.
+    if space.is_symmetric() {
         return Ok(false);
     }
     let Ok(actions) = Actions::derive(space, STEPS)? else { return Ok(false) };

@@ -30,6 +30,16 @@ pub const SEARCHES: &[&[&str]] = &[
 
 const POTS: &[&str] = &["stats", "pots", "-i", "30 47 4"];
 
+/// Three dials, whose order does not matter: 27 states, of 10 forms. To solve it is also to count its states.
+pub const DIALS: &str = "state.dial = { type = '[3] 0..2', start = [0, 0, 0] }
+move = [{ name = 'turn {i}', for = 'i in 0..2', do = 'dial[i] = (dial[i] + 1) % 3' }]
+symmetry.do = 'dial = sort(dial)'
+goal.when = 'dial == [2, 2, 2]'
+output.solved = '{result.length} moves, {result.states} states'
+";
+/// A goal that tells apart the states of one form.
+pub const LOPSIDED: &str = "dial == [2, 1, 0]";
+
 /// Runs in `place`, with the work folder `work`.
 fn on_disk(place: &TempDir, args: &[&str], more: &[&str]) -> Run {
     run_in(place.path(), &[args, &["--work-dir", "work"], more].concat())
@@ -46,6 +56,17 @@ pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let read =
         |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap());
     fs::read_dir(folder).unwrap().map(Result::unwrap).map(read).collect()
+}
+
+/// A place whose work folder is one that a release has written.
+fn released(fixture: &str) -> TempDir {
+    let place = TempDir::new().unwrap();
+    fs::create_dir(place.path().join("work")).unwrap();
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/work-folders").join(fixture);
+    for (name, bytes) in contents(&stored) {
+        fs::write(place.path().join("work").join(name), bytes).unwrap();
+    }
+    place
 }
 
 /// Requires an error that leaves the work folder as it was.
@@ -179,10 +200,8 @@ fn any_damage_is_found_and_nothing_is_destroyed() {
             let run = refused(&place, POTS);
             assert!(run.stderr.contains(&name), "{name} at {at}: {run}");
         }
-        if !name.ends_with(".layer") {
-            fs::remove_file(folder.join(&name)).unwrap();
-            assert!(refused(&place, POTS).stderr.contains(&name));
-        }
+        fs::remove_file(folder.join(&name)).unwrap();
+        assert!(refused(&place, POTS).stderr.contains(&name), "{name} is not missed");
         fs::write(folder.join(&name), whole).unwrap();
     }
     assert_eq!(on_disk(&place, POTS, &[]).stdout, run(POTS).stdout);
@@ -200,6 +219,74 @@ fn files_that_it_did_not_make_are_left_alone() {
     fs::rename(folder.join(strangers[3]), folder.join("moved")).unwrap();
     assert_eq!(on_disk(&place, POTS, &[]).stdout, run(POTS).stdout);
     assert_eq!(contents(&folder).values().filter(|bytes| *bytes == b"mine").count(), strangers.len());
+}
+
+#[test]
+fn keys_alone_are_not_taken_for_a_new_folder() {
+    let place = begun(POTS);
+    let folder = place.path().join("work");
+    for name in
+        contents(&folder).into_keys().filter(|name| name.ends_with(".layer") || name.ends_with(".json"))
+    {
+        fs::remove_file(folder.join(name)).unwrap();
+    }
+    assert!(refused(&place, POTS).stderr.contains("no puzzlerun.json"));
+}
+
+/// After a cut in the power, a file may have its length but not its bytes.
+#[test]
+fn drafts_that_are_filled_with_zeros_are_replaced() {
+    let new = TempDir::new().unwrap();
+    fs::create_dir(new.path().join("work")).unwrap();
+    let drafts = ["case1-count-40.layer.draft", "case1-count-40.keys.draft", "case1-count-2.keys.draft"];
+    for (place, drafts) in [(begun(POTS), &drafts[..]), (new, &["puzzlerun.json.draft"])] {
+        let folder = place.path().join("work");
+        drafts.iter().for_each(|name| fs::write(folder.join(name), [0; 4096]).unwrap());
+        assert_eq!(on_disk(&place, POTS, &[]).stdout, run(POTS).stdout);
+        assert_eq!(contents(&folder).len(), 3, "more than the answer is left");
+    }
+}
+
+#[test]
+fn a_table_that_is_filled_with_zeros_is_replaced() {
+    let (place, args) = (TempDir::new().unwrap(), ["rubik", "-i", "R U F D L B R2 U' F", "--cache", "kept"]);
+    let (answer, folder) = (run_in(place.path(), &args).stdout, place.path().join("kept"));
+    for (name, bytes) in contents(&folder) {
+        fs::write(folder.join(name), vec![0; bytes.len()]).unwrap();
+    }
+    let again = run_in(place.path(), &args);
+    assert!(again.stdout == answer && again.stderr.contains("is damaged"), "{again}");
+    assert!(contents(&folder).values().any(|bytes| bytes.starts_with(b"puzzlerun table")));
+    assert!(!again.stderr.contains("left as it is"), "{again}");
+}
+
+#[test]
+fn commands_that_differ_on_the_symmetry_share_a_folder_and_no_files() {
+    for commands in [["stats", "solve"], ["solve", "stats"]] {
+        let place = TempDir::new().unwrap();
+        fs::write(place.path().join("dials.toml"), DIALS).unwrap();
+        let commands = commands.map(|command| [command, "dials.toml", "--goal", LOPSIDED]);
+        for limit in ["2", "8", "20"] {
+            commands
+                .iter()
+                .for_each(|args| assert_ne!(on_disk(&place, args, &["--max-states", limit]).status, 2));
+        }
+        for args in commands.iter().cycle().take(4) {
+            assert_eq!(on_disk(&place, args, &[]).stdout, run_in(place.path(), args).stdout, "{commands:?}");
+        }
+        assert_eq!(on_disk(&place, &["dials.toml", "--goal", LOPSIDED], &[]).stdout, "3 moves, 27 states\n");
+    }
+}
+
+#[test]
+fn a_plain_search_does_not_go_on_from_one_that_has_dropped_layers() {
+    let (tiles, plain) = (["stats", "tiles"], ["stats", "tiles", "--search", "plain"]);
+    let place = TempDir::new().unwrap();
+    assert_eq!(on_disk(&place, &plain, &["--max-states", "10000"]).status, 3);
+    let derived = on_disk(&place, &tiles, &["--max-states", "20000"]);
+    assert!(derived.status == 3 && derived.stderr.contains("going on from depth"), "{derived}");
+    assert!(refused(&place, &plain).stderr.contains("was begun without `--search plain`"));
+    assert_eq!(on_disk(&place, &tiles, &[]).stdout, run(&tiles).stdout);
 }
 
 #[test]
@@ -228,23 +315,118 @@ fn a_full_disk_is_an_error_after_which_the_search_goes_on() {
     assert_eq!(again.stdout, run(&args).stdout);
 }
 
+/// It fails `fsync` on folders, with the error and from the call that the environment names.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+const FAILING_FSYNC: &str = r#"
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+int fsync(int file) {
+    static int calls;
+    struct stat status;
+    if (fstat(file, &status) || !S_ISDIR(status.st_mode) || calls++ < atoi(getenv("GOOD_CALLS"))) return 0;
+    errno = atoi(getenv("ERROR"));
+    return -1;
+}
+"#;
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_folder_that_fails_to_sync_is_an_error_and_keeps_its_older_layer() {
+    use nix::errno::Errno;
+    let build = TempDir::new().unwrap();
+    fs::write(build.path().join("fsync.c"), FAILING_FSYNC).unwrap();
+    let mut compiler = std::process::Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-o", "fsync.so", "fsync.c"]).current_dir(&build);
+    assert!(compiler.status().unwrap().success());
+    let failing = |place: &TempDir, error: Errno, good_calls: usize| {
+        let mut program = command(&[POTS, &["--work-dir", "work"]].concat());
+        program.env("LD_PRELOAD", build.path().join("fsync.so")).current_dir(place);
+        program.env("ERROR", (error as i32).to_string()).env("GOOD_CALLS", good_calls.to_string());
+        finish(program.spawn().unwrap())
+    };
+    // In turn these are the syncs of the new folder's name, the manifest, the keys of a layer, and a layer.
+    for (good_calls, layers) in [(0, 0), (1, 0), (10, 1), (11, 2)] {
+        let place = TempDir::new().unwrap();
+        for good_calls in [good_calls, 0] {
+            let failed = failing(&place, Errno::EIO, good_calls);
+            assert!(failed.status == 2 && failed.stderr.contains("cannot sync the folder"), "{failed}");
+            let names = contents(&place.path().join("work")).into_keys();
+            assert_eq!(names.filter(|name| name.ends_with(".layer")).count(), layers);
+        }
+        assert_eq!(on_disk(&place, POTS, &[]).stdout, run(POTS).stdout);
+    }
+    assert_eq!(
+        failing(&TempDir::new().unwrap(), Errno::EINVAL, 0),
+        run(POTS),
+        "some file systems sync no folder"
+    );
+}
+
 /// Each folder holds half of a count and half of a search for a solution, and must never be written again.
 #[test]
 fn folders_of_format_1_go_on() {
     for (fixture, puzzle) in
         [("tiles", ["tiles", "-i", "2 4  0 7 2 1 4 3 6 5"]), ("ball-sort", ["ball-sort", "-i", "4 3"])]
     {
-        let place = TempDir::new().unwrap();
-        fs::create_dir(place.path().join("work")).unwrap();
-        let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/work-folders").join(fixture);
-        for (name, bytes) in contents(&stored) {
-            fs::write(place.path().join("work").join(name), bytes).unwrap();
-        }
+        let place = released(fixture);
         for command in ["stats", "solve"] {
             let args = [&[command], &puzzle[..]].concat();
             let resumed = on_disk(&place, &args, &[]);
             assert!(resumed.stderr.starts_with("note: going on from depth"), "{resumed}");
             assert_eq!(resumed.stdout, run(&args).stdout);
+        }
+    }
+}
+
+/// The folder that release 0.2 left after some commands with `--goal`, beside the puzzle that they were given.
+fn released_with_dials(fixture: &str) -> TempDir {
+    let place = released(fixture);
+    let manifest = fs::read(place.path().join("work/puzzlerun.json")).unwrap();
+    let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap();
+    fs::write(place.path().join("dials.toml"), manifest["purpose"]["puzzle"]["text"].as_str().unwrap())
+        .unwrap();
+    place
+}
+
+/// Each folder holds half of a count by the symmetry, and half of a search for a solution. The latter is by the
+/// symmetry only where the goal reads no dial. The puzzle has no template, so `solve` never counted.
+#[test]
+fn folders_of_format_1_with_a_goal_go_on_for_the_same_kind_of_search() {
+    for (fixture, goal) in [("dials-lopsided-goal", LOPSIDED), ("dials-blind-goal", "false")] {
+        let place = released_with_dials(fixture);
+        let [counted, solved] = ["stats", "solve"].map(|command| {
+            let args = [command, "dials.toml", "--goal", goal];
+            let resumed = on_disk(&place, &args, &[]);
+            assert_eq!((resumed.status, &resumed.stdout), (0, &run_in(place.path(), &args).stdout));
+            resumed
+        });
+        let goes_on = |run: &Run| run.stderr.contains("going on from depth");
+        assert_eq!(goes_on(&counted), counted.stdout.starts_with("states  10"), "{counted}");
+        assert!(goes_on(&solved), "{solved}");
+    }
+}
+
+/// In one folder `stats` has finished. In the other, `solve` has gone on without the symmetry from a layer of `stats`.
+#[test]
+fn a_count_of_format_1_that_may_be_of_either_kind_is_made_again() {
+    for fixture in ["dials-counted-by-stats", "dials-counted-by-both"] {
+        for commands in [["solve", "stats"], ["stats", "solve"]] {
+            let place = released_with_dials(fixture);
+            let counts = || {
+                let files = contents(&place.path().join("work")).into_iter();
+                Vec::from_iter(files.filter(|(name, _)| name.contains("count") && !name.contains("symmetry")))
+            };
+            let before = counts();
+            let runs = commands.map(|command| {
+                let args = [command, "dials.toml", "--goal", LOPSIDED];
+                let again = on_disk(&place, &args, &[]);
+                assert_eq!((again.status, &again.stdout), (0, &run_in(place.path(), &args).stdout));
+                again
+            });
+            assert!(runs[0].stderr.contains("counting from the start"), "{}", runs[0]);
+            assert!(!before.is_empty() && counts() == before, "the files of release 0.2 have changed");
         }
     }
 }

@@ -27,11 +27,24 @@ impl Run {
 ///
 /// `PUZZLERUN_PROGRAM` names another build to test in its place, such as a released one.
 pub fn command(args: &[&str]) -> Command {
+    #[cfg(unix)]
+    let_children_be_interrupted();
     let program = std::env::var_os("PUZZLERUN_PROGRAM");
     let mut command = Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_puzzlerun").into()));
     command.args(args).current_dir(env!("CARGO_MANIFEST_DIR")).stdin(Stdio::null());
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR").stdout(Stdio::piped()).stderr(Stdio::piped());
     command
+}
+
+/// Tests that run as a background job have SIGINT ignored, which the program would inherit and heed. A child does not
+/// inherit a handler, so this installs one, which acts as the default does.
+#[cfg(unix)]
+fn let_children_be_interrupted() {
+    static HANDLER: std::sync::Once = std::sync::Once::new();
+    HANDLER.call_once(|| {
+        let always = std::sync::Arc::new(true.into());
+        signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always).unwrap();
+    });
 }
 
 pub fn run(args: &[&str]) -> Run {

@@ -5,7 +5,6 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::net::TcpStream;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
@@ -21,8 +20,8 @@ use timely::container::CapacityContainerBuilder;
 use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::{Input, Operator, Probe};
 use timely::worker::{Config, ProgressMode, Worker};
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::channel::Channel;
 use super::link::{Link, PULSE, Watch};
 use crate::cli::{Status, console};
 use crate::diagnostic::Diagnostic;
@@ -41,12 +40,6 @@ struct Letter {
     from: usize,
     to: usize,
     parcel: Parcel,
-    /// That of TCP misses about one fault in 65,000, and a long search sends very many packets.
-    checksum: u64,
-}
-
-fn checksum(parcel: &Parcel) -> u64 {
-    xxh3_64(bytemuck::cast_slice(parcel))
 }
 
 enum Request {
@@ -62,12 +55,12 @@ pub struct Courier {
 }
 
 impl Courier {
-    pub fn start(sockets: Vec<Option<TcpStream>>, process: usize, watch: Arc<Watch>) -> io::Result<Self> {
+    pub fn start(channels: Vec<Option<Channel>>, process: usize, watch: Arc<Watch>) -> io::Result<Self> {
         end_calmly_if_timely_panics();
-        let link = |(peer, socket): (_, Option<_>)| {
-            socket.map(|socket| Link::new(socket, peer, watch.clone())).transpose()
+        let link = |(peer, channel): (_, Option<_>)| {
+            channel.map(|channel| Link::new(channel, peer, watch.clone())).transpose()
         };
-        let links = sockets.into_iter().enumerate().map(link).collect::<io::Result<_>>()?;
+        let links = channels.into_iter().enumerate().map(link).collect::<io::Result<_>>()?;
         let hooks = Hooks::default();
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), hooks.spill.clone());
         let (mut allocators, threads) = initialize_networking_from_sockets(local, links, process, 1, hooks)?;
@@ -108,9 +101,7 @@ impl Post for Courier {
         letters.sort_by_key(|letter| letter.from);
         let mut letters = letters.into_iter();
         let open = |process| match letters.next() {
-            Some(letter) if letter.from == process && letter.checksum == checksum(&letter.parcel) => {
-                Ok(letter.parcel)
-            }
+            Some(letter) if letter.from == process => Ok(letter.parcel),
             _ => Err(garbled(process).into()),
         };
         (0..processes).map(open).collect()
@@ -146,7 +137,7 @@ fn carry(mut worker: Worker, requests: &Receiver<Request>, deliveries: &Sender<V
             Ok(Request::Exchange(parcels)) => {
                 let round = *outgoing.time();
                 for (to, parcel) in parcels.into_iter().enumerate() {
-                    outgoing.send(Letter { round, from, to, checksum: checksum(&parcel), parcel });
+                    outgoing.send(Letter { round, from, to, parcel });
                 }
                 outgoing.advance_to(round + 1);
                 awaited = Some(round);
@@ -167,7 +158,7 @@ fn carry(mut worker: Worker, requests: &Receiver<Request>, deliveries: &Sender<V
     while worker.step_or_park(Some(POLL)) {}
 }
 
-/// Timely panics on bytes that it cannot read, which a faulty network may bring.
+/// Timely panics on bytes that it cannot read, which another build of the same version may send.
 fn end_calmly_if_timely_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -177,7 +168,9 @@ fn end_calmly_if_timely_panics() {
         console::diagnostic(
             &Diagnostic::new("stopped, as what came from another process cannot be read")
                 .note(panic.payload_as_str().unwrap_or_default())
-                .help("check the network between the machines, and run the same commands again"),
+                .help(
+                    "install the same build of puzzlerun on every machine, and run the same commands again",
+                ),
         );
         Status::Stopped.exit()
     }));

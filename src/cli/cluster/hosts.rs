@@ -23,7 +23,7 @@ impl Hosts {
         Ok(Self::parse(&source).map_err(|error| error.locate([&source]))?)
     }
 
-    fn parse(source: &Source) -> Result<Self, Diagnostic> {
+    pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         let (mut addresses, mut line_start) = (Vec::<String>::new(), 0);
         for line in source.text.split_inclusive('\n') {
             let address = line.split('#').next().unwrap_or_default().trim();

@@ -1,8 +1,8 @@
-//! Sockets on which timely never sees a failure. A thread that meets one tells the [`Watch`], and then sleeps for good,
+//! Streams on which timely never sees a failure. A thread that meets one tells the [`Watch`], and then sleeps for good,
 //! while the search stops as it would at a limit.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::Shutdown;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use timely::communication::allocator::zero_copy::stream::Stream;
 
 use super::LOSS;
+use super::channel::Channel;
 use super::hosts::Hosts;
 use crate::limits::lock;
 
@@ -41,9 +42,9 @@ impl Watch {
         self.abandoned.load(Relaxed)
     }
 
-    fn lose(&self, peer: usize) -> ! {
+    fn lose(&self, peer: usize, error: &io::Error) -> ! {
         if !self.is_closing.load(Relaxed) {
-            LOSS.get_or_init(|| vec![self.culprit(peer)]);
+            LOSS.get_or_init(|| vec![self.culprit(peer, error)]);
             std::thread::sleep(LINGER);
         }
         self.abandoned.store(true, Relaxed);
@@ -52,7 +53,10 @@ impl Watch {
         }
     }
 
-    fn culprit(&self, lost: usize) -> String {
+    fn culprit(&self, lost: usize, error: &io::Error) -> String {
+        if error.kind() == ErrorKind::InvalidData {
+            return format!("what {} sent was changed on the way: check the network", self.hosts.name(lost));
+        }
         let heard = lock(&self.heard);
         let silences =
             heard.iter().enumerate().filter_map(|(peer, last)| Some((last.as_ref()?.elapsed(), peer)));
@@ -65,33 +69,28 @@ impl Watch {
     }
 }
 
+#[derive(Clone)]
 pub struct Link {
-    socket: TcpStream,
+    channel: Arc<Channel>,
     peer: usize,
     watch: Arc<Watch>,
 }
 
 impl Link {
-    pub fn new(socket: TcpStream, peer: usize, watch: Arc<Watch>) -> io::Result<Self> {
-        socket.set_read_timeout(Some(SILENCE))?;
-        Ok(Self { socket, peer, watch })
+    pub fn new(channel: Channel, peer: usize, watch: Arc<Watch>) -> io::Result<Self> {
+        channel.socket.set_read_timeout(Some(SILENCE))?;
+        Ok(Self { channel: Arc::new(channel), peer, watch })
     }
 
-    /// Moves at least one byte, or never returns.
-    fn insist(&mut self, mut transfer: impl FnMut(&mut TcpStream) -> io::Result<usize>) -> usize {
-        loop {
-            match transfer(&mut self.socket) {
-                Ok(bytes @ 1..) => return bytes,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                _ => self.watch.lose(self.peer),
-            }
-        }
+    /// Gives the number of bytes that a transfer has moved. If the transfer fails, this never returns.
+    fn insist(&self, transfer: impl FnOnce(&Channel) -> io::Result<usize>) -> usize {
+        transfer(&self.channel).unwrap_or_else(|error| self.watch.lose(self.peer, &error))
     }
 }
 
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.insist(|socket| socket.read(buffer));
+        let bytes = self.insist(|mut channel| channel.read(buffer));
         lock(&self.watch.heard)[self.peer] = Some(Instant::now());
         Ok(bytes)
     }
@@ -99,7 +98,7 @@ impl Read for Link {
 
 impl Write for Link {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
-        Ok(if buffer.is_empty() { 0 } else { self.insist(|socket| socket.write(buffer)) })
+        Ok(self.insist(|mut channel| channel.write(buffer)))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -109,7 +108,7 @@ impl Write for Link {
 
 impl Stream for Link {
     fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self { socket: self.socket.try_clone()?, peer: self.peer, watch: self.watch.clone() })
+        Ok(self.clone())
     }
 
     /// Timely asks only for what the socket is already.
@@ -119,6 +118,6 @@ impl Stream for Link {
 
     /// It fails only if the other end has gone first.
     fn shutdown(&self, how: Shutdown) -> io::Result<()> {
-        self.socket.shutdown(how).or(Ok(()))
+        self.channel.socket.shutdown(how).or(Ok(()))
     }
 }

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
+use super::channel::Channel;
 use super::handshake::{Credentials, Failure};
-use super::{LOSS, SECRET};
+use super::{LOSS, loopback, secret};
+use crate::cli::console;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Limit, Limits, Run};
 
@@ -20,7 +22,7 @@ const STEP: Duration = Duration::from_secs(5);
 const BETWEEN_CALLS: Duration = Duration::from_millis(20);
 
 enum News {
-    Met(usize, TcpStream),
+    Met(usize, Box<Channel>),
     /// A call to this process has failed, and will be made again.
     Unanswered(usize, io::Error),
     /// Someone has called who does not know the secret.
@@ -28,33 +30,36 @@ enum News {
     Disagreement(Diagnostic),
 }
 
-/// A socket for each process but this one.
-pub fn meet(credentials: Arc<Credentials>, limits: &Limits) -> Run<Vec<Option<TcpStream>>> {
+/// A channel to each process but this one.
+pub fn meet(credentials: Arc<Credentials>, limits: &Limits) -> Run<Vec<Option<Channel>>> {
     let (process, hosts, started) = (credentials.process(), &credentials.hosts, Instant::now());
     let listener = listen(&hosts.addresses[process], process)?;
+    let own = listener.local_addr().ok();
+    let loopback_hint = own.and_then(|own| loopback::listener_hint(hosts, process, own.ip()));
+    loopback_hint.iter().for_each(|hint| console::note(hint));
     let (sender, news) = mpsc::channel();
     for peer in 0..process {
         let (credentials, sender) = (credentials.clone(), sender.clone());
         in_background(move || keep_calling(&credentials, peer, &sender));
     }
 
-    let mut sockets: Vec<_> = hosts.addresses.iter().map(|_| None).collect();
-    let mut excuses = vec!["it has not called".to_owned(); sockets.len()];
+    let mut channels: Vec<_> = hosts.addresses.iter().map(|_| None).collect();
+    let mut excuses = vec!["it has not called".to_owned(); channels.len()];
     let mut has_refused = false;
     loop {
         let mut missing =
-            (0..sockets.len()).filter(|&peer| peer != process && sockets[peer].is_none()).peekable();
+            (0..channels.len()).filter(|&peer| peer != process && channels[peer].is_none()).peekable();
         if missing.peek().is_none() {
-            return Ok(sockets);
+            return Ok(channels);
         }
         if started.elapsed() > PATIENCE {
             let seconds = PATIENCE.as_secs();
             let absences = missing.map(|peer| {
                 format!("{} is missing after {seconds} seconds: {}", hosts.name(peer), excuses[peer])
             });
-            let refusal =
-                has_refused.then(|| format!("a caller was turned away, as it had another {SECRET}"));
-            LOSS.get_or_init(|| absences.chain(refusal).collect());
+            let refusal = has_refused
+                .then(|| format!("a caller was turned away, as it had another {}", secret::VARIABLE));
+            LOSS.get_or_init(|| absences.chain(refusal).chain(loopback_hint).collect());
             return Err(Limit::Peer.into());
         }
         limits.poll()?;
@@ -63,7 +68,7 @@ pub fn meet(credentials: Arc<Credentials>, limits: &Limits) -> Run<Vec<Option<Tc
             in_background(move || answer(&credentials, socket, &sender));
         }
         match news.recv_timeout(Duration::from_millis(1)) {
-            Ok(News::Met(peer, socket)) => sockets[peer] = Some(socket),
+            Ok(News::Met(peer, channel)) => channels[peer] = Some(*channel),
             Ok(News::Unanswered(peer, error)) => excuses[peer] = error.to_string(),
             Ok(News::Refused) => has_refused = true,
             Ok(News::Disagreement(error)) => return Err(error.into()),
@@ -73,9 +78,14 @@ pub fn meet(credentials: Arc<Credentials>, limits: &Limits) -> Run<Vec<Option<Tc
 }
 
 fn listen(address: &str, process: usize) -> Result<TcpListener, Diagnostic> {
-    let listener =
-        TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
-    listener.map_err(|error| {
+    let bind = || {
+        let mut candidates: Vec<_> = address.to_socket_addrs()?.collect();
+        // A machine's name may stand for both a loopback address and the one that other machines can reach.
+        candidates.sort_by_key(|candidate| candidate.ip().is_loopback());
+        let listener = TcpListener::bind(&candidates[..])?;
+        listener.set_nonblocking(true).map(|()| listener)
+    };
+    bind().map_err(|error| {
         Diagnostic::new(format!("cannot listen on {address}: {error}")).help(match error.kind() {
             ErrorKind::AddrInUse => {
                 "give each process its own `--process`, and a port that nothing else uses".into()
@@ -92,14 +102,16 @@ fn in_background(work: impl FnOnce() + Send + 'static) {
 
 /// Until there is an answer, or the meeting is over.
 fn keep_calling(credentials: &Credentials, peer: usize, sender: &Sender<News>) {
+    let address = &credentials.hosts.addresses[peer];
     let call = || {
-        let mut socket = connect(&credentials.hosts.addresses[peer])?;
-        credentials.call(&mut socket, peer).map(|()| socket)
+        let socket = connect(address).map_err(|error| loopback::explain_refusal(address, error))?;
+        credentials.call(socket, peer)
     };
     loop {
         let news = match call() {
-            Ok(socket) => News::Met(peer, socket),
+            Ok(channel) => News::Met(peer, channel.into()),
             Err(Failure::Dropped(error)) => News::Unanswered(peer, error),
+            Err(Failure::Stranger) => News::Refused,
             Err(Failure::Disagreement(error)) => News::Disagreement(error),
         };
         let is_settled = !matches!(news, News::Unanswered(..));
@@ -123,10 +135,10 @@ fn connect(address: &str) -> io::Result<TcpStream> {
     prepare(&socket).map(|()| socket)
 }
 
-fn answer(credentials: &Credentials, mut socket: TcpStream, sender: &Sender<News>) {
-    let news = match prepare(&socket).map_err(Failure::from).and_then(|()| credentials.answer(&mut socket)) {
-        Ok(peer) => News::Met(peer, socket),
-        Err(Failure::Dropped(error)) if error.kind() == ErrorKind::PermissionDenied => News::Refused,
+fn answer(credentials: &Credentials, socket: TcpStream, sender: &Sender<News>) {
+    let news = match prepare(&socket).map_err(Failure::from).and_then(|()| credentials.answer(socket)) {
+        Ok((peer, channel)) => News::Met(peer, channel.into()),
+        Err(Failure::Stranger) => News::Refused,
         Err(Failure::Dropped(_)) => return,
         Err(Failure::Disagreement(error)) => News::Disagreement(error),
     };

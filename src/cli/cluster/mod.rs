@@ -1,14 +1,18 @@
 //! `--hosts`: the processes of one search, and the post between them.
 //!
 //! The `timely` crate carries the parcels and says when a round is over ([`courier`]). It trusts whoever connects,
-//! waits for ever, and panics when a connection fails. So the connections are made here ([`meeting`]), only with those
-//! who know the secret ([`handshake`]), and timely is given sockets on which it never sees a failure ([`link`]).
+//! sends in the clear, waits for ever, and panics when a connection fails. So the connections are made here
+//! ([`meeting`]), encrypted ([`channel`]) with a key from the [`secret`], and kept only between processes on the same
+//! search ([`handshake`]). Timely is given streams on which it never sees a failure ([`link`]).
 
+mod channel;
 mod courier;
 mod handshake;
 mod hosts;
 mod link;
+mod loopback;
 mod meeting;
+mod secret;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -21,8 +25,7 @@ use courier::Courier;
 use handshake::Credentials;
 use hosts::Hosts;
 use link::Watch;
-
-const SECRET: &str = "PUZZLERUN_SECRET";
+use secret::Key;
 
 static LOSS: OnceLock<Vec<String>> = OnceLock::new();
 
@@ -35,18 +38,14 @@ pub fn loss() -> &'static [String] {
 pub struct Member {
     hosts: Hosts,
     process: usize,
-    secret: Vec<u8>,
+    key: Key,
 }
 
 impl Member {
     pub fn new(hosts: &Path, process: usize, limits: &Limits) -> Run<Self> {
         let hosts = Hosts::read(hosts, limits)?;
         hosts.require(process)?;
-        let secret = std::env::var_os(SECRET).filter(|secret| !secret.is_empty()).ok_or_else(|| {
-            Diagnostic::new(format!("`--hosts` needs a secret in the environment variable {SECRET}"))
-                .help("give every process the same one, such as the output of `openssl rand -hex 16`")
-        })?;
-        Ok(Self { hosts, process, secret: secret.into_encoded_bytes() })
+        Ok(Self { hosts, process, key: Key::from_environment()? })
     }
 
     pub fn processes(&self) -> usize {
@@ -55,10 +54,10 @@ impl Member {
 
     /// Waits for all the other processes.
     pub fn join(self, question: &Question, limits: &Limits) -> Run<Box<dyn Post>> {
-        let credentials = Credentials::new(self.secret, self.process, &self.hosts, question);
-        let sockets = meeting::meet(Arc::new(credentials), limits)?;
+        let credentials = Credentials::new(self.key, self.process, &self.hosts, question);
+        let channels = meeting::meet(Arc::new(credentials), limits)?;
         let watch = Watch::new(self.hosts, self.process, limits.abandoned.clone());
-        let courier = Courier::start(sockets, self.process, watch)
+        let courier = Courier::start(channels, self.process, watch)
             .map_err(|error| Diagnostic::new(format!("cannot talk to the other processes: {error}")))?;
         Ok(Box::new(courier))
     }

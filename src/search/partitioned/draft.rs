@@ -35,13 +35,13 @@ impl Draft {
         create().map_err(|error| refusal(&path, &error))
     }
 
-    /// Removes the draft of a file, if there is one and it begins with as much of `magic` as it holds.
+    /// Removes the draft of a file, unless it is a stranger's file by that name.
     pub fn discard(destination: &Path, magic: &[u8]) -> io::Result<()> {
         let path = Self::path_for(destination);
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             let mut beginning = Vec::new();
             File::open(&path)?.take(magic.len() as u64).read_to_end(&mut beginning)?;
-            if magic.starts_with(&beginning) {
+            if is_own_beginning(&beginning, magic) {
                 fs::remove_file(path)?;
             }
         }
@@ -56,9 +56,32 @@ impl Draft {
             self.path.persist_noclobber(&self.destination).map_err(|refused| refused.error)
         };
         finish().map_err(|error| refusal(&self.destination, &error))?;
-        // Not every system lets a folder be opened. Those that do not write a new name at once.
-        let _ = self.destination.parent().map(|folder| File::open(folder)?.sync_all());
-        Ok(())
+        self.destination.parent().map_or(Ok(()), sync_folder)
+    }
+}
+
+/// Whether a file that begins with these bytes can be one that this program began with `magic`. A killed run may have
+/// written only part of the magic, and after a cut in the power, bytes that never reached the disk read as zeros.
+pub fn is_own_beginning(beginning: &[u8], magic: &[u8]) -> bool {
+    beginning.iter().zip(magic).all(|(&found, &expected)| found == expected || found == 0)
+}
+
+/// Forces the names in a folder to the disk.
+pub fn sync_folder(folder: &Path) -> Result<(), Diagnostic> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let synced = match File::open(folder) {
+        // Windows opens no folder as a file, and Unix none that the user may not list.
+        Err(error) if error.kind() == PermissionDenied => Ok(()),
+        opened => opened.and_then(|folder| folder.sync_all()),
+    };
+    match synced {
+        // Some file systems, such as SMB, have no such operation. Every other error means that data may be lost.
+        Err(error) if !matches!(error.kind(), InvalidInput | Unsupported) => {
+            Err(Diagnostic::new(format!("cannot sync the folder {} to its disk: {error}", folder.display()))
+                .help("every finished layer is kept: check the disk, and run the same command again"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -11,6 +11,7 @@ mod candidates;
 mod draft;
 mod event;
 mod expand;
+mod folder;
 mod frames;
 mod layer;
 mod record;
@@ -29,30 +30,35 @@ use serde::{Deserialize, Serialize};
 
 use super::bfs::{Census, Layers, Unfinished};
 use super::{Path, System};
-use crate::diagnostic::grouped;
+use crate::diagnostic::{Diagnostic, grouped};
 use crate::limits::{Halt, Limit, Run};
 use candidates::{Bucket, Sizes};
-pub use draft::Draft;
+pub use draft::{Draft, is_own_beginning, sync_folder};
 use event::Event;
+pub use folder::{Folder, UnmarkedFiles};
 use layer::{End, History, total};
-pub use shelf::Folder;
 use shelf::Shelf;
 use step::Step;
 pub use venue::{Order, Parcel, Post, Venue, garbled};
 pub use volume::{damaged, failure};
 
-/// What is asked of a search.
+/// What is asked of a search. Process 0 sends it to the others, so their own options play no part in the search.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Quest {
     /// Which case of the input the system is.
     pub case: u64,
     /// Whether it ends at the first goal, or counts them all.
     pub seeks_goal: bool,
+    /// Whether the states of one standard form count as one. The system of every process must agree with this.
+    pub is_symmetric: bool,
+    /// Whether the user has asked for `--search plain`, which checks each layer against all earlier ones.
+    pub is_plain: bool,
     pub max_depth: Option<usize>,
     pub max_states: Option<u64>,
 }
 
-/// What may be known of a system without searching it. It is asked once the search has grown.
+/// What may be known of a system without searching it. Process 0 works it out once the search has grown.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Insight {
     /// No goal can be reached.
     pub is_hopeless: bool,
@@ -131,6 +137,7 @@ impl<S: System> Search<'_, S> {
             let place = if self.venue.folder.is_some() { "on disk" } else { "in memory" };
             format!("search: breadth first, a layer at a time; visited set: sorted partitions {place}")
         });
+        self.require_same_system()?;
         let mut layer = self.resume()?;
         if let Some(folder) = &self.venue.folder
             && let History { states, end: None, .. } = &layer.contents.history
@@ -145,8 +152,9 @@ impl<S: System> Search<'_, S> {
                 break ending;
             }
             if !has_asked && history.progress().states > resources.thresholds.prove_after {
-                let Insight { is_hopeless, is_reversible } = insight()?;
-                if self.venue.gather(&is_hopeless, resources.limits)?.contains(&true) {
+                let own = (self.venue.process == 0).then(insight).transpose()?;
+                let Insight { is_hopeless, is_reversible } = self.venue.broadcast(own, resources.limits)?;
+                if is_hopeless {
                     break Ending::Hopeless;
                 }
                 if is_reversible {
@@ -166,6 +174,23 @@ impl<S: System> Search<'_, S> {
             format!("process {} has held {held} of {all} states", self.venue.process)
         });
         Ok(ending)
+    }
+
+    /// Requires that every process has built the same start states, and uses the symmetry just as the quest says.
+    fn require_same_system(&self) -> Run<()> {
+        let own = (self.system.profile().is_symmetric, self.shelf.starts);
+        let all = self.venue.gather(&own, self.system.resources().limits)?;
+        let expected = (self.quest.is_symmetric, all[0].1);
+        let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
+        // Every process comes to this error, and none may leave before the others have the reports that show it.
+        self.venue.close();
+        let difference = match all[process].0 == self.quest.is_symmetric {
+            true => "has other start states than process 0",
+            false => "does not agree with process 0 on whether to use `[symmetry]`",
+        };
+        Err(Diagnostic::new(format!("process {process} {difference}"))
+            .help("start the same command, with the same build of puzzlerun, on every machine")
+            .into())
     }
 
     /// Whether these layers answer the quest. A work folder may have more than it asks for, and those are cut off.

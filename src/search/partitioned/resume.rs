@@ -18,24 +18,55 @@ impl<S: System> Search<'_, S> {
     pub(super) fn resume(&self) -> Run<Layer> {
         let limits = self.system.resources().limits;
         let mut files = self.shelf.inventory(limits)?;
-        let own = files
+        let layers = files
             .keys()
             .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
+        let own = layers.collect_vec();
+        self.require_last_layer(&files, own.last().copied().unwrap_or(0))?;
         // All come to the same verdict, and none may leave before the others have what they need for it.
-        let steps = common_steps(&self.venue.gather(&own.collect_vec(), limits)?)
-            .inspect_err(|_| self.venue.close())?;
+        let steps = common_steps(&self.venue.gather(&own, limits)?).inspect_err(|_| self.venue.close())?;
         let layer = match steps.checked_sub(1) {
             Some(depth) => self.assemble(depth, &mut files)?,
             None => Layer::none(),
         };
+        if let Some(folder) = self.venue.folder.as_ref().filter(|_| steps == 0) {
+            folder.tell_of_ambiguous_files(self.quest)?;
+        }
+        self.require_plain_if_asked(&layer)?;
         limits.announce(Some("checking the work folder"));
         let verified = self.verify(&layer);
         limits.announce(None);
         verified?;
+        // The run that named this layer may have ended before it synced the folder, and older layers are about to go.
+        if steps > 0 {
+            self.shelf.sync()?;
+        }
         self.venue.gather(&(), limits)?;
         self.shelf.discard_drafts()?;
         files.into_keys().try_for_each(|name| self.shelf.remove(name))?;
         Ok(layer)
+    }
+
+    /// A layer's keys are committed just before the layer, so a killed run can leave those of the layer in hand, at
+    /// depth `steps`. Keys of a later depth show that a finished layer has been lost.
+    fn require_last_layer(&self, files: &Inventory, steps: usize) -> Result<(), Diagnostic> {
+        match files.keys().next_back() {
+            Some(&Name::Keys(depth)) if depth > steps => Err(self.shelf.missing(Name::Layer(depth))),
+            _ => Ok(()),
+        }
+    }
+
+    /// A plain search may not rest on the derived fact that moves can be undone, and cannot get back dropped layers.
+    fn require_plain_if_asked(&self, layer: &Layer) -> Result<(), Diagnostic> {
+        match &self.venue.folder {
+            Some(folder) if self.quest.is_plain && layer.contents.forgets => {
+                let folder = folder.path.display();
+                Err(Diagnostic::new(format!("the search in {folder} was begun without `--search plain`"))
+                    .note("it has dropped its early layers, as every move can be undone")
+                    .help("leave out `--search plain`, or give another `--work-dir`"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Takes the files of a layer out of the inventory.

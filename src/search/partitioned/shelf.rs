@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Quest;
-use super::draft::Draft;
+use super::draft::{Draft, sync_folder};
+use super::folder::Folder;
 use super::layer::{Contents, Set};
 use super::record::PARTITIONS;
 use super::stream::Stream;
@@ -21,30 +22,6 @@ use crate::limits::{Limits, Run};
 const MAGIC: &[u8; 16] = b"puzzlerun state\n";
 /// The index is followed by its length and its checksum.
 const TRAILER: u64 = 16;
-
-/// A work folder that this process has to itself.
-pub struct Folder {
-    pub path: PathBuf,
-    /// The checksum of what the folder is for.
-    pub stamp: u64,
-    /// Is told when a search goes on from what the folder holds.
-    pub tell: fn(&str),
-    /// Keeps other processes out while it is open.
-    pub _lock: Option<File>,
-}
-
-impl Folder {
-    /// The names of the files in a folder, as far as they are text.
-    fn names(path: &Path) -> Result<Vec<String>, Diagnostic> {
-        let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let entries = entries.map_err(|error| failure("read", path, &error))?;
-        Ok(entries.into_iter().filter_map(|entry| entry.file_name().into_string().ok()).collect())
-    }
-
-    pub fn has_layers(path: &Path) -> Result<bool, Diagnostic> {
-        Ok(Self::names(path)?.iter().any(|name| name.starts_with("case") && name.ends_with(".layer")))
-    }
-}
 
 /// A file of a search, by the depth of the layer that it was written with.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,12 +34,21 @@ pub enum Name {
 pub type Inventory = BTreeMap<Name, (Set, Option<Contents>)>;
 
 /// Where a file belongs.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Label {
     folder: u64,
     name: String,
     /// The checksum of the packed start states, which shows that states are packed as they were.
     starts: u64,
+    /// Release 0.2 did not write this, so for its files only the name tells.
+    is_symmetric: Option<bool>,
+}
+
+impl Label {
+    fn fits(&self, expected: &Self) -> bool {
+        (self.folder, &self.name, self.starts) == (expected.folder, &expected.name, expected.starts)
+            && (self.is_symmetric.is_none() || self.is_symmetric == expected.is_symmetric)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,15 +81,17 @@ pub struct Shelf<'a> {
     folder: Option<&'a Folder>,
     /// How the names of its files begin.
     prefix: String,
-    starts: u64,
+    /// The checksum of the packed start states.
+    pub starts: u64,
+    is_symmetric: bool,
 }
 
 impl<'a> Shelf<'a> {
     pub fn new(folder: Option<&'a Folder>, quest: Quest, starts: &[u64]) -> Self {
-        let prefix = format!("case{}-{}-", quest.case, if quest.seeks_goal { "solve" } else { "count" });
         Self {
             folder,
-            prefix,
+            prefix: folder.map(|folder| folder.prefix(quest)).unwrap_or_default(),
+            is_symmetric: quest.is_symmetric,
             starts: xxh3_64(&starts.iter().flat_map(|word| word.to_le_bytes()).collect_vec()),
         }
     }
@@ -118,7 +106,8 @@ impl<'a> Shelf<'a> {
     /// Where a file is, and what it must say of itself.
     fn place(&self, name: Name) -> Option<(PathBuf, Label)> {
         let (folder, name) = (self.folder?, self.file_name(name));
-        Some((folder.path.join(&name), Label { folder: folder.stamp, name, starts: self.starts }))
+        let (path, is_symmetric) = (folder.path.join(&name), Some(self.is_symmetric));
+        Some((path, Label { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
     }
 
     /// On disk it has no name, so the system removes it however the process ends.
@@ -135,6 +124,11 @@ impl<'a> Shelf<'a> {
         let draft = Draft::new(path.clone(), MAGIC)?;
         let file = draft.file.try_clone().map_err(|error| failure("write", &path, &error))?;
         Ok(Unsealed { volume: Volume::on_disk(file, path), draft: Some((draft, label)) })
+    }
+
+    /// Makes the names of the files in the folder outlast a cut in the power.
+    pub fn sync(&self) -> Run<()> {
+        Ok(self.folder.map_or(Ok(()), |folder| sync_folder(&folder.path))?)
     }
 
     pub fn remove(&self, name: Name) -> Run<()> {
@@ -201,7 +195,7 @@ fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Conte
     let index = serde_json::from_slice::<Index<Contents, Vec<Stream>>>(&text).ok();
     let index = index.filter(|index| xxh3_64(&text) == checksum && index.partitions.len() <= PARTITIONS);
     let index = index.ok_or_else(|| damaged(&path, "its index does not match its checksum"))?;
-    if index.label != *label {
+    if !index.label.fits(label) {
         return Err(Diagnostic::new(format!("{} belongs to another search", path.display()))
             .help("put back the file that had this name, or begin again with another `--work-dir`")
             .into());

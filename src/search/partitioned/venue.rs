@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Quest;
-use super::shelf::Folder;
+use super::folder::Folder;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Limits, Run};
 
@@ -64,12 +64,12 @@ impl Venue {
 
     /// For process 0.
     pub fn give(&self, order: Order, limits: &Limits) -> Run<()> {
-        self.gather(&Some(order), limits).map(drop)
+        self.broadcast(Some(order), limits).map(drop)
     }
 
     /// For the others.
     pub fn await_order(&self, limits: &Limits) -> Run<Order> {
-        Ok(self.gather(&None, limits)?[0].ok_or_else(|| garbled(0))?)
+        self.broadcast(None, limits)
     }
 
     /// For all, after [`Order::End`].
@@ -80,6 +80,15 @@ impl Venue {
     /// Runs a search that all processes end together, unless it fails.
     pub(super) fn together<T>(&self, search: impl FnOnce() -> Run<T>) -> Run<T> {
         search().inspect_err(|_| self.is_out_of_step.store(self.processes > 1, Relaxed))
+    }
+
+    /// The value of process 0, in every process. The others pass `None`.
+    pub(super) fn broadcast<T: Serialize + DeserializeOwned>(
+        &self,
+        own: Option<T>,
+        limits: &Limits,
+    ) -> Run<T> {
+        Ok(self.gather(&own, limits)?.swap_remove(0).ok_or_else(|| garbled(0))?)
     }
 
     /// The value of each process, once all have one.
@@ -114,7 +123,8 @@ impl Venue {
     }
 }
 
+/// The error for a message that has arrived intact, but makes no sense to this process.
 pub fn garbled(process: usize) -> Diagnostic {
     Diagnostic::new(format!("what came from process {process} is garbled"))
-        .help("check the network between the machines, and run the same commands again")
+        .help("install the same build of puzzlerun on every machine, and run the same commands again")
 }
