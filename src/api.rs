@@ -93,10 +93,20 @@ impl Puzzle {
         Ok(Self(Arc::new(rules)))
     }
 
-    /// Reads an input, which is one case unless the file has `cases`. Defaults fill what it leaves out.
+    /// Reads an input, which is one case unless the file has `cases`. Defaults fill what it leaves out, and
+    /// samples never do.
     pub fn cases(&self, input: &str) -> Result<Vec<Case>, Error> {
-        let (given, limits) = (Given::text("input", input), Limits::default());
-        let cases = || Reader::new(&self.0, &given, &limits).map(|case| case.map(Case)).collect::<Run<_>>();
+        self.read(&Given::text("input", input))
+    }
+
+    /// The case that the file's samples and defaults make. It is an error if some input has neither.
+    pub fn sample(&self) -> Result<Case, Error> {
+        Ok(self.read(&Given::default())?.pop().expect("with no text there is one case"))
+    }
+
+    fn read(&self, given: &Given) -> Result<Vec<Case>, Error> {
+        let limits = Limits::default();
+        let cases = || Reader::new(&self.0, given, &limits).map(|case| case.map(Case)).collect::<Run<_>>();
         with_stack(cases).map_err(|halt| Error::new(halt, &self.0))
     }
 }

@@ -13,10 +13,10 @@ use super::job::Job;
 use super::printout::Printout;
 use super::{Status, cluster, console, venue};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Space;
+use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::input::Reader;
-use crate::limits::{During, Halt, Limit, Run, Stop, Task, lock};
+use crate::limits::{During, Halt, Limit, Run, Stop, Task, keep_unless_halted, lock};
 use crate::render::{json, stop};
 use crate::search::partitioned::Venue;
 use crate::search::{in_parallel, memory};
@@ -93,7 +93,19 @@ impl Job {
 
     /// A case that has been read, if there is still time and room to begin on it.
     pub fn admit(&self, case: Run<Case>) -> Run<Case> {
-        case.and_then(|case| Ok(self.settings.limits.poll().map(|()| case)?)).during(Task::Input)
+        keep_unless_halted(case.during(Task::Input)?, |_| Ok(self.settings.limits.poll()?))
+            .during(Task::Input)
+    }
+
+    /// Makes ready for the cases after one that has no answer, and says whether they are to be run. They are not if
+    /// the memory is still full once that case's is free, since each of them would be stopped before it began.
+    pub fn recover(&self, halt: &Halt) -> bool {
+        if !halt.is(Limit::Memory) {
+            return halt.is(Limit::States);
+        }
+        let Settings { limits, library, .. } = &self.settings;
+        memory::release_freed();
+        limits.spare_memory() > 0 || library.clear() && limits.spare_memory() > 0
     }
 
     fn run(&self, may_share: bool, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
@@ -178,13 +190,13 @@ impl Job {
     fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Space) -> Run<Reply>) -> Finished {
         let mut notes = Vec::new();
         let reply = self.admit(entry.case).and_then(|case| {
-            let mut space = self.space(&case)?;
-            (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
-            space.log_actions()?;
-            let reply = command(&space).during(Task::Output);
-            drop(space);
+            let reply = self.space(&case).and_then(|mut space| {
+                (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
+                space.log_actions()?;
+                command(&space).during(Task::Output)
+            });
             // The program is about to end, and freeing a large input takes as long as reading it.
-            if case.is_alone {
+            if case.is_alone || self.settings.limits.poll_clock().is_err() {
                 std::mem::forget(case);
             }
             reply
@@ -211,8 +223,8 @@ impl Printer<'_> {
             halt.as_ref().map_or(status, Status::of).record();
             console::print(&text);
             if let Some(halt) = halt {
-                self.is_over =
-                    !recover(&halt) || self.job.settings.venue.as_ref().is_some_and(Venue::is_out_of_step);
+                self.is_over = !self.job.recover(&halt)
+                    || self.job.settings.venue.as_ref().is_some_and(Venue::is_out_of_step);
                 let notes = place.into_iter().chain(venue::advice(self.job, &halt));
                 status = report(halt, &self.job.rules, notes);
             }
@@ -223,14 +235,6 @@ impl Printer<'_> {
             self.job.settings.limits.interrupted.store(true, Relaxed);
         }
     }
-}
-
-/// Makes ready for the cases after one that has no answer, and says whether they are to be run.
-pub fn recover(halt: &Halt) -> bool {
-    if halt.is(Limit::Memory) {
-        memory::release_freed();
-    }
-    halt.is(Limit::States) || halt.is(Limit::Memory)
 }
 
 /// Says on standard error why there is no answer. The notes say in which case, if there are several.

@@ -118,7 +118,7 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
 
 /// Builds the start states, if the file needs no input for that.
 fn try_defaults(rules: &Arc<Rules>, settings: &Settings) -> Run<()> {
-    if rules.inputs.iter().any(|input| input.default.is_none()) {
+    if rules.inputs.iter().any(|input| input.fallback(true).is_none()) {
         return Ok(());
     }
     Reader::new(rules, &Given::default(), &settings.limits)

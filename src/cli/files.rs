@@ -1,6 +1,7 @@
 //! Reading files, and the puzzles that are built into the program.
 
-use std::io::{BufRead, Read};
+use std::cell::Cell;
+use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -9,11 +10,13 @@ use include_dir::{Dir, File, include_dir};
 use super::console;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::input::MAX_INPUT_BYTES;
-use crate::limits::{Limits, Run, wait_for};
+use crate::limits::{Limit, Limits, Run, wait_for};
 use crate::spec::MAX_FILE_BYTES;
 
-/// How long a pipe has to send its first byte, where the puzzle can do without it.
-const SILENCE: Duration = Duration::from_secs(1);
+/// How long standard input is waited for before a note says so.
+const QUIET_WAIT: Duration = Duration::from_secs(1);
+/// A file of up to this many bytes is read and decoded too quickly for a limit to matter.
+const SMALL_FILE: u64 = 1 << 20;
 
 static PUZZLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/puzzles");
 
@@ -54,56 +57,53 @@ pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
             shipped().map(|puzzle| puzzle.name),
         ),
     };
-    read(path, MAX_FILE_BYTES, limits).map_err(|halt| halt.explain(advise))
+    read(path, MAX_FILE_BYTES, || limits.poll_clock()).map_err(|halt| halt.explain(advise))
 }
 
 /// An input or a list of moves. `-` is standard input.
 pub fn read_input(path: &Path, limits: &Limits) -> Run<Source> {
-    read(path, MAX_INPUT_BYTES, limits)
+    read(path, MAX_INPUT_BYTES, || limits.poll_clock())
 }
 
-/// Standard input, unless it stays open and silent, as it does under many programs that start others.
-pub fn read_offered_input(limits: &Limits) -> Run<Option<Source>> {
-    let (started, patience) = (Instant::now(), limits.timeout.map_or(SILENCE, |all| SILENCE.min(all / 2)));
-    let first_byte = || std::io::stdin().lock().fill_buf().map(drop);
-    let poll = || if started.elapsed() < patience { limits.poll().map_err(Some) } else { Err(None) };
-    match wait_for(first_byte, poll) {
-        Ok(_) => read_input(Path::new("-"), limits).map(Some),
-        Err(Some(limit)) => Err(limit.into()),
-        Err(None) => {
-            // Even `--quiet` shows this, as the answer may be to another question than was meant.
-            console::tell(
-                "note: standard input sent nothing, so the inputs have their defaults; `--input-file -` waits for it",
-            );
-            Ok(None)
+/// Standard input to its end, however long that takes. If it is slow to end, the note `awaited` is shown.
+pub fn await_stdin(awaited: &str, limits: &Limits) -> Run<Source> {
+    let (started, has_noted) = (Instant::now(), Cell::new(false));
+    read(Path::new("-"), MAX_INPUT_BYTES, || {
+        if started.elapsed() >= QUIET_WAIT && !has_noted.replace(true) {
+            console::note(awaited);
         }
-    }
+        limits.poll_clock()
+    })
 }
 
-fn read(path: &Path, limit: usize, limits: &Limits) -> Run<Source> {
+/// A source that is slow or large is read on a thread of its own, for as long as `poll` allows.
+fn read(path: &Path, limit: usize, poll: impl Fn() -> Result<Duration, Limit>) -> Run<Source> {
     let is_stdin = path == Path::new("-");
-    let name = if is_stdin { "standard input".into() } else { path.to_string_lossy() };
-    let owned = path.to_owned();
+    let name = if is_stdin { "standard input".into() } else { path.to_string_lossy().into_owned() };
+    let unreadable = |error| Diagnostic::new(format!("cannot read {name}: {error}"));
+    let (owned, owned_name) = (path.to_owned(), name.clone());
     let fetch = move || {
         let reader: Box<dyn Read> =
             if is_stdin { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(owned)?) };
         let mut bytes = Vec::new();
-        reader.take(limit as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(decode(&owned_name, &bytes, limit))
     };
-    let may_block = is_stdin || path.exists() && !path.is_file();
-    let bytes = if may_block { wait_for(fetch, || limits.poll())? } else { fetch() };
-    let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?;
-    if bytes.len() > limit {
-        return Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20)).into());
-    }
+    let is_slow = is_stdin || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > SMALL_FILE);
+    let decoded = if is_slow { wait_for(fetch, || poll().map(drop))? } else { fetch() };
+    Ok(decoded.map_err(unreadable)??)
+}
 
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    let source = Source::new(&name, &text);
+fn decode(name: &str, bytes: &[u8], limit: usize) -> Result<Source, Diagnostic> {
+    if bytes.len() > limit {
+        return Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20)));
+    }
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    let source = Source::new(name, &text);
     match source.text.find(|c| c == '\0' || is_damaged && c == char::REPLACEMENT_CHARACTER) {
         None => Ok(source),
         Some(at) => Err(Diagnostic::at((at..at + 1).into(), "this is not UTF-8 text")
             .help("save the file with the encoding UTF-8")
-            .locate([&source])
-            .into()),
+            .locate([&source])),
     }
 }

@@ -18,7 +18,9 @@ pub struct Args {}
 
 pub fn run(Args {}: Args) -> Outcome {
     let column = files::shipped().map(|puzzle| puzzle.name.len()).max().unwrap_or(0) + 2;
-    let mut text = String::from("Run a puzzle by its name. An input in brackets has a default.\n");
+    let mut text = String::from(
+        "Run a puzzle by its name. An input in brackets has a default. One marked * has a sample, for a run with no input.\n",
+    );
     for (folder, puzzles) in
         &files::shipped().chunk_by(|puzzle| puzzle.path.parent().unwrap_or(Path::new("")))
     {
@@ -34,8 +36,9 @@ pub fn run(Args {}: Args) -> Outcome {
                 let input = input.table();
                 let name =
                     if input.default.is_some() { format!("[{}]", name.value) } else { name.value.clone() };
+                let mark = if input.sample.is_some() { "*" } else { "" };
                 let about = input.about.map(|about| format!(", {about}")).unwrap_or_default();
-                text += &format!("{:column$}  {name}: {}{about}\n", "", input.type_.value);
+                text += &format!("{:column$}  {name}{mark}: {}{about}\n", "", input.type_.value);
             }
         }
     }

@@ -30,6 +30,7 @@ mod schema;
 mod solve;
 mod states;
 mod stats;
+mod stdin;
 mod sweep;
 mod total;
 mod venue;

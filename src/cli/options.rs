@@ -1,5 +1,6 @@
 //! The options that several commands share, and how they come to a [`Job`].
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use itertools::Itertools;
 use super::cache::Cache;
 use super::job::Job;
 use super::question::{self, Question};
+use super::sweep::Sweep;
 use super::{Cli, console, exit, files, input, waiting};
 use crate::diagnostic::{Diagnostic, Source, shorten};
 use crate::engine::{Engine, Settings, Strategy};
@@ -41,6 +43,9 @@ pub struct Target {
     /// Give one input by name; the rest are read without it
     #[arg(long, value_name = "NAME=TEXT", value_parser = assignment, help_heading = "Input")]
     pub set: Vec<(String, String)>,
+    /// Take the inputs that are not given from the puzzle's own sample, and do not wait for standard input
+    #[arg(long, help_heading = "Input")]
+    pub sample: bool,
     /// Replace the file's goal condition, and drop its estimate and any symmetry that may not fit
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Input")]
     goal: Option<String>,
@@ -130,7 +135,7 @@ pub struct Needs<'a> {
     pub filter: Option<&'a str>,
     pub claim: Option<&'a str>,
     /// The inputs that it gives values to itself.
-    pub swept: Vec<&'a str>,
+    pub swept: &'a [Sweep],
     /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
     pub takes_stdin: bool,
     /// Whether it counts or lists states, and so is meant to give one for each form of a `[symmetry]`.
@@ -155,16 +160,19 @@ impl Target {
         }
         let rules = Arc::new(rules);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
-        if let Some(name) = set_names.chain(needs.swept.iter().copied()).duplicates().next() {
+        if let Some(name) = set_names.chain(needs.swept.iter().map(Sweep::name)).duplicates().next() {
             return Err(Diagnostic::new(format!("`{name}` is swept, and also given another value"))
                 .help("name it in one `--sweep`, and in no `--set`"));
         }
-        let mut given = Given::default();
-        let set = self.set.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-        for (name, text) in set.chain(needs.swept.iter().map(|&name| (name, ""))) {
+        let mut given = Given { wants_sample: self.sample, ..Given::default() };
+        for (name, text) in &self.set {
             given.set(&rules, name, text)?;
         }
+        for sweep in needs.swept {
+            given.set(&rules, sweep.name(), &sweep.first().to_string())?;
+        }
         given.text = self.text(&rules, &given, &needs, &settings.limits).map_err(give_up)?;
+        self.refuse_unread_stdin(&rules, &given, &needs, &settings.limits)?;
         self.doubts(&rules).into_iter().for_each(console::note);
         if self.after.is_some() {
             input::note_defaults(&rules, &given);
@@ -175,13 +183,14 @@ impl Target {
     pub fn question(&self, job: &Job) -> Question {
         // A file has a line end where `--input` has none.
         let text = job.given.text.as_ref().map(|source| source.text.trim_end_matches('\n').to_owned());
+        let mut set: BTreeMap<_, _> = self.set.iter().cloned().collect();
+        // Where `--sample` changes the case, it is a part of the question. No input can have its name.
+        if self.sample && job.rules.has_sample() && job.given.begins_case(&job.rules) {
+            set.insert("--sample".into(), String::new());
+        }
         Question {
             puzzle: question::Puzzle { text: job.rules.sources[0].text.clone(), goal: self.goal.clone() },
-            input: question::Input {
-                text,
-                set: self.set.iter().cloned().collect(),
-                after: self.after.clone(),
-            },
+            input: question::Input { text, set, after: self.after.clone() },
         }
     }
 

@@ -52,8 +52,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
-    let mut job =
-        args.venue.open(&args.target, Needs { swept: sweep::names(&args.sweep), ..Needs::default() })?;
+    let mut job = args.venue.open(&args.target, Needs { swept: &args.sweep, ..Needs::default() })?;
     if !args.sweep.is_empty() {
         let mut columns = vec![("answer", 10), ("moves", 5)];
         if !job.rules.counts_moves() {

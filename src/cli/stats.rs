@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let needs = Needs { swept: sweep::names(&args.sweep), counts_forms: true, ..Needs::default() };
+    let needs = Needs { swept: &args.sweep, counts_forms: true, ..Needs::default() };
     let mut job = args.venue.open(&args.target, needs)?;
     if args.sweep.is_empty() {
         job.could_use_disk = true;

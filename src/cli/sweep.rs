@@ -8,14 +8,14 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::cases::{recover, report};
+use super::cases::report;
 use super::job::Job;
 use super::options::assignment;
 use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::engine::Space;
 use crate::input::Reader;
-use crate::limits::{During, Halt, Run, Task};
+use crate::limits::{During, Halt, Run, Task, keep_unless_halted};
 use crate::render::json;
 use crate::search::bfs::Layers;
 use crate::typing::rules::Cases;
@@ -74,8 +74,15 @@ impl FromStr for Sweep {
     }
 }
 
-pub fn names(sweeps: &[Sweep]) -> Vec<&str> {
-    sweeps.iter().map(|sweep| sweep.name.as_str()).collect()
+impl Sweep {
+    /// The input that is swept.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn first(&self) -> i64 {
+        *self.values.start()
+    }
 }
 
 /// Rows are printed as they are found, so each of the command's `columns` comes with its width.
@@ -105,7 +112,7 @@ pub fn run(
 
     let (mut status, mut noted) = (Status::Answered, HashSet::new());
     for values in sweeps.iter().map(|sweep| sweep.values.clone()).multi_cartesian_product() {
-        let named = || names(sweeps).into_iter().zip(&values);
+        let named = || sweeps.iter().map(Sweep::name).zip(&values);
         for (name, value) in named() {
             job.given.set(&job.rules, name, &value.to_string())?;
         }
@@ -113,13 +120,16 @@ pub fn run(
         for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None, finished: None };
             let outcome = job.admit(case).and_then(|case| {
-                let space = job.space(&case)?;
-                space
-                    .notes
-                    .iter()
-                    .filter(|&note| noted.insert(note.clone()))
-                    .for_each(|note| console::note(note));
-                command(&job, &space, &mut row).during(Task::Output)
+                keep_unless_halted(case, |case| {
+                    let space = job.space(case)?;
+                    space
+                        .notes
+                        .iter()
+                        .filter(|&note| noted.insert(note.clone()))
+                        .for_each(|note| console::note(note));
+                    command(&job, &space, &mut row).during(Task::Output)
+                })
+                .map(drop)
             });
             outcome.as_ref().err().map_or(status, Status::of).record();
             match &outcome {
@@ -137,7 +147,7 @@ pub fn run(
                 console::print(&(header.take().unwrap_or_default() + &line(keys.chain(cells).collect())));
             }
             let Err(halt) = outcome else { continue };
-            let goes_on = recover(&halt);
+            let goes_on = job.recover(&halt);
             let place =
                 format!("with {}", named().map(|(name, value)| format!("{name} = {value}")).join(", "));
             status = status.max(report(halt, &job.rules, Some(place)));

@@ -1,7 +1,8 @@
 //! The file's `total`, which `solve` prints after the last case, and only if every case has been answered.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
+
+use fixedbitset::FixedBitSet;
 
 use super::cases::report;
 use super::job::Job;
@@ -13,8 +14,15 @@ use crate::solve::total;
 
 pub struct Scores<'a> {
     job: &'a Job,
-    /// By case, as cases may end in any order and be run again. One that has no solution has no score.
-    by_case: Mutex<BTreeMap<u64, Option<i64>>>,
+    by_case: Mutex<ByCase>,
+}
+
+/// Cases may end in any order and be run again, so each has its own place. There may be millions of them.
+#[derive(Default)]
+struct ByCase {
+    scores: Vec<i64>,
+    /// A case whose goal is impossible has no score.
+    has_score: FixedBitSet,
 }
 
 impl<'a> Scores<'a> {
@@ -24,19 +32,25 @@ impl<'a> Scores<'a> {
 
     pub fn record(&self, case: u64, score: Option<i64>) {
         if self.job.rules.total.is_some() {
-            lock(&self.by_case).insert(case, score);
+            let (ByCase { scores, has_score }, index) = (&mut *lock(&self.by_case), case as usize - 1);
+            scores.resize(scores.len().max(index + 1), 0);
+            has_score.grow(scores.capacity());
+            scores[index] = score.unwrap_or(0);
+            has_score.set(index, score.is_some());
         }
     }
 
     /// Ends a run whose cases have come to this status, and gives the status of the whole.
     pub fn print_total(self, status: Status) -> Status {
-        let (Job { rules, settings, .. }, by_case) = (self.job, lock(&self.by_case));
+        let Job { rules, settings, .. } = self.job;
         if rules.total.is_some() && status != Status::Answered {
             console::note("there is no total, as not every case was answered");
             return status;
         }
-        let scores: Vec<_> = by_case.values().copied().flatten().collect();
-        let impossible = by_case.len() - scores.len();
+        let ByCase { mut scores, has_score } = std::mem::take(&mut *lock(&self.by_case));
+        let (cases, mut indices) = (scores.len(), 0..);
+        scores.retain(|_| indices.next().is_some_and(|index| has_score[index]));
+        let impossible = cases - scores.len();
         match total(rules, &scores, &settings.limits).during(Task::Output) {
             Err(halt) => return report(halt, rules, None),
             Ok(None) => {}
@@ -44,7 +58,7 @@ impl<'a> Scores<'a> {
             Ok(Some(text)) => {
                 console::print(&printable(&text));
                 if impossible > 0 {
-                    let (some, all) = (grouped(impossible), counted(by_case.len(), "case"));
+                    let (some, all) = (grouped(impossible), counted(cases, "case"));
                     console::note(&format!(
                         "the total leaves out {some} of {all}, where the goal is impossible"
                     ));

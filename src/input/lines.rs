@@ -54,12 +54,13 @@ impl Scanner<'_> {
     /// What `read` makes of each line, up to a blank one or the end.
     pub fn each_line(&mut self, wanted: Wanted, mut read: impl FnMut(&mut Self) -> Run<Value>) -> Run<Value> {
         self.find_line(wanted)?;
-        let mut lines = Gathered::default();
-        while lines.items.is_empty() || self.next_line() {
-            let item = read(self)?;
-            self.gather(wanted, &mut lines, item)?;
-        }
-        Ok(lines.items.into())
+        Gathered::by(|lines| {
+            while lines.items.is_empty() || self.next_line() {
+                let item = read(self)?;
+                self.gather(wanted, lines, item)?;
+            }
+            Ok(())
+        })
     }
 
     /// An item of `lines of T`, which must take all of its line and no more.

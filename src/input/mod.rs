@@ -14,7 +14,7 @@ use itertools::Itertools;
 use crate::diagnostic::{Diagnostic, Source, counted};
 use crate::eval::pattern::Pattern;
 use crate::eval::{Case, Machine};
-use crate::limits::{Limits, Run};
+use crate::limits::{Limits, Run, keep_unless_halted};
 use crate::typing::rules::{Cases, Cell, Input, Rules};
 use crate::value::Value;
 use scanner::{Bookmark, Scanner};
@@ -30,11 +30,13 @@ pub struct Given {
     pub text: Option<Source>,
     /// Inputs given by name, by their index.
     pub named: Vec<(usize, Source)>,
+    /// Whether the user has asked for samples to complete whatever is given.
+    pub wants_sample: bool,
 }
 
 impl Given {
     pub fn text(name: &str, text: &str) -> Self {
-        Self { text: Some(Source::new(name, text)), named: Vec::new() }
+        Self { text: Some(Source::new(name, text)), ..Self::default() }
     }
 
     /// Gives one input by name, in place of any value that it was given before.
@@ -47,6 +49,18 @@ impl Given {
 
     fn named(&self, index: usize) -> Option<&Source> {
         self.named.iter().find(|(named, _)| *named == index).map(|(_, source)| source)
+    }
+
+    /// Whether any part of a case is given. An input that has a default and no sample is only an option, and may be
+    /// named to ask another question about the sample case.
+    pub fn begins_case(&self, rules: &Rules) -> bool {
+        let is_option = |input: &Input| input.default.is_some() && input.sample.is_none();
+        self.text.is_some() || self.named.iter().any(|(index, _)| !is_option(&rules.inputs[*index]))
+    }
+
+    /// Whether the inputs that are left out take their samples.
+    pub fn uses_sample(&self, rules: &Rules) -> bool {
+        self.wants_sample || !self.begins_case(rules)
     }
 
     /// The inputs that are left for the text to give.
@@ -153,8 +167,8 @@ impl<'a> Reader<'a> {
             text += if ignore.is_match(content, self.limits)? { &line[content.len()..] } else { line };
             original.spend(line.len())?;
         }
-        // The defaults of a file that asks for standard input are a sample, which must not stand in for this.
-        if self.rules.reads_stdin && text.trim().is_empty() && !original.is_done() {
+        // The file's own values must not stand in for a text that was meant as the input.
+        if self.rules.expects_input() && text.trim().is_empty() && !original.is_done() {
             original.skip(char::is_whitespace);
             let first = original.take(original.line().len());
             let error = original.error(first, "the puzzle ignores every line of this input".into());
@@ -227,19 +241,20 @@ impl<'a> Reader<'a> {
 
     fn read(&self, mut scanner: Option<&mut Scanner>) -> Run<Case> {
         let start = scanner.as_ref().map_or(0, |scanner| scanner.ahead());
-        let mut case = Case::new(self.rules.clone(), self.number);
-        for index in 0..self.rules.inputs.len() {
-            let (value, is_default) =
-                self.value(&mut Machine::new(&case, self.limits), index, scanner.as_deref_mut())?;
-            case.defaulted.extend(is_default.then_some(index));
-            case.inputs.push(value);
-        }
-        let mut machine = Machine::new(&case, self.limits);
-        if let Some(objection) = machine.objection()? {
-            return Err(self.point_at_case(objection, scanner.as_deref(), start).into());
-        }
-        case.domains = machine.domains()?;
-        Ok(case)
+        keep_unless_halted(Case::new(self.rules.clone(), self.number), |case| {
+            for index in 0..self.rules.inputs.len() {
+                let (value, is_default) =
+                    self.value(&mut Machine::new(case, self.limits), index, scanner.as_deref_mut())?;
+                case.defaulted.extend(is_default.then_some(index));
+                case.inputs.push(value);
+            }
+            let mut machine = Machine::new(case, self.limits);
+            if let Some(objection) = machine.objection()? {
+                return Err(self.point_at_case(objection, scanner.as_deref(), start).into());
+            }
+            case.domains = machine.domains()?;
+            Ok(())
+        })
     }
 
     /// Shows where the case that has been read from `start` on came from.
@@ -249,6 +264,7 @@ impl<'a> Reader<'a> {
                 let end = scanner.source.text[..scanner.at].trim_end().len();
                 error.placed((start..end).into()).locate([scanner.source])
             }
+            (_, []) if self.rules.has_sample() => error.note("the inputs have their samples"),
             (_, []) => error.note("the inputs have their defaults"),
             (_, [(_, only)]) => error.placed((0..only.text.len()).into()).locate([only]),
             (_, named) => {
@@ -258,7 +274,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Also says whether it is the default.
+    /// The value of one input, and whether it is the file's default or sample.
     fn value(
         &self,
         machine: &mut Machine,
@@ -272,17 +288,19 @@ impl<'a> Reader<'a> {
         if let Some(source) = self.given.named(index) {
             return Ok((brackets::read_named(source, wanted, self.limits)?, false));
         }
-        match (scanner.filter(|_| input.is_read), &input.default) {
-            (Some(scanner), default) if default.is_none() || !scanner.has_run_out(&wanted.cells[0]) => {
+        let is_required = input.fallback(true).is_none();
+        match (scanner.filter(|_| input.is_read), input.fallback(self.given.uses_sample(self.rules))) {
+            (Some(scanner), _) if is_required || !scanner.has_run_out(&wanted.cells[0]) => {
                 Ok((scanner.input(wanted)?, false))
             }
-            (_, Some(default)) => {
-                let value = machine.initial(default, &input.name, &input.type_, &domain)?;
+            (_, Some(fallback)) => {
+                let value = machine.initial(fallback, &input.name, &input.type_, &domain)?;
                 match wanted.cells[0] {
                     Cell::Grid(_) => Ok((wanted.rectangles(&value, domain.sizes.len(), self.limits)?, true)),
                     _ => Ok((value, true)),
                 }
             }
+            (scanner, None) if !is_required => Err(incomplete(input, scanner.as_deref()).into()),
             _ => {
                 let help = match input.is_read {
                     true => "give the puzzle an input, or give this one a `default`".into(),
@@ -294,6 +312,28 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// The error for a case that leaves out an input which has only a sample.
+fn incomplete(input: &Input, scanner: Option<&Scanner>) -> Diagnostic {
+    let name = &input.name;
+    let (error, remedy) = match scanner {
+        Some(scanner) => (
+            scanner.error_here(format!("the input ends before `{name}`")),
+            format!("add `{name}` here, or `--set` the inputs before it and send it on standard input"),
+        ),
+        None => (
+            Diagnostic::new(format!("a part of the case is given, but not `{name}`")),
+            match input.is_read {
+                true => format!("give it with `--input`, `--input-file` or `--set {name}=...`"),
+                false => format!("give it with `--set {name}=...`"),
+            },
+        ),
+    };
+    let about = input.about.iter().map(|about| format!("`{name}` is {about}"));
+    about
+        .fold(error, Diagnostic::note)
+        .help(format!("{remedy}; `--sample` takes it from the puzzle's sample"))
 }
 
 impl Iterator for Reader<'_> {

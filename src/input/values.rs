@@ -10,11 +10,13 @@ use smallvec::SmallVec;
 use super::scanner::{Scanner, is_separator};
 use crate::diagnostic::{Diagnostic, grouped, is_hidden, shorten};
 use crate::eval::{Breach, Domain, check_size};
-use crate::limits::Run;
+use crate::limits::{Run, keep_unless_halted};
 use crate::typing::rules::{Cell, Input};
 use crate::value::{Items, Value};
 
 const MAX_SHARED_WORDS: usize = 1 << 18;
+/// One step that cannot poll, over this many cells or more, runs on a thread that a timeout need not wait for.
+const LARGE: usize = 1 << 19;
 
 /// The input being read.
 #[derive(Clone, Copy)]
@@ -57,6 +59,13 @@ pub struct Gathered {
     cells: usize,
 }
 
+impl Gathered {
+    /// The array of the items that `fill` gathers.
+    pub fn by(fill: impl FnOnce(&mut Self) -> Run<()>) -> Run<Value> {
+        Ok(keep_unless_halted(Self::default(), fill)?.items.into())
+    }
+}
+
 impl Scanner<'_> {
     pub fn input(&mut self, wanted: Wanted) -> Run<Value> {
         let start = self.ahead();
@@ -69,8 +78,15 @@ impl Scanner<'_> {
         if wanted.domain.distinct {
             self.claim(value.cells())?;
         }
-        wanted.domain.check(&value).map_err(|breach| self.error(start..self.at, wanted.explain(&breach)))?;
-        Ok(value)
+        keep_unless_halted(value, |value| {
+            let verdict = if value.cells() < LARGE {
+                wanted.domain.check(value)
+            } else {
+                let (domain, value) = (wanted.domain.clone(), value.clone());
+                self.limits.wait_for(move || domain.check(&value))?
+            };
+            Ok(verdict.map_err(|breach| self.error(start..self.at, wanted.explain(&breach)))?)
+        })
     }
 
     /// Goes on to a line that has something left on it.
@@ -127,14 +143,13 @@ impl Scanner<'_> {
             [Some(width)] if dimensions > 1 && wanted.cells.len() == 1 && wanted.takes_spaces(0) => {
                 self.row(wanted, *width)
             }
-            [Some(size), inner @ ..] => {
-                let mut array = Gathered::default();
+            [Some(size), inner @ ..] => Gathered::by(|array| {
                 for _ in 0..*size {
                     let item = self.array(wanted, inner)?;
-                    self.gather(wanted, &mut array, item)?;
+                    self.gather(wanted, array, item)?;
                 }
-                Ok(array.items.into())
-            }
+                Ok(())
+            }),
             [None, inner @ ..] if wanted.input.type_.lines_of == Some(dimensions - sizes.len()) => {
                 self.each_line(wanted, |scanner| scanner.whole_line(wanted, inner))
             }
@@ -148,17 +163,18 @@ impl Scanner<'_> {
 
     /// Items for as long as anything is left.
     fn remaining_items(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
-        let mut array = Gathered::default();
-        while !self.has_run_out(&wanted.cells[0]) {
-            let (from, item) = (self.at, self.array(wanted, sizes)?);
-            if self.at == from {
-                let message =
-                    format!("the items of `{}` are empty, so none can take this", wanted.input.name);
-                return Err(self.error(from..self.end, message).into());
+        Gathered::by(|array| {
+            while !self.has_run_out(&wanted.cells[0]) {
+                let (from, item) = (self.at, self.array(wanted, sizes)?);
+                if self.at == from {
+                    let message =
+                        format!("the items of `{}` are empty, so none can take this", wanted.input.name);
+                    return Err(self.error(from..self.end, message).into());
+                }
+                self.gather(wanted, array, item)?;
             }
-            self.gather(wanted, &mut array, item)?;
-        }
-        Ok(array.items.into())
+            Ok(())
+        })
     }
 
     /// A row of a board that may hold spaces. Editors add and drop those at the end of a line unseen.
@@ -248,7 +264,11 @@ impl Scanner<'_> {
     pub fn as_text(&self, wanted: Wanted, text: &str) -> Run<Value> {
         wanted.check_size(text.len())?;
         self.claim(text.len())?;
-        Ok(Value::text(text))
+        if text.len() < LARGE {
+            return Ok(Value::text(text));
+        }
+        let text = text.to_owned();
+        Ok(self.limits.wait_for(move || Value::text(&text))?)
     }
 
     /// The integer at `token`, or else advice.

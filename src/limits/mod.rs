@@ -97,7 +97,7 @@ impl Limits {
     }
 
     /// The time since the start, unless it is up or the run has been called off.
-    fn poll_clock(&self) -> Result<Duration, Limit> {
+    pub fn poll_clock(&self) -> Result<Duration, Limit> {
         if self.interrupted.load(Relaxed) {
             return Err(Limit::Interrupt);
         }
@@ -160,7 +160,6 @@ impl Limits {
 
     /// Runs `work` that cannot poll, until time is up. To leave it would free no memory, so what it needs must have
     /// been claimed.
-    #[cfg_attr(not(feature = "native"), allow(dead_code))]
     pub fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Limit> {
         wait_for(|| Ok(work()), || self.poll_clock().map(drop))?.map_err(|_| Limit::Memory)
     }
@@ -185,6 +184,19 @@ pub fn once<T, E>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T, E>) ->
         Some(value) => Ok(value),
         None => compute().map(|value| cell.get_or_init(|| value)),
     }
+}
+
+/// Runs `work` on a value that may be large, and gives the value back unless the work fails.
+///
+/// To free millions of small arrays takes a good part of the time that it took to build them. So when time is up or the
+/// user has interrupted, another thread frees the value, and the stop is reported at once.
+pub fn keep_unless_halted<T: Send + 'static>(mut value: T, work: impl FnOnce(&mut T) -> Run<()>) -> Run<T> {
+    let Err(halt) = work(&mut value) else { return Ok(value) };
+    if halt.is(Limit::Time) || halt.is(Limit::Interrupt) {
+        // If the system refuses a thread, the value is freed here.
+        let _ = std::thread::Builder::new().spawn(move || drop(value));
+    }
+    Err(halt)
 }
 
 /// The result of `work` that cannot poll, unless `poll` first gives a reason to wait no longer. The work has a thread
@@ -237,6 +249,23 @@ mod tests {
         }));
         assert_eq!(limits.claim(usize::MAX), Err(Limit::Memory));
         assert_eq!(limits.poll(), Ok(()));
+    }
+
+    #[test]
+    fn a_timeout_does_not_wait_for_a_value_to_be_freed() {
+        /// Says on which thread it is dropped.
+        struct Witness(mpsc::Sender<std::thread::ThreadId>);
+        impl Drop for Witness {
+            fn drop(&mut self) {
+                self.0.send(std::thread::current().id()).unwrap();
+            }
+        }
+        for (limit, is_freed_here) in [(Limit::Time, false), (Limit::Interrupt, false), (Limit::Memory, true)]
+        {
+            let (sender, receiver) = mpsc::channel();
+            assert!(keep_unless_halted(Witness(sender), |_| Err(limit.into())).is_err());
+            assert_eq!(receiver.recv().unwrap() == std::thread::current().id(), is_freed_here);
+        }
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::meter::{Meter, Metered};
 use super::model::{Model, Place};
 use super::stock::Stock;
 use super::survey::Survey;
-use crate::limits::{Limits, lock};
+use crate::limits::{Limit, Limits, lock};
 use crate::search::memory::{Pages, release_freed};
 
 /// To be raised whenever the same description would come to mean another table.
@@ -59,15 +59,21 @@ impl Library {
         Self { store: Some(store), ..Self::default() }
     }
 
-    pub(super) fn shelf(&self, model: Model, starts: &[Vec<Place>], limits: &Limits) -> Arc<Shelf> {
+    pub(super) fn shelf(
+        &self,
+        model: Model,
+        starts: &[Vec<Place>],
+        limits: &Limits,
+    ) -> Result<Arc<Shelf>, Limit> {
         let mut latest = lock(&self.latest);
         latest.take_if(|shelf| shelf.model != model);
-        let new = || {
-            let (stock, hashes) = (Stock::new(&model, limits), Hashes::new(&model, &model.moves));
-            let survey = Survey::new(&model, starts, &stock.tables().sequences, &hashes);
-            Arc::new(Shelf { model, survey, hashes, stock: stock.into(), backward: Mutex::default() })
-        };
-        latest.get_or_insert_with(new).clone()
+        if let Some(shelf) = &*latest {
+            return Ok(shelf.clone());
+        }
+        let (stock, hashes) = (Stock::new(&model, limits), Hashes::new(&model, &model.moves));
+        let survey = Survey::new(&model, starts, &stock.tables().sequences, &hashes, limits)?;
+        let shelf = Shelf { model, survey, hashes, stock: stock.into(), backward: Mutex::default() };
+        Ok(latest.insert(Arc::new(shelf)).clone())
     }
 
     /// Whether tables have solved a case of this run, and are at hand for the next.

@@ -7,6 +7,7 @@
 use itertools::Itertools;
 
 use super::model::{BLOCKED, Model, Move, Place};
+use crate::limits::Limits;
 
 /// The most pairs of places that a table is made for.
 const MAX_PAIRS: usize = 1 << 24;
@@ -35,7 +36,8 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(model: &Model, goals: &[Vec<Place>], ends: Ends) -> Option<Self> {
+    /// `None` if the count would say nothing, or if time runs out first.
+    pub fn new(model: &Model, goals: &[Vec<Place>], ends: Ends, limits: &Limits) -> Option<Self> {
         let places = model.sites.len() + 1;
         let row = goals.first()?.iter().map(|&place| model.site(place)).sorted().collect_vec();
         let (first, last, fixed) = (row[0], row[row.len() - 1], usize::from(*model.sites.iter().max()?) + 1);
@@ -54,12 +56,13 @@ impl Links {
         let mut links = Self { links, sites, is_good: vec![false; places * places], broken: 1, cost };
 
         let backward = model.inverses();
-        let carried = backward.iter().map(|step| links.carried(step)).collect_vec();
+        let carried = backward.iter().map(|step| limits.poll_clock().ok().map(|_| links.carried(step)));
+        let carried: Vec<_> = carried.collect::<Option<_>>()?;
         let broken = carried.iter().map(|carried| links.links.len() - carried.len() / 2).max()?;
         links.broken = links.broken.max(broken as u32);
         // Where a move can break most links, the count says nothing.
         (2 * broken < links.links.len()).then_some(())?;
-        links.close(goals, &backward, &carried);
+        links.close(goals, &backward, &carried, limits)?;
         Some(links)
     }
 
@@ -79,7 +82,13 @@ impl Links {
         self.links.iter().copied().filter(is_carried).flat_map(|(a, b)| [(a, b), (b, a)]).sorted().collect()
     }
 
-    fn close(&mut self, goals: &[Vec<Place>], backward: &[Move], carried: &[Vec<(usize, usize)>]) {
+    fn close(
+        &mut self,
+        goals: &[Vec<Place>],
+        backward: &[Move],
+        carried: &[Vec<(usize, usize)>],
+        limits: &Limits,
+    ) -> Option<()> {
         let (mut pending, mut at) = (Vec::new(), Vec::new());
         for goal in goals {
             self.locate(goal, &mut at);
@@ -90,6 +99,7 @@ impl Links {
             if std::mem::replace(&mut self.is_good[pair], true) {
                 continue;
             }
+            limits.poll_clock().ok()?;
             let link = (self.sites[usize::from(a)], self.sites[usize::from(b)]);
             for (step, _) in
                 backward.iter().zip(carried).filter(|(_, carried)| carried.binary_search(&link).is_ok())
@@ -98,6 +108,7 @@ impl Links {
                 pending.extend((a != BLOCKED && b != BLOCKED).then_some((a, b)));
             }
         }
+        Some(())
     }
 
     fn fixed_site(&self) -> usize {

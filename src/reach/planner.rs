@@ -13,7 +13,7 @@ use super::model::{Model, Place};
 use super::projection::Index;
 use super::stock::Workshop;
 use super::tree::Route;
-use crate::limits::{Limit, Progress, Run, lock, memory_in_use};
+use crate::limits::{During, Halt, Limit, Progress, Run, Task, lock, memory_in_use};
 use crate::search::Resources;
 
 /// The dearest solution that is looked for, in the model's costs.
@@ -85,8 +85,9 @@ impl<'a> Planner<'a> {
         starts: Vec<Vec<Place>>,
         resources: Resources<'a>,
         method: Method,
-    ) -> Self {
-        let shelf = library.shelf(model, &starts, resources.limits);
+    ) -> Run<Self> {
+        let shelf =
+            library.shelf(model, &starts, resources.limits).map_err(Halt::from).during(Task::Tables)?;
         let meter = Meter::new(resources);
         let mut planner = Self {
             library,
@@ -106,7 +107,7 @@ impl<'a> Planner<'a> {
         if planner.meeting.is_none() {
             resources.log(|| "search: IDA* with derived bounds, in turn with the plain search".into());
         }
-        planner
+        Ok(planner)
     }
 
     /// No solution is cheaper than this, in the model's costs.

@@ -70,7 +70,9 @@ impl Sequences {
         let (mut level, mut remembered) = (0..1, 1);
         while !level.is_empty() {
             let effort = if level.start == 1 { effort.max(EFFORT_ON_PAIRS) } else { effort };
-            let is_spent = |work| level.start > 0 && (work > effort || work > SMALL_EFFORT && work > *room);
+            // Fewer sequences prune less but stay right, so a timeout may end the enumeration as the effort does.
+            let is_cut_short = |work| work > SMALL_EFFORT && (work > *room || limits.poll_clock().is_err());
+            let is_spent = |work| level.start > 0 && (work > effort || is_cut_short(work));
             let Some(has_dropped) = all.extend(level.clone(), is_spent) else { break };
             if has_dropped {
                 remembered = level.end;

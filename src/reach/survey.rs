@@ -10,6 +10,7 @@ use super::hashes::Hashes;
 use super::model::{Model, Place};
 use super::sequences::Sequences;
 use super::tree::Tree;
+use crate::limits::{Limit, Limits};
 
 /// The most goal states that are searched back from.
 const FEW_GOALS: usize = 4096;
@@ -34,10 +35,17 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(model: &Model, starts: &[Vec<Place>], sequences: &Sequences, hashes: &Hashes) -> Self {
+    pub fn new(
+        model: &Model,
+        starts: &[Vec<Place>],
+        sequences: &Sequences,
+        hashes: &Hashes,
+        limits: &Limits,
+    ) -> Result<Self, Limit> {
         let (mut rng, mut state, mut history) = (Rng::with_seed(0), starts[0].clone(), Sequences::START);
         let (mut samples, mut activity) = (Vec::new(), vec![0; model.tokens.len()]);
         for step in 1..=SAMPLES * STRIDE {
+            limits.poll_clock()?;
             let mut follows = sequences.after(history).to_vec();
             rng.shuffle(&mut follows);
             let next = follows.iter().find_map(|follow| {
@@ -58,7 +66,8 @@ impl Survey {
         let available = |state: &Vec<Place>| {
             (0..model.moves.len()).filter(|&number| hashes.after(number as u16, state).is_some()).count()
         };
-        let branching = samples.iter().map(available).sum::<usize>() as f64 / SAMPLES as f64;
+        let moves = samples.iter().map(|state| limits.poll_clock().map(|_| available(state)));
+        let branching = moves.sum::<Result<usize, _>>()? as f64 / SAMPLES as f64;
 
         let (mut visits, mut states) = (0, FxHashSet::default());
         Tree { moves: &model.moves, sequences }.top(&starts[..1], 100, 2048, |state| {
@@ -68,13 +77,13 @@ impl Survey {
         let tokens = (0..model.tokens.len()).collect_vec();
         let orders =
             model.tokens.iter().dedup_with_count().flat_map(|(alike, _)| 1..=alike).map(|n| n as f64);
-        Self {
+        Ok(Self {
             samples,
             branching,
             goals: model.goal_states(FEW_GOALS),
             has_short_cycles: visits > REPEATS * states.len(),
             arrangements: model.arrangements(&tokens) / orders.product::<f64>(),
             by_activity: tokens.into_iter().sorted_by_key(|&token| Reverse(activity[token])).collect(),
-        }
+        })
     }
 }

@@ -105,8 +105,15 @@ pub fn claim(instance: &Instance, answer: &Answer) -> Json {
 /// The line that follows those of the cases, of which so many have no solution and so no score.
 pub fn total(text: &str, scores: &[i64], impossible: usize) -> String {
     let total = text.strip_suffix('\n').unwrap_or(text);
-    let object = json!({ "status": "total", "total": total, "scores": scores, "impossible": impossible });
-    escaped_json::to_string(&object) + "\n"
+    // A `json!` tree would take some 70 bytes for each score.
+    #[derive(Serialize)]
+    struct Total<'a> {
+        status: &'a str,
+        total: &'a str,
+        scores: &'a [i64],
+        impossible: usize,
+    }
+    escaped_json::to_string(&Total { status: "total", total, scores, impossible }) + "\n"
 }
 
 /// `states` gives so many packed states, and `paths` the moves to each.

@@ -83,7 +83,7 @@ impl<'a> Derived<'a> {
         let Stage::Waiting(due) = self.stage else { return Ok(()) };
         let modelling = if_room(try_for_model(space, Purpose::Solving, steps, due))?;
         self.stage = match modelling.unwrap_or(Modelling::Hopeless(None)) {
-            Modelling::Done(modelled) => Stage::Running(Attempt::new(space, *modelled).into()),
+            Modelling::Done(modelled) => Stage::Running(Attempt::new(space, *modelled)?.into()),
             Modelling::Postponed(due) => Stage::Waiting(due),
             Modelling::Hopeless(misfit) => {
                 misfit.inspect(|misfit| space.log(|| format!("tables: none, as {misfit}")));
@@ -151,12 +151,12 @@ impl Derived<'_> {
 }
 
 impl<'a> Attempt<'a> {
-    fn new(space: &'a Space<'a>, Modelled { actions, model, binding, starts }: Modelled) -> Self {
+    fn new(space: &'a Space<'a>, Modelled { actions, model, binding, starts }: Modelled) -> Run<Self> {
         let settings = space.settings;
         let has_estimate = model.is_whole && space.profile().has_estimate;
         let resources = Resources { threads: settings.threads(), ..space.resources() };
-        let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method);
-        Self { actions, binding: binding.into(), planner, has_estimate }
+        let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method)?;
+        Ok(Self { actions, binding: binding.into(), planner, has_estimate })
     }
 
     /// The cost that a plain search has got to, in the model's costs.

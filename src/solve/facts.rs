@@ -51,7 +51,9 @@ impl Solver<'_> {
             (Fact::States, _) => self.census()?.states as i64,
             (Fact::Goals, _) => self.census()?.goals as i64,
             (Fact::Farthest, _) => self.farthest()?,
-            (Fact::Scores, _) => unreachable!("only `total` is checked to name the scores"),
+            (Fact::Scores | Fact::ScoreSum | Fact::ScoreExtremes | Fact::ScoreCount, _) => {
+                unreachable!("only `total` is checked to name the scores")
+            }
             (_, None) => unreachable!("`unsolved` is checked to name nothing about a solution"),
             (Fact::Length, Some(walk)) => walk.steps.len() as i64,
             (Fact::Cost, Some(walk)) => self.cost(walk)?,
@@ -85,8 +87,24 @@ pub fn total(rules: &Arc<Rules>, scores: &[i64], limits: &Limits) -> Run<Option<
     let Some(template) = &rules.total else { return Ok(None) };
     // The template is checked to use no input, so a case that has none will do.
     let case = Case::new(rules.clone(), 0);
-    let facts = vec![(Fact::Scores, scores.iter().copied().map(Value::Int).collect())];
+    let extremes = scores.iter().min().into_iter().chain(scores.iter().max());
+    let mut facts = vec![
+        (Fact::ScoreSum, partial_sum(scores)),
+        (Fact::ScoreExtremes, extremes.copied().map(Value::Int).collect()),
+        (Fact::ScoreCount, Value::Int(scores.len() as i64)),
+    ];
+    if rules.total_lists_scores {
+        limits.claim(scores.len() * size_of::<Value>())?;
+        facts.push((Fact::Scores, scores.iter().copied().map(Value::Int).collect()));
+    }
     Ok(Some(with_line_end(Machine::new(&case, limits).render(template, facts)?)))
+}
+
+/// An array that holds the sum of the scores. If a score overflows the sum, it follows the sum so far, and the
+/// template's own `sum` then reports the overflow.
+fn partial_sum(scores: &[i64]) -> Value {
+    let sum = scores.iter().try_fold(0_i64, |sum, &score| sum.checked_add(score).ok_or([sum, score]));
+    sum.map_or_else(Vec::from, |sum| vec![sum]).into_iter().map(Value::Int).collect()
 }
 
 fn with_line_end(text: String) -> String {

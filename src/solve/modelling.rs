@@ -48,7 +48,7 @@ pub fn try_for_model(space: &Space, purpose: Purpose, steps: u64, due: u64) -> R
         Some(_) => actions.goal(space, steps as usize, narrow),
         None => Ok(Ok(Goal::default())),
     };
-    Ok(match Model::new(&actions, &starts, &goal, purpose).during(Task::Actions)? {
+    Ok(match Model::new(&actions, &starts, &goal, purpose, space.limits()).during(Task::Actions)? {
         Ok((model, binding)) => {
             let starts =
                 starts.iter().map(|start| binding.state(start).expect("a model has its starts")).collect();

@@ -87,6 +87,7 @@ fn is_reversible(space: &Space) -> Run<bool> {
     }
     let Ok(actions) = Actions::derive(space, STEPS)? else { return Ok(false) };
     let starts: Vec<_> = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect();
-    let model = Model::new(&actions, &starts, &|_| Ok(Ok(Goal::default())), Purpose::Counting)?;
-    Ok(model.is_ok_and(|(model, _)| model.is_reversible()))
+    let model =
+        Model::new(&actions, &starts, &|_| Ok(Ok(Goal::default())), Purpose::Counting, space.limits())?;
+    Ok(model.map_or(Ok(false), |(model, _)| model.is_reversible(space.limits()))?)
 }

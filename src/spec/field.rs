@@ -165,6 +165,8 @@ pub struct InputTable {
     pub type_: Text,
     /// An expression that is used once the input has run out.
     pub default: Option<Placed<Code>>,
+    /// An expression that is used only when no part of the case is given, or under `--sample`.
+    pub sample: Option<Placed<Code>>,
     /// If false, it is never read from the input: it has its default, or what `--set` gives.
     pub read: Option<bool>,
     /// What it means.
@@ -177,6 +179,7 @@ impl Placed<Input> {
             Input::Type(text) => InputTable {
                 type_: Text { value: text.clone(), span: self.span },
                 default: None,
+                sample: None,
                 read: None,
                 about: None,
             },

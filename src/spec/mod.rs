@@ -7,6 +7,7 @@ mod field;
 mod legend;
 mod mistakes;
 mod schema;
+mod stdin;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -17,6 +18,7 @@ pub use field::{Code, Input, Placed, Words};
 pub use legend::{Shape, Sign};
 pub use mistakes::blame_misplaced_key;
 pub use schema::schema;
+pub use stdin::Stdin;
 
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 const FORMAT: i64 = 1;
@@ -40,9 +42,9 @@ pub struct Spec {
     _format: Option<i64>,
     /// How one input holds several cases: "counted", "one or more", "until end", or "until" and the words that end it.
     pub cases: Option<Text>,
-    /// Whether standard input is read even though every input has a default.
-    #[serde(default)]
-    pub stdin: bool,
+    /// Whether standard input is read even though every input has a default or a sample: true, false, or "unless set"
+    /// to read it only when no `--set` or `--sweep` is given.
+    pub stdin: Option<Stdin>,
     /// A regular expression. An input line in which it matches is read as a blank line.
     pub ignore: Option<Text>,
     /// Statements that are run on each case first, with no state. A `require` that fails refuses the input.
@@ -50,7 +52,7 @@ pub struct Spec {
     /// The hints that are believed without being confirmed: "estimate", "symmetry" or both.
     #[serde(default)]
     pub trust: Vec<Hint>,
-    /// What is read, in order: a type, or a table with a type and a default.
+    /// What is read, in order: a type, or a table with a type and a default or a sample.
     #[serde(default)]
     pub input: IndexMap<Text, Placed<Input>>,
     /// Named lists of labels.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::convert::{fits, unify};
-use super::rules::{Builtin, Expr, Kind, Reduction, TextFunction};
+use super::rules::{Builtin, Expr, Fact, Kind, Reduction, TextFunction};
 use super::scope::Checker;
 use super::{Checked, Typed};
 use crate::diagnostic::{Diagnostic, Span};
@@ -80,7 +80,15 @@ impl Checker {
         }
         let reduce = |reduction, array: Expr, ty| Typed::new(Kind::Reduce(reduction, array.into()), span, ty);
         let extreme = if *name == "min" { Reduction::Min } else { Reduction::Max };
-        let first = arguments.remove(0);
+        let mut first = arguments.remove(0);
+        if let (Kind::Fact(fact @ Fact::Scores), []) = (&mut first.expr.kind, &arguments[..]) {
+            match *name {
+                "sum" => *fact = Fact::ScoreSum,
+                "min" | "max" => *fact = Fact::ScoreExtremes,
+                "len" => return Ok(Typed::new(Kind::Fact(Fact::ScoreCount), span, Ty::Int)),
+                _ => {}
+            }
+        }
         let (builtin, mut arguments, ty) = match *name {
             "min" | "max" if arguments.is_empty() => {
                 let array = first.array()?;

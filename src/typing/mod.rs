@@ -31,7 +31,8 @@ use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
 use rules::{
-    Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
+    Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Stdin, Template,
+    Variable,
 };
 use scope::{Checker, Global, Uses};
 
@@ -211,12 +212,14 @@ impl Loader<'_> {
         for (index, ((name, written), (_, input))) in input_types.into_iter().zip(inputs).enumerate() {
             let earlier = Uses::inputs(index);
             let type_ = checker.declared_type(&written, earlier)?;
-            let default = input.default.map(|code| checker.initial(&code.expression(file)?, &type_, earlier));
+            let [default, sample] = [input.default, input.sample]
+                .map(|code| code.map(|code| checker.initial(&code.expression(file)?, &type_, earlier)));
             checker.rules.inputs.push(Input {
                 name,
                 about: input.about,
                 type_,
                 default: default.transpose()?,
+                sample: sample.transpose()?,
                 is_read: input.read.unwrap_or(true),
             });
         }
@@ -229,7 +232,7 @@ impl Loader<'_> {
 
     /// The keys that say where the input comes from, and what it may be.
     fn reading(&mut self, spec: &Spec) -> Checked<()> {
-        self.checker.rules.reads_stdin = spec.stdin;
+        self.checker.rules.stdin = spec.stdin.or(self.checker.rules.has_sample().then_some(Stdin::UnlessSet));
         if let Some(pattern) = &spec.ignore {
             self.checker.rules.ignore = Some(compile_regex(&pattern.value, pattern.span)?);
         }
@@ -360,6 +363,8 @@ impl Loader<'_> {
         let solved = template(&output.solved, of_solution)?;
         let unsolved = template(&output.unsolved, Uses { facts: of_any_case, ..Uses::inputs(usize::MAX) })?;
         let total = template(&output.total, Uses { facts: Facts::OF_RUN, ..Uses::default() })?;
+        self.checker.rules.total_lists_scores =
+            total.as_ref().is_some_and(|it| self.checker.lists_scores(&it.pieces));
         let rules = &mut self.checker.rules;
         (rules.solved, rules.unsolved, rules.total) = (solved, unsolved, total);
         Ok(())

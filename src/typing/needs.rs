@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rules::{
-    Body, Clause, Expr, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
+    Body, Clause, Expr, Fact, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
 };
 use super::scope::Checker;
 use crate::limits::with_stack;
@@ -18,6 +18,8 @@ pub struct Needs {
     pub reads: BTreeSet<usize>,
     pub assigns: BTreeSet<usize>,
     pub input: bool,
+    /// Whether it uses `result.scores` as a whole array.
+    pub scores: bool,
     /// Whether it has a `while`, and so may never end.
     pub patience: bool,
     /// How many expressions it is made of, the bodies of functions aside.
@@ -42,6 +44,10 @@ impl Checker {
             let rearranged = self.survey(|survey| survey.statements(&symmetry.statements)).assigns;
             !self.needs(&condition.expr).reads.is_disjoint(&rearranged)
         })
+    }
+
+    pub fn lists_scores(&self, template: &[Piece]) -> bool {
+        self.survey(|survey| survey.pieces(template.iter())).scores
     }
 
     /// How many of the statements it takes to declare every local that a template uses.
@@ -97,14 +103,18 @@ impl Survey<'_> {
                 self.needs.state = true;
                 self.needs.reads.insert(*variable);
             }
-            Kind::Fact(_) => self.needs.state = true,
+            Kind::Fact(fact) => {
+                self.needs.state = true;
+                self.needs.scores |= *fact == Fact::Scores;
+            }
             Kind::Input(_) => self.needs.input = true,
             Kind::Constant(index) => self.needs.input |= self.rules.constants[*index].shared.is_none(),
             Kind::Call(function, arguments) => {
-                let Needs { state, reads, input, patience, .. } = &self.functions[*function];
+                let Needs { state, reads, input, scores, patience, .. } = &self.functions[*function];
                 self.needs.state |= state;
                 self.needs.reads.extend(reads);
                 self.needs.input |= input;
+                self.needs.scores |= scores;
                 self.needs.patience |= patience;
                 self.exprs(arguments);
             }

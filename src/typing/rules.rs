@@ -8,7 +8,7 @@ use regex::Regex;
 pub use super::tree::*;
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::spec::Example;
-pub use crate::spec::{Hint, Objective, Shape};
+pub use crate::spec::{Hint, Objective, Shape, Stdin};
 pub use crate::syntax::tree::{Arithmetic, Padding};
 use crate::value::{Enum, Ty, Value};
 
@@ -22,8 +22,9 @@ pub struct Rules {
     pub about: Option<String>,
     pub credit: Option<String>,
     pub cases: Cases,
-    /// Whether standard input is read even though every input has a default.
-    pub reads_stdin: bool,
+    /// When standard input is read although the inputs could do without it. If the file does not say, it is not read,
+    /// and data that is waiting there is refused.
+    pub stdin: Option<Stdin>,
     /// Matches in the lines of an input that are read as blank.
     pub ignore: Option<Regex>,
     pub inputs: Vec<Input>,
@@ -59,11 +60,22 @@ pub struct Rules {
     /// What a solved case is worth, and the results that it names.
     pub score: Option<(Body, Facts)>,
     pub total: Option<Template>,
+    /// Whether `total` needs every score, and not only their sum, extremes and number.
+    pub total_lists_scores: bool,
     pub examples: Vec<Example>,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Rules {
+    pub fn has_sample(&self) -> bool {
+        self.inputs.iter().any(|input| input.sample.is_some())
+    }
+
+    /// Whether an input that holds nothing is a mistake, because the file's own values are only there to show it off.
+    pub fn expects_input(&self) -> bool {
+        self.has_sample() || matches!(self.stdin, Some(Stdin::Always | Stdin::UnlessSet))
+    }
+
     pub fn has_costs(&self) -> bool {
         self.moves.iter().any(|rule| rule.cost.is_some())
     }
@@ -150,9 +162,19 @@ pub struct Input {
     pub name: String,
     pub about: Option<String>,
     pub type_: Type,
+    /// Completes any case that leaves this input out.
     pub default: Option<Initial>,
+    /// This input's part of the file's sample case. It never completes a case that the user has begun.
+    pub sample: Option<Initial>,
     /// Whether it is taken from the input's text, if it is not given by name.
     pub is_read: bool,
+}
+
+impl Input {
+    /// What gives this input its value if the user does not.
+    pub fn fallback(&self, uses_sample: bool) -> Option<&Initial> {
+        self.sample.as_ref().filter(|_| uses_sample).or(self.default.as_ref())
+    }
 }
 
 /// The statements that may refuse a case.
@@ -184,7 +206,7 @@ pub struct Memo {
     pub computing: Mutex<()>,
 }
 
-/// A `start` or a `default`.
+/// A `start`, a `default` or a `sample`.
 #[derive(Debug)]
 pub struct Initial {
     pub body: Body,
@@ -280,6 +302,12 @@ pub enum Fact {
     Ways,
     OnBest,
     Scores,
+    /// The next three have no name. Each stands for the scores in one built-in function, so that a total over millions
+    /// of cases need not hold them as an array. This one is a short array with the same sum.
+    ScoreSum,
+    /// The least score and the greatest, or an empty array.
+    ScoreExtremes,
+    ScoreCount,
 }
 
 impl Fact {

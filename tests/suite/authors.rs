@@ -31,8 +31,9 @@ fn the_list_has_every_puzzle_and_each_runs_by_its_name_anywhere() {
         let file: toml::Table = text.parse().unwrap();
         let mut entry = list.lines().skip_while(|line| !line.starts_with(&format!("{name} ")));
         assert!(entry.next().unwrap().ends_with(file["title"].as_str().unwrap()), "{name}");
-        let listed =
-            entry.take_while(|line| line.starts_with(' ')).map(|line| line.trim().split(':').next().unwrap());
+        let listed = entry
+            .take_while(|line| line.starts_with(' '))
+            .map(|line| line.trim().split([':', '*']).next().unwrap());
         let inputs = file.get("input").and_then(toml::Value::as_table).into_iter().flatten();
         let inputs =
             inputs.map(|(name, input)| input.get("default").map_or(name.clone(), |_| format!("[{name}]")));

@@ -28,7 +28,8 @@ const LARGER: &[&str] = &[
 
 /// Runs a command on the puzzle's defaults, or else on its first example.
 fn run_natively(command: &str, puzzle: &PuzzleFile) -> Run {
-    let has_defaults = puzzle.section("input").all(|(_, input)| input.get("default").is_some());
+    let has_defaults =
+        puzzle.section("input").all(|(_, input)| input.get("default").or(input.get("sample")).is_some());
     let input = if has_defaults { Vec::new() } else { puzzle.example_inputs().remove(0) };
     let mut args = vec![command, puzzle.name(), "--engine", "native", "--verbose"];
     args.extend(["--threads", "1", "--max-states", MAX_STATES]);

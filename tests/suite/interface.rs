@@ -124,7 +124,8 @@ fn shipped() -> Vec<String> {
         // Inputs are read in order, so their places are promised too.
         for ((input, declaration), place) in puzzle.section("input").zip(1..) {
             facts.push(format!("puzzle {name}: input {place} is {input}"));
-            if declaration.get("default").is_some() {
+            // A sample stands in for a default when the puzzle is run with no input.
+            if declaration.get("default").or(declaration.get("sample")).is_some() {
                 facts.push(format!("puzzle {name}: input {place} has a default"));
             }
         }

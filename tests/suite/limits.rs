@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::support::{Run, run_on};
+use crate::support::{Run, run_in, run_on};
 
 /// A binary tree of `2 * n + 1` states.
 const TREE: &str = r#"
@@ -86,6 +86,47 @@ fn a_stop_after_the_search_says_what_was_being_done() {
         &run(&slow_template, "puzzle.toml -i 2 --timeout 0.5"),
         "time, while preparing the answer\n",
     );
+}
+
+/// Runs a puzzle whose cases are numbers, each of which scores itself, on an input that is too long for an argument.
+fn run_total(total: &str, input: &str, options: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let puzzle = format!(
+        "cases = 'until end'\ninput.n = 'int'\ngoal.when = true\noutput = {{ score = 'n', total = '{total}' }}"
+    );
+    std::fs::write(folder.path().join("puzzle.toml"), puzzle).unwrap();
+    std::fs::write(folder.path().join("input"), input).unwrap();
+    run_in(folder.path(), &[&["puzzle.toml", "--input-file", "input"], options].concat())
+}
+
+#[test]
+fn a_million_cases_are_totalled_in_little_memory() {
+    let total = "{sum(result.scores)} {min(result.scores)} {max(result.scores)} {len(result.scores)}";
+    let run = run_total(total, &"2 1 4 3 ".repeat(250_000), &["--max-memory", "30M", "--threads", "2"]);
+    assert_eq!(run.to_string(), "2500000 1 4 1000000\n");
+}
+
+#[test]
+fn a_total_is_the_same_whether_or_not_it_lists_the_scores() {
+    let most = i64::MAX;
+    for input in ["", "3 -1 2", &format!("{most} -1 1"), &format!("{most} 1 -1")] {
+        for function in ["sum", "min", "max", "len"] {
+            let [summed, listed] = ["result.scores", "result.scores ++ []"].map(|scores| {
+                let run = run_total(&format!("{{{function}({scores})}}"), input, &["--quiet"]);
+                (run.status, run.stdout, run.stderr.lines().next().map(str::to_owned))
+            });
+            assert_eq!(summed, listed, "{function} of {input}");
+        }
+    }
+}
+
+#[test]
+fn a_run_stops_once_if_no_later_case_has_room() {
+    for line in ["stats puzzle.toml -i '1 2 3 4'", "stats puzzle.toml --sweep n=1..4"] {
+        let run = run(TREE, &format!("{line} --max-memory 1M"));
+        assert_stopped(&run, "memory");
+        assert_eq!(run.stderr.matches("error: ").count(), 1, "{run}");
+    }
 }
 
 #[cfg(feature = "native")]

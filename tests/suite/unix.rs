@@ -19,7 +19,7 @@ use crate::support::{Run, command, finish, run, run_in};
 const ECHO: &str = "input.n = { type = 'int', default = 7 }\ngoal.when = true\noutput.solved = '{n}'";
 const GRAPH: [&str; 4] = ["graph", "pots", "-i", "3 5 4"];
 
-fn folder_with(files: &[(&str, &str)]) -> TempDir {
+pub fn folder_with(files: &[(&str, &str)]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
@@ -28,7 +28,7 @@ fn folder_with(files: &[(&str, &str)]) -> TempDir {
 }
 
 /// Runs a line of Bash, in which `puzzlerun` is the program.
-fn shell(folder: &Path, line: &str) -> Run {
+pub fn shell(folder: &Path, line: &str) -> Run {
     let script = format!("puzzlerun() {{ \"$0\" \"$@\"; }}\n{line}");
     let mut shell = Command::new("bash");
     shell.args(["-c", &script]).arg(command(&[]).get_program()).current_dir(folder);
@@ -36,7 +36,7 @@ fn shell(folder: &Path, line: &str) -> Run {
 }
 
 /// Starts the program on a pipe that stays open and silent until the writer is used or dropped.
-fn on_open_pipe(command: &mut Command) -> (Child, impl Write + use<>) {
+pub fn on_open_pipe(command: &mut Command) -> (Child, impl Write + use<>) {
     let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     let writer = child.stdin.take().unwrap();
     (child, writer)
@@ -102,25 +102,6 @@ fn a_timeout_ends_a_wait_for_input() {
     let run = finish(child);
     assert_eq!(run.stderr, "error: stopped at the limit on time, while waiting for input\n");
     assert!(run.status == 3 && run.stdout.contains(r#""status":"stopped","limit":"time""#), "{run}");
-}
-
-#[test]
-fn a_file_that_asks_for_standard_input_reads_it_unless_it_is_empty_or_silent() {
-    let folder =
-        folder_with(&[("asks.toml", &format!("stdin = true\n{ECHO}")), ("echo.toml", ECHO), ("in", "5")]);
-    for (line, printed) in [
-        ("puzzlerun asks.toml < in", "5\n"),
-        ("cat in | puzzlerun asks.toml", "5\n"),
-        ("puzzlerun asks.toml < /dev/null", "7\n"),
-        ("puzzlerun asks.toml -i 3 < in", "3\n"),
-        ("puzzlerun echo.toml < in", "7\n"),
-        ("puzzlerun asks.toml --input-file /dev/null", ""),
-    ] {
-        assert_eq!(shell(folder.path(), line).stdout, printed, "{line}");
-    }
-    let (child, _writer) = on_open_pipe(command(&["asks.toml", "--quiet"]).current_dir(folder.path()));
-    let run = finish(child);
-    assert!(run.stdout == "7\n" && run.stderr.contains("standard input sent nothing"), "{run}");
 }
 
 #[test]

@@ -9,8 +9,6 @@ use super::transfer::Rearrangement;
 use super::{BLOCKED, Misfit, Place, Places};
 use crate::actions::Codes;
 
-const MAX_PLACES: usize = 1 << 13;
-
 /// Some tokens that are alike.
 pub struct Kind {
     pub places: Range<usize>,
@@ -38,9 +36,6 @@ impl Atlas {
         let all = all
             .flat_map(|(site, tuples)| (0..tuples.len()).map(move |value| (site, value as u8)))
             .collect_vec();
-        if all.len() > MAX_PLACES {
-            return Err(Misfit::TooLarge);
-        }
         let leaders = components(&all, moves);
         let order = (0..all.len()).sorted_by_key(|&at| leaders[at]).collect_vec();
         let places = order.iter().map(|&at| all[at]).collect_vec();

@@ -10,14 +10,12 @@ use super::atlas::Atlas;
 use super::company::Company;
 use super::sites::Sites;
 use super::transfer::{Rearrangements, rearrangements};
-use super::{BLOCKED, MAX_COST, Misfit, Model, Move, Place, Places};
+use super::{BLOCKED, MAX_COST, Misfit, Model, Move, Place, Places, Unbuilt};
 use crate::actions::{Action, Actions, Codes, Cube, Effect, Goal, Obstacle};
-use crate::limits::Run;
+use crate::limits::{Limit, Limits, Run};
 
 const MAX_TOKENS: usize = 255;
 const MAX_GOALS: usize = 1 << 14;
-/// The most entries in the tables of all the moves.
-const MAX_ENTRIES: usize = 1 << 23;
 
 /// Finds the goal among the states that its argument lets through: see [`Actions::goal`].
 pub type GoalFinder<'a> = &'a dyn Fn(&dyn Fn(&mut Cube) -> bool) -> Run<Result<Goal, Obstacle>>;
@@ -66,32 +64,43 @@ impl Model {
         starts: &[Vec<u8>],
         goal: GoalFinder,
         purpose: Purpose,
+        limits: &Limits,
     ) -> Run<Result<(Self, Binding), Misfit>> {
-        let draft = match Draft::new(actions, starts, purpose, true) {
-            Err(Misfit::MayFail) => Draft::new(actions, starts, purpose, false),
+        let unbuilt = |reason| match reason {
+            Unbuilt::Misfit(misfit) => Ok(Err(misfit)),
+            Unbuilt::Stopped(limit) => Err(limit.into()),
+        };
+        let draft = match Draft::new(actions, starts, purpose, true, limits) {
+            Err(Unbuilt::Misfit(Misfit::MayFail)) => Draft::new(actions, starts, purpose, false, limits),
             draft => draft,
         };
         let draft = match draft {
             Ok(draft) => draft,
-            Err(misfit) => return Ok(Err(misfit)),
+            Err(reason) => return unbuilt(reason),
         };
         let codes = draft.atlas.sites.codes();
         let goal = goal(&|cube| {
             cube.iter_mut().zip(codes.iter()).for_each(|(own, &possible)| *own = *own & possible);
             draft.within(cube).is_some()
         })?;
-        Ok(goal.map_err(Misfit::Goal).and_then(|goal| draft.finish(&goal, purpose)))
+        match goal {
+            Ok(goal) => draft.finish(&goal, purpose, limits).map(Ok).or_else(unbuilt),
+            Err(obstacle) => Ok(Err(Misfit::Goal(obstacle))),
+        }
     }
 }
 
 impl Draft {
-    fn new(actions: &Actions, starts: &[Vec<u8>], purpose: Purpose, guesses: bool) -> Result<Self, Misfit> {
-        let sites = Sites::new(actions, starts);
-        let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses)?;
+    fn new(
+        actions: &Actions,
+        starts: &[Vec<u8>],
+        purpose: Purpose,
+        guesses: bool,
+        limits: &Limits,
+    ) -> Result<Self, Unbuilt> {
+        let sites = Sites::new(actions, starts, limits)?;
+        let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses, limits)?;
         let atlas = Atlas::new(sites, &cases, starts)?;
-        if cases.len() * atlas.places.len() > MAX_ENTRIES {
-            return Err(Misfit::TooLarge);
-        }
         let unit = actions.actions.iter().fold(0, |unit, action| action.cost.gcd(&unit)).max(1);
         let (mut moves, mut origins) = (Vec::new(), Vec::new());
         for case in &cases {
@@ -107,18 +116,16 @@ impl Draft {
             origins.push(case.action);
         }
         let starts = starts.iter().filter_map(|start| atlas.tokens_in(start)).collect_vec();
-        let company = Company::new(&atlas, &moves, &starts);
+        let company = Company::new(&atlas, &moves, &starts, limits)?;
         let mut draft = Self { atlas, moves, actions: origins, unit, starts, company };
         draft.tighten();
         // That may have shown more hubs.
-        draft.company = Company::new(&draft.atlas, &draft.moves, &draft.starts);
+        draft.company = Company::new(&draft.atlas, &draft.moves, &draft.starts, limits)?;
         draft.tighten();
 
         // Up to the first state that one of these covers, the model is right. So if it reaches none, nothing does.
         let failures = actions.failures.iter().filter_map(|failure| draft.atlas.sites.allowed(failure));
-        if failures.chain(assumed_away).any(|allowed| draft.may_reach(&allowed)) {
-            return Err(Misfit::MayFail);
-        }
+        draft.require_unreachable(failures.chain(assumed_away), limits)?;
         let stays_distinct = |cells: &Range<usize>| {
             draft
                 .actions
@@ -127,7 +134,7 @@ impl Draft {
                 .all(|action| only_rearranges(action, cells) || only_renames(action, cells))
                 || draft.atlas.keeps_distinct(cells)
         };
-        if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(Misfit::MayRepeat) }
+        if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(Misfit::MayRepeat.into()) }
     }
 
     fn tighten(&mut self) {
@@ -144,26 +151,43 @@ impl Draft {
         self.atlas.within(&self.atlas.sites.allowed(cube)?)
     }
 
-    fn may_reach(&self, allowed: &[Codes]) -> bool {
-        self.atlas
-            .within(allowed)
-            .is_some_and(|within| self.company.cases(&self.atlas, &within).next().is_some())
+    /// Fails if a state that can be reached may lie in one of these sets, each given by the values at each site.
+    fn require_unreachable(
+        &self,
+        sets: impl Iterator<Item = Vec<Codes>>,
+        limits: &Limits,
+    ) -> Result<(), Unbuilt> {
+        for allowed in sets {
+            limits.poll()?;
+            let within = self.atlas.within(&allowed);
+            if within.is_some_and(|within| self.company.cases(&self.atlas, &within).next().is_some()) {
+                return Err(Misfit::MayFail.into());
+            }
+        }
+        Ok(())
     }
 
-    fn finish(self, goal: &Goal, purpose: Purpose) -> Result<(Model, Binding), Misfit> {
-        let mut failures = goal.failures.iter().filter_map(|failure| self.atlas.sites.allowed(failure));
-        if failures.any(|allowed| self.may_reach(&allowed)) {
-            return Err(Misfit::MayFail);
+    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), Unbuilt> {
+        let failures = goal.failures.iter().filter_map(|failure| self.atlas.sites.allowed(failure));
+        self.require_unreachable(failures, limits)?;
+        let mut goals = Vec::new();
+        for cube in &goal.cubes {
+            limits.poll()?;
+            let Some(within) = self.within(cube) else { continue };
+            goals.extend(self.company.cases(&self.atlas, &within));
+            if goals.len() > MAX_GOALS {
+                return Err(Misfit::TooLarge.into());
+            }
         }
-        let cubes = goal.cubes.iter().filter_map(|cube| self.within(cube)).collect_vec();
-        let goals = cubes.iter().flat_map(|cube| self.company.cases(&self.atlas, cube));
-        let goals = goals.take(MAX_GOALS + 1).collect_vec();
 
         let (hubs, implied) = self.fewest_hubs();
         let others = (0..self.atlas.kinds.len()).filter(|kind| !self.company.hubs.contains(kind));
         let mobile = others.filter(|&kind| self.atlas.kinds[kind].is_mobile()).collect_vec();
-        let relevant =
-            if purpose == Purpose::Solving { self.relevant(&mobile, &goals) } else { mobile.clone() };
+        let relevant = if purpose == Purpose::Solving {
+            self.relevant(&mobile, &goals, limits)?
+        } else {
+            mobile.clone()
+        };
         let is_whole = relevant.len() == mobile.len();
 
         let (mut tokens, mut kept) = (Vec::new(), Vec::new());
@@ -176,8 +200,8 @@ impl Draft {
                 kind.count,
             ));
         }
-        if tokens.is_empty() || tokens.len() > MAX_TOKENS || goals.len() > MAX_GOALS {
-            return Err(Misfit::TooLarge);
+        if tokens.is_empty() || tokens.len() > MAX_TOKENS {
+            return Err(Misfit::TooLarge.into());
         }
         let Self { atlas, mut moves, actions, unit, .. } = self;
         let is_used = |place: usize| tokens.iter().any(|places| places.contains(&(place as Place)));
@@ -210,7 +234,7 @@ impl Draft {
 
     /// The kinds whose tokens can block a move or spoil a goal. If the goal only places some pieces, the others
     /// cannot spoil it by being at those pieces' sites.
-    fn relevant(&self, kinds: &[usize], goals: &[Places]) -> Vec<usize> {
+    fn relevant(&self, kinds: &[usize], goals: &[Places], limits: &Limits) -> Result<Vec<usize>, Limit> {
         let site = |place: usize| self.atlas.places[place].0;
         let sites_in = |goal: &Places, kind: usize| {
             self.atlas.kinds[kind]
@@ -235,7 +259,7 @@ impl Draft {
                 || self.moves.iter().any(|step| step.next[places.clone()].contains(&BLOCKED))
                 || goals.iter().any(spoils)
         };
-        kinds.iter().copied().filter(matters).collect()
+        kinds.iter().map(|&kind| limits.poll().map(|()| kind)).filter_ok(matters).collect()
     }
 }
 
@@ -286,5 +310,41 @@ impl Binding {
     pub fn write(&self, state: &[Place], cells: &mut [u8]) {
         let implied = self.implied.get(&state[0]).into_iter().flatten();
         state.iter().chain(implied).for_each(|&place| self.atlas.write(place, cells));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::actions::cells_of;
+    use crate::instance::with_instance;
+
+    /// Builds the model of a stack of pancakes, under limits that bind only the building.
+    fn build(pancakes: usize, limits: &Limits) -> Run<Result<(), Misfit>> {
+        let file = format!(
+            "state.a = {{ type = '[{pancakes}] distinct 0..<{pancakes}', start = '0..<{pancakes}' }}\n\
+             move = [{{ name = 'flip', for = 'i in 2..{pancakes}', do = 'a[..<i] = reverse(a[..<i])' }}]"
+        );
+        with_instance(&file, |instance| {
+            let actions = Actions::derive(instance, 1 << 27).unwrap().unwrap();
+            let starts = [cells_of(instance, &instance.starts)];
+            let model =
+                Model::new(&actions, &starts, &|_| Ok(Ok(Goal::default())), Purpose::Counting, limits)?;
+            Ok(model.map(drop))
+        })
+    }
+
+    #[test]
+    fn the_building_of_a_model_heeds_the_clock() {
+        assert_eq!(build(8, &Limits::default()).unwrap(), Ok(()));
+        let no_time = Limits::new(None, None, Some(Duration::ZERO));
+        assert!(build(8, &no_time).is_err_and(|halt| halt.is(Limit::Time)));
+    }
+
+    #[test]
+    fn too_many_places_make_no_model() {
+        assert_eq!(build(100, &Limits::default()).unwrap(), Err(Misfit::TooLarge));
     }
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::atlas::Atlas;
 use super::{BLOCKED, Move, Place, Places};
+use crate::limits::{Limit, Limits};
 
 pub struct Company {
     /// The kinds that are hubs.
@@ -23,7 +24,7 @@ fn pin(atlas: &Atlas, kind: usize, step: &Move) -> Option<Place> {
 
 impl Company {
     /// Follows each token by itself from the starts, beside the hubs.
-    pub fn new(atlas: &Atlas, moves: &[Move], starts: &[Vec<Place>]) -> Self {
+    pub fn new(atlas: &Atlas, moves: &[Move], starts: &[Vec<Place>], limits: &Limits) -> Result<Self, Limit> {
         let is_hub =
             |&kind: &usize| !moves.is_empty() && moves.iter().all(|step| pin(atlas, kind, step).is_some());
         let hubs = (0..atlas.kinds.len()).filter(is_hub).collect_vec();
@@ -39,6 +40,7 @@ impl Company {
             pending.extend(company.add(atlas, position, start.iter().copied()));
         }
         while let Some(number) = pending.pop() {
+            limits.poll()?;
             let (position, here) =
                 company.with.get_index(number).map(|(a, b)| (a.clone(), b.clone())).unwrap_or_default();
             for step in from.get(&position).into_iter().flatten() {
@@ -48,7 +50,7 @@ impl Company {
             }
         }
         company.with.sort_unstable_keys();
-        company
+        Ok(company)
     }
 
     /// Gives the number of the hubs' position, if this adds anything to it.

@@ -21,6 +21,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 
 use crate::actions::Obstacle;
+use crate::limits::{Limit, Limits};
 pub use build::{Binding, Purpose};
 
 pub type Place = u16;
@@ -30,6 +31,7 @@ pub type Places = FixedBitSet;
 pub const BLOCKED: Place = Place::MAX;
 /// The dearest move, in multiples of what divides all costs.
 pub const MAX_COST: u32 = 16;
+const MAX_PLACES: usize = 1 << 13;
 
 /// A state is the place of each token. Cases with equal models can share their tables.
 #[derive(PartialEq, Eq, Hash)]
@@ -65,6 +67,24 @@ pub enum Misfit {
     StartsDiffer,
     TooLarge,
     Goal(Obstacle),
+}
+
+/// Why the building of a model ended early.
+enum Unbuilt {
+    Misfit(Misfit),
+    Stopped(Limit),
+}
+
+impl From<Misfit> for Unbuilt {
+    fn from(misfit: Misfit) -> Self {
+        Self::Misfit(misfit)
+    }
+}
+
+impl From<Limit> for Unbuilt {
+    fn from(limit: Limit) -> Self {
+        Self::Stopped(limit)
+    }
 }
 
 /// As it follows "as".
@@ -130,8 +150,14 @@ impl Model {
     }
 
     /// Whether each move has one that undoes it, in any state.
-    pub fn is_reversible(&self) -> bool {
-        self.inverses().iter().all(|inverse| self.moves.iter().any(|step| step.covers(inverse)))
+    pub fn is_reversible(&self, limits: &Limits) -> Result<bool, Limit> {
+        for inverse in self.inverses() {
+            limits.poll()?;
+            if !self.moves.iter().any(|step| step.covers(&inverse)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub fn is_goal(&self, state: &[Place]) -> bool {

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::{MAX_PLACES, Misfit, Unbuilt};
 use crate::actions::{Action, Actions, Codes, Cube, Effect};
+use crate::limits::{Limit, Limits};
 
 const MAX_CELLS_IN_SITE: usize = 4;
 
@@ -30,13 +32,15 @@ fn source_of(action: &Action, cell: usize) -> Option<usize> {
 }
 
 impl Sites {
-    pub fn new(actions: &Actions, starts: &[Vec<u8>]) -> Self {
-        let mut sites = Self::grouped(actions);
-        if sites.fill(actions, starts).is_none() {
+    pub(super) fn new(actions: &Actions, starts: &[Vec<u8>], limits: &Limits) -> Result<Self, Unbuilt> {
+        let mut sites = Self::grouped(actions, limits)?;
+        if !sites.fill(actions, starts, limits)? {
             sites = Self::of((0..actions.bounds.len()).map(|cell| vec![cell]).collect());
-            sites.fill(actions, starts).expect("one cell has at most 256 codes");
+            if !sites.fill(actions, starts, limits)? {
+                return Err(Misfit::TooLarge.into());
+            }
         }
-        sites
+        Ok(sites)
     }
 
     fn of(mut cells: Vec<Vec<usize>>) -> Self {
@@ -50,7 +54,7 @@ impl Sites {
 
     /// Joins the cells that just the same actions fill from elsewhere, as long as they are filled from one site. A
     /// cell that is kept twice, as where two rings cross, is joined with its copy alone.
-    fn grouped(actions: &Actions) -> Self {
+    fn grouped(actions: &Actions, limits: &Limits) -> Result<Self, Limit> {
         let twin = |cell: usize| {
             let copied = |action: &Action| {
                 let source = source_of(action, cell)?;
@@ -67,22 +71,24 @@ impl Sites {
                 .find_map(copied)
                 .map(|other| other.min(cell))
         };
-        let movers = |&cell: &usize| {
+        let with_movers = |cell: usize| {
             let is_mover = |action: &Action| source_of(action, cell).is_some_and(|source| source != cell);
-            (actions.actions.iter().positions(is_mover).collect_vec(), twin(cell))
+            limits
+                .poll()
+                .map(|()| ((actions.actions.iter().positions(is_mover).collect_vec(), twin(cell)), cell))
         };
         let apart = |cells: &[usize]| cells.iter().map(|&cell| vec![cell]).collect_vec();
-        let groups = (0..actions.bounds.len()).into_group_map_by(movers).into_iter().flat_map(
-            |((movers, _), cells)| {
-                if movers.is_empty() || cells.len() > MAX_CELLS_IN_SITE { apart(&cells) } else { vec![cells] }
-            },
-        );
+        let cells: Vec<_> = (0..actions.bounds.len()).map(with_movers).try_collect()?;
+        let groups = cells.into_iter().into_group_map().into_iter().flat_map(|((movers, _), cells)| {
+            if movers.is_empty() || cells.len() > MAX_CELLS_IN_SITE { apart(&cells) } else { vec![cells] }
+        });
         let mut sites = Self::of(groups.collect());
         while let Some(site) = (0..sites.len()).find(|&site| sites.is_torn(site, actions)) {
+            limits.poll()?;
             let torn = sites.cells.remove(site);
             sites = Self::of([sites.cells, apart(&torn)].concat());
         }
-        sites
+        Ok(sites)
     }
 
     fn is_torn(&self, site: usize, actions: &Actions) -> bool {
@@ -94,32 +100,48 @@ impl Sites {
         self.cells[site].iter().filter_map(move |&cell| Some(self.site_of[source_of(action, cell)?]))
     }
 
-    /// Finds all that each site may come to hold, as if the sites were independent. It fails past 256 values.
-    fn fill(&mut self, actions: &Actions, starts: &[Vec<u8>]) -> Option<()> {
-        for (site, start) in (0..self.len()).cartesian_product(starts) {
-            let tuple = self.tuple_in(site, start);
-            self.add(site, tuple)?;
+    /// Finds all that each site may come to hold, as if the sites were independent. Says whether that fits a model.
+    fn fill(&mut self, actions: &Actions, starts: &[Vec<u8>], limits: &Limits) -> Result<bool, Limit> {
+        for start in starts {
+            limits.poll()?;
+            for site in 0..self.len() {
+                let tuple = self.tuple_in(site, start);
+                self.tuples[site].insert(tuple);
+            }
+        }
+        if !self.fits() {
+            return Ok(false);
         }
         let mut is_growing = true;
         while std::mem::take(&mut is_growing) {
             for action in &actions.actions {
+                limits.poll()?;
                 let Some(allowed) = self.allowed(&action.guard) else { continue };
                 for site in self.written(action) {
                     let source = self.source(action, site).unwrap_or(site);
                     for value in allowed[source].iter() {
-                        is_growing |= self.add(site, self.result(action, site, source, value))?;
+                        let tuple = self.result(action, site, source, value);
+                        is_growing |= self.tuples[site].insert(tuple);
                     }
+                }
+                if !self.fits() {
+                    return Ok(false);
                 }
             }
         }
         // Cases that start differently should still number their values alike.
         self.tuples.iter_mut().for_each(IndexSet::sort_unstable);
-        Some(())
+        Ok(true)
     }
 
-    fn add(&mut self, site: usize, tuple: Tuple) -> Option<bool> {
-        let is_new = self.tuples[site].insert(tuple);
-        (self.tuples[site].len() <= 256).then_some(is_new)
+    /// Whether each site's values can be numbered by a byte, and there are not too many places.
+    fn fits(&self) -> bool {
+        self.tuples.iter().all(|tuples| tuples.len() <= 256) && self.places() <= MAX_PLACES
+    }
+
+    /// The number of values at all the sites together.
+    pub fn places(&self) -> usize {
+        self.tuples.iter().map(IndexSet::len).sum()
     }
 
     pub fn len(&self) -> usize {

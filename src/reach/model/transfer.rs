@@ -3,11 +3,14 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Misfit;
 use super::sites::{Sites, Tuple};
+use super::{Misfit, Unbuilt};
 use crate::actions::{Action, Actions, Codes};
+use crate::limits::Limits;
 
 const MAX_MOVES: usize = 1 << 14;
+/// The most entries in the tables of all the moves.
+const MAX_ENTRIES: usize = 1 << 23;
 
 /// What is at one site goes to another, or stays and changes.
 #[derive(Clone)]
@@ -41,11 +44,18 @@ struct Builder<'a> {
 }
 
 /// With `guesses`, `a = b; b = 0` is taken for a swap in which `a` was 0, as when `a` is known to be the hole.
-pub fn rearrangements(actions: &Actions, sites: &Sites, guesses: bool) -> Result<Rearrangements, Misfit> {
-    let live = actions.actions.iter().enumerate();
-    let live = live
-        .filter_map(|(number, action)| Some((number, action, sites.allowed(&action.guard)?)))
-        .collect_vec();
+pub(super) fn rearrangements(
+    actions: &Actions,
+    sites: &Sites,
+    guesses: bool,
+    limits: &Limits,
+) -> Result<Rearrangements, Unbuilt> {
+    let most_moves = MAX_MOVES.min(MAX_ENTRIES / sites.places().max(1));
+    let mut live = Vec::new();
+    for (number, action) in actions.actions.iter().enumerate() {
+        limits.poll()?;
+        live.extend(sites.allowed(&action.guard).map(|allowed| (number, action, allowed)));
+    }
     // Where every action asks for one value at some site, cells hold positions, and it is the cells that are pieces.
     let steers = |site: usize| {
         sites.tuples[site].len() > 1 && live.iter().all(|(.., allowed)| allowed[site].len() == 1)
@@ -56,9 +66,10 @@ pub fn rearrangements(actions: &Actions, sites: &Sites, guesses: bool) -> Result
     for (number, action, mut allowed) in live {
         let transfers = builder.transfers(action, &mut allowed)?;
         for one_to_one in one_to_one(Rearrangement { action: number, allowed, transfers }) {
+            limits.poll()?;
             moves.push(one_to_one);
-            if moves.len() > MAX_MOVES {
-                return Err(Misfit::TooLarge);
+            if moves.len() > most_moves {
+                return Err(Misfit::TooLarge.into());
             }
         }
     }

@@ -107,6 +107,7 @@ impl Stock {
             self.add_links(workshop);
         }
         loop {
+            workshop.meter.resources.limits.poll_clock().map_err(|limit| Break::from(limit).in_table())?;
             let offers =
                 [self.offer_sequences(), self.offer_patterns(workshop), self.offer_perimeter(workshop)];
             let cheapest = offers.into_iter().flatten().min_by(|a, b| a.price.total_cmp(&b.price));
@@ -146,7 +147,7 @@ impl Stock {
     fn add_links(&mut self, Workshop { shelf, meter, .. }: Workshop) {
         let Some(goals) = &shelf.survey.goals else { return };
         let links = [Ends::Loose, Ends::Joined, Ends::FirstFixed, Ends::LastFixed].into_iter();
-        let links = links.filter_map(|ends| Links::new(&shelf.model, goals, ends));
+        let links = links.filter_map(|ends| Links::new(&shelf.model, goals, ends, meter.resources.limits));
         let bounds = links.map(|links| Bound::new(Source::Links(links), &shelf.survey.samples));
         if let Some(best) = bounds.max_by(|a, b| a.mean.total_cmp(&b.mean)) {
             meter.resources.log(|| {
