@@ -13,8 +13,8 @@ use crate::engine::{Engine, Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::{Halt, Limit, Limits, Progress, Run, Stop, Watcher, with_stack};
 use crate::search::bfs::Census;
-use crate::solve::{Rating, Solver, cost};
-use crate::typing::rules::{Facts, Rules};
+use crate::solve::{Rating, Solver, cost, count};
+use crate::typing::rules::{Facts, Hint, Rules};
 use crate::typing::{self, Extras};
 use crate::{eval, render};
 
@@ -26,7 +26,7 @@ pub struct Puzzle(Arc<Rules>);
 #[derive(Debug)]
 pub struct Case(eval::Case);
 
-/// How to search. Only a limit can change an answer.
+/// How to search. Only a limit, or trust in a wrong hint, can change an answer.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -42,6 +42,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Store `true` in this, from any thread, and the search soon ends with [`Limit::Interrupt`].
     pub cancel: Option<Arc<AtomicBool>>,
+    /// The hints to believe without confirming, besides those that the file names in `trust`.
+    pub trust: Vec<Hint>,
     on_progress: Option<Arc<Callback>>,
 }
 
@@ -59,6 +61,8 @@ pub enum Answer {
     Impossible {
         /// The reason, in sentences whose wording may change.
         why: Vec<String>,
+        /// The trusted hints that this verdict rests on.
+        trusted: Vec<Hint>,
     },
 }
 
@@ -74,6 +78,8 @@ pub struct Solution {
     pub is_best: bool,
     /// No solution has a better cost than this.
     pub bound: Option<i64>,
+    /// The trusted hints that `is_best` and `bound` rest on.
+    pub trusted: Vec<Hint>,
 }
 
 /// Why there is no answer.
@@ -82,7 +88,8 @@ pub struct Solution {
 pub enum Error {
     /// The file or the input is wrong, or a move failed to evaluate.
     Invalid(Diagnostic),
-    /// A limit stopped the search, which had got this far.
+    /// A limit stopped the search, which had got this far. After [`Limit::Unconfirmed`], [`Case::solve_any`] can still
+    /// give a solution, and [`Options::trust`] an answer.
     Stopped(Limit, Progress),
 }
 
@@ -120,14 +127,13 @@ impl Case {
     /// Finds a good solution soon, as `solve --any` does. "Impossible" is as certain as with [`Self::solve`].
     pub fn solve_any(&self, options: &Options) -> Result<Answer, Error> {
         self.ask(options, |space| {
-            let space = space.doubting_estimate()?;
-            Answer::new(&space, answer::find_any(&Solver::new(&space), Facts::default())?)
+            Answer::new(space, answer::find_any(&Solver::new(space), Facts::default())?)
         })
     }
 
-    /// Counts every reachable state.
+    /// Counts every reachable state. Under a `[symmetry]`, the states of one form count as one.
     pub fn explore(&self, options: &Options) -> Result<Census, Error> {
-        self.ask(options, |space| Solver::new(space).census().cloned())
+        self.ask(options, |space| Ok(count(space, None)?))
     }
 
     fn ask<T>(&self, options: &Options, question: impl FnOnce(&Space) -> Run<T>) -> Result<T, Error> {
@@ -150,7 +156,13 @@ impl Options {
         let mut limits = Limits::new(self.max_states, self.max_memory, self.timeout);
         limits.interrupted = self.cancel.clone().unwrap_or_default();
         limits.watcher = self.on_progress.clone().map(|callback| callback as _);
-        Settings { engine: self.engine, threads: self.threads, limits, ..Settings::default() }
+        Settings {
+            engine: self.engine,
+            threads: self.threads,
+            trust: self.trust.clone(),
+            limits,
+            ..Settings::default()
+        }
     }
 }
 
@@ -168,10 +180,17 @@ impl fmt::Debug for Callback {
 
 impl Answer {
     fn new(space: &Space, found: answer::Answer) -> Run<Self> {
-        let Some(walk) = &found.solution else { return Ok(Self::Impossible { why: found.why }) };
+        let trusted = found.trusted;
+        let Some(walk) = &found.solution else { return Ok(Self::Impossible { why: found.why, trusted }) };
         let cost = cost(space, walk)?;
         let Rating { is_best, bound } = found.rating.unwrap_or(Rating::best(cost));
-        Ok(Self::Solved(Solution { moves: walk.names().map(str::to_owned).collect(), cost, is_best, bound }))
+        Ok(Self::Solved(Solution {
+            moves: walk.names().map(str::to_owned).collect(),
+            cost,
+            is_best,
+            bound,
+            trusted,
+        }))
     }
 }
 

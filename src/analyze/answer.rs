@@ -6,7 +6,7 @@ use super::listing::sorted_states;
 use crate::instance::Walk;
 use crate::limits::Run;
 use crate::solve::{Patience, Rated, Rating, Solver};
-use crate::typing::rules::Facts;
+use crate::typing::rules::{Facts, Hint};
 
 /// The most states that are listed under "impossible".
 const LISTED: u64 = 50;
@@ -25,6 +25,8 @@ pub struct Answer {
     pub score: Option<i64>,
     /// What can be reached instead of a goal, if that is little enough to list.
     pub reachable: Option<Reachable>,
+    /// The trusted hints that the answer rests on, for a reader who is shown them.
+    pub trusted: Vec<Hint>,
 }
 
 pub struct Reachable {
@@ -44,18 +46,22 @@ pub enum Output {
 
 /// A best solution or the reason there is none, as a program wants it.
 pub fn find(solver: &Solver) -> Run<Answer> {
-    Ok(match solver.solution()? {
+    let answer = match solver.solution()? {
         Some(walk) => Answer { solution: Some(walk.copy(solver.space.limits())?), ..Answer::default() },
         None => Answer { why: solver.why()?, ..Answer::default() },
-    })
+    };
+    Ok(Answer { trusted: solver.trusted()?, ..answer })
 }
 
 /// The same, where any solution will do.
 pub fn find_any(solver: &Solver, wanted: Facts) -> Run<Answer> {
     Ok(match any(solver, wanted)? {
-        Some(Rated { walk, rating }) => {
-            Answer { solution: Some(walk), rating: Some(rating), ..Answer::default() }
-        }
+        Some(Rated { walk, rating }) => Answer {
+            solution: Some(walk),
+            rating: Some(rating),
+            trusted: solver.trusted()?,
+            ..Answer::default()
+        },
         None => find(solver)?,
     })
 }
@@ -77,7 +83,7 @@ pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
     if solution.is_none() && answer.printed.is_none() {
         answer.why = solver.why()?;
         if let Some(count @ 1..=LISTED) = solver.searched() {
-            answer.reachable = Some(Reachable { count, states: sorted_states(solver.space)? });
+            answer.reachable = Some(Reachable { count, states: solver.as_searched(sorted_states)? });
         }
     }
     Ok(answer)

@@ -55,6 +55,7 @@ impl Budget {
             trust: outer.trust.clone(),
             library: outer.library.clone(),
             families: outer.families.clone(),
+            proofs: outer.proofs.clone(),
             venue: None,
             ..*outer
         }

@@ -7,6 +7,7 @@ use crate::limits::Run;
 use crate::search::graph::{NONE, StateGraph};
 use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
+use crate::typing::rules::Hint;
 
 /// How many of the hardest states are kept.
 const SHOWN: usize = 10;
@@ -22,6 +23,8 @@ pub struct Analysis {
     /// The `name` of each `[[move]]` that is available in no state.
     pub unused_moves: Vec<String>,
     pub tally: Tally,
+    /// The trusted hints that these figures rest on.
+    pub trusted: Vec<Hint>,
 }
 
 /// The states that need the most moves to reach a goal.
@@ -36,9 +39,14 @@ pub fn analyze(solver: &Solver) -> Run<Analysis> {
     let (space, rules) = (solver.space, &solver.space.case.rules);
     solver.require_goal()?;
     let graph = StateGraph::explore(space, None)?;
+    solver.confirm_forms()?;
     let optimal = Optimal::new(&graph)?;
-    let (ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
+    let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
     drop(optimal);
+    // States of one form may agree on where their moves lead, and still not on how many moves lead there.
+    if solver.hints()?.doubts(Hint::Symmetry) {
+        ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();
+    }
 
     let distances = graph.distances_to_goal()?;
     let at = |length| graph.numbers().zip(distances).filter(move |(_, distance)| **distance == length);
@@ -59,5 +67,6 @@ pub fn analyze(solver: &Solver) -> Run<Analysis> {
         hardest,
         unused_moves: unused.map(|(rule, _)| rules.quote_string(rule.span)).collect(),
         tally,
+        trusted: solver.hints()?.trusts(Hint::Symmetry).then_some(Hint::Symmetry).into_iter().collect(),
     })
 }

@@ -1,6 +1,6 @@
 //! Tests a file's `[[example]]`s, and notes what they show about its moves.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
@@ -9,9 +9,10 @@ use crate::diagnostic::{Diagnostic, Span, shorten};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::instance::Instance;
-use crate::limits::{Halt, Run};
+use crate::limits::{Halt, Run, once};
 use crate::search::bfs;
-use crate::solve::{Solver, Tally, total};
+use crate::solve::hints::test_fully;
+use crate::solve::{Solver, Tally, count, total};
 use crate::spec::{Example, Placed};
 use crate::typing::rules::Rules;
 
@@ -52,6 +53,7 @@ impl<'a> Examiner<'a> {
             let case = case?;
             let space = Space::new(&case, self.settings)?;
             let solver = Solver::new(&space);
+            test_fully(&space)?;
             self.compare(example, &solver)?;
             if example.output.is_some() {
                 output += &(self.print)(&space, &answer::output(&solver)?)?;
@@ -99,8 +101,10 @@ impl<'a> Examiner<'a> {
             of_solution(&|walk| Ok(solver.cost(walk)?.to_string()))
         })?;
         self.claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
-        self.claim(solver, "states", &example.states, || Ok(solver.census()?.states.to_string()))?;
-        self.claim(solver, "goals", &example.goals, || Ok(solver.census()?.goals.to_string()))
+        let counted = OnceLock::new();
+        let census = || once(&counted, || count(solver.space, None));
+        self.claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
+        self.claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
     }
 
     fn claim(

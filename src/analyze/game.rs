@@ -1,10 +1,11 @@
 //! A case played a move at a time, with a short search after each move to see how things stand.
 
 use super::budget::{Budget, unless_cut};
-use super::transcript::{self, badness};
+use super::transcript;
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
 use crate::limits::{Limits, Run, Stop, unless_failed};
+use crate::solve::badness;
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
 const GLANCE: Budget = Budget::new(200_000, 1);

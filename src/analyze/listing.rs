@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::engine::{Query, Space, Worker};
 use crate::limits::{During, Run, Task};
 use crate::search::{Expand, Successors, bfs};
+use crate::solve::hints::test_forms;
 
 /// How many states are sorted or filtered between two polls.
 const BATCH: usize = 1 << 16;
@@ -81,6 +82,7 @@ pub fn sorted_states(space: &Space) -> Run<Vec<u64>> {
 
 impl<'a> Listing<'a> {
     pub fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
+        test_forms(space)?;
         // This also meets any error or limit in the way that every other command does.
         let (_, states) = bfs::enumerate(space, None)?;
         let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new() };

@@ -9,6 +9,7 @@ use super::budget::unless_cut;
 use crate::engine::{Query, Space, Worker};
 use crate::instance::Walk;
 use crate::limits::Run;
+use crate::search::System;
 use crate::search::graph::{NONE, StateGraph};
 
 /// The most links that are kept, besides the solution's and the first into each state.

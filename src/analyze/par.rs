@@ -3,7 +3,7 @@
 use super::budget::{Budget, unless_cut};
 use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::{Run, Stop};
+use crate::limits::{Halt, Run, Stop};
 use crate::solve::{Patience, Solver};
 
 pub enum Par {
@@ -24,9 +24,11 @@ impl Par {
         }
         let exact = budget.spend(space, &space.starts, |space| {
             let solver = Solver::new(space);
-            match solver.solution()? {
-                Some(walk) => Ok(Self::Best(walk.clone())),
-                None => solver.why().map(Self::Impossible),
+            match (unless_cut(solver.solution())?, solver.unconfirmed_solution()) {
+                (Ok(Some(walk)), _) => Ok(Self::Best(walk.clone())),
+                (Ok(None), _) => solver.why().map(Self::Impossible),
+                (Err(_), Some(walk)) => Ok(Self::Good(walk.clone())),
+                (Err(stop), None) => Err(Halt::Stopped(stop.into())),
             }
         });
         let stop = match unless_cut(exact)? {

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::budget::{Budget, unless_cut};
-use super::transcript::{self, Stumble, badness};
+use super::transcript::{self, Stumble};
 use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run, Stop};
-use crate::solve::{Solver, cost};
+use crate::solve::{Solver, badness, cost};
 use crate::typing::rules::{Objective, Piece};
 
 pub enum Verdict {
@@ -21,6 +21,7 @@ pub enum Verdict {
     Unfinished(Walk),
     NotBest {
         walk: Walk,
+        /// A better solution. It is a best one, unless the fault is unknown for want of confirming.
         best: Walk,
         fault: Fault,
     },
@@ -29,6 +30,13 @@ pub enum Verdict {
         walk: Walk,
         stop: Stop,
     },
+}
+
+impl Verdict {
+    /// Whether it says what is best or what is impossible, which takes more than making the moves.
+    pub fn rests_on_search(&self) -> bool {
+        !matches!(self, Self::Illegal(_) | Self::Unfinished(_))
+    }
 }
 
 /// Where a solution that is not best goes wrong.
@@ -82,15 +90,24 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     let (space, rules) = (solver.space, &solver.space.case.rules);
     let (is_sum, paid) = (rules.objective == Objective::MinSum, cost(space, &walk).ok());
     // It is enough to rule out a cheaper solution. But it takes a solution to show up an estimate that is too high.
-    let searched = match paid.filter(|_| is_sum && rules.estimate.is_none()) {
-        Some(paid) => solve_within(space, &space.starts, paid - 1),
-        None => solver.solution().map(Option::<&Walk>::cloned),
-    };
+    let horizon = paid.filter(|_| is_sum && rules.estimate.is_none()).map(|paid| paid - 1);
+    let settings = Budget { horizon, ..Budget::left_of(space.limits()) }.settings(space.settings);
+    let bounded_space = horizon.map(|_| space.under(&settings, space.starts.clone())).transpose()?;
+    let bounded_solver = bounded_space.as_ref().map(Solver::new);
+    let (searched, unconfirmed) = bounded_solver.as_ref().map_or_else(|| search(solver), search);
     let best = match searched {
-        Ok(best) => best.ok_or_else(|| space.inconsistent())?,
+        Ok(Some(best)) => best,
+        Ok(None) => return Err(solver.outdone_by(walk)),
         Err(Halt::Stopped(mut stop)) => {
             if stop.bound.is_some_and(|bound| Some(bound.value()) == paid) {
                 return Ok(Verdict::Best(walk));
+            }
+            match unconfirmed.map(|other| (badness(space, &other).cmp(&badness(space, &walk)), other)) {
+                Some((Ordering::Less, best)) => {
+                    return Ok(Verdict::NotBest { walk, best, fault: Fault::Unknown(Limit::Unconfirmed) });
+                }
+                Some((Ordering::Greater, _)) => return Err(solver.outdone_by(walk)),
+                _ => {}
             }
             stop.bound.take_if(|bound| paid.is_some_and(|paid| bound.rules_out(paid)));
             return Ok(Verdict::Unproved { walk, stop: *stop });
@@ -104,6 +121,11 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     }
     let fault = unless_cut(find_fault(solver, &walk, &best))?;
     Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
+}
+
+/// A best solution, and beside it any solution that was found but not confirmed to be best.
+fn search(solver: &Solver) -> (Run<Option<Walk>>, Option<Walk>) {
+    (solver.solution().map(Option::<&Walk>::cloned), solver.unconfirmed_solution().cloned())
 }
 
 /// A best solution from `starts`. The search may stop once it is clear that none costs as little as `most`.
@@ -166,17 +188,18 @@ fn can_finish(space: &Space, state: &[u64], most: i64) -> Run<bool> {
 
 /// Holds every state that a best solution might pass through.
 fn fault_in_graph(solver: &Solver, walk: &Walk) -> Run<Fault> {
-    let (graph, optimal) = solver.optimal()?;
-    let mut source = graph.number_of(&walk.start)?;
-    if !optimal.begins_at(source) {
-        return Ok(Fault::Start);
-    }
-    for (made, step) in walk.steps.iter().enumerate() {
-        let target = graph.number_of(&step.state)?;
-        if !optimal.continues(source, target, step.cost) {
-            return Ok(Fault::After(made));
+    solver.among_best(|graph, optimal| {
+        let mut source = graph.number_of(&walk.start)?;
+        if !optimal.begins_at(source) {
+            return Ok(Fault::Start);
         }
-        source = target;
-    }
-    Ok(Fault::After(walk.steps.len()))
+        for (made, step) in walk.steps.iter().enumerate() {
+            let target = graph.number_of(&step.state)?;
+            if !optimal.continues(source, target, step.cost) {
+                return Ok(Fault::After(made));
+            }
+            source = target;
+        }
+        Ok(Fault::After(walk.steps.len()))
+    })
 }

@@ -24,7 +24,8 @@ pub fn run(args: Args) -> Outcome {
         let solver = Solver::new(space);
         let analysis = design::analyze(&solver).during(Task::Analysis)?;
         if job.json {
-            return Ok(json::line(space.case.number, &json::analysis(space, &analysis)?).into());
+            let object = json::resting_on(json::analysis(space, &analysis)?, &analysis.trusted);
+            return Ok(json::line(space.case.number, &object).into());
         }
         let why = if analysis.hardest.is_none() { answer::find(&solver)?.why } else { Vec::new() };
         Ok(Reply::from(job.heading(space) + &review::analysis(space, &analysis, &why)?))

@@ -20,6 +20,7 @@ use crate::limits::{During, Halt, Limit, Run, Stop, Task, keep_unless_halted, lo
 use crate::render::{json, stop};
 use crate::search::partitioned::Venue;
 use crate::search::{in_parallel, memory};
+use crate::solve::hints::log_symmetry;
 use crate::typing::rules::Rules;
 
 /// A case that takes longer than this may well have a use for every core.
@@ -101,7 +102,7 @@ impl Job {
     /// the memory is still full once that case's is free, since each of them would be stopped before it began.
     pub fn recover(&self, halt: &Halt) -> bool {
         if !halt.is(Limit::Memory) {
-            return halt.is(Limit::States);
+            return halt.is(Limit::States) || halt.is(Limit::Unconfirmed);
         }
         let Settings { limits, library, .. } = &self.settings;
         memory::release_freed();
@@ -192,7 +193,7 @@ impl Job {
         let reply = self.admit(entry.case).and_then(|case| {
             let reply = self.space(&case).and_then(|mut space| {
                 (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
-                space.log_actions()?;
+                space.log_actions().and_then(|()| log_symmetry(&space))?;
                 command(&space).during(Task::Output)
             });
             // The program is about to end, and freeing a large input takes as long as reading it.
@@ -254,6 +255,9 @@ fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
         Some(Task::Definition(span)) => Diagnostic::at(span, text),
         _ => Diagnostic::new(text),
     };
+    if let Some((note, help)) = stop::trust_advice(stop.unconfirmed) {
+        return message.note(note).help(help);
+    }
     let is_search = stop.task.is_none();
     let help = match stop.limit {
         Limit::Interrupt | Limit::Unconfirmed => return message,

@@ -14,6 +14,7 @@ use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
 use crate::limits::Run;
 use crate::render::{escaped_json, text};
+use crate::solve::hints::test_fully;
 use crate::typing::Extras;
 use crate::typing::rules::Rules;
 
@@ -116,11 +117,11 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
     status
 }
 
-/// Builds the start states, if the file needs no input for that.
+/// Builds the start states and tests the hints, if the file needs no input for that.
 fn try_defaults(rules: &Arc<Rules>, settings: &Settings) -> Run<()> {
     if rules.inputs.iter().any(|input| input.fallback(true).is_none()) {
         return Ok(());
     }
     Reader::new(rules, &Given::default(), &settings.limits)
-        .try_for_each(|case| Space::new(&case?, settings).map(drop))
+        .try_for_each(|case| test_fully(&Space::new(&case?, settings)?))
 }

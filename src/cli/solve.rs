@@ -14,7 +14,7 @@ use crate::analyze::answer::{self, Answer};
 use crate::diagnostic::grouped;
 use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::{During, Run, Task};
+use crate::limits::{Bound, During, Halt, Limits, Run, Stop, Task};
 use crate::render::json::{self, Lazy};
 use crate::render::text::{self, Sink};
 use crate::search::Path;
@@ -62,7 +62,7 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
             columns.extend([("best", 8), ("bound", 5)]);
         }
         return sweep::run(job, &args.sweep, &columns, |job, space, row| {
-            args.put(space, |solver| args.row(job, solver, row))
+            args.row(job, &Solver::new(space), row)
         });
     }
     let is_listing = is_implied && job.rules.goal.is_none();
@@ -83,18 +83,35 @@ impl Args {
     fn answer_all(&self, job: &Job) -> Status {
         let scores = Scores::new(job);
         let answer = |space: &Space| {
-            let mut out = Printout::new(space);
-            let score = self.put(space, |solver| self.answer(job, solver, &mut out))?;
-            scores.record(space.case.number, score);
-            Ok(Reply::from(out))
+            let (solver, mut out) = (Solver::new(space), Printout::new(space));
+            match (self.answer(job, &solver, &mut out), solver.unconfirmed_solution()) {
+                (Ok(score), _) => {
+                    scores.record(space.case.number, score);
+                    Ok(Reply::from(out))
+                }
+                (Err(Halt::Stopped(stop)), Some(walk)) => self.unconfirmed(job, space, walk, *stop),
+                (Err(halt), _) => Err(halt),
+            }
         };
         let status = if self.all || self.any { job.in_turn(answer) } else { job.answer(answer) };
         scores.print_total(status)
     }
 
-    /// An estimate can be too high without ever being seen to be, so under `--any` no claim rests on it.
-    fn put<T>(&self, space: &Space, ask: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
-        if self.any { ask(&Solver::new(&space.doubting_estimate()?)) } else { ask(&Solver::new(space)) }
+    /// Shows a solution that a doubted hint has led to. A template would pass it off as the answer, so none is used.
+    fn unconfirmed(&self, job: &Job, space: &Space, walk: &Walk, stop: Stop) -> Run<Reply> {
+        // The run's own time may be what is up.
+        let limits = Limits::new(None, space.limits().max_memory.get().copied(), None);
+        let space = &space.within(&limits)?;
+        let rating = Some(Rating { is_best: false, bound: stop.bound.map(Bound::value) });
+        let answer = Answer { solution: Some(walk.clone()), rating, ..Answer::default() };
+        let text = match job.json {
+            true => json::line(space.case.number, &json::unconfirmed(space, walk, stop)?),
+            false if self.trace => {
+                job.heading(space) + &text::gathered(|out| text::trace(space, walk, rating, out))?
+            }
+            false => job.heading(space) + &text::gathered(|out| text::answer(space, &answer, out))?,
+        };
+        Ok(Reply { halt: Some(Halt::Stopped(stop.into())), ..text.into() })
     }
 
     fn find(&self, solver: &Solver) -> Run<Answer> {
@@ -202,11 +219,10 @@ impl Args {
     }
 
     fn solutions(&self, solver: &Solver) -> Run<Vec<Path>> {
-        let (_, optimal) = solver.optimal()?;
-        let paths = optimal.solutions(self.limit.get())?;
-        match optimal.ways()? {
+        let paths = solver.best_paths(self.limit.get())?;
+        match solver.ways_unless_endless()? {
             None => console::note("there are endlessly many best solutions; these repeat no state"),
-            Some(ways) if ways > paths.len().into() => {
+            Some(ways) if *ways > paths.len().into() => {
                 let (listed, ways) = (grouped(paths.len()), grouped(ways));
                 console::note(&format!("listing {listed} of {ways} best solutions; `--limit` sets how many"));
             }

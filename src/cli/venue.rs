@@ -19,6 +19,7 @@ use crate::limits::{Halt, Limit, Limits, Run};
 use crate::render::json;
 use crate::search::partitioned::{Order, Quest, Venue, garbled};
 use crate::solve::search_at;
+use crate::typing::rules::Hint;
 
 /// How long process 0 waits for the others to hear that the run is over.
 const LAST_WORD: Duration = Duration::from_secs(10);
@@ -168,6 +169,6 @@ fn ordered_space<'a>(job: &'a Job, case: &'a Case, quest: Quest) -> Run<Space<'a
     match quest.is_symmetric {
         is_symmetric if is_symmetric == own.is_symmetric() => Ok(own),
         true => Space::new(case, &job.settings)?.begun_at(own.starts.clone()),
-        false => own.without_symmetry(),
+        false => own.without(&[Hint::Symmetry]),
     }
 }

@@ -40,8 +40,11 @@ pub fn run(args: Args) -> Outcome {
     Ok(job.answer(|space| {
         let solver = Solver::new(space);
         let verdict = judge(&solver, &moves.text)?;
+        let trusted = if verdict.rests_on_search() { solver.trusted()? } else { Vec::new() };
         let text = match job.json {
-            true => json::line(space.case.number, &json::verdict(space, &verdict)?),
+            true => {
+                json::line(space.case.number, &json::resting_on(json::verdict(space, &verdict)?, &trusted))
+            }
             false => job.heading(space) + &text::reasons(&review::verdict(space, &verdict)?),
         };
         Ok(match verdict {

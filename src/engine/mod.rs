@@ -5,6 +5,7 @@
 //! change to native code in the middle of a search, once the work done has paid for compiling.
 
 mod actions;
+mod asymmetry;
 mod compiled;
 mod index;
 mod interpreter;
@@ -16,6 +17,7 @@ mod worker;
 use std::num::NonZero;
 use std::ops::Deref;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::Duration;
 
 use crate::eval::Case;
 use crate::instance::Instance;
@@ -27,6 +29,7 @@ use crate::ranking::Ranking;
 use crate::reach::{Library, Method};
 use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
+use crate::symmetry::ProofCache;
 use crate::typing::rules::Hint;
 pub use actions::MAX_STEPS;
 use compiled::Slot;
@@ -68,6 +71,8 @@ pub struct Settings {
     pub library: Arc<Library>,
     /// The native code that cases share.
     pub families: Arc<Families>,
+    /// The proofs of the symmetry, which cases may share.
+    pub proofs: Arc<ProofCache>,
     /// With one, counts and solutions are searched for a layer at a time.
     pub venue: Option<Venue>,
     /// All cores by default.
@@ -101,6 +106,10 @@ pub struct Thresholds {
     pub small_box: u64,
     /// The most combinations of a move's `for` that are written out rather than looped over.
     pub unrolled_moves: usize,
+    /// The evaluator's steps that the first case of a run spends on testing a trusted hint. Later cases spend less.
+    pub sample_steps: u64,
+    /// The time that confirming an answer without its hints may always take, however quickly the answer was found.
+    pub confirm_for: Duration,
     pub method: Method,
     pub search: search::Thresholds,
 }
@@ -114,6 +123,8 @@ impl Default for Thresholds {
             eagerness: if cfg!(feature = "native") { 1 } else { 64 },
             small_box: 1 << 22,
             unrolled_moves: 256,
+            sample_steps: 40_000,
+            confirm_for: Duration::from_secs(5),
             method: Method::Suited,
             search: search::Thresholds::default(),
         }
@@ -162,33 +173,44 @@ impl<'a> Space<'a> {
 
     /// The same case, begun from other states, which must all differ. It refuses any that is outside its types.
     pub fn begun_at(&self, starts: Vec<u64>) -> Run<Self> {
-        self.under(self.settings, starts)
+        self.copy(self.settings, self.limits(), starts)
     }
 
-    /// The same, with other settings.
+    /// The same case, begun from these states and with other settings.
     pub fn under<'b>(&self, settings: &'b Settings, starts: Vec<u64>) -> Run<Space<'b>>
     where
         'a: 'b,
     {
-        let instance = self.instance.begun_at(starts, &settings.limits)?;
-        let mut space = Space::of(instance, settings);
-        space.shares_cores = self.shares_cores;
-        Ok(space)
+        self.copy(settings, &settings.limits, starts)
     }
 
-    /// The same case, in which every state counts by itself, as if the file had no `[symmetry]`.
-    pub fn without_symmetry(&self) -> Run<Self> {
-        let instance = self.instance.begun_at(self.starts.clone(), self.limits())?.without_symmetry();
-        let mut space = Self::of(instance, self.settings);
-        space.shares_cores = self.shares_cores;
-        Ok(space)
+    /// The same case, with other limits.
+    pub fn within<'b>(&self, limits: &'b Limits) -> Run<Space<'b>>
+    where
+        'a: 'b,
+    {
+        self.copy(self.settings, limits, self.starts.clone())
     }
 
-    /// The same case, in which the estimate is only a guess: no search takes it for a bound.
-    pub fn doubting_estimate(&self) -> Run<Self> {
+    /// The same case, in which no exact search uses these hints. An estimate may still guide a search for any solution.
+    pub fn without(&self, hints: &[Hint]) -> Run<Self> {
         let mut same = self.begun_at(self.starts.clone())?;
-        same.profile.has_estimate = false;
+        same.profile.has_estimate &= !hints.contains(&Hint::Estimate);
+        if hints.contains(&Hint::Symmetry) {
+            same.instance.drop_symmetry();
+            same.profile.is_symmetric = false;
+        }
         Ok(same)
+    }
+
+    /// A copy that uses the same hints, and has compiled nothing yet.
+    fn copy<'b>(&self, settings: &'b Settings, limits: &'b Limits, starts: Vec<u64>) -> Run<Space<'b>>
+    where
+        'a: 'b,
+    {
+        let mut space = Space::of(self.instance.begun_at(starts, limits)?, settings);
+        (space.profile, space.shares_cores) = (self.profile, self.shares_cores);
+        Ok(space)
     }
 
     pub fn threads(&self) -> usize {

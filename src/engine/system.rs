@@ -7,6 +7,9 @@ use crate::limits::{Halt, Run};
 use crate::search::{Objective, Path, Profile, Resources, System};
 use crate::typing::rules;
 
+/// How many states are looked through for two that show why a search by symmetry has contradicted itself.
+const COMPARED_STATES: usize = 100_000;
+
 impl System for Space<'_> {
     type Worker<'w>
         = Worker<'w>
@@ -67,7 +70,11 @@ impl System for Space<'_> {
     }
 
     fn inconsistent(&self) -> Halt {
-        self.instance.inconsistent()
+        if !self.is_symmetric() {
+            return self.lost_path();
+        }
+        // The error stands even if the search for an example fails.
+        self.wrong_symmetry(self.find_asymmetry(COMPARED_STATES).unwrap_or_default()).into()
     }
 }
 

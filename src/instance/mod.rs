@@ -91,9 +91,9 @@ impl<'a> Instance<'a> {
         Ok(Self { limits, layout: self.layout.clone(), starts, notes: Vec::new(), ..*self })
     }
 
-    /// The same case, in which every state counts by itself, as if the file had no `[symmetry]`.
-    pub fn without_symmetry(self) -> Self {
-        Self { uses_symmetry: false, ..self }
+    /// Makes every state count by itself, as if the file had no `[symmetry]`.
+    pub fn drop_symmetry(&mut self) {
+        self.uses_symmetry = false;
     }
 
     /// The words in a packed state.

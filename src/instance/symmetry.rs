@@ -1,12 +1,7 @@
-//! The evidence that a `[symmetry]` is wrong: two reachable states that share a form and do not behave alike.
-//!
-//! A search keeps one state of each form, so it can tell at most that something is amiss. The evidence comes from
-//! going through real states on the evaluator, nearest first.
-
-use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+//! The words for what tells apart two states that a wrong `[symmetry]` gives one form.
 
 use super::{Instance, Step};
+use crate::diagnostic::Diagnostic;
 use crate::limits::Run;
 use crate::typing::rules::Objective;
 
@@ -27,28 +22,20 @@ struct Behaviour {
 }
 
 impl Instance<'_> {
-    /// Looks among the first `most` states.
-    pub fn find_asymmetry(&self, most: usize) -> Run<Option<Asymmetry>> {
-        let mut states: IndexSet<_> =
-            self.starts.chunks(self.width()).take(most).map(<[u64]>::to_vec).collect();
-        let mut first_of_form = FxHashMap::default();
-        for number in 0..most {
-            let Some(state) = states.get_index(number).cloned() else { break };
-            self.limits().poll()?;
-            let first = *first_of_form.entry(self.form(&state)?).or_insert(number);
-            if first != number
-                && let Some(asymmetry) = self.compare(&states[first], &state)?
-            {
-                return Ok(Some(asymmetry));
-            }
-            if states.len() < most {
-                states.extend(self.steps_from(&state)?.into_iter().map(|step| step.state));
-            }
-        }
-        Ok(None)
+    /// The error for a wrong `[symmetry]`, with the states that show it if any are known.
+    pub fn wrong_symmetry(&self, evidence: Option<Asymmetry>) -> Diagnostic {
+        let span = self.case.rules.symmetry.as_ref().map(|symmetry| symmetry.span).unwrap_or_default();
+        let notes = evidence.into_iter().flat_map(|Asymmetry { states: [first, second], difference }| {
+            [format!("the first is {first}"), format!("the second is {second}"), difference]
+        });
+        let error = Diagnostic::at(span, "states with one standard form do not behave alike");
+        notes.fold(error, Diagnostic::note).help(
+            "states with one form must have matching moves, costs and goal status; correct `[symmetry]`, or remove it",
+        )
     }
 
-    fn form(&self, state: &[u64]) -> Run<Vec<u64>> {
+    /// The standard form of a state.
+    pub fn form(&self, state: &[u64]) -> Run<Vec<u64>> {
         let mut machine = self.machine_at(state);
         machine.standardize()?;
         Ok(self.layout.pack(&machine.state))
@@ -65,7 +52,8 @@ impl Instance<'_> {
         Ok(Behaviour { is_goal: self.is_goal(state)?, exits })
     }
 
-    fn compare(&self, one: &[u64], other: &[u64]) -> Run<Option<Asymmetry>> {
+    /// What tells apart two states of one form, if anything does.
+    pub fn compare(&self, one: &[u64], other: &[u64]) -> Run<Option<Asymmetry>> {
         let (of_one, of_other) = (self.behaviour(one)?, self.behaviour(other)?);
         let found = |states: [&[u64]; 2], difference| Asymmetry {
             states: states.map(|state| self.describe(state)),

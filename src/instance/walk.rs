@@ -1,6 +1,6 @@
 //! Moves as the evaluator makes them, with their names, and walks of such moves.
 
-use super::{Asymmetry, Instance};
+use super::Instance;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::eval::Machine;
 use crate::limits::{Halt, Limits, Run};
@@ -9,8 +9,6 @@ use crate::value::Value;
 
 /// How many moves an error shows at each end of a long path.
 const SHOWN_MOVES: usize = 20;
-/// How many states are looked through for two that show a `[symmetry]` to be wrong.
-const COMPARED_STATES: usize = 100_000;
 
 /// An available move, made.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +80,7 @@ impl Instance<'_> {
     pub fn step_among(&self, machine: &mut Machine, rules: &[Move], state: &[u64], choice: u32) -> Run<Step> {
         let mut chosen = None;
         self.each_step(machine, rules, state, |ordinal| ordinal == choice, |step| chosen = Some(step))?;
-        chosen.ok_or_else(|| self.inconsistent())
+        chosen.ok_or_else(|| self.lost_path())
     }
 
     /// Makes the available moves whose places are wanted.
@@ -124,24 +122,9 @@ impl Instance<'_> {
     }
 
     /// The error for a path that does not replay as it was found.
-    pub fn inconsistent(&self) -> Halt {
-        let Some(symmetry) = &self.case.rules.symmetry else {
-            return Diagnostic::new("the search found a path that the evaluator cannot follow")
-                .help("this is a fault in puzzlerun; `--engine eval` avoids it")
-                .into();
-        };
-        let error = Diagnostic::at(symmetry.span, "states with one standard form do not behave alike")
-            .help("they must have matching moves, costs and goal status; remove `[symmetry]` to compare");
-        // The error stands even if the search for an example fails.
-        let Ok(Some(Asymmetry { states: [first, second], difference })) =
-            self.find_asymmetry(COMPARED_STATES)
-        else {
-            return error.into();
-        };
-        error
-            .note(format!("the first is {first}"))
-            .note(format!("the second is {second}"))
-            .note(difference)
+    pub fn lost_path(&self) -> Halt {
+        Diagnostic::new("the search found a path that the evaluator cannot follow")
+            .help("this is a fault in puzzlerun; `--engine eval` avoids it")
             .into()
     }
 }

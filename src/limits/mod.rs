@@ -4,6 +4,7 @@
 //! announced with [`Limits::claim`] first.
 
 mod memory;
+mod part;
 mod stop;
 
 use std::collections::HashSet;
@@ -44,9 +45,9 @@ pub struct Limits {
     /// When memory is next measured, in microseconds from the start.
     next_measure: AtomicU64,
     /// Whether several cases are running, and so nobody can tell which of them has used the memory.
-    is_shared: AtomicBool,
+    is_shared: Arc<AtomicBool>,
     /// Whether memory has been refused to any of them.
-    is_crowded: AtomicBool,
+    is_crowded: Arc<AtomicBool>,
 }
 
 impl Default for Limits {
@@ -68,8 +69,8 @@ impl Limits {
             watcher: None,
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
-            is_shared: AtomicBool::new(false),
-            is_crowded: AtomicBool::new(false),
+            is_shared: Arc::default(),
+            is_crowded: Arc::default(),
         }
     }
 

@@ -67,6 +67,7 @@ pub enum Task {
     Actions,
     Tables,
     Proof,
+    Hints,
     Replay,
     Analysis,
     Ordering,
@@ -83,11 +84,13 @@ pub struct Stop {
     pub task: Option<Task>,
     /// Whether the search of first choice had run out of memory, and it was a slower one that was stopped.
     pub has_fallen_back: bool,
+    /// The names of the hints that the stopped work was to do without, if it was confirming an answer.
+    pub unconfirmed: &'static [&'static str],
 }
 
 impl Stop {
     pub fn new(limit: Limit, progress: Progress) -> Self {
-        Self { limit, progress, bound: None, task: None, has_fallen_back: false }
+        Self { limit, progress, bound: None, task: None, has_fallen_back: false, unconfirmed: &[] }
     }
 }
 

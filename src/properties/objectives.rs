@@ -114,7 +114,7 @@ fn best_solutions_are_found_counted_and_listed() {
         if let Some(walk) = solution {
             same("the cost", told(case, solver.cost(walk))?, network.cost(&truth.best[0]))?;
             let limit = rng.usize(1..=truth.best.len() + 3);
-            let paths = told(case, solver.optimal().and_then(|(_, optimal)| optimal.solutions(limit)))?;
+            let paths = told(case, solver.best_paths(limit))?;
             let listed = paths.iter().map(|path| space.replay(path).map(|walk| route(space, &walk)));
             let expected = truth.best.iter().take(limit).cloned().collect_vec();
             same("the solutions", told(case, listed.collect())?, expected)?;
@@ -191,7 +191,7 @@ fn finds_the_greatest_total(network: &Network, case: &Case, rng: &mut Rng) -> Ch
             return same(
                 "the error",
                 solution.err(),
-                told(case, Solver::new(space).optimal().map(drop)).err(),
+                told(case, Solver::new(space).among_best(|_, _| Ok(()))).err(),
             );
         }
         same("the solution", solution?.as_ref(), truth.best.first())?;
@@ -243,7 +243,7 @@ fn any_solution_is_legal_and_claims_nothing_false() {
                 improving: pick(rng, [0, 8, 100]),
                 bounding: pick(rng, [0, 3, 100]),
             };
-            let space = told(case, Space::new(case, settings).and_then(|space| space.doubting_estimate()))?;
+            let space = told(case, Space::new(case, settings))?;
             let Some(rated) = told(case, Solver::new(&space).any(patience))? else {
                 return truth.accepts(None);
             };

@@ -21,6 +21,7 @@ use crate::search::bfs::Census;
 use crate::search::in_parallel;
 use crate::search::partitioned::{Conclusion, Folder, Parcel, Post, Quest, UnmarkedFiles, Venue};
 use crate::solve::search_at;
+use crate::typing::rules::Hint;
 
 const MAX_STATES: u64 = 600;
 const MAX_DEPTH: usize = 40;
@@ -143,7 +144,7 @@ fn check_solution(plain: &Plain, case: &Case, found: Result<Conclusion, String>)
         (Ok(Conclusion::Hopeless), expected) => same("the path", None, expected.ok().flatten()),
         (found, expected) => {
             let path =
-                found.map(|found| if let Conclusion::Solved(path) = found { Some(path) } else { None });
+                found.map(|found| if let Conclusion::Solved(path, _) = found { Some(path) } else { None });
             same("the path", path, told(case, expected))
         }
     }
@@ -191,7 +192,7 @@ goal.when = false";
 fn searches_with_and_without_the_symmetry_go_on_side_by_side_in_one_folder() {
     let (case, settings) = (DIALS.load().unwrap(), on_eval());
     let symmetric = told(&case, Space::new(&case, &settings)).unwrap();
-    let spaces = [(told(&case, symmetric.without_symmetry()).unwrap(), 27), (symmetric, 10)];
+    let spaces = [(told(&case, symmetric.without(&[Hint::Symmetry])).unwrap(), 27), (symmetric, 10)];
     for (processes, seeks_goal) in [1, 2].into_iter().cartesian_product([false, true]) {
         let folders = (0..processes).map(|_| Some(TempDir::new().unwrap())).collect_vec();
         let files = || std::fs::read_dir(folders[0].as_ref().unwrap()).unwrap().count();
@@ -214,7 +215,7 @@ fn processes_must_agree_on_the_symmetry_and_the_starts() {
     let (case, settings) = (DIALS.load().unwrap(), on_eval());
     let first = told(&case, Space::new(&case, &settings)).unwrap();
     let others = [
-        (first.without_symmetry(), "whether to use `[symmetry]`"),
+        (first.without(&[Hint::Symmetry]), "whether to use `[symmetry]`"),
         (first.begun_at(vec![1]), "other start states"),
     ];
     for (second, complaint) in others {

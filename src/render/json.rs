@@ -9,10 +9,11 @@ use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
-use crate::instance::Instance;
+use crate::instance::{Instance, Walk};
 use crate::limits::{Bound, Limit, Progress, Run, Stop};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::cost;
+use crate::typing::rules::Hint;
 use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.
@@ -78,8 +79,10 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
             rating: Option<Json>,
         },
     }
-    let Some(walk) = &answer.solution else { return Ok(Object::Impossible { why: &answer.why }) };
-    Ok(Object::Solved {
+    let Some(walk) = &answer.solution else {
+        return Ok(resting_on(Object::Impossible { why: &answer.why }, &answer.trusted));
+    };
+    let solved = Object::Solved {
         length: walk.steps.len(),
         cost: cost(instance, walk)?,
         score: answer.score,
@@ -87,7 +90,32 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         start: state(instance, &walk.start).into(),
         r#final: state(instance, walk.end()).into(),
         rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
-    })
+    };
+    Ok(resting_on(solved, &answer.trusted))
+}
+
+/// An object, and after its keys the trusted hints that it rests on, if there are any.
+pub fn resting_on(object: impl Serialize, trusted: &[Hint]) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Resting<'a, T> {
+        #[serde(flatten)]
+        object: T,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        trusted: &'a [Hint],
+    }
+    Resting { object, trusted }
+}
+
+/// The stop of a search that was to confirm this solution as a best one.
+pub fn unconfirmed(instance: &Instance, walk: &Walk, stop: Stop) -> Run<Json> {
+    let mut object = self::stop(stop);
+    object["length"] = walk.steps.len().into();
+    object["cost"] = cost(instance, walk)?.into();
+    object["moves"] = walk.names().collect();
+    object["start"] = state(instance, &walk.start);
+    object["final"] = state(instance, walk.end());
+    object["best"] = false.into();
+    Ok(object)
 }
 
 /// The answer to the search for a counterexample.

@@ -8,7 +8,7 @@ use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
 use crate::diagnostic::{counted, grouped, one_line};
 use crate::instance::{Instance, Walk, abridge};
-use crate::limits::Run;
+use crate::limits::{Limit, Run};
 
 /// The sentences that explain a verdict.
 pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
@@ -46,14 +46,16 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
                     }
                     None => "It stops too soon: a best solution goes on from there.".into(),
                 }],
+                Fault::Unknown(Limit::Unconfirmed) => Vec::new(),
                 Fault::Unknown(limit) => {
                     vec![format!("The search for the first wrong move {}.", stop::cause(limit))]
                 }
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };
             let reached = format!("The goal is reached in {}, which is not best.", measure(instance, walk)?);
-            [vec![reached], loss, vec![format!("A best solution has {}{example}.", measure(instance, best)?)]]
-                .concat()
+            let quality = if *fault == Fault::Unknown(Limit::Unconfirmed) { "better" } else { "best" };
+            let other = format!("A {quality} solution has {}{example}.", measure(instance, best)?);
+            [vec![reached], loss, vec![other]].concat()
         }
     })
 }
@@ -77,7 +79,7 @@ pub fn claim(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
 
 /// `why` is the reason that the goal is impossible, if it is.
 pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run<String> {
-    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally } = analysis;
+    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally, .. } = analysis;
     let ways = match ways.as_ref().map(grouped) {
         Some(one) if one == "1" => "1, so the solution is unique".into(),
         Some(none) if none == "0" => none,

@@ -24,6 +24,23 @@ pub fn describe_seeking(sought: &str, stop: Stop) -> String {
     text
 }
 
+/// A note and a help for a stop in the confirming of an answer, if that was to do without these hints.
+pub fn trust_advice(hints: &[&str]) -> Option<(String, String)> {
+    let (subject, verb, pronoun) = match hints {
+        [] => return None,
+        [hint] => (format!("the file's {hint}"), "is", "it"),
+        _ => (format!("the file's {}", hints.join(" and ")), "are", "them"),
+    };
+    let note = format!(
+        "{subject} {verb} not proved, so what was found with {pronoun} was being searched for again without"
+    );
+    let help = format!(
+        "if you are sure of {pronoun}, write `trust = {hints:?}` at the top of the file, or give `--trust {}`",
+        hints.join(",")
+    );
+    Some((note, help))
+}
+
 fn doing(task: Task) -> &'static str {
     match task {
         Task::Input => "reading the input",
@@ -33,6 +50,7 @@ fn doing(task: Task) -> &'static str {
         Task::Actions => "deriving actions from the moves",
         Task::Tables => "building a table",
         Task::Proof => "looking for a proof that the goal is impossible",
+        Task::Hints => "testing the file's hints",
         Task::Replay => "replaying the moves that were found",
         Task::Analysis => "analysing the states",
         Task::Ordering => "putting the states in order",

@@ -22,7 +22,7 @@ pub mod partitioned;
 mod path;
 mod successors;
 mod system;
-mod table;
+pub mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;

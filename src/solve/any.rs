@@ -10,10 +10,11 @@ use super::best::{Ending, Race};
 use super::derived::Conclusion;
 use super::{Outcome, Solver, prove};
 use crate::instance::Walk;
-use crate::limits::{Limit, Run, once};
+use crate::limits::{Bound, Halt, Limit, Run, once};
 use crate::search::cheapest::Cheapest;
 use crate::search::guided::{Guided, Order};
 use crate::search::{Found, Objective, System, bfs};
+use crate::typing::rules::Hint;
 
 /// The weights, in hundredths, under which a greedy solution is improved on. Each as a rule takes longer than the
 /// one before, and finds a cheaper solution.
@@ -90,10 +91,51 @@ enum Lead {
 }
 
 impl Solver<'_> {
-    /// A good solution, or `None` if no goal can be reached. Its rating trusts the estimate unless the space
-    /// [doubts it](crate::engine::Space::doubting_estimate).
+    /// A good solution, or `None` if no goal can be reached. A doubted estimate is only a guide to this search.
     pub fn any(&self, patience: Patience) -> Run<Option<Rated>> {
         self.require_goal()?;
+        let hints = self.hints()?;
+        if hints.doubts(Hint::Estimate) {
+            let space = self.space.without(&[Hint::Estimate])?;
+            let solver = Solver::new(&space);
+            let rated = solver.any(patience)?;
+            solver.outcome.into_inner().map(|outcome| self.outcome.set(outcome));
+            solver.proof.into_inner().map(|proof| self.proof.set(proof));
+            return Ok(rated);
+        }
+        if hints.doubts(Hint::Symmetry) {
+            return self.any_by_doubted_symmetry(patience);
+        }
+        let rated = self.any_by_hints(patience)?;
+        self.test_trusted_hints(self.outcome.get()).map(|()| rated)
+    }
+
+    /// The symmetry helps to find a solution. What is said of that solution is then worked out without it.
+    fn any_by_doubted_symmetry(&self, patience: Patience) -> Run<Option<Rated>> {
+        let hinted = Solver::new(self.space);
+        let found = hinted.any_by_hints(patience).map_err(|halt| halt.bounded(None))?;
+        let walk = match found {
+            Some(Rated { walk, rating }) if !rating.is_best => walk,
+            found => {
+                let outcome = found.map_or(self.exhausted(None), |rated| Outcome::Solved(rated.walk));
+                match (once(&self.outcome, || self.confirm(Some(outcome))), self.unconfirmed_solution()) {
+                    (Ok(_), _) => return self.rated_best(),
+                    (Err(Halt::Stopped(stop)), Some(walk)) if stop.limit != Limit::Interrupt => {
+                        let bound = stop.bound.map(Bound::value);
+                        let rating = Rating { is_best: bound == Some(self.cost(walk)?), bound };
+                        return Ok(Some(Rated { walk: walk.clone(), rating }));
+                    }
+                    (Err(halt), _) => return Err(halt),
+                }
+            }
+        };
+        Solver::new(&self.space.without(&[Hint::Symmetry])?)
+            .rate(walk, 0, patience.for_width(self.space.width()))
+            .map(Some)
+    }
+
+    /// Searches with every hint that the space uses, and takes them for right.
+    fn any_by_hints(&self, patience: Patience) -> Run<Option<Rated>> {
         let (patience, mut derived_bound) = (patience.for_width(self.space.width()), 0);
         let lead = match self.space.profile().objective {
             Objective::MaxSum => self.any_of_greatest_total(patience)?,

@@ -1,6 +1,7 @@
 //! The count of all states. A queue leads, and pauses whenever it has doubled, to see whether its work has paid for a
 //! search on bitmaps. That gives the same census, and is made only where no move can fail.
 
+use super::hints::test_forms;
 use super::modelling::{Modelling, try_for_model};
 use crate::engine::{Space, Strategy};
 use crate::limits::{Progress, Run};
@@ -34,8 +35,9 @@ struct Rival<'a> {
     stage: Stage,
 }
 
-/// Counts the states up to a depth.
+/// Counts the states up to a depth. Under a symmetry it counts forms.
 pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
+    test_forms(space)?;
     if let Some(venue) = &space.settings.venue {
         return super::partitioned::count(venue, space, max_depth);
     }

@@ -45,7 +45,11 @@ impl Solver<'_> {
     fn fact(&self, fact: Fact, solution: Option<&Walk>) -> Run<Value> {
         let number = match (fact, solution) {
             (Fact::Case, _) => self.space.case.number as i64,
-            (Fact::States, None) if let Some(&Outcome::Impossible(Some(states))) = self.outcome.get() => {
+            (Fact::States, None)
+                if let Some(&Outcome::Exhausted { states: Some(states), counts_forms }) =
+                    self.outcome.get()
+                    && counts_forms == self.space.is_symmetric() =>
+            {
                 states as i64
             }
             (Fact::States, _) => self.census()?.states as i64,
@@ -60,7 +64,7 @@ impl Solver<'_> {
             (Fact::Moves, Some(walk)) => return Ok(walk.names().map(Value::text).collect()),
             (Fact::Path, Some(walk)) => return self.pictures(walk.states()),
             (Fact::OnBest, Some(_)) => {
-                return self.pictures(self.optimal()?.1.states()?.chunks(self.space.width()));
+                return self.pictures(self.states_on_best()?.chunks(self.space.width()));
             }
             (Fact::Ways, Some(_)) => {
                 let ways = self.ways()?;

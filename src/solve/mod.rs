@@ -1,11 +1,13 @@
 //! One case from start to answer. It picks the search, and computes each result when first asked for it.
 
+mod all_best;
 mod any;
 mod best;
 mod census;
 mod derived;
 mod facts;
 mod greatest;
+pub mod hints;
 mod informed;
 mod modelling;
 mod partitioned;
@@ -13,45 +15,66 @@ mod reason;
 mod tally;
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
 use crate::invariant;
-use crate::limits::{During, Halt, Run, Task, once};
-use crate::search::best_first::BestFirst;
+use crate::limits::{During, Run, Task, once};
 use crate::search::bfs::Census;
 use crate::search::cheapest::Cheapest;
 use crate::search::graph::StateGraph;
-use crate::search::optimal::Optimal;
 use crate::search::{Objective, Path, System, total_overflows};
+use crate::typing::rules::Hint;
 pub use any::{Patience, Rated, Rating};
 use best::{Ending, Race};
 pub use census::count;
 #[cfg(test)]
 pub use derived::{Conclusion, Derived};
 pub use facts::total;
+use hints::Hints;
 #[cfg(test)]
 pub use modelling::{Modelling, try_for_model};
 pub use partitioned::{require_layers, search_at};
 pub use tally::Tally;
 
+/// Whatever its public methods say of a case rests on no hint but those that are proved or trusted.
 pub struct Solver<'a> {
     pub space: &'a Space<'a>,
+    started: Instant,
+    hints: OnceLock<Hints>,
     outcome: OnceLock<Outcome>,
+    /// A solution that was found with a doubted hint, if the search to confirm it was stopped.
+    unconfirmed: OnceLock<Walk>,
+    /// Is set once the symmetry has passed the tests that a count of forms needs.
+    forms_are_right: OnceLock<()>,
+    /// The states that a search for a solution has visited, if it went a layer at a time.
+    states_in_layers: AtomicU64,
     census: OnceLock<Census>,
-    /// A graph that holds every best solution.
+    /// A graph that holds every best solution, if the hints that built it are right.
     region: OnceLock<StateGraph<'a, Space<'a>>>,
+    /// How many best solutions there are, unless they are endless.
+    ways: OnceLock<Option<BigUint>>,
+    /// The packed states that lie on best solutions.
+    states_on_best: OnceLock<Vec<u64>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
     proof: OnceLock<Option<Vec<String>>>,
 }
 
+#[derive(Clone)]
 enum Outcome {
     Solved(Walk),
-    /// After a complete search of this many states, if they were counted.
-    Impossible(Option<u64>),
+    /// No goal can be reached. A complete search has shown that, or else an invariant has.
+    Exhausted {
+        /// How many states the search visited, if they were counted.
+        states: Option<u64>,
+        /// Whether it counted like states as one.
+        counts_forms: bool,
+    },
     /// A derived search has shown that no goal can be reached.
     Refuted,
 }
@@ -73,22 +96,74 @@ pub fn cost(instance: &Instance, walk: &Walk) -> Run<i64> {
     })
 }
 
+/// A measure of a walk in which less is better, whatever the objective. A walk of no moves has badness 0.
+pub fn badness(space: &Space, walk: &Walk) -> i128 {
+    walk.steps.iter().fold(0, |badness, step| worsen(space.profile().objective, badness, step.cost))
+}
+
+/// The [`badness`] of a walk after one more move.
+pub fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
+    match objective {
+        Objective::MinSum => badness + i128::from(cost),
+        Objective::MaxSum => badness - i128::from(cost),
+        bottleneck => badness.max(bottleneck.extend(0, cost).into()),
+    }
+}
+
 impl<'a> Solver<'a> {
     pub fn new(space: &'a Space<'a>) -> Self {
-        let (outcome, census, region, proof) = Default::default();
-        Self { space, outcome, census, region, proof }
+        let (hints, outcome, unconfirmed, forms_are_right, states_in_layers) = Default::default();
+        let (census, region, ways, states_on_best, proof) = Default::default();
+        Self {
+            space,
+            started: Instant::now(),
+            hints,
+            outcome,
+            unconfirmed,
+            forms_are_right,
+            states_in_layers,
+            census,
+            region,
+            ways,
+            states_on_best,
+            proof,
+        }
+    }
+
+    /// A solver for the same case with fewer hints, which knows what this one has found.
+    fn transferred_to<'b>(&self, space: &'b Space<'b>) -> Solver<'b> {
+        Solver { outcome: self.outcome.clone(), proof: self.proof.clone(), ..Solver::new(space) }
+    }
+
+    pub fn hints(&self) -> Run<&Hints> {
+        once(&self.hints, || Hints::of(self.space))
+    }
+
+    /// The trusted hints that the answer rests on. It rests on none if an invariant rules out every goal.
+    pub fn trusted(&self) -> Run<Vec<Hint>> {
+        Ok(if self.is_disproved() { Vec::new() } else { self.hints()?.trusted.clone() })
+    }
+
+    fn is_disproved(&self) -> bool {
+        matches!(self.proof.get(), Some(Some(_)))
     }
 
     /// A best solution, or `None` if no goal can be reached.
     pub fn solution(&self) -> Run<Option<&Walk>> {
-        Ok(match once(&self.outcome, || self.search())? {
+        Ok(match once(&self.outcome, || self.confirmed_outcome())? {
             Outcome::Solved(walk) => Some(walk),
-            Outcome::Impossible(_) | Outcome::Refuted => None,
+            Outcome::Exhausted { .. } | Outcome::Refuted => None,
         })
     }
 
+    /// A solution that is not proved best, if [`Self::solution`] was stopped while it was confirming one.
+    pub fn unconfirmed_solution(&self) -> Option<&Walk> {
+        self.unconfirmed.get()
+    }
+
     pub fn census(&self) -> Run<&Census> {
-        once(&self.census, || Ok(count(self.space, None)?))
+        let census = once(&self.census, || count(self.space, None))?;
+        self.confirm_forms().map(|()| census)
     }
 
     /// The objective's value for a walk.
@@ -96,34 +171,15 @@ impl<'a> Solver<'a> {
         cost(self.space, walk)
     }
 
-    /// The worst of the best costs of all reachable states.
+    /// The worst of the best costs of all reachable states. Under a symmetry, it goes by the nearest state of each form.
     pub fn farthest(&self) -> Run<i64> {
         let profile = self.space.profile();
         if profile.counts_moves() {
             let depth = self.census()?.depth() as i64;
             return Ok(depth.checked_mul(profile.unit_cost).ok_or_else(total_overflows)?);
         }
-        Cheapest::new(self.space)?.farthest()
-    }
-
-    /// The graph in which all best solutions lie, and those solutions.
-    pub fn optimal(&self) -> Run<(&StateGraph<'a, Space<'a>>, Optimal<'_, Space<'a>>)> {
-        let graph = once(&self.region, || self.explore_region())?;
-        Ok((graph, Optimal::new(graph)?))
-    }
-
-    /// How many best solutions there are.
-    pub fn ways(&self) -> Run<BigUint> {
-        if self.solution()?.is_none() {
-            return Ok(BigUint::ZERO);
-        }
-        self.optimal()?.1.ways()?.ok_or_else(|| {
-            Diagnostic::new("there are endlessly many best solutions, as one can go round a cycle at no cost")
-                .help(
-                    "make every move of the cycle count, for instance with a cost above 0 under \"min-sum\"",
-                )
-                .into()
-        })
+        let farthest = Cheapest::new(self.space)?.farthest()?;
+        self.confirm_forms().map(|()| farthest)
     }
 
     pub fn require_goal(&self) -> Result<(), Diagnostic> {
@@ -134,11 +190,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// The error for a solution that beats the one which was found. The file's estimate or symmetry must be wrong.
-    pub fn outdone_by(&self, better: Walk) -> Halt {
-        self.vouch_for(better).err().unwrap_or_else(|| self.space.inconsistent())
-    }
-
+    /// Searches with every hint that the space uses, and takes them for right.
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         let (space, proof) = (self.space, &self.proof);
@@ -156,11 +208,15 @@ impl<'a> Solver<'a> {
     fn outcome_of(&self, ending: Ending) -> Run<Outcome> {
         Ok(match ending {
             Ending::Solved(path) => Outcome::Solved(self.vouch_for(self.follow(&path)?)?),
-            Ending::Exhausted(states) => Outcome::Impossible(states),
-            Ending::Disproved => Outcome::Impossible(None),
+            Ending::Exhausted(states) => self.exhausted(states),
+            Ending::Disproved => self.exhausted(None),
             Ending::Refuted => Outcome::Refuted,
             Ending::Unfinished => unreachable!("a search with no end to its patience is not left unfinished"),
         })
+    }
+
+    fn exhausted(&self, states: Option<u64>) -> Outcome {
+        Outcome::Exhausted { states, counts_forms: self.space.is_symmetric() }
     }
 
     /// Replays a solution on the evaluator, and checks there that it ends at a goal.
@@ -169,54 +225,12 @@ impl<'a> Solver<'a> {
         if self.space.is_goal(walk.end())? { Ok(walk) } else { Err(self.space.inconsistent()) }
     }
 
-    /// Checks that the estimate, if the search has trusted it, is a true bound all along a solution.
-    fn vouch_for(&self, mut walk: Walk) -> Run<Walk> {
-        let space = self.space;
-        let trusted = space.case.rules.estimate.as_ref().filter(|_| space.profile().has_estimate);
-        let Some(estimate) = trusted else { return Ok(walk) };
-        let objective = space.profile().objective;
-        let mut remaining = i128::from(self.cost(&walk)?);
-        for made in 0..=walk.steps.len() {
-            let state = walk.state_after(made);
-            let promised = space.machine_at(state).run(estimate)?.int();
-            if let Some(error) = broken_promise(objective, estimate.expr.span, promised.into(), remaining) {
-                let error = space.in_state(error, state);
-                walk.steps.truncate(made);
-                return Err(walk.blame(error.into()));
-            }
-            remaining -= walk.steps.get(made).map_or(0, |step| step.cost.into());
+    /// Checks that the estimate, if the search has used it, is a true bound all along a solution.
+    fn vouch_for(&self, walk: Walk) -> Run<Walk> {
+        if self.space.profile().has_estimate {
+            self.cost(&walk)?;
+            hints::require_bound_along(self.space, &walk)?;
         }
         Ok(walk)
-    }
-
-    fn explore_region(&self) -> Run<StateGraph<'a, Space<'a>>> {
-        let (space, profile) = (self.space, self.space.profile());
-        let best = if profile.objective == Objective::MaxSum { None } else { self.solution()? };
-        let Some(walk) = best else { return StateGraph::explore(space, None) };
-        let bound = walk.steps.iter().fold(0, |score, step| profile.objective.extend(score, step.cost));
-        if profile.has_estimate {
-            let (states, expanded) = BestFirst::new(space)?.region(bound)?;
-            StateGraph::over(space, states, |number| expanded[number])
-        } else if profile.counts_moves() {
-            StateGraph::explore(space, Some(walk.steps.len()))
-        } else {
-            StateGraph::of_region(space, Cheapest::new(space)?.region(bound)?)
-        }
-    }
-}
-
-/// The error for an estimate that is on the wrong side of what remains of a solution.
-fn broken_promise(objective: Objective, span: Span, promised: i128, remaining: i128) -> Option<Diagnostic> {
-    match objective {
-        Objective::MaxSum => (promised < remaining).then(|| {
-            Diagnostic::at(span, format!("this estimate is {promised}, but {remaining} can still be earned")).help(
-                "under \"max-sum\" an estimate must never be too low, or the solution found may not be the best",
-            )
-        }),
-        _ => (promised > remaining).then(|| {
-            Diagnostic::at(span, format!("this estimate is {promised}, but a goal can be reached for {remaining}"))
-                .help("an estimate must never be too high, or the solution found may not be the best")
-                .note("`solve --any` accepts any solution; a guess that may be too high belongs in `goal.guide`")
-        }),
     }
 }

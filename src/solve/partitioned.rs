@@ -1,5 +1,7 @@
 //! A case's searches when it has a [`Venue`]: all go a layer at a time, and nothing is derived to hurry them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{Outcome, Solver, prove};
 use crate::actions::{Actions, Goal, cells_of};
 use crate::diagnostic::Diagnostic;
@@ -27,7 +29,7 @@ fn quest(space: &Space, seeks_goal: bool, max_depth: Option<usize>) -> Quest {
 pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
     match search_at(venue, space, quest(space, false, max_depth), &|| Ok(false))? {
         Conclusion::Counted(census) => Ok(census),
-        Conclusion::Solved(_) | Conclusion::Hopeless => Err(System::inconsistent(space).into()),
+        Conclusion::Solved(..) | Conclusion::Hopeless => Err(System::inconsistent(space).into()),
     }
 }
 
@@ -42,10 +44,14 @@ pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
         let bound = if space.case.rules.counts_moves() { Bound::Moves } else { Bound::LeastCost };
         halt.bounded(Some(bound(least)))
     });
-    Ok(match conclusion? {
-        Conclusion::Solved(path) => Outcome::Solved(solver.follow(&path)?),
-        Conclusion::Counted(census) => Outcome::Impossible(Some(census.states)),
-        Conclusion::Hopeless => Outcome::Impossible(None),
+    let conclusion = conclusion?;
+    if let Conclusion::Solved(_, states) | Conclusion::Counted(Census { states, .. }) = conclusion {
+        solver.states_in_layers.store(states, Relaxed);
+    }
+    Ok(match conclusion {
+        Conclusion::Solved(path, _) => Outcome::Solved(solver.follow(&path)?),
+        Conclusion::Counted(census) => solver.exhausted(Some(census.states)),
+        Conclusion::Hopeless => solver.exhausted(None),
     })
 }
 

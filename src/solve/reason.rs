@@ -2,25 +2,37 @@
 
 use super::{Outcome, Solver, Tally, prove};
 use crate::diagnostic::grouped;
-use crate::instance::Asymmetry;
+use crate::engine::Space;
 use crate::invariant;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs;
-
-/// How many states are looked through for a flaw in the `[symmetry]` that a verdict rests on.
-const COMPARED_STATES: usize = 1000;
+use crate::typing::rules::Hint;
 
 impl Solver<'_> {
     /// How many states the search met, if it found no goal and went through them all.
     pub fn searched(&self) -> Option<u64> {
         match self.outcome.get() {
-            Some(Outcome::Impossible(states)) => *states,
+            Some(Outcome::Exhausted { states, .. }) => *states,
             _ => None,
+        }
+    }
+
+    /// Does `work` on the states as [`Self::searched`] counts them: without the symmetry, if the verdict was confirmed so.
+    pub fn as_searched<T>(&self, work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
+        match self.outcome.get() {
+            Some(Outcome::Exhausted { counts_forms: false, .. }) if self.space.is_symmetric() => {
+                work(&self.space.without(&[Hint::Symmetry])?)
+            }
+            _ => work(self.space),
         }
     }
 
     /// The reason, for a case that has been found to be impossible.
     pub fn why(&self) -> Run<Vec<String>> {
+        self.as_searched(|space| self.transferred_to(space).explain())
+    }
+
+    fn explain(&self) -> Run<Vec<String>> {
         let space = self.space;
         if space.starts.is_empty() {
             return Ok(vec!["There is no start state.".into()]);
@@ -36,7 +48,7 @@ impl Solver<'_> {
             self.searched().filter(fit).map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
         let states = states.flatten().map(|(_, states)| states);
         let mut reason = match &states {
-            _ if space.is_symmetric() => [vec![self.exhaustion()], self.doubt_of_symmetry()?].concat(),
+            _ if space.is_symmetric() => vec![self.exhaustion()],
             Some(states)
                 if let Some(proof) = unless_stopped(invariant::prove(space, Some(states)))?.flatten() =>
             {
@@ -48,22 +60,6 @@ impl Solver<'_> {
         let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
         reason.extend(tally.and_then(|tally| tally.describe_bounds(space)));
         Ok(reason)
-    }
-
-    /// Further lines, if the symmetry is seen to be wrong.
-    fn doubt_of_symmetry(&self) -> Run<Vec<String>> {
-        match self.space.find_asymmetry(COMPARED_STATES) {
-            Ok(Some(Asymmetry { states: [first, second], difference })) => Ok(vec![
-                "But `[symmetry]` is wrong, so a goal may have been missed. It gives these states one form:"
-                    .into(),
-                format!("  {first}"),
-                format!("  {second}"),
-                format!("Yet {difference}."),
-            ]),
-            Err(halt) if halt.is(Limit::Interrupt) => Err(halt),
-            // A move that fails in a state which the search left out is no part of the reason.
-            Ok(None) | Err(_) => Ok(Vec::new()),
-        }
     }
 
     fn exhaustion(&self) -> String {

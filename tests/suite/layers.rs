@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["syntax", "spec", "typing", "eval", "input", "layout", "instance"],
     &["ir"],
     &["actions"],
-    &["invariant", "ranking"],
+    &["invariant", "ranking", "symmetry"],
     &["native"],
     &["search"],
     &["reach"],

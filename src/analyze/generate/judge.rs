@@ -10,6 +10,7 @@ use crate::input::{Given, Reader, write_case};
 use crate::limits::{Limit, Run, unless_failed};
 use crate::search::bfs;
 use crate::solve::Solver;
+use crate::solve::hints::Hints;
 use crate::value::Value;
 
 /// The most states that are searched for one candidate, unless the user says otherwise.
@@ -60,9 +61,15 @@ impl Judge<'_> {
             Budget { states, ..Budget::left_of(&self.settings.limits) }.settings(self.settings);
         (settings.strategy, settings.thresholds.search.prove_after) = (Strategy::Plain, u64::MAX);
         (settings.limits.watcher, settings.log, settings.warn) = (None, None, None);
+        // The trusted hints are tested once, on the case that the user gave.
+        settings.thresholds.sample_steps = 0;
         let result = Space::new(case, &settings).and_then(|mut space| {
             space.shares_cores = true;
-            work(&space)
+            // A doubted hint would only add to the work, as each answer would have to be found again without it.
+            match &Hints::of(&space)?.doubted[..] {
+                [] => work(&space),
+                doubted => work(&space.without(doubted)?),
+            }
         });
         match result {
             Err(halt) if halt.is(Limit::States) => Ok(Finding::TooLarge),

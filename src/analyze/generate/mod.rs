@@ -70,7 +70,9 @@ pub fn generate(
     let Request { first, given, varied, ref wishes, count, seed } = *request;
     // A candidate on which a rule fails is only weeded out, so a faulty file must show itself here.
     let space = Space::new(first, settings)?;
-    Solver::new(&space).require_goal()?;
+    let solver = Solver::new(&space);
+    solver.require_goal()?;
+    solver.test_trusted_hints_near_start()?;
     for start in space.starts.chunks(space.width()).take(1) {
         space.is_goal(start).and(space.steps_from(start))?;
     }

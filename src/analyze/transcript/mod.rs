@@ -14,8 +14,6 @@ use crate::diagnostic::{counted, shorten};
 use crate::engine::Space;
 use crate::instance::{Walk, abridge};
 use crate::limits::Run;
-use crate::search;
-use crate::typing::rules::Objective;
 pub use printout::says_impossible;
 
 /// Why a list of moves cannot be followed to its end.
@@ -111,18 +109,4 @@ fn is_separator(c: char) -> bool {
 
 fn skip(text: &str) -> &str {
     text.trim_start_matches(is_separator)
-}
-
-/// Less is better, whatever the objective. A walk of no moves has badness 0.
-pub fn badness(space: &Space, walk: &Walk) -> i128 {
-    walk.steps.iter().fold(0, |badness, step| worsen(space.case.rules.objective, badness, step.cost))
-}
-
-/// How bad a walk is after one more move.
-fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
-    match objective {
-        Objective::MinSum => badness + i128::from(cost),
-        Objective::MaxSum => badness - i128::from(cost),
-        bottleneck => badness.max(search::Objective::from(bottleneck).extend(0, cost).into()),
-    }
 }

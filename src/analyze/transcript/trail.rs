@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::worsen;
 use crate::engine::Space;
 use crate::instance::{Step, Walk};
 use crate::limits::Run;
+use crate::solve::worsen;
 
 /// The readings that have come to one place in the text: for each state, the node of the best.
 pub type Ends = IndexMap<Vec<u64>, usize>;
@@ -52,7 +52,7 @@ impl<'a> Trail<'a> {
     /// Adds to `ends` the reading that makes one more move, unless one as good ends in that state.
     /// It says whether there is a new node, which then has the next number.
     pub fn extend(&mut self, parent: usize, step: Step, ends: &mut Ends) -> bool {
-        let badness = worsen(self.space.case.rules.objective, self.nodes[parent].badness, step.cost);
+        let badness = worsen(self.space.case.rules.objective.into(), self.nodes[parent].badness, step.cost);
         if ends.get(&step.state).is_some_and(|&rival| self.nodes[rival].badness <= badness) {
             return false;
         }

@@ -69,8 +69,8 @@ pub struct Insight {
 pub enum Conclusion {
     /// In a search for a goal, there is none.
     Counted(Census),
-    /// The first shortest solution in move order.
-    Solved(Path),
+    /// The first shortest solution in move order, and the states in the layers up to it.
+    Solved(Path, u64),
     Hopeless,
 }
 
@@ -122,7 +122,7 @@ pub fn search(
     let conclusion = ending.and_then(|ending| match ending {
         Ending::Exhausted => Ok(census(false)),
         Ending::Partial => Ok(census(true)),
-        Ending::Event(event) => event.repeat(system).map(Conclusion::Solved),
+        Ending::Event(event) => event.repeat(system).map(|path| Conclusion::Solved(path, states)),
         Ending::TooManyStates => Err(Halt::from(Limit::States)),
         Ending::Hopeless => Ok(Conclusion::Hopeless),
     });

@@ -1,0 +1,115 @@
+//! Questions about all the best solutions at once: how many there are, which they are, and where they pass.
+
+use num_bigint::BigUint;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Solver;
+use crate::diagnostic::Diagnostic;
+use crate::engine::Space;
+use crate::limits::{Run, once};
+use crate::search::best_first::BestFirst;
+use crate::search::cheapest::Cheapest;
+use crate::search::graph::StateGraph;
+use crate::search::optimal::Optimal;
+use crate::search::{Objective, Path, System};
+use crate::typing::rules::Hint;
+
+impl<'a> Solver<'a> {
+    /// How many best solutions there are. It is an error if they are endless.
+    pub fn ways(&self) -> Run<BigUint> {
+        self.ways_unless_endless()?.cloned().ok_or_else(|| {
+            Diagnostic::new("there are endlessly many best solutions, as one can go round a cycle at no cost")
+                .help(
+                    "make every move of the cycle count, for instance with a cost above 0 under \"min-sum\"",
+                )
+                .into()
+        })
+    }
+
+    pub fn ways_unless_endless(&self) -> Run<Option<&BigUint>> {
+        let count = || match self.solution()? {
+            Some(_) => self.among_counted(|_, optimal| optimal.ways()),
+            None => Ok(Some(BigUint::ZERO)),
+        };
+        once(&self.ways, count).map(Option::as_ref)
+    }
+
+    /// The real states that lie on best solutions, packed.
+    pub fn states_on_best(&self) -> Run<&[u64]> {
+        once(&self.states_on_best, || self.among_counted(|_, optimal| optimal.states())).map(Vec::as_slice)
+    }
+
+    /// The first `limit` best solutions in move order.
+    pub fn best_paths(&self, limit: usize) -> Run<Vec<Path>> {
+        self.among_counted(|graph, optimal| {
+            let mut paths = optimal.solutions(limit)?;
+            once(&self.ways, || optimal.ways())?;
+            if graph.system.starts.len() != self.space.starts.len() {
+                let places: FxHashMap<_, _> = self.space.starts.chunks(self.space.width()).zip(0..).collect();
+                paths
+                    .iter_mut()
+                    .for_each(|Path(path)| path[0] = places[graph.system.start(path[0] as usize)]);
+            }
+            Ok(paths)
+        })
+    }
+
+    /// Shows `ask` a graph that holds every best solution, from whichever start.
+    pub fn among_best<T>(&self, ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>) -> Run<T> {
+        self.among_best_from(self.space.starts.clone(), ask)
+    }
+
+    /// The same for the solutions that are counted, which under a symmetry are those from the first start of each form.
+    fn among_counted<T>(&self, ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>) -> Run<T> {
+        if !self.hints()?.doubts(Hint::Symmetry) {
+            return self.among_best(ask);
+        }
+        let (mut forms, mut firsts) = (FxHashSet::default(), Vec::new());
+        for start in self.space.starts.chunks(self.space.width()) {
+            if forms.insert(self.space.form(start)?) {
+                firsts.extend_from_slice(start);
+            }
+            self.space.limits().poll()?;
+        }
+        if firsts.len() < self.space.starts.len() {
+            self.confirm_forms()?;
+        }
+        self.among_best_from(firsts, ask)
+    }
+
+    fn among_best_from<T>(
+        &self,
+        starts: Vec<u64>,
+        ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>,
+    ) -> Run<T> {
+        let solution = self.solution()?;
+        if self.hints()?.doubted.is_empty() {
+            return self.optimal().and_then(|(graph, optimal)| ask(graph, &optimal));
+        }
+        self.without_doubted_hints(solution, |plain| {
+            let plain = plain.begun_at(starts)?;
+            self.transferred_to(&plain).optimal().and_then(|(graph, optimal)| ask(graph, &optimal))
+        })
+    }
+
+    /// The graph in which all best solutions lie, and those solutions, if every hint that the space uses is right.
+    pub(super) fn optimal(&self) -> Run<(&StateGraph<'a, Space<'a>>, Optimal<'_, Space<'a>>)> {
+        let graph = once(&self.region, || self.explore_region())?;
+        Ok((graph, Optimal::new(graph)?))
+    }
+
+    fn explore_region(&self) -> Run<StateGraph<'a, Space<'a>>> {
+        let (space, profile) = (self.space, self.space.profile());
+        let best = if profile.objective == Objective::MaxSum { None } else { self.solution()? };
+        let Some(walk) = best else { return StateGraph::explore(space, None) };
+        let bound = walk.steps.iter().fold(0, |score, step| profile.objective.extend(score, step.cost));
+        if profile.has_estimate {
+            let (states, expanded) = BestFirst::new(space)?.region(bound)?;
+            StateGraph::over(space, states, |number| expanded[number])
+        } else if profile.counts_moves() {
+            StateGraph::explore(space, Some(walk.steps.len()))
+        } else {
+            StateGraph::of_region(space, Cheapest::new(space)?.region(bound)?)
+        }
+    }
+}

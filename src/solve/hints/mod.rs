@@ -1,0 +1,89 @@
+//! The file's hints, `[symmetry]` and `estimate`, and what an answer may rest on.
+//!
+//! The rules alone decide what is best and what is impossible. A hint that is proved from the rules is used freely. One
+//! that the user trusts is used too, but is tested on a sample of states. Any other hint may find an answer, and that
+//! answer is then confirmed by a search that does without the hint.
+
+mod confirm;
+mod estimate;
+mod sample;
+
+use crate::engine::Space;
+use crate::limits::{During, Run, Task};
+use crate::search::System;
+use crate::typing::rules::Hint;
+pub(super) use estimate::require_bound_along;
+use sample::{Thoroughness, test_estimate, test_symmetry};
+
+/// The hints that a case's searches use and that are not proved.
+#[derive(Clone, Default)]
+pub struct Hints {
+    /// Those that the user says to believe.
+    pub trusted: Vec<Hint>,
+    /// Those without which an answer must be confirmed.
+    pub doubted: Vec<Hint>,
+}
+
+impl Hints {
+    pub fn of(space: &Space) -> Run<Self> {
+        let mut hints = Self::default();
+        // A search that goes a layer at a time has no use for an estimate.
+        let has_estimate = space.profile().has_estimate && space.settings.venue.is_none();
+        for (hint, is_used) in [(Hint::Estimate, has_estimate), (Hint::Symmetry, space.is_symmetric())] {
+            if is_used && is_trusted(space, hint) {
+                hints.trusted.push(hint);
+            } else if is_used && !is_proved(space, hint)? {
+                hints.doubted.push(hint);
+            }
+        }
+        Ok(hints)
+    }
+
+    pub fn doubts(&self, hint: Hint) -> bool {
+        self.doubted.contains(&hint)
+    }
+
+    pub fn trusts(&self, hint: Hint) -> bool {
+        self.trusted.contains(&hint)
+    }
+}
+
+/// Tests the symmetry for a command that counts or lists forms. Such a count is right by definition, but it would
+/// mislead if the states of one form were unlike.
+pub fn test_forms(space: &Space) -> Run<()> {
+    match Hints::of(space)? {
+        hints if hints.doubts(Hint::Symmetry) => test_symmetry(space, Thoroughness::Careful, 0),
+        hints if hints.trusts(Hint::Symmetry) => test_symmetry(space, Thoroughness::Quick, 0),
+        _ => Ok(()),
+    }
+}
+
+/// Tests each hint that is not proved, on every state of a small case and on the first states of a large one.
+pub fn test_fully(space: &Space) -> Run<()> {
+    if space.is_symmetric() && !is_proved(space, Hint::Symmetry)? {
+        test_symmetry(space, Thoroughness::Full, 0)?;
+    }
+    if space.profile().has_estimate { test_estimate(space, None, Thoroughness::Full) } else { Ok(()) }
+}
+
+/// Whether the file or the command line says to believe a hint.
+fn is_trusted(space: &Space, hint: Hint) -> bool {
+    space.case.rules.trust.contains(&hint) || space.settings.trust.contains(&hint)
+}
+
+/// Whether a hint follows from the rules. No proof is tried for an estimate.
+fn is_proved(space: &Space, hint: Hint) -> Run<bool> {
+    Ok(hint == Hint::Symmetry && space.settings.proofs.prove(space).during(Task::Hints)?.is_ok())
+}
+
+/// Tells the log, if there is one, whether the symmetry is proved.
+pub fn log_symmetry(space: &Space) -> Run<()> {
+    if space.settings.log.is_some() && space.is_symmetric() {
+        let proof = space.settings.proofs.prove(space).during(Task::Hints)?;
+        space.log(|| match proof {
+            Ok(()) => "symmetry: proved from the rules".into(),
+            Err(obstacle) => format!("symmetry: not proved, as {}", obstacle.describe(&space.case.rules)),
+        });
+    }
+    Ok(())
+}
