@@ -44,7 +44,7 @@ pub fn analyze(solver: &Solver) -> Run<Analysis> {
     let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
     drop(optimal);
     // States of one form may agree on where their moves lead, and still not on how many moves lead there.
-    if solver.hints()?.doubts(Hint::Symmetry) {
+    if solver.hints()?.doubts_forms() {
         ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();
     }
 

@@ -11,6 +11,7 @@ use crate::limits::{Run, Stop};
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
 use crate::solve::Solver;
+use crate::typing::rules::Hint;
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;
@@ -40,6 +41,13 @@ pub struct Survey<'s> {
     /// The states at each depth; only at the first depths, if they could not all be counted.
     pub layers: bfs::Layers,
     pub neighbourhood: Neighbourhood,
+}
+
+/// The case as it is to be drawn. A picture gives one node to all the states of a form, and so has no use for a symmetry
+/// that could not be confirmed.
+pub fn drawable(space: Space) -> Run<Space> {
+    let is_confirmed = unless_cut(Solver::new(&space).confirm_forms())?.is_ok();
+    if is_confirmed { Ok(space) } else { space.without(&[Hint::Symmetry]) }
 }
 
 impl<'s> Survey<'s> {

@@ -18,6 +18,8 @@ pub struct Job {
     pub json: bool,
     /// Whether its command would take `--work-dir`.
     pub could_use_disk: bool,
+    /// Whether its command counts or lists forms, and so uses the symmetry whatever the goal.
+    pub counts_forms: bool,
     pub after: Option<String>,
 }
 
@@ -29,7 +31,8 @@ impl Job {
 
     /// The same, with other settings.
     pub fn space_under<'a>(&self, case: &'a Case, settings: &'a Settings) -> Run<Space<'a>> {
-        let space = Space::new(case, settings)?;
+        let mut space = Space::new(case, settings)?;
+        space.use_symmetry(self.counts_forms || space.is_symmetric());
         let Some(moves) = &self.after else { return Ok(space) };
         let (readings, is_exact) = transcript::read_telling_how(&space, moves, 0)?;
         let walks = readings.map_err(|stumble| {

@@ -21,7 +21,7 @@ use crate::input::Given;
 use crate::limits::Limits;
 use crate::reach::Library;
 use crate::typing::Extras;
-use crate::typing::rules::{Hint, Rules};
+use crate::typing::rules::Hint;
 
 /// More threads than this only take memory.
 const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
@@ -154,9 +154,9 @@ impl Target {
             |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
         let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
-        let mut rules = super::loading::load(file, &extras, &settings.limits).map_err(give_up)?;
+        let rules = super::loading::load(file, &extras, &settings.limits).map_err(give_up)?;
         if rules.sees_past_symmetry {
-            settle_symmetry(&mut rules, needs.counts_forms);
+            note_symmetry(needs.counts_forms);
         }
         let rules = Arc::new(rules);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
@@ -177,7 +177,15 @@ impl Target {
         if self.after.is_some() {
             input::note_defaults(&rules, &given);
         }
-        Ok(Job { rules, given, settings, json, could_use_disk: false, after: self.after.clone() })
+        Ok(Job {
+            rules,
+            given,
+            settings,
+            json,
+            could_use_disk: false,
+            counts_forms: needs.counts_forms,
+            after: self.after.clone(),
+        })
     }
 
     pub fn question(&self, job: &Job) -> Question {
@@ -214,12 +222,11 @@ impl Target {
     }
 }
 
-/// The author has promised that like states agree on the file's own goal, and on no other condition.
-fn settle_symmetry(rules: &mut Rules, counts_forms: bool) {
+/// Says what becomes of the symmetry, under a condition that may tell like states apart.
+fn note_symmetry(counts_forms: bool) {
     if counts_forms {
         console::note("under `[symmetry]`, the condition is tested on only one state of each form");
     } else {
-        rules.symmetry = None;
         console::note(
             "`[symmetry]` is not used, as `--goal` may tell like states apart; if it cannot, put it in the file",
         );

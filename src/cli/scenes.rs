@@ -9,7 +9,7 @@ use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, Status, console};
 use crate::analyze::budget::Budget;
-use crate::analyze::survey::Survey;
+use crate::analyze::survey::{self, Survey};
 use crate::diagnostic::Diagnostic;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
@@ -84,6 +84,7 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
         let case = case?;
         let space = job.space(&case)?;
         space.notes.iter().for_each(|note| console::note(note));
+        let space = survey::drawable(space)?;
         let solver = Solver::new(&space);
         let survey = Survey::of(&solver)?;
         album.scenes.push(DRAWING.spend(&space, &space.starts, |space| Scene::of(space, survey))?);

@@ -19,7 +19,6 @@ use crate::limits::{Halt, Limit, Limits, Run};
 use crate::render::json;
 use crate::search::partitioned::{Order, Quest, Venue, garbled};
 use crate::solve::search_at;
-use crate::typing::rules::Hint;
 
 /// How long process 0 waits for the others to hear that the run is over.
 const LAST_WORD: Duration = Duration::from_secs(10);
@@ -165,10 +164,7 @@ fn follow(venue: &Venue, job: &Job) -> Run<Status> {
 
 /// The states of a case, with or without the symmetry as process 0 has ordered, whichever this process would choose.
 fn ordered_space<'a>(job: &'a Job, case: &'a Case, quest: Quest) -> Run<Space<'a>> {
-    let own = job.space(case)?;
-    match quest.is_symmetric {
-        is_symmetric if is_symmetric == own.is_symmetric() => Ok(own),
-        true => Space::new(case, &job.settings)?.begun_at(own.starts.clone()),
-        false => own.without(&[Hint::Symmetry]),
-    }
+    let mut space = job.space(case)?;
+    space.use_symmetry(quest.is_symmetric);
+    Ok(space)
 }

@@ -55,7 +55,7 @@ impl Space<'_> {
             representatives.resize(forms.len(), None);
 
             for (at, state) in batch.chunks(width).enumerate() {
-                let (form, is_goal) = (own_numbers[at], goals[at] != 0);
+                let (form, is_goal) = (own_numbers[at], goals[at] != 0 && self.is_goal_symmetric());
                 let is_exit = |&next: &usize| numbers[next] != form || earns && !out.is_idle(next, state);
                 exits.clear();
                 exits.extend(out.of(at).filter(is_exit).map(|next| (numbers[next], out.cost(next))));

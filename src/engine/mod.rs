@@ -197,10 +197,15 @@ impl<'a> Space<'a> {
         let mut same = self.begun_at(self.starts.clone())?;
         same.profile.has_estimate &= !hints.contains(&Hint::Estimate);
         if hints.contains(&Hint::Symmetry) {
-            same.instance.drop_symmetry();
-            same.profile.is_symmetric = false;
+            same.use_symmetry(false);
         }
         Ok(same)
+    }
+
+    /// Says whether the states of one standard form are to count as one. It must come before any search.
+    pub fn use_symmetry(&mut self, is_used: bool) {
+        self.instance.use_symmetry(is_used);
+        self.profile.is_symmetric = self.instance.is_symmetric();
     }
 
     /// A copy that uses the same hints, and has compiled nothing yet.

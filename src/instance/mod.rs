@@ -46,7 +46,7 @@ impl<'a> Instance<'a> {
     }
 
     pub fn without_starts(case: &'a Case, limits: &'a Limits) -> Run<Self> {
-        let (layout, uses_symmetry) = (Layout::new(case)?, case.rules.symmetry.is_some());
+        let (layout, uses_symmetry) = (Layout::new(case)?, case.rules.symmetry_of_goal().is_some());
         Ok(Self { case, limits, layout, starts: Vec::new(), notes: Vec::new(), uses_symmetry })
     }
 
@@ -91,9 +91,9 @@ impl<'a> Instance<'a> {
         Ok(Self { limits, layout: self.layout.clone(), starts, notes: Vec::new(), ..*self })
     }
 
-    /// Makes every state count by itself, as if the file had no `[symmetry]`.
-    pub fn drop_symmetry(&mut self) {
-        self.uses_symmetry = false;
+    /// Says whether the states of one standard form are to count as one, if the file has a `[symmetry]`.
+    pub fn use_symmetry(&mut self, is_used: bool) {
+        self.uses_symmetry = is_used && self.case.rules.symmetry.is_some();
     }
 
     /// The words in a packed state.

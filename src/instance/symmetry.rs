@@ -34,6 +34,11 @@ impl Instance<'_> {
         )
     }
 
+    /// Whether the symmetry is meant to keep the goal. It need not keep a condition from the command line.
+    pub fn is_goal_symmetric(&self) -> bool {
+        !self.case.rules.sees_past_symmetry
+    }
+
     /// The standard form of a state.
     pub fn form(&self, state: &[u64]) -> Run<Vec<u64>> {
         let mut machine = self.machine_at(state);
@@ -49,7 +54,7 @@ impl Instance<'_> {
                 exits.push((step, form));
             }
         }
-        Ok(Behaviour { is_goal: self.is_goal(state)?, exits })
+        Ok(Behaviour { is_goal: self.is_goal_symmetric() && self.is_goal(state)?, exits })
     }
 
     /// What tells apart two states of one form, if anything does.

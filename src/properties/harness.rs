@@ -140,7 +140,7 @@ pub fn on_each_engine(
             eagerness: pick(rng, [1, 50, u64::MAX]),
             small_box: pick(rng, [0, 0, 64, 1 << 26]),
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
-            sample_steps: 40_000,
+            sample_steps: 0,
             confirm_for: Duration::from_secs(3600),
             method: pick(rng, [Method::Suited, Method::Deepening, Method::Meeting, Method::BestFirst]),
             search: search::Thresholds {

@@ -10,6 +10,7 @@ mod engines;
 mod families;
 mod grammar;
 mod harness;
+mod hints;
 mod network;
 mod objectives;
 mod outsiders;
@@ -22,3 +23,4 @@ mod rankings;
 mod reach;
 #[cfg(feature = "native")]
 mod shared;
+mod symmetry_proofs;

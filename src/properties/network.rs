@@ -29,6 +29,8 @@ pub struct Network {
     /// True bounds, but otherwise arbitrary, and so as a rule inconsistent.
     pub estimates: Option<Vec<i64>>,
     guides: Option<Vec<i64>>,
+    /// Whether the file trusts its estimates, so that no second search hides a fault of the first.
+    trusts_estimates: bool,
 }
 
 /// A node, and the numbers of the edges followed from it.
@@ -79,6 +81,7 @@ impl Network {
             is_symmetric,
             estimates: None,
             guides: None,
+            trusts_estimates: true,
         };
         if rng.bool() {
             network.estimates = network.true_estimates(rng, scale);
@@ -104,6 +107,7 @@ impl Network {
             is_symmetric,
             estimates: None,
             guides: None,
+            trusts_estimates: true,
         };
         if rng.bool() {
             network.estimates = network.true_estimates(rng, 1);
@@ -140,9 +144,15 @@ impl Network {
         let mut network = Self::random(rng);
         let nodes = network.is_goal.len();
         let mut noise = || (rng.u8(..3) > 0).then(|| (0..nodes).map(|_| rng.i64(-5..30)).collect());
-        network.guides = noise();
+        (network.guides, network.trusts_estimates) = (noise(), false);
         network.estimates = noise().filter(|_| matches!(network.objective, MinSum | MaxSum));
         network
+    }
+
+    /// The same rules from only the first start, with no symmetry, estimate or guide. Edges still cross between the sides.
+    pub fn without_hints(&self) -> Self {
+        let starts = self.starts[..1].to_vec();
+        Self { starts, is_symmetric: false, estimates: None, guides: None, ..self.clone() }
     }
 
     /// A route of no moves from each start, counting mirror images once.
@@ -240,6 +250,14 @@ impl Specimen for Network {
             format!("goal.when = '{:?}[at]'\ngoal.best = '{best}'", self.is_goal),
             "output = { draw = '[at, side]', solved = '{result.on_best}' }".into(),
         ];
+        let trusted = [
+            ("estimate", self.estimates.is_some() && self.trusts_estimates),
+            ("symmetry", self.is_symmetric),
+        ];
+        lines.push(format!(
+            "trust = {:?}",
+            trusted.iter().filter(|hint| hint.1).map(|hint| hint.0).collect_vec()
+        ));
         lines.extend(self.estimates.iter().map(|estimates| format!("goal.estimate = '{estimates:?}[at]'")));
         lines.extend(self.guides.iter().map(|guides| format!("goal.guide = '{guides:?}[at]'")));
         lines.extend(self.is_symmetric.then(|| "symmetry.do = 'side = 0'".into()));

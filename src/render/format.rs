@@ -7,7 +7,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Report,
-    Game,
+    GamePage,
     Svg,
     Dot,
 }
@@ -20,7 +20,7 @@ struct Marks {
 }
 
 impl Format {
-    pub const ALL: [Self; 4] = [Self::Report, Self::Game, Self::Svg, Self::Dot];
+    pub const ALL: [Self; 4] = [Self::Report, Self::GamePage, Self::Svg, Self::Dot];
     /// How many bytes of a file [`Self::may_start_with`] needs.
     pub const START_BYTES: u64 = 256;
 
@@ -28,7 +28,7 @@ impl Format {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Report => "a report",
-            Self::Game => "a game page",
+            Self::GamePage => "a game page",
             Self::Svg => "an SVG graph",
             Self::Dot => "a DOT graph",
         }
@@ -56,7 +56,7 @@ impl Format {
         };
         match self {
             Self::Report => page("\nshowReport(JSON.parse(within(document, \"#data\")"),
-            Self::Game => page("\nstartGame(JSON.parse(within(document, \"#data\")"),
+            Self::GamePage => page("\nstartGame(JSON.parse(within(document, \"#data\")"),
             Self::Svg => Marks {
                 start: "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"states\" ",
                 inside: "</style>\n<rect class=\"paper\" ",

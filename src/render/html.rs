@@ -21,7 +21,7 @@ pub fn page(album: &Album) -> String {
     let rules = album.rules;
     let sources =
         rules.sources.iter().map(|source| json!({ "name": source.file_name(), "text": source.text }));
-    let program = rules.symmetry.as_ref().map(|_| Program::of(rules).json);
+    let program = rules.symmetry_of_goal().map(|_| Program::of(rules).json);
     let scripts = [
         if program.is_some() { program::SCRIPT } else { "" },
         include_str!("assets/map.js"),

@@ -31,9 +31,8 @@ pub fn trust_advice(hints: &[&str]) -> Option<(String, String)> {
         [hint] => (format!("the file's {hint}"), "is", "it"),
         _ => (format!("the file's {}", hints.join(" and ")), "are", "them"),
     };
-    let note = format!(
-        "{subject} {verb} not proved, so what was found with {pronoun} was being searched for again without"
-    );
+    let note =
+        format!("{subject} {verb} not proved, and this search was to confirm the answer without {pronoun}");
     let help = format!(
         "if you are sure of {pronoun}, write `trust = {hints:?}` at the top of the file, or give `--trust {}`",
         hints.join(",")

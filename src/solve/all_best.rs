@@ -12,7 +12,6 @@ use crate::search::cheapest::Cheapest;
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
 use crate::search::{Objective, Path, System};
-use crate::typing::rules::Hint;
 
 impl<'a> Solver<'a> {
     /// How many best solutions there are. It is an error if they are endless.
@@ -61,7 +60,7 @@ impl<'a> Solver<'a> {
 
     /// The same for the solutions that are counted, which under a symmetry are those from the first start of each form.
     fn among_counted<T>(&self, ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>) -> Run<T> {
-        if !self.hints()?.doubts(Hint::Symmetry) {
+        if !self.hints()?.doubts_forms() {
             return self.among_best(ask);
         }
         let (mut forms, mut firsts) = (FxHashSet::default(), Vec::new());
@@ -82,11 +81,11 @@ impl<'a> Solver<'a> {
         starts: Vec<u64>,
         ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>,
     ) -> Run<T> {
-        let solution = self.solution()?;
-        if self.hints()?.doubted.is_empty() {
+        let (solution, doubted) = (self.solution()?, &self.hints()?.doubted_in_graph);
+        if doubted.is_empty() {
             return self.optimal().and_then(|(graph, optimal)| ask(graph, &optimal));
         }
-        self.without_doubted_hints(solution, |plain| {
+        self.without_hints(doubted, solution, |plain| {
             let plain = plain.begun_at(starts)?;
             self.transferred_to(&plain).optimal().and_then(|(graph, optimal)| ask(graph, &optimal))
         })

@@ -5,10 +5,11 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::execution::Executor;
+use super::execution::{Attempt, Executor, Frame};
 use super::terms::{Bounds, MAX_TABLE, Op, Term};
 use crate::eval::{Domain, Values};
 use crate::ir::Interval;
+use crate::typing::rules::Move;
 use crate::value::{Relation, Value};
 
 pub struct Cell {
@@ -62,6 +63,13 @@ impl Cells {
             cells.extend(shape.iter().fold(vec![value], unpack));
         }
         cells
+    }
+
+    /// The cells of the standard form of a state.
+    pub fn form_of(&self, executor: &mut Executor, state: &[Term], symmetry: &Move) -> Attempt<Vec<Term>> {
+        executor.frame = Frame::new(self.assemble(executor, state), symmetry.locals);
+        executor.statements(&symmetry.statements)?;
+        Ok(self.read(executor))
     }
 
     /// Whether a state is inside its types, given that the state `before` it was.

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Obstacle;
 use super::cells::Cells;
-use super::execution::{Attempt, Executor, Frame};
+use super::execution::{Attempt, Executor};
 use super::terms::{Node, Op, Term, Terms};
 use crate::limits::with_stack;
 use crate::typing::rules::Move;
@@ -39,10 +39,7 @@ pub struct Source {
 pub fn generators(executor: &mut Executor, cells: &Cells, symmetry: &Move) -> Attempt<Vec<Rearrangement>> {
     let unknown = cells.unknown();
     executor.terms.keeps_choices = true;
-    executor.frame = Frame::new(cells.assemble(executor, &unknown), symmetry.locals);
-    executor.statements(&symmetry.statements)?;
-
-    let (mut pending, mut seen) = (vec![cells.read(executor)], FxHashSet::default());
+    let (mut pending, mut seen) = (vec![cells.form_of(executor, &unknown, symmetry)?], FxHashSet::default());
     let mut images = IndexSet::new();
     while let Some(form) = pending.pop() {
         executor.spend(form.len())?;

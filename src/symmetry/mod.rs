@@ -2,7 +2,7 @@
 //!
 //! The proof has two steps. `generators.rs` finds a few rearrangements of the state, such that a sequence of them leads
 //! from any state to its standard form. `automorphism.rs` shows that each of them keeps the goal, the moves and their
-//! costs. Two states with one form are then alike in all that a search can see.
+//! costs. Two states with one form are then images of each other, and so are equally far from a goal.
 //!
 //! Both steps run the rules on an unknown state, and compare the terms that come out. So a proof may fail for a
 //! symmetry that is right, but it cannot succeed for one that is wrong.
@@ -32,6 +32,15 @@ use execution::{Attempt, Executor, Unfinished};
 
 /// How many proofs are kept for later cases.
 const KEPT_PROOFS: usize = 32;
+
+/// How much of a symmetry is proved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strength {
+    /// States with one form are images of each other. That is all that a search for one best solution needs.
+    Sound,
+    /// All the images of a state also have one form. A graph of the forms then has the moves of every real state.
+    Canonical,
+}
 
 /// Why a symmetry was not proved.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +93,7 @@ struct Proof {
     rules: Arc<Rules>,
     types: Vec<Domain>,
     parameters: BTreeMap<Parameter, Option<Value>>,
-    result: Result<(), Obstacle>,
+    result: Result<Strength, Obstacle>,
 }
 
 /// The latest proofs. Cases often differ only in their start, and then one proof serves them all.
@@ -93,9 +102,9 @@ pub struct ProofCache(Mutex<VecDeque<Arc<Proof>>>);
 
 impl ProofCache {
     /// Proves the symmetry of a case, or says why it cannot. A file that has none needs no proof.
-    pub fn prove(&self, instance: &Instance) -> Run<Result<(), Obstacle>> {
+    pub fn prove(&self, instance: &Instance) -> Run<Result<Strength, Obstacle>> {
         let case = instance.case;
-        let Some(symmetry) = &case.rules.symmetry else { return Ok(Ok(())) };
+        let Some(symmetry) = &case.rules.symmetry else { return Ok(Ok(Strength::Canonical)) };
         let earlier = lock(&self.0).clone();
         for proof in earlier {
             if proof.applies_to(instance)? {
@@ -104,7 +113,7 @@ impl ProofCache {
         }
         let mut executor = Executor::new(instance);
         let result = match prove(&mut executor, symmetry) {
-            Ok(()) => Ok(()),
+            Ok(strength) => Ok(strength),
             Err(Unfinished::Obstacle(obstacle)) => Err(obstacle),
             Err(Unfinished::Halt(halt)) => return Err(halt),
         };
@@ -130,12 +139,21 @@ impl Proof {
     }
 }
 
-fn prove(executor: &mut Executor, symmetry: &Move) -> Attempt<()> {
+fn prove(executor: &mut Executor, symmetry: &Move) -> Attempt<Strength> {
     let cells = Cells::new(executor);
     let generators = generators::generators(executor, &cells, symmetry)?;
     if generators.is_empty() {
-        return executor.spend(1);
+        return executor.spend(1).map(|()| Strength::Canonical);
     }
     let behaviour = Behaviour::of(executor, &cells, &cells.unknown())?;
-    generators.iter().try_for_each(|generator| behaviour.require_kept_by(executor, &cells, generator))
+    for generator in &generators {
+        behaviour.require_kept_by(executor, &cells, generator)?;
+    }
+    let form = cells.form_of(executor, &cells.unknown(), symmetry)?;
+    for generator in &generators {
+        if cells.form_of(executor, &generator.image, symmetry)? != form {
+            return Ok(Strength::Sound);
+        }
+    }
+    executor.spend(1).map(|()| Strength::Canonical)
 }

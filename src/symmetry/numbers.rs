@@ -184,6 +184,13 @@ impl Terms<'_> {
         {
             return result;
         }
+        // One and the same relabelling of two numbers leaves them as equal or unequal as they were.
+        if let (&Node::Table(x, ref ours), &Node::Table(y, ref theirs)) = (self.node(a), self.node(b))
+            && (ours, self.interval(x)) == (theirs, self.interval(y))
+            && ours.iter().all_unique()
+        {
+            return self.equal(x, y);
+        }
         if let (Some(ours), Some(theirs)) = (self.items(a), self.items(b)) {
             if ours.len() != theirs.len() {
                 return Term::FALSE;

@@ -67,6 +67,11 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// The file's symmetry, unless a condition from the command line may tell apart the states of one form.
+    pub fn symmetry_of_goal(&self) -> Option<&Move> {
+        self.symmetry.as_ref().filter(|_| !self.sees_past_symmetry)
+    }
+
     pub fn has_sample(&self) -> bool {
         self.inputs.iter().any(|input| input.sample.is_some())
     }

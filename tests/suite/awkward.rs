@@ -14,8 +14,10 @@ const SHOWN_MOVE: &str = r#"</script>"\&lt;\u{1b}[2J倒水\"#;
 
 #[test]
 fn in_the_terminal() {
-    let coloured =
-        |args: &[&str]| run_with_stdin(&[args, &[FILE, "--color=always"]].concat(), "hint\n\x1b[2J\n1\n");
+    let coloured = |args: &[&str]| {
+        let typed = if args == ["play"] { "hint\n\x1b[2J\n1\n" } else { "" };
+        run_with_stdin(&[args, &[FILE, "--color=always"]].concat(), typed)
+    };
     for args in [&["solve", "--trace"][..], &["play"], &["states", "--draw", "--paths"]] {
         let output = coloured(args).stdout;
         let own_styles = ["\x1b[0m", "\x1b[1m", "\x1b[7m", "\x1b[33m"];
@@ -137,6 +139,8 @@ fn no_control_reaches_the_terminal() {
         let shown = run.to_string();
         assert_no_controls(line, &shown);
         let is_spelt_out = shown.contains(r"\u{202e}") || shown.contains("<U+202E>");
+        // `analyze` names a move that is never made as the file spells it, which is with the escapes of TOML.
+        let is_spelt_out = is_spelt_out || line == "analyze" && shown.contains(r"\u202e");
         assert!(is_spelt_out || line.contains("--sweep"), "{line}: {shown}");
     }
 }
@@ -198,7 +202,11 @@ fn a_line_end_in_a_name_starts_no_line() {
         let is_forged = |line: &str| line.trim_start().starts_with("forged");
         assert!(!shown.lines().any(is_forged), "{line}: {shown}");
         // In DOT a single backslash and `n` would break the line of a label.
-        let spelling = if line == "graph" { r"up\\nforged" } else { r"\nforged" };
+        let spelling = match line {
+            "graph" => r"up\\nforged",
+            "analyze" => r"never\u000a",
+            _ => r"\nforged",
+        };
         assert!(shown.contains(spelling) || line.contains("--sweep"), "{line}: {shown}");
     }
 }

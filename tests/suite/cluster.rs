@@ -13,6 +13,7 @@ use nix::unistd::Pid;
 use tempfile::TempDir;
 
 use crate::disk::{DIALS, LOPSIDED, SEARCHES};
+use crate::hints::{MIRROR, SHORT_CUT};
 use crate::support::{Run, command, finish, run, run_in};
 
 /// As `openssl rand -hex 16` makes them.
@@ -127,6 +128,23 @@ fn signal_in_mid_search(child: &mut Child, signal: Signal) {
     let mut notes = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
     assert!(notes.any(|note| note.starts_with("note: layer 5:")));
     kill(Pid::from_raw(child.id() as i32), signal).unwrap();
+}
+
+#[test]
+fn an_answer_is_confirmed_without_a_doubted_symmetry() {
+    let (cluster, rules) = (Cluster::of(2), SHORT_CUT.replace("300", "12"));
+    let solve = |symmetry: &str| {
+        fs::write(cluster.place.path().join("walk.toml"), rules.clone() + symmetry).unwrap();
+        finish_all(cluster.start_all(&["walk.toml"], false))
+    };
+    let wrong = solve(MIRROR);
+    assert!(
+        wrong.iter().all(|run| run.status == 2) && wrong[0].stderr.contains("do not behave alike"),
+        "{wrong:?}"
+    );
+    // Each of these two states is one move from the goal, and has no other move.
+    let right = solve("symmetry.do = 'if at == [11, 12] { at = [12, 11] }'");
+    assert!(right[0].stdout.starts_with("Solved in 14 moves"), "{}", right[0]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub const SEARCHES: &[&[&str]] = &[
     &["pots", "-i", "3 5 4"],
     &["pots", "-i", "2 4 3", "--why"],
     &["balls"],
-    &["solve", "tiles", "--json", "--trace"],
+    &["solve", "fifteen", "-i", EIGHT_PUZZLE, "--json", "--trace"],
     &["tiles", "-i", "3 3  2 1 3 4 5 6 7 8 0"],
     &["ball-sort", "--json"],
     &["find-multiple", "-i", "2 6 19 0"],
@@ -37,6 +37,8 @@ symmetry.do = 'dial = sort(dial)'
 goal.when = 'dial == [2, 2, 2]'
 output.solved = '{result.length} moves, {result.states} states'
 ";
+/// It takes 30 moves. `tiles` would solve it with its estimate in memory, and without on disk.
+const EIGHT_PUZZLE: &str = "8 7 6\n5 4 3\n2 1 0";
 /// A goal that tells apart the states of one form.
 pub const LOPSIDED: &str = "dial == [2, 1, 0]";
 
@@ -89,7 +91,8 @@ fn answers_are_those_of_a_search_in_memory_and_are_given_again() {
 
 #[test]
 fn a_run_that_is_killed_at_fifty_moments_loses_only_the_layer_in_hand() {
-    let searches: [&[&str]; 2] = [&["tiles", "--json"], &["stats", "ball-sort", "-i", "6 3"]];
+    let searches: [&[&str]; 2] =
+        [&["fifteen", "-i", EIGHT_PUZZLE, "--json"], &["stats", "ball-sort", "-i", "6 3"]];
     let mut rng = Rng::with_seed(15);
     let depth_in = |line: &str, before: &str| -> Option<usize> {
         line.strip_prefix(before)?.split([':', ',']).next()?.parse().ok()

@@ -127,7 +127,12 @@ fn a_level_keeps_the_storage_key_that_it_was_released_with() {
     let old = storage_keys(&fs::read_to_string(released("game.html")).unwrap());
     assert_eq!((old.len(), &old), (2, &keys(released("words.toml"), &["--input", "2\n3"])));
 
-    for (puzzle, key) in [("sokoban", "K1"), ("river", "K2"), ("rush-hour", "K3"), ("ball-sort", "K4")] {
+    for (puzzle, key) in [
+        ("sokoban", "c24f11cecd3279aa"),
+        ("river", "eaf5573253557211"),
+        ("rush-hour", "028566cf1b1e7538"),
+        ("ball-sort", "5c5ed95f8a224f71"),
+    ] {
         assert_eq!(
             keys(released(&format!("../puzzles/classic/{puzzle}.toml")), &["--max-states", "50"]),
             [key]

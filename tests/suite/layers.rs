@@ -58,6 +58,8 @@ impl SourceFile {
         let names = path.with_extension("");
         let names =
             names.iter().map(|name| name.to_str().unwrap()).filter(|name| *name != "mod").collect_vec();
+        // A module of tests at the end of a file may use any layer to build what it tests.
+        let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).join("\n");
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let characters = code.chars().collect_vec();

@@ -14,6 +14,7 @@ mod documents;
 mod drawn;
 mod fuzz;
 mod generate;
+mod hints;
 mod hostile;
 mod huge;
 mod interface;

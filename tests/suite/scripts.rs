@@ -80,6 +80,7 @@ scripts!(
     after,
     lists,
     any,
+    hints,
     ties,
     totals,
     check,

@@ -204,10 +204,10 @@ fn bash_completes_options_where_the_command_is_left_out() {
         );
         shell(Path::new("."), &line).to_string()
     };
-    assert_eq!(offered("pots", "--tr"), "--trace\n");
+    assert_eq!(offered("pots", "--tra"), "--trace\n");
     assert_eq!(offered("balls", "--pa"), "--paths\n");
     assert_eq!(offered("pots --engine", "n"), "native\n");
-    assert_eq!(offered("stats pots", "--tr"), "\n");
+    assert_eq!(offered("stats pots", "--tra"), "\n");
     assert_eq!(offered("", "ver"), "verify\n");
 }
 

@@ -66,7 +66,7 @@ impl Judge<'_> {
         let result = Space::new(case, &settings).and_then(|mut space| {
             space.shares_cores = true;
             // A doubted hint would only add to the work, as each answer would have to be found again without it.
-            match &Hints::of(&space)?.doubted[..] {
+            match &Hints::of(&space)?.doubted_in_graph[..] {
                 [] => work(&space),
                 doubted => work(&space.without(doubted)?),
             }

@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(Args { output, target }: Args) -> Outcome {
     let output = output
         .as_deref()
-        .map(|path| Output::new(Some(path), Format::Game, &target.file, target.input_file.as_deref()));
+        .map(|path| Output::new(Some(path), Format::GamePage, &target.file, target.input_file.as_deref()));
     let output = output.transpose()?;
     let job = scenes::open(&target, Needs { takes_stdin: output.is_none(), ..Needs::default() })?;
     let played = levels(&job).and_then(|levels| match output {

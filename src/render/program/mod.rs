@@ -55,7 +55,7 @@ impl<'r> Program<'r> {
             "always": always.collect_vec(),
             "variables": rules.variables.iter().map(|it| json!([it.name, type_(&it.type_.ty)])).collect_vec(),
             "moves": rules.moves.iter().map(|rule| writer.rule(rule)).collect_vec(),
-            "symmetry": rules.symmetry.as_ref().map(|rule| writer.statements(&rule.statements)),
+            "symmetry": rules.symmetry_of_goal().map(|rule| writer.statements(&rule.statements)),
             "goal": rules.goal.as_ref().map(|goal| writer.expr(&goal.expr)),
             "draw": rules.draw.as_ref().map(|(draw, ty)| json!([writer.expr(&draw.expr), type_(ty)])),
             "objective": rules.objective,

@@ -67,8 +67,8 @@ impl Solver<'_> {
         let (space, hints) = (self.space, self.hints()?);
         let solution = if let Some(Outcome::Solved(walk)) = found { Some(walk) } else { None };
         space.log(|| "search: again without the hints that are not proved, to confirm the answer".into());
-        let truth =
-            self.without_doubted_hints(solution.as_ref(), |plain| self.transferred_to(plain).search());
+        let truth = self
+            .without_hints(&hints.doubted, solution.as_ref(), |plain| self.transferred_to(plain).search());
         let Some(solution) = solution else {
             return match truth? {
                 Outcome::Solved(missed) if space.limits().horizon.is_none() => Err(self.outdone_by(missed)),
@@ -101,7 +101,7 @@ impl Solver<'_> {
         let (space, hints) = (self.space, self.hints()?);
         let test = || match () {
             () if hints.trusts(Hint::Symmetry) => test_symmetry(space, Thoroughness::Quick, 0),
-            () if hints.doubts(Hint::Symmetry) => {
+            () if hints.doubts_forms() => {
                 let limits = space.limits().narrowed(Some(self.time_to_confirm()), None);
                 match space.within(&limits)?.find_asymmetry(usize::MAX) {
                     Ok(None) => Ok(()),
@@ -114,27 +114,28 @@ impl Solver<'_> {
         once(&self.forms_are_right, test).copied()
     }
 
-    /// Does `work` on the case without its doubted hints, and stops it once it has taken too long. Before it gives up,
+    /// Does `work` on the case without these hints, and stops it once it has taken too long. Before it gives up,
     /// it looks for evidence against those hints, near the starts and near a solution that they have led to.
-    pub(in crate::solve) fn without_doubted_hints<T>(
+    pub(in crate::solve) fn without_hints<T>(
         &self,
+        doubted: &[Hint],
         solution: Option<&Walk>,
         work: impl FnOnce(&Space) -> Run<T>,
     ) -> Run<T> {
-        let (space, hints) = (self.space, self.hints()?);
+        let space = self.space;
         // A search in a work folder may have been resumed, so the time that it took in this run says little.
         let limits = match space.settings.venue {
             None => space.limits().narrowed(Some(self.time_to_confirm()), None),
             Some(_) => space.limits().narrowed(None, Some(self.states_to_confirm())),
         };
-        let halt = match work(&space.within(&limits)?.without(&hints.doubted)?) {
+        let halt = match work(&space.within(&limits)?.without(doubted)?) {
             Ok(result) => return Ok(result),
-            Err(halt) => self.unconfirmed_stop(halt, &hints.doubted),
+            Err(halt) => self.unconfirmed_stop(halt, doubted),
         };
-        if halt.is(Limit::Unconfirmed) && hints.doubts(Hint::Symmetry) {
+        if halt.is(Limit::Unconfirmed) && doubted.contains(&Hint::Symmetry) {
             test_symmetry(space, Thoroughness::Careful, 0)?;
         }
-        if halt.is(Limit::Unconfirmed) && hints.doubts(Hint::Estimate) {
+        if halt.is(Limit::Unconfirmed) && doubted.contains(&Hint::Estimate) {
             test_estimate(space, solution, Thoroughness::Careful)?;
         }
         Err(halt)

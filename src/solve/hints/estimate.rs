@@ -38,7 +38,7 @@ pub fn require_bound_along(space: &Space, walk: &Walk) -> Run<()> {
             let onward = match rest {
                 [] => "that state is a goal".into(),
                 _ => format!(
-                    "a goal is reached by {} more: {}",
+                    "from there, a goal is reached in {}: {}",
                     counted(rest.len(), "move"),
                     abridge(rest.iter().map(|step| step.name.as_str()).collect())
                 ),

@@ -7,10 +7,13 @@
 mod confirm;
 mod estimate;
 mod sample;
+#[cfg(test)]
+mod tests;
 
 use crate::engine::Space;
 use crate::limits::{During, Run, Task};
 use crate::search::System;
+use crate::symmetry::Strength;
 use crate::typing::rules::Hint;
 pub(super) use estimate::require_bound_along;
 use sample::{Thoroughness, test_estimate, test_symmetry};
@@ -22,6 +25,8 @@ pub struct Hints {
     pub trusted: Vec<Hint>,
     /// Those without which an answer must be confirmed.
     pub doubted: Vec<Hint>,
+    /// The same for an answer that is read from a graph of the forms, such as a count of all best solutions.
+    pub doubted_in_graph: Vec<Hint>,
 }
 
 impl Hints {
@@ -32,8 +37,10 @@ impl Hints {
         for (hint, is_used) in [(Hint::Estimate, has_estimate), (Hint::Symmetry, space.is_symmetric())] {
             if is_used && is_trusted(space, hint) {
                 hints.trusted.push(hint);
-            } else if is_used && !is_proved(space, hint)? {
-                hints.doubted.push(hint);
+            } else if is_used {
+                let strength = proof_of(space, hint)?;
+                hints.doubted.extend(strength.is_none().then_some(hint));
+                hints.doubted_in_graph.extend((strength != Some(Strength::Canonical)).then_some(hint));
             }
         }
         Ok(hints)
@@ -41,6 +48,11 @@ impl Hints {
 
     pub fn doubts(&self, hint: Hint) -> bool {
         self.doubted.contains(&hint)
+    }
+
+    /// Whether states of one form may have moves to different forms.
+    pub fn doubts_forms(&self) -> bool {
+        self.doubted_in_graph.contains(&Hint::Symmetry)
     }
 
     pub fn trusts(&self, hint: Hint) -> bool {
@@ -52,7 +64,7 @@ impl Hints {
 /// mislead if the states of one form were unlike.
 pub fn test_forms(space: &Space) -> Run<()> {
     match Hints::of(space)? {
-        hints if hints.doubts(Hint::Symmetry) => test_symmetry(space, Thoroughness::Careful, 0),
+        hints if hints.doubts_forms() => test_symmetry(space, Thoroughness::Careful, 0),
         hints if hints.trusts(Hint::Symmetry) => test_symmetry(space, Thoroughness::Quick, 0),
         _ => Ok(()),
     }
@@ -60,7 +72,7 @@ pub fn test_forms(space: &Space) -> Run<()> {
 
 /// Tests each hint that is not proved, on every state of a small case and on the first states of a large one.
 pub fn test_fully(space: &Space) -> Run<()> {
-    if space.is_symmetric() && !is_proved(space, Hint::Symmetry)? {
+    if space.is_symmetric() && proof_of(space, Hint::Symmetry)? != Some(Strength::Canonical) {
         test_symmetry(space, Thoroughness::Full, 0)?;
     }
     if space.profile().has_estimate { test_estimate(space, None, Thoroughness::Full) } else { Ok(()) }
@@ -71,9 +83,12 @@ fn is_trusted(space: &Space, hint: Hint) -> bool {
     space.case.rules.trust.contains(&hint) || space.settings.trust.contains(&hint)
 }
 
-/// Whether a hint follows from the rules. No proof is tried for an estimate.
-fn is_proved(space: &Space, hint: Hint) -> Run<bool> {
-    Ok(hint == Hint::Symmetry && space.settings.proofs.prove(space).during(Task::Hints)?.is_ok())
+/// How much of a hint follows from the rules, if any. No proof is tried for an estimate.
+fn proof_of(space: &Space, hint: Hint) -> Run<Option<Strength>> {
+    match hint {
+        Hint::Symmetry => Ok(space.settings.proofs.prove(space).during(Task::Hints)?.ok()),
+        _ => Ok(None),
+    }
 }
 
 /// Tells the log, if there is one, whether the symmetry is proved.
@@ -81,7 +96,10 @@ pub fn log_symmetry(space: &Space) -> Run<()> {
     if space.settings.log.is_some() && space.is_symmetric() {
         let proof = space.settings.proofs.prove(space).during(Task::Hints)?;
         space.log(|| match proof {
-            Ok(()) => "symmetry: proved from the rules".into(),
+            Ok(Strength::Canonical) => "symmetry: proved from the rules".into(),
+            Ok(Strength::Sound) => {
+                "symmetry: proved from the rules, but like states may get several forms".into()
+            }
             Err(obstacle) => format!("symmetry: not proved, as {}", obstacle.describe(&space.case.rules)),
         });
     }

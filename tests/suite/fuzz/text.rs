@@ -96,9 +96,10 @@ fn lists_of_moves() {
         [&["pots", "-i", "3 5 4"], &["river"], &["bridge"], &["cube"], &["sokoban"], &["hanoi", "-i", "3 3"]];
     let ask = |args: &[&str], puzzle: &[&str], moves: &str| run_with_stdin(&[args, puzzle].concat(), moves);
     let solved = puzzles.map(|puzzle| {
-        let best: Json = serde_json::from_str(&ask(&["solve", "--json"], puzzle, "").stdout).unwrap();
+        let best: Json =
+            serde_json::from_str(&ask(&["solve", "--json", "--sample"], puzzle, "").stdout).unwrap();
         let names = best["moves"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).join(" ");
-        (puzzle, best["cost"].clone(), [names, ask(&["solve"], puzzle, "").stdout])
+        (puzzle, best["cost"].clone(), [names, ask(&["solve", "--sample"], puzzle, "").stdout])
     });
     fuzz(150, |rng| {
         let (puzzle, cost, lists) = rng.choice(&solved).unwrap();
