@@ -88,15 +88,18 @@ fn open(path: &Path, key: Key) -> Result<(File, Header), Flaw> {
     Ok((file, header))
 }
 
-fn read(path: &Path, key: Key, table: &mut [u8]) -> Result<(), Flaw> {
+/// Says whether it has filled `table`. Since the size was asked, another process may have saved a table of another size.
+fn read(path: &Path, key: Key, table: &mut [u8]) -> Result<bool, Flaw> {
     let (mut file, header) = open(path, key)?;
+    if header.length != table.len() as u128 {
+        return Ok(false);
+    }
     let mut checksum = Xxh3Default::new();
     for piece in table.chunks_mut(PIECE) {
         file.read_exact(piece)?;
         checksum.update(piece);
     }
-    let is_whole = header.length == table.len() as u128 && header.checksum == checksum.digest128();
-    if is_whole { Ok(()) } else { Err(Flaw::Damaged) }
+    if header.checksum == checksum.digest128() { Ok(true) } else { Err(Flaw::Damaged) }
 }
 
 impl Cache {
@@ -167,7 +170,7 @@ impl Store for Cache {
     }
 
     fn load(&self, key: Key, bytes: &mut [u8]) -> bool {
-        read(&self.path(key), key, bytes).map_err(|flaw| self.refuse(key, flaw)).is_ok()
+        read(&self.path(key), key, bytes).map_err(|flaw| self.refuse(key, flaw)) == Ok(true)
     }
 
     fn save(&self, key: Key, bytes: &[u8]) {

@@ -123,7 +123,7 @@ impl Default for Thresholds {
             eagerness: if cfg!(feature = "native") { 1 } else { 64 },
             small_box: 1 << 22,
             unrolled_moves: 256,
-            sample_steps: 40_000,
+            sample_steps: 20_000,
             confirm_for: Duration::from_secs(5),
             method: Method::Suited,
             search: search::Thresholds::default(),

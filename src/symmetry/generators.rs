@@ -74,7 +74,32 @@ pub fn generators(executor: &mut Executor, cells: &Cells, symmetry: &Move) -> At
     executor.terms.keeps_choices = false;
     images.shift_remove(&unknown);
     let found = images.into_iter().map(|image| rearrangement(&executor.terms, cells, image));
-    Ok(found.collect::<Option<_>>().ok_or(Obstacle::NoRearrangement)?)
+    Ok(without_products(found.collect::<Option<_>>().ok_or(Obstacle::NoRearrangement)?))
+}
+
+/// Leaves out each permutation that is a product of earlier ones. Two of the eight symmetries of a square are left.
+fn without_products(all: Vec<Rearrangement>) -> Vec<Rearrangement> {
+    let permutation = |map: &Rearrangement| -> Option<Vec<usize>> {
+        map.sources.iter().map(|source| source.relabelling.is_none().then_some(source.cell)).collect()
+    };
+    let mut pending: FxHashSet<_> = all.iter().filter_map(permutation).collect();
+    let (mut factors, mut products) = (Vec::new(), Vec::new());
+    let is_needed = |map: &Rearrangement| {
+        let Some(own) = permutation(map) else { return true };
+        if !pending.remove(&own) {
+            return false;
+        }
+        factors.push(own.clone());
+        products.push(own);
+        let mut done = 0;
+        while let Some(product) = products.get(done).cloned() {
+            let longer = factors.iter().map(|factor| factor.iter().map(|&cell| product[cell]).collect_vec());
+            products.extend(longer.filter(|longer| pending.remove(longer)));
+            done += 1;
+        }
+        true
+    };
+    all.into_iter().filter(is_needed).collect()
 }
 
 /// The last to be made of the choices that the values of these cells come from: an `if`, a sort, or an index that

@@ -214,7 +214,7 @@ test("no pattern hangs a page", async (t) => {
   assert.equal(await board(quadratic), "300000");
   const exponential = await open(t, [counting("'a'", "(a*)*b")]);
   await move(exponential, "grow");
-  assert.deepEqual([await board(exponential), await message(exponential)], ["0", "No move is left. Undo, or restart."]);
+  assert.deepEqual([await board(exponential), await message(exponential)], ["0", ""]);
   const huge = await open(t, [counting("'a'", "a{30000}b")]);
   await move(huge, "grow");
   assert.equal(await message(huge), "The puzzle's rules fail here: a loop goes on for too long.");
