@@ -17,15 +17,16 @@
 //! # Ok::<(), puzzlerun::Error>(())
 //! ```
 //!
-//! Where a best solution is too far, [`Case::solve_any`] gives a good one. [`Options`] sets the limits of a search,
-//! and lets a program watch its progress and cancel it.
+//! A [`Session`] answers every question that the `puzzlerun` program does, and shares machine code and tables among the
+//! cases of its puzzle. [`Options`] sets the limits of a search, and lets a program watch its progress and cancel it.
 
-// Only machine code reads some of what is prepared for it.
-#![cfg_attr(not(feature = "native"), allow(dead_code))]
+// Some items are used only by machine code, by the command line or by a cluster.
+#![cfg_attr(not(all(feature = "native", feature = "cluster")), allow(dead_code, unused_imports))]
 
 mod actions;
 mod analyze;
 mod api;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
@@ -48,12 +49,22 @@ mod solve;
 mod spec;
 mod symmetry;
 mod syntax;
+mod tuning;
 mod typing;
 mod value;
 
-pub use api::{Answer, Case, Error, Options, Puzzle, Solution};
+pub use analyze::listing::Order;
+pub use api::{
+    Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Options, Puzzle,
+    Session, Solution, State, Verdict,
+};
 pub use diagnostic::Diagnostic;
-pub use engine::Engine;
+pub use engine::{Engine, Strategy};
 pub use limits::{Limit, Progress};
 pub use search::bfs::Census;
 pub use spec::Hint;
+
+/// Runs the examples of the manual's page on the library.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

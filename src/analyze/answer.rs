@@ -5,7 +5,8 @@
 use super::listing::sorted_states;
 use crate::instance::Walk;
 use crate::limits::Run;
-use crate::solve::{Patience, Rated, Rating, Solver};
+use crate::solve::{Rated, Rating, Reason, Solver};
+use crate::tuning::AnyBudgets;
 use crate::typing::rules::{Facts, Hint};
 
 /// The most states that are listed under "impossible".
@@ -17,8 +18,8 @@ pub struct Answer {
     pub solution: Option<Walk>,
     /// How good that is, if any solution would do. Otherwise it is a best one.
     pub rating: Option<Rating>,
-    /// The sentences that say why there is none.
-    pub why: Vec<String>,
+    /// Why there is no solution, if the reader is to be told.
+    pub why: Option<Reason>,
     /// The file's own template, filled in.
     pub printed: Option<String>,
     /// What the solution is worth, for a reader who is shown that.
@@ -44,56 +45,67 @@ pub enum Output {
     Nothing,
 }
 
-/// A best solution or the reason there is none, as a program wants it.
-pub fn find(solver: &Solver) -> Run<Answer> {
-    let answer = match solver.solution()? {
-        Some(walk) => Answer { solution: Some(walk.copy(solver.space.limits())?), ..Answer::default() },
-        None => Answer { why: solver.why()?, ..Answer::default() },
-    };
-    Ok(Answer { trusted: solver.trusted()?, ..answer })
+/// Which solution is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quality {
+    Best,
+    /// A good one, soon.
+    Any,
 }
 
-/// The same, where any solution will do.
-pub fn find_any(solver: &Solver, wanted: Facts) -> Run<Answer> {
-    Ok(match any(solver, wanted)? {
-        Some(Rated { walk, rating }) => Answer {
-            solution: Some(walk),
-            rating: Some(rating),
-            trusted: solver.trusted()?,
-            ..Answer::default()
-        },
-        None => find(solver)?,
-    })
-}
-
-/// Any solution of which these results can be told. To know all the best solutions is to find one, so results that
-/// need them are given one.
-pub fn any(solver: &Solver, wanted: Facts) -> Run<Option<Rated>> {
-    match wanted.need_all_best() {
-        true => solver.rated_best(),
-        false => solver.any(Patience::default()),
+impl Solver<'_> {
+    /// A solution or the reason there is none, as a program wants it.
+    pub fn answer(&self, quality: Quality) -> Run<Answer> {
+        self.answer_telling(quality, Facts::default())
     }
-}
 
-/// One of the solutions or the lack of any, as a person reads it: in the file's template if it has one.
-pub fn for_reading(solver: &Solver, solution: Option<&Walk>) -> Run<Answer> {
-    let printed = solver.templated(solution)?;
-    let copy = solution.map(|walk| walk.copy(solver.space.limits())).transpose()?;
-    let mut answer = Answer { solution: copy, printed, ..Answer::default() };
-    if solution.is_none() && answer.printed.is_none() {
-        answer.why = solver.why()?;
-        if let Some(count @ 1..=LISTED) = solver.searched() {
-            answer.reachable = Some(Reachable { count, states: solver.as_searched(sorted_states)? });
+    /// The answer with the solution's score.
+    pub fn scored_answer(&self, quality: Quality) -> Run<Answer> {
+        let answer = self.answer_telling(quality, self.case.rules.scored_facts())?;
+        let score = answer.solution.as_ref().map_or(Ok(None), |walk| self.score(walk))?;
+        Ok(Answer { score, ..answer })
+    }
+
+    fn answer_telling(&self, quality: Quality, wanted: Facts) -> Run<Answer> {
+        let answer = match self.rated(quality, wanted)? {
+            Some(Rated { walk, rating }) => Answer {
+                solution: Some(walk),
+                rating: (quality == Quality::Any).then_some(rating),
+                ..Answer::default()
+            },
+            None => Answer { why: Some(self.why()?), ..Answer::default() },
+        };
+        Ok(Answer { trusted: self.trusted()?, ..answer })
+    }
+
+    /// A solution of which the `wanted` results can be told. Results that speak of all best solutions are always given
+    /// a best one, as the search for those finds it anyway.
+    pub fn rated(&self, quality: Quality, wanted: Facts) -> Run<Option<Rated>> {
+        match quality {
+            Quality::Any if !wanted.need_all_best() => self.any(AnyBudgets::default()),
+            _ => self.rated_best(),
         }
     }
-    Ok(answer)
-}
 
-pub fn output(solver: &Solver) -> Run<Output> {
-    let rules = &solver.space.case.rules;
-    match rules.goal {
-        Some(_) if rules.is_silent(solver.solution()?.is_some()) => Ok(Output::Nothing),
-        Some(_) => for_reading(solver, solver.solution()?).map(Output::Answer),
-        None => sorted_states(solver.space).map(Output::States),
+    /// One of the solutions or the lack of any, as a person reads it: in the file's template if it has one.
+    pub fn answer_for_reading(&self, solution: Option<&Walk>) -> Run<Answer> {
+        let printed = self.templated(solution)?;
+        let copy = solution.map(|walk| walk.copy(self.limits())).transpose()?;
+        let mut answer = Answer { solution: copy, printed, ..Answer::default() };
+        if solution.is_none() && answer.printed.is_none() {
+            answer.why = Some(self.why()?);
+            if let Some(count @ 1..=LISTED) = self.searched() {
+                answer.reachable = Some(Reachable { count, states: self.as_searched(sorted_states)? });
+            }
+        }
+        Ok(answer)
+    }
+
+    pub fn output(&self) -> Run<Output> {
+        match self.case.rules.goal {
+            Some(_) if self.case.rules.is_silent(self.solution()?.is_some()) => Ok(Output::Nothing),
+            Some(_) => self.answer_for_reading(self.solution()?).map(Output::Answer),
+            None => sorted_states(self.space).map(Output::States),
+        }
     }
 }

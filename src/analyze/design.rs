@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 
 use crate::instance::Walk;
-use crate::limits::Run;
+use crate::limits::{During, Run, Task};
 use crate::search::graph::{NONE, StateGraph};
 use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
@@ -35,38 +35,44 @@ pub struct Hardest {
     pub states: Vec<Vec<u64>>,
 }
 
-pub fn analyze(solver: &Solver) -> Run<Analysis> {
-    let (space, rules) = (solver.space, &solver.space.case.rules);
-    solver.require_goal()?;
-    let graph = StateGraph::explore(space, None)?;
-    solver.confirm_forms()?;
-    let optimal = Optimal::new(&graph)?;
-    let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
-    drop(optimal);
-    // States of one form may agree on where their moves lead, and still not on how many moves lead there.
-    if solver.hints()?.doubts_forms() {
-        ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();
+impl Solver<'_> {
+    pub fn analyze(&self) -> Run<Analysis> {
+        self.analysis().during(Task::Analysis)
     }
 
-    let distances = graph.distances_to_goal()?;
-    let at = |length| graph.numbers().zip(distances).filter(move |(_, distance)| **distance == length);
-    let hardest =
-        distances.iter().copied().filter(|&distance| distance != NONE).max().map(|length| Hardest {
-            length,
-            count: at(length).count(),
-            states: at(length).take(SHOWN).map(|(number, _)| graph.state(number).to_vec()).collect(),
-        });
-    let tally = Tally::of(space, graph.states())?;
-    let unused = rules.moves.iter().zip(&tally.available).filter(|(_, count)| **count == 0);
-    Ok(Analysis {
-        states: graph.len(),
-        goals: at(0).count(),
-        best: best.map(|path| space.replay(&path)).transpose()?,
-        ways,
-        dead_ends: at(NONE).count(),
-        hardest,
-        unused_moves: unused.map(|(rule, _)| rules.quote_string(rule.span)).collect(),
-        tally,
-        trusted: solver.hints()?.trusts(Hint::Symmetry).then_some(Hint::Symmetry).into_iter().collect(),
-    })
+    fn analysis(&self) -> Run<Analysis> {
+        let (space, rules) = (self.space, &self.space.case.rules);
+        self.require_goal()?;
+        let graph = StateGraph::explore(space, None)?;
+        self.confirm_forms()?;
+        let optimal = Optimal::new(&graph)?;
+        let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
+        drop(optimal);
+        // States of one form may agree on where their moves lead, and still not on how many moves lead there.
+        if self.hints()?.doubts_forms() {
+            ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();
+        }
+
+        let distances = graph.distances_to_goal()?;
+        let at = |length| graph.numbers().zip(distances).filter(move |(_, distance)| **distance == length);
+        let hardest =
+            distances.iter().copied().filter(|&distance| distance != NONE).max().map(|length| Hardest {
+                length,
+                count: at(length).count(),
+                states: at(length).take(SHOWN).map(|(number, _)| graph.state(number).to_vec()).collect(),
+            });
+        let tally = Tally::of(space, graph.states())?;
+        let unused = rules.moves.iter().zip(&tally.available).filter(|(_, count)| **count == 0);
+        Ok(Analysis {
+            states: graph.len(),
+            goals: at(0).count(),
+            best: best.map(|path| space.replay(&path)).transpose()?,
+            ways,
+            dead_ends: at(NONE).count(),
+            hardest,
+            unused_moves: unused.map(|(rule, _)| rules.quote_string(rule.span)).collect(),
+            tally,
+            trusted: self.hints()?.trusts(Hint::Symmetry).then_some(Hint::Symmetry).into_iter().collect(),
+        })
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
-use super::answer::{self, Output};
+use super::answer::Output;
 use crate::diagnostic::{Diagnostic, Span, shorten};
 use crate::engine::{Settings, Space};
 use crate::input::{Given, Reader};
@@ -12,7 +12,7 @@ use crate::instance::Instance;
 use crate::limits::{Halt, Run, once};
 use crate::search::bfs;
 use crate::solve::hints::test_fully;
-use crate::solve::{Solver, Tally, count, total};
+use crate::solve::{Solver, Tally, total};
 use crate::spec::{Example, Placed};
 use crate::typing::rules::Rules;
 
@@ -22,28 +22,67 @@ const SURVEYED: u64 = 20_000;
 const NAMED: usize = 200;
 /// The most cases of one example that are looked at for either.
 const SURVEYED_CASES: u64 = 20;
+/// The most failures that are kept for one file.
+const KEPT_FAILURES: usize = 50;
 
 /// Turns an output into the text that an example's `output` is compared with.
 pub type Print = fn(&Instance, &Output) -> Run<String>;
 
-pub struct Examiner<'a> {
+/// What a check of one file has found.
+#[derive(Default)]
+pub struct Findings {
+    /// How many examples claim something that is not so.
+    pub failed: usize,
+    /// The first of those claims.
+    pub failures: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// What ended the check early, and in which example, counted from 1.
+    pub halt: Option<(Halt, Option<usize>)>,
+}
+
+/// Tests a file's examples. If it has none, this builds its start states and tests its hints, where that needs no input.
+pub fn check(rules: &Arc<Rules>, settings: &Settings, print: Print) -> Findings {
+    let mut findings = Findings::default();
+    if rules.examples.is_empty() && rules.inputs.iter().all(|input| input.fallback(true).is_some()) {
+        let test = |case: Run<_>| test_fully(&Space::new(&case?, settings)?);
+        findings.halt = Reader::new(rules, &Given::default(), &settings.limits)
+            .try_for_each(test)
+            .err()
+            .map(|halt| (halt, None));
+    }
+    let mut examiner =
+        Examiner { rules, settings, print, failures: Vec::new(), available: None, namesakes: None };
+    for (example, number) in rules.examples.iter().zip(1..) {
+        findings.halt = examiner.examine(example, number).err().map(|halt| (halt, Some(number)));
+        findings.failed += usize::from(!examiner.failures.is_empty());
+        let room = KEPT_FAILURES - findings.failures.len();
+        findings
+            .failures
+            .extend(examiner.failures.drain(..).take(room).map(|failure| failure.locate(&rules.sources)));
+        if findings.halt.is_some() {
+            break;
+        }
+    }
+    if findings.halt.is_none() {
+        findings.warnings = rules.warnings.iter().cloned().chain(examiner.warnings()).collect();
+    }
+    findings
+}
+
+struct Examiner<'a> {
     rules: &'a Arc<Rules>,
     settings: &'a Settings,
     print: Print,
     /// Each thing that an example claims and that is not so.
-    pub failures: Vec<Diagnostic>,
+    failures: Vec<Diagnostic>,
     /// For each `[[move]]`, whether it is or may be available somewhere. `None` until a case has been seen.
     available: Option<Vec<bool>>,
     namesakes: Option<Diagnostic>,
 }
 
-impl<'a> Examiner<'a> {
-    pub fn new(rules: &'a Arc<Rules>, settings: &'a Settings, print: Print) -> Self {
-        Self { rules, settings, print, failures: Vec::new(), available: None, namesakes: None }
-    }
-
+impl Examiner<'_> {
     /// Runs the example with this number, from 1.
-    pub fn examine(&mut self, example: &Example, number: usize) -> Run<()> {
+    fn examine(&mut self, example: &Example, number: usize) -> Run<()> {
         let name = format!("the input of example {number}");
         let given =
             example.input.as_ref().map(|input| Given::text(&name, &input.value.0)).unwrap_or_default();
@@ -56,7 +95,7 @@ impl<'a> Examiner<'a> {
             test_fully(&space)?;
             self.compare(example, &solver)?;
             if example.output.is_some() {
-                output += &(self.print)(&space, &answer::output(&solver)?)?;
+                output += &(self.print)(&space, &solver.output()?)?;
             }
             if has_total && let Some(walk) = solver.solution()? {
                 scores.extend(solver.score(walk)?);
@@ -78,7 +117,7 @@ impl<'a> Examiner<'a> {
         Ok(())
     }
 
-    pub fn warnings(self) -> Vec<Diagnostic> {
+    fn warnings(self) -> Vec<Diagnostic> {
         let unused =
             self.rules.moves.iter().zip(self.available.unwrap_or_default()).filter(|(_, seen)| !seen);
         let unused = unused.map(|(rule, _)| {
@@ -102,7 +141,7 @@ impl<'a> Examiner<'a> {
         })?;
         self.claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
         let counted = OnceLock::new();
-        let census = || once(&counted, || count(solver.space, None));
+        let census = || once(&counted, || solver.stats(None));
         self.claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
         self.claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
     }

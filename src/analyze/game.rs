@@ -1,16 +1,15 @@
 //! A case played a move at a time, with a short search after each move to see how things stand.
 
-use super::budget::{Budget, unless_cut};
+use super::side_limits::{SideLimits, unless_cut};
 use super::transcript;
-use crate::engine::Space;
 use crate::instance::{Step, Walk};
 use crate::limits::{Limits, Run, Stop, unless_failed};
-use crate::solve::badness;
+use crate::solve::{Solver, badness};
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
-const GLANCE: Budget = Budget::new(200_000, 1);
+const GLANCE: SideLimits = SideLimits::new(200_000, 1);
 /// It has no limit on states, as a derived search visits a great many and keeps none.
-const HINT: Budget = Budget::new(u64::MAX, 20);
+const HINT: SideLimits = SideLimits::new(u64::MAX, 20);
 
 pub struct Game {
     pub walk: Walk,
@@ -18,8 +17,8 @@ pub struct Game {
     plan: Option<Vec<Step>>,
     /// After how many of the walk's moves no goal could be reached, if that is known.
     lost_after: Option<usize>,
-    glance: Budget,
-    hint: Budget,
+    glance: SideLimits,
+    hint: SideLimits,
 }
 
 pub enum Hint<'g> {
@@ -52,8 +51,8 @@ pub enum Loss {
 
 impl Game {
     /// Begins at the first start, which must exist. The searches heed the limits that the user has `given`.
-    pub fn new(space: &Space, given: &Limits) -> Self {
-        let walk = Walk { start: space.start(0).to_vec(), steps: Vec::new() };
+    pub fn new(solver: &Solver, given: &Limits) -> Self {
+        let walk = Walk { start: solver.start(0).to_vec(), steps: Vec::new() };
         let (glance, hint) = (GLANCE.at_most(given), HINT.or_given(given));
         Self { walk, plan: None, lost_after: None, glance, hint }
     }
@@ -76,8 +75,8 @@ impl Game {
     }
 
     /// The moves that a list of names stands for here, or why it stands for none.
-    pub fn read(&self, space: &Space, names: &str) -> Run<Result<Vec<Step>, String>> {
-        let here = space.begun_at(self.walk.end().to_vec())?;
+    pub fn read(&self, solver: &Solver, names: &str) -> Run<Result<Vec<Step>, String>> {
+        let here = solver.space.begun_at(self.walk.end().to_vec())?;
         Ok(match transcript::read(&here, names, self.walk.steps.len())? {
             Ok(mut walks) if walks.len() == 1 => Ok(walks.swap_remove(0).steps),
             Ok(_) => Err("Several moves have that name, so give its number.".into()),
@@ -86,20 +85,20 @@ impl Game {
     }
 
     /// Finds out whether the game is lost, if that is quickly done.
-    pub fn glance(&mut self, space: &Space) -> Run<()> {
-        if_answered(self.search(space, self.glance)).map(drop)
+    pub fn glance(&mut self, solver: &Solver) -> Run<()> {
+        if_answered(self.search(solver, self.glance)).map(drop)
     }
 
-    pub fn hint(&mut self, space: &Space) -> Run<Hint<'_>> {
-        Ok(match unless_cut(self.search(space, self.hint))? {
+    pub fn hint(&mut self, solver: &Solver) -> Run<Hint<'_>> {
+        Ok(match unless_cut(self.search(solver, self.hint))? {
             Ok(()) => self.plan.as_deref().map_or(Hint::Lost(self.loss()), Hint::Plan),
             Err(stop) => Hint::Stopped(stop),
         })
     }
 
-    pub fn standing(&self, space: &Space) -> Run<Standing> {
-        if space.is_goal(self.walk.end())? {
-            return self.rival(space).map(Standing::Solved);
+    pub fn standing(&self, solver: &Solver) -> Run<Standing> {
+        if solver.is_goal(self.walk.end())? {
+            return self.rival(solver).map(Standing::Solved);
         }
         Ok(if self.lost_after.is_some() { Standing::Lost(self.loss()) } else { Standing::Open })
     }
@@ -108,17 +107,17 @@ impl Game {
         if self.lost_after == Some(0) { Loss::FromTheStart } else { Loss::ByAMove }
     }
 
-    fn rival(&self, space: &Space) -> Run<Option<Rival>> {
-        let best = if_answered(self.glance.solve(space, &space.starts))?.flatten();
+    fn rival(&self, solver: &Solver) -> Run<Option<Rival>> {
+        let best = if_answered(self.glance.solve(solver.space, &solver.starts))?.flatten();
         // Under a wrong estimate or symmetry, the player may have beaten what was taken for a best solution.
-        let own = badness(space, &self.walk);
-        let best = best.filter(|best| badness(space, best) <= own);
-        Ok(best.map(|best| Rival { is_matched: badness(space, &best) == own, best }))
+        let own = badness(solver.space, &self.walk);
+        let best = best.filter(|best| badness(solver.space, best) <= own);
+        Ok(best.map(|best| Rival { is_matched: badness(solver.space, &best) == own, best }))
     }
 
-    fn search(&mut self, space: &Space, budget: Budget) -> Run<()> {
+    fn search(&mut self, solver: &Solver, budget: SideLimits) -> Run<()> {
         if self.plan.is_none() && self.lost_after.is_none() {
-            match budget.solve(space, self.walk.end())? {
+            match budget.solve(solver.space, self.walk.end())? {
                 Some(walk) => self.plan = Some(walk.steps.into_iter().rev().collect()),
                 None => self.lost_after = Some(self.walk.steps.len()),
             }

@@ -8,14 +8,18 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::engine::{Query, Space, Worker};
-use crate::limits::{During, Run, Task};
+use crate::limits::{During, Footprint, Run, Task};
 use crate::search::{Expand, Successors, bfs};
+use crate::solve::Solver;
 use crate::solve::hints::test_forms;
 
 /// How many states are sorted or filtered between two polls.
 const BATCH: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+/// The order of a list of states.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Order {
     /// Dictionary order of the states' cells
     #[default]
@@ -34,6 +38,7 @@ pub struct Listing<'a> {
     links: Vec<Option<Link>>,
     /// The numbers of the states to be listed, in order.
     pub shown: Vec<usize>,
+    _footprint: Footprint,
 }
 
 #[derive(Clone, Copy)]
@@ -80,12 +85,20 @@ pub fn sorted_states(space: &Space) -> Run<Vec<u64>> {
     Ok(listing.shown.iter().flat_map(|&number| listing.state(number)).copied().collect())
 }
 
+impl<'a> Solver<'a> {
+    /// The states that pass the rules' filter, if they have one.
+    pub fn listing(&self, order: Order, with_paths: bool) -> Run<Listing<'a>> {
+        Listing::new(self.space, order, with_paths)
+    }
+}
+
 impl<'a> Listing<'a> {
-    pub fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
+    fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
         test_forms(space)?;
         // This also meets any error or limit in the way that every other command does.
         let (_, states) = bfs::enumerate(space, None)?;
-        let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new() };
+        let _footprint = space.limits().footprint().of(size_of_val(&states[..]));
+        let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new(), _footprint };
         listing.arrange(order, with_paths).during(Task::Ordering)?;
         Ok(listing)
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::budget::unless_cut;
+use super::side_limits::unless_cut;
 use crate::engine::{Query, Space, Worker};
 use crate::instance::Walk;
 use crate::limits::Run;

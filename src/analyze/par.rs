@@ -1,33 +1,32 @@
 //! What a player of a level is measured against: the best solution, or failing that a good one.
 
-use super::budget::{Budget, unless_cut};
-use crate::engine::Space;
+use super::side_limits::{SideLimits, unless_cut};
 use crate::instance::Walk;
 use crate::limits::{Halt, Run, Stop};
-use crate::solve::{Patience, Solver};
+use crate::solve::{Reason, Solver};
+use crate::tuning::AnyBudgets;
 
 pub enum Par {
     Best(Walk),
     /// The search for a best solution was cut short.
     Good(Walk),
-    /// With the reason.
-    Impossible(Vec<String>),
+    /// With the reason, unless only the search for any solution could tell.
+    Impossible(Option<Reason>),
     Unknown(Stop),
     NoGoal,
 }
 
-impl Par {
-    /// The search for a best solution has this budget, and then that for any solution has it too.
-    pub fn of(space: &Space, budget: Budget) -> Run<Self> {
-        if space.case.rules.goal.is_none() {
-            return Ok(Self::NoGoal);
+impl Solver<'_> {
+    /// The search for a best solution has these limits, and then the search for any solution has them too.
+    pub fn par(&self, limits: SideLimits) -> Run<Par> {
+        if self.case.rules.goal.is_none() {
+            return Ok(Par::NoGoal);
         }
-        let exact = budget.spend(space, &space.starts, |space| {
-            let solver = Solver::new(space);
+        let exact = self.aside(limits, |solver| {
             match (unless_cut(solver.solution())?, solver.unconfirmed_solution()) {
-                (Ok(Some(walk)), _) => Ok(Self::Best(walk.clone())),
-                (Ok(None), _) => solver.why().map(Self::Impossible),
-                (Err(_), Some(walk)) => Ok(Self::Good(walk.clone())),
+                (Ok(Some(walk)), _) => Ok(Par::Best(walk.clone())),
+                (Ok(None), _) => Ok(Par::Impossible(Some(solver.why()?))),
+                (Err(_), Some(walk)) => Ok(Par::Good(walk.clone())),
                 (Err(stop), None) => Err(Halt::Stopped(stop.into())),
             }
         });
@@ -35,13 +34,12 @@ impl Par {
             Ok(par) => return Ok(par),
             Err(stop) => stop,
         };
-        let hasty = Patience { exact: 0, ..Patience::default() };
-        let any = budget.spend(space, &space.starts, |space| Solver::new(space).any(hasty));
+        let any = self.aside(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
         Ok(match unless_cut(any)? {
-            Ok(Some(rated)) if rated.rating.is_best => Self::Best(rated.walk),
-            Ok(Some(rated)) => Self::Good(rated.walk),
-            Ok(None) => Self::Impossible(Vec::new()),
-            Err(_) => Self::Unknown(stop),
+            Ok(Some(rated)) if rated.rating.is_best => Par::Best(rated.walk),
+            Ok(Some(rated)) => Par::Good(rated.walk),
+            Ok(None) => Par::Impossible(None),
+            Err(_) => Par::Unknown(stop),
         })
     }
 }

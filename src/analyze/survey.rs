@@ -3,24 +3,26 @@
 //! Only the answer is searched for under the user's limits. The rest has small budgets, so a huge puzzle
 //! gives a poorer picture rather than none.
 
-use super::budget::{Budget, unless_cut};
 use super::neighbourhood::Neighbourhood;
+use super::side_limits::{SideLimits, unless_cut};
 use crate::engine::Space;
-use crate::instance::Walk;
+use crate::instance::{Instance, Walk};
 use crate::limits::{Run, Stop};
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
-use crate::solve::Solver;
+use crate::solve::{Reason, Solver};
 use crate::typing::rules::Hint;
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;
 /// How many states are drawn beside the solution's, when they cannot all be.
 const BESIDE: usize = 120;
-const COUNTING: Budget = Budget::new(4_000_000, 3);
+const COUNTING: SideLimits = SideLimits::new(4_000_000, 3);
 /// For the distance from each state to a goal, which needs the whole graph.
-const MEASURING: Budget = Budget::new(200_000, 3);
-const GATHERING: Budget = Budget::new(u64::MAX, 3);
+const MEASURING: SideLimits = SideLimits::new(200_000, 3);
+const GATHERING: SideLimits = SideLimits::new(u64::MAX, 3);
+/// For the pictures, which are drawn even when the search has used up its time.
+const DRAWING: SideLimits = SideLimits::new(u64::MAX, 20);
 
 pub enum Finding<'s> {
     Solved(&'s Walk),
@@ -33,7 +35,7 @@ pub enum Finding<'s> {
 pub struct Survey<'s> {
     pub finding: Finding<'s>,
     /// Why the goal is impossible, if it is.
-    pub why: Vec<String>,
+    pub why: Option<Reason>,
     /// The file's own template, filled in, unless a limit prevented that.
     pub printed: Option<String>,
     /// How many states can be reached, if they could be counted.
@@ -43,15 +45,20 @@ pub struct Survey<'s> {
     pub neighbourhood: Neighbourhood,
 }
 
-/// The case as it is to be drawn. A picture gives one node to all the states of a form, and so has no use for a symmetry
-/// that could not be confirmed.
-pub fn drawable(space: Space) -> Run<Space> {
-    let is_confirmed = unless_cut(Solver::new(&space).confirm_forms())?.is_ok();
-    if is_confirmed { Ok(space) } else { space.without(&[Hint::Symmetry]) }
+impl Solver<'_> {
+    /// Surveys the case, and lets `draw` make a picture of it.
+    pub fn survey<T>(&self, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
+        // A picture gives one node to all the states of a form, and so cannot use a symmetry that was not confirmed.
+        if unless_cut(self.confirm_forms())?.is_err() && self.is_symmetric() {
+            return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(draw);
+        }
+        let survey = Survey::of(self)?;
+        self.aside(DRAWING, |solver| draw(solver, survey))
+    }
 }
 
 impl<'s> Survey<'s> {
-    pub fn of(solver: &'s Solver) -> Run<Self> {
+    fn of(solver: &'s Solver) -> Run<Self> {
         let space = solver.space;
         let finding =
             match space.case.rules.goal.as_ref().map(|_| unless_cut(solver.solution())).transpose()? {
@@ -86,15 +93,15 @@ impl<'s> Survey<'s> {
 
         let template = || unless_cut(solver.templated(solution)).map(Result::unwrap_or_default);
         let (why, printed) = match finding {
-            Finding::Solved(_) => (Vec::new(), template()?),
-            Finding::Impossible => (solver.why()?, template()?),
-            Finding::Stopped(_) | Finding::NoGoal => (Vec::new(), None),
+            Finding::Solved(_) => (None, template()?),
+            Finding::Impossible => (Some(solver.why()?), template()?),
+            Finding::Stopped(_) | Finding::NoGoal => (None, None),
         };
         Ok(Self { finding, why, printed, states, layers, neighbourhood })
     }
 }
 
-fn aside<T>(budget: Budget, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
+fn aside<T>(budget: SideLimits, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
     unless_cut(budget.at_most(space.limits()).spend(space, &space.starts, work))
 }
 

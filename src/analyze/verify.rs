@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::budget::{Budget, unless_cut};
+use super::side_limits::{SideLimits, unless_cut};
 use super::transcript::{self, Stumble};
 use crate::engine::Space;
 use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run, Stop};
 use crate::solve::{Solver, badness, cost};
-use crate::typing::rules::{Objective, Piece};
+use crate::typing::rules::{Hint, Objective, Piece};
 
 pub enum Verdict {
     Best(Walk),
@@ -32,13 +32,6 @@ pub enum Verdict {
     },
 }
 
-impl Verdict {
-    /// Whether it says what is best or what is impossible, which takes more than making the moves.
-    pub fn rests_on_search(&self) -> bool {
-        !matches!(self, Self::Illegal(_) | Self::Unfinished(_))
-    }
-}
-
 /// Where a solution that is not best goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -48,6 +41,16 @@ pub enum Fault {
     After(usize),
     /// The search for the place was cut short.
     Unknown(Limit),
+}
+
+impl Solver<'_> {
+    /// The verdict on a list of moves, and the trusted hints that it rests on.
+    pub fn verify(&self, moves: &str) -> Run<(Verdict, Vec<Hint>)> {
+        Ok(match judge(self, moves)? {
+            verdict @ (Verdict::Illegal(_) | Verdict::Unfinished(_)) => (verdict, Vec::new()),
+            verdict => (verdict, self.trusted()?),
+        })
+    }
 }
 
 pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
@@ -91,7 +94,7 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     let (is_sum, paid) = (rules.objective == Objective::MinSum, cost(space, &walk).ok());
     // It is enough to rule out a cheaper solution. But it takes a solution to show up an estimate that is too high.
     let horizon = paid.filter(|_| is_sum && rules.estimate.is_none()).map(|paid| paid - 1);
-    let settings = Budget { horizon, ..Budget::left_of(space.limits()) }.settings(space.settings);
+    let settings = SideLimits { horizon, ..SideLimits::left_of(space.limits()) }.settings(space.settings);
     let bounded_space = horizon.map(|_| space.under(&settings, space.starts.clone())).transpose()?;
     let bounded_solver = bounded_space.as_ref().map(Solver::new);
     let (searched, unconfirmed) = bounded_solver.as_ref().map_or_else(|| search(solver), search);
@@ -130,7 +133,7 @@ fn search(solver: &Solver) -> (Run<Option<Walk>>, Option<Walk>) {
 
 /// A best solution from `starts`. The search may stop once it is clear that none costs as little as `most`.
 fn solve_within(space: &Space, starts: &[u64], most: i64) -> Run<Option<Walk>> {
-    Budget { horizon: Some(most), ..Budget::left_of(space.limits()) }.solve(space, starts)
+    SideLimits { horizon: Some(most), ..SideLimits::left_of(space.limits()) }.solve(space, starts)
 }
 
 fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {

@@ -3,10 +3,8 @@
 use super::Outcome;
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use crate::analyze::{answer, design};
-use crate::limits::{During, Task};
+use crate::api::host::Quality;
 use crate::render::{json, review};
-use crate::solve::Solver;
 
 /// Count the best solutions and the dead ends, and find the hardest states
 #[derive(clap::Args)]
@@ -20,14 +18,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs::default())?;
-    Ok(job.answer(|space| {
-        let solver = Solver::new(space);
-        let analysis = design::analyze(&solver).during(Task::Analysis)?;
+    Ok(job.answer(|solver| {
+        let analysis = solver.analyze()?;
         if job.json {
-            let object = json::resting_on(json::analysis(space, &analysis)?, &analysis.trusted);
-            return Ok(json::line(space.case.number, &object).into());
+            let object = json::resting_on(json::analysis(solver, &analysis)?, &analysis.trusted);
+            return Ok(json::line(solver.case.number, &object).into());
         }
-        let why = if analysis.hardest.is_none() { answer::find(&solver)?.why } else { Vec::new() };
-        Ok(Reply::from(job.heading(space) + &review::analysis(space, &analysis, &why)?))
+        let why = if analysis.hardest.is_none() { solver.answer(Quality::Best)?.why } else { None };
+        Ok(Reply::from(job.heading(solver) + &review::analysis(solver, &analysis, why.as_ref())?))
     }))
 }

@@ -11,16 +11,12 @@ use std::time::{Duration, Instant};
 
 use super::job::Job;
 use super::printout::Printout;
-use super::{Status, cluster, console, venue};
+use super::{Status, cluster, console, memory, venue};
+use crate::api::host::{Role, Solver, Venue, in_parallel};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Settings, Space};
 use crate::eval::Case;
-use crate::input::Reader;
 use crate::limits::{During, Halt, Limit, Run, Stop, Task, keep_unless_halted, lock};
 use crate::render::{json, stop};
-use crate::search::partitioned::Venue;
-use crate::search::{in_parallel, memory};
-use crate::solve::hints::log_symmetry;
 use crate::typing::rules::Rules;
 
 /// A case that takes longer than this may well have a use for every core.
@@ -71,7 +67,7 @@ struct Printer<'a> {
 
 impl Job {
     /// Runs a command that prints only through its reply or a [`Printout`], so that cases may run side by side.
-    pub fn answer(&self, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
+    pub fn answer(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         self.run(
             !console::is_verbose() && self.settings.threads() > 1 && self.settings.venue.is_none(),
             command,
@@ -79,14 +75,14 @@ impl Job {
     }
 
     /// Runs a command that may also write notes, or whose answer may depend on the memory that it has.
-    pub fn in_turn(&self, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
+    pub fn in_turn(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         self.run(false, command)
     }
 
     /// The heading and the gap that tell apart the cases of an output that is for people.
-    pub fn heading(&self, space: &Space) -> String {
-        match space.case.number {
-            _ if space.case.is_alone || self.json => String::new(),
+    pub fn heading(&self, solver: &Solver) -> String {
+        match solver.case.number {
+            _ if solver.case.is_alone || self.json => String::new(),
             1 => "Case 1\n".into(),
             number => format!("\nCase {number}\n"),
         }
@@ -104,12 +100,12 @@ impl Job {
         if !halt.is(Limit::Memory) {
             return halt.is(Limit::States) || halt.is(Limit::Unconfirmed);
         }
-        let Settings { limits, library, .. } = &self.settings;
+        let limits = self.limits();
         memory::release_freed();
-        limits.spare_memory() > 0 || library.clear() && limits.spare_memory() > 0
+        limits.spare_memory() > 0 || self.settings.clear_tables() && limits.spare_memory() > 0
     }
 
-    fn run(&self, may_share: bool, command: impl Fn(&Space) -> Run<Reply> + Sync) -> Status {
+    fn run(&self, may_share: bool, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         let mut printer = Printer {
             job: self,
             waiting: BTreeMap::new(),
@@ -125,7 +121,7 @@ impl Job {
         if is_crowded && !printer.is_over {
             printer.waiting.clear();
             // The tables may have been cut down to fit beside other cases.
-            self.settings.library.clear();
+            self.settings.clear_tables();
             self.one_by_one(self.entries_from(printer.next), false, &mut printer, &command);
         }
         printer.status
@@ -133,7 +129,7 @@ impl Job {
 
     /// The cases from this number on. A failure to read an earlier one again stands in for the first of them.
     fn entries_from(&self, first: u64) -> impl Iterator<Item = Entry> + Send {
-        let mut reader = Reader::new(&self.rules, &self.given, &self.settings.limits);
+        let mut reader = self.cases();
         let cases = std::iter::from_fn(move || Some((reader.next()?, reader.place())));
         let cases = cases.skip_while(move |(case, _)| case.as_ref().is_ok_and(|case| case.number < first));
         cases.zip(first..).map(|((case, place), number)| Entry { number, case, place })
@@ -145,7 +141,7 @@ impl Job {
         entries: impl Iterator<Item = Entry>,
         may_share: bool,
         printer: &mut Printer,
-        command: &impl Fn(&Space) -> Run<Reply>,
+        command: &impl Fn(&Solver) -> Run<Reply>,
     ) -> bool {
         for entry in entries {
             let (number, started) = (entry.number, Instant::now());
@@ -165,9 +161,9 @@ impl Job {
         &self,
         entries: impl Iterator<Item = Entry> + Send,
         printer: &mut Printer,
-        command: &(impl Fn(&Space) -> Run<Reply> + Sync),
+        command: &(impl Fn(&Solver) -> Run<Reply> + Sync),
     ) -> bool {
-        let (entries, printer, limits) = (Mutex::new(entries), Mutex::new(printer), &self.settings.limits);
+        let (entries, printer, limits) = (Mutex::new(entries), Mutex::new(printer), self.limits());
         let next_entry = || lock(&entries).next();
         let work = |_| {
             while let Some(entry) = next_entry() {
@@ -188,13 +184,12 @@ impl Job {
         limits.share(|| drop(in_parallel(0..self.settings.threads(), work)))
     }
 
-    fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Space) -> Run<Reply>) -> Finished {
+    fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Solver) -> Run<Reply>) -> Finished {
         let mut notes = Vec::new();
         let reply = self.admit(entry.case).and_then(|case| {
-            let reply = self.space(&case).and_then(|mut space| {
-                (notes, space.shares_cores) = (std::mem::take(&mut space.instance.notes), shares_cores);
-                space.log_actions().and_then(|()| log_symmetry(&space))?;
-                command(&space).during(Task::Output)
+            let reply = self.ask(&case, Role { counts_forms: self.counts_forms, shares_cores }, |solver| {
+                notes.clone_from(&solver.notes);
+                command(solver).during(Task::Output)
             });
             // The program is about to end, and freeing a large input takes as long as reading it.
             if case.is_alone || self.settings.limits.poll_clock().is_err() {

@@ -1,22 +1,17 @@
 //! `puzzlerun check`
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::json;
 
 use super::cases::report;
 use super::options::Search;
-use super::{Outcome, Status, console, files, loading, waiting};
-use crate::analyze::examples::Examiner;
+use super::{Outcome, Status, console, files, waiting};
+use crate::api::Session;
+use crate::api::host::Settings;
 use crate::diagnostic::{counted, one_line};
-use crate::engine::{Settings, Space};
-use crate::input::{Given, Reader};
-use crate::limits::Run;
-use crate::render::{escaped_json, text};
-use crate::solve::hints::test_fully;
+use crate::render::escaped_json;
 use crate::typing::Extras;
-use crate::typing::rules::Rules;
 
 /// Look for errors in puzzle files, and test their examples
 #[derive(clap::Args)]
@@ -31,8 +26,8 @@ pub struct Args {
     search: Search,
 }
 
-/// The most failures, and the most warnings, that are shown for one file.
-const SHOWN: usize = 50;
+/// The most warnings that are shown for one file.
+const SHOWN_WARNINGS: usize = 50;
 
 #[derive(Default)]
 struct Summary {
@@ -79,49 +74,28 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
+    let settings = settings.with_limits(settings.limits.narrowed(None, None));
     let file = files::read_puzzle(path, &settings.limits);
-    let loaded = file.and_then(|file| loading::load(file, &Extras::default(), &settings.limits));
-    let rules = match loaded.map_err(|halt| waiting::give_up(halt, false)) {
-        Ok(rules) => Arc::new(rules),
-        Err(error) => {
-            console::diagnostic(&error);
+    let session = match file.and_then(|file| Session::load(file, &Extras::default(), settings)) {
+        Ok(session) => session,
+        Err(halt) => {
+            console::diagnostic(&waiting::give_up(halt, false));
             return Status::Wrong;
         }
     };
-    if rules.examples.is_empty()
-        && let Err(halt) = try_defaults(&rules, settings)
-    {
-        return report(halt, &rules, None);
+    let (rules, findings) = (&session.rules, session.examine());
+    *summary = Summary {
+        examples: rules.examples.len(),
+        failed: findings.failed,
+        warnings: findings.warnings.len(),
+    };
+    findings.failures.iter().for_each(console::diagnostic);
+    for warning in findings.warnings.into_iter().take(SHOWN_WARNINGS) {
+        console::warn(&warning.locate(&rules.sources));
     }
-    let (mut examiner, mut status) = (Examiner::new(&rules, settings, text::plain_output), Status::Answered);
-    let mut room = 0..SHOWN;
-    summary.examples = rules.examples.len();
-    for (example, number) in rules.examples.iter().zip(1..) {
-        let examined = examiner.examine(example, number);
-        if !examiner.failures.is_empty() {
-            (summary.failed, status) = (summary.failed + 1, Status::Refuted);
-        }
-        for (failure, _) in examiner.failures.drain(..).zip(&mut room) {
-            console::diagnostic(&failure.locate(&rules.sources));
-        }
-        if let Err(halt) = examined {
-            return report(halt, &rules, Some(format!("in example {number}")));
-        }
+    match findings.halt {
+        Some((halt, example)) => report(halt, rules, example.map(|number| format!("in example {number}"))),
+        None if findings.failed > 0 => Status::Refuted,
+        None => Status::Answered,
     }
-    for warning in rules.warnings.iter().cloned().chain(examiner.warnings()) {
-        summary.warnings += 1;
-        if summary.warnings <= SHOWN {
-            console::warn(&warning.locate(&rules.sources));
-        }
-    }
-    status
-}
-
-/// Builds the start states and tests the hints, if the file needs no input for that.
-fn try_defaults(rules: &Arc<Rules>, settings: &Settings) -> Run<()> {
-    if rules.inputs.iter().any(|input| input.fallback(true).is_none()) {
-        return Ok(());
-    }
-    Reader::new(rules, &Given::default(), &settings.limits)
-        .try_for_each(|case| test_fully(&Space::new(&case?, settings)?))
 }

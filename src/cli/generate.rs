@@ -10,7 +10,7 @@ use super::cases::report;
 use super::job::Job;
 use super::options::{Needs, Target, positive};
 use super::{Outcome, Status, console};
-use crate::analyze::generate::{Harvest, Level, Request, Wishes, generate};
+use crate::api::host::{Harvest, Level, Request, Wishes};
 use crate::diagnostic::{Diagnostic, counted, printable};
 use crate::input::{Reader, index_of, runs_to_a_blank_line};
 use crate::limits::{Halt, Progress, Run, Stop};
@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Run<Harvest> {
-    let mut cases = Reader::of_levels(&job.rules, &job.given, &job.settings.limits);
+    let mut cases = Reader::of_levels(&job.rules, &job.given, job.limits());
     let first = cases.next().ok_or_else(|| Diagnostic::new("the input has no case to start from"))??;
     if cases.next().transpose()?.is_some() {
         console::note("the input has several cases; the search starts from the first");
@@ -104,7 +104,7 @@ fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Ru
         count: args.count.get(),
         seed: args.seed,
     };
-    generate(&request, &job.settings, &mut |level| printer.take(level))
+    job.find_levels(&request, &mut |level| printer.take(level))
 }
 
 fn shortfall(args: &Args, harvest: &Harvest) -> Diagnostic {

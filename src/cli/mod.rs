@@ -5,6 +5,7 @@ mod analyze;
 mod cache;
 mod cases;
 mod check;
+#[cfg_attr(not(feature = "cluster"), path = "no_cluster.rs")]
 mod cluster;
 mod completions;
 mod console;
@@ -15,7 +16,7 @@ mod graph;
 mod input;
 mod job;
 mod list;
-mod loading;
+mod memory;
 mod new;
 mod options;
 mod output;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -15,11 +14,11 @@ use super::job::Job;
 use super::question::{self, Question};
 use super::sweep::Sweep;
 use super::{Cli, console, exit, files, input, waiting};
+use crate::api::Session;
+use crate::api::host::{Engine, Library, Settings, Strategy};
 use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::engine::{Engine, Settings, Strategy};
 use crate::input::Given;
 use crate::limits::Limits;
-use crate::reach::Library;
 use crate::typing::Extras;
 use crate::typing::rules::Hint;
 
@@ -110,6 +109,7 @@ impl Search {
     /// Starts the clock, and lets Ctrl-C stop searches in good order.
     pub fn settings(&self) -> Settings {
         let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);
+        limits.gauge = super::memory::GAUGE;
         limits.watcher = console::watcher();
         exit::catch_interrupt(limits.interrupted.clone());
         let log = console::is_verbose().then_some(console::note as fn(&str));
@@ -154,11 +154,12 @@ impl Target {
             |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
         let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
-        let rules = super::loading::load(file, &extras, &settings.limits).map_err(give_up)?;
+        let mut session = Session::load(file, &extras, settings).map_err(give_up)?;
+        session.after.clone_from(&self.after);
+        let (rules, limits) = (&session.rules, session.limits());
         if rules.sees_past_symmetry {
             note_symmetry(needs.counts_forms);
         }
-        let rules = Arc::new(rules);
         let set_names = self.set.iter().map(|(name, _)| name.as_str()).unique();
         if let Some(name) = set_names.chain(needs.swept.iter().map(Sweep::name)).duplicates().next() {
             return Err(Diagnostic::new(format!("`{name}` is swept, and also given another value"))
@@ -166,26 +167,18 @@ impl Target {
         }
         let mut given = Given { wants_sample: self.sample, ..Given::default() };
         for (name, text) in &self.set {
-            given.set(&rules, name, text)?;
+            given.set(rules, name, text)?;
         }
         for sweep in needs.swept {
-            given.set(&rules, sweep.name(), &sweep.first().to_string())?;
+            given.set(rules, sweep.name(), &sweep.first().to_string())?;
         }
-        given.text = self.text(&rules, &given, &needs, &settings.limits).map_err(give_up)?;
-        self.refuse_unread_stdin(&rules, &given, &needs, &settings.limits)?;
-        self.doubts(&rules).into_iter().for_each(console::note);
+        given.text = self.text(rules, &given, &needs, limits).map_err(give_up)?;
+        self.refuse_unread_stdin(rules, &given, &needs, limits)?;
+        self.doubts(rules).into_iter().for_each(console::note);
         if self.after.is_some() {
-            input::note_defaults(&rules, &given);
+            input::note_defaults(rules, &given);
         }
-        Ok(Job {
-            rules,
-            given,
-            settings,
-            json,
-            could_use_disk: false,
-            counts_forms: needs.counts_forms,
-            after: self.after.clone(),
-        })
+        Ok(Job { session, given, json, could_use_disk: false, counts_forms: needs.counts_forms })
     }
 
     pub fn question(&self, job: &Job) -> Question {

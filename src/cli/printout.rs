@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 
 use super::console;
-use crate::engine::Space;
+use crate::api::host::Solver;
 use crate::limits::{Limit, Limits, Run};
 use crate::render::{escaped_json, json};
 
@@ -25,8 +25,8 @@ pub struct Printout<'a> {
 }
 
 impl<'a> Printout<'a> {
-    pub fn new(space: &Space<'a>) -> Self {
-        let (case, limits, is_held) = (space.case.number, space.limits(), space.shares_cores);
+    pub fn new(solver: &Solver<'a>) -> Self {
+        let (case, limits, is_held) = (solver.case.number, solver.limits(), solver.shares_cores());
         Self { case, limits, is_held, pending: Vec::new(), refusal: None }
     }
 

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use crate::diagnostic::grouped;
-use crate::limits::{Progress, Watcher, lock, memory_in_use};
+use crate::limits::{Progress, Watcher, lock};
 
 const SHOWN_AFTER: Duration = Duration::from_millis(500);
 const READ_EVERY: Duration = Duration::from_millis(100);
@@ -85,7 +85,7 @@ impl Watcher for Terminal {
         };
         let spinner = || ProgressBar::new_spinner().with_style(ProgressStyle::default_spinner());
         let bar = line.bar.get_or_insert_with(spinner);
-        bar.set_message(format!("{doing}, {} in use", ByteSize(memory_in_use())));
+        bar.set_message(format!("{doing}, {} in use", ByteSize(super::memory::resident_bytes())));
         bar.tick();
     }
 

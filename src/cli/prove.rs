@@ -4,10 +4,9 @@ use super::cases::Reply;
 use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::{Outcome, Status, console};
-use crate::analyze::answer;
+use crate::api::host::Quality;
 use crate::diagnostic::Diagnostic;
 use crate::render::{json, review};
-use crate::solve::Solver;
 
 /// Show that a condition holds in every reachable state, or give the shortest counterexample
 #[derive(clap::Args)]
@@ -36,13 +35,13 @@ pub fn run(Args { mut target }: Args) -> Outcome {
     if job.rules.given_goal().is_some() {
         return Err(Diagnostic::new("a claim has nothing to do with the goal").help("leave out `--goal`"));
     }
-    Ok(job.answer(|space| {
-        let (answer, mut out) = (answer::find(&Solver::new(space))?, Printout::new(space));
+    Ok(job.answer(|solver| {
+        let (answer, mut out) = (solver.answer(Quality::Best)?, Printout::new(solver));
         if job.json {
-            out.json(json::claim(space, &answer))?;
+            out.json(json::claim(solver, &answer))?;
         } else {
-            out.lines(&job.heading(space))?;
-            review::claim(space, &answer, &mut |text| out.lines(text))?;
+            out.lines(&job.heading(solver))?;
+            review::claim(solver, &answer, &mut |text| out.lines(text))?;
         }
         let status = if answer.solution.is_some() { Status::Refuted } else { Status::Answered };
         Ok(Reply { status, ..out.into() })

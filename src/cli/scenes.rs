@@ -8,22 +8,18 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, Status, console};
-use crate::analyze::budget::Budget;
-use crate::analyze::survey::{self, Survey};
+use crate::api::host::Role;
 use crate::diagnostic::Diagnostic;
 use crate::input::Reader;
 use crate::limits::{Halt, Limits, Run};
 use crate::render::format::Format;
 use crate::render::scene::{Album, Scene};
-use crate::solve::Solver;
 
 /// The most cases in one output.
 const CASES: usize = 10;
 /// For the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
 const TIME: Duration = Duration::from_secs(20);
 const MEMORY: usize = 1 << 30;
-/// For the pictures of a case, which are drawn even when the search has used up its time.
-const DRAWING: Budget = Budget::new(u64::MAX, 20);
 
 /// Opens the job of a command whose output is only for people.
 pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
@@ -53,11 +49,11 @@ pub fn publish(
     let started = Instant::now();
     let mut job = open(target, Needs::default())?;
     // Only a limit that the user gave counts the wait for input.
-    job.settings.limits.timeout.get_or_insert(started.elapsed() + TIME);
+    job.session.settings.limits.timeout.get_or_insert(started.elapsed() + TIME);
     limit_memory(&job);
 
     let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
-    let mut reader = Reader::new(&job.rules, &job.given, &job.settings.limits);
+    let mut reader = job.cases();
     if let Err(halt) = fill(&job, &mut reader, &mut album) {
         return Ok(report(halt, &job.rules, reader.place()));
     }
@@ -74,20 +70,17 @@ pub fn publish(
 }
 
 fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
-    let limits = &job.settings.limits;
+    let limits = job.limits();
     for case in reader {
         let is_spent = |last: &Scene| last.stop.is_some() || limits.poll().is_err();
         if album.scenes.len() == CASES || album.scenes.last().is_some_and(is_spent) {
             album.has_more = true;
             break;
         }
-        let case = case?;
-        let space = job.space(&case)?;
-        space.notes.iter().for_each(|note| console::note(note));
-        let space = survey::drawable(space)?;
-        let solver = Solver::new(&space);
-        let survey = Survey::of(&solver)?;
-        album.scenes.push(DRAWING.spend(&space, &space.starts, |space| Scene::of(space, survey))?);
+        album.scenes.push(job.ask(&case?, Role::default(), |solver| {
+            solver.notes.iter().for_each(|note| console::note(note));
+            solver.survey(Scene::of)
+        })?);
     }
     Ok(())
 }

@@ -10,15 +10,12 @@ use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
 use super::{Outcome, Status, console, states, venue};
-use crate::analyze::answer::{self, Answer};
+use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver};
 use crate::diagnostic::grouped;
-use crate::engine::Space;
 use crate::instance::Walk;
-use crate::limits::{Bound, During, Halt, Limits, Run, Stop, Task};
+use crate::limits::{Bound, During, Halt, Run, Stop, Task};
 use crate::render::json::{self, Lazy};
 use crate::render::text::{self, Sink};
-use crate::search::Path;
-use crate::solve::{Patience, Rated, Rating, Solver, require_layers};
 
 /// Find the best solution, or the reason there is none (the default)
 #[derive(clap::Args)]
@@ -61,9 +58,7 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
         if args.any {
             columns.extend([("best", 8), ("bound", 5)]);
         }
-        return sweep::run(job, &args.sweep, &columns, |job, space, row| {
-            args.row(job, &Solver::new(space), row)
-        });
+        return sweep::run(job, &args.sweep, &columns, |job, solver, row| args.row(job, solver, row));
     }
     let is_listing = is_implied && job.rules.goal.is_none();
     let misfits = [(is_listing, "a listing of states"), (args.all, "`--all`"), (args.any, "`--any`")];
@@ -75,21 +70,23 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
         return Ok(states::list(&job, &states::Form::default()));
     }
     job.could_use_disk = misfit.is_none() && job.rules.counts_moves();
-    let require_fit = |space: &Space| Solver::new(space).require_goal().and_then(|()| require_layers(space));
-    Ok(args.venue.host(&args.target, job, require_fit, |job| args.answer_all(job)))
+    Ok(args.venue.host(&args.target, job, |solver| solver.require_layers(), |job| args.answer_all(job)))
 }
 
 impl Args {
     fn answer_all(&self, job: &Job) -> Status {
         let scores = Scores::new(job);
-        let answer = |space: &Space| {
-            let (solver, mut out) = (Solver::new(space), Printout::new(space));
-            match (self.answer(job, &solver, &mut out), solver.unconfirmed_solution()) {
+        let answer = |solver: &Solver| {
+            let mut out = Printout::new(solver);
+            match (self.answer(job, solver, &mut out), solver.unconfirmed_solution()) {
                 (Ok(score), _) => {
-                    scores.record(space.case.number, score);
+                    scores.record(solver.case.number, score);
                     Ok(Reply::from(out))
                 }
-                (Err(Halt::Stopped(stop)), Some(walk)) => self.unconfirmed(job, space, walk, *stop),
+                // The run's own time may be what is up.
+                (Err(Halt::Stopped(stop)), Some(walk)) => {
+                    solver.aside(SideLimits::NONE, |solver| self.unconfirmed(job, solver, walk, *stop))
+                }
                 (Err(halt), _) => Err(halt),
             }
         };
@@ -98,27 +95,21 @@ impl Args {
     }
 
     /// Shows a solution that a doubted hint has led to. A template would pass it off as the answer, so none is used.
-    fn unconfirmed(&self, job: &Job, space: &Space, walk: &Walk, stop: Stop) -> Run<Reply> {
-        // The run's own time may be what is up.
-        let limits = Limits::new(None, space.limits().max_memory.get().copied(), None);
-        let space = &space.within(&limits)?;
+    fn unconfirmed(&self, job: &Job, solver: &Solver, walk: &Walk, stop: Stop) -> Run<Reply> {
         let rating = Some(Rating { is_best: false, bound: stop.bound.map(Bound::value) });
         let answer = Answer { solution: Some(walk.clone()), rating, ..Answer::default() };
         let text = match job.json {
-            true => json::line(space.case.number, &json::unconfirmed(space, walk, stop)?),
+            true => json::line(solver.case.number, &json::unconfirmed(solver, walk, stop)?),
             false if self.trace => {
-                job.heading(space) + &text::gathered(|out| text::trace(space, walk, rating, out))?
+                job.heading(solver) + &text::gathered(|out| text::trace(solver, walk, rating, out))?
             }
-            false => job.heading(space) + &text::gathered(|out| text::answer(space, &answer, out))?,
+            false => job.heading(solver) + &text::gathered(|out| text::answer(solver, &answer, out))?,
         };
         Ok(Reply { halt: Some(Halt::Stopped(stop.into())), ..text.into() })
     }
 
-    fn find(&self, solver: &Solver) -> Run<Answer> {
-        let scored = solver.space.case.rules.scored_facts();
-        let answer = if self.any { answer::find_any(solver, scored) } else { answer::find(solver) }?;
-        let score = answer.solution.as_ref().map_or(Ok(None), |walk| solver.score(walk))?;
-        Ok(Answer { score, ..answer })
+    fn quality(&self) -> Quality {
+        if self.any { Quality::Any } else { Quality::Best }
     }
 
     /// Prints the answer to a case, and gives its score for the total.
@@ -128,11 +119,8 @@ impl Args {
         if job.json {
             return self.json(solver, all.as_deref(), out);
         }
-        let rated = match self.any {
-            true if self.trace => answer::any(solver, job.rules.scored_facts())?,
-            true => answer::any(solver, job.rules.output_facts())?,
-            false => solver.rated_best()?,
-        };
+        let wanted = if self.trace { job.rules.scored_facts() } else { job.rules.output_facts() };
+        let rated = solver.rated(self.quality(), wanted)?;
         let score = match &rated {
             Some(Rated { walk, .. }) if job.rules.total.is_some() => solver.score(walk)?,
             _ => None,
@@ -141,7 +129,7 @@ impl Args {
         if is_asked_for || !job.rules.is_silent(rated.is_some()) {
             self.print(job, solver, rated, all, &mut |lines| out.lines(lines))?;
         } else if let Some(Rated { rating, .. }) = rated.filter(|rated| !rated.rating.is_best) {
-            note_standing(solver.space, rating);
+            note_standing(solver, rating);
         }
         Ok(score)
     }
@@ -155,7 +143,7 @@ impl Args {
         out: Sink,
     ) -> Run<()> {
         if self.trace || job.rules.template(rated.is_some()).is_none() {
-            out(&job.heading(solver.space))?;
+            out(&job.heading(solver))?;
         }
         let Some(paths) = all else {
             let (solution, rating) = rated.map(|Rated { walk, rating }| (walk, rating)).unzip();
@@ -164,7 +152,7 @@ impl Args {
         let gap = self.gap(solver, &paths)?;
         for (index, path) in paths.iter().enumerate() {
             out(if index > 0 { gap } else { "" })?;
-            self.text(solver, Some(&solver.space.replay(path)?), None, out)?;
+            self.text(solver, Some(&solver.replay(path)?), None, out)?;
         }
         Ok(())
     }
@@ -173,9 +161,9 @@ impl Args {
     fn gap(&self, solver: &Solver, paths: &[Path]) -> Run<&'static str> {
         for path in paths {
             let mut lines = 0;
-            self.text(solver, Some(&solver.space.replay(path)?), None, &mut |text| {
+            self.text(solver, Some(&solver.replay(path)?), None, &mut |text| {
                 lines += text.lines().count();
-                Ok(solver.space.limits().poll()?)
+                Ok(solver.limits().poll()?)
             })?;
             if lines != 1 {
                 return Ok("\n");
@@ -186,16 +174,16 @@ impl Args {
 
     fn text(&self, solver: &Solver, solution: Option<&Walk>, rating: Option<Rating>, out: Sink) -> Run<()> {
         if let Some(walk) = solution.filter(|_| self.trace) {
-            return text::trace(solver.space, walk, rating, out);
+            return text::trace(solver, walk, rating, out);
         }
-        let mut answer = Answer { rating, ..answer::for_reading(solver, solution)? };
+        let mut answer = Answer { rating, ..solver.answer_for_reading(solution)? };
         if let Some(rating) = rating.filter(|_| answer.printed.is_some()) {
-            note_standing(solver.space, rating);
+            note_standing(solver, rating);
         }
         if self.why && solution.is_none() && answer.printed.is_some() {
-            answer.why = solver.why()?;
+            answer.why = Some(solver.why()?);
         }
-        text::answer(solver.space, &answer, out)
+        text::answer(solver, &answer, out)
     }
 
     fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut Printout) -> Run<Option<i64>> {
@@ -208,12 +196,12 @@ impl Args {
             #[serde(skip_serializing_if = "Option::is_none")]
             solutions: Option<S>,
         }
-        let (space, answer) = (solver.space, self.find(solver)?);
+        let answer = solver.scored_answer(self.quality())?;
         let traced = answer.solution.as_ref().filter(|_| self.trace);
         out.json(Object {
-            answer: json::answer(space, &answer)?,
-            path: traced.map(|walk| Lazy(move || walk.states().map(move |state| json::state(space, state)))),
-            solutions: all.map(|paths| NamedPaths::new(space, paths)).transpose()?,
+            answer: json::answer(solver, &answer)?,
+            path: traced.map(|walk| Lazy(move || walk.states().map(move |state| json::state(solver, state)))),
+            solutions: all.map(|paths| NamedPaths::new(solver, paths)).transpose()?,
         })?;
         Ok(answer.score)
     }
@@ -233,13 +221,13 @@ impl Args {
 
     fn row(&self, job: &Job, solver: &Solver, row: &mut Row) -> Run<()> {
         if job.json {
-            return row.object(solver.space, json::answer(solver.space, &self.find(solver)?)?);
+            return row.object(solver, json::answer(solver, &solver.scored_answer(self.quality())?)?);
         }
         self.cells(job, solver).map(|cells| row.cells(cells))
     }
 
     fn cells(&self, job: &Job, solver: &Solver) -> Run<Vec<String>> {
-        let rated = if self.any { solver.any(Patience::default())? } else { solver.rated_best()? };
+        let rated = solver.rated(self.quality(), Default::default())?;
         let Some(Rated { walk, rating }) = rated else { return Ok(vec!["impossible".into()]) };
         let mut cells = vec!["solved".into(), walk.steps.len().to_string()];
         if !job.rules.counts_moves() {
@@ -261,11 +249,11 @@ struct NamedPaths {
 }
 
 impl NamedPaths {
-    fn new(space: &Space, paths: &[Path]) -> Run<Self> {
+    fn new(solver: &Solver, paths: &[Path]) -> Run<Self> {
         let mut names = IndexSet::new();
         let name_moves = |path| {
-            space.limits().poll()?;
-            let steps = space.replay(path)?.steps;
+            solver.limits().poll()?;
+            let steps = solver.replay(path)?.steps;
             Ok(steps.iter().map(|step| names.insert_full(step.name.clone()).0 as u32).collect())
         };
         let paths = paths.iter().map(name_moves).collect::<Run<_>>()?;
@@ -281,7 +269,8 @@ impl Serialize for NamedPaths {
 }
 
 /// A template has standard output to itself, so how good its solution is goes in a note.
-fn note_standing(space: &Space, rating: Rating) {
-    let of_case = if space.case.is_alone { String::new() } else { format!(" of case {}", space.case.number) };
-    console::note(&format!("the solution{of_case} is {}", text::standing(space, rating)));
+fn note_standing(solver: &Solver, rating: Rating) {
+    let of_case =
+        if solver.case.is_alone { String::new() } else { format!(" of case {}", solver.case.number) };
+    console::note(&format!("the solution{of_case} is {}", text::standing(solver, rating)));
 }

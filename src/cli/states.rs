@@ -5,9 +5,8 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::{Outcome, Status};
-use crate::analyze::listing::{Listing, Order, Paths};
+use crate::api::host::{Listing, Order, Paths, Solver};
 use crate::diagnostic::{Diagnostic, one_line};
-use crate::engine::Space;
 use crate::limits::Run;
 use crate::render::json::{self, Lazy};
 use crate::render::picture::Picture;
@@ -52,42 +51,42 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
 }
 
 pub fn list(job: &Job, form: &Form) -> Status {
-    job.in_turn(|space| {
-        let listing = Listing::new(space, form.order, form.paths)?;
+    job.in_turn(|solver| {
+        let listing = solver.listing(form.order, form.paths)?;
         let paths = form.paths.then(|| listing.paths()).transpose()?;
-        let mut out = Printout::new(space);
+        let mut out = Printout::new(solver);
         if job.json {
             let numbers = || listing.shown.iter().copied();
             let paths =
                 paths.as_ref().map(|paths| Lazy(move || numbers().map(move |number| paths.to(number))));
             let states = || numbers().map(|number| listing.state(number));
-            out.json(json::listing(space, listing.shown.len(), states, paths))?;
+            out.json(json::listing(solver, listing.shown.len(), states, paths))?;
         } else {
-            lines(space, &listing, paths.as_ref(), form.draw, &mut out)?;
+            lines(solver, &listing, paths.as_ref(), form.draw, &mut out)?;
         }
         Ok(Reply::from(out))
     })
 }
 
 fn lines(
-    space: &Space,
+    solver: &Solver,
     listing: &Listing,
     paths: Option<&Paths>,
     draws: bool,
     out: &mut Printout,
 ) -> Run<()> {
-    let separator = paths.map_or(Ok(""), |paths| separator(space, listing, paths))?;
+    let separator = paths.map_or(Ok(""), |paths| separator(solver, listing, paths))?;
     let mut text = String::new();
-    out.lines(if space.case.number > 1 { "\n" } else { "" })?;
+    out.lines(if solver.case.number > 1 { "\n" } else { "" })?;
     for (index, &number) in listing.shown.iter().enumerate() {
         let mut is_tall = false;
         if draws {
-            let lines = Picture::of(space, listing.state(number))?.lines(None);
+            let lines = Picture::of(solver, listing.state(number))?.lines(None);
             is_tall = lines.len() > 1;
             text += if is_tall && index > 0 { "\n" } else { "" };
             text += &lines.join("\n");
         } else {
-            text::write_cells(space, listing.state(number), &mut text);
+            text::write_cells(solver, listing.state(number), &mut text);
         }
         if let Some(moves) = paths.map(|paths| paths.to(number)).filter(|moves| !moves.is_empty()) {
             text.push(if is_tall { '\n' } else { '\t' });
@@ -101,9 +100,9 @@ fn lines(
 }
 
 /// What goes between moves: nothing, if all that are shown are single letters.
-fn separator(space: &Space, listing: &Listing, paths: &Paths) -> Run<&'static str> {
+fn separator(solver: &Solver, listing: &Listing, paths: &Paths) -> Run<&'static str> {
     for &number in &listing.shown {
-        space.limits().poll()?;
+        solver.limits().poll()?;
         if paths.to(number).iter().any(|name| name.chars().count() != 1) {
             return Ok(" ");
         }

@@ -6,11 +6,9 @@ use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::sweep::{self, Sweep};
 use super::{Outcome, venue};
-use crate::engine::Space;
+use crate::api::host::{Solver, Unfinished};
 use crate::limits::{Halt, Run};
 use crate::render::{json, text};
-use crate::search::bfs::Unfinished;
-use crate::solve::count;
 
 /// Count the states, at each depth, and the goals
 #[derive(clap::Args)]
@@ -37,12 +35,12 @@ pub fn run(args: Args) -> Outcome {
     let mut job = args.venue.open(&args.target, needs)?;
     if args.sweep.is_empty() {
         job.could_use_disk = true;
-        let command = |job: &Job| job.answer(|space| reply(job, space, args.max_depth));
+        let command = |job: &Job| job.answer(|solver| reply(job, solver, args.max_depth));
         return Ok(args.venue.host(&args.target, job, |_| Ok(()), command));
     }
     let columns = [("states", 10), ("depth", 5), ("goals", 5)];
-    sweep::run(job, &args.sweep, &columns, |job, space, row| match count(space, args.max_depth) {
-        Ok(census) if job.json => row.object(space, json::stats(&census)),
+    sweep::run(job, &args.sweep, &columns, |job, solver, row| match solver.stats(args.max_depth) {
+        Ok(census) if job.json => row.object(solver, json::stats(&census)),
         Ok(census) => {
             let depth = format!("{}{}", census.depth(), if census.is_partial { "+" } else { "" });
             row.cells(vec![census.states.to_string(), depth, census.goals.to_string()]);
@@ -55,22 +53,22 @@ pub fn run(args: Args) -> Outcome {
     })
 }
 
-fn reply(job: &Job, space: &Space, max_depth: Option<usize>) -> Run<Reply> {
-    let census = match count(space, max_depth) {
+fn reply(job: &Job, solver: &Solver, max_depth: Option<usize>) -> Run<Reply> {
+    let census = match solver.stats(max_depth) {
         Ok(census) => census,
         Err(Unfinished { halt: Halt::Stopped(stop), layers }) => {
             let text = match job.json {
-                true => json::line(space.case.number, &json::stopped_stats(*stop, &layers)),
-                false => job.heading(space) + &text::finished_layers(&layers),
+                true => json::line(solver.case.number, &json::stopped_stats(*stop, &layers)),
+                false => job.heading(solver) + &text::finished_layers(&layers),
             };
             return Ok(Reply { halt: Some(Halt::Stopped(stop)), ..text.into() });
         }
         Err(unfinished) => return Err(unfinished.halt),
     };
-    let mut out = Printout::new(space);
+    let mut out = Printout::new(solver);
     match job.json {
         true => out.json(json::stats(&census))?,
-        false => out.lines(&(job.heading(space) + &text::stats(space, &census)))?,
+        false => out.lines(&(job.heading(solver) + &text::stats(solver, &census)))?,
     }
     Ok(Reply::from(out))
 }

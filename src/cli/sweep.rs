@@ -13,11 +13,9 @@ use super::job::Job;
 use super::options::assignment;
 use super::printout::Printout;
 use super::{Outcome, Status, console};
-use crate::engine::Space;
-use crate::input::Reader;
+use crate::api::host::{Layers, Role, Solver};
 use crate::limits::{During, Halt, Run, Task, keep_unless_halted};
 use crate::render::json;
-use crate::search::bfs::Layers;
 use crate::typing::rules::Cases;
 
 #[derive(Clone)]
@@ -41,8 +39,8 @@ impl Row<'_> {
     }
 
     /// Prints the row as JSON.
-    pub fn object(&self, space: &Space, object: impl Serialize) -> Run<()> {
-        let mut out = Printout::new(space);
+    pub fn object(&self, solver: &Solver, object: impl Serialize) -> Run<()> {
+        let mut out = Printout::new(solver);
         out.json(self.swept(object))?;
         console::print(&out.rest());
         Ok(())
@@ -90,12 +88,11 @@ pub fn run(
     mut job: Job,
     sweeps: &[Sweep],
     columns: &[(&str, usize)],
-    command: impl Fn(&Job, &Space, &mut Row) -> Run<()>,
+    command: impl Fn(&Job, &Solver, &mut Row) -> Run<()>,
 ) -> Outcome {
     let digits =
         |sweep: &Sweep| sweep.values.start().to_string().len().max(sweep.values.end().to_string().len());
-    let has_cases = !matches!(job.rules.cases, Cases::One | Cases::OneOrMore)
-        || Reader::new(&job.rules, &job.given, &job.settings.limits).nth(1).is_some();
+    let has_cases = !matches!(job.rules.cases, Cases::One | Cases::OneOrMore) || job.cases().nth(1).is_some();
     let keys = sweeps
         .iter()
         .map(|sweep| (sweep.name.as_str(), digits(sweep)))
@@ -114,20 +111,21 @@ pub fn run(
     for values in sweeps.iter().map(|sweep| sweep.values.clone()).multi_cartesian_product() {
         let named = || sweeps.iter().map(Sweep::name).zip(&values);
         for (name, value) in named() {
-            job.given.set(&job.rules, name, &value.to_string())?;
+            job.given.set(&job.session.rules, name, &value.to_string())?;
         }
         let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
-        for (case, number) in Reader::new(&job.rules, &job.given, &job.settings.limits).zip(1..) {
+        for (case, number) in job.cases().zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None, finished: None };
             let outcome = job.admit(case).and_then(|case| {
                 keep_unless_halted(case, |case| {
-                    let space = job.space(case)?;
-                    space
-                        .notes
-                        .iter()
-                        .filter(|&note| noted.insert(note.clone()))
-                        .for_each(|note| console::note(note));
-                    command(&job, &space, &mut row).during(Task::Output)
+                    job.ask(case, Role { counts_forms: job.counts_forms, ..Role::default() }, |solver| {
+                        solver
+                            .notes
+                            .iter()
+                            .filter(|&note| noted.insert(note.clone()))
+                            .for_each(|note| console::note(note));
+                        command(&job, solver, &mut row).during(Task::Output)
+                    })
                 })
                 .map(drop)
             });

@@ -8,9 +8,8 @@ use super::cases::report;
 use super::job::Job;
 use super::{Status, console};
 use crate::diagnostic::{counted, grouped, printable};
-use crate::limits::{During, Task, lock};
+use crate::limits::lock;
 use crate::render::json;
-use crate::solve::total;
 
 pub struct Scores<'a> {
     job: &'a Job,
@@ -42,7 +41,7 @@ impl<'a> Scores<'a> {
 
     /// Ends a run whose cases have come to this status, and gives the status of the whole.
     pub fn print_total(self, status: Status) -> Status {
-        let Job { rules, settings, .. } = self.job;
+        let rules = &self.job.rules;
         if rules.total.is_some() && status != Status::Answered {
             console::note("there is no total, as not every case was answered");
             return status;
@@ -51,7 +50,7 @@ impl<'a> Scores<'a> {
         let (cases, mut indices) = (scores.len(), 0..);
         scores.retain(|_| indices.next().is_some_and(|index| has_score[index]));
         let impossible = cases - scores.len();
-        match total(rules, &scores, &settings.limits).during(Task::Output) {
+        match self.job.total(&scores) {
             Err(halt) => return report(halt, rules, None),
             Ok(None) => {}
             Ok(Some(text)) if self.job.json => console::print(&json::total(&text, &scores, impossible)),

@@ -11,14 +11,10 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::work_dir::{self, Claim, Purpose};
 use super::{Status, console, files};
+use crate::api::host::{Instruction, Role, Solver, Venue};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Space;
-use crate::eval::Case;
-use crate::input::Reader;
 use crate::limits::{Halt, Limit, Limits, Run};
 use crate::render::json;
-use crate::search::partitioned::{Order, Quest, Venue, garbled};
-use crate::solve::search_at;
 
 /// How long process 0 waits for the others to hear that the run is over.
 const LAST_WORD: Duration = Duration::from_secs(10);
@@ -72,25 +68,25 @@ impl Args {
         &self,
         target: &Target,
         mut job: Job,
-        require_fit: impl Fn(&Space) -> Result<(), Diagnostic>,
+        require_fit: impl Fn(&Solver) -> Result<(), Diagnostic>,
         command: impl FnOnce(&Job) -> Status,
     ) -> Status {
         if !self.are_given() {
             return command(&job);
         }
         match require_fit_at_once(&job, require_fit).and_then(|()| self.venue(target, &job)) {
-            Ok(venue) => job.settings.venue = Some(venue),
+            Ok(venue) => job.session.settings.venue = Some(venue),
             Err(halt) => return self.give_up(halt, &job),
         }
         let venue = job.settings.venue.as_ref().expect("it has just been set");
         match venue.process {
-            0 => lead(venue, command(&job), &job.settings.limits),
+            0 => lead(venue, command(&job), job.limits()),
             _ => follow(venue, &job).unwrap_or_else(|halt| self.give_up(halt, &job)),
         }
     }
 
     fn venue(&self, target: &Target, job: &Job) -> Run<Venue> {
-        let (limits, process) = (&job.settings.limits, self.process.unwrap_or(0));
+        let (limits, process) = (job.limits(), self.process.unwrap_or(0));
         let member = self.hosts.as_ref().map(|hosts| Member::new(hosts, process, limits)).transpose()?;
         let processes = member.as_ref().map_or(1, Member::processes);
         let shipped = files::find_shipped(&target.file).map(|_| job.rules.sources[0].name.clone());
@@ -116,9 +112,9 @@ impl Args {
 }
 
 /// Finds what is wrong with the first case, before a folder is given over to it or a process is waited for.
-fn require_fit_at_once(job: &Job, require_fit: impl Fn(&Space) -> Result<(), Diagnostic>) -> Run<()> {
-    let Some(case) = Reader::new(&job.rules, &job.given, &job.settings.limits).next() else { return Ok(()) };
-    Ok(require_fit(&job.space(&case?)?)?)
+fn require_fit_at_once(job: &Job, require_fit: impl Fn(&Solver) -> Result<(), Diagnostic>) -> Run<()> {
+    let Some(case) = job.cases().next() else { return Ok(()) };
+    job.ask(&case?, Role::default(), |solver| Ok(require_fit(solver)?))
 }
 
 /// Tells the others how the run has ended, if they are listening.
@@ -126,45 +122,16 @@ fn lead(venue: &Venue, status: Status, limits: &Limits) -> Status {
     // The run's own limits may be what has ended it.
     let mut brief = Limits::new(None, Some(u64::MAX), Some(LAST_WORD));
     brief.abandoned = limits.abandoned.clone();
-    if !venue.is_out_of_step() && venue.give(Order::End(status.code()), &brief).is_ok() {
+    if !venue.is_out_of_step() && venue.give(Instruction::End(status.code()), &brief).is_ok() {
         venue.close();
     }
     status
 }
 
 fn follow(venue: &Venue, job: &Job) -> Run<Status> {
-    let limits = &job.settings.limits;
-    let (mut cases, mut case) = (Reader::new(&job.rules, &job.given, limits), None::<Case>);
-    loop {
-        let quest = match venue.await_order(limits)? {
-            Order::Search(quest) => quest,
-            Order::End(code) => {
-                venue.close();
-                let status = Status::of_code(code);
-                if status != Status::Answered {
-                    console::note("process 0 has ended without an answer, and says why");
-                }
-                return Ok(status);
-            }
-        };
-        let case = loop {
-            match &case {
-                Some(case) if case.number == quest.case => break case,
-                _ => case = Some(cases.next().ok_or_else(|| garbled(0))??),
-            }
-        };
-        // What all have found together is for process 0 to tell.
-        if let Err(unfinished) = search_at(venue, &ordered_space(job, case, quest)?, quest, &|| Ok(false))
-            && venue.is_out_of_step()
-        {
-            return Err(unfinished.halt);
-        }
+    let status = Status::of_code(job.follow(venue, &job.given)?);
+    if status != Status::Answered {
+        console::note("process 0 has ended without an answer, and says why");
     }
-}
-
-/// The states of a case, with or without the symmetry as process 0 has ordered, whichever this process would choose.
-fn ordered_space<'a>(job: &'a Job, case: &'a Case, quest: Quest) -> Run<Space<'a>> {
-    let mut space = job.space(case)?;
-    space.use_symmetry(quest.is_symmetric);
-    Ok(space)
+    Ok(status)
 }

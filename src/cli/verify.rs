@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use super::cases::Reply;
 use super::options::{Needs, Target};
 use super::{Outcome, Status, console, files, waiting};
-use crate::analyze::verify::{Verdict, judge};
+use crate::api::host::Verdict;
 use crate::diagnostic::Source;
 use crate::limits::Halt;
 use crate::render::{json, review, text};
-use crate::solve::Solver;
 
 /// Judge a list of moves: are they legal, do they reach the goal, are they best?
 #[derive(clap::Args)]
@@ -33,19 +32,17 @@ pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs { takes_stdin, ..Needs::default() })?;
     let moves = match &args.moves_file {
         Some(path) => {
-            files::read_input(path, &job.settings.limits).map_err(|halt| waiting::give_up(halt, job.json))?
+            files::read_input(path, job.limits()).map_err(|halt| waiting::give_up(halt, job.json))?
         }
         None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
     };
-    Ok(job.answer(|space| {
-        let solver = Solver::new(space);
-        let verdict = judge(&solver, &moves.text)?;
-        let trusted = if verdict.rests_on_search() { solver.trusted()? } else { Vec::new() };
+    Ok(job.answer(|solver| {
+        let (verdict, trusted) = solver.verify(&moves.text)?;
         let text = match job.json {
             true => {
-                json::line(space.case.number, &json::resting_on(json::verdict(space, &verdict)?, &trusted))
+                json::line(solver.case.number, &json::resting_on(json::verdict(solver, &verdict)?, &trusted))
             }
-            false => job.heading(space) + &text::reasons(&review::verdict(space, &verdict)?),
+            false => job.heading(solver) + &text::reasons(&review::verdict(solver, &verdict)?),
         };
         Ok(match verdict {
             Verdict::Best(_) | Verdict::RightlyImpossible => Reply::from(text),

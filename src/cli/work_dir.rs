@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::console;
 use super::question::{Question, checksum};
+use crate::api::host::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
 use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::search::partitioned::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
 use crate::typing::rules::{Fact, Rules};
 
 const MANIFEST: &str = "puzzlerun.json";

@@ -1,20 +1,33 @@
-//! What the log is told of a case's [`Actions`].
+//! A case's [`Actions`], which are derived once and then kept for every search that wants them.
+
+use std::sync::Arc;
 
 use super::{Space, Strategy};
 use crate::actions::{Actions, Obstacle};
 use crate::diagnostic::grouped;
-use crate::limits::{During, Run, Task};
+use crate::limits::{During, Run, Task, lock};
+use crate::search::Work;
+use crate::tuning::QUICK_ACTION_WORK;
 
-/// The most steps that are ever spent on finding actions, or on the goal.
-pub const MAX_STEPS: usize = 1 << 27;
-/// The most that are spent for the log's sake, which should not make a quick run slow.
-const STEPS_FOR_THE_LOG: usize = 1 << 24;
+/// The latest attempt to derive actions, and the work that it was given.
+pub(super) type Attempt = (Result<Arc<Actions>, Obstacle>, Work);
 
 impl Space<'_> {
+    /// The actions, if about this much work or an earlier call finds them.
+    pub fn actions(&self, work: Work) -> Run<Result<Arc<Actions>, Obstacle>> {
+        let mut latest = lock(&self.actions);
+        latest.take_if(|(result, given)| matches!(result, Err(Obstacle::Effort)) && *given < work);
+        if let Some((result, _)) = &*latest {
+            return Ok(result.clone());
+        }
+        let result = Actions::derive(self, work as usize).during(Task::Actions)?.map(Arc::new);
+        Ok(latest.insert((result, work)).0.clone())
+    }
+
     /// Tells the log, if there is one, how many actions there are, whether or not a search will come to want them.
     pub fn log_actions(&self) -> Run<()> {
         if self.settings.log.is_some() && self.settings.strategy == Strategy::Auto {
-            let derived = Actions::derive(self, STEPS_FOR_THE_LOG).during(Task::Actions)?;
+            let derived = self.actions(QUICK_ACTION_WORK)?;
             self.log(|| match derived {
                 Ok(found) => format!("actions: {}", grouped(found.actions.len())),
                 Err(Obstacle::Effort) => "actions: none after a short try; a long search tries harder".into(),

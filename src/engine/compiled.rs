@@ -18,13 +18,9 @@ use crate::diagnostic::{Diagnostic, Span, counted, shorten};
 use crate::ir::{self, Effort, Program, Translated};
 use crate::limits::{During, Halt, Limit, Run, Task, lock};
 use crate::native::{Kernel, Yield};
-
-/// The evaluator's steps that take as long as compiling one instruction, and as one unit of translation.
-const STEPS_PER_INSTRUCTION: u64 = 500;
-const STEPS_PER_WORK: u64 = 6;
-/// Past either of these, a function stays with the evaluator.
-pub const MAX_WORK: u64 = 3_000_000;
-const MAX_INSTRUCTIONS: usize = 150_000;
+use crate::tuning::{
+    MAX_INSTRUCTIONS, MAX_TRANSLATION_STEPS, STEPS_PER_INSTRUCTION, STEPS_PER_TRANSLATION_STEP,
+};
 
 /// How far one function has got on its way to native code.
 #[derive(Default)]
@@ -187,13 +183,13 @@ impl Space<'_> {
 
     /// How far to go in translating a function that the evaluator has `spent` so many steps on.
     pub(super) fn effort_earned(&self, spent: u64) -> Effort {
-        self.effort((self.earned(spent) / STEPS_PER_WORK).min(MAX_WORK))
+        self.effort((self.earned(spent) / STEPS_PER_TRANSLATION_STEP).min(MAX_TRANSLATION_STEPS))
     }
 
     /// Whether what was translated with that effort is to be compiled.
     pub(super) fn appraise(&self, Translated { program, heaviest }: Translated, spent: u64) -> Translation {
         let Some(mut program) = program else {
-            let could_try_harder = self.earned(spent) / STEPS_PER_WORK < MAX_WORK;
+            let could_try_harder = self.earned(spent) / STEPS_PER_TRANSLATION_STEP < MAX_TRANSLATION_STEPS;
             return if could_try_harder {
                 Translation::Postponed { until: spent * 4 }
             } else {

@@ -1,12 +1,12 @@
 //! The dense index of a case, and the sweep that is made from it. Both exist only as native code.
 
-use super::compiled::MAX_WORK;
 use super::{Engine, Function, Query, Space};
 use crate::diagnostic::counted;
 use crate::ir;
 use crate::limits::{During, Limit, Run, Task, once};
 use crate::native::{Kernel, Yield};
 use crate::ranking::Ranking;
+use crate::tuning::MAX_TRANSLATION_STEPS;
 
 impl Space<'_> {
     /// The index, which is derived when it is first asked for once the moves are compiled.
@@ -52,7 +52,7 @@ impl Space<'_> {
     }
 
     fn compile_sweep(&self, index: &Ranking) -> Run<Option<Kernel>> {
-        let translated = ir::translate(self, Function::Moves, self.effort(MAX_WORK))?;
+        let translated = ir::translate(self, Function::Moves, self.effort(MAX_TRANSLATION_STEPS))?;
         let kernel = match translated.program {
             Some(mut moves) => {
                 moves.lower();

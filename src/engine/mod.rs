@@ -31,14 +31,14 @@ use crate::search::partitioned::Venue;
 use crate::search::{self, Profile};
 use crate::symmetry::ProofCache;
 use crate::typing::rules::Hint;
-pub use actions::MAX_STEPS;
 use compiled::Slot;
 pub use shared::Families;
 use shared::Fund;
 pub use worker::Worker;
 
 /// What runs the moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Engine {
     /// The evaluator for a small search, and native code once a search has grown
@@ -51,7 +51,9 @@ pub enum Engine {
 }
 
 /// What a search for a solution may derive from the rules.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Strategy {
     /// Tables and searches from both ends, once the plain search has grown
     #[default]
@@ -86,6 +88,26 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The same settings and shared tables, under other limits and with no work folder or cluster.
+    pub fn with_limits(&self, limits: Limits) -> Self {
+        Self {
+            limits,
+            trust: self.trust.clone(),
+            library: self.library.clone(),
+            families: self.families.clone(),
+            proofs: self.proofs.clone(),
+            venue: None,
+            ..*self
+        }
+    }
+
+    /// Lets go of all derived tables, and says whether there were any.
+    pub fn clear_tables(&self) -> bool {
+        let had_tables = self.library.clear();
+        self.limits.gauge.release_freed();
+        had_tables
+    }
+
     pub fn threads(&self) -> usize {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
@@ -139,6 +161,8 @@ pub struct Space<'a> {
     pub shares_cores: bool,
     profile: Profile,
     slots: [Slot; Function::COUNT],
+    /// Copies of this space share them, as actions do not depend on the starts or the hints.
+    actions: Arc<Mutex<Option<actions::Attempt>>>,
     /// Each of these three holds `None` once it is known that there will be none.
     fund: OnceLock<Option<Arc<Mutex<Fund>>>>,
     index: OnceLock<Option<Ranking>>,
@@ -165,6 +189,7 @@ impl<'a> Space<'a> {
             settings,
             shares_cores: false,
             slots: Default::default(),
+            actions: Arc::default(),
             fund: OnceLock::new(),
             index: OnceLock::new(),
             sweep: OnceLock::new(),
@@ -215,6 +240,7 @@ impl<'a> Space<'a> {
     {
         let mut space = Space::of(self.instance.begun_at(starts, limits)?, settings);
         (space.profile, space.shares_cores) = (self.profile, self.shares_cores);
+        space.actions = self.actions.clone();
         Ok(space)
     }
 

@@ -15,11 +15,10 @@ use crate::diagnostic::counted;
 use crate::ir::{self, Family, Kinship, Signature};
 use crate::limits::{Run, lock};
 use crate::native::Kernel;
+use crate::tuning::OPERATIONS_PER_STEP;
 
 /// Cases of any further kinship share nothing, so that what is kept of past cases stays small.
 const MAX_FAMILIES: usize = 256;
-/// The operations of shared code that take about as long as one step of the evaluator.
-const OPERATIONS_PER_STEP: usize = 128;
 
 /// Cases whose moves all cost the same are kept apart, as their code gives no costs.
 #[derive(PartialEq, Eq, Hash)]

@@ -22,8 +22,15 @@ pub struct Coset {
     /// The coordinates of the first start.
     pub(super) origin: Vector,
     pub(super) lattice: Lattice,
-    /// The cases of the moves, if the coset was found from those.
-    pub(super) shifts: Option<BTreeSet<Shift>>,
+    /// `None` unless the coset was found from the moves.
+    pub(super) moves: Option<LinearMoves>,
+}
+
+/// All that the moves can add to a state.
+pub(super) struct LinearMoves {
+    pub shifts: BTreeSet<Shift>,
+    /// Vectors of which a move may add any multiple.
+    pub freedoms: BTreeSet<Sparse>,
 }
 
 /// A vector, as its entries that are not zero.
@@ -135,13 +142,15 @@ impl Coset {
                 reaches.push(reach);
             }
         }
-        Ok(coset.close(&freedoms, &shifts).map(|()| (Self { shifts: Some(shifts), ..coset }, reaches)))
+        Ok(coset
+            .close(&freedoms, &shifts)
+            .map(|()| (Self { moves: Some(LinearMoves { shifts, freedoms }), ..coset }, reaches)))
     }
 
     /// The coset of the first start alone.
     fn at(instance: &Instance, model: &Model) -> Self {
         let origin = locate(instance, &model.coordinates, instance.start(0));
-        let mut coset = Self { lattice: Lattice::new(origin.len()), origin, shifts: None };
+        let mut coset = Self { lattice: Lattice::new(origin.len()), origin, moves: None };
         for index in
             model.coordinates.iter().positions(|coordinate| matches!(coordinate, Coordinate::Parity { .. }))
         {
@@ -150,7 +159,7 @@ impl Coset {
         coset
     }
 
-    fn dense(&self, sparse: &[(usize, i128)]) -> Vector {
+    pub(super) fn dense(&self, sparse: &[(usize, i128)]) -> Vector {
         let mut vector = vec![0; self.origin.len()];
         sparse.iter().for_each(|&(index, entry)| vector[index] = entry);
         vector
@@ -199,7 +208,7 @@ impl Coset {
     pub fn project(&self, order: &[usize]) -> Option<Self> {
         let lattice = self.lattice.project(&order.iter().copied().map(Law::coordinate).collect_vec())?;
         let origin = order.iter().map(|&coordinate| self.origin[coordinate]).collect();
-        Some(Self { origin, lattice, shifts: None })
+        Some(Self { origin, lattice, moves: None })
     }
 
     /// The step in which a coordinate can vary once those before it are fixed, or 0.

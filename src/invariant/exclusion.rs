@@ -16,12 +16,24 @@ const TRIED_ALONE: usize = 8;
 
 /// Every goal that keeps the `premises` breaks one of the `breaches`.
 #[derive(Default)]
-pub struct Proof {
+pub struct Exclusion {
     /// Equalities that narrow the goal down.
     pub premises: Vec<Law>,
     /// Laws, with what each kind of goal needs of them.
     pub breaches: Vec<(Law, Vec<Need>)>,
+    /// For each alternative of the goal. There is none where the bounds and the premises already rule it out.
+    pub(super) contradictions: Vec<Option<Contradiction>>,
 }
+
+/// Shows that one alternative of the goal breaks a law.
+pub(super) struct Contradiction {
+    /// The law's place among the breaches.
+    pub breach: usize,
+    pub conditions: Combination,
+}
+
+/// Conditions that a goal meets, each with a multiplier. Their forms add up to a law.
+type Combination = Vec<(i128, Condition)>;
 
 pub enum Need {
     /// The sum itself, whatever its modulus.
@@ -48,7 +60,7 @@ pub fn exclude(
     model: &Model,
     coset: &Coset,
     goals: &[Alternative],
-) -> Run<Option<Proof>> {
+) -> Run<Option<Exclusion>> {
     let prover = Prover { instance, model, coset };
     let Some(laws) = coset.lattice.laws() else { return Ok(None) };
     let (mut premises, len) =
@@ -70,7 +82,7 @@ pub fn exclude(
     Ok(Some(proof))
 }
 
-impl Proof {
+impl Exclusion {
     /// The laws that it rests on.
     pub fn laws(&self) -> Vec<Law> {
         let laws = self.premises.iter().chain(self.breaches.iter().map(|(law, _)| law));
@@ -85,27 +97,28 @@ impl Proof {
 }
 
 impl Prover<'_> {
-    fn prove(&self, premises: &[Law], goals: &[Alternative]) -> Run<Option<Proof>> {
-        let kept = premises.iter().filter_map(|law| Some((law.clone(), [law.value(&self.coset.origin)?; 2])));
-        let (kept, mut proof): (Vec<Condition>, _) =
-            (kept.collect(), Proof { premises: premises.to_vec(), ..Proof::default() });
+    fn prove(&self, premises: &[Law], goals: &[Alternative]) -> Run<Option<Exclusion>> {
+        let mut proof = Exclusion { premises: premises.to_vec(), ..Exclusion::default() };
         for goal in goals {
             self.instance.limits().poll()?;
-            let mut bounds =
-                self.model.nodes.iter().map(|&node| self.model.graph.interval(node).ends()).collect_vec();
-            if !propagate(&mut bounds, goal.iter().chain(&kept)) {
+            let Some(fixed) =
+                fixed_coordinates(self.instance, self.model, goal, premises, &self.coset.origin)
+            else {
+                proof.contradictions.push(None);
                 continue;
-            }
-            let fixed = self.fixed(&bounds);
-            let breach = self.reused(&proof, &fixed).or_else(|| self.breach(goal, &fixed));
-            let breach = breach.map(|(law, value)| (self.need(&law, value, &fixed), law));
-            let Some((need, law)) = breach.or_else(|| Some((Need::Another, self.missed(goal)?))) else {
-                return Ok(None);
             };
-            match proof.breaches.iter_mut().find(|breach| breach.0 == law) {
-                Some((_, needs)) => needs.push(need),
-                None => proof.breaches.push((law, vec![need])),
-            }
+            let breach = self.reused(&proof, &fixed).or_else(|| self.breach(goal, &fixed));
+            let breach =
+                breach.map(|(law, value, conditions)| (self.need(&law, value, &fixed), law, conditions));
+            let missed =
+                || self.missed(goal).map(|(law, condition)| (Need::Another, law, vec![(1, condition)]));
+            let Some((need, law, conditions)) = breach.or_else(missed) else { return Ok(None) };
+            let breach = proof.breaches.iter().position(|breach| breach.0 == law).unwrap_or_else(|| {
+                proof.breaches.push((law, Vec::new()));
+                proof.breaches.len() - 1
+            });
+            proof.breaches[breach].1.push(need);
+            proof.contradictions.push(Some(Contradiction { breach, conditions }));
         }
         Ok(Some(proof))
     }
@@ -124,38 +137,20 @@ impl Prover<'_> {
         }
     }
 
-    /// A law that keeps one of a goal's sums out of its whole range.
-    fn missed(&self, goal: &Alternative) -> Option<Law> {
-        goal.iter().filter(|(_, [low, high])| low < high).find_map(|(form, [low, high])| {
+    /// A law that keeps one of a goal's sums out of its whole range, and that condition of the goal.
+    fn missed(&self, goal: &Alternative) -> Option<(Law, Condition)> {
+        goal.iter().filter(|(_, [low, high])| low < high).find_map(|condition @ (form, [low, high])| {
             let sum = Law { modulus: 0, ..form.clone() };
             let step = self.coset.lattice.project(std::slice::from_ref(&sum))?.step(0).gcd(&form.modulus);
             let above = sum.value(&self.coset.origin)? - low;
             let nearest = above.checked_rem_euclid(step).unwrap_or(above);
             (!(0..=high - low).contains(&nearest))
-                .then(|| Law::new(&form.factors(self.coset.origin.len()), step))
+                .then(|| (Law::new(&form.factors(self.coset.origin.len()), step), condition.clone()))
         })
     }
 
-    /// The value of each coordinate that the bounds leave only one.
-    fn fixed(&self, bounds: &[[i128; 2]]) -> Vec<Option<i128>> {
-        let coordinates = || {
-            self.model.coordinates.iter().zip(bounds.iter().map(|&[low, high]| (low == high).then_some(low)))
-        };
-        let codes = |wanted| {
-            let cells = coordinates().filter(|(coordinate, _)| matches!(coordinate, Coordinate::Cell { variable, .. } if *variable == wanted));
-            cells.map(|(_, code)| Some(code? as u64)).collect::<Option<Vec<_>>>()
-        };
-        let value = |(&coordinate, bounded): (_, Option<i128>)| match coordinate {
-            Coordinate::Cell { .. } => bounded,
-            Coordinate::Parity { variable } | Coordinate::Position { variable, .. } => {
-                bounded.or_else(|| Some(derive(self.instance, coordinate, &codes(variable)?)))
-            }
-        };
-        coordinates().map(value).collect()
-    }
-
     /// A law that the proof has already, if these coordinates break it too, with its value there.
-    fn reused(&self, proof: &Proof, fixed: &[Option<i128>]) -> Option<(Law, i128)> {
+    fn reused(&self, proof: &Exclusion, fixed: &[Option<i128>]) -> Option<(Law, i128, Combination)> {
         let point = fixed.iter().map(|value| value.unwrap_or(0)).collect_vec();
         let mut settled = proof
             .breaches
@@ -164,12 +159,16 @@ impl Prover<'_> {
             .filter(|law| law.terms.iter().all(|term| fixed[term.0].is_some()));
         settled.find_map(|law| {
             let value = law.value(&point)?;
-            (value != law.value(&self.coset.origin)?).then(|| (law.clone(), value))
+            (value != law.value(&self.coset.origin)?).then(|| {
+                let condition =
+                    |&(index, factor): &(usize, i128)| (factor, (Law::coordinate(index), [point[index]; 2]));
+                (law.clone(), value, law.terms.iter().map(condition).collect())
+            })
         })
     }
 
     /// The simplest law that is broken by what the goal fixes, with its value there.
-    fn breach(&self, goal: &Alternative, fixed: &[Option<i128>]) -> Option<(Law, i128)> {
+    fn breach(&self, goal: &Alternative, fixed: &[Option<i128>]) -> Option<(Law, i128, Combination)> {
         let coordinates =
             fixed.iter().enumerate().filter_map(|(index, value)| Some((Law::coordinate(index), (*value)?)));
         let equations = goal.iter().filter(|(form, [low, high])| {
@@ -202,6 +201,37 @@ impl Prover<'_> {
         let sign = Law::new(&factors, law.modulus).terms.first().map_or(1, |term| term.1.signum());
         let value = sign * law.value(&targets)?;
         let factors = factors.iter().map(|factor| sign * factor).collect_vec();
-        Some((Law::new(&factors, law.modulus), value.checked_rem_euclid(law.modulus).unwrap_or(value)))
+        let conditions =
+            law.terms.iter().map(|&(form, times)| (sign * times, (forms[form].clone(), [targets[form]; 2])));
+        let value = value.checked_rem_euclid(law.modulus).unwrap_or(value);
+        Some((Law::new(&factors, law.modulus), value, conditions.collect()))
     }
+}
+
+/// The value of each coordinate that has only one, in the goals of one alternative that keep the premises as they are at
+/// the origin. `None` if the bounds leave no such goal.
+pub(super) fn fixed_coordinates(
+    instance: &Instance,
+    model: &Model,
+    goal: &Alternative,
+    premises: &[Law],
+    origin: &[i128],
+) -> Option<Vec<Option<i128>>> {
+    let kept = premises.iter().filter_map(|law| Some((law.clone(), [law.value(origin)?; 2]))).collect_vec();
+    let mut bounds = model.nodes.iter().map(|&node| model.graph.interval(node).ends()).collect_vec();
+    propagate(&mut bounds, goal.iter().chain(&kept)).then_some(())?;
+    let coordinates =
+        || model.coordinates.iter().zip(bounds.iter().map(|&[low, high]| (low == high).then_some(low)));
+    let codes = |wanted| {
+        let is_cell = |coordinate: &Coordinate| matches!(coordinate, Coordinate::Cell { variable, .. } if *variable == wanted);
+        let cells = coordinates().filter(|(coordinate, _)| is_cell(coordinate));
+        cells.map(|(_, code)| Some(code? as u64)).collect::<Option<Vec<_>>>()
+    };
+    let value = |(&coordinate, bounded): (_, Option<i128>)| match coordinate {
+        Coordinate::Cell { .. } => bounded,
+        Coordinate::Parity { variable } | Coordinate::Position { variable, .. } => {
+            bounded.or_else(|| Some(derive(instance, coordinate, &codes(variable)?)))
+        }
+    };
+    Some(coordinates().map(value).collect())
 }

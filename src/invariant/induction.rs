@@ -7,7 +7,7 @@
 use itertools::Itertools;
 use num_integer::Integer;
 
-use super::coset::{Coset, Shift};
+use super::coset::{Coset, LinearMoves, Shift};
 use super::lattice::Lattice;
 use super::law::Law;
 use crate::limits::{Limits, Run};
@@ -24,7 +24,7 @@ pub enum Grounds {
 
 /// At most `most` laws are stated in all.
 pub fn grounds(coset: &Coset, laws: &[Law], most: usize, limits: &Limits) -> Run<Grounds> {
-    let Some(shifts) = &coset.shifts else { return Ok(Grounds::Observed) };
+    let Some(LinearMoves { shifts, .. }) = &coset.moves else { return Ok(Grounds::Observed) };
     let len = coset.origin.len();
     let (mut stated, mut is_conserved) = (laws.to_vec(), true);
     let mut checked = 0;

@@ -1,15 +1,83 @@
-//! How much memory the process has, and how much it may take if the user does not say.
+//! How much memory is in use, and how much may be taken if the user does not say.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// The bytes that this process has resident.
-pub fn memory_in_use() -> u64 {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
+/// How the memory in use is measured.
+#[derive(Clone)]
+pub enum Gauge {
+    /// As the sum of all [`Footprint`]s. This suits a library, which must not be blamed for the memory of its host.
+    Counted(Arc<AtomicU64>),
+    /// By a program that has the process to itself.
+    Process {
+        resident_bytes: fn() -> u64,
+        /// Gives the system back the freed memory that the allocator has kept.
+        release_freed: fn(),
+    },
 }
 
-/// What the process holds now, and four fifths of what is free for it.
-pub fn default_memory() -> u64 {
-    Figures::read().map_or(u64::MAX, |figures| figures.limit(memory_in_use()))
+impl Default for Gauge {
+    fn default() -> Self {
+        Self::Counted(Arc::default())
+    }
+}
+
+impl Gauge {
+    pub fn bytes_in_use(&self) -> u64 {
+        match self {
+            Self::Counted(total) => total.load(Relaxed),
+            Self::Process { resident_bytes, .. } => resident_bytes(),
+        }
+    }
+
+    /// Makes sure that memory which has been freed is no longer measured.
+    pub fn release_freed(&self) {
+        if let Self::Process { release_freed, .. } = self {
+            release_freed();
+        }
+    }
+
+    pub(super) fn footprint(&self) -> Footprint {
+        Footprint {
+            total: if let Self::Counted(total) = self { Some(total.clone()) } else { None },
+            bytes: 0,
+        }
+    }
+}
+
+/// The bytes that one structure holds. They count as in use until this is dropped. The default counts nowhere.
+#[derive(Default)]
+pub struct Footprint {
+    total: Option<Arc<AtomicU64>>,
+    bytes: u64,
+}
+
+impl Footprint {
+    #[inline]
+    pub fn set(&mut self, bytes: usize) {
+        if let Some(total) = &self.total {
+            total.fetch_add((bytes as u64).wrapping_sub(self.bytes), Relaxed);
+            self.bytes = bytes as u64;
+        }
+    }
+
+    pub fn of(mut self, bytes: usize) -> Self {
+        self.set(bytes);
+        self
+    }
+}
+
+impl Drop for Footprint {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}
+
+/// What is in use now, and four fifths of what is free.
+pub fn default_memory(in_use: u64) -> u64 {
+    Figures::read().map_or(u64::MAX, |figures| figures.limit(in_use))
 }
 
 /// What the system says of its memory, in bytes.

@@ -1,10 +1,9 @@
 //! What may cut a computation short: time, memory, a count of states, the user, or the loss of another process.
 //!
 //! There is no watchdog thread. Every long loop calls [`Limits::poll`], and every large allocation is
-//! announced with [`Limits::claim`] first.
+//! announced with [`Limits::claim`] first. What grows with a search also has a [`Footprint`].
 
 mod memory;
-mod part;
 mod stop;
 
 use std::collections::HashSet;
@@ -15,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use memory::default_memory;
-pub use memory::memory_in_use;
+pub use memory::{Footprint, Gauge};
 pub use stop::{Bound, During, Halt, Limit, Progress, Run, Stop, Task, unless_failed};
 
 /// Reading the memory in use costs several system calls, so polls closer together than this skip it.
@@ -32,8 +31,9 @@ pub trait Watcher: Send + Sync {
 /// The limits of one run, shared by all its cases and threads.
 pub struct Limits {
     pub max_states: Option<u64>,
-    /// In bytes, for the whole process. By default, most of what is free.
+    /// In bytes, as the gauge measures them. By default, most of what is free.
     pub max_memory: OnceLock<u64>,
+    pub gauge: Gauge,
     pub timeout: Option<Duration>,
     /// A search that goes deeper is of no more use, and its time is up.
     pub horizon: Option<i64>,
@@ -62,6 +62,7 @@ impl Limits {
         Self {
             max_states,
             max_memory: max_memory.map(OnceLock::from).unwrap_or_default(),
+            gauge: Gauge::default(),
             timeout,
             horizon: None,
             interrupted: Arc::default(),
@@ -74,13 +75,45 @@ impl Limits {
         }
     }
 
+    /// Limits for one part of the run, with a clock that starts now. The part shares the run's memory and its watcher,
+    /// and is interrupted with it.
+    pub fn for_part(&self, max_states: Option<u64>, timeout: Option<Duration>) -> Self {
+        Self {
+            max_memory: self.max_memory.clone(),
+            gauge: self.gauge.clone(),
+            horizon: self.horizon,
+            interrupted: self.interrupted.clone(),
+            abandoned: self.abandoned.clone(),
+            watcher: self.watcher.clone(),
+            is_shared: self.is_shared.clone(),
+            is_crowded: self.is_crowded.clone(),
+            ..Self::new(max_states, None, timeout)
+        }
+    }
+
+    /// Limits for a part of the run that must also keep to the run's own limits on states and time.
+    pub fn narrowed(&self, time: Option<Duration>, states: Option<u64>) -> Self {
+        let (states, time) =
+            (self.max_states.into_iter().chain(states), self.time_left().into_iter().chain(time));
+        self.for_part(states.min(), time.min())
+    }
+
     pub fn time_left(&self) -> Option<Duration> {
         self.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
     }
 
-    /// The bytes that the process may still take.
+    /// The bytes that may still be taken.
     pub fn spare_memory(&self) -> u64 {
-        self.max_memory.get_or_init(default_memory).saturating_sub(memory_in_use())
+        self.memory_limit().saturating_sub(self.gauge.bytes_in_use())
+    }
+
+    fn memory_limit(&self) -> u64 {
+        *self.max_memory.get_or_init(|| default_memory(self.gauge.bytes_in_use()))
+    }
+
+    /// A footprint of no bytes yet, which counts against the limit on memory.
+    pub fn footprint(&self) -> Footprint {
+        self.gauge.footprint()
     }
 
     /// Runs cases side by side, and says whether they have run short of memory. From the first refusal on every poll
@@ -166,12 +199,12 @@ impl Limits {
     }
 
     fn fits(&self, bytes: u64) -> Result<(), Limit> {
-        let wanted = memory_in_use().saturating_add(bytes);
+        let wanted = self.gauge.bytes_in_use().saturating_add(bytes);
         // Asking the system what is free takes longer than a small search does.
         if wanted < 32 << 20 && self.max_memory.get().is_none() {
             return Ok(());
         }
-        if wanted <= *self.max_memory.get_or_init(default_memory) {
+        if wanted <= self.memory_limit() {
             return Ok(());
         }
         self.is_crowded.fetch_or(self.is_shared.load(Relaxed), Relaxed);

@@ -1,13 +1,14 @@
 //! A count on bitmaps gives the census of a plain queue, however the states are split and to whatever depth.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
 
 use super::families;
 use super::grammar::File;
-use super::harness::{Check, bitmap_thresholds, for_all, on_each_engine, on_eval, pick, same, told};
+use super::harness::{
+    Check, Coverage, bitmap_thresholds, for_all, on_each_engine, on_eval, pick, same, told,
+};
 use super::plain::Plain;
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
@@ -15,7 +16,8 @@ use crate::limits::{Halt, Limit};
 use crate::reach::{Counter, Purpose};
 use crate::search::System;
 use crate::search::bfs::Census;
-use crate::solve::{Modelling, count, try_for_model};
+use crate::search::{Search, Status};
+use crate::solve::{Modeller, count};
 
 const MAX_STATES: u64 = 3000;
 
@@ -32,7 +34,7 @@ fn some_depth(whole: &Census, rng: &mut Rng) -> Option<usize> {
 }
 
 /// Runs the counter by itself under several splits, and counts the censuses that it gives.
-fn check_counter(case: &Case, rng: &mut Rng, censuses: &AtomicU64) -> Check {
+fn check_counter(case: &Case, rng: &mut Rng, censuses: &Coverage) -> Check {
     let eval = on_eval();
     let Ok(reference) = Space::new(case, &eval) else { return Ok(()) };
     if reference.is_symmetric() || reference.starts.is_empty() {
@@ -47,7 +49,7 @@ fn check_counter(case: &Case, rng: &mut Rng, censuses: &AtomicU64) -> Check {
         let mut settings = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
         settings.thresholds.search = bitmap_thresholds(rng);
         let space = told(case, Space::new(case, &settings))?;
-        let Modelling::Done(made) = told(case, try_for_model(&space, Purpose::Counting, 1 << 20, 0))? else {
+        let Status::Done(made) = told(case, Modeller::new(&space, Purpose::Counting).run(1 << 20))? else {
             return Ok(());
         };
         let whole =
@@ -62,7 +64,7 @@ fn check_counter(case: &Case, rng: &mut Rng, censuses: &AtomicU64) -> Check {
         {
             let what = format!("the census to {max_depth:?} with {:?}", settings.thresholds.search);
             same(&what, census, expected(&plain, &whole, max_depth))?;
-            censuses.fetch_add(1, Relaxed);
+            censuses.add();
         }
     }
     Ok(())
@@ -71,18 +73,16 @@ fn check_counter(case: &Case, rng: &mut Rng, censuses: &AtomicU64) -> Check {
 #[test]
 fn bitmaps_count_what_a_queue_does() {
     const SEEDS: u64 = 300;
-    let censuses = AtomicU64::new(0);
+    let censuses = Coverage::default();
     for_all(SEEDS, families::any, |_, case, rng| check_counter(case, rng, &censuses));
-    let is_whole_run = std::env::var("PUZZLERUN_SEED").is_err();
-    assert!(
-        !is_whole_run || censuses.load(Relaxed) >= 2 * SEEDS,
-        "only {censuses:?} were counted on bitmaps"
-    );
+    censuses.require("counts on bitmaps", 2 * SEEDS);
 }
 
 #[test]
 fn so_they_do_in_any_puzzle_that_has_a_model() {
-    for_all(400, File::regular, |_, case, rng| check_counter(case, rng, &AtomicU64::new(0)));
+    let censuses = Coverage::default();
+    for_all(400, File::regular, |_, case, rng| check_counter(case, rng, &censuses));
+    censuses.require("counts on bitmaps", 100);
 }
 
 #[test]

@@ -8,7 +8,8 @@ use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, 
 use super::plain::Plain;
 use crate::engine::{Engine, Query, Space, Worker};
 use crate::limits::Halt;
-use crate::search::{Decision, Expand, Failure, Found, Path, Successors, System, bfs};
+use crate::search::bfs::Bfs;
+use crate::search::{Expand, Failure, Found, Path, Search, Status, Successors, System, bfs};
 
 const MAX_STATES: u64 = 400;
 
@@ -59,7 +60,10 @@ pub fn compare_searches(space: &Space, plain: &Plain, rng: &mut Rng) -> Check {
         &|| same("the census", told(case, bfs::census(space)), enumeration().map(|(census, _)| census)),
         &|| same("the states", told(case, bfs::enumerate(space, None)), enumeration()),
         &|| {
-            let found = bfs::shortest(space, &mut |progress| Ok(Decision::GoOnUntil(2 * progress.states)));
+            // The search pauses whenever it has doubled, as it does in a portfolio.
+            let mut search = Bfs::shortest(space);
+            let found =
+                (0..64).find_map(|round| search.run(1 << round).map(Status::answer).transpose()).unwrap();
             let path = found.map(|found| if let Found::Goal(path) = found { Some(path) } else { None });
             same("the path", told(case, path), told(case, plain.shortest()))
         },

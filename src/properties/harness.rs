@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -55,7 +56,7 @@ impl<T: AsRef<str>> Specimen for T {
 }
 
 /// Requires `property` of the specimens from the first `seeds` seeds, or from those that the environment
-/// asks for. A specimen that does not load is passed over.
+/// asks for. A specimen that does not load is passed over, but most of them must load.
 pub fn for_all<S: Specimen>(
     seeds: u64,
     generate: fn(&mut Rng) -> S,
@@ -71,11 +72,13 @@ pub fn for_all<S: Specimen>(
             Box::new((0..seeds).chain(fresh))
         }
     };
+    let (mut tried, mut loaded) = (0, 0);
     for seed in seeds {
         // Under `--nocapture`, this names the seed even if generated code brings the process down.
         print!("{seed} ");
         let mut rng = Rng::with_seed(seed);
         let specimen = generate(&mut rng);
+        (tried, loaded) = (tried + 1, loaded + u64::from(with_stack(|| specimen.load().is_ok())));
         let failure_of = |specimen: &S| {
             let check = || specimen.load().map_or(Ok(()), |case| property(specimen, &case, &mut rng.clone()));
             catch_unwind(AssertUnwindSafe(|| with_stack(check))).unwrap_or(Err("it panicked".into())).err()
@@ -85,6 +88,36 @@ pub fn for_all<S: Specimen>(
             panic!("\n{}\n{failure}\n\nrerun with PUZZLERUN_SEED={seed}", specimen.toml());
         }
     }
+    require_coverage("specimens that load", loaded, tried * 4 / 5);
+}
+
+/// Counts how often a property has reached something that it is there to test.
+#[derive(Default)]
+pub struct Coverage(AtomicU64);
+
+impl Coverage {
+    pub fn add_if(&self, is_reached: bool) {
+        self.0.fetch_add(is_reached.into(), Relaxed);
+    }
+
+    pub fn add(&self) {
+        self.add_if(true);
+    }
+
+    #[track_caller]
+    pub fn require(&self, what: &str, least: u64) {
+        require_coverage(what, self.0.load(Relaxed), least);
+    }
+}
+
+/// A run of one seed need reach nothing.
+#[track_caller]
+fn require_coverage(what: &str, count: u64, least: u64) {
+    println!("\n{what}: {count}");
+    assert!(
+        count >= least || std::env::var("PUZZLERUN_SEED").is_ok(),
+        "{what}: only {count}, and {least} are needed"
+    );
 }
 
 fn shrink<S: Specimen>(

@@ -1,21 +1,21 @@
 //! No hint changes an answer. Right hints are damaged at random, and each question then gets the answer that it has
 //! without them, or else an error that blames a hint.
 
-use std::cell::Cell;
 use std::fmt::Debug;
 
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, pick, same, told};
+use super::harness::{Check, Coverage, Specimen, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::Network;
-use crate::analyze::design::analyze;
 use crate::analyze::verify::{Verdict, judge};
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::instance::Walk;
 use crate::limits::Run;
-use crate::solve::{Patience, Solver, badness};
+use crate::search::work_of;
+use crate::solve::{Solver, badness};
+use crate::tuning::AnyBudgets;
 use crate::typing::rules::{Hint, Objective};
 
 /// A network, and hints that are given for each state: for each node, on each of its two sides.
@@ -64,17 +64,13 @@ impl Specimen for Damaged {
 }
 
 /// How often the property has met what it is there to test.
-#[derive(Debug, Default)]
-struct Coverage {
+#[derive(Default)]
+struct Reached {
     /// Runs in which believing the hints would have given a wrong answer.
-    misled: Cell<u32>,
+    misled: Coverage,
     /// Those of them in which a single state was damaged.
-    misled_at_one_state: Cell<u32>,
-    answered: Cell<u32>,
-}
-
-fn add(count: &Cell<u32>, is_met: bool) {
-    count.set(count.get() + u32::from(is_met));
+    misled_at_one_state: Coverage,
+    answered: Coverage,
 }
 
 /// One case, with its hints and without.
@@ -106,9 +102,11 @@ impl Pair<'_> {
     }
 }
 
-/// What is promised of a best solution. Where moves have costs, searches may differ on which of several they take.
+/// What is promised of a best solution. Where a move is free, or costs are not added up, a hint may decide a tie.
 fn promised(space: &Space, walk: &Walk) -> (i128, Option<String>) {
-    (badness(space, walk), space.case.rules.counts_moves().then(|| walk.names().join(" ")))
+    let rules = &space.case.rules;
+    let is_first = rules.objective == Objective::MinSum && !rules.sources[0].text.contains("cost = 0");
+    (badness(space, walk), is_first.then(|| walk.names().join(" ")))
 }
 
 fn best(solver: &Solver) -> Run<Option<(i128, Option<String>)>> {
@@ -116,8 +114,8 @@ fn best(solver: &Solver) -> Run<Option<(i128, Option<String>)>> {
 }
 
 /// Whether `--any` finds a solution, and whether all that it claims of that solution is true.
-fn any_is_true(solver: &Solver, plain: &Space, patience: Patience) -> Run<Option<bool>> {
-    let Some(rated) = solver.any(patience)? else { return Ok(None) };
+fn any_is_true(solver: &Solver, plain: &Space, budgets: AnyBudgets) -> Run<Option<bool>> {
+    let Some(rated) = solver.any(budgets)? else { return Ok(None) };
     let truth = Solver::new(plain);
     let Ok(Some(best)) = truth.solution() else { return Ok(Some(!rated.rating.is_best)) };
     let (cost, earns) =
@@ -138,16 +136,16 @@ fn random_list(space: &Space, rng: &mut Rng) -> Run<String> {
     Ok(names.join(" "))
 }
 
-fn check(pair: &Pair, rng: &mut Rng, coverage: &Coverage) -> Check {
-    add(&coverage.answered, pair.agree("the solution", best)?);
+fn check(pair: &Pair, rng: &mut Rng, coverage: &Reached) -> Check {
+    coverage.answered.add_if(pair.agree("the solution", best)?);
     pair.agree("the ways", |solver| solver.ways())?;
     pair.agree("all solutions", |solver| solver.solution()?.map(|_| solver.best_paths(20)).transpose())?;
     pair.agree("the template", |solver| solver.templated(solver.solution()?))?;
-    pair.agree("the analysis", |solver| analyze(solver).map(|analysis| analysis.ways))?;
+    pair.agree("the analysis", |solver| solver.analyze().map(|analysis| analysis.ways))?;
 
-    let [exact, guided, improving, bounding] = [(); 4].map(|()| pick(rng, [0, 0, 3, 100]));
-    let patience = Patience { exact, guided, improving, bounding, derived: 0 };
-    pair.agree("any solution", |solver| any_is_true(solver, pair.plain, patience))?;
+    let [exact, guided, improving, bounding] = [(); 4].map(|()| work_of(pick(rng, [0, 0, 3, 100])));
+    let budgets = AnyBudgets { exact, guided, improving, bounding, beam: 0 };
+    pair.agree("any solution", |solver| any_is_true(solver, pair.plain, budgets))?;
 
     for list in [told(pair.plain.case, random_list(pair.plain, rng))?, "The goal is impossible.".into()] {
         pair.agree(&format!("the verdict on `{list}`"), |solver| {
@@ -168,22 +166,21 @@ fn is_misled(case: &Case, plain: &Space) -> bool {
 
 #[test]
 fn damaged_hints_change_no_answer() {
-    let coverage = Coverage::default();
+    let coverage = Reached::default();
     for_all(1500, Damaged::random, |specimen, case, rng| {
         let plain_case = specimen.network.load()?;
         let plain_settings = Settings::default();
         let plain = &told(case, Space::new(&plain_case, &plain_settings))?;
         let is_misled = is_misled(case, plain);
-        add(&coverage.misled, is_misled);
-        add(&coverage.misled_at_one_state, is_misled && specimen.damage == 1);
+        coverage.misled.add_if(is_misled);
+        coverage.misled_at_one_state.add_if(is_misled && specimen.damage == 1);
         // Each question compiles the moves anew, so only the cases that matter most run on every engine.
         let check_with = |settings: &Settings, rng: &mut Rng| {
             check(&Pair { specimen, hinted: &told(case, Space::new(case, settings))?, plain }, rng, &coverage)
         };
         if is_misled { on_each_engine(rng, None, check_with) } else { check_with(&plain_settings, rng) }
     });
-    let is_enough = coverage.misled.get() >= 60
-        && coverage.misled_at_one_state.get() >= 20
-        && coverage.answered.get() >= 700;
-    assert!(is_enough || std::env::var("PUZZLERUN_SEED").is_ok(), "{coverage:?}");
+    coverage.misled.require("cases that the hints would get wrong", 60);
+    coverage.misled_at_one_state.require("such cases with one damaged state", 20);
+    coverage.answered.require("answers", 700);
 }

@@ -10,7 +10,6 @@ use num_bigint::BigUint;
 
 use super::harness::{Check, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::{Network, Route, name};
-use crate::analyze::design::analyze;
 use crate::analyze::verify::{Fault, Verdict, judge};
 use crate::engine::Space;
 use crate::eval::Case;
@@ -18,9 +17,11 @@ use crate::instance::Walk;
 use crate::limits::{Halt, Limit, Run};
 use crate::search::best_first::BestFirst;
 use crate::search::cheapest::Cheapest;
+use crate::search::deepening::IdaStar;
 use crate::search::longest::Longest;
-use crate::search::{Decision, Found, deepening};
-use crate::solve::{Patience, Rated, Solver};
+use crate::search::{Found, Search, Status, Work, work_of};
+use crate::solve::{Rated, Solver};
+use crate::tuning::AnyBudgets;
 use crate::typing::rules::Objective;
 
 /// What trying every walk shows.
@@ -151,24 +152,23 @@ fn searches_for_the_least_total_find_the_first_best_solution_in_move_order() {
         if network.objective != Objective::MinSum {
             return Ok(());
         }
-        let is_first = |search: &str, found: Run<Found>| {
-            let solution = match told(case, found)? {
-                Found::Goal(path) => Some(route(space, &told(case, space.replay(&path))?)),
+        let is_first = |search: &str, status: Run<Status>| {
+            let solution = match told(case, status)? {
+                Status::Done(Found::Goal(path)) => Some(route(space, &told(case, space.replay(&path))?)),
                 _ => None,
             };
             same(&format!("the solution of {search}"), solution.as_ref(), truth.best.first())
         };
-        let mut never = |_| Ok(Decision::GoOnUntil(u64::MAX));
-        is_first("IDA*", deepening::solve(space))?;
-        if network.edges.iter().all(|edge| edge.cost > 0) {
-            let found = Cheapest::new(space).and_then(|search| search.in_move_order().solve(&mut never));
-            is_first("Dijkstra's search", found)?;
+        is_first("IDA*", IdaStar::new(space).and_then(|mut search| search.run(Work::MAX)))?;
+        let has_free_moves = network.edges.iter().any(|edge| edge.cost == 0);
+        if !has_free_moves {
+            is_first("Dijkstra's search", Cheapest::new(space).and_then(|mut search| search.run(Work::MAX)))?;
         }
-        match BestFirst::new(space).and_then(|search| search.solve(&mut never)) {
+        match BestFirst::a_star(space).and_then(|mut search| search.run(Work::MAX)) {
             Err(halt) if halt.is(Limit::Memory) => {}
-            found => is_first("A*", found)?,
+            status => is_first("A*", status)?,
         }
-        if network.estimates.is_some() {
+        if network.estimates.is_some() || !has_free_moves {
             let solution = told(case, solver.solution())?.map(|walk| route(space, walk));
             same("the solution", solution.as_ref(), truth.best.first())?;
         }
@@ -186,8 +186,10 @@ fn finds_the_greatest_total(network: &Network, case: &Case, rng: &mut Rng) -> Ch
         let space = &told(case, Space::new(case, settings))?;
         let solution =
             told(case, Solver::new(space).solution().map(|walk| walk.map(|walk| route(space, walk))));
+        let depth_first =
+            |repeats| told(case, Longest::new(space, repeats).and_then(|mut search| search.run(Work::MAX)));
         if truth.is_unbounded {
-            same("the search round a cycle", told(case, Longest::new(space).solve(8))?, Found::CalledOff)?;
+            same("the search round a cycle", depth_first(8)?, Status::GaveUp)?;
             return same(
                 "the error",
                 solution.err(),
@@ -195,10 +197,9 @@ fn finds_the_greatest_total(network: &Network, case: &Case, rng: &mut Rng) -> Ch
             );
         }
         same("the solution", solution?.as_ref(), truth.best.first())?;
-        let found = match told(case, Longest::new(space).solve(u64::MAX))? {
+        let found = match depth_first(u64::MAX)?.answer().ok_or("the depth-first search gave up")? {
             Found::Goal(path) => Some(route(space, &told(case, space.replay(&path))?)),
-            Found::Nothing { .. } => None,
-            Found::CalledOff => return Err("the depth-first search gave up".into()),
+            _ => None,
         };
         same("the depth-first solution", found.as_ref(), truth.best.first())
     })
@@ -236,15 +237,15 @@ fn any_solution_is_legal_and_claims_nothing_false() {
             return Ok(());
         }
         on_each_engine(rng, None, |settings, rng| {
-            let patience = Patience {
-                exact: pick(rng, [0, 0, 0, 100]),
-                guided: pick(rng, [0, 100]),
-                derived: pick(rng, [0, 1 << 20]),
-                improving: pick(rng, [0, 8, 100]),
-                bounding: pick(rng, [0, 3, 100]),
+            let budgets = AnyBudgets {
+                exact: work_of(pick(rng, [0, 0, 0, 100])),
+                guided: work_of(pick(rng, [0, 100])),
+                beam: pick(rng, [0, 1 << 20]),
+                improving: work_of(pick(rng, [0, 8, 100])),
+                bounding: work_of(pick(rng, [0, 3, 100])),
             };
             let space = told(case, Space::new(case, settings))?;
-            let Some(rated) = told(case, Solver::new(&space).any(patience))? else {
+            let Some(rated) = told(case, Solver::new(&space).any(budgets))? else {
                 return truth.accepts(None);
             };
             solved.set(solved.get() + 1);
@@ -259,7 +260,7 @@ fn any_solution_is_legal_and_claims_nothing_false() {
 fn analysis_finds_the_dead_ends_and_the_hardest_states() {
     for_all_networks(200, |truth, solver, _| {
         let (network, space) = (truth.network, solver.space);
-        let analysis = told(space.case, analyze(solver))?;
+        let analysis = told(space.case, solver.analyze())?;
         truth.accepts(analysis.best.map(|walk| route(space, &walk)))?;
         same("the ways", analysis.ways, truth.ways())?;
 

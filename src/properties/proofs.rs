@@ -12,7 +12,10 @@ use super::plain::Plain;
 use crate::diagnostic::Source;
 use crate::engine::Space;
 use crate::eval::{Case, Machine};
-use crate::invariant::{Coset, model, prove};
+use crate::invariant::{self, Coset, model};
+use crate::limits::Run;
+use crate::render::reason;
+use crate::solve::{Evidence, Reason};
 use crate::typing::{self, Extras};
 
 const MAX_STATES: u64 = 600;
@@ -230,6 +233,16 @@ fn invariants_that_lean_on_others_are_stated_with_them() {
         check_wording(file, &space, &proof, &Plain::search(&space, 100).states(), rng)
     });
     assert!(together.get() >= 15 || std::env::var_os("PUZZLERUN_SEED").is_some(), "{together:?}");
+}
+
+/// The sentences of a proof that no goal can be reached, if one is found.
+fn prove(space: &Space, states: Option<&[u64]>) -> Run<Option<Vec<String>>> {
+    let reason = |certificate| Reason {
+        evidence: Evidence::Invariant(std::sync::Arc::new(certificate)),
+        refused: Vec::new(),
+    };
+    Ok(invariant::prove(space, states)?
+        .map(|certificate| reason::sentences(space, Some(&reason(certificate)))))
 }
 
 /// Requires that what is proved impossible is never reached, and that at least so many of the puzzles have a proof.

@@ -1,7 +1,6 @@
 //! Every derived search gives the first best solution, and no derived bound is above the true distance.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
 use indexmap::IndexSet;
@@ -10,15 +9,15 @@ use itertools::Itertools;
 use super::families;
 use super::grammar::File;
 use super::harness::{
-    Check, Specimen, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told,
+    Check, Coverage, Specimen, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told,
 };
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::instance::Walk;
 use crate::limits::Limits;
 use crate::reach::Method;
-use crate::search::{Objective, Path, System};
-use crate::solve::{Conclusion, Derived, Solver};
+use crate::search::{Found, Objective, Path, Search, Status, System, Work};
+use crate::solve::{Alone, Beam, Derived, Solver};
 
 const MAX_STATES: usize = 2500;
 /// IDA* may need far more where short cycles abound.
@@ -76,8 +75,8 @@ impl Truth {
 
     fn check_bounds(&self, space: &Space, derived: &Derived) -> Check {
         let least = self.distances[..self.starts].iter().flatten().min();
-        ensure(least.is_none_or(|&least| derived.bound <= least), || {
-            format!("the bound is {}", derived.bound)
+        ensure(least.is_none_or(|&least| derived.bound() <= least as u64), || {
+            format!("the bound is {}", derived.bound())
         })?;
         self.states.iter().zip(&self.distances).try_for_each(|(state, distance)| {
             let bound = derived.bound_for(state);
@@ -89,33 +88,42 @@ impl Truth {
     }
 }
 
-/// Runs each method by itself, and counts the answers that they give.
-fn check_methods(case: &Case, rng: &mut Rng, answers: &AtomicU64) -> Check {
+const METHODS: [Method; 3] = [Method::Deepening, Method::Meeting, Method::BestFirst];
+
+/// Runs each method by itself, and counts the answers that each gives.
+fn check_methods(case: &Case, rng: &mut Rng, answers: &[Coverage; 3]) -> Check {
     let eval = on_eval();
     let Ok(reference) = Space::new(case, &eval) else { return Ok(()) };
     if reference.profile().objective != Objective::MinSum || case.rules.goal.is_none() {
         return Ok(());
     }
     let Some(truth) = Truth::of(&reference).transpose() else { return Ok(()) };
-    for method in [Method::Deepening, Method::Meeting] {
+    for (method, answers) in METHODS.into_iter().zip(answers) {
         let mut settings = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
         settings.thresholds.method = method;
         settings.thresholds.search = bitmap_thresholds(rng);
         let space = told(case, Space::new(case, &settings))?;
-        let mut derived = Derived::new(&space);
-        told(case, derived.prepare(1 << 22))?;
+        let mut derived = Derived::new(&space, Work::MAX);
+        told(case, derived.build_model(1 << 22))?;
         let truth = match &truth {
-            _ if !derived.is_running() => return Ok(()),
+            _ if !derived.has_model() => return Ok(()),
             Ok(truth) => truth,
             Err(error) => return Err(format!("there is a model, and yet:\n{error}")),
         };
         let mut allowance = 1;
-        while derived.is_running() && allowance <= MAX_WORK {
+        while derived.has_model() && allowance <= MAX_WORK {
             derived.expect(pick(rng, [0, 0, 1 << 10, 1 << 16]));
-            if let Some(conclusion) = told(case, derived.advance_to(allowance))? {
-                let path = if let Conclusion::Solved(path) = conclusion { Some(path) } else { None };
+            let is_own_search = derived.method() == Some(method);
+            // A* runs only beside the plain search, where it takes a multiple of the budget.
+            let status = if method == Method::BestFirst {
+                derived.run(allowance)
+            } else {
+                Alone(&mut derived).run(allowance)
+            };
+            if let Status::Done(found) = told(case, status)? {
+                let path = if let Found::Goal(path) = found { Some(path) } else { None };
                 same(&format!("the path by {method:?}"), path, truth.first_best())?;
-                answers.fetch_add(1, Relaxed);
+                answers.add_if(is_own_search);
             }
             truth.check_bounds(&space, &derived)?;
             allowance *= 8;
@@ -126,11 +134,11 @@ fn check_methods(case: &Case, rng: &mut Rng, answers: &AtomicU64) -> Check {
 
 #[test]
 fn each_method_finds_the_first_best_solution_within_true_bounds() {
-    const SEEDS: u64 = 300;
-    let answers = AtomicU64::new(0);
-    for_all(SEEDS, families::any, |_, case, rng| check_methods(case, rng, &answers));
-    let is_whole_run = std::env::var("PUZZLERUN_SEED").is_err();
-    assert!(!is_whole_run || answers.load(Relaxed) >= SEEDS * 3 / 2, "only {answers:?} answers were derived");
+    let answers = Default::default();
+    for_all(300, families::any, |_, case, rng| check_methods(case, rng, &answers));
+    for (method, (answers, least)) in METHODS.iter().zip(answers.iter().zip([200, 60, 200])) {
+        answers.require(&format!("answers by {method:?}"), least);
+    }
 }
 
 #[test]
@@ -138,7 +146,11 @@ fn so_it_does_in_any_puzzle_that_has_a_model() {
     let without_estimate = |rng: &mut Rng| {
         File(File::regular(rng).0.lines().filter(|line| !line.contains("estimate")).join("\n"))
     };
-    for_all(400, without_estimate, |_, case, rng| check_methods(case, rng, &AtomicU64::new(0)));
+    let answers = Default::default();
+    for_all(400, without_estimate, |_, case, rng| check_methods(case, rng, &answers));
+    for (method, (answers, least)) in METHODS.iter().zip(answers.iter().zip([30, 5, 30])) {
+        answers.require(&format!("answers by {method:?}"), least);
+    }
 }
 
 #[test]
@@ -150,14 +162,14 @@ fn an_estimate_that_is_too_high_refutes_nothing() {
     "#;
     let (case, settings) = (toml.load().unwrap(), on_eval());
     let space = Space::new(&case, &settings).unwrap();
-    let mut derived = Derived::new(&space);
-    derived.prepare(1 << 22).unwrap();
-    assert!(derived.is_running());
-    assert!(derived.advance_to(1 << 30).unwrap().is_none() && derived.is_over());
+    let mut derived = Derived::new(&space, Work::MAX);
+    derived.build_model(1 << 22).unwrap();
+    assert!(derived.has_model());
+    assert_eq!(Alone(&mut derived).run(1 << 30).unwrap(), Status::GaveUp);
 }
 
 #[test]
-fn whoever_wins_the_race_the_answer_is_the_same() {
+fn whichever_search_ends_first_the_answer_is_the_same() {
     for_all(80, families::any, |_, case, rng| {
         let eval = on_eval();
         let reference = told(case, Space::new(case, &eval))?;
@@ -168,11 +180,6 @@ fn whoever_wins_the_race_the_answer_is_the_same() {
             let space = told(case, Space::new(case, settings))?;
             let solver = Solver::new(&space);
             let found = told(case, solver.solution())?;
-            // Cheapest first is free to choose among the best, until it has a rival.
-            if case.rules.has_costs() && case.rules.estimate.is_none() {
-                let cost = |walk: &Walk| solver.cost(walk).ok();
-                return same("the cost", found.map(cost), expected.as_ref().map(cost));
-            }
             same("the solution", found.map(outline), expected.as_ref().map(outline))
         })
     });
@@ -180,19 +187,18 @@ fn whoever_wins_the_race_the_answer_is_the_same() {
 
 #[test]
 fn a_beam_finds_only_solutions() {
-    let found = AtomicU64::new(0);
+    let found = Coverage::default();
     for_all(60, families::any, |_, case, _| {
         let settings = Settings { limits: Limits::new(Some(200_000), None, None), ..on_eval() };
         let space = told(case, Space::new(case, &settings))?;
-        let mut derived = Derived::new(&space);
-        told(case, derived.prepare(1 << 22))?;
-        let Some(Conclusion::Solved(path)) = told(case, derived.find_any(MAX_WORK))? else { return Ok(()) };
-        found.fetch_add(1, Relaxed);
+        let mut derived = Derived::new(&space, Work::MAX);
+        told(case, derived.build_model(1 << 22))?;
+        let Status::Done(Found::Goal(path)) = told(case, Beam(&mut derived).run(MAX_WORK))? else {
+            return Ok(());
+        };
+        found.add();
         let walk = told(case, space.replay(&path))?;
         ensure(told(case, space.is_goal(walk.end()))?, || "it ends at no goal".into())
     });
-    assert!(
-        std::env::var("PUZZLERUN_SEED").is_ok() || found.load(Relaxed) >= 30,
-        "only {found:?} were solved"
-    );
+    found.require("solutions by a beam", 30);
 }

@@ -1,12 +1,10 @@
 //! A symmetry that is proved from the rules is right: every state is compared with the others of its form.
 
-use std::cell::Cell;
-
 use fastrand::Rng;
 use itertools::Itertools;
 
 use super::grammar::File;
-use super::harness::{Check, for_all, pick, same, told};
+use super::harness::{Check, Coverage, for_all, pick, same, told};
 use crate::engine::{Settings, Space};
 use crate::eval::Case;
 use crate::limits::{Limits, Run};
@@ -112,12 +110,12 @@ fn nearly_symmetric(rng: &mut Rng) -> File {
     ))
 }
 
-#[derive(Debug, Default)]
-struct Coverage {
-    canonical: Cell<u32>,
-    sound: Cell<u32>,
+#[derive(Default)]
+struct Reached {
+    canonical: Coverage,
+    sound: Coverage,
     /// Symmetries that are wrong, and so must not be proved.
-    wrong: Cell<u32>,
+    wrong: Coverage,
 }
 
 /// The cost of a best solution from each of a few starts.
@@ -130,7 +128,7 @@ fn costs(space: &Space, rng: &mut Rng) -> Run<Vec<Option<i64>>> {
     rng.choose_multiple(space.starts.chunks(space.width()), 8).into_iter().map(cost_from).collect()
 }
 
-fn proves_nothing_false(case: &Case, rng: &mut Rng, coverage: &Coverage) -> Check {
+fn proves_nothing_false(case: &Case, rng: &mut Rng, coverage: &Reached) -> Check {
     let settings = Settings { limits: Limits::new(Some(2000), None, None), ..Settings::default() };
     let Some(space) = Space::new(case, &settings).ok().filter(|space| space.is_symmetric()) else {
         return Ok(());
@@ -152,22 +150,22 @@ fn proves_nothing_false(case: &Case, rng: &mut Rng, coverage: &Coverage) -> Chec
         (Err(_), Some(_)) => &coverage.wrong,
         (Err(_), None) => return Ok(()),
     };
-    count.set(count.get() + 1);
+    count.add();
     Ok(())
 }
 
 #[test]
 fn a_proved_symmetry_is_right_in_every_state() {
-    let coverage = Coverage::default();
+    let coverage = Reached::default();
     for_all(1200, nearly_symmetric, |_, case, rng| proves_nothing_false(case, rng, &coverage));
-    let is_enough =
-        coverage.canonical.get() >= 80 && coverage.sound.get() >= 30 && coverage.wrong.get() >= 300;
-    assert!(is_enough || std::env::var("PUZZLERUN_SEED").is_ok(), "{coverage:?}");
+    coverage.canonical.require("canonical symmetries", 80);
+    coverage.sound.require("symmetries that are only sound", 30);
+    coverage.wrong.require("wrong symmetries", 300);
 }
 
 #[test]
 fn the_prover_takes_anything_in_the_language() {
-    let coverage = Coverage::default();
+    let coverage = Reached::default();
     for_all(2000, File::any, |_, case, rng| proves_nothing_false(case, rng, &coverage));
-    assert!(coverage.wrong.get() >= 20 || std::env::var("PUZZLERUN_SEED").is_ok(), "{coverage:?}");
+    coverage.wrong.require("wrong symmetries", 20);
 }

@@ -20,15 +20,10 @@ use super::stock::{Workshop, charge_for};
 use super::tree::Route;
 use crate::diagnostic::grouped;
 use crate::limits::lock;
+use crate::tuning::{BEAM_PATTERN_ENTRIES, BEAM_PATTERN_OVERLAP, BEAM_STALL_LAYERS, FIRST_BEAM_WIDTH};
 
-const FIRST_WIDTH: usize = 1 << 12;
 /// How many states a thread takes at a time.
 const SHARE: usize = 64;
-/// How many layers a beam may go without looking any nearer.
-const PATIENCE: usize = 12;
-/// The most entries in one of the overlapping patterns, and in how many of them each token is.
-const GUIDE_SIZE: f64 = 400_000.0;
-const OVERLAP: usize = 4;
 
 /// The best come first. Those that are the same state are neighbours.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +51,7 @@ struct Beam<'a> {
 /// `None` if a beam wide enough for every state has found nothing.
 pub fn search(workshop: Workshop, starts: &[Vec<Place>]) -> Metered<Option<Route>> {
     let Workshop { shelf, meter, .. } = workshop;
-    let (mut width, mut expected) = (FIRST_WIDTH, 0);
+    let (mut width, mut expected) = (FIRST_BEAM_WIDTH, 0);
     loop {
         let (tables, guides) = {
             let mut stock = lock(&shelf.stock);
@@ -88,9 +83,9 @@ pub fn search(workshop: Workshop, starts: &[Vec<Place>]) -> Metered<Option<Route
 fn overlapping_patterns(workshop: Workshop) -> Metered<Bound> {
     let model = &workshop.shelf.model;
     let widest = model.tokens.iter().map(|places| places.len()).max().unwrap_or(2);
-    let size = (GUIDE_SIZE.log(widest as f64) as usize).saturating_sub(model.hubs).max(1);
+    let size = (BEAM_PATTERN_ENTRIES.log(widest as f64) as usize).saturating_sub(model.hubs).max(1);
     let affinity = Affinity::new(model, Charge::Always);
-    let groups = (0..OVERLAP).flat_map(|variant| affinity.groups(model, size, variant)).unique();
+    let groups = (0..BEAM_PATTERN_OVERLAP).flat_map(|variant| affinity.groups(model, size, variant)).unique();
     let indices = groups
         .filter_map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()))
         .collect_vec();
@@ -110,7 +105,7 @@ impl Beam<'_> {
     fn run(&mut self) -> Metered<Option<Route>> {
         let (model, limits) = (&self.workshop.shelf.model, self.workshop.meter.resources.limits);
         let (mut seen, mut nearest, mut nearest_at) = (FxHashSet::default(), u32::MAX, 0);
-        while !self.states.is_empty() && self.links.len() < nearest_at + nearest_at / 2 + PATIENCE {
+        while !self.states.is_empty() && self.links.len() < nearest_at + nearest_at / 2 + BEAM_STALL_LAYERS {
             limits.claim(self.width * (8 * size_of::<Node>() + 4 * model.tokens.len()))?;
             let (mut nodes, arrivals) = self.successors(&seen)?;
             for arrival in arrivals {

@@ -77,6 +77,9 @@ impl Flood {
 
     /// Expands what lies at the present depth.
     pub fn advance(&mut self, meter: &Meter, threads: usize) -> Metered<()> {
+        // The next layer is as a rule larger than all that waits now.
+        let waiting: usize = self.waiting().map(|share| size_of_val(&share[..])).sum();
+        let _footprint = meter.resources.limits.footprint().of(2 * waiting);
         let layer = std::mem::take(&mut self.buckets[0]);
         let (projection, cells, depth) = (&self.projection, self.cells.atomic_bytes(), self.depth);
         let threads = if layer.len() > 2 { threads } else { 1 };

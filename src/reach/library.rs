@@ -14,12 +14,11 @@ use super::model::{Model, Place};
 use super::stock::Stock;
 use super::survey::Survey;
 use crate::limits::{Limit, Limits, lock};
-use crate::search::memory::{Pages, release_freed};
+use crate::search::memory::Pages;
+use crate::tuning::LEAST_CACHED_BYTES;
 
 /// To be raised whenever the same description would come to mean another table.
 const FORMAT: u32 = 1;
-/// A smaller table is built sooner than it is read.
-const LEAST_STORED: usize = 1 << 16;
 
 /// A digest of a model, of which of its tables is meant, and of the program that built it.
 pub type Key = u128;
@@ -84,9 +83,7 @@ impl Library {
 
     /// Lets go of all tables, and says whether there were any.
     pub fn clear(&self) -> bool {
-        let had_tables = lock(&self.latest).take().is_some();
-        release_freed();
-        had_tables
+        lock(&self.latest).take().is_some()
     }
 
     /// How many of all the threads one case may use.
@@ -118,7 +115,7 @@ impl Library {
             return Ok(pages);
         }
         let pages = build()?;
-        if size_of_val(&pages[..]) >= LEAST_STORED {
+        if size_of_val(&pages[..]) >= LEAST_CACHED_BYTES {
             store.save(key, bytemuck::cast_slice(&pages));
         }
         Ok(pages)

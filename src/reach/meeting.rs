@@ -6,12 +6,13 @@
 use rustc_hash::FxHashSet;
 
 use super::dealer::Dealer;
-use super::flood::{FAR, Flood};
+use super::flood::{FAR, Flood, distance};
 use super::meter::{Meter, Metered};
 use super::model::{MAX_COST, Model, Place};
 use super::projection::{Charge, Index, Projection};
 use super::tree::Route;
-use crate::limits::Limit;
+use crate::limits::{Footprint, Limit};
+use crate::search::hash;
 use crate::search::memory::Pages;
 
 pub struct Meeting {
@@ -21,7 +22,14 @@ pub struct Meeting {
     /// The cost of the best solution so far, and keys at which the sides meet on such solutions.
     best: u32,
     meets: FxHashSet<u64>,
+    /// A sample of the pages that the two sides have written to, each as a side and a page number.
+    pages: FxHashSet<(bool, usize)>,
+    footprint: Footprint,
 }
+
+const PAGE_BYTES: usize = 4096;
+/// One page in so many is in the sample.
+const PAGES_PER_SAMPLED: u64 = 64;
 
 pub enum Standing {
     Solved(Route),
@@ -50,7 +58,8 @@ impl Meeting {
         };
         let forward = side(&model.moves, starts)?;
         let backward = backward.map_or_else(|| side(&model.inverses(), goals), Ok)?;
-        let mut meeting = Self { index, forward, backward, best: u32::MAX, meets: FxHashSet::default() };
+        let (meets, pages, footprint) = Default::default();
+        let mut meeting = Self { index, forward, backward, best: u32::MAX, meets, pages, footprint };
         starts.iter().for_each(|start| meeting.meet(key_of(&meeting.forward, &meeting.index, start)));
         Ok(meeting)
     }
@@ -61,6 +70,12 @@ impl Meeting {
 
     pub fn states(&self) -> u64 {
         self.forward.states + self.backward.states
+    }
+
+    /// About how much memory this search has taken. It goes by the states that were reached, and so is the same on
+    /// every run.
+    pub fn bytes(&self) -> u64 {
+        self.pages.len() as u64 * PAGES_PER_SAMPLED * PAGE_BYTES as u64
     }
 
     /// Takes the side with the shorter queue one step further.
@@ -78,7 +93,8 @@ impl Meeting {
             return Ok(self.route(model, starts).map_or(Standing::Impossible, Standing::Solved));
         }
         let waiting = |side: &Flood| side.waiting().map(Vec::len).sum::<usize>();
-        let (side, other) = match waiting(&self.forward) < waiting(&self.backward) {
+        let is_forward = waiting(&self.forward) < waiting(&self.backward);
+        let (side, other) = match is_forward {
             true => (&mut self.forward, &self.backward),
             false => (&mut self.backward, &self.forward),
         };
@@ -89,9 +105,23 @@ impl Meeting {
         let shares: Vec<_> = side.waiting().collect();
         let met = Dealer::deal(&shares, if shares.len() > 8 { threads } else { 1 }, |dealer| {
             let keys = std::iter::from_fn(|| dealer.take()).flat_map(|(_, share)| share.iter().copied());
-            Ok(Vec::from_iter(keys.filter(|&key| other.distance_of(key) < FAR)))
+            let (mut met, mut pages) = (Vec::new(), FxHashSet::default());
+            for key in keys {
+                let cell = other.projection.index(key);
+                if distance(other.cells[cell]) < FAR {
+                    met.push(key);
+                }
+                if hash(&[(cell / PAGE_BYTES) as u64]) < u64::MAX / PAGES_PER_SAMPLED {
+                    pages.insert((is_forward, cell / PAGE_BYTES));
+                }
+            }
+            Ok((met, pages))
         })?;
-        met.into_iter().flatten().for_each(|key| self.meet(key));
+        for (keys, pages) in met {
+            keys.into_iter().for_each(|key| self.meet(key));
+            self.pages.extend(pages);
+        }
+        self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
         Ok(Standing::Apart(self.best.min(covered + 2)))
     }
 

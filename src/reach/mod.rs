@@ -35,5 +35,5 @@ pub use deepening::{Estimate, Estimator};
 pub use lanes::Counter;
 pub use library::{Key, Library, Store};
 pub use model::{Binding, Misfit, Model, Place, Purpose};
-pub use planner::{Bounds, Method, Planner, Verdict};
+pub use planner::{Method, Planner};
 pub use tree::Route;

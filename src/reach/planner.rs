@@ -13,20 +13,12 @@ use super::model::{Model, Place};
 use super::projection::Index;
 use super::stock::Workshop;
 use super::tree::Route;
-use crate::limits::{During, Halt, Limit, Progress, Run, Task, lock, memory_in_use};
-use crate::search::Resources;
-
-/// The dearest solution that is looked for, in the model's costs.
-const MAX_BUDGET: u32 = 2000;
-/// A round of less work than this is not worth threads.
-const SMALL_ROUND: u64 = 1 << 15;
-/// The work in which the derived searches should have caught up with the plain one.
-const TRIAL: u64 = 1 << 17;
-/// How many times its allowance a round that has begun may go on for.
-const OVERDRAFT: u64 = 4;
-/// A search from both ends is given up once its pages take this much memory for each state, beyond a first amount.
-const SPARSE_BYTES: u64 = 200;
-const FIRST_BYTES: u64 = 64 << 20;
+use crate::limits::{During, Halt, Progress, Run, Task, lock};
+use crate::search::{Resources, Status};
+use crate::tuning::{
+    BIDIRECTIONAL_BYTES_PER_STATE, BIDIRECTIONAL_FIRST_BYTES, BUDGET_OVERRUN, MAX_IDA_STAR_COST,
+    SMALL_ROUND_WORK, TRIAL_WORK,
+};
 
 /// How best solutions are searched for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,15 +32,11 @@ pub enum Method {
     BestFirst,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    Solved(Route),
-    Impossible,
-    /// More work may tell.
-    Undecided,
-    /// More work will not, or would pass the limit on states or on memory.
-    GivenUp,
-}
+/// A solution, or `None` for the proof that there is none.
+type Verdict = Status<Option<Route>>;
+
+/// The depth that a planner has got to is its [`Planner::bound`].
+const UNDECIDED: Verdict = Status::Running { depth: 0 };
 
 /// The bounds for a model's states, which get better as tables are built.
 pub struct Bounds(Arc<Shelf>);
@@ -66,8 +54,7 @@ pub struct Planner<'a> {
     starts: Vec<Vec<Place>>,
     meter: Meter<'a>,
     method: Method,
-    /// A search from both ends, and the memory that was in use before it.
-    meeting: Option<(Meeting, u64)>,
+    meeting: Option<Meeting>,
     /// No solution is cheaper than this, in the model's costs.
     bound: u32,
     /// The work of the last round of IDA*, and what the next is expected to take.
@@ -126,7 +113,7 @@ impl<'a> Planner<'a> {
     /// Whether it is likely to beat a plain search that has got to this cost. Given few goals it is, unless the file's
     /// estimate has taken that search much further than a fair trial has taken this one.
     pub fn is_promising(&self, depth: u32) -> bool {
-        let keeps_up = self.meter.work() < TRIAL || self.bound >= depth / 5 * 4;
+        let keeps_up = self.meter.work() < TRIAL_WORK || self.bound >= depth / 5 * 4;
         let is_suited = self.shelf.survey.goals.is_some() && keeps_up || self.bound > depth + 1;
         self.meeting.is_some() || is_suited && !self.has_cycles()
     }
@@ -141,13 +128,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Builds the tables that are paid for by the work of the caller's own search.
-    pub fn invest(&mut self, work: u64) -> Run<Verdict> {
+    pub fn invest(&mut self, work: u64) -> Run<()> {
         self.searching(|planner| {
             planner.meter.ceiling = u64::MAX;
             let mut stock = lock(&planner.shelf.stock);
             stock.credit += work;
-            stock.invest(planner.workshop(), 0).map(|_| Verdict::Undecided)
+            stock.invest(planner.workshop(), 0).map(|_| UNDECIDED)
         })
+        .map(drop)
     }
 
     /// The work that it should have had by the time that the plain search has so many states. Where it is promising
@@ -159,7 +147,7 @@ impl<'a> Planner<'a> {
         }
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
-            .max(OVERDRAFT * lock(&self.shelf.stock).hardest);
+            .max(BUDGET_OVERRUN * lock(&self.shelf.stock).hardest);
         // A search by cost takes several times as long over a state as one that goes breadth first.
         let each = if self.shelf.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
         ample.min((self.shelf.survey.arrangements * each) as u64).max(modest)
@@ -174,13 +162,13 @@ impl<'a> Planner<'a> {
                     Some(meeting) => planner.meet(meeting)?,
                     None => planner.deepen(allowance, estimate)?,
                 };
-                if verdict != Verdict::Undecided {
+                if verdict != UNDECIDED {
                     return Ok(verdict);
                 }
             }
-            Ok(Verdict::Undecided)
+            Ok(UNDECIDED)
         })?;
-        if let Verdict::Solved(_) = verdict {
+        if let Status::Done(Some(_)) = verdict {
             let hardest = &mut lock(&self.shelf.stock).hardest;
             *hardest = (*hardest).max(self.meter.work() + 1);
         }
@@ -195,7 +183,7 @@ impl<'a> Planner<'a> {
             let tables = lock(&planner.shelf.stock).tables();
             planner.bound =
                 planner.starts.iter().map(|start| tables.bound(start)).min().unwrap_or(0).max(planner.bound);
-            found.map(|found| found.map_or(Verdict::GivenUp, Verdict::Solved))
+            found.map(|found| found.map_or(Status::GaveUp, |route| Status::Done(Some(route))))
         })
     }
 
@@ -205,11 +193,7 @@ impl<'a> Planner<'a> {
         self.library.searching.fetch_sub(1, Relaxed);
         match verdict {
             Ok(verdict) => Ok(verdict),
-            Err(Break::Overdrawn) => Ok(Verdict::Undecided),
-            // The plain search may yet finish within these.
-            Err(Break::Halt(halt)) if halt.is(Limit::States) || halt.is(Limit::Memory) => {
-                Ok(Verdict::GivenUp)
-            }
+            Err(Break::Overdrawn) => Ok(UNDECIDED),
             Err(Break::Halt(halt)) => Err(halt),
         }
     }
@@ -224,7 +208,7 @@ impl<'a> Planner<'a> {
 
     /// Builds what tables are due, and runs one round of IDA*.
     fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
-        self.meter.ceiling = allowance.saturating_mul(OVERDRAFT);
+        self.meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
         let tables = {
             let mut stock = lock(&self.shelf.stock);
             self.expected = stock.invest(self.workshop(), self.expected)?;
@@ -232,14 +216,14 @@ impl<'a> Planner<'a> {
         };
         let open =
             self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
-        let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Verdict::Impossible) };
+        let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Status::Done(None)) };
         self.bound = self.bound.max(least);
         self.meter.depth = self.bound.into();
-        if self.bound > MAX_BUDGET {
-            return Ok(Verdict::GivenUp);
+        if self.bound > MAX_IDA_STAR_COST {
+            return Ok(Status::GaveUp);
         }
         if self.method == Method::Suited && self.has_cycles() && self.begin_meeting() {
-            return Ok(Verdict::Undecided);
+            return Ok(UNDECIDED);
         }
 
         let (model, hashes, before) = (&self.shelf.model, &self.shelf.hashes, self.meter.work());
@@ -249,7 +233,7 @@ impl<'a> Planner<'a> {
         let ending = round.run(
             &self.starts,
             self.bound as u16,
-            if self.expected < SMALL_ROUND { 1 } else { self.threads() },
+            if self.expected < SMALL_ROUND_WORK { 1 } else { self.threads() },
         );
         let work = self.meter.work() - before;
         lock(&self.shelf.stock).credit += work;
@@ -257,13 +241,13 @@ impl<'a> Planner<'a> {
             (work as f64 / self.last_round.max(1) as f64).clamp(2.0, self.shelf.survey.branching.max(6.0));
         (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
         Ok(match ending? {
-            Ending::Solved(route) => Verdict::Solved(route),
-            Ending::Exhausted if self.has_trusted => Verdict::GivenUp,
-            Ending::Exhausted => Verdict::Impossible,
+            Ending::Solved(route) => Status::Done(Some(route)),
+            Ending::Exhausted if self.has_trusted => Status::GaveUp,
+            Ending::Exhausted => Status::Done(None),
             Ending::Short(shortfall) => {
                 self.bound += shortfall;
                 self.meter.charge(0, 64)?;
-                Verdict::Undecided
+                UNDECIDED
             }
         })
     }
@@ -284,7 +268,7 @@ impl<'a> Planner<'a> {
             Index::new(model, &survey.by_activity).filter(|_| !model.has_like_tokens()).and_then(|index| {
                 Meeting::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take()).ok()
             });
-        self.meeting = meeting.map(|meeting| (meeting, memory_in_use()));
+        self.meeting = meeting;
         if self.meeting.is_some() {
             self.meter.resources.log(|| "search: from both ends, as short cycles abound".into());
         }
@@ -292,19 +276,19 @@ impl<'a> Planner<'a> {
     }
 
     /// Takes a search from both ends one layer further. If it cannot go on, IDA* takes over.
-    fn meet(&mut self, (mut meeting, memory_before): (Meeting, u64)) -> Metered<Verdict> {
+    fn meet(&mut self, mut meeting: Meeting) -> Metered<Verdict> {
         // A layer cannot be left half done.
         self.meter.ceiling = u64::MAX;
         let verdict = match meeting.advance(&self.shelf.model, &self.starts, &self.meter, self.threads())? {
-            Standing::Solved(route) => Verdict::Solved(route),
-            Standing::Impossible => Verdict::Impossible,
-            Standing::TooDeep => return Ok(Verdict::Undecided),
+            Standing::Solved(route) => Status::Done(Some(route)),
+            Standing::Impossible => Status::Done(None),
+            Standing::TooDeep => return Ok(UNDECIDED),
             Standing::Apart(bound) => {
                 self.bound = self.bound.max(bound);
-                let is_dense =
-                    memory_in_use() < memory_before + FIRST_BYTES + SPARSE_BYTES * meeting.states();
-                self.meeting = is_dense.then_some((meeting, memory_before));
-                return Ok(Verdict::Undecided);
+                let is_dense = meeting.bytes()
+                    < BIDIRECTIONAL_FIRST_BYTES + BIDIRECTIONAL_BYTES_PER_STATE * meeting.states();
+                self.meeting = is_dense.then_some(meeting);
+                return Ok(UNDECIDED);
             }
         };
         *lock(&self.shelf.backward) = Some(meeting.into_backward());
@@ -316,6 +300,10 @@ impl<'a> Planner<'a> {
 impl Planner<'_> {
     pub fn expect(&mut self, work: u64) {
         self.expected = work;
+    }
+
+    pub fn method(&self) -> Method {
+        if self.meeting.is_some() { Method::Meeting } else { self.method }
     }
 
     pub fn bound_for(&self, state: &[Place]) -> u32 {

@@ -11,14 +11,11 @@ use super::model::{Model, Place};
 use super::sequences::Sequences;
 use super::tree::Tree;
 use crate::limits::{Limit, Limits};
+use crate::tuning::{FEW_GOALS, SHORT_CYCLE_REPEATS};
 
-/// The most goal states that are searched back from.
-const FEW_GOALS: usize = 4096;
 const SAMPLES: usize = 96;
 /// The moves of a random walk between two samples.
 const STRIDE: usize = 32;
-/// Short cycles abound if the first sequences that are not redundant reach each state this often.
-const REPEATS: usize = 3;
 
 pub struct Survey {
     /// States along a random walk.
@@ -81,7 +78,7 @@ impl Survey {
             samples,
             branching,
             goals: model.goal_states(FEW_GOALS),
-            has_short_cycles: visits > REPEATS * states.len(),
+            has_short_cycles: visits > SHORT_CYCLE_REPEATS * states.len(),
             arrangements: model.arrangements(&tokens) / orders.product::<f64>(),
             by_activity: tokens.into_iter().sorted_by_key(|&token| Reverse(activity[token])).collect(),
         })

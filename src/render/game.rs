@@ -9,6 +9,7 @@ use super::document::Document;
 use super::identity;
 use super::legend::legend;
 use super::program::{self, Program};
+use super::reason;
 use crate::analyze::par::Par;
 use crate::diagnostic::{Diagnostic, shorten};
 use crate::instance::{Instance, Walk};
@@ -61,7 +62,7 @@ impl<'r> Page<'r> {
             "inputs": small_inputs(instance, &self.program),
             "legend": legend(instance)?,
             "solution": solution.map(known).transpose()?,
-            "whyImpossible": if let Par::Impossible(why) = par { Some(why) } else { None },
+            "whyImpossible": if let Par::Impossible(why) = par { Some(reason::sentences(instance, why.as_ref())) } else { None },
         }));
         Ok(())
     }

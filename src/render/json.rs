@@ -5,6 +5,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
+use super::reason;
 use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
@@ -63,9 +64,9 @@ pub fn value(value: &Value, ty: &Ty) -> Json {
 pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
     #[derive(Serialize)]
     #[serde(tag = "status", rename_all = "lowercase")]
-    enum Object<'a, M> {
+    enum Object<M> {
         Impossible {
-            why: &'a [String],
+            why: Vec<String>,
         },
         Solved {
             length: usize,
@@ -80,7 +81,10 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         },
     }
     let Some(walk) = &answer.solution else {
-        return Ok(resting_on(Object::Impossible { why: &answer.why }, &answer.trusted));
+        return Ok(resting_on(
+            Object::Impossible { why: reason::sentences(instance, answer.why.as_ref()) },
+            &answer.trusted,
+        ));
     };
     let solved = Object::Solved {
         length: walk.steps.len(),
@@ -120,7 +124,9 @@ pub fn unconfirmed(instance: &Instance, walk: &Walk, stop: Stop) -> Run<Json> {
 
 /// The answer to the search for a counterexample.
 pub fn claim(instance: &Instance, answer: &Answer) -> Json {
-    let Some(walk) = &answer.solution else { return json!({ "status": "holds", "why": answer.why }) };
+    let Some(walk) = &answer.solution else {
+        return json!({ "status": "holds", "why": reason::sentences(instance, answer.why.as_ref()) });
+    };
     json!({
         "status": "fails",
         "length": walk.steps.len(),

@@ -17,6 +17,7 @@ mod layered;
 mod legend;
 pub mod picture;
 pub mod program;
+pub mod reason;
 pub mod review;
 mod row;
 pub mod scene;

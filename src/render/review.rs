@@ -1,6 +1,7 @@
 //! What `verify`, `prove` and `analyze` have found, as people read it.
 
 use super::picture::Picture;
+use super::reason;
 use super::stop;
 use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
@@ -9,6 +10,7 @@ use crate::analyze::verify::{Fault, Verdict};
 use crate::diagnostic::{counted, grouped, one_line};
 use crate::instance::{Instance, Walk, abridge};
 use crate::limits::{Limit, Run};
+use crate::solve::Reason;
 
 /// The sentences that explain a verdict.
 pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
@@ -65,7 +67,7 @@ pub fn claim(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
     let Some(walk) = &answer.solution else {
         return out(&format!(
             "{STRONG}It holds in every state that can be reached.{STRONG:#}\n{}",
-            text::reasons(&answer.why)
+            text::reasons(&reason::sentences(instance, answer.why.as_ref()))
         ));
     };
     match walk.steps.len() {
@@ -78,7 +80,7 @@ pub fn claim(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
 }
 
 /// `why` is the reason that the goal is impossible, if it is.
-pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run<String> {
+pub fn analysis(instance: &Instance, analysis: &Analysis, why: Option<&Reason>) -> Run<String> {
     let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally, .. } = analysis;
     let ways = match ways.as_ref().map(grouped) {
         Some(one) if one == "1" => "1, so the solution is unique".into(),
@@ -102,9 +104,11 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: &[String]) -> Run
     let mut text: String =
         rows.iter().map(|(key, value)| format!("{key:<17}{}\n", one_line(value))).collect();
     let Some(hardest) = hardest else {
-        return Ok(format!("{text}\n{}", impossible(why)));
+        return Ok(format!("{text}\n{}", impossible(&reason::sentences(instance, why))));
     };
-    text.extend(tally.describe_bounds(instance).map(|bounds| format!("\n{}\n", one_line(&bounds))));
+    text.extend(
+        reason::refusals(instance, &tally.refused).map(|bounds| format!("\n{}\n", one_line(&bounds))),
+    );
     let (count, length) = (counted(hardest.count, "state"), counted(hardest.length, "move"));
     text += &format!("\n{STRONG}Farthest from a goal: {count}, at {length}.{STRONG:#}\n");
     for state in &hardest.states {

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::legend::{Entry, legend};
 use super::picture::Picture;
 use super::program::{self, Program};
+use super::reason;
 use super::{stop, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
@@ -118,7 +119,8 @@ impl Album<'_> {
 
 impl Scene {
     pub fn of(instance: &Instance, survey: Survey) -> Run<Self> {
-        let Survey { finding, why: mut reasons, printed, states, layers, neighbourhood } = survey;
+        let Survey { finding, why, printed, states, layers, neighbourhood } = survey;
+        let mut reasons = reason::sentences(instance, why.as_ref());
         let (case, mut solution, mut stop) = (instance.case, None, None);
         let verdict = match finding {
             Finding::Solved(walk) => {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::picture::{self, Picture};
+use super::reason;
 use super::{chart, stop};
 use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::diagnostic::{counted, grouped, one_line, printable, shorten};
@@ -54,12 +55,13 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
 
 /// The file's template filled in, or else the default.
 pub fn answer(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
+    let why = reason::sentences(instance, answer.why.as_ref());
     match (&answer.printed, &answer.solution) {
-        (Some(text), _) => out(&printable(text)).and_then(|()| out(&reasons(&answer.why))),
+        (Some(text), _) => out(&printable(text)).and_then(|()| out(&reasons(&why))),
         (None, Some(walk)) => solution(instance, walk, answer.rating, out),
         (None, None) => {
             let list = answer.reachable.as_ref().map(|states| reachable(instance, states)).transpose()?;
-            out(&(impossible(&answer.why) + &list.unwrap_or_default()))
+            out(&(impossible(&why) + &list.unwrap_or_default()))
         }
     }
 }

@@ -1,166 +1,235 @@
-//! A*, for the least total cost under an estimate.
+//! Best-first search: A* (Hart, Nilsson and Raphael, 1968), greedy search, and weighted A* (Pohl, 1970).
 //!
-//! States of equal priority are expanded in batches, and one is expanded again if a cheaper path to it turns up. Which
-//! of the best solutions that finds is an accident of the frontier, so it goes on to [settle the ties](ties).
+//! A* needs a lower bound on the cost to a goal, and finds a best solution. It expands a state again if a cheaper path
+//! to it turns up. Which best solution it meets first is an accident of the frontier, so it then [breaks the
+//! ties](super::ties).
+//!
+//! The other orders need only a guess, and find some solution soon. They expand each state once and leave none out, so
+//! an empty frontier still proves that there is no solution.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::checkpoint::Schedule;
-use super::objective::Score;
 use super::table::NONE;
-use super::ties::{self, Solved};
+use super::ties::TieBreak;
 use super::tree::{Improved, Tree};
 use super::{
-    Checkpoint, Expand, Failure, Found, Objective, Resources, Successors, System, answers, total_overflows,
+    Budget, Expand, Failure, Found, Heuristic, Objective, Score, Search, Status, Successors, System, answers,
+    total_overflows,
 };
 use crate::limits::{Halt, Limit, Progress, Run};
+use crate::tuning::GREEDY_STATES_PER_BATCH_ITEM;
 
+/// The most states that are expanded at once.
 const BATCH: usize = 32;
 
-/// The order of the frontier. Ties go to the states nearest a goal.
+/// Which state is expanded next.
+#[derive(Clone)]
+pub enum Order<'a> {
+    /// The state with the least sum of its cost and its lower bound.
+    AStar(Heuristic<'a>),
+    /// The state that is guessed to be nearest to a goal.
+    Greedy,
+    /// Greedy, along only the paths whose cost is better than this one. It is for "min-max" and "max-min", where that
+    /// is a test of each move by itself.
+    GreedyBetterThan(i64),
+    /// The state with the least sum of its cost and so many hundredths of its guess.
+    Weighted { percent: u16 },
+}
+
+/// A key of the frontier, where the least comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Bucket {
-    /// The score plus the estimate.
-    priority: Score,
-    estimate: Score,
+struct Priority {
+    value: i128,
+    tie_break: i128,
 }
 
 pub struct BestFirst<'a, S: System + 'a> {
     system: &'a S,
-    resources: Resources<'a>,
     worker: S::Worker<'a>,
+    objective: Objective,
+    order: Order<'a>,
     tree: Tree<'a, S>,
-    frontier: BTreeMap<Bucket, VecDeque<u32>>,
-    /// The batch taken from the frontier: the numbers, the states and their priority.
-    taken: Vec<u32>,
+    is_expanded: Vec<bool>,
+    frontier: BTreeMap<Priority, VecDeque<u32>>,
+    /// The numbers of the states in the current batch, and those states.
+    batch: Vec<u32>,
     states: Vec<u64>,
-    priority: Score,
+    /// Under A*, the priority of the current batch. No solution costs less.
+    bound: Score,
     successors: Successors,
     answers: Vec<u64>,
+    /// Takes over once A* has found a best solution.
+    tie_break: Option<TieBreak<'a, S>>,
+}
+
+impl<S: System> Search for BestFirst<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        if self.tie_break.is_none()
+            && let Some(status) = self.search(budget.states()).map_err(|halt| halt.after(self.progress()))?
+        {
+            return Ok(status);
+        }
+        self.tie_break.as_mut().expect("A* has found a solution").step(budget)
+    }
+
+    fn bound(&self) -> Score {
+        self.bound
+    }
 }
 
 impl<'a, S: System> BestFirst<'a, S> {
-    pub fn new(system: &'a S) -> Run<Self> {
-        let resources = system.resources();
-        debug_assert_eq!(system.profile().objective, Objective::MinSum);
-        resources.log(|| "search: A*; visited set: a hash table of whole states".into());
+    /// A* with the system's own estimate.
+    pub fn a_star(system: &'a S) -> Run<Self> {
+        Self::new(system, Order::AStar(Heuristic::of(system)))
+    }
+
+    pub fn new(system: &'a S, order: Order<'a>) -> Run<Self> {
+        system.resources().log(|| match order {
+            Order::AStar(_) => "search: A*; visited set: a hash table of whole states".into(),
+            Order::Greedy => "search: greedy".into(),
+            Order::GreedyBetterThan(cost) => format!("search: greedy, for a better cost than {cost}"),
+            Order::Weighted { percent } => format!("search: A*, with the guess weighted at {percent}%"),
+        });
+        let objective = match system.profile().objective {
+            // A total that may rise has no score. The nearest thing is to prefer moves that earn much.
+            Objective::MaxSum => Objective::MaxMin,
+            objective => objective,
+        };
         let mut search = Self {
             system,
-            resources,
             worker: system.worker(),
-            tree: Tree::new(system, Objective::MinSum),
+            objective,
+            order,
+            tree: Tree::new(system, objective),
+            is_expanded: Vec::new(),
             frontier: BTreeMap::new(),
-            taken: vec![NONE],
+            batch: vec![NONE],
             states: Vec::new(),
-            priority: 0,
+            bound: 0,
             successors: Successors::new(system),
             answers: Vec::new(),
+            tie_break: None,
         };
         let starts = search.successors.start(system, &mut search.worker);
         starts.map_err(|failure| failure.blamed_on_start(system))?;
-        search.relax()?;
-        Ok(search)
+        search.relax().map(|()| search)
     }
 
-    pub fn solve(mut self, checkpoint: Checkpoint) -> Run<Found> {
-        let thresholds = self.resources.thresholds;
-        let mut schedule = Schedule::new(checkpoint, thresholds.prove_after);
-        while self.take()? {
+    pub fn progress(&self) -> Progress {
+        Progress { depth: Objective::MinSum.cost_of(self.bound), states: self.tree.len() as u64 }
+    }
+
+    /// Under A*: the start states, and then every state that a path no worse than `bound` might pass through. Also says
+    /// which of them have been expanded.
+    pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
+        while self.frontier.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
+            self.take_batch().and_then(|_| self.expand()).map_err(|halt| halt.after(self.progress()))?;
+        }
+        let numbers = (0..self.tree.len())
+            .filter(|&number| self.is_expanded[number] || self.tree.is_start(number as u32));
+        let states = numbers.clone().flat_map(|number| self.tree.state(number as u32)).copied().collect();
+        Ok((states, numbers.map(|number| self.is_expanded[number]).collect()))
+    }
+
+    /// Searches until it has met more than `most` states. `None` means that the tie-break has taken over.
+    fn search(&mut self, most: u64) -> Run<Option<Status>> {
+        while self.tree.len() as u64 <= most {
+            if !self.take_batch()? {
+                return Ok(Some(Status::Done(Found::Exhausted { states: Some(self.tree.len() as u64) })));
+            }
             let tested =
-                answers(self.taken.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
+                answers(self.batch.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
             if let Some(at) = self.answers.iter().position(|&answer| answer != 0) {
-                let goal = self.taken[at];
-                return self.conclude(goal, &mut schedule);
+                return self.arrive_at(self.batch[at]);
             }
-            tested.map_err(|failure| self.blame(self.taken[failure.at], failure))?;
-            if schedule.calls_off(self.progress()).map_err(|halt| halt.after(self.progress()))? {
-                return Ok(Found::CalledOff);
-            }
-            if self.tree.len() > thresholds.best_first_states {
+            tested.map_err(|failure| self.blame(failure))?;
+            let room = self.system.resources().thresholds.best_first_states;
+            if matches!(self.order, Order::AStar(_)) && self.tree.len() > room {
                 return Err(Limit::Memory.into());
             }
             self.expand()?;
         }
-        Ok(Found::Nothing { states: Some(self.tree.len() as u64) })
+        Ok(Some(Status::Running { depth: self.progress().depth }))
     }
 
-    /// The start states, and then every state that a path no worse than `bound` might pass through.
-    /// Also says which of them have been expanded.
-    pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
-        let mut expanded = Vec::new();
-        while self.frontier.first_key_value().is_some_and(|(bucket, _)| bucket.priority <= bound)
-            && self.take()?
-        {
-            expanded.resize(self.tree.len(), false);
-            self.taken.iter().for_each(|&number| expanded[number as usize] = true);
-            self.expand()?;
-        }
-        let wanted =
-            |&number: &usize| expanded.get(number) == Some(&true) || self.tree.is_start(number as u32);
-        let numbers = (0..self.tree.len()).filter(wanted);
-        let states = numbers.clone().flat_map(|number| self.tree.state(number as u32)).copied().collect();
-        Ok((states, numbers.map(|number| expanded.get(number) == Some(&true)).collect()))
+    fn arrive_at(&mut self, goal: u32) -> Run<Option<Status>> {
+        let (path, cost) = (self.tree.path_to(goal)?, self.tree.score(goal));
+        let Order::AStar(heuristic) = &self.order else { return Ok(Some(Status::Done(Found::Goal(path)))) };
+        (self.frontier, self.is_expanded) = Default::default();
+        let known = std::mem::replace(&mut self.tree, Tree::new(self.system, self.objective)).into_costs();
+        self.tie_break = Some(TieBreak::new(self.system, heuristic.clone(), path, cost, known)?);
+        Ok(None)
     }
 
-    fn conclude(self, goal: u32, schedule: &mut Schedule) -> Run<Found> {
-        let Self { system, tree, frontier, .. } = self;
-        let path = tree.path_to(goal)?;
-        drop(frontier);
-        let cost = tree.score(goal);
-        ties::settle(system, Solved { path, cost, known: tree.into_costs() }, schedule)
-    }
-
-    fn progress(&self) -> Progress {
-        Progress { depth: Objective::MinSum.cost_of(self.priority), states: self.tree.len() as u64 }
-    }
-
-    /// Takes the next batch from the frontier, unless that is empty. The batch may turn out empty.
-    fn take(&mut self) -> Run<bool> {
+    /// Takes the next batch from the frontier, and says whether there was one. The batch may turn out empty.
+    fn take_batch(&mut self) -> Run<bool> {
         let Some(mut bucket) = self.frontier.first_entry() else { return Ok(false) };
-        let Bucket { priority, estimate } = *bucket.key();
-        let count = bucket.get().len().min(BATCH);
-        // An entry is stale if its state has since been reached by a better path.
-        let is_current = |&number: &u32| self.tree.score(number).saturating_add(estimate) == priority;
-        self.taken.clear();
-        self.taken.extend(bucket.get_mut().drain(..count).filter(is_current));
+        let (Priority { value, tie_break }, is_a_star) =
+            (*bucket.key(), matches!(self.order, Order::AStar(_)));
+        let most =
+            if is_a_star { BATCH } else { BATCH.min(1 + self.tree.len() / GREEDY_STATES_PER_BATCH_ITEM) };
+        let count = bucket.get().len().min(most);
+        self.batch.clear();
+        for number in bucket.get_mut().drain(..count) {
+            // Under A*, an entry is stale if a cheaper path to its state has been found since.
+            let is_due = match is_a_star {
+                true => i128::from(self.tree.score(number)) + tie_break == value,
+                false => !self.is_expanded[number as usize],
+            };
+            if is_due {
+                self.is_expanded[number as usize] = true;
+                self.batch.push(number);
+            }
+        }
         if bucket.get().is_empty() {
             bucket.remove();
         }
-        self.tree.gather(self.taken.iter().copied(), &mut self.states);
-        self.priority = priority;
-
-        let overflows = |&number: &u32| self.tree.score(number) > i64::MAX as u64;
-        if self.taken.iter().any(overflows) {
-            return Err(total_overflows().into());
+        self.tree.gather(self.batch.iter().copied(), &mut self.states);
+        if is_a_star {
+            self.bound = value.try_into().unwrap_or(Score::MAX);
+            if self.batch.iter().any(|&number| self.tree.score(number) > i64::MAX as u64) {
+                return Err(total_overflows().into());
+            }
         }
-        self.resources.limits.report(self.progress()).map(|()| true)
+        self.system.resources().limits.report(self.progress()).map(|()| true)
     }
 
     fn expand(&mut self) -> Run<()> {
-        let expanded = self.worker.expand(&self.states, self.taken.len(), &mut self.successors);
-        expanded.map_err(|failure| self.blame(self.taken[failure.at], failure))?;
+        let expanded = self.worker.expand(&self.states, self.batch.len(), &mut self.successors);
+        expanded.map_err(|failure| self.blame(failure))?;
         self.relax()
     }
 
     /// Puts on the frontier each successor that has been reached by a better path than before.
     fn relax(&mut self) -> Run<()> {
-        let progress = self.progress();
-        let relaxed = self.tree.relax(&self.taken, &self.successors);
-        let improved = relaxed.map_err(|limit| Halt::from(limit).after(progress))?;
+        let mut improved = self.tree.relax(&self.batch, &self.successors)?;
+        self.is_expanded.resize(self.tree.len(), false);
+        improved.retain(|state| match self.order {
+            Order::AStar(_) => true,
+            Order::GreedyBetterThan(cost) if state.score >= self.objective.extend(0, cost) => false,
+            _ => !self.is_expanded[state.number as usize],
+        });
 
         self.tree.gather(improved.iter().map(|state| state.number), &mut self.states);
-        let estimated =
-            answers(improved.len(), &mut self.answers, |out| self.worker.estimates(&self.states, out));
-        estimated.map_err(|failure| self.blame(improved[failure.at].number, failure))?;
+        let estimated = answers(improved.len(), &mut self.answers, |out| match &self.order {
+            Order::AStar(heuristic) => heuristic.estimate(&mut self.worker, &self.states, out),
+            _ => self.worker.guesses(&self.states, out),
+        });
+        estimated.map_err(|failure| self.tree.blame(improved[failure.at].number, failure))?;
         for (&Improved { number, score }, &estimate) in improved.iter().zip(&self.answers) {
-            let estimate = (estimate as i64).max(0) as u64;
-            let bucket = Bucket { priority: score.saturating_add(estimate), estimate };
-            self.frontier.entry(bucket).or_default().push_back(number);
+            let (score, estimate) = (i128::from(score), i128::from(estimate as i64));
+            let (value, tie_break) = match self.order {
+                Order::AStar(_) => (score + estimate.max(0), estimate.max(0)),
+                Order::Greedy | Order::GreedyBetterThan(_) => (estimate, score),
+                Order::Weighted { percent } => (100 * score + i128::from(percent) * estimate, estimate),
+            };
+            self.frontier.entry(Priority { value, tie_break }).or_default().push_back(number);
         }
         Ok(())
     }
 
-    fn blame(&self, number: u32, failure: Failure) -> Halt {
-        self.tree.blame(number, failure).after(self.progress())
+    /// Adds to an error the path to the state of the batch where it arose.
+    fn blame(&self, failure: Failure) -> Halt {
+        self.tree.blame(self.batch[failure.at], failure)
     }
 }

@@ -1,10 +1,10 @@
 //! A depth-first search in move order, for the first solution that repeats no state and costs at most a bound.
 //!
-//! It is a round of [IDA*](super::deepening), and it [settles the ties](super::ties) of A*, so the two give one answer.
+//! It is a round of [IDA*](super::deepening), and it [breaks the ties](super::ties) of A*, so those two searches
+//! give the same solution.
 
 use super::ancestors::Ancestors;
-use super::objective::Score;
-use super::{Expand, Failure, Path, Successors, System, answers};
+use super::{Expand, Failure, Heuristic, Path, Score, Successors, System, answers};
 use crate::limits::{Halt, Run};
 
 /// How a search under one bound ended.
@@ -13,15 +13,6 @@ pub enum Round {
     /// This is the least bound that would let it go further.
     CutOff(Score),
     Exhausted,
-    /// The caller quit.
-    Abandoned,
-}
-
-/// What the caller says of a state that the search has come to.
-pub enum Visit {
-    Enter,
-    Skip,
-    Quit,
 }
 
 /// A move that has yet to be tried.
@@ -36,6 +27,7 @@ struct Branch {
 pub struct Descent<'a, S: System + 'a> {
     system: &'a S,
     worker: S::Worker<'a>,
+    heuristic: Heuristic<'a>,
     bound: Score,
     /// The least total that has passed the bound.
     higher: Option<Score>,
@@ -45,6 +37,8 @@ pub struct Descent<'a, S: System + 'a> {
     branches: Vec<Branch>,
     /// For each branch, the state that it leads to and then that state's key.
     words: Vec<u64>,
+    /// The same for the branch that is being tried.
+    current: Vec<u64>,
     successors: Successors,
     /// For each successor, unless it has failed.
     estimates: Vec<Option<Score>>,
@@ -54,59 +48,57 @@ pub struct Descent<'a, S: System + 'a> {
 }
 
 impl<'a, S: System> Descent<'a, S> {
-    pub fn new(system: &'a S, bound: Score) -> Self {
-        Self {
+    pub fn new(system: &'a S, heuristic: Heuristic<'a>, bound: Score) -> Run<Self> {
+        let mut descent = Self {
             system,
             worker: system.worker(),
+            heuristic,
             bound,
             higher: None,
             path: Path::default(),
             ancestors: Ancestors::new(system.profile().width),
             branches: Vec::new(),
             words: Vec::new(),
+            current: vec![0; 2 * system.profile().width],
             successors: Successors::new(system),
             estimates: Vec::new(),
             answers: Vec::new(),
             error: None,
-        }
+        };
+        let started = descent.successors.start(system, &mut descent.worker);
+        descent.branch_out(started, None).map(|()| descent)
     }
 
-    /// `visit` is given the key of each state within the bound and the cost of the path to it. It must poll the limits.
-    pub fn search(&mut self, mut visit: impl FnMut(&[u64], Score) -> Run<Visit>) -> Run<Round> {
-        let width = self.system.profile().width;
-        let started = self.successors.start(self.system, &mut self.worker);
-        self.branch_out(started, None)?;
-
-        let mut current = vec![0; 2 * width];
-        while let Some(Branch { depth, choice, spent }) = self.branches.pop() {
-            let rest = self.words.len() - current.len();
-            current.copy_from_slice(&self.words[rest..]);
-            self.words.truncate(rest);
-            let (state, key) = current.split_at(width);
-            match visit(key, spent)? {
-                Visit::Enter => {}
-                Visit::Skip => continue,
-                Visit::Quit => return Ok(Round::Abandoned),
-            }
-            self.path.0.truncate(depth);
-            self.path.0.push(choice);
-            self.ancestors.truncate(depth);
-            self.ancestors.push(key);
-
-            let mut is_goal = [0];
-            let tested = self.worker.goals(state, &mut is_goal);
-            if tested.is_ok() && is_goal != [0] {
-                return Ok(Round::Goal(std::mem::take(&mut self.path)));
-            }
-            let expanded = tested.and_then(|()| self.worker.expand(state, 1, &mut self.successors));
-            self.branch_out(expanded, Some(spent))?;
+    /// Tries the next branch, and says how the search has ended if it has. `should_enter` is given the key of the state
+    /// that the branch leads to, and the cost of the path to it.
+    pub fn advance(&mut self, should_enter: impl FnOnce(&[u64], Score) -> Run<bool>) -> Run<Option<Round>> {
+        let Some(Branch { depth, choice, spent }) = self.branches.pop() else {
+            return Ok(Some(self.higher.map_or(Round::Exhausted, Round::CutOff)));
+        };
+        let rest = self.words.len() - self.current.len();
+        self.current.copy_from_slice(&self.words[rest..]);
+        self.words.truncate(rest);
+        let (state, key) = self.current.split_at(self.current.len() / 2);
+        if !should_enter(key, spent)? {
+            return Ok(None);
         }
-        Ok(self.higher.map_or(Round::Exhausted, Round::CutOff))
+        self.path.0.truncate(depth);
+        self.path.0.push(choice);
+        self.ancestors.truncate(depth);
+        self.ancestors.push(key);
+
+        let mut is_goal = [0];
+        let tested = self.worker.goals(state, &mut is_goal);
+        if tested.is_ok() && is_goal != [0] {
+            return Ok(Some(Round::Goal(std::mem::take(&mut self.path))));
+        }
+        let expanded = tested.and_then(|()| self.worker.expand(state, 1, &mut self.successors));
+        self.branch_out(expanded, Some(spent)).map(|()| None)
     }
 
     /// The first error that the search has met.
-    pub fn into_error(self) -> Option<Halt> {
-        self.error.map(|(error, path)| self.system.blame(error, &path))
+    pub fn take_error(&mut self) -> Option<Halt> {
+        self.error.take().map(|(error, path)| self.system.blame(error, &path))
     }
 
     /// Makes branches of the successors of the path's end, which cost `before` to reach, or else of the starts.
@@ -140,8 +132,9 @@ impl<'a, S: System> Descent<'a, S> {
         while self.estimates.len() < count {
             let done = self.estimates.len();
             let states = &self.successors.states()[done * self.successors.width()..];
-            let estimated =
-                answers(count - done, &mut self.answers, |out| self.worker.estimates(states, out));
+            let estimated = answers(count - done, &mut self.answers, |out| {
+                self.heuristic.estimate(&mut self.worker, states, out)
+            });
             self.estimates.extend(self.answers.iter().map(|&answer| Some((answer as i64).max(0) as Score)));
             if let Err(failure) = estimated {
                 self.note(Failure { successor: Some(self.estimates.len() as u32), ..failure })?;

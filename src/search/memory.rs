@@ -7,12 +7,12 @@ use std::sync::atomic::AtomicU8;
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
 
-use crate::limits::{Limit, Limits};
+use crate::limits::{Footprint, Limit, Limits};
 
 pub const HUGE_PAGE: usize = 2 << 20;
 
 /// A zeroed slice. A large one is mapped by itself, so its memory goes back to the system when it is dropped.
-pub struct Pages<T>(Storage<T>);
+pub struct Pages<T>(Storage<T>, #[expect(dead_code, reason = "it counts until it is dropped")] Footprint);
 
 enum Storage<T> {
     Small(Vec<T>),
@@ -23,7 +23,8 @@ impl<T: Zeroable> Pages<T> {
     pub fn new(len: usize, limits: &Limits) -> Result<Self, Limit> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or(Limit::Memory)?;
         if bytes < HUGE_PAGE / 2 {
-            return Ok(Self(Storage::Small(std::iter::repeat_with(T::zeroed).take(len).collect())));
+            let items = std::iter::repeat_with(T::zeroed).take(len).collect();
+            return Ok(Self(Storage::Small(items), limits.footprint().of(bytes)));
         }
         limits.claim(bytes)?;
         let map = MmapRaw::from(
@@ -33,19 +34,19 @@ impl<T: Zeroable> Pages<T> {
         // This is only advice: without huge pages the table is slower, not wrong.
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, offset, bytes.max(HUGE_PAGE));
-        Ok(Self(Storage::Large { map, offset, len }))
+        Ok(Self(Storage::Large { map, offset, len }, limits.footprint().of(bytes)))
     }
 }
 
 impl Pages<u8> {
-    /// Bytes that take memory only in the small pages that are written to. Polls notice that, so nothing is claimed.
+    /// Bytes that take memory only in the small pages that are written to. The caller must count those pages.
     pub fn sparse(len: usize) -> Result<Self, Limit> {
         let map = MmapRaw::from(
             MmapOptions::new().len(len).no_reserve_swap().map_anon().map_err(|_| Limit::Memory)?,
         );
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self(Storage::Large { map, offset: 0, len }))
+        Ok(Self(Storage::Large { map, offset: 0, len }, Footprint::default()))
     }
 
     pub fn atomic_bytes(&mut self) -> &[AtomicU8] {
@@ -56,7 +57,7 @@ impl Pages<u8> {
 
 impl<T> Default for Pages<T> {
     fn default() -> Self {
-        Self(Storage::Small(Vec::new()))
+        Self(Storage::Small(Vec::new()), Footprint::default())
     }
 }
 
@@ -85,25 +86,6 @@ impl<T: Zeroable> DerefMut for Pages<T> {
                 std::slice::from_raw_parts_mut(map.as_mut_ptr().add(*offset).cast(), *len)
             },
         }
-    }
-}
-
-/// Gives the system back what the allocator has kept of freed memory, which would count against the limit. Each
-/// thread has a heap of its own, and only that thread can shorten it.
-pub fn release_freed() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        use std::ffi::c_int;
-        const M_TRIM_THRESHOLD: c_int = -1;
-        // SAFETY: these are glibc's signatures, and any thread may call either with any numbers.
-        unsafe extern "C" {
-            safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
-            safe fn malloc_trim(pad: usize) -> c_int;
-        }
-        mallopt(M_TRIM_THRESHOLD, 1 << 17);
-        // The end of a heap is held against that threshold only when a block of 64 KiB or more is freed.
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
-        malloc_trim(0);
     }
 }
 

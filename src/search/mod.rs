@@ -7,12 +7,11 @@ pub mod best_first;
 pub mod bfs;
 mod buckets;
 pub mod cheapest;
-mod checkpoint;
 pub mod deepening;
 mod descent;
 pub mod graph;
-pub mod guided;
 mod hashed;
+mod heuristic;
 pub mod longest;
 pub mod memory;
 mod objective;
@@ -20,6 +19,7 @@ pub mod optimal;
 mod pace;
 pub mod partitioned;
 mod path;
+mod portfolio;
 mod successors;
 mod system;
 pub mod table;
@@ -32,28 +32,31 @@ mod visited;
 
 use std::sync::Mutex;
 
-pub use checkpoint::{Checkpoint, Decision};
-pub use objective::{Objective, total_overflows};
+pub use heuristic::Heuristic;
+pub use objective::{Objective, Score, total_overflows};
 pub use path::Path;
+pub use portfolio::{Budget, Portfolio, Search, Status, Work, work_of};
 pub use successors::{Buffers, Successors, Sweep};
 pub use system::{Expand, Failure, Profile, Resources, System, answers};
 pub use thresholds::Thresholds;
 
-/// How a search for a goal ended.
+/// The answer of a search for a goal.
 #[derive(Debug, PartialEq)]
 pub enum Found {
     Goal(Path),
-    /// Every state was searched and none is a goal. Not every search can count them.
-    Nothing {
+    /// Every reachable state was searched, and none is a goal. A search that stores no states cannot count them.
+    Exhausted {
         states: Option<u64>,
     },
-    /// Its [`Checkpoint`] ended it.
-    CalledOff,
+    /// An invariant proves that no goal is reachable.
+    Disproved,
+    /// A search that pruned states by derived bounds has proved that no goal is reachable.
+    Refuted,
 }
 
 /// Mixes every bit of a key into the high bits, which choose the slot.
 #[inline(always)]
-fn hash(key: &[u64]) -> u64 {
+pub fn hash(key: &[u64]) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let fold = |hash: u64, &word: &u64| {
         let product = u128::from(hash ^ word) * u128::from(ODD);

@@ -2,7 +2,7 @@
 
 use super::hash;
 use super::memory::{Pages, prefetch};
-use crate::limits::{Limit, Limits};
+use crate::limits::{Footprint, Limit, Limits};
 
 /// No state's number.
 pub const NONE: u32 = u32::MAX;
@@ -17,11 +17,13 @@ pub struct Table {
     /// all of them when the table grows.
     slots: Pages<u64>,
     len: usize,
+    /// Of the keys.
+    footprint: Footprint,
 }
 
 impl Table {
     pub fn new(width: usize) -> Self {
-        Self { width, keys: Vec::new(), slots: Pages::default(), len: 0 }
+        Self { width, keys: Vec::new(), slots: Pages::default(), len: 0, footprint: Footprint::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -54,6 +56,7 @@ impl Table {
                 }));
             }
         }
+        self.footprint.set(size_of_val(&self.keys[..]));
         Ok(())
     }
 
@@ -83,6 +86,7 @@ impl Table {
             return Ok(());
         }
         i32::try_from(wanted).map_err(|_| Limit::Memory)?;
+        self.footprint = limits.footprint();
         let old = std::mem::replace(&mut self.slots, Pages::new(2 * wanted + 16, limits)?);
         for &entry in old.iter().filter(|&&entry| entry != 0) {
             let mut at = self.home(entry);

@@ -5,11 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::ancestors::Ancestors;
 use super::best_first::BestFirst;
+use super::bfs::Bfs;
 use super::cheapest::Cheapest;
+use super::deepening::IdaStar;
 use super::graph::{NONE, StateGraph};
 use super::optimal::Optimal;
 use super::*;
-use crate::limits::{Limit, Limits, Progress, Run};
+use crate::limits::{Limit, Limits, Run};
 
 /// The numbers below `size`, from 1, by adding one or doubling.
 struct Counting {
@@ -77,8 +79,8 @@ impl Counting {
     }
 
     /// Where a solution ends, and how many moves it has.
-    fn follow(&self, found: Run<Found>) -> (u64, u32) {
-        let Ok(Found::Goal(Path(choices))) = found else { panic!("no solution: {found:?}") };
+    fn follow(&self, found: Found) -> (u64, u32) {
+        let Found::Goal(Path(choices)) = found else { panic!("no solution: {found:?}") };
         let end = choices[1..].iter().fold(1, |n, &choice| self.moves(n).nth(choice as usize).unwrap());
         (end, choices.len() as u32 - 1)
     }
@@ -89,33 +91,42 @@ fn fewest_moves(n: u64) -> u32 {
     n.ilog2() + n.count_ones() - 1
 }
 
-fn never(_: Progress) -> Run<Decision> {
-    Ok(Decision::GoOnUntil(u64::MAX))
+/// Each exact search for a goal.
+fn searches(system: &Counting) -> [Box<dyn Search + '_>; 4] {
+    [
+        Box::new(Bfs::shortest(system)),
+        Box::new(BestFirst::a_star(system).unwrap()),
+        Box::new(Cheapest::new(system).unwrap()),
+        Box::new(IdaStar::new(system).unwrap()),
+    ]
+}
+
+/// Runs a search in many small steps.
+fn in_steps(search: &mut dyn Search) -> Found {
+    (0..).find_map(|step| search.run(work_of(7 * step)).unwrap().answer()).unwrap()
 }
 
 #[test]
-fn every_search_finds_a_shortest_solution() {
+fn every_search_finds_the_first_shortest_solution_in_one_step_or_many() {
     for (goal, threads) in [(1, 1), (6, 1), (107, 1), (107, 3), (750, 3)] {
         let (system, best) = (Counting::new(1000, goal, threads), (goal, fewest_moves(goal)));
-        assert_eq!(system.follow(bfs::shortest(&system, &mut never)), best);
-        assert_eq!(system.follow(BestFirst::new(&system).unwrap().solve(&mut never)), best);
-        assert_eq!(system.follow(deepening::solve(&system)), best);
-
         let graph = StateGraph::explore(&system, None).unwrap();
         assert_eq!(graph.distances_to_goal().unwrap()[0], best.1);
         assert_eq!(graph.number_of(&[1000]).unwrap(), NONE);
-        let first = Optimal::new(&graph).unwrap().solutions(1).unwrap().remove(0);
-        let first = Found::Goal(first);
-        assert_eq!(bfs::shortest(&system, &mut never).unwrap(), first);
-        assert_eq!(deepening::solve(&system).unwrap(), first);
-        assert_eq!(Cheapest::new(&system).unwrap().in_move_order().solve(&mut never).unwrap(), first);
+        let first = || Found::Goal(Optimal::new(&graph).unwrap().solutions(1).unwrap().remove(0));
+        assert_eq!(system.follow(first()), best);
+        for (mut whole, mut stepped) in searches(&system).into_iter().zip(searches(&system)) {
+            assert_eq!(whole.run(Work::MAX).unwrap(), Status::Done(first()));
+            assert_eq!(in_steps(&mut *stepped), first());
+            assert!(stepped.bound() <= best.1.into());
+        }
         // This is also the room for the states that the first search did not meet.
-        for best_first_states in [0, 1, 5, 1 << 31] {
+        for best_first_states in [0, 1, 5] {
             let thresholds = Thresholds { best_first_states, ..system.thresholds };
             let system = Counting { thresholds, ..Counting::new(1000, goal, threads) };
-            match BestFirst::new(&system).unwrap().solve(&mut never) {
-                Ok(found) => assert_eq!(found, first),
-                Err(halt) => assert!(halt.is(Limit::Memory) && best_first_states < 1000, "{halt:?}"),
+            match BestFirst::a_star(&system).unwrap().run(Work::MAX) {
+                Ok(status) => assert_eq!(status, Status::Done(first())),
+                Err(halt) => assert!(halt.is(Limit::Memory), "{halt:?}"),
             }
         }
     }
@@ -142,40 +153,60 @@ fn states_come_in_the_order_of_a_plain_queue() {
         }
     }
     assert_eq!(bfs::enumerate(&system, None).unwrap().1, order);
-    assert_eq!(bfs::shortest(&system, &mut never).unwrap(), Found::Nothing { states: Some(1999) });
-}
-
-/// Narrow BFS, wide BFS and best-first search, of 4,999 states and no goal.
-fn each_pausing_search(check: impl Fn(&dyn Fn(Checkpoint) -> Run<Found>)) {
-    let (narrow, wide) = (Counting::new(5000, 0, 1), Counting::new(5000, 0, 3));
-    check(&|checkpoint| bfs::shortest(&narrow, checkpoint));
-    check(&|checkpoint| bfs::shortest(&wide, checkpoint));
-    check(&|checkpoint| BestFirst::new(&narrow)?.solve(checkpoint));
-    check(&|checkpoint| Cheapest::new(&narrow)?.solve(checkpoint));
+    assert_eq!(in_steps(&mut Bfs::shortest(&system)), Found::Exhausted { states: Some(1999) });
 }
 
 #[test]
-fn a_search_pauses_soon_after_each_mark() {
-    each_pausing_search(|search| {
-        let mut marks = vec![100];
-        let found = search(&mut |progress| {
-            let mark = marks[marks.len() - 1];
-            assert!((mark + 1..mark + 100).contains(&progress.states), "{progress:?} for {mark}");
-            marks.push(3 * mark);
-            Ok(Decision::GoOnUntil(3 * mark))
-        });
-        assert_eq!(found.unwrap(), Found::Nothing { states: Some(4999) });
-        assert_eq!(marks, [100, 300, 900, 2700, 8100]);
-    });
+fn a_search_pauses_once_its_budget_is_spent() {
+    for threads in [1, 3] {
+        let system = Counting::new(5000, 0, threads);
+        for mut search in searches(&system).into_iter().take(3) {
+            let mut bounds = vec![0];
+            for states in [100, 900, 2700] {
+                assert!(matches!(search.run(work_of(states)).unwrap(), Status::Running { .. }));
+                bounds.push(search.bound());
+            }
+            assert!(bounds.is_sorted_by(|a, b| a < b), "{bounds:?}");
+            assert_eq!(
+                search.run(work_of(8100)).unwrap(),
+                Status::Done(Found::Exhausted { states: Some(4999) })
+            );
+        }
+    }
+}
+
+/// Records its budgets, and ends in a given way once it has had a given budget.
+struct Scripted {
+    budgets: Vec<Work>,
+    ends_at: Work,
+    ending: Option<u8>,
+}
+
+impl Search<u8> for Scripted {
+    fn step(&mut self, budget: Budget) -> Run<Status<u8>> {
+        self.budgets.push(budget.work);
+        Ok(match budget.work < self.ends_at {
+            true => Status::Running { depth: 0 },
+            false => self.ending.map_or(Status::GaveUp, Status::Done),
+        })
+    }
+
+    fn bound(&self) -> Score {
+        self.budgets.len() as Score
+    }
 }
 
 #[test]
-fn a_checkpoint_can_end_a_search() {
-    each_pausing_search(|search| {
-        let mut decisions = [Decision::GoOnUntil(1000), Decision::CallOff].into_iter();
-        assert_eq!(search(&mut |_| Ok(decisions.next().unwrap())).unwrap(), Found::CalledOff);
-        assert!(search(&mut |_| Err(Limit::Time.into())).unwrap_err().is(Limit::Time));
-    });
+fn a_portfolio_doubles_the_budgets_until_one_search_has_an_answer() {
+    let scripted = |ends_at, ending| Scripted { budgets: Vec::new(), ends_at, ending };
+    let [mut slow, mut hopeless, mut quick] =
+        [scripted(9000, Some(1)), scripted(200, None), scripted(800, Some(2))];
+    let mut portfolio = Portfolio::new(100);
+    assert_eq!(portfolio.run(vec![&mut slow, &mut hopeless, &mut quick], 5000).unwrap(), Status::Done(2));
+    assert_eq!((&slow.budgets[..], &hopeless.budgets[..]), (&[100, 200, 400, 800][..], &[100, 200][..]));
+    assert_eq!(portfolio.bound, 4);
+    assert_eq!(portfolio.run(vec![&mut slow], 5000).unwrap(), Status::Running { depth: 0 });
+    assert_eq!(portfolio.run(vec![&mut hopeless], 5000).unwrap(), Status::GaveUp);
 }
 
 #[test]
@@ -184,8 +215,4 @@ fn a_panic_in_one_thread_reaches_the_caller() {
         let system = Counting { trap: Some(trap), ..Counting::new(5000, 0, 4) };
         assert!(catch_unwind(AssertUnwindSafe(|| bfs::census(&system))).is_err());
     }
-    // This thread holds the turn and the ledger.
-    let system = Counting::new(5000, 0, 4);
-    let search = || bfs::shortest(&system, &mut |_| panic!("the checkpoint"));
-    assert!(catch_unwind(AssertUnwindSafe(search)).is_err());
 }

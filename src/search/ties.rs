@@ -1,16 +1,14 @@
-//! Of all the best solutions, the first in move order, once A* has found what they cost.
+//! Finds the first best solution in move order, once A* has found what the best solutions cost.
 //!
-//! A [`Descent`] within that cost finds it. It skips a state that is known to have a cheaper path, and one that it has
-//! entered as cheaply before. Neither changes its answer, so it may forget either when memory is short. With both, and
-//! a consistent estimate, it enters no state twice.
+//! A [`Descent`] within that cost finds it. The descent skips a state that is known to have a cheaper path, and one that
+//! it has entered as cheaply before. Neither rule changes the answer, so either kind of state may be forgotten when memory
+//! is short. With both rules and a consistent estimate, no state is entered twice.
 //!
 //! The case is solved already, so nothing here counts towards the limit on states, and no error is reported.
 
-use super::checkpoint::Schedule;
-use super::descent::{Descent, Round, Visit};
-use super::objective::Score;
+use super::descent::{Descent, Round};
 use super::table::Table;
-use super::{Found, Path, System};
+use super::{Budget, Found, Heuristic, Path, Score, Search, Status, System};
 use crate::limits::{Limit, Limits, Progress, Run};
 
 /// States, and the least cost that each is known to be reached for.
@@ -19,56 +17,83 @@ pub struct Costs {
     pub scores: Vec<Score>,
 }
 
-/// What A* has found.
-pub struct Solved {
-    pub path: Path,
-    pub cost: Score,
-    pub known: Costs,
+pub struct TieBreak<'a, S: System + 'a> {
+    system: &'a S,
+    heuristic: Heuristic<'a>,
+    /// The solution that A* found, and its cost.
+    path: Path,
+    cost: Score,
+    descent: Descent<'a, S>,
+    marks: Marks,
+    /// The states that A* met, and those that have been entered besides.
+    states: u64,
 }
 
-/// What one descent remembers.
-struct Marks<'k> {
-    known: &'k mut Costs,
-    /// Whether each known state has been entered at its cost.
+/// What a descent remembers.
+struct Marks {
+    /// The states that A* met, and whether each has been entered at its cost.
+    known: Costs,
     is_entered: Vec<bool>,
     /// The other states that have been entered. They are forgotten whenever they fill their `room`.
     others: Costs,
     room: usize,
-    others_entered: u64,
     numbers: Vec<u32>,
 }
 
-pub fn settle(system: &impl System, solved: Solved, schedule: &mut Schedule) -> Run<Found> {
-    let Solved { path, cost, mut known } = solved;
-    let (resources, width) = (system.resources(), system.profile().width);
-    let searched = known.len() as u64;
-    let progress = |others| Progress { depth: cost as i64, states: searched + others };
-    let mut room = resources.thresholds.best_first_states;
-    loop {
-        let mut marks = Marks::new(&mut known, room, width);
-        let mut visits = 0_u64;
-        let round = Descent::new(system, cost).search(|key, spent| {
+impl<'a, S: System> TieBreak<'a, S> {
+    pub fn new(system: &'a S, heuristic: Heuristic<'a>, path: Path, cost: Score, known: Costs) -> Run<Self> {
+        let (descent, states) = (Descent::new(system, heuristic.clone(), cost)?, known.len() as u64);
+        let marks =
+            Marks::new(known, system.resources().thresholds.best_first_states, system.profile().width);
+        Ok(Self { system, heuristic, path, cost, descent, marks, states })
+    }
+
+    fn descend(&mut self, most_states: u64) -> Run<Option<Round>> {
+        let (limits, mut visits) = (self.system.resources().limits, 0_u64);
+        while self.states <= most_states {
             visits += 1;
             if visits.is_multiple_of(256) {
-                resources.limits.poll()?;
-                if schedule.calls_off(progress(marks.others_entered))? {
-                    return Ok(Visit::Quit);
-                }
+                limits.poll()?;
             }
-            Ok(if marks.enter(key, spent, resources.limits)? { Visit::Enter } else { Visit::Skip })
-        });
-        let (held, reached) = (marks.others.len(), progress(marks.others_entered));
-        match round {
-            Ok(Round::Goal(first)) => return Ok(Found::Goal(first)),
-            Ok(Round::Abandoned) => return Ok(Found::CalledOff),
-            // The estimate is too high along the path in hand, as the caller will see.
-            Ok(Round::CutOff(_) | Round::Exhausted) => return Ok(Found::Goal(path)),
-            Err(halt) if !halt.is(Limit::Memory) => return Err(halt.after(reached)),
-            Err(_) if held > known.len() / 4 => room = held / 2,
-            // What the first search knew now takes the most room.
-            Err(_) if known.len() > 0 => (room, known) = (known.len() / 2, Costs::new(width)),
-            // Not even a path fits, and a best solution is better than none.
-            Err(_) => return Ok(Found::Goal(path)),
+            let should_enter =
+                |key: &[u64], spent| Ok(self.marks.enter(key, spent, &mut self.states, limits)?);
+            if let Some(round) = self.descent.advance(should_enter)? {
+                return Ok(Some(round));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Begins the descent again with less to remember. Says whether there was anything left to forget.
+    fn restart_in_less_memory(&mut self) -> Run<bool> {
+        let width = self.system.profile().width;
+        let (held, known) =
+            (self.marks.others.len(), std::mem::replace(&mut self.marks.known, Costs::new(width)));
+        self.marks = match known.len() {
+            len if held > len / 4 => Marks::new(known, held / 2, width),
+            0 => return Ok(false),
+            len => Marks::new(Costs::new(width), len / 2, width),
+        };
+        self.descent = Descent::new(self.system, self.heuristic.clone(), self.cost)?;
+        Ok(true)
+    }
+}
+
+impl<S: System> Search for TieBreak<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        let depth = self.cost as i64;
+        loop {
+            match self.descend(budget.states()) {
+                Ok(None) => return Ok(Status::Running { depth }),
+                Ok(Some(Round::Goal(first))) => return Ok(Status::Done(Found::Goal(first))),
+                Err(halt) if !halt.is(Limit::Memory) => {
+                    return Err(halt.after(Progress { depth, states: self.states }));
+                }
+                Err(_) if self.restart_in_less_memory()? => {}
+                // Either the estimate is too high along the solution in hand, as the caller will see, or not even one path
+                // fits in memory.
+                _ => return Ok(Status::Done(Found::Goal(std::mem::take(&mut self.path)))),
+            }
         }
     }
 }
@@ -83,14 +108,14 @@ impl Costs {
     }
 }
 
-impl<'k> Marks<'k> {
-    fn new(known: &'k mut Costs, room: usize, width: usize) -> Self {
+impl Marks {
+    fn new(known: Costs, room: usize, width: usize) -> Self {
         let is_entered = vec![false; known.len()];
-        Self { known, is_entered, others: Costs::new(width), others_entered: 0, room, numbers: Vec::new() }
+        Self { known, is_entered, others: Costs::new(width), room, numbers: Vec::new() }
     }
 
-    /// Whether a state is worth entering at this cost. If so, it is marked.
-    fn enter(&mut self, key: &[u64], spent: Score, limits: &Limits) -> Result<bool, Limit> {
+    /// Whether a state is worth entering at this cost. If so it is marked, and counted in `states` unless A* met it.
+    fn enter(&mut self, key: &[u64], spent: Score, states: &mut u64, limits: &Limits) -> Result<bool, Limit> {
         if let Some(number) = self.known.table.find(key) {
             let (least, is_entered) = (&mut self.known.scores[number], &mut self.is_entered[number]);
             let is_worth_it = spent < *least || (spent == *least && !*is_entered);
@@ -111,7 +136,7 @@ impl<'k> Marks<'k> {
                 self.others.scores.push(spent);
             }
         }
-        self.others_entered += 1;
+        *states += 1;
         Ok(true)
     }
 }

@@ -5,7 +5,7 @@ use super::path::retrace;
 use super::table::{NONE, Table};
 use super::ties::Costs;
 use super::{Failure, Objective, Path, Successors, System};
-use crate::limits::{Halt, Limit, Run};
+use crate::limits::{Footprint, Halt, Limit, Run};
 
 pub struct Tree<'a, S> {
     system: &'a S,
@@ -18,6 +18,7 @@ pub struct Tree<'a, S> {
     scores: Vec<Score>,
     parents: Vec<u32>,
     numbers: Vec<u32>,
+    footprint: Footprint,
 }
 
 /// A state that has been reached by a better path than before.
@@ -40,6 +41,7 @@ impl<'a, S: System> Tree<'a, S> {
             scores: Vec::new(),
             parents: Vec::new(),
             numbers: Vec::new(),
+            footprint: system.resources().limits.footprint(),
         }
     }
 
@@ -96,6 +98,9 @@ impl<'a, S: System> Tree<'a, S> {
                 improved.push(Improved { number: number as u32, score });
             }
         }
+        // Each state has a score, a parent, and as a rule one entry in the frontier.
+        self.footprint
+            .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.real[..]));
         Ok(improved)
     }
 

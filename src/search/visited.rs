@@ -11,13 +11,12 @@ use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
 use super::{Expand, Resources, System, answers, hash};
 use crate::limits::{Limits, Run};
+use crate::tuning::BITMAP_PREMIUM;
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;
 /// A bitmap of fewer words than this stays near enough to a core that prefetching does not pay.
 const CACHED_WORDS: usize = 1 << 18;
-/// A bitmap takes over from a hash set that is this many times smaller, since it is that much faster.
-const BITMAP_PREMIUM: u64 = 2;
 
 pub enum Visited {
     Hashed(Box<HashedSet>),

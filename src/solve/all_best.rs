@@ -103,7 +103,7 @@ impl<'a> Solver<'a> {
         let Some(walk) = best else { return StateGraph::explore(space, None) };
         let bound = walk.steps.iter().fold(0, |score, step| profile.objective.extend(score, step.cost));
         if profile.has_estimate {
-            let (states, expanded) = BestFirst::new(space)?.region(bound)?;
+            let (states, expanded) = BestFirst::a_star(space)?.region(bound)?;
             StateGraph::over(space, states, |number| expanded[number])
         } else if profile.counts_moves() {
             StateGraph::explore(space, Some(walk.steps.len()))

@@ -1,65 +1,21 @@
 //! A good solution soon, in place of a best one, and what is known of how good it is.
 //!
-//! The exact search has the first try, as many cases are small. Then come the searches that promise nothing: by the
-//! file's guide, by derived tables, by the file's estimate. Each is given work to do rather than time, so that the
-//! answer is the same on every run.
+//! The portfolio for a best solution has the first try, as many cases are small. Then come the searches that promise
+//! nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
+//! Each has a budget of work rather than of time, so that the answer is the same on every run.
 
 use std::cmp::min_by_key;
 
-use super::best::{Ending, Race};
-use super::derived::Conclusion;
-use super::{Outcome, Solver, prove};
+use super::best::{BestSolution, bound_of};
+use super::derived::Beam;
+use super::{Outcome, Solver, badness, if_room};
 use crate::instance::Walk;
 use crate::limits::{Bound, Halt, Limit, Run, once};
+use crate::search::best_first::{BestFirst, Order};
 use crate::search::cheapest::Cheapest;
-use crate::search::guided::{Guided, Order};
-use crate::search::{Found, Objective, System, bfs};
+use crate::search::{Found, Objective, Score, Search, Status, System, Work, bfs, work_of};
+use crate::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
 use crate::typing::rules::Hint;
-
-/// The weights, in hundredths, under which a greedy solution is improved on. Each as a rule takes longer than the
-/// one before, and finds a cheaper solution.
-const WEIGHTS: [u16; 6] = [500, 300, 200, 150, 125, 100];
-
-/// The states of a search by the guide that comes before the exact one.
-const SHORT_GUESS: u64 = 1 << 16;
-
-/// However wide they are, a search may have so many states.
-const FEW_STATES: u64 = 256;
-
-/// How much each search may do.
-#[derive(Clone, Copy, Debug)]
-pub struct Patience {
-    /// The states of the exact search.
-    pub exact: u64,
-    /// The states of a search by the guide, while derived tables wait for their turn.
-    pub guided: u64,
-    /// The work of the search by derived tables.
-    pub derived: u64,
-    /// The states spent on improving a solution.
-    pub improving: u64,
-    /// The states spent on a bound.
-    pub bounding: u64,
-}
-
-impl Default for Patience {
-    fn default() -> Self {
-        Self { exact: 1 << 19, guided: 1 << 22, derived: 1 << 32, improving: 1 << 22, bounding: 1 << 17 }
-    }
-}
-
-impl Patience {
-    /// What is spent on a best solution or a better one is as much work for states of any width. A wider state takes
-    /// longer to make, and as a rule has more moves too, and a longer guide.
-    fn for_width(self, words: usize) -> Self {
-        let fewer = |states: u64| (states / (words as u64).pow(3)).max(states.min(FEW_STATES));
-        Self {
-            exact: fewer(self.exact),
-            improving: fewer(self.improving),
-            bounding: fewer(self.bounding),
-            ..self
-        }
-    }
-}
 
 /// A solution that need not be best.
 pub struct Rated {
@@ -82,38 +38,38 @@ impl Rating {
     }
 }
 
-/// How the searches for any solution have ended.
-enum Lead {
-    /// As an exact search does: with a best solution, or with the proof that there is none.
-    Settled(Ending),
-    Proved(Walk),
+/// What the searches for any solution have come to.
+enum Attempt {
+    /// The answer of an exact search: a best solution, or the proof that there is none.
+    Exact(Found),
+    Best(Walk),
     Unproved(Walk),
 }
 
 impl Solver<'_> {
     /// A good solution, or `None` if no goal can be reached. A doubted estimate is only a guide to this search.
-    pub fn any(&self, patience: Patience) -> Run<Option<Rated>> {
+    pub fn any(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         self.require_goal()?;
         let hints = self.hints()?;
         if hints.doubts(Hint::Estimate) {
             let space = self.space.without(&[Hint::Estimate])?;
             let solver = Solver::new(&space);
-            let rated = solver.any(patience)?;
+            let rated = solver.any(budgets)?;
             solver.outcome.into_inner().map(|outcome| self.outcome.set(outcome));
             solver.proof.into_inner().map(|proof| self.proof.set(proof));
             return Ok(rated);
         }
         if hints.doubts(Hint::Symmetry) {
-            return self.any_by_doubted_symmetry(patience);
+            return self.any_by_doubted_symmetry(budgets);
         }
-        let rated = self.any_by_hints(patience)?;
+        let rated = self.any_by_hints(budgets)?;
         self.test_trusted_hints(self.outcome.get()).map(|()| rated)
     }
 
     /// The symmetry helps to find a solution. What is said of that solution is then worked out without it.
-    fn any_by_doubted_symmetry(&self, patience: Patience) -> Run<Option<Rated>> {
+    fn any_by_doubted_symmetry(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         let hinted = Solver::new(self.space);
-        let found = hinted.any_by_hints(patience).map_err(|halt| halt.bounded(None))?;
+        let found = hinted.any_by_hints(budgets).map_err(|halt| halt.bounded(None))?;
         let walk = match found {
             Some(Rated { walk, rating }) if !rating.is_best => walk,
             found => {
@@ -130,21 +86,23 @@ impl Solver<'_> {
             }
         };
         Solver::new(&self.space.without(&[Hint::Symmetry])?)
-            .rate(walk, 0, patience.for_width(self.space.width()))
+            .rate(walk, 0, budgets.for_width(self.space.width()))
             .map(Some)
     }
 
     /// Searches with every hint that the space uses, and takes them for right.
-    fn any_by_hints(&self, patience: Patience) -> Run<Option<Rated>> {
-        let (patience, mut derived_bound) = (patience.for_width(self.space.width()), 0);
-        let lead = match self.space.profile().objective {
-            Objective::MaxSum => self.any_of_greatest_total(patience)?,
-            _ => self.any_in_turn(patience, &mut derived_bound)?,
+    fn any_by_hints(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
+        let (budgets, mut bound) = (budgets.for_width(self.space.width()), 0);
+        let attempt = match self.space.profile().objective {
+            // The exact search for the greatest total needs every state, and so is left out only if they are many.
+            Objective::MaxSum if self.space.case.rules.guide.is_none() || self.is_small(budgets)? => None,
+            Objective::MaxSum => self.follow_guess(Work::MAX, budgets)?,
+            _ => self.try_each_search(budgets, &mut bound)?,
         };
-        match lead {
-            Some(Lead::Unproved(walk)) => return self.rate(walk, derived_bound, patience).map(Some),
-            Some(Lead::Proved(walk)) => once(&self.outcome, || self.vouch_for(walk).map(Outcome::Solved))?,
-            Some(Lead::Settled(ending)) => once(&self.outcome, || self.outcome_of(ending))?,
+        match attempt {
+            Some(Attempt::Unproved(walk)) => return self.rate(walk, bound, budgets).map(Some),
+            Some(Attempt::Best(walk)) => once(&self.outcome, || self.vouch_for(walk).map(Outcome::Solved))?,
+            Some(Attempt::Exact(found)) => once(&self.outcome, || self.outcome_of(found))?,
             None => once(&self.outcome, || self.search())?,
         };
         self.rated_best()
@@ -157,126 +115,111 @@ impl Solver<'_> {
         Ok(Some(Rated { walk: walk.copy(self.space.limits())?, rating }))
     }
 
-    /// Tries each search that suits the case. `None` leaves it to the exact one.
-    fn any_in_turn(&self, patience: Patience, derived_bound: &mut i64) -> Run<Option<Lead>> {
-        let (space, rules, proof) = (self.space, &self.space.case.rules, &self.proof);
-        // The exact search cannot be called off before its first pause, and a good guide may need fewer states.
-        let first_pause = space.resources().thresholds.prove_after;
-        if rules.guide.is_some()
-            && patience.exact < first_pause
-            && !self.is_small(patience)?
-            && let Some(walk) = self.short_guess(patience.guided.min(SHORT_GUESS))?
-        {
-            return Ok(Some(Lead::Unproved(walk)));
-        }
-
-        let is_disproved = || Ok(prove(space, proof)?.is_some());
-        let mut race = Race::new(space, &is_disproved);
-        match if_room(race.run(patience.exact))? {
-            Some(Ending::Unfinished) | None => {}
-            Some(ending) => return Ok(Some(Lead::Settled(ending))),
-        }
-
-        race.derived.prepare(u64::MAX)?;
-        *derived_bound = race.derived.bound;
-        if race.derived.is_running() {
-            if rules.guide.is_some()
-                && let Some(lead) = self.follow_guess(patience.guided, patience)?
+    /// Tries each search that suits the case, and raises `bound` to what the derived tables prove. `None` leaves the
+    /// case to the exact search, with no end to its work.
+    fn try_each_search(&self, budgets: AnyBudgets, bound: &mut Score) -> Run<Option<Attempt>> {
+        let (space, rules) = (self.space, &self.space.case.rules);
+        // Where states are so wide that the exact search has under one round, a good guide is the better bet.
+        let first_round = work_of(space.resources().thresholds.prove_after);
+        if rules.guide.is_some() && budgets.exact < first_round && !self.is_small(budgets)? {
+            // Some weight on the cost keeps this short search from wandering.
+            let is_sum = space.profile().objective == Objective::MinSum;
+            let order = if is_sum { Order::Weighted { percent: GUESS_WEIGHTS[0] } } else { Order::Greedy };
+            if let Some(Found::Goal(path)) =
+                self.best_first(order, &mut budgets.guided.min(SHORT_GUESS_WORK))?
             {
-                return Ok(Some(lead));
-            }
-            let conclusion = race.derived.find_any(patience.derived)?;
-            *derived_bound = race.derived.bound;
-            match conclusion {
-                Some(Conclusion::Solved(path)) => return Ok(Some(Lead::Unproved(self.follow(&path)?))),
-                Some(Conclusion::Impossible) => return Ok(Some(Lead::Settled(Ending::Refuted))),
-                None => race.derived.end(),
+                return Ok(Some(Attempt::Unproved(self.follow(&path)?)));
             }
         }
+        let mut exact = BestSolution::new(self, budgets.exact.max(first_round));
+        if let Some(found) = if_room(exact.find())?.flatten() {
+            return Ok(Some(Attempt::Exact(found)));
+        }
+
+        exact.derived.build_model(Work::MAX)?;
+        *bound = exact.derived.bound();
+        if exact.derived.has_model() {
+            if rules.guide.is_some()
+                && let Some(attempt) = self.follow_guess(budgets.guided, budgets)?
+            {
+                return Ok(Some(attempt));
+            }
+            let found = Beam(&mut exact.derived).run(budgets.beam)?.answer();
+            *bound = exact.derived.bound();
+            if let Some(Found::Goal(path)) = found {
+                return Ok(Some(Attempt::Unproved(self.follow(&path)?)));
+            }
+        }
+        drop(exact);
         if rules.guide.is_none() && rules.estimate.is_none() {
-            return Ok(None);
-        }
-        self.follow_guess(u64::MAX, patience)
-    }
-
-    /// The exact search needs every state, and so is left out only if they are many.
-    fn any_of_greatest_total(&self, patience: Patience) -> Run<Option<Lead>> {
-        if self.space.case.rules.guide.is_none() || self.is_small(patience)? {
-            return Ok(None);
-        }
-        self.follow_guess(u64::MAX, patience)
-    }
-
-    /// Whether the exact search has the patience for all the states.
-    fn is_small(&self, patience: Patience) -> Run<bool> {
-        Ok(if_room(bfs::sample(self.space, patience.exact))?.is_some_and(|(_, is_all)| is_all))
-    }
-
-    /// A solution within a few states, if the guide leads to one. Some weight on the cost keeps it from wandering.
-    fn short_guess(&self, mut allowance: u64) -> Run<Option<Walk>> {
-        let is_sum = self.space.profile().objective == Objective::MinSum;
-        let order = if is_sum { Order::Weighted { percent: WEIGHTS[0] } } else { Order::Greedy };
-        match if_room(Guided::new(self.space, order).solve(&mut allowance))? {
-            Some(Found::Goal(path)) => self.follow(&path).map(Some),
-            _ => Ok(None),
+            Ok(None)
+        } else {
+            self.follow_guess(Work::MAX, budgets)
         }
     }
 
-    /// Searches greedily, in so many states, and improves on what that finds.
-    fn follow_guess(&self, mut allowance: u64, patience: Patience) -> Run<Option<Lead>> {
-        let walk = match if_room(Guided::new(self.space, Order::Greedy).solve(&mut allowance))? {
+    /// Whether the exact search's budget is enough for all the states.
+    fn is_small(&self, budgets: AnyBudgets) -> Run<bool> {
+        Ok(if_room(bfs::sample(self.space, budgets.exact / WORK_PER_STATE))?
+            .is_some_and(|(_, is_all)| is_all))
+    }
+
+    /// Runs a best-first search by the file's guess, and takes the work that it has done off `work`.
+    fn best_first(&self, order: Order, work: &mut Work) -> Run<Option<Found>> {
+        let Some(mut search) = if_room(BestFirst::new(self.space, order))? else { return Ok(None) };
+        let status = if_room(search.run(*work))?;
+        *work = work.saturating_sub(work_of(search.progress().states));
+        Ok(status.and_then(Status::answer))
+    }
+
+    /// Searches greedily with so much work, and improves on what that finds.
+    fn follow_guess(&self, mut work: Work, budgets: AnyBudgets) -> Run<Option<Attempt>> {
+        let walk = match self.best_first(Order::Greedy, &mut work)? {
             Some(Found::Goal(path)) => self.follow(&path)?,
-            Some(Found::Nothing { states }) => return Ok(Some(Lead::Settled(Ending::Exhausted(states)))),
-            Some(Found::CalledOff) | None => return Ok(None),
+            found => return Ok(found.map(Attempt::Exact)),
         };
         Ok(Some(match self.space.profile().objective {
-            Objective::MinSum => Lead::Unproved(self.lower_total(walk, patience.improving)?),
-            Objective::MinMax | Objective::MaxMin => self.ease_bottleneck(walk, patience.improving)?,
-            Objective::MaxSum => Lead::Unproved(walk),
+            Objective::MinSum => Attempt::Unproved(self.lower_total(walk, budgets.improving)?),
+            Objective::MinMax | Objective::MaxMin => self.ease_bottleneck(walk, budgets.improving)?,
+            Objective::MaxSum => Attempt::Unproved(walk),
         }))
     }
 
-    fn lower_total(&self, mut walk: Walk, mut allowance: u64) -> Run<Walk> {
-        let total = |walk: &Walk| walk.steps.iter().map(|step| i128::from(step.cost)).sum::<i128>();
-        for percent in WEIGHTS {
-            let search = Guided::new(self.space, Order::Weighted { percent });
-            let Some(Found::Goal(path)) = if_room(search.solve(&mut allowance))? else { break };
-            walk = min_by_key(walk, self.follow(&path)?, total);
+    /// Restarting weighted A* (Richter, Thayer and Ruml, 2010): each search gives the guess less weight than the last.
+    fn lower_total(&self, mut walk: Walk, mut work: Work) -> Run<Walk> {
+        for percent in GUESS_WEIGHTS {
+            let Some(Found::Goal(path)) = self.best_first(Order::Weighted { percent }, &mut work)? else {
+                break;
+            };
+            walk = min_by_key(walk, self.follow(&path)?, |walk| badness(self.space, walk));
         }
         Ok(walk)
     }
 
-    /// Searches again and again without the moves that are as bad as the worst of the last solution.
-    fn ease_bottleneck(&self, mut walk: Walk, mut allowance: u64) -> Run<Lead> {
+    /// Searches again and again, each time without the moves that are as bad as the worst move of the last solution.
+    fn ease_bottleneck(&self, mut walk: Walk, mut work: Work) -> Run<Attempt> {
         while !walk.steps.is_empty() {
-            let search = Guided::new(self.space, Order::GreedyBetterThan(self.cost(&walk)?));
-            match if_room(search.solve(&mut allowance))? {
+            match self.best_first(Order::GreedyBetterThan(self.cost(&walk)?), &mut work)? {
                 Some(Found::Goal(path)) => walk = self.follow(&path)?,
-                Some(Found::Nothing { .. }) => return Ok(Lead::Proved(walk)),
-                Some(Found::CalledOff) | None => return Ok(Lead::Unproved(walk)),
+                Some(_) => break,
+                None => return Ok(Attempt::Unproved(walk)),
             }
         }
-        Ok(Lead::Proved(walk))
+        Ok(Attempt::Best(walk))
     }
 
-    /// The plain search's own depth would differ with its threads, so the bound comes from one whose depth does not.
-    fn rate(&self, walk: Walk, derived_bound: i64, patience: Patience) -> Run<Rated> {
-        let searched =
-            || if_room(Cheapest::new(self.space).and_then(|search| search.bound(patience.bounding)));
-        let bound = match self.space.profile().objective {
-            Objective::MinSum => searched()?.flatten().max(Some(derived_bound)),
-            Objective::MinMax | Objective::MaxMin => searched()?.flatten(),
-            Objective::MaxSum => None,
-        };
-        let rating = Rating { is_best: bound == Some(self.cost(&walk)?), bound };
-        Ok(Rated { walk, rating })
-    }
-}
-
-/// A search that has too little room leaves the case to the next.
-pub(super) fn if_room<T>(result: Run<T>) -> Run<Option<T>> {
-    match result {
-        Err(halt) if halt.is(Limit::States) || halt.is(Limit::Memory) => Ok(None),
-        other => other.map(Some),
+    /// Gives a solution the better of two lower bounds: `bound`, and that of a short search. Dijkstra's algorithm makes
+    /// that search, because how deep breadth-first search gets on a budget depends on its threads.
+    fn rate(&self, walk: Walk, mut bound: Score, budgets: AnyBudgets) -> Run<Rated> {
+        let space = self.space;
+        let work = budgets.bounding.min(work_of(space.limits().max_states.map_or(u64::MAX, |most| most / 2)));
+        if space.profile().objective != Objective::MaxSum
+            && let Some(mut search) = if_room(Cheapest::new(space))?
+            && if_room(search.run(work))?.is_some()
+        {
+            bound = bound.max(search.bound());
+        }
+        let bound = bound_of(space, bound).map(Bound::value);
+        Ok(Rated { rating: Rating { is_best: bound == Some(self.cost(&walk)?), bound }, walk })
     }
 }

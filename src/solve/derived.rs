@@ -1,172 +1,239 @@
-//! The searches of [`reach`](crate::reach) on one case: when they may begin, and their routes as paths.
+//! The searches with derived bounds, as members of a case's portfolio: when they may begin, how much of a budget they
+//! take, and their routes as paths.
 
 use std::sync::Arc;
 
-use super::any::if_room;
-use super::informed::Informed;
-use super::modelling::{Modelled, Modelling, try_for_model};
+use super::if_room;
+use super::modelling::{Modelled, Modeller};
 use crate::actions::{Actions, cells_of, packed};
 use crate::engine::{Space, Strategy};
 use crate::limits::{Progress, Run};
-use crate::reach::{Binding, Estimate, Estimator, Planner, Purpose, Route, Verdict};
-use crate::search::{Expand, Objective, Path, Resources, System};
+use crate::reach::{Binding, Estimate, Estimator, Planner, Purpose, Route};
+use crate::search::best_first::{BestFirst, Order};
+use crate::search::{
+    Budget, Expand, Found, Heuristic, Objective, Path, Profile, Resources, Score, Search, Status, System,
+    Work, work_of,
+};
+use crate::tuning::{DERIVED_A_STAR_SHARE, SHALLOW_DEPTH};
 
+/// As a [`Search`], this takes its share of the work beside the plain search.
 pub struct Derived<'a> {
     space: &'a Space<'a>,
-    stage: Stage<'a>,
+    /// `None` once there is a model, or it is known that there will be none.
+    modeller: Option<Modeller<'a>>,
+    searches: Option<Box<Searches<'a>>>,
+    /// The most work that it takes beside the plain search.
+    most: Work,
     /// No solution costs less.
-    pub bound: i64,
+    bound: Score,
 }
 
-enum Stage<'a> {
-    /// There is no model yet. The next try will have at least so many steps.
-    Waiting(u64),
-    Running(Box<Attempt<'a>>),
-    Over,
-}
+/// The search for a best solution when it has a portfolio to itself, and so takes all of each budget.
+pub struct Alone<'d, 'a>(pub &'d mut Derived<'a>);
 
-struct Attempt<'a> {
-    actions: Actions,
+/// Beam search, for any solution.
+pub struct Beam<'d, 'a>(pub &'d mut Derived<'a>);
+
+/// The searches on one model.
+struct Searches<'a> {
+    space: &'a Space<'a>,
+    actions: Arc<Actions>,
     binding: Arc<Binding>,
     planner: Planner<'a>,
     /// Whether the author's estimate can be asked about the model's states.
     has_estimate: bool,
+    /// A* with the derived bounds, once it has taken over from the planner's searches, and the work that it has had.
+    a_star: Option<(BestFirst<'a, Space<'a>>, Work)>,
 }
 
-pub enum Conclusion {
-    Solved(Path),
-    Impossible,
+impl Search for Derived<'_> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        // A case that follows one which needed tables will most likely need them too.
+        let is_urgent = self.space.settings.library.is_proven();
+        self.build_model(if is_urgent { Work::MAX } else { work_for_model(budget, self.space.profile()) })?;
+        let most = self.most;
+        self.search(|searches| searches.take_share(budget, most))
+    }
+
+    fn bound(&self) -> Score {
+        self.bound
+    }
 }
 
-impl<'a> Derived<'a> {
-    pub fn new(space: &'a Space<'a>) -> Self {
-        let may_derive =
-            space.settings.strategy == Strategy::Auto && space.profile().objective == Objective::MinSum;
-        let stage = if may_derive && !space.starts.is_empty() { Stage::Waiting(0) } else { Stage::Over };
-        Self { space, stage, bound: 0 }
+impl Search for Alone<'_, '_> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        self.0.build_model(Work::MAX)?;
+        self.0.search(|searches| searches.advance(budget.work))
     }
 
-    pub fn is_running(&self) -> bool {
-        matches!(self.stage, Stage::Running(_))
+    fn bound(&self) -> Score {
+        self.0.bound
     }
+}
 
-    pub fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Over)
-    }
-
-    /// Whether it is likely to do better than a plain search that has got this far.
-    pub fn is_promising(&self, plain: Progress) -> bool {
-        matches!(&self.stage, Stage::Running(attempt) if attempt.planner.is_promising(attempt.depth(plain)))
-    }
-
-    /// The case with the derived bounds as its estimate, if A* on that is likely to do better than a plain search that
-    /// has got this far.
-    pub fn informed(&self, plain: Progress) -> Option<Informed<'a>> {
-        let Stage::Running(attempt) = &self.stage else { return None };
-        let bounds = attempt.planner.bounds_for_best_first(attempt.depth(plain))?;
-        Some(Informed { space: self.space, binding: attempt.binding.clone(), bounds })
-    }
-
-    /// Builds the tables that so much work by A* pays for.
-    pub fn invest(&mut self, work: u64) -> Run<()> {
-        self.search(|attempt, _| attempt.planner.invest(work)).map(drop)
-    }
-
-    /// Lets go of its tables, and does no more.
-    pub fn end(&mut self) {
-        self.stage = Stage::Over;
-    }
-
-    /// Tries for a model, unless there is one or will be none. It may take about so many `steps`.
-    pub fn prepare(&mut self, steps: u64) -> Run<()> {
-        let space = self.space;
-        let Stage::Waiting(due) = self.stage else { return Ok(()) };
-        let modelling = if_room(try_for_model(space, Purpose::Solving, steps, due))?;
-        self.stage = match modelling.unwrap_or(Modelling::Hopeless(None)) {
-            Modelling::Done(modelled) => Stage::Running(Attempt::new(space, *modelled)?.into()),
-            Modelling::Postponed(due) => Stage::Waiting(due),
-            Modelling::Hopeless(misfit) => {
-                misfit.inspect(|misfit| space.log(|| format!("tables: none, as {misfit}")));
-                Stage::Over
-            }
-        };
-        Ok(())
-    }
-
-    /// Does its share of the work, beside a plain search that has got this far, but no more than `most`.
-    pub fn advance(&mut self, plain: Progress, most: u64) -> Run<Option<Conclusion>> {
-        let eagerness = self.space.settings.thresholds.eagerness;
-        self.search(|attempt, space| {
-            let allowance = attempt.planner.allowance(plain.states, attempt.depth(plain));
-            attempt.advance(space, allowance.saturating_mul(eagerness).min(most))
+impl Search for Beam<'_, '_> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        self.0.build_model(Work::MAX)?;
+        self.0.search(|searches| {
+            searches.planner.find_any(budget.work).map(|status| searches.translate(status))
         })
     }
 
-    /// Goes on until it has done so much work in all.
-    pub fn advance_to(&mut self, allowance: u64) -> Run<Option<Conclusion>> {
-        self.search(|attempt, space| attempt.advance(space, allowance))
+    fn bound(&self) -> Score {
+        self.0.bound
+    }
+}
+
+/// The work that may go on a model, beside a plain search that has had this budget. As a rule that is a few hundredths of
+/// the plain search's time. But a search that is large and still shallow grows so fast that it will soon need help.
+fn work_for_model(budget: Budget, profile: Profile) -> Work {
+    let least = if profile.counts_moves() && !profile.has_estimate { 0.125 } else { 1.0 };
+    let per_state = (SHALLOW_DEPTH / (budget.depth / profile.unit_cost) as f64).powi(3).clamp(least, 32.0);
+    (budget.states() as f64 * per_state) as Work
+}
+
+impl<'a> Derived<'a> {
+    pub fn new(space: &'a Space<'a>, most: Work) -> Self {
+        let may_derive =
+            space.settings.strategy == Strategy::Auto && space.profile().objective == Objective::MinSum;
+        let modeller = may_derive.then(|| Modeller::new(space, Purpose::Solving));
+        Self { space, modeller, searches: None, most, bound: 0 }
     }
 
-    /// Looks for a solution that need not be best, until it has done so much work in all.
-    pub fn find_any(&mut self, allowance: u64) -> Run<Option<Conclusion>> {
-        self.search(|attempt, _| attempt.planner.find_any(allowance))
+    pub fn has_model(&self) -> bool {
+        self.searches.is_some()
     }
 
-    fn search(
-        &mut self,
-        search: impl FnOnce(&mut Attempt<'a>, &'a Space<'a>) -> Run<Verdict>,
-    ) -> Run<Option<Conclusion>> {
-        let Stage::Running(attempt) = &mut self.stage else { return Ok(None) };
-        let verdict = search(attempt, self.space);
-        self.bound = self.bound.max(i64::from(attempt.planner.bound()).saturating_mul(attempt.binding.unit));
-        let conclusion = match verdict
-            .map_err(|halt| halt.after(Progress { depth: self.bound, ..attempt.planner.progress() }))?
-        {
-            Verdict::Undecided => return Ok(None),
-            Verdict::Solved(route) => Some(Conclusion::Solved(attempt.path(self.space, &route))),
-            Verdict::Impossible => Some(Conclusion::Impossible),
-            Verdict::GivenUp => None,
+    /// Whether these searches are likely to beat a plain search that has got to this cost.
+    pub fn is_promising(&self, depth: i64) -> bool {
+        self.searches.as_ref().is_some_and(|searches| searches.planner.is_promising(searches.in_units(depth)))
+    }
+
+    /// Lets go of the tables, and does no more.
+    pub fn end(&mut self) {
+        (self.modeller, self.searches) = (None, None);
+    }
+
+    /// Tries for a model with about this much work, unless there is one or will be none.
+    pub fn build_model(&mut self, work: Work) -> Run<()> {
+        let Some(mut modeller) = self.modeller.take() else { return Ok(()) };
+        match if_room(modeller.run(work))? {
+            Some(Status::Done(modelled)) => self.searches = Some(Searches::new(self.space, modelled)?.into()),
+            Some(Status::Running { .. }) => self.modeller = Some(modeller),
+            Some(Status::GaveUp) | None => {}
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, step: impl FnOnce(&mut Searches<'a>) -> Run<Status>) -> Run<Status> {
+        let Some(searches) = &mut self.searches else {
+            return Ok(if self.modeller.is_some() { Status::Running { depth: 0 } } else { Status::GaveUp });
         };
-        self.end();
-        Ok(conclusion)
+        let status = step(searches);
+        self.bound = self.bound.max(searches.bound());
+        let depth = Objective::MinSum.cost_of(self.bound);
+        let states = searches
+            .a_star
+            .as_ref()
+            .map_or(searches.planner.progress(), |(search, _)| search.progress())
+            .states;
+        // The plain search may yet finish within a limit on states or memory that has stopped these searches.
+        match if_room(status).map_err(|halt| halt.after(Progress { depth, states }))? {
+            Some(Status::Running { .. }) => Ok(Status::Running { depth }),
+            ended => {
+                self.end();
+                Ok(ended.unwrap_or(Status::GaveUp))
+            }
+        }
     }
 }
 
 #[cfg(test)]
 impl Derived<'_> {
     /// Has the next round expected to take so much work, and so to buy tables and to start threads.
-    pub fn expect(&mut self, work: u64) {
-        if let Stage::Running(attempt) = &mut self.stage {
-            attempt.planner.expect(work);
-        }
+    pub fn expect(&mut self, work: Work) {
+        self.searches.iter_mut().for_each(|searches| searches.planner.expect(work));
+    }
+
+    /// The search that the next step will run.
+    pub fn method(&self) -> Option<crate::reach::Method> {
+        self.searches.as_ref().map(|searches| searches.planner.method())
     }
 
     /// The greatest bound that any table has for a state that can be reached.
     pub fn bound_for(&self, state: &[u64]) -> Option<i64> {
-        let Stage::Running(attempt) = &self.stage else { return None };
-        let state =
-            attempt.binding.state(&cells_of(self.space, state)).expect("a model has all that can be reached");
-        Some(i64::from(attempt.planner.bound_for(&state)) * attempt.binding.unit)
+        let searches = self.searches.as_ref()?;
+        let state = searches
+            .binding
+            .state(&cells_of(self.space, state))
+            .expect("a model has all that can be reached");
+        Some(i64::from(searches.planner.bound_for(&state)) * searches.binding.unit)
     }
 }
 
-impl<'a> Attempt<'a> {
+impl<'a> Searches<'a> {
     fn new(space: &'a Space<'a>, Modelled { actions, model, binding, starts }: Modelled) -> Run<Self> {
         let settings = space.settings;
         let has_estimate = model.is_whole && space.profile().has_estimate;
         let resources = Resources { threads: settings.threads(), ..space.resources() };
         let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method)?;
-        Ok(Self { actions, binding: binding.into(), planner, has_estimate })
+        Ok(Self { space, actions, binding: binding.into(), planner, has_estimate, a_star: None })
     }
 
-    /// The cost that a plain search has got to, in the model's costs.
-    fn depth(&self, plain: Progress) -> u32 {
-        (plain.depth / self.binding.unit).try_into().unwrap_or(u32::MAX - 1)
+    /// A cost of the case as a cost of the model.
+    fn in_units(&self, cost: i64) -> u32 {
+        (cost / self.binding.unit).try_into().unwrap_or(u32::MAX - 1)
     }
 
-    fn advance(&mut self, space: &Space, allowance: u64) -> Run<Verdict> {
-        let estimate = OwnEstimate { space, binding: &self.binding };
-        self.planner.advance(allowance, self.has_estimate.then_some(&estimate))
+    fn bound(&self) -> Score {
+        let by_a_star = self.a_star.as_ref().map_or(0, |(search, _)| search.bound());
+        by_a_star.max(Score::from(self.planner.bound()).saturating_mul(self.binding.unit as Score))
+    }
+
+    /// Does the work that is due beside a plain search with this budget, but no more than `most` in all.
+    fn take_share(&mut self, budget: Budget, most: Work) -> Run<Status> {
+        let (space, depth) = (self.space, self.in_units(budget.depth));
+        if self.a_star.is_none()
+            && let Some(bounds) = self.planner.bounds_for_best_first(depth)
+        {
+            let binding = self.binding.clone();
+            let heuristic = Heuristic::of(space).raised_by(move |states, estimates| {
+                let bound_of = bounds.current();
+                for (state, estimate) in states.chunks(space.width()).zip(estimates) {
+                    let derived = binding.state(&cells_of(space, state)).map_or(0, |state| bound_of(&state));
+                    *estimate = i64::from(derived).saturating_mul(binding.unit).max(*estimate as i64) as u64;
+                }
+            });
+            space.log(|| "search: A* with derived bounds, in turn with the plain search".into());
+            self.a_star = Some((BestFirst::new(space, Order::AStar(heuristic))?, 0));
+        }
+        let eagerness = space.settings.thresholds.eagerness;
+        let Some((a_star, work)) = &mut self.a_star else {
+            return self
+                .advance(self.planner.allowance(budget.states(), depth).saturating_mul(eagerness).min(most));
+        };
+        // A* pauses whenever it has doubled, for the tables that its work has paid for.
+        let share = budget.work.saturating_mul(DERIVED_A_STAR_SHARE).saturating_mul(eagerness).min(most);
+        while *work < share {
+            *work =
+                work.saturating_mul(2).max(work_of(space.resources().thresholds.prove_after + 1)).min(share);
+            match a_star.run(*work)? {
+                Status::Running { .. } => self.planner.invest(*work)?,
+                ended => return Ok(ended),
+            }
+        }
+        Ok(Status::Running { depth: 0 })
+    }
+
+    /// Runs the planner's search for a best solution, until it has done so much work in all.
+    fn advance(&mut self, work: Work) -> Run<Status> {
+        let estimate = OwnEstimate { space: self.space, binding: &self.binding };
+        let status = self.planner.advance(work, self.has_estimate.then_some(&estimate))?;
+        Ok(self.translate(status))
+    }
+
+    fn translate(&self, status: Status<Option<Route>>) -> Status {
+        status.map(|route| route.map_or(Found::Refuted, |route| Found::Goal(self.path(self.space, &route))))
     }
 
     /// A move's place among those available is the number of actions before its own that apply.

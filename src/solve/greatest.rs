@@ -4,27 +4,23 @@
 //! each. So a large case is searched depth first, until that is seen to come to the same states too often. The two give
 //! one solution, and a cycle that is met is left for the graph to show.
 
-use super::Solver;
-use super::any::if_room;
-use super::best::{Ending, STATES_FOR_A_REASON};
 use super::reason::unless_stopped;
+use super::{Solver, if_room};
 use crate::limits::{Halt, Limit, Run, once};
 use crate::search::graph::StateGraph;
 use crate::search::longest::Longest;
-use crate::search::{Found, System, bfs};
-
-/// The visits to the average state beyond which the graph is the better buy.
-const REPEATS: u64 = 8;
+use crate::search::{Found, Search, Status, System, Work, bfs};
+use crate::tuning::{REPEATS_BEFORE_GRAPH, STATES_FOR_A_REASON};
 
 impl Solver<'_> {
-    pub(super) fn greatest_total(&self) -> Run<Ending> {
+    pub(super) fn greatest_total(&self) -> Run<Found> {
         let space = self.space;
         if let (states, true) = bfs::sample(space, space.resources().thresholds.prove_after)? {
             once(&self.region, || StateGraph::over(space, states, |_| true))?;
             return self.by_graph();
         }
-        if let Some(ending) = self.depth_first(REPEATS)? {
-            return Ok(ending);
+        if let Some(found) = self.depth_first(REPEATS_BEFORE_GRAPH)? {
+            return Ok(found);
         }
         match self.by_graph() {
             // The graph has no use for an estimate, so it may be far larger than what the other search has to visit.
@@ -35,18 +31,20 @@ impl Solver<'_> {
         }
     }
 
-    fn by_graph(&self) -> Run<Ending> {
+    fn by_graph(&self) -> Run<Found> {
         let (graph, optimal) = self.optimal()?;
-        Ok(optimal.solutions(1)?.pop().map_or(Ending::Exhausted(Some(graph.len() as u64)), Ending::Solved))
+        Ok(optimal
+            .solutions(1)?
+            .pop()
+            .map_or(Found::Exhausted { states: Some(graph.len() as u64) }, Found::Goal))
     }
 
     /// `None` if it gives up.
-    fn depth_first(&self, repeats: u64) -> Run<Option<Ending>> {
-        let found = if_room(Longest::new(self.space).solve(repeats));
-        Ok(match found.map_err(|halt| self.nearest_error(halt))? {
-            Some(Found::Goal(path)) => Some(Ending::Solved(path)),
-            Some(Found::Nothing { .. }) => Some(Ending::Exhausted(self.count_for_a_reason()?)),
-            Some(Found::CalledOff) | None => None,
+    fn depth_first(&self, repeats: u64) -> Run<Option<Found>> {
+        let status = if_room(Longest::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)));
+        Ok(match status.map_err(|halt| self.nearest_error(halt))?.and_then(Status::answer) {
+            Some(Found::Exhausted { .. }) => Some(Found::Exhausted { states: self.count_for_a_reason()? }),
+            found => found,
         })
     }
 

@@ -8,14 +8,14 @@ mod derived;
 mod facts;
 mod greatest;
 pub mod hints;
-mod informed;
 mod modelling;
 mod partitioned;
 mod reason;
 mod tally;
 
-use std::sync::OnceLock;
+use std::ops::Deref;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use num_bigint::BigUint;
@@ -23,23 +23,24 @@ use num_bigint::BigUint;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Space;
 use crate::instance::{Instance, Walk};
-use crate::invariant;
-use crate::limits::{During, Run, Task, once};
-use crate::search::bfs::Census;
+use crate::invariant::{self, Certificate};
+use crate::limits::{During, Limit, Run, Task, once};
+use crate::search::bfs::{Census, Unfinished};
 use crate::search::cheapest::Cheapest;
 use crate::search::graph::StateGraph;
-use crate::search::{Objective, Path, System, total_overflows};
+use crate::search::{Found, Objective, Path, System, Work, total_overflows};
 use crate::typing::rules::Hint;
-pub use any::{Patience, Rated, Rating};
-use best::{Ending, Race};
+pub use any::{Rated, Rating};
+use best::BestSolution;
 pub use census::count;
 #[cfg(test)]
-pub use derived::{Conclusion, Derived};
+pub use derived::{Alone, Beam, Derived};
 pub use facts::total;
 use hints::Hints;
 #[cfg(test)]
-pub use modelling::{Modelling, try_for_model};
-pub use partitioned::{require_layers, search_at};
+pub use modelling::Modeller;
+pub use partitioned::search_at;
+pub use reason::{Evidence, Reason};
 pub use tally::Tally;
 
 /// Whatever its public methods say of a case rests on no hint but those that are proved or trusted.
@@ -62,7 +63,7 @@ pub struct Solver<'a> {
     /// The packed states that lie on best solutions.
     states_on_best: OnceLock<Vec<u64>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
-    proof: OnceLock<Option<Vec<String>>>,
+    proof: OnceLock<Option<Arc<Certificate>>>,
 }
 
 #[derive(Clone)]
@@ -79,9 +80,12 @@ enum Outcome {
     Refuted,
 }
 
-/// Looks for a proof from the moves, unless that has been done.
-fn prove<'p>(space: &Space, proof: &'p OnceLock<Option<Vec<String>>>) -> Run<Option<&'p Vec<String>>> {
-    once(proof, || invariant::prove(space, None).during(Task::Proof)).map(Option::as_ref)
+/// `None` for a search that a limit on states or memory has stopped, which leaves the case to the next search.
+fn if_room<T>(result: Run<T>) -> Run<Option<T>> {
+    match result {
+        Err(halt) if halt.is(Limit::States) || halt.is(Limit::Memory) => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 /// The objective's value for a walk, which takes no search.
@@ -107,6 +111,14 @@ pub fn worsen(objective: Objective, badness: i128, cost: i64) -> i128 {
         Objective::MinSum => badness + i128::from(cost),
         Objective::MaxSum => badness - i128::from(cost),
         bottleneck => badness.max(bottleneck.extend(0, cost).into()),
+    }
+}
+
+impl<'a> Deref for Solver<'a> {
+    type Target = Instance<'a>;
+
+    fn deref(&self) -> &Instance<'a> {
+        self.space
     }
 }
 
@@ -144,6 +156,12 @@ impl<'a> Solver<'a> {
         Ok(if self.is_disproved() { Vec::new() } else { self.hints()?.trusted.clone() })
     }
 
+    /// A proof from the moves alone that no goal can be reached, if one can be found.
+    fn proof(&self) -> Run<Option<&Arc<Certificate>>> {
+        let prove = || Ok(invariant::prove(self.space, None).during(Task::Proof)?.map(Arc::new));
+        once(&self.proof, prove).map(Option::as_ref)
+    }
+
     fn is_disproved(&self) -> bool {
         matches!(self.proof.get(), Some(Some(_)))
     }
@@ -161,6 +179,22 @@ impl<'a> Solver<'a> {
         self.unconfirmed.get()
     }
 
+    /// Counts the states up to a depth. Under a symmetry it counts forms.
+    pub fn stats(&self, max_depth: Option<usize>) -> Result<Census, Unfinished> {
+        count(self.space, max_depth)
+    }
+
+    /// Makes the moves of a path on the evaluator.
+    pub fn replay(&self, path: &Path) -> Run<Walk> {
+        self.space.replay(path)
+    }
+
+    /// Whether other cases are running beside this one.
+    pub fn shares_cores(&self) -> bool {
+        self.space.shares_cores
+    }
+
+    /// The count of all states, as a fact about the real states.
     pub fn census(&self) -> Run<&Census> {
         let census = once(&self.census, || count(self.space, None))?;
         self.confirm_forms().map(|()| census)
@@ -193,25 +227,21 @@ impl<'a> Solver<'a> {
     /// Searches with every hint that the space uses, and takes them for right.
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
-        let (space, proof) = (self.space, &self.proof);
-        if let Some(venue) = &space.settings.venue {
+        if let Some(venue) = &self.space.settings.venue {
             return partitioned::solve(venue, self);
         }
-        let ending = if space.profile().objective == Objective::MaxSum {
-            self.greatest_total()?
-        } else {
-            Race::new(space, &|| Ok(prove(space, proof)?.is_some())).run(u64::MAX)?
-        };
-        self.outcome_of(ending)
+        self.outcome_of(match self.space.profile().objective {
+            Objective::MaxSum => self.greatest_total()?,
+            _ => BestSolution::new(self, Work::MAX).find()?.expect("its work has no end"),
+        })
     }
 
-    fn outcome_of(&self, ending: Ending) -> Run<Outcome> {
-        Ok(match ending {
-            Ending::Solved(path) => Outcome::Solved(self.vouch_for(self.follow(&path)?)?),
-            Ending::Exhausted(states) => self.exhausted(states),
-            Ending::Disproved => self.exhausted(None),
-            Ending::Refuted => Outcome::Refuted,
-            Ending::Unfinished => unreachable!("a search with no end to its patience is not left unfinished"),
+    fn outcome_of(&self, found: Found) -> Run<Outcome> {
+        Ok(match found {
+            Found::Goal(path) => Outcome::Solved(self.vouch_for(self.follow(&path)?)?),
+            Found::Exhausted { states } => self.exhausted(states),
+            Found::Disproved => self.exhausted(None),
+            Found::Refuted => Outcome::Refuted,
         })
     }
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Outcome, Solver, prove};
-use crate::actions::{Actions, Goal, cells_of};
+use super::{Outcome, Solver};
+use crate::actions::{Goal, cells_of};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Space, Strategy};
 use crate::limits::{Bound, During, Run, Task};
@@ -11,9 +11,7 @@ use crate::reach::{Model, Purpose};
 use crate::search::System;
 use crate::search::bfs::{Census, Unfinished};
 use crate::search::partitioned::{self, Conclusion, Insight, Quest, Venue};
-
-/// The steps that are spent on actions, to see whether moves can be undone: a fraction of a second.
-const STEPS: usize = 1 << 24;
+use crate::tuning::QUICK_ACTION_WORK;
 
 fn quest(space: &Space, seeks_goal: bool, max_depth: Option<usize>) -> Quest {
     Quest {
@@ -36,8 +34,8 @@ pub(super) fn count(venue: &Venue, space: &Space, max_depth: Option<usize>) -> R
 /// The estimate plays no part, so it need not be true.
 pub(super) fn solve(venue: &Venue, solver: &Solver) -> Run<Outcome> {
     let space = solver.space;
-    require_layers(space)?;
-    let is_disproved = || Ok(prove(space, &solver.proof)?.is_some());
+    solver.require_layers()?;
+    let is_disproved = || Ok(solver.proof()?.is_some());
     let conclusion = search_at(venue, space, quest(space, true, None), &is_disproved);
     let conclusion = conclusion.map_err(|Unfinished { halt, layers }| {
         let least = (layers.len() as i64).saturating_mul(space.profile().unit_cost);
@@ -72,17 +70,20 @@ pub fn search_at(
     partitioned::search(space, venue, quest, &insight)
 }
 
-/// Refuses a case that cannot be solved a layer at a time.
-pub fn require_layers(space: &Space) -> Result<(), Diagnostic> {
-    let obstacle = if !space.profile().counts_moves() {
-        "find only the fewest moves, and this puzzle goes by the costs of its moves"
-    } else if space.case.rules.output_facts().need_all_best() {
-        "find one best solution, and this puzzle's output speaks of all of them"
-    } else {
-        return Ok(());
-    };
-    Err(Diagnostic::new(format!("`--work-dir` and `--hosts` {obstacle}"))
-        .help("solve it without them; `stats` takes them for any puzzle"))
+impl Solver<'_> {
+    /// Refuses a case that cannot be solved a layer at a time.
+    pub fn require_layers(&self) -> Result<(), Diagnostic> {
+        self.require_goal()?;
+        let obstacle = if !self.space.profile().counts_moves() {
+            "find only the fewest moves, and this puzzle goes by the costs of its moves"
+        } else if self.case.rules.output_facts().need_all_best() {
+            "find one best solution, and this puzzle's output speaks of all of them"
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(format!("`--work-dir` and `--hosts` {obstacle}"))
+            .help("solve it without them; `stats` takes them for any puzzle"))
+    }
 }
 
 /// Whether a state's successors are sure to lie at most one layer back, so that earlier layers can be dropped.
@@ -91,7 +92,7 @@ fn is_reversible(space: &Space) -> Run<bool> {
     if space.is_symmetric() {
         return Ok(false);
     }
-    let Ok(actions) = Actions::derive(space, STEPS)? else { return Ok(false) };
+    let Ok(actions) = space.actions(QUICK_ACTION_WORK)? else { return Ok(false) };
     let starts: Vec<_> = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect();
     let model =
         Model::new(&actions, &starts, &|_| Ok(Ok(Goal::default())), Purpose::Counting, space.limits())?;

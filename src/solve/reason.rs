@@ -1,12 +1,31 @@
-//! Why no goal can be reached, in sentences that a person can check.
+//! Why no goal can be reached.
 
-use super::{Outcome, Solver, Tally, prove};
-use crate::diagnostic::grouped;
+use std::sync::Arc;
+
+use super::{Outcome, Solver, Tally};
 use crate::engine::Space;
-use crate::invariant;
+use crate::invariant::{self, Certificate};
 use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs;
 use crate::typing::rules::Hint;
+
+pub struct Reason {
+    pub evidence: Evidence,
+    /// For each variable, how many moves its bounds refused. It is empty unless the evidence rests on those bounds.
+    pub refused: Vec<u64>,
+}
+
+pub enum Evidence {
+    NoStart,
+    Invariant(Arc<Certificate>),
+    /// Every reachable state was searched. Under a symmetry the states of one form may have counted as one.
+    Exhausted {
+        states: Option<u64>,
+        counts_forms: bool,
+    },
+    /// A search that pruned states by derived bounds came to its end.
+    Refuted,
+}
 
 impl Solver<'_> {
     /// How many states the search met, if it found no goal and went through them all.
@@ -28,58 +47,39 @@ impl Solver<'_> {
     }
 
     /// The reason, for a case that has been found to be impossible.
-    pub fn why(&self) -> Run<Vec<String>> {
+    pub fn why(&self) -> Run<Reason> {
         self.as_searched(|space| self.transferred_to(space).explain())
     }
 
-    fn explain(&self) -> Run<Vec<String>> {
+    /// The verdict stands, so a limit that cuts this short only leaves a poorer reason.
+    fn explain(&self) -> Run<Reason> {
         let space = self.space;
+        let only = |evidence| Ok(Reason { evidence, refused: Vec::new() });
         if space.starts.is_empty() {
-            return Ok(vec!["There is no start state.".into()]);
+            return only(Evidence::NoStart);
         }
-        // The verdict stands, so a limit that cuts the explanation short only leaves it poorer.
-        if let Some(proof) = unless_stopped(prove(space, &self.proof))?.flatten() {
-            return Ok(proof.clone());
+        if let Some(certificate) = unless_stopped(self.proof())?.flatten() {
+            return only(Evidence::Invariant(certificate.clone()));
         }
-        // States that were searched on disk may be far too many to try to hold.
+        if matches!(self.outcome.get(), Some(Outcome::Refuted)) {
+            return only(Evidence::Refuted);
+        }
+        let exhausted = Evidence::Exhausted { states: self.searched(), counts_forms: space.is_symmetric() };
+        // States that were searched on disk may be far too many to hold.
         let fit =
-            |&states: &u64| space.limits().claim((states as usize).saturating_mul(8 * space.width())).is_ok();
-        let states =
-            self.searched().filter(fit).map(|_| unless_stopped(bfs::enumerate(space, None))).transpose()?;
-        let states = states.flatten().map(|(_, states)| states);
-        let mut reason = match &states {
-            _ if space.is_symmetric() => vec![self.exhaustion()],
-            Some(states)
-                if let Some(proof) = unless_stopped(invariant::prove(space, Some(states)))?.flatten() =>
-            {
-                proof
-            }
-            _ => vec![self.exhaustion()],
-        };
-        // A reason that comes from the states which were reached rests on the bounds that kept out others.
-        let tally = states.map(|states| unless_stopped(Tally::of(space, &states))).transpose()?.flatten();
-        reason.extend(tally.and_then(|tally| tally.describe_bounds(space)));
-        Ok(reason)
-    }
+            |states: u64| space.limits().claim((states as usize).saturating_mul(8 * space.width())).is_ok();
+        let listed = self.searched().is_some_and(fit).then(|| unless_stopped(bfs::enumerate(space, None)));
+        let Some((_, states)) = listed.transpose()?.flatten() else { return only(exhausted) };
 
-    fn exhaustion(&self) -> String {
-        let up_to = if self.space.is_symmetric() { ", up to symmetry," } else { "" };
-        let goal = if self.space.case.rules.is_claim { "counterexample" } else { "goal" };
-        match self.searched() {
-            Some(1) => format!("Only 1 state{up_to} can be reached, and it is no {goal}."),
-            Some(states) => {
-                format!(
-                    "All {} reachable states{up_to} were searched, and none is a {goal}.",
-                    grouped(states)
-                )
-            }
-            None if matches!(self.outcome.get(), Some(Outcome::Refuted)) => {
-                format!(
-                    "A search that left out only what cannot lead to a {goal} has come to its end, and found none."
-                )
-            }
-            None => format!("All reachable states were searched, and none is a {goal}."),
-        }
+        let observed =
+            (!space.is_symmetric()).then(|| unless_stopped(invariant::prove(space, Some(&states))));
+        let observed = observed.transpose()?.flatten().flatten();
+        Ok(Reason {
+            evidence: observed.map_or(exhausted, |certificate| Evidence::Invariant(certificate.into())),
+            refused: unless_stopped(Tally::of(space, &states))?
+                .map(|tally| tally.refused)
+                .unwrap_or_default(),
+        })
     }
 }
 

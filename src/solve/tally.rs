@@ -1,10 +1,6 @@
 //! What becomes of the moves tried in a list of states: which are ever available, and what bounds refuse.
 
-use itertools::Itertools;
-
-use crate::diagnostic::counted;
 use crate::engine::{Query, Space, Worker};
-use crate::instance::Instance;
 use crate::limits::Run;
 use crate::search::in_parallel;
 
@@ -39,20 +35,5 @@ impl Tally {
             add(&mut available, &totals?);
         }
         Ok(Self { refused: available.split_off(space.case.rules.moves.len()), available })
-    }
-
-    /// A sentence that names the bounds that refused moves, if any did.
-    pub fn describe_bounds(&self, instance: &Instance) -> Option<String> {
-        let variables = instance.case.rules.variables.iter().zip(&instance.case.domains).zip(&self.refused);
-        let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
-            let lengths = domain.lists.iter().filter_map(|&level| domain.sizes[level]);
-            let lengths = lengths.map(|most| format!("of at most {}", counted(most, "item")));
-            let (lengths, cell) = (lengths.format(" "), domain.describe_cell(&variable.type_.ty));
-            let values = if domain.lists.is_empty() { cell } else { format!("{lengths}, each {cell}") };
-            format!("{} {values} ({})", variable.name, counted(count, "time"))
-        });
-        Some(bounds.format(", ").to_string())
-            .filter(|list| !list.is_empty())
-            .map(|list| format!("These bounds refused moves: {list}."))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::variation::Variation;
-use crate::analyze::budget::Budget;
+use crate::analyze::side_limits::SideLimits;
 use crate::engine::{Settings, Space, Strategy};
 use crate::eval::Case;
 use crate::input::{Given, Reader, write_case};
@@ -58,7 +58,7 @@ impl Judge<'_> {
         work: impl FnOnce(&Space) -> Run<Option<T>>,
     ) -> Run<Finding<T>> {
         let mut settings =
-            Budget { states, ..Budget::left_of(&self.settings.limits) }.settings(self.settings);
+            SideLimits { states, ..SideLimits::left_of(&self.settings.limits) }.settings(self.settings);
         (settings.strategy, settings.thresholds.search.prove_after) = (Strategy::Plain, u64::MAX);
         (settings.limits.watcher, settings.log, settings.warn) = (None, None, None);
         // The trusted hints are tested once, on the case that the user gave.

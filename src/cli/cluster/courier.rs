@@ -23,10 +23,10 @@ use timely::worker::{Config, ProgressMode, Worker};
 
 use super::channel::Channel;
 use super::link::{Link, PULSE, Watch};
+use crate::api::host::{Parcel, Post, garbled};
 use crate::cli::{Status, console};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Limits, Run, lock};
-use crate::search::partitioned::{Parcel, Post, garbled};
 
 /// Timely names its own threads so too.
 const THREAD: &str = "timely:courier";

@@ -18,9 +18,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::question::Question;
+use crate::api::host::Post;
 use crate::diagnostic::Diagnostic;
 use crate::limits::{Limits, Run};
-use crate::search::partitioned::Post;
 use courier::Courier;
 use handshake::Credentials;
 use hosts::Hosts;

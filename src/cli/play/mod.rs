@@ -50,7 +50,7 @@ pub fn run(Args { output, target }: Args) -> Outcome {
 
 /// At least one.
 fn levels(job: &Job) -> Run<Vec<Case>> {
-    let mut reader = Reader::of_levels(&job.rules, &job.given, &job.settings.limits);
+    let mut reader = Reader::of_levels(&job.rules, &job.given, job.limits());
     let levels: Run<Vec<_>> = reader.by_ref().collect();
     let levels = levels
         .map_err(|halt| halt.explain(|error| reader.place().into_iter().fold(error, Diagnostic::note)))?;

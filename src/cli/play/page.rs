@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::analyze::budget::Budget;
-use crate::analyze::par::Par;
+use crate::api::host::{Par, SideLimits};
 use crate::cli::job::Job;
 use crate::cli::output::Output;
 use crate::cli::{Status, console, scenes};
@@ -13,11 +12,11 @@ use crate::limits::Run;
 use crate::render::{game, stop};
 
 /// For each search for a level's solution, and for each once the page has taken [`LONG`].
-const SEARCH: Budget = Budget::new(u64::MAX, 10);
-const HASTY_SEARCH: Budget = Budget::new(u64::MAX, 1);
+const SEARCH: SideLimits = SideLimits::new(u64::MAX, 10);
+const HASTY_SEARCH: SideLimits = SideLimits::new(u64::MAX, 1);
 const LONG: Duration = Duration::from_secs(60);
 /// For a level's start, its constants and the moves of its solution.
-const WRITING: Budget = Budget::new(u64::MAX, 60);
+const WRITING: SideLimits = SideLimits::new(u64::MAX, 60);
 
 pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
     scenes::limit_memory(job);
@@ -25,7 +24,7 @@ pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
     for case in levels {
         let level = if levels.len() > 1 { format!("level {}", case.number) } else { "the puzzle".into() };
         let search = if started.elapsed() < LONG { SEARCH } else { HASTY_SEARCH };
-        let added = add(job, case, search.or_given(&job.settings.limits), &mut page);
+        let added = add(job, case, search.or_given(job.limits()), &mut page);
         let par = added.map_err(|halt| match levels.len() {
             1 => halt,
             _ => halt.explain(|error| error.note(format!("in {level}"))),
@@ -47,14 +46,14 @@ pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
     Ok(Status::Answered)
 }
 
-fn add(job: &Job, case: &Case, search: Budget, page: &mut game::Page) -> Run<Par> {
-    let settings = WRITING.settings(&job.settings);
-    let space = job.space_under(case, &settings)?;
-    space.notes.iter().for_each(|note| console::note(note));
-    if space.starts.is_empty() {
-        return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());
-    }
-    let par = Par::of(&space, search)?;
-    WRITING.spend(&space, &space.starts, |space| page.add(space, &par))?;
-    Ok(par)
+fn add(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<Par> {
+    job.ask_aside(WRITING, case, |solver| {
+        solver.notes.iter().for_each(|note| console::note(note));
+        if solver.starts.is_empty() {
+            return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());
+        }
+        let par = solver.par(search)?;
+        solver.aside(WRITING, |solver| page.add(solver, &par))?;
+        Ok(par)
+    })
 }

@@ -3,13 +3,11 @@
 use itertools::Itertools;
 
 use super::keyboard::{Typed, keys_in};
-use crate::analyze::game::{Game, Standing};
+use crate::api::host::{Game, Solver, Standing};
 use crate::diagnostic::{counted, one_line};
-use crate::engine::Space;
 use crate::instance::{Directions, Step, Tried};
 use crate::limits::{Limits, Run};
 use crate::render::turn;
-use crate::solve::Solver;
 use crate::typing::rules::Objective;
 
 const HELP: &str = "\
@@ -45,10 +43,10 @@ pub struct Table {
 
 impl Table {
     /// A rule that fails here will fail again, and be reported, when the start is shown.
-    pub fn new(space: &Space, limits: &Limits, level: usize, levels: usize) -> Self {
-        let directions = space.directions().unwrap_or_default();
-        let tried = space.tried(space.start(0), &directions).unwrap_or_default();
-        Self { game: Game::new(space, limits), directions, steps: Vec::new(), tried, level, levels }
+    pub fn new(solver: &Solver, limits: &Limits, level: usize, levels: usize) -> Self {
+        let directions = solver.directions().unwrap_or_default();
+        let tried = solver.tried(solver.start(0), &directions).unwrap_or_default();
+        Self { game: Game::new(solver, limits), directions, steps: Vec::new(), tried, level, levels }
     }
 
     /// The keys of the moves that were last tried, each with a name.
@@ -61,12 +59,12 @@ impl Table {
         self.named_keys().into_iter().map(|(key, _)| key.into()).collect()
     }
 
-    pub fn obey(&mut self, space: &Space, typed: &Typed) -> Run<Reply> {
+    pub fn obey(&mut self, solver: &Solver, typed: &Typed) -> Run<Reply> {
         let line = match typed {
             Typed::Line(line) => line.trim(),
             Typed::Key(key) => {
-                let choice = self.press(space, [key.as_str()])?;
-                return self.make(space, choice.unwrap_or(Ok(Vec::new())));
+                let choice = self.press(solver, [key.as_str()])?;
+                return self.make(solver, choice.unwrap_or(Ok(Vec::new())));
             }
         };
         let command =
@@ -74,14 +72,14 @@ impl Table {
         let remark = match command.split_whitespace().collect_vec()[..] {
             ["quit" | "exit"] => return Ok(Reply::Leave(String::new(), None)),
             ["help" | "?"] => return Ok(Reply::Stay(format!("{HELP}\n"))),
-            ["hint"] => Some(self.hint(space)?),
+            ["hint"] => Some(self.hint(solver)?),
             ["undo"] => self.game.undo().is_none().then(|| "There is no move to undo.".into()),
             ["restart"] => {
                 self.game.restart(self.game.walk.start.clone());
                 None
             }
             ["restart", number] => {
-                let starts = space.starts.chunks(space.width());
+                let starts = solver.starts.chunks(solver.width());
                 let count = counted(starts.len(), "start state");
                 let start = numbered(starts, number).map(|start| self.game.restart(start.to_vec()));
                 start.is_none().then(|| format!("There is no such start: the puzzle has {count}."))
@@ -89,9 +87,9 @@ impl Table {
             ["next"] if self.levels > 1 => return Ok(self.go_to(self.next_level())),
             ["level", number] if self.levels > 1 => return Ok(self.go_to(numbered(0..self.levels, number))),
             _ if line.is_empty() => None,
-            _ => return self.choose(space, line).and_then(|choice| self.make(space, choice)),
+            _ => return self.choose(solver, line).and_then(|choice| self.make(solver, choice)),
         };
-        remark.map_or_else(|| self.show(space), |remark| Ok(say(&remark)))
+        remark.map_or_else(|| self.show(solver), |remark| Ok(say(&remark)))
     }
 
     /// Whether a line is the name of a move here, as the file spells it or as it is shown.
@@ -110,21 +108,21 @@ impl Table {
         }
     }
 
-    fn make(&mut self, space: &Space, choice: Choice) -> Run<Reply> {
+    fn make(&mut self, solver: &Solver, choice: Choice) -> Run<Reply> {
         match choice {
             Ok(steps) => steps.into_iter().for_each(|step| self.game.make(step)),
             Err(problem) => return Ok(say(&problem)),
         }
-        self.show(space)
+        self.show(solver)
     }
 
     /// A name counts before a key, and a key before a number.
-    fn choose(&self, space: &Space, line: &str) -> Run<Choice> {
+    fn choose(&self, solver: &Solver, line: &str) -> Run<Choice> {
         if self.is_name(line) {
-            return self.game.read(space, line);
+            return self.game.read(solver, line);
         }
         if let Ok(key) = keys_in(line).exactly_one()
-            && let Some(choice) = self.press(space, [key])?
+            && let Some(choice) = self.press(solver, [key])?
         {
             return Ok(choice);
         }
@@ -137,24 +135,24 @@ impl Table {
                 .map(|step| vec![step.clone()])
                 .ok_or_else(missing));
         }
-        Ok(match self.game.read(space, line)? {
+        Ok(match self.game.read(solver, line)? {
             Ok(steps) => Ok(steps),
-            Err(problem) => self.press(space, keys_in(line))?.unwrap_or(Err(problem)),
+            Err(problem) => self.press(solver, keys_in(line))?.unwrap_or(Err(problem)),
         })
     }
 
     /// What keys stand for, one after another, unless one of them is no key of a move.
-    fn press<'k>(&self, space: &Space, keys: impl IntoIterator<Item = &'k str>) -> Run<Option<Choice>> {
+    fn press<'k>(&self, solver: &Solver, keys: impl IntoIterator<Item = &'k str>) -> Run<Option<Choice>> {
         let mut steps: Vec<Step> = Vec::new();
         for key in keys {
             let state = steps.last().map_or(self.game.walk.end(), |step| &step.state);
-            let mut moves = space.tried(state, &self.directions)?;
+            let mut moves = solver.tried(state, &self.directions)?;
             moves.retain(|tried| tried.key.as_deref() == Some(key));
             let places = moves.iter().filter_map(|tried| tried.outcome.as_ref().ok()).collect_vec();
             let number = self.game.walk.steps.len() + steps.len() + 1;
             let problem = match (&places[..], moves.first()) {
                 (&[&place], _) => {
-                    steps.push(space.step(state, place as u32)?);
+                    steps.push(solver.step(state, place as u32)?);
                     continue;
                 }
                 (_, None) => return Ok(None),
@@ -168,35 +166,35 @@ impl Table {
         Ok(Some(Ok(steps)))
     }
 
-    fn hint(&mut self, space: &Space) -> Run<String> {
-        if let Err(no_goal) = Solver::new(space).require_goal() {
+    fn hint(&mut self, solver: &Solver) -> Run<String> {
+        if let Err(no_goal) = solver.require_goal() {
             return Ok(format!("No hint: {}.", no_goal.message()));
         }
-        Ok(turn::hint(self.game.hint(space)?, &self.steps))
+        Ok(turn::hint(self.game.hint(solver)?, &self.steps))
     }
 
-    fn show(&mut self, space: &Space) -> Run<Reply> {
-        self.describe(space).map_err(|halt| self.game.walk.blame(halt))
+    fn show(&mut self, solver: &Solver) -> Run<Reply> {
+        self.describe(solver).map_err(|halt| self.game.walk.blame(halt))
     }
 
-    fn describe(&mut self, space: &Space) -> Run<Reply> {
+    fn describe(&mut self, solver: &Solver) -> Run<Reply> {
         // If the moves fail here, those of the last state must not be left to choose from.
         (self.steps, self.tried) = Default::default();
-        self.steps = space.steps_from(self.game.walk.end())?;
-        self.tried = space.tried(self.game.walk.end(), &self.directions)?;
-        self.game.glance(space)?;
-        let (walk, standing) = (&self.game.walk, self.game.standing(space)?);
-        let text = turn::position(space, walk)? + &turn::standing(space, walk, &standing)?;
+        self.steps = solver.steps_from(self.game.walk.end())?;
+        self.tried = solver.tried(self.game.walk.end(), &self.directions)?;
+        self.game.glance(solver)?;
+        let (walk, standing) = (&self.game.walk, self.game.standing(solver)?);
+        let text = turn::position(solver, walk)? + &turn::standing(solver, walk, &standing)?;
         // Where moves earn, a player at a goal may want to go on.
         let is_over = match &standing {
-            Standing::Solved(rival) if space.case.rules.objective == Objective::MaxSum => {
+            Standing::Solved(rival) if solver.case.rules.objective == Objective::MaxSum => {
                 rival.as_ref().is_some_and(|rival| rival.is_matched)
             }
             other => matches!(other, Standing::Solved(_)),
         };
         Ok(match self.next_level() {
             Some(next) if is_over => Reply::Leave(text, Some(next)),
-            _ => Reply::Stay(text + &turn::menu(space, &self.steps)),
+            _ => Reply::Stay(text + &turn::menu(solver, &self.steps)),
         })
     }
 }

@@ -4,7 +4,7 @@ use rustyline::error::ReadlineError;
 
 use super::keyboard::{Keyboard, Typed};
 use super::table::{Reply, Table};
-use crate::analyze::budget::Budget;
+use crate::api::host::{SideLimits, Solver};
 use crate::cli::cases::report;
 use crate::cli::job::Job;
 use crate::cli::{Status, console};
@@ -14,7 +14,7 @@ use crate::limits::{Limit, Run};
 use crate::render::turn;
 
 /// For listing and drawing, afresh at each turn, so that the time the player takes does not count.
-const TURN: Budget = Budget::new(u64::MAX, 60);
+const TURN: SideLimits = SideLimits::new(u64::MAX, 60);
 
 struct Sitting<'a> {
     job: &'a Job,
@@ -29,32 +29,30 @@ pub fn play(job: &Job, levels: &[Case]) -> Run<Status> {
     let mut sitting = Sitting { job, levels, keyboard, status: Status::Answered, is_welcomed: false };
     let mut next = Some(0);
     while let Some(level) = next {
-        next = sitting.play(level)?;
+        next = job.ask_aside(TURN, &levels[level], |solver| sitting.play(solver, level))?;
     }
     Ok(sitting.status)
 }
 
 impl Sitting<'_> {
     /// Plays a level, and says which is to follow, if any.
-    fn play(&mut self, level: usize) -> Run<Option<usize>> {
+    fn play(&mut self, solver: &Solver, level: usize) -> Run<Option<usize>> {
         let (job, count) = (self.job, self.levels.len());
-        let settings = TURN.settings(&job.settings);
-        let space = job.space_under(&self.levels[level], &settings)?;
-        space.notes.iter().for_each(|note| console::note(note));
-        if space.starts.is_empty() {
+        solver.notes.iter().for_each(|note| console::note(note));
+        if solver.starts.is_empty() {
             console::print(&turn::level(level, count));
             console::print("There is no start state, so there is nothing to play.\n");
             return Ok(Some(level + 1).filter(|next| *next < count));
         }
-        let mut table = Table::new(&space, &job.settings.limits, level, count);
+        let mut table = Table::new(&solver, job.limits(), level, count);
         if !std::mem::replace(&mut self.is_welcomed, true) {
-            console::print(&turn::welcome(&space, &table.named_keys(), self.keyboard.is_live())?);
+            console::print(&turn::welcome(&solver, &table.named_keys(), self.keyboard.is_live())?);
         }
-        console::print(&(turn::level(level, count) + &turn::starts(&space)));
+        console::print(&(turn::level(level, count) + &turn::starts(&solver)));
 
         let mut typed = Typed::Line(":restart".into());
         loop {
-            match TURN.spend(&space, &space.starts, |space| table.obey(space, &typed)) {
+            match solver.aside(TURN, |solver| table.obey(solver, &typed)) {
                 Ok(Reply::Stay(text)) => console::print(&text),
                 Ok(Reply::Leave(text, next)) => {
                     console::print(&text);

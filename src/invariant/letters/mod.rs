@@ -7,7 +7,6 @@
 mod path;
 mod run;
 mod word;
-mod wording;
 
 use std::collections::BTreeSet;
 
@@ -48,21 +47,35 @@ struct Counts<'a> {
     goals: BTreeSet<Goal>,
 }
 
-/// A weighted count, and the remainders that it can come to, none of which a goal has.
-struct Proof {
-    weights: Weights,
-    modulus: i128,
-    remainders: BTreeSet<i128>,
+/// A weighted count of a word's letters, and the remainders that it can come to, none of which a goal has.
+pub struct LetterProof {
+    pub variable: usize,
+    pub alphabet: Vec<i64>,
+    /// The place in the alphabet of a letter that the word always begins with, if the proof relies on one.
+    pub head: Option<usize>,
+    pub weights: Weights,
+    pub modulus: i128,
+    pub remainders: BTreeSet<i128>,
+    /// The counts of the starts.
+    pub starts: BTreeSet<i128>,
+    /// For each `[[move]]`, the ways in which it can change the count: it multiplies by one number, and adds another.
+    pub changes: Vec<BTreeSet<(i128, i128)>>,
+    pub goals: GoalCounts,
 }
 
-/// The sentences of a proof that no goal can be reached.
-pub fn prove(instance: &Instance) -> Run<Option<Vec<String>>> {
+/// What the weighted count of a goal can be.
+pub enum GoalCounts {
+    Values(Vec<i128>),
+    Remainders(Vec<i128>),
+}
+
+pub fn prove(instance: &Instance) -> Run<Option<LetterProof>> {
     for variable in 0..instance.case.rules.variables.len() {
         let Some(mut counts) = Counts::of(instance, variable) else { continue };
         for head in [None, counts.head].into_iter().dedup() {
             counts.head = head;
             match counts.learn().map(|()| counts.proof()) {
-                Ok(Some(proof)) => return Ok(Some(wording::word(&counts, &proof))),
+                Ok(Some(proof)) => return Ok(Some(proof)),
                 Err(Exit::Halted(halt)) => return Err(halt),
                 Ok(None) | Err(Exit::Closed | Exit::Unknown) => {}
             }
@@ -208,7 +221,7 @@ impl<'a> Counts<'a> {
     }
 
     /// The simplest: one letter, then the length, then a difference or a sum of two.
-    fn proof(&self) -> Option<Proof> {
+    fn proof(&self) -> Option<LetterProof> {
         let letters = self.alphabet.len();
         let with = |terms: &[(usize, i128)]| {
             (0..letters)
@@ -223,13 +236,48 @@ impl<'a> Counts<'a> {
         let in_goals = in_goals.collect_vec();
         iproduct!(singles.chain([vec![1; letters]]).chain(pairs), &in_goals).find_map(
             |(weights, (modulus, goals))| {
-                let remainders = self.remainders(&weights, *modulus);
-                let is_met = goals
-                    .iter()
-                    .any(|counts| remainders.contains(&weighed(&weights, counts).rem_euclid(*modulus)));
-                (!is_met && !goals.is_empty()).then_some(Proof { weights, modulus: *modulus, remainders })
+                let (remainders, modulus) = (self.remainders(&weights, *modulus), *modulus);
+                let in_goals = goals.iter().map(|counts| weighed(&weights, counts).rem_euclid(modulus));
+                let is_proof =
+                    !goals.is_empty() && !in_goals.clone().any(|count| remainders.contains(&count));
+                let change = |effect: &Effect| (effect.times, weighed(&weights, &effect.plus));
+                is_proof.then(|| LetterProof {
+                    variable: self.variable,
+                    alphabet: self.alphabet.clone(),
+                    head: self.head,
+                    starts: self.starts.iter().map(|start| weighed(&weights, start)).collect(),
+                    changes: self
+                        .effects
+                        .iter()
+                        .map(|effects| effects.iter().map(change).collect())
+                        .collect(),
+                    goals: self.values_in_goals(&weights).map_or_else(
+                        || GoalCounts::Remainders(in_goals.sorted().dedup().collect()),
+                        GoalCounts::Values,
+                    ),
+                    weights: weights.clone(),
+                    modulus,
+                    remainders,
+                })
             },
         )
+    }
+
+    /// The weighted counts of the goals, if each goal fixes the count of every letter that has a weight.
+    fn values_in_goals(&self, weights: &[i128]) -> Option<Vec<i128>> {
+        let value = |Goal(conditions): &Goal| {
+            let count = |letter: usize| {
+                let is_alone = |form: &[i128]| {
+                    form.iter().enumerate().all(|(at, &factor)| factor == (at == letter).into())
+                };
+                let equation = conditions.iter().find(|(form, _, divisor)| *divisor == 0 && is_alone(form));
+                equation.map(|(_, constant, _)| -constant)
+            };
+            let terms = weights.iter().enumerate().filter(|(_, weight)| **weight != 0);
+            terms.map(|(letter, weight)| Some(weight * count(letter)?)).sum::<Option<i128>>()
+        };
+        let values: BTreeSet<_> = self.goals.iter().map(value).collect::<Option<_>>()?;
+        Some(values.into_iter().collect())
     }
 
     /// Every vector of remainders that the counts of a goal may have, unless there are too many to try.

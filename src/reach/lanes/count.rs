@@ -11,9 +11,7 @@ use crate::reach::meter::{Break, Meter, Metered};
 use crate::reach::model::{Model, Place};
 use crate::search::Resources;
 use crate::search::bfs::{Census, Unfinished};
-
-/// How many times its allowance a search may take to get going.
-const OVERDRAFT: u64 = 4;
+use crate::tuning::BUDGET_OVERRUN;
 
 pub struct Counter {
     model: Model,
@@ -38,7 +36,7 @@ impl Counter {
         resources: Resources,
     ) -> Result<Option<Census>, Unfinished> {
         let (mut meter, mut census) = (Meter::new(resources), Census::default());
-        meter.ceiling = allowance.saturating_mul(OVERDRAFT);
+        meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
         let refusal = match self.search(max_depth, &mut meter, &mut census) {
             Ok(None) => return Ok(Some(census)),
             Ok(Some(refusal)) => refusal,

@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use itertools::Itertools;
 
-use super::{BYTES_PER_WORK, MAX_BOUNDS, Offer, Purchase, Stock, Workshop};
+use super::{Offer, Purchase, Stock, Workshop};
 use crate::diagnostic::counted;
 use crate::reach::affinity::Affinity;
 use crate::reach::bounds::{Bound, Source};
@@ -13,6 +13,7 @@ use crate::reach::meter::Metered;
 use crate::reach::model::Model;
 use crate::reach::patterns::Pattern;
 use crate::reach::projection::{Charge, Index};
+use crate::tuning::{BYTES_PER_WORK, MAX_HEURISTICS};
 
 /// One set of patterns.
 #[derive(Clone, Copy)]
@@ -53,7 +54,7 @@ impl Stock {
         let charge = charge_for(model);
         let groups = Affinity::new(model, charge).groups(model, size, variant).into_iter();
         let groups = groups
-            .take(if charge == Charge::ByToken { usize::MAX } else { MAX_BOUNDS })
+            .take(if charge == Charge::ByToken { usize::MAX } else { MAX_HEURISTICS })
             .pad_using(1, |_| Vec::new());
         let indices = groups.map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()));
         let indices: Vec<_> = indices.collect::<Option<_>>()?;

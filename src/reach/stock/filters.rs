@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::{BYTES_PER_WORK, Offer, Purchase, Stock, Workshop};
+use super::{Offer, Purchase, Stock, Workshop};
 use crate::limits::Limit;
 use crate::reach::flood::FAR;
 use crate::reach::hashes::Hashes;
@@ -14,9 +14,7 @@ use crate::reach::model::Move;
 use crate::reach::perimeter::{Backward, Filter};
 use crate::reach::sequences::Sequences;
 use crate::reach::tree::Tree;
-
-/// The bits for each state in a filter: as many as there is memory for.
-const BITS_EACH: [f64; 3] = [14.0, 9.0, 5.0];
+use crate::tuning::{BYTES_PER_WORK, PERIMETER_BITS};
 
 /// What it takes to search backward.
 pub struct Inverse {
@@ -88,7 +86,7 @@ impl Stock {
         let (model, goals) = (&shelf.model, shelf.survey.goals.as_deref().unwrap_or_default());
         for radius in self.tables.perimeter.len()..=most {
             let states = self.foresee(shelf, radius, Filter::states);
-            let sizes = BITS_EACH.map(|bits| Filter::words_for(states, bits));
+            let sizes = PERIMETER_BITS.map(|bits| Filter::words_for(states, bits));
             let fits = |words: &usize| meter.resources.limits.claim(words.saturating_mul(9)).is_ok();
             let words = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
             if words > 1 << 12 {

@@ -17,19 +17,10 @@ use super::model::Model;
 use super::projection::Index;
 use super::sequences::Sequences;
 use crate::limits::{Limit, Limits};
+use crate::tuning::{FIRST_TABLE_CREDIT, MAX_HEURISTIC_LAG, MAX_HEURISTICS, MOVE_PRUNING_WORK};
 use databases::Grade;
 pub use databases::charge_for;
 use filters::Inverse;
-
-/// The credit that the first, smallest tables are bought with.
-const ADVANCE: u64 = 1 << 14;
-/// The efforts with which redundant sequences are looked for, at first and once a search is long.
-const EFFORTS: [usize; 2] = [1 << 19, 1 << 25];
-/// The most bounds that a search looks at, and how far the mean of one may lag behind the best.
-const MAX_BOUNDS: usize = 3;
-const MAX_LAG: f64 = 1.5;
-/// The bytes that are read from the store, or cleared, in one unit of work.
-const BYTES_PER_WORK: f64 = 32.0;
 
 pub struct Stock {
     tables: Tables,
@@ -72,17 +63,17 @@ pub struct Workshop<'a> {
 
 impl Stock {
     pub fn new(model: &Model, limits: &Limits) -> Self {
-        let sequences = Arc::new(Sequences::new(model, &model.moves, EFFORTS[0], limits));
+        let sequences = Arc::new(Sequences::new(model, &model.moves, MOVE_PRUNING_WORK[0], limits));
         Self {
             tables: Tables { bounds: Vec::new(), perimeter: Vec::new(), sequences },
-            effort: EFFORTS[0],
+            effort: MOVE_PRUNING_WORK[0],
             next_patterns: Some(Grade::FIRST),
             means: Vec::new(),
             inverse: None,
             may_widen: true,
             has_links: false,
             guide: None,
-            credit: ADVANCE,
+            credit: FIRST_TABLE_CREDIT,
             hardest: 0,
         }
     }
@@ -90,7 +81,7 @@ impl Stock {
     /// What is worth looking at. A perimeter that lags behind the bounds is not.
     pub fn tables(&self) -> Tables {
         let mut tables = self.tables.clone();
-        if (tables.perimeter.len() as f64) < self.best_mean() - MAX_LAG {
+        if (tables.perimeter.len() as f64) < self.best_mean() - MAX_HEURISTIC_LAG {
             tables.perimeter.clear();
         }
         tables
@@ -140,8 +131,8 @@ impl Stock {
     fn add_bound(&mut self, bound: Bound) {
         let bounds = &mut self.tables.bounds;
         bounds.insert(bounds.partition_point(|other| other.mean > bound.mean), Arc::new(bound));
-        let least = bounds[0].mean - MAX_LAG;
-        bounds.truncate(bounds.partition_point(|bound| bound.mean >= least).min(MAX_BOUNDS));
+        let least = bounds[0].mean - MAX_HEURISTIC_LAG;
+        bounds.truncate(bounds.partition_point(|bound| bound.mean >= least).min(MAX_HEURISTICS));
     }
 
     fn add_links(&mut self, Workshop { shelf, meter, .. }: Workshop) {
@@ -158,13 +149,13 @@ impl Stock {
     }
 
     fn offer_sequences(&self) -> Option<Offer> {
-        (self.effort < EFFORTS[1])
-            .then_some(Offer { purchase: Purchase::Sequences, price: EFFORTS[1] as f64 / 2.0 })
+        (self.effort < MOVE_PRUNING_WORK[1])
+            .then_some(Offer { purchase: Purchase::Sequences, price: MOVE_PRUNING_WORK[1] as f64 / 2.0 })
     }
 
     fn lengthen_sequences(&mut self, Workshop { shelf, meter, .. }: Workshop) -> Metered<()> {
         let (model, limits) = (&shelf.model, meter.resources.limits);
-        self.effort = EFFORTS[1];
+        self.effort = MOVE_PRUNING_WORK[1];
         self.tables.sequences = Arc::new(Sequences::new(model, &model.moves, self.effort, limits));
         self.inverse = None;
         Ok(())

@@ -14,7 +14,7 @@ pub struct Census {
     pub goals: u64,
     pub(crate) layers: Layers,
     /// Whether it was asked to end at a depth, and there is more beyond.
-    pub(crate) is_partial: bool,
+    pub is_partial: bool,
 }
 
 /// A count that has ended without its census, and the layers that it had finished.

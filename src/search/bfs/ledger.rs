@@ -5,8 +5,7 @@
 
 use super::trail::Trail;
 use super::{Layers, Plan};
-use crate::limits::{Halt, Limit, Progress};
-use crate::search::checkpoint::Schedule;
+use crate::limits::{Footprint, Halt, Limit, Progress};
 use crate::search::{Expand, Failure, System, answers};
 
 pub enum Event {
@@ -14,10 +13,8 @@ pub enum Event {
     Goal(u64),
     /// The state with this number, or one of its successors, has failed.
     Halt { number: u64, successor: Option<u32>, halt: Halt },
-    /// Every state that was asked for has been found.
-    Enough,
-    /// The checkpoint has ended the search.
-    CalledOff,
+    /// The deepest layer that was asked for has been found.
+    LastLayer,
 }
 
 impl Event {
@@ -52,7 +49,7 @@ struct Ending {
 }
 
 /// States are numbered from 1, in queue order.
-pub struct Ledger<'c> {
+pub struct Ledger {
     pub found: u64,
     /// The number of the next state to be expanded.
     pub next: u64,
@@ -66,16 +63,17 @@ pub struct Ledger<'c> {
     pub room: usize,
     /// The earliest that is known.
     ending: Option<Ending>,
-    schedule: Option<Schedule<'c>>,
+    /// Whether the search was asked to end at a depth, and there is more beyond it.
+    pub is_partial: bool,
+    footprint: Footprint,
     width: usize,
     max_states: u64,
     max_layers: usize,
     looks_beyond: bool,
-    enough: u64,
 }
 
-impl<'c> Ledger<'c> {
-    pub fn new(system: &impl System, plan: &Plan, schedule: Option<Schedule<'c>>) -> Self {
+impl Ledger {
+    pub fn new(system: &impl System, plan: &Plan) -> Self {
         Self {
             found: 0,
             next: 0,
@@ -86,12 +84,12 @@ impl<'c> Ledger<'c> {
             states: plan.keep_states.then(Vec::new),
             room: 0,
             ending: None,
-            schedule,
+            is_partial: false,
+            footprint: system.resources().limits.footprint(),
             width: system.profile().width,
             max_states: system.resources().limits.max_states.unwrap_or(u64::MAX),
             max_layers: plan.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1)),
             looks_beyond: plan.looks_beyond,
-            enough: plan.enough.unwrap_or(u64::MAX),
         }
     }
 
@@ -118,7 +116,7 @@ impl<'c> Ledger<'c> {
             // A move beyond the last layer that fails shows as much as one that leads to a new state.
             let has_failed = matches!(failure, Some(Failure { halt: Halt::Error(_), .. }));
             if !self.looks_beyond || wanted < places.len() || has_failed {
-                self.record(Moment::after(self.layer_end), Event::Enough);
+                self.record(Moment::after(self.layer_end), Event::LastLayer);
             }
         });
         let kept = kept.unwrap_or_else(|| {
@@ -139,9 +137,10 @@ impl<'c> Ledger<'c> {
 
         if let Some(Failure { successor, halt, .. }) = failure {
             self.record(Moment::after(self.found), Event::Halt { number: self.next, successor, halt });
-        } else if self.found >= self.enough {
-            self.record(Moment::after(self.found), Event::Enough);
         }
+        let kept_states = self.states.as_ref().map_or(0, |states| size_of_val(&states[..]));
+        self.footprint
+            .set(kept_states + self.trail.as_ref().map_or(0, Trail::bytes) + size_of_val(&fresh[..]));
     }
 
     /// Records the layers that a batch completes. Once it has the last that is wanted, says how many of the
@@ -165,17 +164,6 @@ impl<'c> Ledger<'c> {
         self.record(Moment::after(self.found), Event::stop(halt));
     }
 
-    /// Calls the checkpoint, if one is due and the search has not ended.
-    pub fn pass_checkpoint(&mut self) {
-        let progress = self.progress();
-        let Some(schedule) = self.schedule.as_mut().filter(|_| self.ending.is_none()) else { return };
-        match schedule.calls_off(progress) {
-            Ok(false) => {}
-            Ok(true) => self.record(Moment::after(self.found), Event::CalledOff),
-            Err(halt) => self.stop(halt),
-        }
-    }
-
     pub fn absorb(&mut self, tested: Tested) {
         self.goals += tested.goals;
         if let Some(Ending { moment, event }) = tested.ending {
@@ -196,12 +184,6 @@ impl<'c> Ledger<'c> {
 pub struct Tested {
     goals: u64,
     ending: Option<Ending>,
-}
-
-impl Tested {
-    pub fn ends_the_search(&self) -> bool {
-        self.ending.is_some()
-    }
 }
 
 /// One thread's means of testing new states against the goal, which needs no lock.

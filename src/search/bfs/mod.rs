@@ -1,4 +1,4 @@
-//! Breadth-first search that finds exactly what a plain queue would, on any number of threads.
+//! Breadth-first search (Moore, 1959) that finds exactly what a plain queue would, on any number of threads.
 //!
 //! A batch of states is expanded and sifted, which only reads, and then committed to the [`Ledger`] in queue
 //! order. While the queue is short, [`narrow`] does both on one thread. Once it is long, [`wide`] overlaps
@@ -13,11 +13,13 @@ mod trail;
 mod turn;
 mod wide;
 
-use super::checkpoint::Schedule;
-use super::{Checkpoint, Found, Successors, System};
-use crate::limits::{Bound, Halt, Run};
+use super::visited::Visited;
+use super::{Budget, Found, Score, Search, Status, Successors, System};
+use crate::limits::{Halt, Run};
 pub use census::{Census, Layers, Unfinished};
 use ledger::{Event, Ledger};
+use narrow::Narrow;
+use wide::Wide;
 
 #[derive(Clone, Copy, Default)]
 struct Plan {
@@ -26,102 +28,174 @@ struct Plan {
     keep_states: bool,
     /// States at this depth are found but not expanded.
     max_depth: Option<usize>,
-    /// Whether they are expanded all the same, until that shows that there is something beyond them.
+    /// Whether those states are expanded all the same, until that shows that there is something beyond them.
     looks_beyond: bool,
-    /// The search ends soon after it has found this many states.
-    enough: Option<u64>,
 }
 
-/// What a search leaves behind.
-struct Outcome {
-    census: Census,
-    /// Empty unless the plan keeps them.
-    states: Vec<u64>,
-    found: Found,
+/// As a [`Search`], it gives a [`Found`] if it was made by [`Self::shortest`], and a [`Census`] if by [`Self::count`].
+pub struct Bfs<'s, S: System + 's> {
+    system: &'s S,
+    plan: Plan,
+    ledger: Ledger,
+    narrow: Narrow<'s, S>,
+    /// `None` once the search has ended.
+    phase: Option<Phase>,
+    /// How many layers are known to hold no goal.
+    cleared: usize,
+}
+
+enum Phase {
+    Narrow(Visited),
+    Wide(Wide),
 }
 
 /// Counts every reachable state.
 pub fn census(system: &impl System) -> Run<Census> {
-    Ok(search(system, &Plan::default(), None)?.census)
-}
-
-/// Counts the states up to a depth, and pauses first once it has more than `mark`.
-pub fn count(
-    system: &impl System,
-    max_depth: Option<usize>,
-    mark: u64,
-    checkpoint: Checkpoint,
-) -> Result<Census, Unfinished> {
-    let plan = Plan { max_depth, looks_beyond: true, ..Plan::default() };
-    Ok(search(system, &plan, Some(Schedule::new(checkpoint, mark)))?.census)
+    let mut search = Bfs::new(system, Plan::default());
+    search.advance(u64::MAX).map(|_| search.census())
 }
 
 /// Every state up to a depth, packed, in queue order.
 pub fn enumerate(system: &impl System, max_depth: Option<usize>) -> Run<(Census, Vec<u64>)> {
-    let plan = Plan { keep_states: true, max_depth, ..Plan::default() };
-    let Outcome { census, states, .. } = search(system, &plan, None)?;
-    Ok((census, states))
+    let mut search = Bfs::new(system, Plan { keep_states: true, max_depth, ..Plan::default() });
+    search.advance(u64::MAX)?;
+    Ok((search.census(), search.ledger.states.unwrap_or_default()))
 }
 
 /// The first `most` states or a few more, packed, and whether they are all that there are.
 pub fn sample(system: &impl System, most: u64) -> Run<(Vec<u64>, bool)> {
-    let plan = Plan { keep_states: true, enough: Some(most), ..Plan::default() };
-    let Outcome { census, states, .. } = search(system, &plan, None)?;
-    Ok((states, census.states < most))
+    let mut search = Bfs::new(system, Plan { keep_states: true, ..Plan::default() });
+    search.advance(most.saturating_sub(1))?;
+    Ok((search.ledger.states.unwrap_or_default(), search.ledger.found < most))
 }
 
-/// The first shortest solution in move order.
-pub fn shortest(system: &impl System, checkpoint: Checkpoint) -> Run<Found> {
-    let plan = Plan { stop_at_goal: true, keep_paths: true, ..Plan::default() };
-    let schedule = Schedule::new(checkpoint, system.resources().thresholds.prove_after);
-    Ok(search(system, &plan, Some(schedule))?.found)
-}
-
-fn search(system: &impl System, plan: &Plan, schedule: Option<Schedule>) -> Result<Outcome, Unfinished> {
-    system
-        .resources()
-        .log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
-    let mut ledger = Ledger::new(system, plan, schedule);
-    // The commonest widths are constants in copies of their own, so that a state stays in registers.
-    let searched = match system.profile().width {
-        1 => narrow::search::<1>(system, plan, &mut ledger),
-        2 => narrow::search::<2>(system, plan, &mut ledger),
-        _ => narrow::search::<0>(system, plan, &mut ledger),
-    };
-    if let Err(halt) = searched {
-        ledger.stop(halt);
+impl<S: System> Search for Bfs<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        self.advance(budget.states())
     }
-    let event = ledger.take_event();
-    let is_partial = plan.looks_beyond && event.is_some();
-    let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
-    let found = match event {
-        Some(Event::Goal(number)) => Found::Goal(path_to(number).unwrap_or_default()),
-        Some(Event::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
-            // A stop that came in the work on some state may have left those from there on untested.
-            let mut tested = number.checked_sub(1).unwrap_or(ledger.found);
-            let cleared =
-                ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
-            let bound = plan.stop_at_goal.then_some(Bound::Moves(cleared.count() as i64));
-            return Err(Unfinished {
-                halt: stop.after(ledger.progress()).bounded(bound),
-                layers: ledger.layers,
-            });
+
+    fn bound(&self) -> Score {
+        (self.cleared as Score).saturating_mul(self.system.profile().unit_cost as Score)
+    }
+}
+
+impl<S: System> Search<Census> for Bfs<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status<Census>> {
+        Ok(self.advance(budget.states())?.map(|_| self.census()))
+    }
+}
+
+impl<'s, S: System> Bfs<'s, S> {
+    /// The search for the first shortest solution in move order.
+    pub fn shortest(system: &'s S) -> Self {
+        Self::new(system, Plan { stop_at_goal: true, keep_paths: true, ..Plan::default() })
+    }
+
+    /// The count of the states up to a depth.
+    pub fn count(system: &'s S, max_depth: Option<usize>) -> Self {
+        Self::new(system, Plan { max_depth, looks_beyond: true, ..Plan::default() })
+    }
+
+    fn new(system: &'s S, plan: Plan) -> Self {
+        system
+            .resources()
+            .log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
+        let phase = Some(Phase::Narrow(Visited::new(system.profile().width)));
+        Self {
+            system,
+            plan,
+            ledger: Ledger::new(system, &plan),
+            narrow: Narrow::new(system, &plan),
+            phase,
+            cleared: 0,
         }
-        Some(Event::Halt { number, successor, halt }) => {
-            // Paths are paid for only by the searches that turn out to need one.
-            let Some(mut path) = path_to(number) else {
-                drop(ledger);
-                let again = Plan { keep_paths: true, keep_states: false, ..*plan };
-                return search(system, &again, None).and(Err(halt.into()));
+    }
+
+    /// The sizes of the layers that are finished.
+    pub fn into_layers(self) -> Layers {
+        self.ledger.layers
+    }
+
+    fn census(&mut self) -> Census {
+        let Ledger { found, goals, layers, is_partial, .. } = &mut self.ledger;
+        Census { states: *found, goals: *goals, layers: std::mem::take(layers), is_partial: *is_partial }
+    }
+
+    /// Searches until it has ended, or has found more than `most` states.
+    fn advance(&mut self, most: u64) -> Run<Status> {
+        // The commonest widths are constants in copies of their own, so that a state stays in registers.
+        let searched = match self.system.profile().width {
+            1 => self.search::<1>(most),
+            2 => self.search::<2>(most),
+            _ => self.search::<0>(most),
+        };
+        if let Err(halt) = searched {
+            self.ledger.stop(halt);
+        }
+        if self.phase.is_none() {
+            return self.conclude().map(Status::Done);
+        }
+        self.cleared = self.ledger.layers.len();
+        Ok(Status::Running {
+            depth: self.ledger.progress().depth.saturating_mul(self.system.profile().unit_cost),
+        })
+    }
+
+    /// Changes between the two phases as the queue grows and shrinks. It leaves no phase if the search has ended.
+    fn search<const W: usize>(&mut self, most: u64) -> Run<()> {
+        let (system, ledger) = (self.system, &mut self.ledger);
+        while let Some(phase) = self.phase.take_if(|_| ledger.found <= most) {
+            let next = match phase {
+                Phase::Narrow(mut visited) => {
+                    self.narrow.search::<W>(&mut visited, ledger, most)?;
+                    match self.narrow.take_long_queue() {
+                        _ if ledger.has_ended() => break,
+                        Some(queue) => Phase::Wide(Wide::new(visited, &queue, system.resources())?),
+                        None if self.narrow.is_exhausted() => break,
+                        None => Phase::Narrow(visited),
+                    }
+                }
+                Phase::Wide(mut wide) => {
+                    wide.search::<W>(system, &self.plan, ledger, most);
+                    match () {
+                        () if ledger.has_ended() => break,
+                        () if ledger.found > most => Phase::Wide(wide),
+                        () => Phase::Narrow(wide.hand_over(&mut self.narrow.queue)),
+                    }
+                }
             };
-            path.0.extend(successor);
-            return Err(system.blame(halt, &path).into());
+            self.phase = Some(next);
         }
-        Some(Event::CalledOff) => Found::CalledOff,
-        Some(Event::Enough) | None => Found::Nothing { states: Some(ledger.found) },
-    };
-    let census = Census { states: ledger.found, goals: ledger.goals, layers: ledger.layers, is_partial };
-    Ok(Outcome { census, states: ledger.states.unwrap_or_default(), found })
+        Ok(())
+    }
+
+    fn conclude(&mut self) -> Run<Found> {
+        let (event, ledger) = (self.ledger.take_event(), &mut self.ledger);
+        ledger.is_partial = self.plan.looks_beyond && event.is_some();
+        let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
+        match event {
+            Some(Event::Goal(number)) => Ok(Found::Goal(path_to(number).unwrap_or_default())),
+            Some(Event::LastLayer) | None => Ok(Found::Exhausted { states: Some(ledger.found) }),
+            Some(Event::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
+                // A stop that came in the work on some state may have left those from there on untested.
+                let mut tested = number.checked_sub(1).unwrap_or(ledger.found);
+                let cleared =
+                    ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
+                self.cleared = cleared.count();
+                Err(stop.after(ledger.progress()))
+            }
+            Some(Event::Halt { number, successor, halt }) => {
+                // Only a search that turns out to need a path pays for paths, by running again.
+                let Some(mut path) = path_to(number) else {
+                    *self =
+                        Self::new(self.system, Plan { keep_paths: true, keep_states: false, ..self.plan });
+                    return self.advance(u64::MAX).and(Err(halt));
+                };
+                path.0.extend(successor);
+                Err(self.system.blame(halt, &path))
+            }
+        }
+    }
 }
 
 /// The words in a state: `W`, which the compiler knows, unless that is 0.

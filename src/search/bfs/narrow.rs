@@ -4,7 +4,7 @@
 //! through thousands of thin layers before the ledger, the goal and the limits get their turn.
 
 use super::ledger::{GoalTest, Ledger};
-use super::{Plan, wide, width};
+use super::{Plan, width};
 use crate::limits::Run;
 use crate::search::pace::Pace;
 use crate::search::visited::{Candidates, Visited};
@@ -27,55 +27,86 @@ struct Batch<'s, S: System + 's> {
     is_small: bool,
 }
 
-/// Searches until the ledger has an event or the queue is empty.
-pub fn search<const W: usize>(system: &impl System, plan: &Plan, ledger: &mut Ledger) -> Run<()> {
-    let Resources { limits, thresholds, .. } = system.resources();
-    let mut batch = Batch {
-        system,
-        worker: system.worker(),
-        successors: Successors::new(system),
-        places: Vec::with_capacity(FIRST_ROOM),
-        candidates: Candidates::default(),
-        until_sweep: thresholds.sweep_after,
-        is_small: thresholds.prove_after > 0,
-    };
-    let width = width::<W>(&batch.successors);
-    let mut visited = Visited::new(width);
-    let mut pace = Pace::new(thresholds);
-    let mut goal_test = GoalTest::new(system, plan);
-    // The words before `head` have been expanded, and are dropped now and then.
-    let (mut queue, mut head) = (Vec::with_capacity(FIRST_ROOM * width), 0);
+pub struct Narrow<'s, S: System + 's> {
+    batch: Batch<'s, S>,
+    pace: Pace,
+    goal_test: GoalTest,
+    /// The words before `head` have been expanded, and are dropped now and then.
+    pub queue: Vec<u64>,
+    head: usize,
+}
 
-    let mut failure = batch.successors.start(system, &mut batch.worker).err();
-    batch.admit::<W>(0, &mut visited, &mut ledger.room, &mut queue)?;
-    loop {
-        let (first, fresh) = (ledger.found + 1, queue.len() - batch.places.len() * width);
-        ledger.commit(batch.successors.ends(), &batch.places, failure, &mut queue);
-        ledger.absorb(goal_test.run(&mut batch.worker, &queue[fresh..], first));
-        if ledger.has_ended() || head == queue.len() {
-            return Ok(());
-        }
-        limits.report(ledger.progress())?;
-        ledger.pass_checkpoint();
+impl<'s, S: System> Narrow<'s, S> {
+    pub fn new(system: &'s S, plan: &Plan) -> Self {
+        let thresholds = system.resources().thresholds;
+        let batch = Batch {
+            system,
+            worker: system.worker(),
+            successors: Successors::new(system),
+            places: Vec::with_capacity(FIRST_ROOM),
+            candidates: Candidates::default(),
+            until_sweep: thresholds.sweep_after,
+            is_small: thresholds.prove_after > 0,
+        };
+        let queue = Vec::with_capacity(FIRST_ROOM * system.profile().width);
+        Self { batch, pace: Pace::new(thresholds), goal_test: GoalTest::new(system, plan), queue, head: 0 }
+    }
 
-        let is_wide = queue.len() - head >= thresholds.wide_queue * width;
-        if is_wide || head > queue.len() / 2 {
-            queue.drain(..head);
-            head = 0;
+    pub fn is_exhausted(&self) -> bool {
+        self.head == self.queue.len()
+    }
+
+    fn is_long(&self) -> bool {
+        let system = self.batch.system;
+        self.queue.len() - self.head >= system.resources().thresholds.wide_queue * system.profile().width
+    }
+
+    /// Gives up the states that wait, if they are enough for several threads.
+    pub fn take_long_queue(&mut self) -> Option<Vec<u64>> {
+        self.is_long().then(|| {
+            self.queue.drain(..std::mem::take(&mut self.head));
+            std::mem::take(&mut self.queue)
+        })
+    }
+
+    /// Searches until the ledger has an event, the queue is empty or long, or more than `most` states have been found.
+    pub fn search<const W: usize>(
+        &mut self,
+        visited: &mut Visited,
+        ledger: &mut Ledger,
+        most: u64,
+    ) -> Run<()> {
+        let Resources { limits, thresholds, .. } = self.batch.system.resources();
+        let width = width::<W>(&self.batch.successors);
+        loop {
+            let Self { batch, pace, goal_test, queue, head } = self;
+            let failure = if ledger.next == 0 {
+                let failure = batch.successors.start(batch.system, &mut batch.worker).err();
+                batch.admit::<W>(0, visited, &mut ledger.room, queue).map(|()| failure)?
+            } else {
+                // A small search does not go far past its goal.
+                let count = pace.states.min(ledger.next as usize / 8 + 8);
+                batch.is_small = ledger.found < thresholds.prove_after;
+                let failure = batch.expand::<W>(count, visited, &mut ledger.room, queue, *head)?;
+                *head += batch.successors.parents() * width;
+                batch.until_sweep = batch.until_sweep.saturating_sub(batch.successors.parents());
+                pace.learn(&batch.successors, width);
+                failure
+            };
+            let (first, fresh) = (ledger.found + 1, queue.len() - batch.places.len() * width);
+            ledger.commit(batch.successors.ends(), &batch.places, failure, queue);
+            ledger.absorb(goal_test.run(&mut batch.worker, &queue[fresh..], first));
+            if ledger.has_ended() || *head == queue.len() {
+                return Ok(());
+            }
+            limits.report(ledger.progress())?;
+            if *head > queue.len() / 2 {
+                queue.drain(..std::mem::take(head));
+            }
+            if ledger.found > most || self.is_long() {
+                return Ok(());
+            }
         }
-        if is_wide && !ledger.has_ended() {
-            visited = wide::search::<W>(system, plan, visited, ledger, &mut queue)?;
-        }
-        if ledger.has_ended() {
-            return Ok(());
-        }
-        // A small search does not go far past its goal.
-        let most = pace.states.min(ledger.next as usize / 8 + 8);
-        batch.is_small = ledger.found < thresholds.prove_after;
-        failure = batch.expand::<W>(most, &mut visited, &mut ledger.room, &mut queue, head)?;
-        head += batch.successors.parents() * width;
-        batch.until_sweep = batch.until_sweep.saturating_sub(batch.successors.parents());
-        pace.learn(&batch.successors, width);
     }
 }
 

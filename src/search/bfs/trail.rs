@@ -41,6 +41,10 @@ impl Trail {
         }));
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.parents[..]) + self.choices.len() + size_of_val(&self.large[..])
+    }
+
     pub fn path(&self, mut number: u64) -> Path {
         // One scan from the end serves the whole path. `before` counts the bits in the words before `word`.
         let (mut word, mut before) = (self.parents.len(), self.choices.len() as u64);

@@ -26,49 +26,64 @@ use crate::search::{Expand, Failure, Resources, Successors, System, in_parallel}
 /// How many batches may wait for their turn, in all threads together.
 const BACKLOG: usize = 8;
 
-/// Works on `queue` until the ledger has an event or the queue is short again.
-pub fn search<const W: usize>(
-    system: &impl System,
-    plan: &Plan,
-    visited: Visited,
-    ledger: &mut Ledger,
-    queue: &mut Vec<u64>,
-) -> Run<Visited> {
-    let resources = system.resources();
-    let mut supply = Supply { queue: Queue::default(), next_ticket: 0, is_closed: false };
-    supply.queue.push(&std::mem::take(queue), resources.limits)?;
-    let shared = Shared {
-        resources,
-        visited: Copies::new(visited, resources.threads, resources.limits),
-        ledger: Mutex::new(ledger),
-        supply: Mutex::new(supply),
-        turn: Turn::default(),
-    };
-    in_parallel(0..resources.threads, |number| {
-        let _guard = shared.turn.abandon_on_panic();
-        Thread::<_, W>::new(system, plan, &shared, number).work();
-    });
-    if !lock(&shared.ledger).has_ended() {
-        let rest = &mut lock(&shared.supply).queue;
-        rest.pop(rest.words(), queue);
-    }
-    Ok(shared.visited.into_set())
+/// The queue and the visited set, as several threads use them.
+pub struct Wide {
+    visited: Copies,
+    queue: Queue,
 }
 
-/// What the threads have in common. One that needs several locks takes them in the order of these fields.
-struct Shared<'s, 'c> {
+impl Wide {
+    pub fn new(visited: Visited, states: &[u64], resources: Resources) -> Run<Self> {
+        let mut queue = Queue::default();
+        queue.push(states, resources.limits)?;
+        Ok(Self { visited: Copies::new(visited, resources.threads, resources.limits), queue })
+    }
+
+    /// Searches until the ledger has an event, the queue is short, or more than `most` states have been found.
+    pub fn search<const W: usize>(
+        &mut self,
+        system: &impl System,
+        plan: &Plan,
+        ledger: &mut Ledger,
+        most: u64,
+    ) {
+        let shared = Shared {
+            resources: system.resources(),
+            most,
+            turn: Turn::default(),
+            ledger: Mutex::new(ledger),
+            visited: &self.visited,
+            supply: Mutex::new(Supply { queue: &mut self.queue, next_ticket: 0, is_closed: false }),
+        };
+        in_parallel(0..shared.resources.threads, |number| {
+            let _guard = shared.turn.abandon_on_panic();
+            Thread::<_, W>::new(system, plan, &shared, number).work();
+        });
+    }
+
+    /// Moves the states that wait into `queue`, and gives the visited set back.
+    pub fn hand_over(mut self, queue: &mut Vec<u64>) -> Visited {
+        self.queue.pop(self.queue.words(), queue);
+        self.visited.into_set()
+    }
+}
+
+/// What the threads have in common. A thread that needs several locks takes them in the order of these fields.
+struct Shared<'s> {
     resources: Resources<'s>,
+    /// No more batches are handed out once more states than this have been found.
+    most: u64,
     turn: Turn,
-    ledger: Mutex<&'s mut Ledger<'c>>,
-    visited: Copies,
-    supply: Mutex<Supply>,
+    ledger: Mutex<&'s mut Ledger>,
+    visited: &'s Copies,
+    supply: Mutex<Supply<'s>>,
 }
 
 /// The queue, apart from the ledger, so that taking from it need not wait for a commit to end.
-struct Supply {
-    queue: Queue,
+struct Supply<'s> {
+    queue: &'s mut Queue,
     next_ticket: u64,
-    /// Once the search has ended or the queue has been short, no more batches are handed out.
+    /// Once the search has ended or paused, or the queue has been short, no more batches are handed out.
     is_closed: bool,
 }
 
@@ -82,9 +97,9 @@ struct Batch {
 }
 
 /// What one thread has to itself. `W` is as for [`width`].
-struct Thread<'t, 's, 'c, S: System + 't, const W: usize> {
+struct Thread<'t, 's, S: System + 't, const W: usize> {
     system: &'t S,
-    shared: &'t Shared<'s, 'c>,
+    shared: &'t Shared<'s>,
     number: usize,
     worker: S::Worker<'t>,
     pace: Pace,
@@ -99,8 +114,8 @@ struct Thread<'t, 's, 'c, S: System + 't, const W: usize> {
     tested: Tested,
 }
 
-impl<'t, 's, 'c, S: System, const W: usize> Thread<'t, 's, 'c, S, W> {
-    fn new(system: &'t S, plan: &Plan, shared: &'t Shared<'s, 'c>, number: usize) -> Self {
+impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
+    fn new(system: &'t S, plan: &Plan, shared: &'t Shared<'s>, number: usize) -> Self {
         Self {
             system,
             shared,
@@ -180,8 +195,6 @@ impl<'t, 's, 'c, S: System, const W: usize> Thread<'t, 's, 'c, S, W> {
         debug_assert!(shared.turn.is(batch.ticket));
         let mut ledger = lock(&shared.ledger);
         ledger.absorb(std::mem::take(&mut self.tested));
-        // However long this takes, the other threads sleep through it, as they wait for the turn.
-        ledger.pass_checkpoint();
 
         let first = ledger.found + 1;
         self.states.clear();
@@ -190,7 +203,7 @@ impl<'t, 's, 'c, S: System, const W: usize> Thread<'t, 's, 'c, S, W> {
         {
             ledger.stop(halt);
         }
-        if ledger.has_ended() {
+        if ledger.has_ended() || ledger.found > shared.most {
             lock(&shared.supply).is_closed = true;
         }
         let progress = ledger.progress();
@@ -199,10 +212,6 @@ impl<'t, 's, 'c, S: System, const W: usize> Thread<'t, 's, 'c, S, W> {
         self.spare.push(batch);
 
         self.tested = self.goal_test.run(&mut self.worker, &self.states, first);
-        // An end is told at once, so that no other thread begins a long checkpoint for nothing.
-        if self.tested.ends_the_search() {
-            lock(&shared.ledger).absorb(std::mem::take(&mut self.tested));
-        }
         if let Err(halt) = shared.resources.limits.report(progress) {
             lock(&shared.ledger).stop(halt);
         }

@@ -10,11 +10,7 @@ use crate::search::memory::{Pages, prefetch};
 use crate::search::objective::Score;
 use crate::search::table::{NONE, Table};
 use crate::search::{Expand, Resources, System, answers};
-
-/// With this many places to a state, an index takes about twice the memory of a hash table.
-const PLACES: u64 = 8;
-/// With this many, clearing its memory takes about as long as the search has taken so far.
-const PLACES_WHILE_SMALL: u64 = 256;
+use crate::tuning::{COST_ENTRIES_PER_STATE, SMALL_COST_ENTRIES_PER_STATE};
 
 pub struct Chart {
     /// `None` once the slots are indices.
@@ -114,8 +110,8 @@ impl Chart {
         let Some(table) = self.table.as_ref().filter(|_| thresholds.small_bitmap > 0) else {
             return Ok(None);
         };
-        let small = (thresholds.small_bitmap / 8).min(self.len * PLACES_WHILE_SMALL);
-        let most = small.max(self.len * PLACES).min(NONE.into());
+        let small = (thresholds.small_bitmap / 8).min(self.len * SMALL_COST_ENTRIES_PER_STATE);
+        let most = small.max(self.len * COST_ENTRIES_PER_STATE).min(NONE.into());
         let size = system.index_size()?.filter(|&size| size <= most);
         let Some(scores) = size.and_then(|size| Pages::new(size as usize, limits).ok()) else {
             return Ok(None);

@@ -1,4 +1,6 @@
-//! Dijkstra's search, for the three objectives that have a [`Score`].
+//! Dijkstra's algorithm (1959), for the three objectives that have a [`Score`].
+//!
+//! Under "min-sum" it keeps every best way into a state, and so finds the first best solution in move order.
 //!
 //! States of one score are settled in batches. Threads expand a batch and sift its successors into [`Offers`], and one
 //! thread then takes those in, in order. The frontier holds whole states, so nothing but the [`Chart`] is read at
@@ -11,14 +13,12 @@ mod trail;
 use itertools::izip;
 
 use super::buckets::Buckets;
-use super::checkpoint::Schedule;
-use super::objective::Score;
 use super::table::NONE;
 use super::{
-    Checkpoint, Expand, Failure, Found, Objective, Path, Profile, Resources, System, answers, append,
-    in_parallel, total_overflows,
+    Budget, Expand, Failure, Found, Objective, Path, Profile, Resources, Score, Search, Status, System,
+    answers, append, in_parallel, total_overflows,
 };
-use crate::limits::{Halt, Progress, Run};
+use crate::limits::{Footprint, Halt, Progress, Run};
 use chart::Chart;
 use offers::{Offer, Offers};
 use trail::Link;
@@ -50,6 +50,8 @@ pub struct Cheapest<'a, S: System + 'a> {
     trail: Vec<Link>,
     /// Each entry is a packed [`Link`], and then the state that it leads to.
     frontier: Buckets<u64>,
+    frontier_words: usize,
+    footprint: Footprint,
     /// The bucket that has been taken out, its score, and how many of its words have been read.
     bucket: Vec<u64>,
     score: Score,
@@ -65,6 +67,26 @@ pub struct Cheapest<'a, S: System + 'a> {
     tried: usize,
 }
 
+impl<S: System> Search for Cheapest<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        while self.take()? {
+            if let Some(goal) = self.find_goal()? {
+                let goals = if self.keeps_ties { self.goals_as_cheap()? } else { vec![goal] };
+                return Ok(Status::Done(Found::Goal(self.path_to(&goals)?)));
+            }
+            self.expand()?;
+            if self.chart.len() > budget.states() {
+                return Ok(Status::Running { depth: self.progress().depth });
+            }
+        }
+        Ok(Status::Done(Found::Exhausted { states: Some(self.chart.len()) }))
+    }
+
+    fn bound(&self) -> Score {
+        self.score
+    }
+}
+
 impl<'a, S: System> Cheapest<'a, S> {
     pub fn new(system: &'a S) -> Run<Self> {
         let (profile, resources) = (system.profile(), system.resources());
@@ -77,11 +99,13 @@ impl<'a, S: System> Cheapest<'a, S> {
             profile,
             resources,
             worker: system.worker(),
-            keeps_ties: false,
+            keeps_ties: profile.objective == Objective::MinSum,
             chart: Chart::new(profile.width),
             index_after: resources.thresholds.prove_after,
             trail: Vec::new(),
             frontier: Buckets::default(),
+            frontier_words: 0,
+            footprint: resources.limits.footprint(),
             bucket: Vec::new(),
             score: 0,
             read: 0,
@@ -98,40 +122,10 @@ impl<'a, S: System> Cheapest<'a, S> {
         Ok(search)
     }
 
-    /// Makes it find the first best solution in move order. It is for "min-sum", where every move costs something.
-    pub fn in_move_order(self) -> Self {
-        debug_assert_eq!(self.profile.objective, Objective::MinSum);
-        Self { keeps_ties: true, ..self }
-    }
-
-    pub fn solve(mut self, checkpoint: Checkpoint) -> Run<Found> {
-        let mut schedule = Schedule::new(checkpoint, self.resources.thresholds.prove_after);
-        while self.take()? {
-            if let Some(goal) = self.find_goal()? {
-                let goals = if self.keeps_ties { self.goals_as_cheap()? } else { vec![goal] };
-                return self.path_to(&goals).map(Found::Goal);
-            }
-            if schedule.calls_off(self.progress()).map_err(|halt| halt.after(self.progress()))? {
-                return Ok(Found::CalledOff);
-            }
-            self.expand()?;
-        }
-        Ok(Found::Nothing { states: Some(self.chart.len()) })
-    }
-
-    /// A cost that no solution betters, from a search of about so many states. There is none to give while a
-    /// solution of no moves is possible.
-    pub fn bound(mut self, states: u64) -> Run<Option<i64>> {
-        let states = states.min(self.resources.limits.max_states.map_or(u64::MAX, |most| most / 2));
-        while self.take()? && self.chart.len() <= states && self.find_goal()?.is_none() {
-            self.expand()?;
-        }
-        Ok((self.score > 0).then(|| self.profile.objective.cost_of(self.score)))
-    }
-
     /// The worst of the best costs of all states.
     pub fn farthest(mut self) -> Run<i64> {
         let mut worst = 0;
+        self.keeps_ties = false;
         while self.take()? {
             // The starts are settled first.
             if !self.slots.is_empty() && self.trail.last().is_some_and(|link| link.parent != NONE) {
@@ -145,6 +139,7 @@ impl<'a, S: System> Cheapest<'a, S> {
     /// Every state that a path no worse than `bound` leads to.
     pub fn region(mut self, bound: Score) -> Run<Region> {
         let mut region = Region::default();
+        self.keeps_ties = false;
         while self.next_bucket() && self.score <= bound && self.take()? {
             region.states.extend_from_slice(&self.states);
             region.scores.extend(self.slots.iter().map(|_| self.score));
@@ -162,6 +157,7 @@ impl<'a, S: System> Cheapest<'a, S> {
     fn next_bucket(&mut self) -> bool {
         if self.read == self.bucket.len() {
             let Some((score, bucket)) = self.frontier.pop() else { return false };
+            self.frontier_words -= self.bucket.len();
             (self.score, self.bucket, self.read) = (score, bucket, 0);
         }
         true
@@ -268,8 +264,10 @@ impl<'a, S: System> Cheapest<'a, S> {
                 let bucket = self.frontier.at(score);
                 bucket.push(Link { parent, slot }.packed());
                 append(bucket, state);
+                self.frontier_words += 1 + state.len();
             }
         }
+        self.footprint.set(self.frontier_words * size_of::<u64>() + size_of_val(&self.trail[..]));
         Ok(())
     }
 

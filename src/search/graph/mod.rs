@@ -13,7 +13,7 @@ use super::objective::Score;
 use super::path::retrace;
 pub use super::table::NONE;
 use super::{Expand, Path, Profile, Successors, System, answers, bfs, in_parallel};
-use crate::limits::{Limit, Limits, Progress, Run, once};
+use crate::limits::{Footprint, Limit, Limits, Progress, Run, once};
 pub use edges::Edges;
 use flood::Flood;
 use numbering::Numbering;
@@ -39,6 +39,7 @@ pub struct StateGraph<'a, S> {
     pub is_goal: Vec<bool>,
     /// Of the best path to each state, if the search that met them has left those. Otherwise it is empty.
     pub scores: Vec<Score>,
+    _footprint: Footprint,
 }
 
 impl<'a, S: System> StateGraph<'a, S> {
@@ -63,6 +64,7 @@ impl<'a, S: System> StateGraph<'a, S> {
             system,
             width: system.profile().width,
             numbering: Numbering::new(system, &mut worker, &states)?,
+            _footprint: system.resources().limits.footprint().of(size_of_val(&states[..])),
             states,
             starts: 0,
             edges: Edges::default(),

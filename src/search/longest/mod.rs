@@ -16,16 +16,16 @@ use std::ops::Range;
 
 use itertools::izip;
 
-use super::{Expand, Failure, Found, Objective, Path, Profile, Resources, Successors, System, answers, copy};
+use super::{
+    Budget, Expand, Failure, Found, Objective, Path, Profile, Resources, Search, Status, Successors, System,
+    answers, copy,
+};
 use crate::limits::{Halt, Limit, Progress, Run};
+use crate::tuning::{DEEPEST_PATH, REPEATS_BEFORE_REMEMBERING};
 use arrivals::{Arrival, Arrivals};
 use stack::{Node, Stack};
 use variety::Variety;
 
-/// The most moves in a path. A longer one most likely goes round a cycle.
-const DEEPEST: usize = 1 << 13;
-/// The visits to the average state beyond which it pays to remember the [`Arrivals`].
-const REPEATS_TO_REMEMBER: u64 = 3;
 /// The most states in a batch.
 const BATCH: usize = 256;
 /// How many batches are expanded between two polls.
@@ -47,6 +47,8 @@ pub struct Longest<'a, S: System + 'a> {
     arrivals: Option<Arrivals>,
     /// How many nodes have been on the stack, and about how many different states they had.
     visits: u64,
+    /// The search gives up once it has visited the average state more often than this.
+    most_repeats: u64,
     variety: Variety,
     successors: Successors,
     /// The successors that are still of use: a node for each, and its place among them all.
@@ -57,12 +59,19 @@ pub struct Longest<'a, S: System + 'a> {
     answers: Vec<u64>,
 }
 
+/// It also gives up if a path is very long, or if a total overflows. Its visits count against the limit on states.
+impl<S: System> Search for Longest<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        self.search(budget.states()).map_err(|halt| halt.after(self.progress()))
+    }
+}
+
 impl<'a, S: System> Longest<'a, S> {
-    pub fn new(system: &'a S) -> Self {
+    pub fn new(system: &'a S, most_repeats: u64) -> Run<Self> {
         let (profile, resources) = (system.profile(), system.resources());
         debug_assert_eq!(profile.objective, Objective::MaxSum);
         resources.log(|| "search: depth first".into());
-        Self {
+        let mut search = Self {
             system,
             profile,
             resources,
@@ -71,34 +80,29 @@ impl<'a, S: System> Longest<'a, S> {
             best: None,
             arrivals: None,
             visits: 0,
+            most_repeats,
             variety: Variety::default(),
             successors: Successors::new(system),
             nodes: Vec::new(),
             kept: Vec::new(),
             words: Vec::new(),
             answers: Vec::new(),
-        }
+        };
+        search.start().map(|()| search)
     }
 
-    /// It is called off once it has visited the average state more than `repeats` times, if a path is very long, or if
-    /// a total overflows. It counts visits against the limit on states.
-    pub fn solve(mut self, repeats: u64) -> Run<Found> {
-        self.search(repeats).map_err(|halt| halt.after(self.progress()))
-    }
-
-    fn search(&mut self, repeats: u64) -> Run<Found> {
-        self.start()?;
+    fn search(&mut self, most_visits: u64) -> Run<Status> {
         let (mut batches, mut room) = (0, 1);
         while let Some(batch) = self.stack.take(room) {
             let (states, successors) = (self.stack.states(&batch), &mut self.successors);
             let expanded = self.worker.expand(states, batch.len(), successors);
             expanded.map_err(|failure| self.blame(batch.start, failure))?;
             if !self.extend_paths(&batch) {
-                return Ok(Found::CalledOff);
+                return Ok(Status::GaveUp);
             }
             if self.profile.has_estimate {
                 self.drop_hopeless()?;
-                if self.arrivals.is_none() && self.repeats_exceed(REPEATS_TO_REMEMBER) {
+                if self.arrivals.is_none() && self.repeats_exceed(REPEATS_BEFORE_REMEMBERING) {
                     self.arrivals = Some(Arrivals::new(self.profile.width));
                 }
                 self.drop_outdone()?;
@@ -111,12 +115,17 @@ impl<'a, S: System> Longest<'a, S> {
             if batches % POLL_EVERY == 0 {
                 self.resources.limits.report(self.progress())?;
             }
-            if self.repeats_exceed(repeats) || self.stack.depth() > DEEPEST {
-                return Ok(Found::CalledOff);
+            if self.repeats_exceed(self.most_repeats) || self.stack.depth() > DEEPEST_PATH {
+                return Ok(Status::GaveUp);
+            }
+            if self.visits > most_visits {
+                return Ok(Status::Running { depth: 0 });
             }
         }
         self.resources.limits.admit(self.visits)?;
-        Ok(self.best.take().map_or(Found::Nothing { states: None }, |best| Found::Goal(best.path)))
+        Ok(Status::Done(
+            self.best.take().map_or(Found::Exhausted { states: None }, |best| Found::Goal(best.path)),
+        ))
     }
 
     /// Whether the average state has been visited more than so many times.

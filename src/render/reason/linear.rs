@@ -1,26 +1,14 @@
-//! A proof as a pupil can read it, with one fact in each sentence.
+//! A proof by sums of cells, as a pupil can read it, with one fact in each sentence.
 
 use itertools::Itertools;
 
-use super::coset::Coset;
-use super::exclusion::{Need, Proof};
-use super::induction::Grounds;
-use super::law::Law;
 use super::notation::{Notation, Quantity};
 use super::phrases::{either, needs, with_remainders};
 use crate::instance::Instance;
-use crate::ir::Coordinate;
+use crate::invariant::{Grounds, Law, LinearProof, MAX_STATED_LAWS as STATED, Need};
 
-/// The most laws that are stated, and the most values that are listed.
-pub const STATED: usize = 12;
-
-pub fn word(
-    instance: &Instance,
-    coordinates: &[Coordinate],
-    coset: &Coset,
-    proof: &Proof,
-    grounds: &Grounds,
-) -> Vec<String> {
+pub fn sentences(instance: &Instance, proof: &LinearProof) -> Vec<String> {
+    let LinearProof { coordinates, origin, exclusion: proof, grounds } = proof;
     let (rules, mut notation) = (&instance.case.rules, Notation::new(instance, coordinates));
     let breaches = proof.breaches.iter().filter(|(law, _)| !law.terms.is_empty()).collect_vec();
     let supporting = if let Grounds::Inductive(laws) = grounds { &laws[..] } else { &[] };
@@ -28,7 +16,7 @@ pub fn word(
         proof.premises.iter().chain(breaches.iter().map(|(law, _)| law)).chain(supporting).collect_vec();
     let are_joint = laws.len() > 1 && matches!(grounds, Grounds::Inductive(_));
 
-    let mut start = |law: &Law| (notation.quantity(law), law.value(&coset.origin).unwrap_or_default());
+    let mut start = |law: &Law| (notation.quantity(law), law.value(origin).unwrap_or_default());
     let stated = laws.iter().take(STATED).map(|law| start(law)).collect_vec();
     let mut sentences =
         stated.iter().map(|(quantity, value)| keeping(quantity, *value, grounds, are_joint)).collect_vec();
@@ -52,7 +40,7 @@ pub fn word(
         format!("No state within these bounds {subject}.")
     } else {
         let wanted = breaches.iter().take(STATED).map(|(law, needs)| {
-            needed(&notation.quantity(law), needs, law.value(&coset.origin).unwrap_or_default())
+            needed(&notation.quantity(law), needs, law.value(origin).unwrap_or_default())
         });
         let others = (breaches.len() > STATED).then(|| "one of the others to change".into());
         format!("{} {}.", needs(rules), wanted.chain(others).join(", or "))

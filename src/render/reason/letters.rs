@@ -2,18 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{Counts, Proof, weighed};
+use super::phrases::{self, either};
 use crate::diagnostic::shorten;
-use crate::invariant::phrases::{self, either};
+use crate::invariant::{GoalCounts, LetterProof};
+use crate::typing::rules::Rules;
 use crate::value::Value;
 
-pub fn word(counts: &Counts, Proof { weights, modulus, remainders }: &Proof) -> Vec<String> {
-    let rules = &counts.instance.case.rules;
-    let variable = &rules.variables[counts.variable];
-    let letter = |place: usize| Value::Int(counts.alphabet[place]).show(&variable.type_.ty.item());
+pub fn sentences(rules: &Rules, proof: &LetterProof) -> Vec<String> {
+    let LetterProof { weights, modulus, remainders, .. } = proof;
+    let variable = &rules.variables[proof.variable];
+    let letter = |place: usize| Value::Int(proof.alphabet[place]).show(&variable.type_.ty.item());
     let mut sentences = phrases::meaning(variable).into_iter().collect_vec();
     sentences
-        .extend(counts.head.map(|head| format!("{} always begins with {}.", variable.name, letter(head))));
+        .extend(proof.head.map(|head| format!("{} always begins with {}.", variable.name, letter(head))));
 
     let weighted = weights.iter().enumerate().filter(|(_, weight)| **weight != 0).collect_vec();
     let subject = match weighted[..] {
@@ -31,13 +32,10 @@ pub fn word(counts: &Counts, Proof { weights, modulus, remainders }: &Proof) -> 
         }
         _ => format!("The number of {}'s in {}", letter(weighted[0].0), variable.name),
     };
-    let starts = counts.starts.iter().map(|start| weighed(weights, start)).sorted().dedup();
-    sentences.push(format!("{subject} starts at {}.", either(starts)));
+    sentences.push(format!("{subject} starts at {}.", either(&proof.starts)));
 
-    let changes = rules.moves.iter().zip(&counts.effects).filter_map(|(rule, effects)| {
-        let changes =
-            effects.iter().map(|effect| (effect.times, weighed(weights, &effect.plus))).sorted().dedup();
-        let changes = changes.filter(|change| *change != (1, 0)).map(change).collect_vec();
+    let changes = rules.moves.iter().zip(&proof.changes).filter_map(|(rule, changes)| {
+        let changes = changes.iter().copied().filter(|change| *change != (1, 0)).map(change).collect_vec();
         let name = rules.quote_string(rule.span);
         (!changes.is_empty())
             .then(|| format!("The move `{}` can only {}.", shorten(&name, 60), either(changes)))
@@ -58,7 +56,11 @@ pub fn word(counts: &Counts, Proof { weights, modulus, remainders }: &Proof) -> 
             sentences.push(conclusion);
         }
     }
-    sentences.push(format!("{} it to be {}.", phrases::needs(rules), needed(counts, weights, *modulus)));
+    let needed = match &proof.goals {
+        GoalCounts::Values(values) => either(values),
+        GoalCounts::Remainders(remainders) => phrases::with_remainders(remainders, *modulus),
+    };
+    sentences.push(format!("{} it to be {needed}.", phrases::needs(rules)));
     sentences
 }
 
@@ -75,28 +77,4 @@ fn change((times, plus): (i128, i128)) -> String {
         _ => Some(format!("take {} from it", -plus)),
     };
     scaling.into_iter().chain(adding).join(" and then ")
-}
-
-/// The values that goals give a weighted count, or failing that their remainders.
-fn needed(counts: &Counts, weights: &[i128], modulus: i128) -> String {
-    let exact = counts.goals.iter().map(|goal| {
-        let count = |letter: usize| {
-            let is_alone =
-                |form: &[i128]| form.iter().enumerate().all(|(at, &factor)| factor == (at == letter).into());
-            goal.0
-                .iter()
-                .find(|(form, _, divisor)| *divisor == 0 && is_alone(form))
-                .map(|(_, constant, _)| -constant)
-        };
-        let terms = weights.iter().enumerate().filter(|(_, weight)| **weight != 0);
-        terms.map(|(letter, weight)| Some(weight * count(letter)?)).sum::<Option<i128>>()
-    });
-    match exact.collect::<Option<Vec<_>>>() {
-        Some(values) => either(values.into_iter().sorted().dedup()),
-        None => {
-            let vectors = counts.remainders_in_goals(modulus).unwrap_or_default();
-            let remainders = vectors.iter().map(|counts| weighed(weights, counts).rem_euclid(modulus));
-            phrases::with_remainders(&remainders.sorted().dedup().collect_vec(), modulus)
-        }
-    }
 }

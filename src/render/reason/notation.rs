@@ -5,11 +5,11 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_integer::Integer;
 
-use super::law::Law;
 use super::marks::{Marks, Spot};
 use super::phrases::meaning;
 use crate::diagnostic::shorten;
 use crate::instance::Instance;
+use crate::invariant::Law;
 use crate::ir::Coordinate;
 use crate::value::{Ty, Value};
 

@@ -9,14 +9,16 @@ use crate::solve::Solver;
 
 /// What one such search may spend. Memory is limited as it is for the whole run.
 #[derive(Clone, Copy)]
-pub struct Budget {
+pub struct SideLimits {
     pub states: u64,
     pub time: Duration,
     /// As [`Limits::horizon`].
     pub horizon: Option<i64>,
 }
 
-impl Budget {
+impl SideLimits {
+    pub const NONE: Self = Self::new(u64::MAX, u64::MAX);
+
     pub const fn new(states: u64, seconds: u64) -> Self {
         Self { states, time: Duration::from_secs(seconds), horizon: None }
     }
@@ -45,20 +47,9 @@ impl Budget {
 
     /// The same settings but for these limits, with a clock that starts now.
     pub fn settings(self, outer: &Settings) -> Settings {
-        let mut limits =
-            Limits::new(Some(self.states), outer.limits.max_memory.get().copied(), Some(self.time));
-        limits.interrupted = outer.limits.interrupted.clone();
-        limits.watcher = outer.limits.watcher.clone();
+        let mut limits = outer.limits.for_part(Some(self.states), Some(self.time));
         limits.horizon = self.horizon;
-        Settings {
-            limits,
-            trust: outer.trust.clone(),
-            library: outer.library.clone(),
-            families: outer.families.clone(),
-            proofs: outer.proofs.clone(),
-            venue: None,
-            ..*outer
-        }
+        outer.with_limits(limits)
     }
 
     /// Does `work` on the case as begun from `starts`, with a clock of its own.
@@ -69,6 +60,13 @@ impl Budget {
     /// A best solution from `starts`, or `None` if there is none.
     pub fn solve(self, space: &Space, starts: &[u64]) -> Run<Option<Walk>> {
         self.spend(space, starts, |space| Solver::new(space).solution().map(Option::<&Walk>::cloned))
+    }
+}
+
+impl Solver<'_> {
+    /// Asks a question of the same case under other limits, with a clock of its own.
+    pub fn aside<T>(&self, limits: SideLimits, question: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
+        limits.spend(self.space, &self.starts, |space| question(&Solver::new(space)))
     }
 }
 

@@ -1,0 +1,42 @@
+//! The one door. A [`Session`] holds a puzzle, its settings and the tables that its cases share, and answers every question.
+//!
+//! Other programs get each answer as owned data, from the methods in `questions.rs`. The command line prints answers of
+//! any size as it goes, so it borrows the same answers in their compact form, through [`Session::ask`].
+
+mod answers;
+mod error;
+mod options;
+mod puzzle;
+mod questions;
+mod session;
+
+pub use answers::{Analysis, Answer, BestSolutions, Check, Claim, Level, Move, Solution, State, Verdict};
+pub use error::Error;
+pub use options::{LevelOptions, Options};
+pub use puzzle::{Case, Puzzle};
+pub use session::Session;
+
+/// All that the command line may name of the layers behind the door.
+pub(crate) mod host {
+    // Questions about one case, and their answers.
+    pub use super::session::Role;
+    pub use crate::analyze::answer::{Answer, Quality};
+    pub use crate::analyze::game::{Game, Standing};
+    pub use crate::analyze::generate::{Harvest, Level, Request, Wishes};
+    pub use crate::analyze::listing::{Listing, Order, Paths};
+    pub use crate::analyze::par::Par;
+    pub use crate::analyze::side_limits::SideLimits;
+    pub use crate::analyze::verify::Verdict;
+    pub use crate::search::Path;
+    pub use crate::search::bfs::{Layers, Unfinished};
+    pub use crate::solve::{Rated, Rating, Solver};
+
+    // What the host provides: settings, threads, a store for tables, a work folder and a network.
+    pub use crate::engine::{Engine, Settings, Strategy};
+    pub use crate::reach::{Key, Library, Store};
+    pub use crate::search::in_parallel;
+    pub use crate::search::partitioned::{
+        Draft, Folder, Order as Instruction, Parcel, Post, UnmarkedFiles, Venue, damaged, failure, garbled,
+        is_own_beginning, sync_folder,
+    };
+}

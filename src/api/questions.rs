@@ -1,0 +1,232 @@
+//! The questions that other programs can ask a [`Session`]. Each mirrors a command of the `puzzlerun` program.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::session::Role;
+use super::{
+    Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Session, Solution,
+    State, Verdict,
+};
+use crate::analyze::answer::Quality;
+use crate::analyze::generate::{Request, Wishes};
+use crate::analyze::listing::Order;
+use crate::analyze::verify;
+use crate::diagnostic::Diagnostic;
+use crate::eval;
+use crate::input::{Given, index_of};
+use crate::instance::{Instance, Walk};
+use crate::limits::{Halt, Run, with_stack};
+use crate::render::{json, reason, review};
+use crate::search::bfs::Census;
+use crate::solve::{Rating, Solver};
+use crate::typing::Extras;
+use crate::typing::rules::Hint;
+
+const COUNTING: Role = Role { counts_forms: true, shares_cores: false };
+
+impl Session {
+    /// Finds a best solution, or the reason there is none.
+    pub fn solve(&self, case: &Case) -> Result<Answer, Error> {
+        self.question(case, Role::default(), |solver| answer(solver, Quality::Best))
+    }
+
+    /// Finds a good solution soon. "Impossible" is as certain as with [`Self::solve`].
+    pub fn solve_any(&self, case: &Case) -> Result<Answer, Error> {
+        self.question(case, Role::default(), |solver| answer(solver, Quality::Any))
+    }
+
+    /// Counts the best solutions, and lists the first `limit` of them.
+    pub fn solve_all(&self, case: &Case, limit: usize) -> Result<BestSolutions, Error> {
+        self.question(case, Role::default(), |solver| {
+            let paths = if solver.solution()?.is_some() && limit > 0 {
+                solver.best_paths(limit)?
+            } else {
+                Vec::new()
+            };
+            let listed =
+                paths.iter().map(|path| solver.replay(path).map(|walk| names(&walk))).try_collect()?;
+            Ok(BestSolutions { listed, count: solver.ways_unless_endless()?.cloned() })
+        })
+    }
+
+    /// Counts the reachable states, up to a depth if one is given. Under a `[symmetry]`, those of one form count as one.
+    pub fn stats(&self, case: &Case, max_depth: Option<usize>) -> Result<Census, Error> {
+        self.question(case, COUNTING, |solver| Ok(solver.stats(max_depth)?))
+    }
+
+    /// Lists the reachable states, or one of each form under a `[symmetry]`.
+    pub fn states(&self, case: &Case, order: Order) -> Result<Vec<State>, Error> {
+        self.question(case, COUNTING, |solver| {
+            let listing = solver.listing(order, false)?;
+            let (mut footprint, mut bytes) = (solver.limits().footprint(), 0);
+            let unpack = |&number: &usize| {
+                let state = state(solver, listing.state(number));
+                // A value of JSON takes about as much memory as thirty characters of the state's text.
+                bytes += size_of::<State>() + 32 * state.text.len();
+                footprint.set(bytes);
+                solver.limits().poll().map(|()| state)
+            };
+            Ok(listing.shown.iter().map(unpack).try_collect()?)
+        })
+    }
+
+    /// The start states.
+    pub fn starts(&self, case: &Case) -> Result<Vec<State>, Error> {
+        self.question(case, Role::default(), |solver| {
+            Ok(solver.starts.chunks(solver.width()).map(|start| state(solver, start)).collect())
+        })
+    }
+
+    /// The moves that are available in a state of this case, in move order.
+    pub fn moves(&self, case: &Case, from: &State) -> Result<Vec<Move>, Error> {
+        self.alone(case, |session| {
+            let instance = Instance::without_starts(&case.0, session.limits())?;
+            let is_own = from.packed.len() == instance.width()
+                && instance.check_state(&from.packed).is_ok()
+                && instance.describe(&from.packed) == from.text;
+            if !is_own {
+                return Err(Diagnostic::new(format!("{from} is a state of another case")).into());
+            }
+            let steps = instance.steps_from(&from.packed)?.into_iter();
+            Ok(steps
+                .map(|step| Move { result: state(&instance, &step.state), name: step.name, cost: step.cost })
+                .collect())
+        })
+    }
+
+    /// Builds the graph of all states, and counts the best solutions and the dead ends.
+    pub fn analyze(&self, case: &Case) -> Result<Analysis, Error> {
+        self.question(case, Role::default(), |solver| {
+            let found = solver.analyze()?;
+            let hardest = found.hardest.iter().flat_map(|hardest| &hardest.states);
+            Ok(Analysis {
+                states: found.states,
+                goals: found.goals,
+                best: found.best.map(|walk| solution(solver, &walk, None, found.trusted)).transpose()?,
+                ways: found.ways,
+                dead_ends: found.dead_ends,
+                hardest_length: found.hardest.as_ref().map(|hardest| hardest.length),
+                hardest_states: hardest.map(|packed| state(solver, packed)).collect(),
+                unused_moves: found.unused_moves,
+            })
+        })
+    }
+
+    /// Judges a list of moves, written as for `puzzlerun verify`: are they legal, do they reach a goal, and are they best?
+    pub fn verify(&self, case: &Case, moves: &str) -> Result<Verdict, Error> {
+        self.question(case, Role::default(), |solver| {
+            let (verdict, trusted) = solver.verify(moves)?;
+            if let verify::Verdict::Unproved { stop, .. } = verdict {
+                return Err(Halt::Stopped(stop.into()));
+            }
+            let object = json::verdict(solver, &verdict)?;
+            let status = object["status"].as_str().unwrap_or_default().into();
+            Ok(Verdict {
+                status,
+                wrong_move: object["move"].as_u64(),
+                why: review::verdict(solver, &verdict)?,
+                trusted,
+            })
+        })
+    }
+
+    /// Shows that a condition holds in every reachable state, or gives the shortest way to break it.
+    pub fn prove(&self, case: &Case, condition: &str) -> Result<Claim, Error> {
+        let extras = Extras { claim: Some(condition), ..Extras::default() };
+        let session =
+            self.alone(case, |session| Self::load(self.rules.sources[0].clone(), &extras, session.settings))?;
+        let mut claimed = eval::Case::new(session.rules.clone(), case.0.number);
+        (claimed.inputs, claimed.domains) = (case.0.inputs.clone(), case.0.domains.clone());
+        session.question(&Case(claimed), Role::default(), |solver| {
+            let answer = solver.answer(Quality::Best)?;
+            Ok(match &answer.solution {
+                Some(walk) => Claim::Fails(names(walk)),
+                None => Claim::Holds(reason::sentences(solver, answer.why.as_ref())),
+            })
+        })
+    }
+
+    /// Tests the file's examples and its hints.
+    pub fn check(&self) -> Result<Check, Error> {
+        let findings = with_stack(|| self.with_fresh_clock().examine());
+        if let Some((halt, _)) = findings.halt {
+            return Err(Error::new(halt, &self.rules));
+        }
+        let warnings =
+            findings.warnings.into_iter().map(|warning| warning.locate(&self.rules.sources)).collect();
+        Ok(Check { examples: self.rules.examples.len(), failures: findings.failures, warnings })
+    }
+
+    /// Looks for levels that are like this case. It gives fewer than were asked for if it can find no more.
+    pub fn generate(&self, case: &Case, options: &LevelOptions) -> Result<Vec<Level>, Error> {
+        self.alone(case, |session| {
+            let varied: Vec<_> = options.vary.iter().map(|name| index_of(&self.rules, name)).try_collect()?;
+            let wishes = Wishes {
+                lengths: options.lengths.clone(),
+                is_unique: options.unique,
+                is_minimal: options.minimal,
+            };
+            let (count, seed, mut levels) = (options.count, options.seed, Vec::new());
+            let request =
+                Request { first: &case.0, given: &Given::default(), varied: &varied, wishes, count, seed };
+            if count > 0 {
+                session.find_levels(&request, &mut |level| {
+                    levels.push(Level { input: self.rules.cases.only(&level.text), length: level.length });
+                })?;
+            }
+            Ok(levels)
+        })
+    }
+
+    /// The same session, with a clock that starts now.
+    fn with_fresh_clock(&self) -> Self {
+        let limits = self.limits();
+        let settings = self.settings.with_limits(limits.for_part(limits.max_states, limits.timeout));
+        Self { rules: self.rules.clone(), settings, after: None }
+    }
+
+    /// Does the work of one question about a case, with a clock of its own.
+    fn alone<T>(&self, case: &Case, work: impl FnOnce(Self) -> Run<T>) -> Result<T, Error> {
+        if !Arc::ptr_eq(&self.rules, &case.0.rules) {
+            let error = Diagnostic::new("this case is of another puzzle")
+                .help("read the case with the session's own puzzle");
+            return Err(Error::Invalid(error));
+        }
+        with_stack(|| work(self.with_fresh_clock())).map_err(|halt| Error::new(halt, &self.rules))
+    }
+
+    fn question<T>(&self, case: &Case, role: Role, ask: impl FnOnce(&Solver) -> Run<T>) -> Result<T, Error> {
+        self.alone(case, |session| session.ask(&case.0, role, ask))
+    }
+}
+
+fn answer(solver: &Solver, quality: Quality) -> Run<Answer> {
+    let found = solver.answer(quality)?;
+    Ok(match &found.solution {
+        Some(walk) => Answer::Solved(solution(solver, walk, found.rating, found.trusted)?),
+        None => {
+            Answer::Impossible { why: reason::sentences(solver, found.why.as_ref()), trusted: found.trusted }
+        }
+    })
+}
+
+/// A solution with no rating is a best one.
+fn solution(solver: &Solver, walk: &Walk, rating: Option<Rating>, trusted: Vec<Hint>) -> Run<Solution> {
+    let cost = solver.cost(walk)?;
+    let Rating { is_best, bound } = rating.unwrap_or(Rating::best(cost));
+    Ok(Solution { moves: names(walk), cost, is_best, bound, trusted })
+}
+
+fn names(walk: &Walk) -> Vec<String> {
+    walk.names().map(str::to_owned).collect()
+}
+
+fn state(instance: &Instance, packed: &[u64]) -> State {
+    State {
+        variables: json::state(instance, packed),
+        text: instance.describe(packed),
+        packed: packed.to_vec(),
+    }
+}

@@ -1,0 +1,59 @@
+//! The reason that no goal can be reached, in sentences that a person can check.
+
+mod letters;
+mod linear;
+mod marks;
+mod notation;
+mod phrases;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{counted, grouped};
+use crate::instance::Instance;
+use crate::invariant::Certificate;
+use crate::solve::{Evidence, Reason};
+
+/// There are none if no reason was asked for.
+pub fn sentences(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
+    let Some(Reason { evidence, refused }) = reason else { return Vec::new() };
+    let goal = if instance.case.rules.is_claim { "counterexample" } else { "goal" };
+    let mut sentences = match evidence {
+        Evidence::NoStart => vec!["There is no start state.".into()],
+        Evidence::Invariant(certificate) => match &**certificate {
+            Certificate::Linear(proof) => linear::sentences(instance, proof),
+            Certificate::Letters(proof) => letters::sentences(&instance.case.rules, proof),
+        },
+        &Evidence::Exhausted { states, counts_forms } => {
+            let up_to = if counts_forms { ", up to symmetry," } else { "" };
+            vec![match states {
+                Some(1) => format!("Only 1 state{up_to} can be reached, and it is no {goal}."),
+                Some(states) => format!(
+                    "All {} reachable states{up_to} were searched, and none is a {goal}.",
+                    grouped(states)
+                ),
+                None => format!("All reachable states were searched, and none is a {goal}."),
+            }]
+        }
+        Evidence::Refuted => {
+            vec![format!(
+                "A search that left out only what cannot lead to a {goal} has come to its end, and found none."
+            )]
+        }
+    };
+    sentences.extend(refusals(instance, refused));
+    sentences
+}
+
+/// A sentence that names the bounds that refused moves, if any did. `refused` has a count for each variable.
+pub fn refusals(instance: &Instance, refused: &[u64]) -> Option<String> {
+    let variables = instance.case.rules.variables.iter().zip(&instance.case.domains).zip(refused);
+    let bounds = variables.filter(|(_, count)| **count > 0).map(|((variable, domain), count)| {
+        let lengths = domain.lists.iter().filter_map(|&level| domain.sizes[level]);
+        let lengths = lengths.map(|most| format!("of at most {}", counted(most, "item")));
+        let (lengths, cell) = (lengths.format(" "), domain.describe_cell(&variable.type_.ty));
+        let values = if domain.lists.is_empty() { cell } else { format!("{lengths}, each {cell}") };
+        format!("{} {values} ({})", variable.name, counted(count, "time"))
+    });
+    let list = bounds.format(", ").to_string();
+    (!list.is_empty()).then(|| format!("These bounds refused moves: {list}."))
+}

@@ -1,0 +1,118 @@
+//! The one scheduler: it runs several searches in turn, with doubling budgets, until one of them has an answer.
+//!
+//! This is an algorithm portfolio (Gomes and Selman, 2001). Budgets are counted work and never time, so every run makes
+//! the same choices.
+
+use super::Found;
+use super::objective::Score;
+use crate::limits::Run;
+use crate::tuning::WORK_PER_STATE;
+
+/// An amount of work. One unit is about one lookup in a table, which takes some ten nanoseconds.
+pub type Work = u64;
+
+/// What a search is given for one step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budget {
+    /// The work that the search may have done in all, by the end of the step. A search that can tell whether it will beat
+    /// the portfolio's first search takes more or less than this.
+    pub work: Work,
+    /// The cost up to which the portfolio's first search has got.
+    pub depth: i64,
+}
+
+impl Budget {
+    /// The states that a search which stores every state can visit with this work.
+    pub fn states(self) -> u64 {
+        if self.work == Work::MAX { u64::MAX } else { self.work / WORK_PER_STATE }
+    }
+}
+
+/// The work of visiting and storing so many states.
+pub fn work_of(states: u64) -> Work {
+    states.saturating_mul(WORK_PER_STATE)
+}
+
+/// Where a search stands after a step.
+#[derive(Debug, PartialEq)]
+pub enum Status<T = Found> {
+    Done(T),
+    /// The budget is spent, and the search has got to this cost.
+    Running {
+        depth: i64,
+    },
+    /// More work would not help this search.
+    GaveUp,
+}
+
+impl<T> Status<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Status<U> {
+        match self {
+            Self::Done(answer) => Status::Done(convert(answer)),
+            Self::Running { depth } => Status::Running { depth },
+            Self::GaveUp => Status::GaveUp,
+        }
+    }
+
+    pub fn answer(self) -> Option<T> {
+        if let Self::Done(answer) = self { Some(answer) } else { None }
+    }
+}
+
+/// A search for an answer of type `T` that can be paused and resumed.
+pub trait Search<T = Found> {
+    /// Searches until there is an answer or the budget is spent. It may be called again only after [`Status::Running`].
+    fn step(&mut self, budget: Budget) -> Run<Status<T>>;
+
+    /// A lower bound on the score of every solution. It stays valid after the search has been stopped.
+    fn bound(&self) -> Score {
+        0
+    }
+
+    /// Runs this search alone.
+    fn run(&mut self, work: Work) -> Run<Status<T>> {
+        self.step(Budget { work, depth: 0 })
+    }
+}
+
+pub struct Portfolio {
+    /// The budget of the first round.
+    first_round: Work,
+    /// The best lower bound that any search has proved, in any call of [`Self::run`].
+    pub bound: Score,
+    /// The cost that the first search had got to after its last step.
+    pub depth: i64,
+}
+
+impl Portfolio {
+    pub fn new(first_round: Work) -> Self {
+        Self { first_round, bound: 0, depth: 0 }
+    }
+
+    /// Steps each search in turn, until one has an answer, all have given up, or each has had the budget `most`.
+    pub fn run<T>(&mut self, mut searches: Vec<&mut dyn Search<T>>, most: Work) -> Run<Status<T>> {
+        let mut work = self.first_round;
+        loop {
+            // A search that is left alone need not pause.
+            work = if searches.len() == 1 { most } else { work.min(most) };
+            for (place, search) in std::mem::take(&mut searches).into_iter().enumerate() {
+                let status = search.step(Budget { work, depth: self.depth });
+                self.bound = self.bound.max(search.bound());
+                match status? {
+                    Status::Done(answer) => return Ok(Status::Done(answer)),
+                    Status::Running { depth } if place == 0 => self.depth = depth,
+                    Status::Running { .. } => {}
+                    Status::GaveUp => continue,
+                }
+                searches.push(search);
+            }
+            if searches.is_empty() {
+                return Ok(Status::GaveUp);
+            }
+            if work == most {
+                return Ok(Status::Running { depth: self.depth });
+            }
+            work = work.saturating_mul(2).max(WORK_PER_STATE);
+        }
+    }
+}
