@@ -26,43 +26,33 @@
 mod actions;
 mod analyze;
 mod api;
+mod base;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod diagnostic;
+mod derived;
 mod engine;
-mod eval;
-mod input;
-mod instance;
-mod invariant;
 mod ir;
-mod layout;
-mod limits;
-mod native;
+mod jit;
+mod lang;
+mod proof;
 #[cfg(test)]
 mod properties;
 mod ranking;
-mod reach;
 mod render;
 mod search;
 mod solve;
-mod spec;
-mod symmetry;
-mod syntax;
-mod tuning;
-mod typing;
-mod value;
 
 pub use analyze::listing::Order;
 pub use api::{
     Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Options, Puzzle,
     Session, Solution, State, Verdict,
 };
-pub use diagnostic::Diagnostic;
+pub use base::diagnostic::Diagnostic;
+pub use base::limits::{Limit, Progress};
 pub use engine::{Engine, Strategy};
-pub use limits::{Limit, Progress};
+pub use lang::spec::Hint;
 pub use search::bfs::Census;
-pub use spec::Hint;
 
 /// Runs the examples of the manual's page on the library.
 #[cfg(doctest)]

@@ -17,10 +17,10 @@ use std::ops::Range;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use crate::diagnostic::shorten;
-use crate::instance::Instance;
+use crate::base::diagnostic::shorten;
+use crate::base::limits::{Halt, Run};
 use crate::ir::{self, Cellwise, Effort};
-use crate::limits::{Halt, Run};
+use crate::lang::instance::Instance;
 pub use cube::{Codes, Cube};
 use split::Splitter;
 

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{Codes, Cube};
+use crate::base::limits::with_stack;
 use crate::ir::{Binary, Cellwise, Graph, Id, Interval, Op};
-use crate::limits::with_stack;
 
 /// A function of one cell. Only the entries for the codes in the cube mean anything.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 
 use super::{Actions, Cube, Effect, MAX_CASES, MAX_CELLS, Obstacle};
-use crate::diagnostic::grouped;
+use crate::base::diagnostic::grouped;
 
 /// As it follows "as".
 impl Display for Obstacle {

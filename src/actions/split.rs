@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::partial::{Branch, Evaluator, Partial, Pivot};
 use super::{Action, Actions, Codes, Cube, Effect, Goal, MAX_CASES, MoveId, Obstacle, Unfinished};
+use crate::base::limits::{Limits, with_stack};
 use crate::ir::{Id, Instruction};
-use crate::limits::{Limits, with_stack};
 
 /// A cell that has been split this often is being gone through code by code, so the rest are parted at once.
 const PATIENCE: u8 = 3;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Actions;
-use crate::instance::with_instance;
+use crate::lang::instance::with_instance;
 
 const STEPS: usize = 50_000_000;
 

@@ -3,11 +3,11 @@
 //! A reason or a template may cost a search of its own, so each is worked out only for a reader who will see it.
 
 use super::listing::sorted_states;
-use crate::instance::Walk;
-use crate::limits::Run;
+use crate::base::limits::Run;
+use crate::base::tuning::AnyBudgets;
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::{Facts, Hint};
 use crate::solve::{Rated, Rating, Reason, Solver};
-use crate::tuning::AnyBudgets;
-use crate::typing::rules::{Facts, Hint};
 
 /// The most states that are listed under "impossible".
 const LISTED: u64 = 50;

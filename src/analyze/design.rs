@@ -2,12 +2,12 @@
 
 use num_bigint::BigUint;
 
-use crate::instance::Walk;
-use crate::limits::{During, Run, Task};
+use crate::base::limits::{During, Run, Task};
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::Hint;
 use crate::search::graph::{NONE, StateGraph};
 use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
-use crate::typing::rules::Hint;
 
 /// How many of the hardest states are kept.
 const SHOWN: usize = 10;

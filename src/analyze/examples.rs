@@ -5,16 +5,16 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use super::answer::Output;
-use crate::diagnostic::{Diagnostic, Span, shorten};
+use crate::base::diagnostic::{Diagnostic, Span, shorten};
+use crate::base::limits::{Halt, Run, once};
 use crate::engine::{Settings, Space};
-use crate::input::{Given, Reader};
-use crate::instance::Instance;
-use crate::limits::{Halt, Run, once};
+use crate::lang::input::{Given, Reader};
+use crate::lang::instance::Instance;
+use crate::lang::spec::{Example, Placed};
+use crate::lang::typing::rules::Rules;
 use crate::search::bfs;
 use crate::solve::hints::test_fully;
 use crate::solve::{Solver, Tally, total};
-use crate::spec::{Example, Placed};
-use crate::typing::rules::Rules;
 
 /// The most states of a case that are looked at for moves that are never available.
 const SURVEYED: u64 = 20_000;

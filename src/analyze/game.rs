@@ -2,8 +2,8 @@
 
 use super::side_limits::{SideLimits, unless_cut};
 use super::transcript;
-use crate::instance::{Step, Walk};
-use crate::limits::{Limits, Run, Stop, unless_failed};
+use crate::base::limits::{Limits, Run, Stop, unless_failed};
+use crate::lang::instance::{Step, Walk};
 use crate::solve::{Solver, badness};
 
 /// For the searches that the player did not ask for, and so should not have to wait for.
@@ -80,7 +80,7 @@ impl Game {
         Ok(match transcript::read(&here, names, self.walk.steps.len())? {
             Ok(mut walks) if walks.len() == 1 => Ok(walks.swap_remove(0).steps),
             Ok(_) => Err("Several moves have that name, so give its number.".into()),
-            Err(stumble) => Err(stumble.problem),
+            Err(illegal) => Err(illegal.problem),
         })
     }
 

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::base::limits::{During, Footprint, Run, Task};
 use crate::engine::{Query, Space, Worker};
-use crate::limits::{During, Footprint, Run, Task};
 use crate::search::{Expand, Successors, bfs};
 use crate::solve::Solver;
 use crate::solve::hints::test_forms;

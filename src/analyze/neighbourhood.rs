@@ -6,9 +6,9 @@ use std::collections::VecDeque;
 use indexmap::{IndexMap, IndexSet};
 
 use super::side_limits::unless_cut;
+use crate::base::limits::Run;
 use crate::engine::{Query, Space, Worker};
-use crate::instance::Walk;
-use crate::limits::Run;
+use crate::lang::instance::Walk;
 use crate::search::System;
 use crate::search::graph::{NONE, StateGraph};
 

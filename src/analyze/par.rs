@@ -1,10 +1,10 @@
 //! What a player of a level is measured against: the best solution, or failing that a good one.
 
 use super::side_limits::{SideLimits, unless_cut};
-use crate::instance::Walk;
-use crate::limits::{Halt, Run, Stop};
+use crate::base::limits::{Halt, Run, Stop};
+use crate::base::tuning::AnyBudgets;
+use crate::lang::instance::Walk;
 use crate::solve::{Reason, Solver};
-use crate::tuning::AnyBudgets;
 
 pub enum Par {
     Best(Walk),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::base::limits::{Halt, Limit, Limits, Run, Stop};
 use crate::engine::{Settings, Space};
-use crate::instance::Walk;
-use crate::limits::{Halt, Limit, Limits, Run, Stop};
+use crate::lang::instance::Walk;
 use crate::solve::Solver;
 
 /// What one such search may spend. Memory is limited as it is for the whole run.

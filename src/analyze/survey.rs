@@ -5,13 +5,13 @@
 
 use super::neighbourhood::Neighbourhood;
 use super::side_limits::{SideLimits, unless_cut};
+use crate::base::limits::{Run, Stop};
 use crate::engine::Space;
-use crate::instance::{Instance, Walk};
-use crate::limits::{Run, Stop};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::Hint;
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
 use crate::solve::{Reason, Solver};
-use crate::typing::rules::Hint;
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;

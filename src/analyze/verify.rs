@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use super::side_limits::{SideLimits, unless_cut};
-use super::transcript::{self, Stumble};
+use super::transcript::{self, IllegalMove};
+use crate::base::limits::{Halt, Limit, Run, Stop};
 use crate::engine::Space;
-use crate::instance::Walk;
-use crate::limits::{Halt, Limit, Run, Stop};
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::{Hint, Objective, Piece};
 use crate::solve::{Solver, badness, cost};
-use crate::typing::rules::{Hint, Objective, Piece};
 
 pub enum Verdict {
     Best(Walk),
@@ -16,7 +16,7 @@ pub enum Verdict {
     RightlyImpossible,
     /// The answer is what `solve` prints for "impossible", but this is a solution.
     WronglyImpossible(Walk),
-    Illegal(Stumble),
+    Illegal(IllegalMove),
     /// The moves are legal, but they end at no goal.
     Unfinished(Walk),
     NotBest {
@@ -57,7 +57,7 @@ pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
     let space = solver.space;
     solver.require_goal()?;
     let failing = match transcript::read(space, moves, 0)? {
-        Err(stumble) => Verdict::Illegal(stumble),
+        Err(illegal) => Verdict::Illegal(illegal),
         Ok(mut walks) => {
             walks.sort_by_key(|walk| badness(space, walk));
             for walk in &walks {

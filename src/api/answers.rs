@@ -4,8 +4,8 @@ use std::fmt;
 
 use num_bigint::BigUint;
 
-use crate::diagnostic::Diagnostic;
-use crate::typing::rules::Hint;
+use crate::base::diagnostic::Diagnostic;
+use crate::lang::typing::rules::Hint;
 
 /// Whether a goal can be reached.
 #[derive(Clone, Debug, PartialEq, Eq)]

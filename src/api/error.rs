@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Halt, Limit, Progress, Stop};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Limit, Progress, Stop};
+use crate::lang::typing::rules::Rules;
 use crate::render;
-use crate::typing::rules::Rules;
 
 /// Why there is no answer.
 #[derive(Clone, Debug)]

@@ -22,7 +22,7 @@ pub(crate) mod host {
     pub use super::session::Role;
     pub use crate::analyze::answer::{Answer, Quality};
     pub use crate::analyze::game::{Game, Standing};
-    pub use crate::analyze::generate::{Harvest, Level, Request, Wishes};
+    pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
     pub use crate::analyze::listing::{Listing, Order, Paths};
     pub use crate::analyze::par::Par;
     pub use crate::analyze::side_limits::SideLimits;
@@ -32,11 +32,11 @@ pub(crate) mod host {
     pub use crate::solve::{Rated, Rating, Solver};
 
     // What the host provides: settings, threads, a store for tables, a work folder and a network.
+    pub use crate::derived::{Key, Store, TableCache};
     pub use crate::engine::{Engine, Settings, Strategy};
-    pub use crate::reach::{Key, Library, Store};
-    pub use crate::search::in_parallel;
-    pub use crate::search::partitioned::{
-        Draft, Folder, Order as Instruction, Parcel, Post, UnmarkedFiles, Venue, damaged, failure, garbled,
-        is_own_beginning, sync_folder,
+    pub use crate::search::external::{
+        Draft, ExternalContext, Folder, Instruction, Message, Transport, UnmarkedFiles, damaged, failure,
+        garbled, is_own_beginning, sync_folder,
     };
+    pub use crate::search::in_parallel;
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::base::limits::{Limits, Progress, Watcher};
 use crate::engine::{Engine, Settings, Strategy};
-use crate::limits::{Limits, Progress, Watcher};
-use crate::typing::rules::Hint;
+use crate::lang::typing::rules::Hint;
 
 /// How to search. Only a limit, or trust in a wrong hint, can change an answer.
 #[derive(Clone, Debug, Default)]

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{Answer, Error, Options, Session};
-use crate::diagnostic::Source;
-use crate::eval;
-use crate::input::{Given, Reader};
-use crate::limits::{Limits, Run, with_stack};
+use crate::base::diagnostic::Source;
+use crate::base::limits::{Limits, Run, with_stack};
+use crate::lang::eval;
+use crate::lang::input::{Given, Reader};
+use crate::lang::typing::rules::Rules;
+use crate::lang::typing::{self, Extras};
 use crate::search::bfs::Census;
-use crate::typing::rules::Rules;
-use crate::typing::{self, Extras};
 
 /// A puzzle file that has been read and checked.
 #[derive(Clone, Debug)]

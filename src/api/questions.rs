@@ -10,19 +10,19 @@ use super::{
     State, Verdict,
 };
 use crate::analyze::answer::Quality;
-use crate::analyze::generate::{Request, Wishes};
+use crate::analyze::generate::{Request, Requirements};
 use crate::analyze::listing::Order;
 use crate::analyze::verify;
-use crate::diagnostic::Diagnostic;
-use crate::eval;
-use crate::input::{Given, index_of};
-use crate::instance::{Instance, Walk};
-use crate::limits::{Halt, Run, with_stack};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Run, with_stack};
+use crate::lang::eval;
+use crate::lang::input::{Given, index_of};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::Extras;
+use crate::lang::typing::rules::Hint;
 use crate::render::{json, reason, review};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, Solver};
-use crate::typing::Extras;
-use crate::typing::rules::Hint;
 
 const COUNTING: Role = Role { counts_forms: true, shares_cores: false };
 
@@ -163,14 +163,20 @@ impl Session {
     pub fn generate(&self, case: &Case, options: &LevelOptions) -> Result<Vec<Level>, Error> {
         self.alone(case, |session| {
             let varied: Vec<_> = options.vary.iter().map(|name| index_of(&self.rules, name)).try_collect()?;
-            let wishes = Wishes {
+            let requirements = Requirements {
                 lengths: options.lengths.clone(),
                 is_unique: options.unique,
                 is_minimal: options.minimal,
             };
             let (count, seed, mut levels) = (options.count, options.seed, Vec::new());
-            let request =
-                Request { first: &case.0, given: &Given::default(), varied: &varied, wishes, count, seed };
+            let request = Request {
+                first: &case.0,
+                given: &Given::default(),
+                varied: &varied,
+                requirements,
+                count,
+                seed,
+            };
             if count > 0 {
                 session.find_levels(&request, &mut |level| {
                     levels.push(Level { input: self.rules.cases.only(&level.text), length: level.length });

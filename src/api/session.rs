@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use super::{Options, Puzzle};
 use crate::analyze::examples::{self, Findings};
-use crate::analyze::generate::{self, Harvest, Level, Request};
+use crate::analyze::generate::{self, Level, LevelSummary, Request};
 use crate::analyze::side_limits::SideLimits;
 use crate::analyze::transcript;
-use crate::diagnostic::{Diagnostic, Source};
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::limits::{During, Halt, Limit, Limits, Run, Task, wait_for};
 use crate::engine::{Settings, Space};
-use crate::eval::Case;
-use crate::input::{Given, Reader};
-use crate::instance::{Walk, abridge};
-use crate::limits::{During, Halt, Limit, Limits, Run, Task, wait_for};
+use crate::lang::eval::Case;
+use crate::lang::input::{Given, Reader};
+use crate::lang::instance::{Walk, abridge};
+use crate::lang::typing::rules::Rules;
+use crate::lang::typing::{self, Extras};
 use crate::render::text;
-use crate::search::partitioned::{Order, Venue, garbled};
+use crate::search::external::{ExternalContext, Instruction, garbled};
 use crate::solve::hints::log_symmetry;
 use crate::solve::{self, Solver, search_at};
-use crate::typing::rules::Rules;
-use crate::typing::{self, Extras};
 
 /// The key and the built-in function that take a regular expression.
 const PATTERN_WORDS: [&str; 2] = ["ignore", "matches"];
@@ -121,8 +121,8 @@ impl Session {
         let space = Space::new(case, settings)?;
         let Some(moves) = &self.after else { return Ok(space) };
         let (readings, is_exact) = transcript::read_telling_how(&space, moves, 0)?;
-        let walks = readings.map_err(|stumble| {
-            Diagnostic::new("the moves of `--after` cannot be made").note(stumble.problem)
+        let walks = readings.map_err(|illegal| {
+            Diagnostic::new("the moves of `--after` cannot be made").note(illegal.problem)
         })?;
         let mut resumed = space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?;
         resumed.instance.notes = space.notes.clone();
@@ -148,32 +148,32 @@ impl Session {
         &self,
         request: &Request,
         take: &mut (dyn FnMut(Level) + Send),
-    ) -> Run<Harvest> {
+    ) -> Run<LevelSummary> {
         generate::generate(request, &self.settings, take)
     }
 
     /// Takes part in each search that process 0 orders, and gives the exit status with which that process ends.
-    pub(crate) fn follow(&self, venue: &Venue, given: &Given) -> Run<u8> {
+    pub(crate) fn follow(&self, external: &ExternalContext, given: &Given) -> Run<u8> {
         let (mut cases, mut case) = (self.read(given), None::<Case>);
         loop {
-            let quest = match venue.await_order(self.limits())? {
-                Order::Search(quest) => quest,
-                Order::End(status) => {
-                    venue.close();
+            let request = match external.await_instruction(self.limits())? {
+                Instruction::Search(request) => request,
+                Instruction::End(status) => {
+                    external.close();
                     return Ok(status);
                 }
             };
             let case = loop {
                 match &case {
-                    Some(case) if case.number == quest.case => break case,
+                    Some(case) if case.number == request.case => break case,
                     _ => case = Some(cases.next().ok_or_else(|| garbled(0))??),
                 }
             };
             let mut space = self.space(case, &self.settings)?;
-            space.use_symmetry(quest.is_symmetric);
+            space.use_symmetry(request.is_symmetric);
             // What all processes have found together is for process 0 to tell.
-            if let Err(unfinished) = search_at(venue, &space, quest, &|| Ok(false))
-                && venue.is_out_of_step()
+            if let Err(unfinished) = search_at(external, &space, request, &|| Ok(false))
+                && external.is_out_of_step()
             {
                 return Err(unfinished.halt);
             }

@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::console;
 use crate::api::host::{Key, Store, is_own_beginning};
-use crate::limits::lock;
+use crate::base::limits::lock;
 
 const MAGIC: &[u8; 16] = b"puzzlerun table\n";
 /// A table is read in pieces of this size, so that each is still in the processor's cache when it is summed.

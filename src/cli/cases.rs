@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 
 use super::job::Job;
 use super::printout::Printout;
-use super::{Status, cluster, console, memory, venue};
-use crate::api::host::{Role, Solver, Venue, in_parallel};
-use crate::diagnostic::Diagnostic;
-use crate::eval::Case;
-use crate::limits::{During, Halt, Limit, Run, Stop, Task, keep_unless_halted, lock};
+use super::{Status, cluster, console, external, memory};
+use crate::api::host::{ExternalContext, Role, Solver, in_parallel};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{During, Halt, Limit, Run, Stop, Task, keep_unless_halted, lock};
+use crate::lang::eval::Case;
+use crate::lang::typing::rules::Rules;
 use crate::render::{json, stop};
-use crate::typing::rules::Rules;
 
 /// A case that takes longer than this may well have a use for every core.
 const QUICK: Duration = Duration::from_millis(200);
@@ -69,7 +69,7 @@ impl Job {
     /// Runs a command that prints only through its reply or a [`Printout`], so that cases may run side by side.
     pub fn answer(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         self.run(
-            !console::is_verbose() && self.settings.threads() > 1 && self.settings.venue.is_none(),
+            !console::is_verbose() && self.settings.threads() > 1 && self.settings.external.is_none(),
             command,
         )
     }
@@ -220,8 +220,8 @@ impl Printer<'_> {
             console::print(&text);
             if let Some(halt) = halt {
                 self.is_over = !self.job.recover(&halt)
-                    || self.job.settings.venue.as_ref().is_some_and(Venue::is_out_of_step);
-                let notes = place.into_iter().chain(venue::advice(self.job, &halt));
+                    || self.job.settings.external.as_ref().is_some_and(ExternalContext::is_out_of_step);
+                let notes = place.into_iter().chain(external::advice(self.job, &halt));
                 status = report(halt, &self.job.rules, notes);
             }
             (self.status, self.next) = (self.status.max(status), self.next + 1);

@@ -9,9 +9,9 @@ use super::options::Search;
 use super::{Outcome, Status, console, files, waiting};
 use crate::api::Session;
 use crate::api::host::Settings;
-use crate::diagnostic::{counted, one_line};
+use crate::base::diagnostic::{counted, one_line};
+use crate::lang::typing::Extras;
 use crate::render::escaped_json;
-use crate::typing::Extras;
 
 /// Look for errors in puzzle files, and test their examples
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use annotate_snippets::Renderer;
 use clap::error::{ContextKind, ContextValue};
 
 use super::{Status, progress};
-use crate::diagnostic::{Diagnostic, one_line};
-use crate::limits::Watcher;
+use crate::base::diagnostic::{Diagnostic, one_line};
+use crate::base::limits::Watcher;
 
 static ARGS: OnceLock<Args> = OnceLock::new();
 static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::limits::{Halt, Limit, lock};
+use crate::base::limits::{Halt, Limit, lock};
 
 static WORST: Mutex<Status> = Mutex::new(Status::Answered);
 

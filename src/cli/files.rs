@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use include_dir::{Dir, File, include_dir};
 
 use super::console;
-use crate::diagnostic::{Diagnostic, Source};
-use crate::input::MAX_INPUT_BYTES;
-use crate::limits::{Limit, Limits, Run, wait_for};
-use crate::spec::MAX_FILE_BYTES;
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::limits::{Limit, Limits, Run, wait_for};
+use crate::lang::input::MAX_INPUT_BYTES;
+use crate::lang::spec::MAX_FILE_BYTES;
 
 /// How long standard input is waited for before a note says so.
 const QUIET_WAIT: Duration = Duration::from_secs(1);

@@ -10,12 +10,12 @@ use super::cases::report;
 use super::job::Job;
 use super::options::{Needs, Target, positive};
 use super::{Outcome, Status, console};
-use crate::api::host::{Harvest, Level, Request, Wishes};
-use crate::diagnostic::{Diagnostic, counted, printable};
-use crate::input::{Reader, index_of, runs_to_a_blank_line};
-use crate::limits::{Halt, Progress, Run, Stop};
+use crate::api::host::{Level, LevelSummary, Request, Requirements};
+use crate::base::diagnostic::{Diagnostic, counted, printable};
+use crate::base::limits::{Halt, Progress, Run, Stop};
+use crate::lang::input::{Reader, index_of, runs_to_a_blank_line};
+use crate::lang::typing::rules::Cases;
 use crate::render::json;
-use crate::typing::rules::Cases;
 
 /// Search for inputs that make good levels, starting from the input given
 #[derive(clap::Args)]
@@ -68,12 +68,12 @@ pub fn run(args: Args) -> Outcome {
     }
     let varied: Vec<_> = args.vary.iter().map(|name| index_of(&job.rules, name.trim())).try_collect()?;
     let mut printer = Printer { job: &job, printed: 0, held: Vec::new() };
-    let harvest = search(&args, &job, &varied, &mut printer);
+    let summary = search(&args, &job, &varied, &mut printer);
     printer.finish();
-    Ok(match harvest {
-        Ok(harvest) if harvest.levels == args.count.get() => Status::Answered,
-        Ok(harvest) => {
-            console::diagnostic(&shortfall(&args, &harvest));
+    Ok(match summary {
+        Ok(summary) if summary.levels == args.count.get() => Status::Answered,
+        Ok(summary) => {
+            console::diagnostic(&shortfall(&args, &summary));
             Status::Stopped
         }
         Err(Halt::Stopped(stop)) => {
@@ -89,31 +89,32 @@ pub fn run(args: Args) -> Outcome {
     })
 }
 
-fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Run<Harvest> {
+fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Run<LevelSummary> {
     let mut cases = Reader::of_levels(&job.rules, &job.given, job.limits());
     let first = cases.next().ok_or_else(|| Diagnostic::new("the input has no case to start from"))??;
     if cases.next().transpose()?.is_some() {
         console::note("the input has several cases; the search starts from the first");
     }
-    let wishes = Wishes { lengths: args.length.clone(), is_unique: args.unique, is_minimal: args.minimal };
+    let requirements =
+        Requirements { lengths: args.length.clone(), is_unique: args.unique, is_minimal: args.minimal };
     let request = Request {
         first: &first,
         given: &job.given,
         varied,
-        wishes,
+        requirements,
         count: args.count.get(),
         seed: args.seed,
     };
     job.find_levels(&request, &mut |level| printer.take(level))
 }
 
-fn shortfall(args: &Args, harvest: &Harvest) -> Diagnostic {
+fn shortfall(args: &Args, summary: &LevelSummary) -> Diagnostic {
     let error = Diagnostic::new(format!(
         "gave up after finding {} of {}",
-        harvest.levels,
+        summary.levels,
         counted(args.count, "level")
     ));
-    match harvest.longest {
+    match summary.longest {
         None => error
             .note("no candidate had a solution within the limit on states")
             .help("start from an input that has one, or raise `--max-states`"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::options::Target;
 use super::{Outcome, scenes};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::render::format::Format;
 use crate::render::{dot, svg};
 

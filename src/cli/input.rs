@@ -14,10 +14,10 @@ use itertools::Itertools;
 use super::options::{Needs, Target};
 use super::stdin::Stream;
 use super::{console, files};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::input::{Given, Reader};
-use crate::limits::{Limits, Run};
-use crate::typing::rules::{Cases, Cell, Input, Rules, Stdin};
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::limits::{Limits, Run};
+use crate::lang::input::{Given, Reader};
+use crate::lang::typing::rules::{Cases, Cell, Input, Rules, Stdin};
 
 /// How long a pipe that will not be read has to show data, since its writer may have started at the same moment.
 const GRACE: Duration = Duration::from_millis(100);

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use crate::api::Session;
-use crate::input::{Given, Reader};
+use crate::lang::input::{Given, Reader};
 
 pub struct Job {
     pub session: Session,

@@ -5,9 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{Outcome, Status, console, files};
-use crate::diagnostic::Source;
+use crate::base::diagnostic::Source;
+use crate::lang::spec::Spec;
 use crate::render::text::STRONG;
-use crate::spec::Spec;
 
 /// List the shipped puzzles, with their inputs
 #[derive(clap::Args)]

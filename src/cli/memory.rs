@@ -1,7 +1,7 @@
 //! The memory of the whole process, which is what `--max-memory` limits.
 #![allow(unsafe_code)]
 
-use crate::limits::Gauge;
+use crate::base::limits::Gauge;
 
 pub const GAUGE: Gauge = Gauge::Process { resident_bytes, release_freed };
 

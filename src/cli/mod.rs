@@ -10,6 +10,7 @@ mod cluster;
 mod completions;
 mod console;
 mod exit;
+mod external;
 mod files;
 mod generate;
 mod graph;
@@ -34,7 +35,6 @@ mod stats;
 mod stdin;
 mod sweep;
 mod total;
-mod venue;
 mod verify;
 mod waiting;
 mod work_dir;
@@ -47,8 +47,8 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Status;
-use crate::diagnostic::Diagnostic;
-use crate::limits::with_stack;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::with_stack;
 
 /// The commands that may be left out, in the order in which they are tried.
 const IMPLIED: [&str; 2] = ["solve", "states"];
@@ -151,9 +151,9 @@ fn parse(args: Vec<OsString>) -> (Cli, bool) {
     if let (Some(command), Some(ContextValue::String(option))) =
         (&command, error.get(ContextKind::InvalidArg))
         && error.kind() == UnknownArgument
-        && venue::OPTIONS.contains(&option.as_str())
+        && external::OPTIONS.contains(&option.as_str())
     {
-        console::diagnostic(&venue::refusal(&format!("`{command}`")));
+        console::diagnostic(&external::refusal(&format!("`{command}`")));
         Status::Wrong.exit();
     }
     if !matches!(error.kind(), InvalidSubcommand | UnknownArgument) || command.is_some() {

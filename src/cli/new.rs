@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Outcome, Status, console, output};
-use crate::diagnostic::{Diagnostic, one_line};
+use crate::base::diagnostic::{Diagnostic, one_line};
 
 /// Write a commented puzzle file to start from
 #[derive(clap::Args)]

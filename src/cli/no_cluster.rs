@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::question::Question;
-use crate::api::host::Post;
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Limits, Run};
+use crate::api::host::Transport;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limits, Run};
 
 pub fn loss() -> &'static [String] {
     &[]
@@ -23,7 +23,7 @@ impl Member {
         match *self {}
     }
 
-    pub fn join(self, _question: &Question, _limits: &Limits) -> Run<Box<dyn Post>> {
+    pub fn join(self, _question: &Question, _limits: &Limits) -> Run<Box<dyn Transport>> {
         match self {}
     }
 }

@@ -15,12 +15,12 @@ use super::question::{self, Question};
 use super::sweep::Sweep;
 use super::{Cli, console, exit, files, input, waiting};
 use crate::api::Session;
-use crate::api::host::{Engine, Library, Settings, Strategy};
-use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::input::Given;
-use crate::limits::Limits;
-use crate::typing::Extras;
-use crate::typing::rules::Hint;
+use crate::api::host::{Engine, Settings, Strategy, TableCache};
+use crate::base::diagnostic::{Diagnostic, Source, shorten};
+use crate::base::limits::Limits;
+use crate::lang::input::Given;
+use crate::lang::typing::Extras;
+use crate::lang::typing::rules::Hint;
 
 /// More threads than this only take memory.
 const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
@@ -114,12 +114,13 @@ impl Search {
         exit::catch_interrupt(limits.interrupted.clone());
         let log = console::is_verbose().then_some(console::note as fn(&str));
         let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
-        let library = self.cache.clone().map(|folder| Library::with_store(Box::new(Cache::new(folder))));
+        let table_cache =
+            self.cache.clone().map(|folder| TableCache::with_store(Box::new(Cache::new(folder))));
         Settings {
             engine: self.engine,
             strategy: self.strategy,
             trust: self.trust.clone(),
-            library: library.unwrap_or_default().into(),
+            table_cache: table_cache.unwrap_or_default().into(),
             threads,
             limits,
             log,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::console;
 use crate::api::host::Solver;
-use crate::limits::{Limit, Limits, Run};
+use crate::base::limits::{Limit, Limits, Run};
 use crate::render::{escaped_json, json};
 
 /// About how many bytes are printed at once.

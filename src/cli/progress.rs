@@ -8,8 +8,8 @@ use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
-use crate::diagnostic::grouped;
-use crate::limits::{Progress, Watcher, lock};
+use crate::base::diagnostic::grouped;
+use crate::base::limits::{Progress, Watcher, lock};
 
 const SHOWN_AFTER: Duration = Duration::from_millis(500);
 const READ_EVERY: Duration = Duration::from_millis(100);

@@ -5,7 +5,7 @@ use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::api::host::Quality;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::render::{json, review};
 
 /// Show that a condition holds in every reachable state, or give the shortest counterexample

@@ -9,9 +9,9 @@ use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, Status, console};
 use crate::api::host::Role;
-use crate::diagnostic::Diagnostic;
-use crate::input::Reader;
-use crate::limits::{Halt, Limits, Run};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Limits, Run};
+use crate::lang::input::Reader;
 use crate::render::format::Format;
 use crate::render::scene::{Album, Scene};
 

@@ -1,7 +1,7 @@
 //! `puzzlerun schema`
 
 use super::{Outcome, Status, console};
-use crate::spec;
+use crate::lang::spec;
 
 /// Print the JSON Schema of puzzle files, for editors
 #[derive(clap::Args)]

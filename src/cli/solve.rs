@@ -9,11 +9,11 @@ use super::options::{Needs, Target, positive};
 use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
-use super::{Outcome, Status, console, states, venue};
+use super::{Outcome, Status, console, external, states};
 use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver};
-use crate::diagnostic::grouped;
-use crate::instance::Walk;
-use crate::limits::{Bound, During, Halt, Run, Stop, Task};
+use crate::base::diagnostic::grouped;
+use crate::base::limits::{Bound, During, Halt, Run, Stop, Task};
+use crate::lang::instance::Walk;
 use crate::render::json::{self, Lazy};
 use crate::render::text::{self, Sink};
 
@@ -45,11 +45,11 @@ pub struct Args {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
-    venue: venue::Args,
+    external: external::Args,
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
-    let mut job = args.venue.open(&args.target, Needs { swept: &args.sweep, ..Needs::default() })?;
+    let mut job = args.external.open(&args.target, Needs { swept: &args.sweep, ..Needs::default() })?;
     if !args.sweep.is_empty() {
         let mut columns = vec![("answer", 10), ("moves", 5)];
         if !job.rules.counts_moves() {
@@ -62,15 +62,15 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
     }
     let is_listing = is_implied && job.rules.goal.is_none();
     let misfits = [(is_listing, "a listing of states"), (args.all, "`--all`"), (args.any, "`--any`")];
-    let misfit = misfits.into_iter().find_map(|(is_asked_for, name)| is_asked_for.then_some(name));
-    if let Some(misfit) = misfit.filter(|_| args.venue.are_given()) {
-        return Err(venue::refusal(misfit));
+    let unsuited = misfits.into_iter().find_map(|(is_asked_for, name)| is_asked_for.then_some(name));
+    if let Some(unsuited) = unsuited.filter(|_| args.external.are_given()) {
+        return Err(external::refusal(unsuited));
     }
     if is_listing {
         return Ok(states::list(&job, &states::Form::default()));
     }
-    job.could_use_disk = misfit.is_none() && job.rules.counts_moves();
-    Ok(args.venue.host(&args.target, job, |solver| solver.require_layers(), |job| args.answer_all(job)))
+    job.could_use_disk = unsuited.is_none() && job.rules.counts_moves();
+    Ok(args.external.host(&args.target, job, |solver| solver.require_layers(), |job| args.answer_all(job)))
 }
 
 impl Args {

@@ -5,9 +5,9 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::printout::Printout;
 use super::sweep::{self, Sweep};
-use super::{Outcome, venue};
+use super::{Outcome, external};
 use crate::api::host::{Solver, Unfinished};
-use crate::limits::{Halt, Run};
+use crate::base::limits::{Halt, Run};
 use crate::render::{json, text};
 
 /// Count the states, at each depth, and the goals
@@ -27,16 +27,16 @@ pub struct Args {
     #[command(flatten)]
     target: Target,
     #[command(flatten)]
-    venue: venue::Args,
+    external: external::Args,
 }
 
 pub fn run(args: Args) -> Outcome {
     let needs = Needs { swept: &args.sweep, counts_forms: true, ..Needs::default() };
-    let mut job = args.venue.open(&args.target, needs)?;
+    let mut job = args.external.open(&args.target, needs)?;
     if args.sweep.is_empty() {
         job.could_use_disk = true;
         let command = |job: &Job| job.answer(|solver| reply(job, solver, args.max_depth));
-        return Ok(args.venue.host(&args.target, job, |_| Ok(()), command));
+        return Ok(args.external.host(&args.target, job, |_| Ok(()), command));
     }
     let columns = [("states", 10), ("depth", 5), ("goals", 5)];
     sweep::run(job, &args.sweep, &columns, |job, solver, row| match solver.stats(args.max_depth) {

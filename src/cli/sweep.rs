@@ -14,9 +14,9 @@ use super::options::assignment;
 use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::api::host::{Layers, Role, Solver};
-use crate::limits::{During, Halt, Run, Task, keep_unless_halted};
+use crate::base::limits::{During, Halt, Run, Task, keep_unless_halted};
+use crate::lang::typing::rules::Cases;
 use crate::render::json;
-use crate::typing::rules::Cases;
 
 #[derive(Clone)]
 pub struct Sweep {

@@ -7,8 +7,8 @@ use fixedbitset::FixedBitSet;
 use super::cases::report;
 use super::job::Job;
 use super::{Status, console};
-use crate::diagnostic::{counted, grouped, printable};
-use crate::limits::lock;
+use crate::base::diagnostic::{counted, grouped, printable};
+use crate::base::limits::lock;
 use crate::render::json;
 
 pub struct Scores<'a> {

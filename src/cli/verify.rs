@@ -6,8 +6,8 @@ use super::cases::Reply;
 use super::options::{Needs, Target};
 use super::{Outcome, Status, console, files, waiting};
 use crate::api::host::Verdict;
-use crate::diagnostic::Source;
-use crate::limits::Halt;
+use crate::base::diagnostic::Source;
+use crate::base::limits::Halt;
 use crate::render::{json, review, text};
 
 /// Judge a list of moves: are they legal, do they reach the goal, are they best?

@@ -1,8 +1,8 @@
 //! Giving up on input that has not come.
 
 use super::{Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::limits::Halt;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::Halt;
 use crate::render::{json, stop};
 
 /// The error that kept something from being read. If it was a limit, this says so and ends the program.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::console;
 use super::question::{Question, checksum};
 use crate::api::host::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
-use crate::diagnostic::{Diagnostic, Source, shorten};
-use crate::typing::rules::{Fact, Rules};
+use crate::base::diagnostic::{Diagnostic, Source, shorten};
+use crate::lang::typing::rules::{Fact, Rules};
 
 const MANIFEST: &str = "puzzlerun.json";
 const LOCK: &str = "puzzlerun.lock";

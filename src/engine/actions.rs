@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Space, Strategy};
 use crate::actions::{Actions, Obstacle};
-use crate::diagnostic::grouped;
-use crate::limits::{During, Run, Task, lock};
+use crate::base::diagnostic::grouped;
+use crate::base::limits::{During, Run, Task, lock};
+use crate::base::tuning::QUICK_ACTION_WORK;
 use crate::search::Work;
-use crate::tuning::QUICK_ACTION_WORK;
 
 /// The latest attempt to derive actions, and the work that it was given.
 pub(super) type Attempt = (Result<Arc<Actions>, Obstacle>, Work);

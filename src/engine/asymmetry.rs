@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::Space;
-use crate::instance::Asymmetry;
-use crate::limits::{Halt, Progress, Run};
+use crate::base::limits::{Halt, Progress, Run};
+use crate::lang::instance::Asymmetry;
 use crate::search::table::Table;
 use crate::search::{Expand, Objective, Successors, System, answers};
 

@@ -12,15 +12,15 @@ use std::sync::{Mutex, OnceLock};
 
 use itertools::Itertools;
 
-use super::shared::Loan;
+use super::shared::SharedKernel;
 use super::{Engine, Function, Space};
-use crate::diagnostic::{Diagnostic, Span, counted, shorten};
-use crate::ir::{self, Effort, Program, Translated};
-use crate::limits::{During, Halt, Limit, Run, Task, lock};
-use crate::native::{Kernel, Yield};
-use crate::tuning::{
+use crate::base::diagnostic::{Diagnostic, Span, counted, shorten};
+use crate::base::limits::{During, Halt, Limit, Run, Task, lock};
+use crate::base::tuning::{
     MAX_INSTRUCTIONS, MAX_TRANSLATION_STEPS, STEPS_PER_INSTRUCTION, STEPS_PER_TRANSLATION_STEP,
 };
+use crate::ir::{self, Effort, Program, Translated};
+use crate::jit::{Kernel, Yield};
 
 /// How far one function has got on its way to native code.
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Slot {
     /// `None` once it is known that there will be no kernel.
     kernel: OnceLock<Option<Kernel>>,
     /// The family's code, which serves until then.
-    loan: OnceLock<Loan>,
+    shared_kernel: OnceLock<SharedKernel>,
     /// The evaluator's steps on this function.
     evaluated: AtomicU64,
     /// The same, and the work of shared code in that unit.
@@ -73,7 +73,7 @@ impl Space<'_> {
 
     #[cfg(all(test, feature = "native"))]
     pub fn has_shared_moves(&self) -> bool {
-        self.slot(Function::Moves).loan.get().is_some()
+        self.slot(Function::Moves).shared_kernel.get().is_some()
     }
 
     /// The best code for a function, after compiling whatever is due: the case's own, or else its family's.
@@ -83,7 +83,9 @@ impl Space<'_> {
         if slot.spent.load(Relaxed) >= slot.next_review.load(Relaxed) {
             self.review(function).during(Task::Compiling)?;
         }
-        Ok(self.compiled(function).or_else(|| slot.loan.get().map(|loan| &loan.kernel)))
+        Ok(self
+            .compiled(function)
+            .or_else(|| slot.shared_kernel.get().map(|shared_kernel| &shared_kernel.kernel)))
     }
 
     /// Looks for better code than a function has, and decides when to look again.
@@ -104,15 +106,16 @@ impl Space<'_> {
             slot.next_review.store(u64::MAX, Relaxed);
             return Ok(());
         }
-        if slot.loan.get().is_none() {
+        if slot.shared_kernel.get().is_none() {
             match self.borrow(function) {
-                Ok(Some(loan)) => _ = slot.loan.set(loan),
+                Ok(Some(shared_kernel)) => _ = slot.shared_kernel.set(shared_kernel),
                 Err(halt) if !is_bearable(&halt) => return Err(halt),
                 Ok(None) | Err(_) => {}
             }
         }
         // A loan may only be waiting for a constant that the evaluator is about to compute.
-        let retry = if slot.loan.get().is_none() { 2 * slot.spent.load(Relaxed) + 1 } else { u64::MAX };
+        let retry =
+            if slot.shared_kernel.get().is_none() { 2 * slot.spent.load(Relaxed) + 1 } else { u64::MAX };
         let due = self.settings.thresholds.compile_after.max(*lock(&slot.due));
         slot.next_review.store(due.min(retry), Relaxed);
         Ok(())
@@ -122,9 +125,10 @@ impl Space<'_> {
     #[inline]
     pub(super) fn record_states(&self, function: Function, states: usize) {
         let slot = self.slot(function);
-        if let Some(loan) = slot.loan.get() {
+        if let Some(shared_kernel) = slot.shared_kernel.get() {
             // This is much cheaper than an atomic addition, and a count that another thread loses does no harm.
-            slot.spent.store(slot.spent.load(Relaxed) + states as u64 * loan.steps_per_state, Relaxed);
+            slot.spent
+                .store(slot.spent.load(Relaxed) + states as u64 * shared_kernel.steps_per_state, Relaxed);
         }
     }
 

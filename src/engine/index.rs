@@ -1,12 +1,12 @@
 //! The dense index of a case, and the sweep that is made from it. Both exist only as native code.
 
 use super::{Engine, Function, Query, Space};
-use crate::diagnostic::counted;
+use crate::base::diagnostic::counted;
+use crate::base::limits::{During, Limit, Run, Task, once};
+use crate::base::tuning::MAX_TRANSLATION_STEPS;
 use crate::ir;
-use crate::limits::{During, Limit, Run, Task, once};
-use crate::native::{Kernel, Yield};
+use crate::jit::{Kernel, Yield};
 use crate::ranking::Ranking;
-use crate::tuning::MAX_TRANSLATION_STEPS;
 
 impl Space<'_> {
     /// The index, which is derived when it is first asked for once the moves are compiled.

@@ -1,8 +1,8 @@
 //! The `eval` engine: unpacks a state, runs the evaluator on it, and packs what comes out.
 
 use super::{Query, Space};
-use crate::eval::{Breach, Machine, Refusal};
-use crate::limits::Run;
+use crate::base::limits::Run;
+use crate::lang::eval::{Breach, Machine, Refusal};
 use crate::search::Successors;
 
 pub struct Interpreter<'a> {

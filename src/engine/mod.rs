@@ -19,21 +19,21 @@ use std::ops::Deref;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
-use crate::eval::Case;
-use crate::instance::Instance;
+use crate::base::limits::{Limits, Run};
+use crate::derived::{Method, TableCache};
 use crate::ir::Function;
 pub use crate::ir::Query;
-use crate::limits::{Limits, Run};
-use crate::native::Kernel;
+use crate::jit::Kernel;
+use crate::lang::eval::Case;
+use crate::lang::instance::Instance;
+use crate::lang::typing::rules::Hint;
+use crate::proof::symmetry::ProofCache;
 use crate::ranking::Ranking;
-use crate::reach::{Library, Method};
-use crate::search::partitioned::Venue;
+use crate::search::external::ExternalContext;
 use crate::search::{self, Profile};
-use crate::symmetry::ProofCache;
-use crate::typing::rules::Hint;
 use compiled::Slot;
 pub use shared::Families;
-use shared::Fund;
+use shared::FamilyCode;
 pub use worker::Worker;
 
 /// What runs the moves.
@@ -70,13 +70,13 @@ pub struct Settings {
     /// The hints to believe in this run, besides those that the file names in `trust`.
     pub trust: Vec<Hint>,
     /// The derived tables, which all cases share.
-    pub library: Arc<Library>,
+    pub table_cache: Arc<TableCache>,
     /// The native code that cases share.
     pub families: Arc<Families>,
     /// The proofs of the symmetry, which cases may share.
     pub proofs: Arc<ProofCache>,
     /// With one, counts and solutions are searched for a layer at a time.
-    pub venue: Option<Venue>,
+    pub external: Option<ExternalContext>,
     /// All cores by default.
     pub threads: Option<NonZero<usize>>,
     pub limits: Limits,
@@ -93,17 +93,17 @@ impl Settings {
         Self {
             limits,
             trust: self.trust.clone(),
-            library: self.library.clone(),
+            table_cache: self.table_cache.clone(),
             families: self.families.clone(),
             proofs: self.proofs.clone(),
-            venue: None,
+            external: None,
             ..*self
         }
     }
 
     /// Lets go of all derived tables, and says whether there were any.
     pub fn clear_tables(&self) -> bool {
-        let had_tables = self.library.clear();
+        let had_tables = self.table_cache.clear();
         self.limits.gauge.release_freed();
         had_tables
     }
@@ -147,7 +147,7 @@ impl Default for Thresholds {
             unrolled_moves: 256,
             sample_steps: 20_000,
             confirm_for: Duration::from_secs(5),
-            method: Method::Suited,
+            method: Method::Auto,
             search: search::Thresholds::default(),
         }
     }
@@ -164,7 +164,7 @@ pub struct Space<'a> {
     /// Copies of this space share them, as actions do not depend on the starts or the hints.
     actions: Arc<Mutex<Option<actions::Attempt>>>,
     /// Each of these three holds `None` once it is known that there will be none.
-    fund: OnceLock<Option<Arc<Mutex<Fund>>>>,
+    family_code: OnceLock<Option<Arc<Mutex<FamilyCode>>>>,
     index: OnceLock<Option<Ranking>>,
     sweep: OnceLock<Option<Kernel>>,
 }
@@ -190,7 +190,7 @@ impl<'a> Space<'a> {
             shares_cores: false,
             slots: Default::default(),
             actions: Arc::default(),
-            fund: OnceLock::new(),
+            family_code: OnceLock::new(),
             index: OnceLock::new(),
             sweep: OnceLock::new(),
         }

@@ -5,9 +5,9 @@
 //! falls in. Either way it is the evaluator that makes the move.
 
 use super::{Engine, Function, Query, Space};
-use crate::eval::Machine;
-use crate::instance::{Step, Walk};
-use crate::limits::{During, Run, Task};
+use crate::base::limits::{During, Run, Task};
+use crate::lang::eval::Machine;
+use crate::lang::instance::{Step, Walk};
 use crate::search::Path;
 
 const TALLY: Function = Function::Query(Query::Tally);

@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::compiled::Translation;
 use super::{Function, Space};
-use crate::diagnostic::counted;
-use crate::ir::{self, Family, Kinship, Signature};
-use crate::limits::{Run, lock};
-use crate::native::Kernel;
-use crate::tuning::OPERATIONS_PER_STEP;
+use crate::base::diagnostic::counted;
+use crate::base::limits::{Run, lock};
+use crate::base::tuning::OPERATIONS_PER_STEP;
+use crate::ir::{self, Family, FamilyKey, Signature};
+use crate::jit::Kernel;
 
 /// Cases of any further kinship share nothing, so that what is kept of past cases stays small.
 const MAX_FAMILIES: usize = 256;
@@ -23,16 +23,16 @@ const MAX_FAMILIES: usize = 256;
 /// Cases whose moves all cost the same are kept apart, as their code gives no costs.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    kinship: Kinship,
+    family: FamilyKey,
     has_costs: bool,
 }
 
 /// The families of a run.
 #[derive(Default)]
-pub struct Families(Mutex<FxHashMap<Key, Arc<Mutex<Fund>>>>);
+pub struct Families(Mutex<FxHashMap<Key, Arc<Mutex<FamilyCode>>>>);
 
 /// A family, with the work that its cases have paid in and the code that has been bought with it.
-pub(super) struct Fund {
+pub(super) struct FamilyCode {
     family: Family,
     accounts: [Account; Function::COUNT],
 }
@@ -56,31 +56,31 @@ struct Code {
 }
 
 /// Shared code with the parameters of one case.
-pub(super) struct Loan {
+pub(super) struct SharedKernel {
     pub kernel: Kernel,
     /// What its work on a state counts for, toward code of the case's own.
     pub steps_per_state: u64,
 }
 
 impl Space<'_> {
-    fn fund(&self) -> Option<&Mutex<Fund>> {
+    fn family_code(&self) -> Option<&Mutex<FamilyCode>> {
         let find = || {
-            let key = Key { kinship: Kinship::of(self), has_costs: self.profile.has_costs };
-            let mut funds = lock(&self.settings.families.0);
-            if funds.len() == MAX_FAMILIES {
-                return funds.get(&key).cloned();
+            let key = Key { family: FamilyKey::of(self), has_costs: self.profile.has_costs };
+            let mut families = lock(&self.settings.families.0);
+            if families.len() == MAX_FAMILIES {
+                return families.get(&key).cloned();
             }
-            let new = || Fund { family: Family::like(self), accounts: Default::default() };
-            Some(funds.entry(key).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
+            let new = || FamilyCode { family: Family::like(self), accounts: Default::default() };
+            Some(families.entry(key).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
         };
-        self.fund.get_or_init(find).as_deref()
+        self.family_code.get_or_init(find).as_deref()
     }
 
     /// The family's code for a function, if it has earned any and this case agrees with it.
-    pub(super) fn borrow(&self, function: Function) -> Run<Option<Loan>> {
-        let Some(fund) = self.fund() else { return Ok(None) };
+    pub(super) fn borrow(&self, function: Function) -> Run<Option<SharedKernel>> {
+        let Some(family_code) = self.family_code() else { return Ok(None) };
         let code = {
-            let Fund { family, accounts } = &mut *lock(fund);
+            let FamilyCode { family, accounts } = &mut *lock(family_code);
             let account = &mut accounts[function.number()];
             let due = account.due.max(self.settings.thresholds.share_after);
             if account.spent >= due && account.widenings < family.widenings {
@@ -90,7 +90,7 @@ impl Space<'_> {
         };
         let Some(code) = code else { return Ok(None) };
         let kernel = code.signature.parameters(self).map(|words| code.kernel.with_parameters(words));
-        Ok(kernel.map(|kernel| Loan { kernel, steps_per_state: code.steps_per_state }))
+        Ok(kernel.map(|kernel| SharedKernel { kernel, steps_per_state: code.steps_per_state }))
     }
 
     fn compile_for(&self, family: &Family, function: Function, account: &mut Account) -> Run<()> {
@@ -128,10 +128,12 @@ impl Space<'_> {
 impl Drop for Space<'_> {
     fn drop(&mut self) {
         let steps = self.slots.each_ref().map(|slot| slot.evaluated());
-        if let Some(Some(fund)) = self.fund.get().filter(|_| steps.iter().any(|&steps| steps > 0)) {
-            let mut fund = lock(fund);
-            fund.family.add(&self.instance);
-            fund.accounts.iter_mut().zip(steps).for_each(|(account, steps)| account.spent += steps);
+        if let Some(Some(family_code)) =
+            self.family_code.get().filter(|_| steps.iter().any(|&steps| steps > 0))
+        {
+            let mut family_code = lock(family_code);
+            family_code.family.add(&self.instance);
+            family_code.accounts.iter_mut().zip(steps).for_each(|(account, steps)| account.spent += steps);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! A [`Space`] as the searches see it.
 
 use super::{Space, Worker};
-use crate::diagnostic::Diagnostic;
-use crate::instance::{Instance, abridge};
-use crate::limits::{Halt, Run};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Run};
+use crate::lang::instance::{Instance, abridge};
+use crate::lang::typing::rules;
 use crate::search::{Objective, Path, Profile, Resources, System};
-use crate::typing::rules;
 
 /// How many states are looked through for two that show why a search by symmetry has contradicted itself.
 const COMPARED_STATES: usize = 100_000;

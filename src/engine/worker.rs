@@ -3,8 +3,8 @@
 
 use super::interpreter::Interpreter;
 use super::{Function, Query, Space};
-use crate::limits::Run;
-use crate::native::{Frontier, Kernel, Reached, Sink};
+use crate::base::limits::Run;
+use crate::jit::{Frontier, Kernel, Reached, Sink};
 use crate::search::{Buffers, Expand, Failure, Successors, Sweep, answers};
 
 pub struct Worker<'a> {

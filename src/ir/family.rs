@@ -12,11 +12,11 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
-use crate::eval::{Case, Domain, Values};
-use crate::instance::Instance;
-use crate::layout::Layout;
-use crate::typing::rules::Rules;
-use crate::value::Value;
+use crate::base::value::Value;
+use crate::lang::eval::{Case, Domain, Values};
+use crate::lang::instance::Instance;
+use crate::lang::layout::Layout;
+use crate::lang::typing::rules::Rules;
 
 /// A larger value is neither kept nor passed, so code that needs one is not shared.
 const MAX_WORDS: usize = 1 << 12;
@@ -36,7 +36,7 @@ pub enum Source {
         variable: usize,
         part: usize,
     },
-    /// What a variable's [`Field`](crate::layout::Field) has by these names.
+    /// What a variable's [`Field`](crate::lang::layout::Field) has by these names.
     Base(usize),
     Shift(usize),
     Width(usize),
@@ -104,14 +104,14 @@ impl Seen {
 /// What the cases of a family must agree on: their rules, and the types of their state variables. The bounds are
 /// left out if a state is one word and has no lists, as code can repack that cheaply.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Kinship {
+pub struct FamilyKey {
     /// The address of the rules, which the family keeps alive.
     rules: usize,
     domains: Vec<Domain>,
     words: usize,
 }
 
-impl Kinship {
+impl FamilyKey {
     pub fn of(instance: &Instance) -> Self {
         let (mut domains, words) = (instance.case.domains.clone(), instance.width());
         for values in domains.iter_mut().flat_map(|domain| &mut domain.parts) {
@@ -123,7 +123,7 @@ impl Kinship {
     }
 }
 
-/// Cases of one [`Kinship`].
+/// Cases of one [`FamilyKey`].
 pub struct Family {
     rules: Arc<Rules>,
     /// Types that hold the states of all the cases, in as many words as each case's own.

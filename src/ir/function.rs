@@ -1,6 +1,6 @@
 //! The functions of a state that an engine runs.
 
-use crate::instance::Instance;
+use crate::lang::instance::Instance;
 
 /// Each is compiled by itself, when it has earned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Binary, Interval, Unary};
-use crate::eval::distances::{Terrain, UNREACHED};
-use crate::limits::with_stack;
+use crate::base::limits::with_stack;
+use crate::lang::eval::distances::{Terrain, UNREACHED};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id(u32);

@@ -10,7 +10,7 @@ use num_integer::Integer;
 use rustc_hash::FxHashMap;
 
 use super::{Binary, Graph, Id, Interval, Op, Program};
-use crate::limits::with_stack;
+use crate::base::limits::with_stack;
 
 /// The most bits that index one table.
 const WINDOW: u32 = 9;

@@ -22,8 +22,8 @@ mod share;
 mod tests;
 mod translate;
 
-use crate::diagnostic::Span;
-pub use family::{Family, Kinship, Signature};
+use crate::base::diagnostic::Span;
+pub use family::{Family, FamilyKey, Signature};
 pub use function::{Function, Query};
 pub use graph::{Graph, Id, Op};
 pub use interval::Interval;

@@ -3,8 +3,8 @@
 use num_integer::Integer;
 
 use super::Interval;
-use crate::eval::integer;
-use crate::typing::rules::Arithmetic;
+use crate::lang::eval::integer;
+use crate::lang::typing::rules::Arithmetic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {

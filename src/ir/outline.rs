@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::Interval;
-use crate::value::Value;
+use crate::base::value::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outline {
@@ -129,8 +129,8 @@ mod tests {
         let mut words = Vec::new();
         assert!(outline.write(&rows(&[&[6]]), &mut words));
         assert_eq!((outline.size(), words), (7, vec![1, 1, 6, 4, 1, 4, 4]));
-        for misfit in [rows(&[&[7]]), rows(&[&[]]), rows(&[&[4, 4, 4]]), rows(&[&[4], &[4], &[4]])] {
-            assert!(!outline.write(&misfit, &mut Vec::new()));
+        for unsuited in [rows(&[&[7]]), rows(&[&[]]), rows(&[&[4, 4, 4]]), rows(&[&[4], &[4], &[4]])] {
+            assert!(!outline.write(&unsuited, &mut Vec::new()));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What small rules become, as printed.
 
 use super::{Effort, Function, Query, translate};
-use crate::instance::with_instance;
+use crate::lang::instance::with_instance;
 
 const EFFORT: Effort = Effort { work: 100_000, unrolled_moves: 4 };
 

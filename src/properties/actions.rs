@@ -8,7 +8,7 @@ use super::harness::{Check, Specimen, ensure, for_all, on_eval, same};
 use super::plain::Plain;
 use crate::actions::{Actions, Cube, Goal, cells_of, packed};
 use crate::engine::Space;
-use crate::instance::Instance;
+use crate::lang::instance::Instance;
 
 const STEPS: usize = 1_000_000;
 

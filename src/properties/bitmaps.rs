@@ -10,10 +10,10 @@ use super::harness::{
     Check, Coverage, bitmap_thresholds, for_all, on_each_engine, on_eval, pick, same, told,
 };
 use super::plain::Plain;
+use crate::base::limits::{Halt, Limit};
+use crate::derived::{Counter, Purpose};
 use crate::engine::{Settings, Space};
-use crate::eval::Case;
-use crate::limits::{Halt, Limit};
-use crate::reach::{Counter, Purpose};
+use crate::lang::eval::Case;
 use crate::search::System;
 use crate::search::bfs::Census;
 use crate::search::{Search, Status};

@@ -6,8 +6,8 @@ use itertools::{Itertools, izip};
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_each_engine, on_eval, same, told};
 use super::plain::Plain;
+use crate::base::limits::Halt;
 use crate::engine::{Engine, Query, Space, Worker};
-use crate::limits::Halt;
 use crate::search::bfs::Bfs;
 use crate::search::{Expand, Failure, Found, Path, Search, Status, Successors, System, bfs};
 
@@ -193,7 +193,7 @@ fn random_puzzles_are_worth_testing() {
 #[cfg(feature = "native")]
 fn many_random_puzzles_have_a_dense_index() {
     let settings = crate::engine::Settings { engine: Engine::Native, ..on_eval() };
-    let has_index = |case: &crate::eval::Case| {
+    let has_index = |case: &crate::lang::eval::Case| {
         let space = Space::new(case, &settings).ok()?;
         // An index is derived only once the moves have been compiled.
         bfs::sample(&space, 2).ok()?;

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use crate::diagnostic::Source;
+use crate::base::diagnostic::Source;
+use crate::base::limits::{Halt, Limits, Run, with_stack};
+use crate::derived::Method;
 use crate::engine::{Engine, Settings, Thresholds};
-use crate::eval::Case;
-use crate::input::{Given, Reader};
-use crate::limits::{Halt, Limits, Run, with_stack};
-use crate::reach::Method;
+use crate::lang::eval::Case;
+use crate::lang::input::{Given, Reader};
+use crate::lang::typing::{self, Extras};
 use crate::search;
-use crate::typing::{self, Extras};
 
 /// The most simpler specimens that are tried after a failure.
 const SHRINKS: usize = 1500;
@@ -175,7 +175,7 @@ pub fn on_each_engine(
             unrolled_moves: pick(rng, [0, 3, 256, 256]),
             sample_steps: 0,
             confirm_for: Duration::from_secs(3600),
-            method: pick(rng, [Method::Suited, Method::Deepening, Method::Meeting, Method::BestFirst]),
+            method: pick(rng, [Method::Auto, Method::IdaStar, Method::Bidirectional, Method::AStar]),
             search: search::Thresholds {
                 wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
                 sweep_after: pick(rng, [0, 0, 3, 1 << 17]),

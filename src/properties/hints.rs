@@ -9,14 +9,14 @@ use itertools::Itertools;
 use super::harness::{Check, Coverage, Specimen, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::Network;
 use crate::analyze::verify::{Verdict, judge};
+use crate::base::limits::Run;
+use crate::base::tuning::AnyBudgets;
 use crate::engine::{Settings, Space};
-use crate::eval::Case;
-use crate::instance::Walk;
-use crate::limits::Run;
+use crate::lang::eval::Case;
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::{Hint, Objective};
 use crate::search::work_of;
 use crate::solve::{Solver, badness};
-use crate::tuning::AnyBudgets;
-use crate::typing::rules::{Hint, Objective};
 
 /// A network, and hints that are given for each state: for each node, on each of its two sides.
 #[derive(Clone)]

@@ -6,7 +6,9 @@
 
 mod actions;
 mod bitmaps;
+mod derived;
 mod engines;
+mod external;
 mod families;
 mod grammar;
 mod harness;
@@ -15,12 +17,10 @@ mod network;
 mod objectives;
 mod outsiders;
 mod page;
-mod partitioned;
 mod plain;
 mod proofs;
 #[cfg(feature = "native")]
 mod rankings;
-mod reach;
 #[cfg(feature = "native")]
 mod shared;
 mod symmetry_proofs;

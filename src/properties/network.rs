@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::harness::{Specimen, pick};
-use crate::typing::rules::Objective::{self, MaxMin, MaxSum, MinMax, MinSum};
+use crate::lang::typing::rules::Objective::{self, MaxMin, MaxSum, MinMax, MinSum};
 
 #[derive(Clone)]
 pub struct Edge {

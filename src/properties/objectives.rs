@@ -11,18 +11,18 @@ use num_bigint::BigUint;
 use super::harness::{Check, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::{Network, Route, name};
 use crate::analyze::verify::{Fault, Verdict, judge};
+use crate::base::limits::{Halt, Limit, Run};
+use crate::base::tuning::AnyBudgets;
 use crate::engine::Space;
-use crate::eval::Case;
-use crate::instance::Walk;
-use crate::limits::{Halt, Limit, Run};
+use crate::lang::eval::Case;
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::Objective;
 use crate::search::best_first::BestFirst;
-use crate::search::cheapest::Cheapest;
-use crate::search::deepening::IdaStar;
-use crate::search::longest::Longest;
+use crate::search::depth_first::DepthFirst;
+use crate::search::dijkstra::Dijkstra;
+use crate::search::ida_star::IdaStar;
 use crate::search::{Found, Search, Status, Work, work_of};
 use crate::solve::{Rated, Solver};
-use crate::tuning::AnyBudgets;
-use crate::typing::rules::Objective;
 
 /// What trying every walk shows.
 struct Truth<'n> {
@@ -162,7 +162,7 @@ fn searches_for_the_least_total_find_the_first_best_solution_in_move_order() {
         is_first("IDA*", IdaStar::new(space).and_then(|mut search| search.run(Work::MAX)))?;
         let has_free_moves = network.edges.iter().any(|edge| edge.cost == 0);
         if !has_free_moves {
-            is_first("Dijkstra's search", Cheapest::new(space).and_then(|mut search| search.run(Work::MAX)))?;
+            is_first("Dijkstra's search", Dijkstra::new(space).and_then(|mut search| search.run(Work::MAX)))?;
         }
         match BestFirst::a_star(space).and_then(|mut search| search.run(Work::MAX)) {
             Err(halt) if halt.is(Limit::Memory) => {}
@@ -186,8 +186,9 @@ fn finds_the_greatest_total(network: &Network, case: &Case, rng: &mut Rng) -> Ch
         let space = &told(case, Space::new(case, settings))?;
         let solution =
             told(case, Solver::new(space).solution().map(|walk| walk.map(|walk| route(space, walk))));
-        let depth_first =
-            |repeats| told(case, Longest::new(space, repeats).and_then(|mut search| search.run(Work::MAX)));
+        let depth_first = |repeats| {
+            told(case, DepthFirst::new(space, repeats).and_then(|mut search| search.run(Work::MAX)))
+        };
         if truth.is_unbounded {
             same("the search round a cycle", depth_first(8)?, Status::GaveUp)?;
             return same(
@@ -331,7 +332,7 @@ fn verify_rules_on_any_walk() {
                 Verdict::NotBest { fault: Fault::After(sound), .. } => Ruling::NotBest(Some(sound)),
                 Verdict::NotBest { fault: Fault::Start, .. } => Ruling::NotBest(None),
                 Verdict::Unfinished(_) => Ruling::Unfinished,
-                Verdict::Illegal(stumble) => Ruling::Illegal(stumble.walk.steps.len()),
+                Verdict::Illegal(illegal) => Ruling::Illegal(illegal.walk.steps.len()),
                 _ => return Err(format!("`{moves}` is not judged as a list of moves, or not to the end")),
             };
             let expected =

@@ -12,10 +12,10 @@ use serde_json::{Value as Json, json};
 use super::engines::lively;
 use super::harness::{Check, Specimen, for_all, on_eval, pick, same, told};
 use super::plain::Plain;
+use crate::base::limits::{Run, with_stack};
 use crate::engine::Space;
-use crate::eval::Case;
-use crate::instance::Instance;
-use crate::limits::{Run, with_stack};
+use crate::lang::eval::Case;
+use crate::lang::instance::Instance;
 use crate::render::picture::Picture;
 use crate::render::program::{self, Program};
 

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
+use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
-use crate::limits::{Halt, Limit, Run};
 use crate::search::bfs::Census;
 use crate::search::{Path, System};
 

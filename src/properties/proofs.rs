@@ -9,14 +9,14 @@ use itertools::{Itertools, iproduct};
 use super::grammar::File;
 use super::harness::{Check, Specimen, ensure, for_all, on_eval, pick, told};
 use super::plain::Plain;
-use crate::diagnostic::Source;
+use crate::base::diagnostic::Source;
+use crate::base::limits::Run;
 use crate::engine::Space;
-use crate::eval::{Case, Machine};
-use crate::invariant::{self, Coset, model};
-use crate::limits::Run;
+use crate::lang::eval::{Case, Machine};
+use crate::lang::typing::{self, Extras};
+use crate::proof::invariant::{self, Coset, model};
 use crate::render::reason;
 use crate::solve::{Evidence, Reason};
-use crate::typing::{self, Extras};
 
 const MAX_STATES: u64 = 600;
 /// How many states are drawn from all that the types allow.

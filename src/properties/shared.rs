@@ -9,10 +9,10 @@ use super::engines::{compare_searches, compare_states, lively};
 use super::grammar::File;
 use super::harness::{Check, for_all, on_eval, pick, told};
 use super::plain::Plain;
+use crate::base::limits::Limits;
 use crate::engine::{Settings, Space, Thresholds};
-use crate::eval::Case;
-use crate::input::{Given, Reader};
-use crate::limits::Limits;
+use crate::lang::eval::Case;
+use crate::lang::input::{Given, Reader};
 use crate::search::bfs;
 
 const MAX_STATES: u64 = 60;

@@ -5,12 +5,12 @@ use itertools::Itertools;
 
 use super::grammar::File;
 use super::harness::{Check, Coverage, for_all, pick, same, told};
+use crate::base::limits::{Limits, Run};
 use crate::engine::{Settings, Space};
-use crate::eval::Case;
-use crate::limits::{Limits, Run};
+use crate::lang::eval::Case;
+use crate::lang::typing::rules::Hint;
+use crate::proof::symmetry::Strength;
 use crate::solve::Solver;
-use crate::symmetry::Strength;
-use crate::typing::rules::Hint;
 
 /// Three items, each with a value and a mark. Every state is a start.
 const STATE: &str = "state.a = { type = '[3] 0..2', start = 0 }

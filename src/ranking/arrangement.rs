@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::digit::Digit;
 use crate::ir::{Binary, Graph, Id, Unary};
-use crate::layout::Field;
+use crate::lang::layout::Field;
 
 /// The most bits that index the table of either end.
 const END_BITS: u32 = 16;

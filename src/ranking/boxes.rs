@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::digit::{Digit, combine};
 use super::{LooseCell, Numbering};
-use crate::instance::Instance;
 use crate::ir::{Graph, Id, Interval};
+use crate::lang::instance::Instance;
 
 const MAX_BOXES: usize = 16;
 

@@ -17,11 +17,11 @@ mod quotients;
 
 use itertools::Itertools;
 
-use crate::instance::Instance;
-use crate::invariant::{self, Coset};
+use crate::base::limits::Run;
 use crate::ir::{Graph, Id, Instruction, Interval, Program};
-use crate::layout::Field;
-use crate::limits::Run;
+use crate::lang::instance::Instance;
+use crate::lang::layout::Field;
+use crate::proof::invariant::{self, Coset};
 use digit::{Digit, MAX_SIZE, combine};
 
 /// Gives a number of its own to each state that can be reached from the starts, or with `[symmetry]` to each standard

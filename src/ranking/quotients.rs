@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::digit::{Digit, combine};
 use super::{LooseCell, Numbering};
-use crate::invariant::Coset;
 use crate::ir::{Binary, Coordinate, Graph};
+use crate::proof::invariant::Coset;
 
 pub(super) fn number(
     graph: &mut Graph,

@@ -1,6 +1,6 @@
 //! The states at each depth, as bars.
 
-use crate::diagnostic::grouped;
+use crate::base::diagnostic::grouped;
 use crate::search::bfs::Layers;
 
 /// The most bars in a chart for the terminal, and the most characters in one.

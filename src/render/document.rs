@@ -7,8 +7,8 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::{escaped_json, svg};
-use crate::diagnostic::printable;
-use crate::typing::rules::Rules;
+use crate::base::diagnostic::printable;
+use crate::lang::typing::rules::Rules;
 
 const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/board.css"));
 const PAINTER: &str =

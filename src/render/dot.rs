@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::scene::{self, Album, Scene};
-use crate::diagnostic::one_line;
+use crate::base::diagnostic::one_line;
 
 const PREAMBLE: &str = r##"  rankdir=LR; labelloc=t; labeljust=l; fontname=Helvetica
   node [shape=box, style="rounded,filled", fillcolor=white, color="#8593a3", fontname=Courier]

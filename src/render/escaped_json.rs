@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use crate::diagnostic::is_display_control;
+use crate::base::diagnostic::is_display_control;
 
 /// The compact format of `serde_json`, with more escapes.
 struct Escaping;

@@ -11,11 +11,11 @@ use super::legend::legend;
 use super::program::{self, Program};
 use super::reason;
 use crate::analyze::par::Par;
-use crate::diagnostic::{Diagnostic, shorten};
-use crate::instance::{Instance, Walk};
-use crate::limits::Run;
+use crate::base::diagnostic::{Diagnostic, shorten};
+use crate::base::limits::Run;
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::{Input, Rules};
 use crate::solve::cost;
-use crate::typing::rules::{Input, Rules};
 
 /// The most start states that a player may choose from, besides that of the solution.
 const STARTS: usize = 500;

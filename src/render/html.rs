@@ -9,7 +9,7 @@ use super::scene::{self, Album, Scene};
 use super::svg::Detail;
 use super::{chart, svg};
 use crate::analyze::neighbourhood::Distance;
-use crate::diagnostic::{counted, grouped, one_line};
+use crate::base::diagnostic::{counted, grouped, one_line};
 
 /// The most bars in the chart.
 const BARS: usize = 64;

@@ -10,12 +10,12 @@ use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
-use crate::instance::{Instance, Walk};
-use crate::limits::{Bound, Limit, Progress, Run, Stop};
+use crate::base::limits::{Bound, Limit, Progress, Run, Stop};
+use crate::base::value::{Ty, Value};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::Hint;
 use crate::search::bfs::{Census, Layers};
 use crate::solve::cost;
-use crate::typing::rules::Hint;
-use crate::value::{Ty, Value};
 
 /// One line: the case's number, and then the keys of `rest`.
 pub fn line(case: u64, rest: &impl Serialize) -> String {
@@ -237,7 +237,7 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
         Verdict::Best(walk) => ("best", Some(walk), None),
         Verdict::RightlyImpossible => ("best", None, None),
         Verdict::WronglyImpossible(_) => ("not-best", None, None),
-        Verdict::Illegal(stumble) => ("illegal", None, Some(stumble.walk.steps.len() + 1)),
+        Verdict::Illegal(illegal) => ("illegal", None, Some(illegal.walk.steps.len() + 1)),
         Verdict::Unfinished(walk) => ("unfinished", Some(walk), None),
         Verdict::NotBest { walk, fault: Fault::After(sound), .. } => {
             ("not-best", Some(walk), Some(sound + 1))

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, counted};
-use crate::instance::Instance;
-use crate::limits::Run;
-use crate::typing::rules::{Body, Shape};
-use crate::value::{Ty, Value};
+use crate::base::diagnostic::{Diagnostic, counted};
+use crate::base::limits::Run;
+use crate::base::value::{Ty, Value};
+use crate::lang::instance::Instance;
+use crate::lang::typing::rules::{Body, Shape};
 
 /// No sign is placed beyond this row or column.
 const FARTHEST: i64 = 1000;

@@ -1,8 +1,8 @@
 //! Answers as text, JSON and pictures. Nothing here searches, or touches a file or the terminal.
 //!
 //! Text for the terminal carries its styles, which are stripped where colour is off. An author's own text
-//! goes through [`printable`](crate::diagnostic::printable) before any style is added, or through
-//! [`one_line`](crate::diagnostic::one_line) if it is a name or another field of one line.
+//! goes through [`printable`](crate::base::diagnostic::printable) before any style is added, or through
+//! [`one_line`](crate::base::diagnostic::one_line) if it is a name or another field of one line.
 
 pub mod chart;
 mod document;

@@ -7,11 +7,11 @@ use itertools::{Itertools, izip};
 use unicode_width::UnicodeWidthStr;
 
 use super::row::Row;
-use crate::diagnostic::one_line;
-use crate::eval::{Domain, Values};
-use crate::instance::Instance;
-use crate::limits::Run;
-use crate::value::{Ty, Value};
+use crate::base::diagnostic::one_line;
+use crate::base::limits::Run;
+use crate::base::value::{Ty, Value};
+use crate::lang::eval::{Domain, Values};
+use crate::lang::instance::Instance;
 
 const CHANGED: Style = AnsiColor::Yellow.on_default().bold().invert();
 /// The columns of a terminal, and those between two things that stand side by side.

@@ -7,9 +7,9 @@ use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{Fault, Verdict};
-use crate::diagnostic::{counted, grouped, one_line};
-use crate::instance::{Instance, Walk, abridge};
-use crate::limits::{Limit, Run};
+use crate::base::diagnostic::{counted, grouped, one_line};
+use crate::base::limits::{Limit, Run};
+use crate::lang::instance::{Instance, Walk, abridge};
 use crate::solve::Reason;
 
 /// The sentences that explain a verdict.
@@ -22,9 +22,9 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
         Verdict::WronglyImpossible(best) => {
             vec![format!("This is wrong: the goal can be reached in {}.", measure(instance, best)?)]
         }
-        Verdict::Illegal(stumble) if instance.starts.is_empty() => vec![stumble.problem.clone()],
-        Verdict::Illegal(stumble) => {
-            [vec![stumble.problem.clone()], showing("The state there is", stumble.walk.end())?].concat()
+        Verdict::Illegal(illegal) if instance.starts.is_empty() => vec![illegal.problem.clone()],
+        Verdict::Illegal(illegal) => {
+            [vec![illegal.problem.clone()], showing("The state there is", illegal.walk.end())?].concat()
         }
         Verdict::Unfinished(walk) => {
             let end =

@@ -12,11 +12,11 @@ use super::reason;
 use super::{stop, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
 use crate::analyze::survey::{Finding, Survey};
-use crate::diagnostic::{counted, grouped, one_line, shorten};
-use crate::instance::{Instance, Walk};
-use crate::limits::{Run, Stop};
+use crate::base::diagnostic::{counted, grouped, one_line, shorten};
+use crate::base::limits::{Run, Stop};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::Rules;
 use crate::search::bfs::Layers;
-use crate::typing::rules::Rules;
 
 /// The most moves of a solution that a report plays.
 const PLAYED: usize = 1000;

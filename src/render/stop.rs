@@ -1,7 +1,7 @@
 //! What is said of work that a limit has cut short.
 
-use crate::diagnostic::counted;
-use crate::limits::{Bound, Limit, Progress, Stop, Task};
+use crate::base::diagnostic::counted;
+use crate::base::limits::{Bound, Limit, Progress, Stop, Task};
 
 /// Which limit stopped the work, what that was, and how far any search had got.
 pub fn describe(stop: Stop) -> String {

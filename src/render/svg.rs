@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::layered;
 use super::scene::{self, Album, Scene};
 use crate::analyze::neighbourhood::{Link, Neighbourhood};
-use crate::diagnostic::one_line;
+use crate::base::diagnostic::one_line;
 
 pub const STYLE: &str = include_str!("assets/graph.css");
 

@@ -10,13 +10,13 @@ use super::picture::{self, Picture};
 use super::reason;
 use super::{chart, stop};
 use crate::analyze::answer::{Answer, Output, Reachable};
-use crate::diagnostic::{counted, grouped, one_line, printable, shorten};
-use crate::instance::{Instance, Walk};
-use crate::limits::{Bound, Run, unless_failed};
+use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
+use crate::base::limits::{Bound, Run, unless_failed};
+use crate::base::value::{Ty, Value};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::Objective;
 use crate::search::bfs::{Census, Layers};
 use crate::solve::{Rating, cost};
-use crate::typing::rules::Objective;
-use crate::value::{Ty, Value};
 
 pub const STRONG: Style = Style::new().bold();
 /// The longest state that is shown beside a move without `--trace`.

@@ -8,10 +8,10 @@ use super::picture::{GAP, Picture, TERMINAL, indented};
 use super::stop;
 use super::text::{STRONG, measure};
 use crate::analyze::game::{Hint, Loss, Rival, Standing};
-use crate::diagnostic::{counted, grouped, one_line, printable, shorten};
-use crate::instance::{Instance, Step, Walk};
-use crate::limits::Run;
-use crate::typing::ARROWS;
+use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
+use crate::base::limits::Run;
+use crate::lang::instance::{Instance, Step, Walk};
+use crate::lang::typing::ARROWS;
 
 /// The most moves that are listed.
 const LISTED: usize = 100;

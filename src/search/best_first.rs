@@ -16,8 +16,8 @@ use super::{
     Budget, Expand, Failure, Found, Heuristic, Objective, Score, Search, Status, Successors, System, answers,
     total_overflows,
 };
-use crate::limits::{Halt, Limit, Progress, Run};
-use crate::tuning::GREEDY_STATES_PER_BATCH_ITEM;
+use crate::base::limits::{Halt, Limit, Progress, Run};
+use crate::base::tuning::GREEDY_STATES_PER_BATCH_ITEM;
 
 /// The most states that are expanded at once.
 const BATCH: usize = 32;

@@ -1,11 +1,11 @@
 //! A depth-first search in move order, for the first solution that repeats no state and costs at most a bound.
 //!
-//! It is a round of [IDA*](super::deepening), and it [breaks the ties](super::ties) of A*, so those two searches
+//! It is a round of [IDA*](super::ida_star), and it [breaks the ties](super::ties) of A*, so those two searches
 //! give the same solution.
 
 use super::ancestors::Ancestors;
 use super::{Expand, Failure, Heuristic, Path, Score, Successors, System, answers};
-use crate::limits::{Halt, Run};
+use crate::base::limits::{Halt, Run};
 
 /// How a search under one bound ended.
 pub enum Round {

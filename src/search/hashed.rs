@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::memory::{Pages, prefetch};
 use super::{hash, in_parallel};
-use crate::limits::{Limit, Limits, lock};
+use crate::base::limits::{Limit, Limits, lock};
 
 const SHARD_BITS: u32 = 4;
 /// A key's first word is stored XORed with this, so that zero can mean "empty".

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU8;
 use bytemuck::Zeroable;
 use memmap2::{MmapOptions, MmapRaw};
 
-use crate::limits::{Footprint, Limit, Limits};
+use crate::base::limits::{Footprint, Limit, Limits};
 
 pub const HUGE_PAGE: usize = 2 << 20;
 

@@ -6,18 +6,18 @@ mod ancestors;
 pub mod best_first;
 pub mod bfs;
 mod buckets;
-pub mod cheapest;
-pub mod deepening;
+pub mod depth_first;
 mod descent;
+pub mod dijkstra;
+pub mod external;
 pub mod graph;
 mod hashed;
 mod heuristic;
-pub mod longest;
+pub mod ida_star;
 pub mod memory;
 mod objective;
 pub mod optimal;
 mod pace;
-pub mod partitioned;
 mod path;
 mod portfolio;
 mod successors;
@@ -106,7 +106,7 @@ pub fn in_parallel<I: Send, T: Send>(
     };
     std::thread::scope(|scope| {
         for job in jobs.iter().skip(1) {
-            let thread = std::thread::Builder::new().stack_size(crate::limits::STACK_BYTES);
+            let thread = std::thread::Builder::new().stack_size(crate::base::limits::STACK_BYTES);
             let _ = thread.spawn_scoped(scope, || run(job));
         }
         jobs.iter().for_each(run);

@@ -3,7 +3,7 @@
 //! Under three of the objectives a path only gets worse as it grows. Each of those is turned into a [`Score`] to be
 //! minimised, so that one search serves them all.
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 const SIGN: u64 = 1 << 63;
 

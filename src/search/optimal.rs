@@ -12,8 +12,8 @@ use super::buckets::Buckets;
 use super::graph::{NONE, StateGraph};
 use super::table::Table;
 use super::{Expand, Objective, Path, Successors, System, total_overflows};
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Halt, Run};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Run};
 
 /// The score of a state that no path reaches.
 const UNREACHED: i128 = i128::MAX;

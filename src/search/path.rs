@@ -2,7 +2,7 @@
 
 use super::objective::Score;
 use super::{Expand, Successors, System};
-use crate::limits::Run;
+use crate::base::limits::Run;
 
 /// A start, then each move by its place among those available.
 #[derive(Clone, Debug, Default, PartialEq)]

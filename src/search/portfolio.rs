@@ -5,8 +5,8 @@
 
 use super::Found;
 use super::objective::Score;
-use crate::limits::Run;
-use crate::tuning::WORK_PER_STATE;
+use crate::base::limits::Run;
+use crate::base::tuning::WORK_PER_STATE;
 
 /// An amount of work. One unit is about one lookup in a table, which takes some ten nanoseconds.
 pub type Work = u64;

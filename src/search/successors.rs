@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
 use super::{Expand, Failure, System};
-use crate::limits::{Limit, Limits, Run};
+use crate::base::limits::{Limit, Limits, Run};
 
 /// In order of their parents, and then of their moves. The vectors are buffers, longer than what they hold.
 pub struct Successors {

@@ -5,8 +5,8 @@
 //! required. The rest make a search faster or its errors clearer.
 
 use super::{Objective, Path, Successors, Sweep, Thresholds};
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Halt, Limits, Run};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Halt, Limits, Run};
 
 /// States, the moves between them, and which are goals.
 pub trait System: Sync {

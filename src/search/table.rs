@@ -2,7 +2,7 @@
 
 use super::hash;
 use super::memory::{Pages, prefetch};
-use crate::limits::{Footprint, Limit, Limits};
+use crate::base::limits::{Footprint, Limit, Limits};
 
 /// No state's number.
 pub const NONE: u32 = u32::MAX;

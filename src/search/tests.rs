@@ -6,12 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::ancestors::Ancestors;
 use super::best_first::BestFirst;
 use super::bfs::Bfs;
-use super::cheapest::Cheapest;
-use super::deepening::IdaStar;
+use super::dijkstra::Dijkstra;
 use super::graph::{NONE, StateGraph};
+use super::ida_star::IdaStar;
 use super::optimal::Optimal;
 use super::*;
-use crate::limits::{Limit, Limits, Run};
+use crate::base::limits::{Limit, Limits, Run};
 
 /// The numbers below `size`, from 1, by adding one or doubling.
 struct Counting {
@@ -96,7 +96,7 @@ fn searches(system: &Counting) -> [Box<dyn Search + '_>; 4] {
     [
         Box::new(Bfs::shortest(system)),
         Box::new(BestFirst::a_star(system).unwrap()),
-        Box::new(Cheapest::new(system).unwrap()),
+        Box::new(Dijkstra::new(system).unwrap()),
         Box::new(IdaStar::new(system).unwrap()),
     ]
 }

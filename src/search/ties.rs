@@ -9,7 +9,7 @@
 use super::descent::{Descent, Round};
 use super::table::Table;
 use super::{Budget, Found, Heuristic, Path, Score, Search, Status, System};
-use crate::limits::{Limit, Limits, Progress, Run};
+use crate::base::limits::{Limit, Limits, Progress, Run};
 
 /// States, and the least cost that each is known to be reached for.
 pub struct Costs {

@@ -5,7 +5,7 @@ use super::path::retrace;
 use super::table::{NONE, Table};
 use super::ties::Costs;
 use super::{Failure, Objective, Path, Successors, System};
-use crate::limits::{Footprint, Halt, Limit, Run};
+use crate::base::limits::{Footprint, Halt, Limit, Run};
 
 pub struct Tree<'a, S> {
     system: &'a S,

@@ -10,8 +10,8 @@ use bytesize::ByteSize;
 use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
 use super::{Expand, Resources, System, answers, hash};
-use crate::limits::{Limits, Run};
-use crate::tuning::BITMAP_PREMIUM;
+use crate::base::limits::{Limits, Run};
+use crate::base::tuning::BITMAP_PREMIUM;
 
 /// How many successors ahead of the one being tested their memory is asked for.
 const AHEAD: usize = 32;

@@ -4,11 +4,11 @@ use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Solver;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Run, once};
 use crate::engine::Space;
-use crate::limits::{Run, once};
 use crate::search::best_first::BestFirst;
-use crate::search::cheapest::Cheapest;
+use crate::search::dijkstra::Dijkstra;
 use crate::search::graph::StateGraph;
 use crate::search::optimal::Optimal;
 use crate::search::{Objective, Path, System};
@@ -108,7 +108,7 @@ impl<'a> Solver<'a> {
         } else if profile.counts_moves() {
             StateGraph::explore(space, Some(walk.steps.len()))
         } else {
-            StateGraph::of_region(space, Cheapest::new(space)?.region(bound)?)
+            StateGraph::of_region(space, Dijkstra::new(space)?.region(bound)?)
         }
     }
 }

@@ -9,13 +9,13 @@ use std::cmp::min_by_key;
 use super::best::{BestSolution, bound_of};
 use super::derived::Beam;
 use super::{Outcome, Solver, badness, if_room};
-use crate::instance::Walk;
-use crate::limits::{Bound, Halt, Limit, Run, once};
+use crate::base::limits::{Bound, Halt, Limit, Run, once};
+use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::Hint;
 use crate::search::best_first::{BestFirst, Order};
-use crate::search::cheapest::Cheapest;
+use crate::search::dijkstra::Dijkstra;
 use crate::search::{Found, Objective, Score, Search, Status, System, Work, bfs, work_of};
-use crate::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
-use crate::typing::rules::Hint;
 
 /// A solution that need not be best.
 pub struct Rated {
@@ -214,7 +214,7 @@ impl Solver<'_> {
         let space = self.space;
         let work = budgets.bounding.min(work_of(space.limits().max_states.map_or(u64::MAX, |most| most / 2)));
         if space.profile().objective != Objective::MaxSum
-            && let Some(mut search) = if_room(Cheapest::new(space))?
+            && let Some(mut search) = if_room(Dijkstra::new(space))?
             && if_room(search.run(work))?.is_some()
         {
             bound = bound.max(search.bound());

@@ -3,14 +3,14 @@
 
 use super::Solver;
 use super::derived::{Alone, Derived};
+use crate::base::limits::{Bound, Halt, Limit, Run};
+use crate::base::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
 use crate::engine::Space;
-use crate::limits::{Bound, Halt, Limit, Run};
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::Bfs;
-use crate::search::cheapest::Cheapest;
-use crate::search::deepening::IdaStar;
+use crate::search::dijkstra::Dijkstra;
+use crate::search::ida_star::IdaStar;
 use crate::search::{Budget, Found, Objective, Portfolio, Score, Search, Status, System, Work, work_of};
-use crate::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
 
 pub struct BestSolution<'s, 'a> {
     solver: &'s Solver<'a>,
@@ -25,7 +25,7 @@ fn plain_search<'a>(space: &'a Space<'a>) -> Run<Box<dyn Search + 'a>> {
     Ok(match space.profile() {
         profile if profile.has_estimate => Box::new(BestFirst::a_star(space)?),
         profile if profile.counts_moves() => Box::new(Bfs::shortest(space)),
-        _ => Box::new(Cheapest::new(space)?),
+        _ => Box::new(Dijkstra::new(space)?),
     })
 }
 

@@ -3,18 +3,18 @@
 
 use super::hints::test_forms;
 use super::modelling::Modeller;
+use crate::base::limits::Run;
+use crate::base::tuning::{BITMAP_CREDIT, BITMAP_CREDIT_BITS, COUNT_WORK_PER_MODEL_WORK, EARLY_ROUND_STATES};
+use crate::derived::{Counter, Purpose};
 use crate::engine::{Space, Strategy};
-use crate::limits::Run;
-use crate::reach::{Counter, Purpose};
 use crate::search::bfs::{Bfs, Census, Layers, Unfinished};
 use crate::search::{Budget, Portfolio, Search, Status, System, Work, work_of};
-use crate::tuning::{BITMAP_CREDIT, BITMAP_CREDIT_BITS, COUNT_WORK_PER_MODEL_WORK, EARLY_ROUND_STATES};
 
 /// Counts the states up to a depth. Under a symmetry it counts forms.
 pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinished> {
     test_forms(space)?;
-    if let Some(venue) = &space.settings.venue {
-        return super::partitioned::count(venue, space, max_depth);
+    if let Some(external) = &space.settings.external {
+        return super::external::count(external, space, max_depth);
     }
     let bits: usize = space.layout.fields.iter().map(|field| field.len * field.width as usize).sum();
     let has_credit = space.case.number <= 1 && bits >= BITMAP_CREDIT_BITS;

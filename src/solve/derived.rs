@@ -6,15 +6,15 @@ use std::sync::Arc;
 use super::if_room;
 use super::modelling::{Modelled, Modeller};
 use crate::actions::{Actions, cells_of, packed};
+use crate::base::limits::{Progress, Run};
+use crate::base::tuning::{DERIVED_A_STAR_SHARE, SHALLOW_DEPTH};
+use crate::derived::{Binding, Estimate, Estimator, Planner, Purpose, Route};
 use crate::engine::{Space, Strategy};
-use crate::limits::{Progress, Run};
-use crate::reach::{Binding, Estimate, Estimator, Planner, Purpose, Route};
 use crate::search::best_first::{BestFirst, Order};
 use crate::search::{
     Budget, Expand, Found, Heuristic, Objective, Path, Profile, Resources, Score, Search, Status, System,
     Work, work_of,
 };
-use crate::tuning::{DERIVED_A_STAR_SHARE, SHALLOW_DEPTH};
 
 /// As a [`Search`], this takes its share of the work beside the plain search.
 pub struct Derived<'a> {
@@ -49,7 +49,7 @@ struct Searches<'a> {
 impl Search for Derived<'_> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         // A case that follows one which needed tables will most likely need them too.
-        let is_urgent = self.space.settings.library.is_proven();
+        let is_urgent = self.space.settings.table_cache.is_proven();
         self.build_model(if is_urgent { Work::MAX } else { work_for_model(budget, self.space.profile()) })?;
         let most = self.most;
         self.search(|searches| searches.take_share(budget, most))
@@ -156,7 +156,7 @@ impl Derived<'_> {
     }
 
     /// The search that the next step will run.
-    pub fn method(&self) -> Option<crate::reach::Method> {
+    pub fn method(&self) -> Option<crate::derived::Method> {
         self.searches.as_ref().map(|searches| searches.planner.method())
     }
 
@@ -176,7 +176,8 @@ impl<'a> Searches<'a> {
         let settings = space.settings;
         let has_estimate = model.is_whole && space.profile().has_estimate;
         let resources = Resources { threads: settings.threads(), ..space.resources() };
-        let planner = Planner::new(&settings.library, model, starts, resources, settings.thresholds.method)?;
+        let planner =
+            Planner::new(&settings.table_cache, model, starts, resources, settings.thresholds.method)?;
         Ok(Self { space, actions, binding: binding.into(), planner, has_estimate, a_star: None })
     }
 

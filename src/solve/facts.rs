@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Outcome, Solver};
-use crate::diagnostic::{Diagnostic, grouped};
-use crate::eval::{Case, Machine};
-use crate::instance::Walk;
-use crate::limits::{Halt, Limits, Run};
-use crate::typing::rules::{Fact, Facts, Rules};
-use crate::value::Value;
+use crate::base::diagnostic::{Diagnostic, grouped};
+use crate::base::limits::{Halt, Limits, Run};
+use crate::base::value::Value;
+use crate::lang::eval::{Case, Machine};
+use crate::lang::instance::Walk;
+use crate::lang::typing::rules::{Fact, Facts, Rules};
 
 impl Solver<'_> {
     /// What `solved` makes of a solution, or `unsolved` of none, if the file has that template.

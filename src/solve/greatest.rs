@@ -6,11 +6,11 @@
 
 use super::reason::unless_stopped;
 use super::{Solver, if_room};
-use crate::limits::{Halt, Limit, Run, once};
+use crate::base::limits::{Halt, Limit, Run, once};
+use crate::base::tuning::{REPEATS_BEFORE_GRAPH, STATES_FOR_A_REASON};
+use crate::search::depth_first::DepthFirst;
 use crate::search::graph::StateGraph;
-use crate::search::longest::Longest;
 use crate::search::{Found, Search, Status, System, Work, bfs};
-use crate::tuning::{REPEATS_BEFORE_GRAPH, STATES_FOR_A_REASON};
 
 impl Solver<'_> {
     pub(super) fn greatest_total(&self) -> Run<Found> {
@@ -41,7 +41,8 @@ impl Solver<'_> {
 
     /// `None` if it gives up.
     fn depth_first(&self, repeats: u64) -> Run<Option<Found>> {
-        let status = if_room(Longest::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)));
+        let status =
+            if_room(DepthFirst::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)));
         Ok(match status.map_err(|halt| self.nearest_error(halt))?.and_then(Status::answer) {
             Some(Found::Exhausted { .. }) => Some(Found::Exhausted { states: self.count_for_a_reason()? }),
             found => found,

@@ -5,11 +5,11 @@ mod any;
 mod best;
 mod census;
 mod derived;
+mod external;
 mod facts;
 mod greatest;
 pub mod hints;
 mod modelling;
-mod partitioned;
 mod reason;
 mod tally;
 
@@ -20,26 +20,26 @@ use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{During, Limit, Run, Task, once};
 use crate::engine::Space;
-use crate::instance::{Instance, Walk};
-use crate::invariant::{self, Certificate};
-use crate::limits::{During, Limit, Run, Task, once};
+use crate::lang::instance::{Instance, Walk};
+use crate::lang::typing::rules::Hint;
+use crate::proof::invariant::{self, Certificate};
 use crate::search::bfs::{Census, Unfinished};
-use crate::search::cheapest::Cheapest;
+use crate::search::dijkstra::Dijkstra;
 use crate::search::graph::StateGraph;
 use crate::search::{Found, Objective, Path, System, Work, total_overflows};
-use crate::typing::rules::Hint;
 pub use any::{Rated, Rating};
 use best::BestSolution;
 pub use census::count;
 #[cfg(test)]
 pub use derived::{Alone, Beam, Derived};
+pub use external::search_at;
 pub use facts::total;
 use hints::Hints;
 #[cfg(test)]
 pub use modelling::Modeller;
-pub use partitioned::search_at;
 pub use reason::{Evidence, Reason};
 pub use tally::Tally;
 
@@ -212,7 +212,7 @@ impl<'a> Solver<'a> {
             let depth = self.census()?.depth() as i64;
             return Ok(depth.checked_mul(profile.unit_cost).ok_or_else(total_overflows)?);
         }
-        let farthest = Cheapest::new(self.space)?.farthest()?;
+        let farthest = Dijkstra::new(self.space)?.farthest()?;
         self.confirm_forms().map(|()| farthest)
     }
 
@@ -227,8 +227,8 @@ impl<'a> Solver<'a> {
     /// Searches with every hint that the space uses, and takes them for right.
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
-        if let Some(venue) = &self.space.settings.venue {
-            return partitioned::solve(venue, self);
+        if let Some(external) = &self.space.settings.external {
+            return external::solve(external, self);
         }
         self.outcome_of(match self.space.profile().objective {
             Objective::MaxSum => self.greatest_total()?,

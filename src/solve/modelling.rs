@@ -5,11 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::actions::{Actions, Goal, Obstacle, cells_of};
+use crate::base::limits::{During, Run, Task};
+use crate::base::tuning::{LEAST_ACTION_WORK, MAX_ACTION_WORK};
+use crate::derived::{Binding, Model, NoModel, Place, Purpose};
 use crate::engine::Space;
-use crate::limits::{During, Run, Task};
-use crate::reach::{Binding, Misfit, Model, Place, Purpose};
 use crate::search::{Budget, Search, Status, Work};
-use crate::tuning::{LEAST_ACTION_WORK, MAX_ACTION_WORK};
 
 pub struct Modelled {
     pub actions: Arc<Actions>,
@@ -65,7 +65,7 @@ impl Search<Modelled> for Modeller<'_> {
                     .collect();
                 Ok(Status::Done(Modelled { actions, model, binding, starts }))
             }
-            Err(Misfit::Goal(Obstacle::Effort)) if work < MAX_ACTION_WORK => self.postpone(4 * work),
+            Err(NoModel::Goal(Obstacle::Effort)) if work < MAX_ACTION_WORK => self.postpone(4 * work),
             Err(reason) => {
                 space.log(|| match self.purpose {
                     Purpose::Solving => format!("tables: none, as {reason}"),

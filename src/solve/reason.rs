@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Outcome, Solver, Tally};
+use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
-use crate::invariant::{self, Certificate};
-use crate::limits::{Halt, Limit, Run};
+use crate::lang::typing::rules::Hint;
+use crate::proof::invariant::{self, Certificate};
 use crate::search::bfs;
-use crate::typing::rules::Hint;
 
 pub struct Reason {
     pub evidence: Evidence,

@@ -1,7 +1,7 @@
 //! What becomes of the moves tried in a list of states: which are ever available, and what bounds refuse.
 
+use crate::base::limits::Run;
 use crate::engine::{Query, Space, Worker};
-use crate::limits::Run;
 use crate::search::in_parallel;
 
 /// About how many counts one batch yields.

@@ -9,21 +9,20 @@ use crate::shipped::files;
 
 /// The top-level modules. Each may use those of its own layer and of the layers before it.
 const LAYERS: &[&[&str]] = &[
-    BASE,
-    &["syntax", "spec", "typing", "eval", "input", "layout", "instance"],
+    &["base"],
+    &["lang"],
     &["ir"],
     &["actions"],
-    &["invariant", "ranking", "symmetry"],
-    &["native"],
+    &["proof", "ranking", "jit"],
     &["search"],
-    &["reach"],
+    &["derived"],
     &["engine"],
     &["solve", "analyze"],
     &["render"],
-    &["api", "cli"],
+    &["api"],
+    &["cli"],
     &["properties"],
 ];
-const BASE: &[&str] = &["diagnostic", "limits", "value"];
 /// The files that are roots of crates, and so no modules.
 const ROOTS: &[&str] = &["lib", "main", "build"];
 
@@ -36,8 +35,10 @@ fn may_use(module: &str, used: &str) -> bool {
         _ if module == used => true,
         "properties" => true,
         // Searches run on traits, and know nothing of the language.
-        "search" => BASE.contains(&used),
-        "reach" => BASE.contains(&used) || ["actions", "search"].contains(&used),
+        "search" => used == "base",
+        "derived" => ["base", "actions", "search"].contains(&used),
+        // The command line reads files and inputs, and asks every question through `api`.
+        "cli" => ["base", "lang", "api", "render"].contains(&used),
         _ => layer(used).is_some() && layer(used) <= layer(module),
     }
 }
@@ -125,10 +126,10 @@ fn assert_never_names(module: &str, is_banned: impl Fn(&str) -> bool) {
 
 #[test]
 fn every_form_of_import_is_seen() {
-    let text = "use crate::{eval::{self, Case}, ir};\n// crate::cli\nuse super::super::native;\n\
+    let text = "use crate::{lang::{self, eval}, ir};\n// crate::cli\nuse super::super::jit;\n\
                 use super::render;\npub(crate) fn f() { crate::solve::g() }";
     let file = SourceFile::new(Path::new("search/table.rs"), text);
-    assert_eq!(file.imports(), BTreeSet::from(["eval", "ir", "native", "solve"]));
+    assert_eq!(file.imports(), BTreeSet::from(["ir", "jit", "lang", "solve"]));
 }
 
 #[test]
@@ -167,6 +168,14 @@ fn searches_know_no_machine_code() {
 #[test]
 fn renderers_start_no_searches() {
     assert_never_names("render", |word| {
-        ["engine", "Solver", "Space", "Budget", "Game", "Listing"].contains(&word)
+        ["engine", "Solver", "Space", "Portfolio", "SideLimits", "Game", "Listing"].contains(&word)
     });
+}
+
+#[test]
+fn only_the_command_line_changes_the_process() {
+    let process_wide = ["ctrlc", "signal_hook", "mallopt", "memory_stats", "set_hook", "stdin", "stdout"];
+    for module in ["base", "search", "derived", "engine", "solve", "analyze", "api"] {
+        assert_never_names(module, |word| process_wide.contains(&word));
+    }
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
-use crate::value::{Ty, Value};
+use crate::base::value::{Ty, Value};
 
 /// The characters that usually stand for an empty cell.
 const BLANKS: [char; 4] = [' ', '.', '-', '_'];

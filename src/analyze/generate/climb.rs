@@ -9,9 +9,9 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::judge::{Finding, Judge, Level};
-use crate::eval::Case;
-use crate::limits::Run;
-use crate::value::Value;
+use crate::base::limits::Run;
+use crate::base::value::Value;
+use crate::lang::eval::Case;
 
 /// A climb may search as many states as so many of its largest cases have, within these limits. One that has nothing to
 /// show goes on, to several times as many.
@@ -94,7 +94,7 @@ impl Climb<'_> {
 
     /// Steps to a candidate if it is good enough, and says whether no level could be better.
     fn consider(&mut self, inputs: Vec<Value>) -> Run<bool> {
-        let (judge, wanted) = (self.judge, &self.judge.wishes.lengths);
+        let (judge, wanted) = (self.judge, &self.judge.requirements.lengths);
         let is_first = self.spent == 0;
         self.spent += GLANCE;
         let is_new = is_first || inputs != self.case.inputs;
@@ -120,7 +120,7 @@ impl Climb<'_> {
         if worth < least {
             return Ok(false);
         }
-        self.spent += if judge.wishes.is_unique { 2 * self.size } else { 0 };
+        self.spent += if judge.requirements.is_unique { 2 * self.size } else { 0 };
         let is_unique_enough = judge.is_unique_enough(&case)?;
         worth -= if is_unique_enough { 0.0 } else { AMBIGUITY * length as f64 };
         if is_unique_enough
@@ -150,7 +150,7 @@ impl Climb<'_> {
 
     /// Says whether it is a level of the greatest wanted length.
     fn keep(&mut self, inputs: &[Value], length: usize) -> Run<bool> {
-        let is_longest = length == *self.judge.wishes.lengths.end();
+        let is_longest = length == *self.judge.requirements.lengths.end();
         if is_longest
             && (self.failed.contains(inputs) || self.judge.level(inputs.to_vec(), length)?.is_none())
         {

@@ -4,19 +4,19 @@ use std::ops::RangeInclusive;
 
 use super::variation::Variation;
 use crate::analyze::side_limits::SideLimits;
+use crate::base::limits::{Limit, Run, unless_failed};
+use crate::base::value::Value;
 use crate::engine::{Settings, Space, Strategy};
-use crate::eval::Case;
-use crate::input::{Given, Reader, write_case};
-use crate::limits::{Limit, Run, unless_failed};
+use crate::lang::eval::Case;
+use crate::lang::input::{Given, Reader, write_case};
 use crate::search::bfs;
 use crate::solve::Solver;
 use crate::solve::hints::Hints;
-use crate::value::Value;
 
 /// The most states that are searched for one candidate, unless the user says otherwise.
 pub const STATES: u64 = 1_000_000;
 
-pub struct Wishes {
+pub struct Requirements {
     pub lengths: RangeInclusive<usize>,
     pub is_unique: bool,
     pub is_minimal: bool,
@@ -30,7 +30,7 @@ pub struct Level {
 
 pub struct Judge<'a> {
     pub variation: Variation<'a>,
-    pub wishes: &'a Wishes,
+    pub requirements: &'a Requirements,
     pub given: &'a Given,
     pub settings: &'a Settings,
 }
@@ -94,14 +94,14 @@ impl Judge<'_> {
     /// Whether it has only one best solution, or need not.
     pub fn is_unique_enough(&self, case: &Case) -> Run<bool> {
         let is_unique = |space: &Space| Ok(Some(Solver::new(space).ways()? == 1_u8.into()));
-        Ok(!self.wishes.is_unique
+        Ok(!self.requirements.is_unique
             || self.search(case, self.most_states(), is_unique)? == Finding::Found(true))
     }
 
     /// The level that a candidate of this length makes, if it can be made to have all that is wanted.
     pub fn level(&self, inputs: Vec<Value>, length: usize) -> Run<Option<Level>> {
         let mut case = self.case(inputs)?;
-        if self.wishes.is_minimal {
+        if self.requirements.is_minimal {
             case = case.map(|case| self.pared(case, length)).transpose()?.flatten();
         }
         let Some(case) = case else { return Ok(None) };

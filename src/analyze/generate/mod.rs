@@ -16,15 +16,15 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::base::limits::{Run, lock};
 use crate::engine::{Settings, Space};
-use crate::eval::Case;
-use crate::input::Given;
-use crate::limits::{Run, lock};
+use crate::lang::eval::Case;
+use crate::lang::input::Given;
 use crate::search::in_parallel;
 use crate::solve::Solver;
 use climb::{Peak, climb};
 use judge::Judge;
-pub use judge::{Level, Wishes};
+pub use judge::{Level, Requirements};
 use variation::Variation;
 
 /// After so many climbs in a row that give no new level, there is taken to be none.
@@ -36,14 +36,14 @@ pub struct Request<'a> {
     pub given: &'a Given,
     /// The inputs that may change, by their indices.
     pub varied: &'a [usize],
-    pub wishes: Wishes,
+    pub requirements: Requirements,
     pub count: usize,
     pub seed: u64,
 }
 
 /// How the search has ended, unless a limit stopped it.
 #[derive(Default)]
-pub struct Harvest {
+pub struct LevelSummary {
     pub levels: usize,
     /// The length of the longest solution of any candidate.
     pub longest: Option<usize>,
@@ -57,7 +57,7 @@ struct Collector<'a> {
     next: u64,
     seen: FxHashSet<String>,
     fruitless: usize,
-    harvest: Run<Harvest>,
+    summary: Run<LevelSummary>,
     take: &'a mut (dyn FnMut(Level) + Send),
 }
 
@@ -66,8 +66,8 @@ pub fn generate(
     request: &Request,
     settings: &Settings,
     take: &mut (dyn FnMut(Level) + Send),
-) -> Run<Harvest> {
-    let Request { first, given, varied, ref wishes, count, seed } = *request;
+) -> Run<LevelSummary> {
+    let Request { first, given, varied, ref requirements, count, seed } = *request;
     // A candidate on which a rule fails is only weeded out, so a faulty file must show itself here.
     let space = Space::new(first, settings)?;
     let solver = Solver::new(&space);
@@ -78,13 +78,19 @@ pub fn generate(
     }
 
     let judge =
-        Judge { variation: Variation::new(first, varied, &settings.limits)?, wishes, given, settings };
+        Judge { variation: Variation::new(first, varied, &settings.limits)?, requirements, given, settings };
     if let Some(warn) = settings.warn {
         judge.variation.notes().for_each(|note| warn(&note));
     }
     let (waiting, seen) = Default::default();
-    let collector =
-        Mutex::new(Collector { waiting, next: 0, seen, fruitless: 0, harvest: Ok(Harvest::default()), take });
+    let collector = Mutex::new(Collector {
+        waiting,
+        next: 0,
+        seen,
+        fruitless: 0,
+        summary: Ok(LevelSummary::default()),
+        take,
+    });
     let (numbers, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
     in_parallel(0..settings.threads(), |_| {
         while !is_over.load(Relaxed) {
@@ -101,7 +107,7 @@ pub fn generate(
             }
         }
     });
-    std::mem::replace(&mut lock(&collector).harvest, Ok(Harvest::default()))
+    std::mem::replace(&mut lock(&collector).summary, Ok(LevelSummary::default()))
 }
 
 impl Collector<'_> {
@@ -110,9 +116,9 @@ impl Collector<'_> {
         while let Some(finished) = self.waiting.remove(&self.next) {
             self.next += 1;
             if let Err(halt) = finished.and_then(|(first, peak)| self.pick(judge, first, peak)) {
-                self.harvest = Err(halt);
+                self.summary = Err(halt);
             }
-            if self.harvest.is_err() || self.seen.len() == count || self.fruitless == FRUITLESS {
+            if self.summary.is_err() || self.seen.len() == count || self.fruitless == FRUITLESS {
                 return true;
             }
         }
@@ -126,8 +132,8 @@ impl Collector<'_> {
         }
         self.fruitless = if level.is_some() { 0 } else { self.fruitless + 1 };
         level.into_iter().for_each(&mut self.take);
-        if let Ok(harvest) = &mut self.harvest {
-            *harvest = Harvest { levels: self.seen.len(), longest: harvest.longest.max(peak.longest) };
+        if let Ok(summary) = &mut self.summary {
+            *summary = LevelSummary { levels: self.seen.len(), longest: summary.longest.max(peak.longest) };
         }
         Ok(())
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::board::Board;
-use crate::diagnostic::Diagnostic;
-use crate::eval::{Case, Domain, Machine, Values};
-use crate::limits::{Limits, Run};
-use crate::typing::rules::{Cell, Input};
-use crate::value::{Ty, Value};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limits, Run};
+use crate::base::value::{Ty, Value};
+use crate::lang::eval::{Case, Domain, Machine, Values};
+use crate::lang::typing::rules::{Cell, Input};
 
 /// A number whose type has an open end goes to at least this, or to twice the greatest that was given.
 const OPEN_END: i64 = 100;

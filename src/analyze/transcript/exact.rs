@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use super::spelling::{splits_number, strip};
 use super::trail::{Ends, Trail};
-use super::{Readings, Stumble, no_such_move, skip};
+use super::{IllegalMove, Readings, no_such_move, skip};
+use crate::base::limits::Run;
 use crate::engine::Space;
-use crate::limits::Run;
 
 /// A move that a text names and that is not available, and the text after it.
 pub struct Refused<'t> {
@@ -42,7 +42,7 @@ pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
             }
         }
     }
-    stumble(space, &trail, &unread, furthest, made).map(Err)
+    illegal(space, &trail, &unread, furthest, made).map(Err)
 }
 
 /// Whether a name has been read out of a longer number that is a refused move, as `1` may be out of `12`.
@@ -51,7 +51,7 @@ fn splits_refused_number(space: &Space, state: &[u64], text: &str, rest: &str) -
     Ok(splits && refusal(space, state, text)?.is_some_and(|longer| longer.unread.len() < rest.len()))
 }
 
-fn stumble(space: &Space, trail: &Trail, unread: &[&str], node: usize, made: usize) -> Run<Stumble> {
+fn illegal(space: &Space, trail: &Trail, unread: &[&str], node: usize, made: usize) -> Run<IllegalMove> {
     let mut walk = trail.walk_to(node);
     let mut refused = refusal(space, walk.end(), unread[node])?;
     // The last move may have been read out of the beginning of a longer name, which is refused.
@@ -67,7 +67,7 @@ fn stumble(space: &Space, trail: &Trail, unread: &[&str], node: usize, made: usi
         Some(Refused { name, cause, .. }) => format!("Move {number}, {name}, is illegal: {cause}."),
         None => no_such_move(space, walk.end(), number, unread[node])?,
     };
-    Ok(Stumble { walk, problem, unread: unread[node].len() })
+    Ok(IllegalMove { walk, problem, unread: unread[node].len() })
 }
 
 /// The refused move that `text` begins with.

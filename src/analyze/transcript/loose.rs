@@ -11,11 +11,11 @@ use super::printout;
 use super::repeats::{self, MAX_DEPTH, MAX_MOVES, Repeat};
 use super::spelling::{self, Likeness, Match};
 use super::trail::{Ends, Trail};
-use super::{Readings, Stumble, is_separator, no_such_move, quote, skip};
-use crate::diagnostic::{grouped, printable};
+use super::{IllegalMove, Readings, is_separator, no_such_move, quote, skip};
+use crate::base::diagnostic::{grouped, printable};
+use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
-use crate::instance::Step;
-use crate::limits::{Halt, Limit, Run};
+use crate::lang::instance::Step;
 
 struct Reader<'a, 't> {
     space: &'a Space<'a>,
@@ -34,7 +34,7 @@ struct Reader<'a, 't> {
     repeats: Vec<Repeat<'t>>,
     has_repeats: bool,
     /// The first name whose last digits might be a count, which matters only in a list that has repeats.
-    doubt: Option<Stumble>,
+    doubt: Option<IllegalMove>,
 }
 
 /// The moves of the states that have been reached.
@@ -47,7 +47,7 @@ struct Choices {
 }
 
 enum Failure {
-    Stumble(Stumble),
+    IllegalMove(IllegalMove),
     Halt(Halt),
 }
 
@@ -83,7 +83,7 @@ pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
     match (reader.list(), reader.doubt) {
         (Err(Failure::Halt(halt)), _) => Err(halt),
         (_, Some(doubt)) if reader.has_repeats => Ok(Err(doubt)),
-        (Err(Failure::Stumble(stumble)), _) => Ok(Err(stumble)),
+        (Err(Failure::IllegalMove(illegal)), _) => Ok(Err(illegal)),
         (Ok(()), _) => Ok(Ok(reader.trail.walks_to(&reader.ends))),
     }
 }
@@ -237,12 +237,12 @@ impl<'t> Reader<'_, 't> {
         let (at, repeated) = (text.trim_start(), format!("the bracket {count} times"));
         let choices = self.choices(self.ends.values().copied())?;
         if let Some(found) = choices.matches(at).first() {
-            return Err(Failure::Stumble(
+            return Err(Failure::IllegalMove(
                 self.ambiguity(at, &[repeated, format!("the move {}", found.name)]),
             ));
         }
         if text.starts_with(|c: char| c.is_ascii_digit()) && runs_on(rest) {
-            return Err(Failure::Stumble(
+            return Err(Failure::IllegalMove(
                 self.ambiguity(at, &[repeated, format!("what follows {count} times")]),
             ));
         }
@@ -255,7 +255,7 @@ impl<'t> Reader<'_, 't> {
         let Some(&best) = matches.first() else {
             let problem =
                 no_such_move(self.space, &self.trail.step(self.ends[0]).state, number, self.unread)?;
-            return Err(Failure::Stumble(self.stumble(problem)));
+            return Err(Failure::IllegalMove(self.illegal(problem)));
         };
         if best.likeness != Likeness::Exact {
             self.rule_out_rivals(choices, &matches)?;
@@ -274,7 +274,7 @@ impl<'t> Reader<'_, 't> {
                 (None, _) => format!(" written {},", quote(self.up_to(best.rest))),
             };
             let problem = format!("Move {number}, {},{written} is illegal: {cause}.", best.name);
-            return Err(Failure::Stumble(self.stumble(problem)));
+            return Err(Failure::IllegalMove(self.illegal(problem)));
         }
         (self.ends, self.unread) = (ends, best.rest);
         self.moves += 1;
@@ -308,12 +308,12 @@ impl<'t> Reader<'_, 't> {
         if readings.len() == 1 {
             Ok(())
         } else {
-            Err(Failure::Stumble(self.ambiguity(self.unread, &readings)))
+            Err(Failure::IllegalMove(self.ambiguity(self.unread, &readings)))
         }
     }
 
     /// The two meanings of `R2U`, where both `R2` and `R` are names.
-    fn digits_as_count(&self, matches: &[Match]) -> Option<Stumble> {
+    fn digits_as_count(&self, matches: &[Match]) -> Option<IllegalMove> {
         let best = matches.first().filter(|best| runs_on(best.rest))?;
         let written = self.up_to(best.rest);
         let stem = written.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -331,20 +331,20 @@ impl<'t> Reader<'_, 't> {
         &self.unread[..self.unread.len() - rest.len()]
     }
 
-    fn stumble(&self, problem: String) -> Stumble {
+    fn illegal(&self, problem: String) -> IllegalMove {
         let problem = printable(&problem).into_owned();
-        Stumble { walk: self.trail.walk_to(self.ends[0]), problem, unread: self.unread.len() }
+        IllegalMove { walk: self.trail.walk_to(self.ends[0]), problem, unread: self.unread.len() }
     }
 
     fn refuse(&self, problem: String) -> Read<()> {
-        Err(Failure::Stumble(self.stumble(problem)))
+        Err(Failure::IllegalMove(self.illegal(problem)))
     }
 
     /// It counts as having read the whole text, since a reading that got further has only guessed.
-    fn ambiguity(&self, at: &str, readings: &[String]) -> Stumble {
+    fn ambiguity(&self, at: &str, readings: &[String]) -> IllegalMove {
         let (number, readings) = (self.made + self.moves + 1, readings.join(", or "));
         let problem = format!("Move {number}, at {}, is ambiguous: it may mean {readings}.", quote(at));
-        Stumble { unread: 0, ..self.stumble(problem) }
+        IllegalMove { unread: 0, ..self.illegal(problem) }
     }
 }
 

@@ -10,14 +10,14 @@ mod repeats;
 mod spelling;
 mod trail;
 
-use crate::diagnostic::{counted, shorten};
+use crate::base::diagnostic::{counted, shorten};
+use crate::base::limits::Run;
 use crate::engine::Space;
-use crate::instance::{Walk, abridge};
-use crate::limits::Run;
+use crate::lang::instance::{Walk, abridge};
 pub use printout::says_impossible;
 
 /// Why a list of moves cannot be followed to its end.
-pub struct Stumble {
+pub struct IllegalMove {
     /// The moves that could be made.
     pub walk: Walk,
     pub problem: String,
@@ -26,7 +26,7 @@ pub struct Stumble {
 }
 
 /// The best reading that ends in each state, of which there is at least one.
-pub type Readings = Result<Vec<Walk>, Stumble>;
+pub type Readings = Result<Vec<Walk>, IllegalMove>;
 
 /// Messages number the moves as if so many had been `made` before them.
 pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
@@ -38,13 +38,13 @@ pub fn read_telling_how(space: &Space, text: &str, made: usize) -> Run<(Readings
     if space.starts.is_empty() {
         let walk = Walk { start: Vec::new(), steps: Vec::new() };
         return Ok((
-            Err(Stumble { walk, problem: "There is no start state.".into(), unread: text.len() }),
+            Err(IllegalMove { walk, problem: "There is no start state.".into(), unread: text.len() }),
             false,
         ));
     }
     let strict = match with_or_without_length(space, text, |text| exact::follow(space, text, made))? {
         Ok(walks) => return Ok((Ok(walks), true)),
-        Err(stumble) => stumble,
+        Err(illegal) => illegal,
     };
     let lenient = with_or_without_length(space, text, |text| loose::follow(space, text, made))?;
     Ok((lenient.map_err(|lenient| if lenient.unread <= strict.unread { lenient } else { strict }), false))
@@ -71,7 +71,7 @@ fn with_or_without_length(
         let listed = counted(walk.steps.len(), "move");
         walks.retain(|walk| walk.steps.len() == promised);
         let problem = format!("The list begins with the number {promised}, but it has {listed}.");
-        if walks.is_empty() { Err(Stumble { walk, problem, unread: 0 }) } else { Ok(walks) }
+        if walks.is_empty() { Err(IllegalMove { walk, problem, unread: 0 }) } else { Ok(walks) }
     });
     Ok(match (counted_reading, plain) {
         (Ok(walks), _) | (_, Ok(walks)) => Ok(walks),

@@ -4,8 +4,8 @@
 
 use super::spelling::strip;
 use super::split_digits;
-use crate::diagnostic::printable;
-use crate::instance::Instance;
+use crate::base::diagnostic::printable;
+use crate::lang::instance::Instance;
 
 /// The text after "Solved in 5 moves, at a cost of 17. This is proved best."
 pub fn after_heading(text: &str) -> Option<&str> {

@@ -1,7 +1,7 @@
 //! Whether a text begins with a move's name, and how nearly it spells it.
 
 use super::skip;
-use crate::diagnostic::one_line;
+use crate::base::diagnostic::one_line;
 
 /// The nearest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

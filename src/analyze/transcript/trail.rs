@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
+use crate::base::limits::Run;
 use crate::engine::Space;
-use crate::instance::{Step, Walk};
-use crate::limits::Run;
+use crate::lang::instance::{Step, Walk};
 use crate::solve::worsen;
 
 /// The readings that have come to one place in the text: for each state, the node of the best.

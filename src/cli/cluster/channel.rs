@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use snow::{Builder, HandshakeState, StatelessTransportState};
 
 use super::secret::Key;
-use crate::limits::lock;
+use crate::base::limits::lock;
 
 const PROTOCOL: &str = "Noise_NNpsk0_25519_ChaChaPoly_BLAKE2s";
 /// The last byte is the version of the protocol. Release 0.2 had version 1.

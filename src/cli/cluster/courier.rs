@@ -1,4 +1,4 @@
-//! The [`Post`], as a dataflow of timely's. A round is a timestamp: letters go through an exchange, and when the
+//! The [`Transport`], as a dataflow of timely's. A round is a timestamp: letters go through an exchange, and when the
 //! probe after it has passed the round, all have arrived.
 //!
 //! The dataflow has a thread of its own, so that it keeps up its pulse while the search sorts or waits for a disk.
@@ -23,10 +23,10 @@ use timely::worker::{Config, ProgressMode, Worker};
 
 use super::channel::Channel;
 use super::link::{Link, PULSE, Watch};
-use crate::api::host::{Parcel, Post, garbled};
+use crate::api::host::{Message, Transport, garbled};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limits, Run, lock};
 use crate::cli::{Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Limits, Run, lock};
 
 /// Timely names its own threads so too.
 const THREAD: &str = "timely:courier";
@@ -39,22 +39,22 @@ struct Letter {
     round: u64,
     from: usize,
     to: usize,
-    parcel: Parcel,
+    message: Message,
 }
 
 enum Request {
-    Exchange(Vec<Parcel>),
+    Exchange(Vec<Message>),
     Close,
 }
 
-pub struct Courier {
+pub struct TimelyTransport {
     requests: Sender<Request>,
     deliveries: Mutex<Receiver<Vec<Letter>>>,
     thread: JoinHandle<()>,
     watch: Arc<Watch>,
 }
 
-impl Courier {
+impl TimelyTransport {
     pub fn start(channels: Vec<Option<Channel>>, process: usize, watch: Arc<Watch>) -> io::Result<Self> {
         end_calmly_if_timely_panics();
         let link = |(peer, channel): (_, Option<_>)| {
@@ -88,10 +88,10 @@ impl Courier {
     }
 }
 
-impl Post for Courier {
-    fn exchange(&self, parcels: Vec<Parcel>, limits: &Limits) -> Run<Vec<Parcel>> {
-        let (processes, deliveries) = (parcels.len(), lock(&self.deliveries));
-        self.request(Request::Exchange(parcels));
+impl Transport for TimelyTransport {
+    fn exchange(&self, messages: Vec<Message>, limits: &Limits) -> Run<Vec<Message>> {
+        let (processes, deliveries) = (messages.len(), lock(&self.deliveries));
+        self.request(Request::Exchange(messages));
         let mut letters = loop {
             match deliveries.recv_timeout(POLL) {
                 Ok(letters) => break letters,
@@ -101,7 +101,7 @@ impl Post for Courier {
         letters.sort_by_key(|letter| letter.from);
         let mut letters = letters.into_iter();
         let open = |process| match letters.next() {
-            Some(letter) if letter.from == process => Ok(letter.parcel),
+            Some(letter) if letter.from == process => Ok(letter.message),
             _ => Err(garbled(process).into()),
         };
         (0..processes).map(open).collect()
@@ -134,10 +134,10 @@ fn carry(mut worker: Worker, requests: &Receiver<Request>, deliveries: &Sender<V
     let (from, started, mut awaited) = (worker.index(), Instant::now(), None);
     loop {
         match requests.try_recv() {
-            Ok(Request::Exchange(parcels)) => {
+            Ok(Request::Exchange(messages)) => {
                 let round = *outgoing.time();
-                for (to, parcel) in parcels.into_iter().enumerate() {
-                    outgoing.send(Letter { round, from, to, parcel });
+                for (to, message) in messages.into_iter().enumerate() {
+                    outgoing.send(Letter { round, from, to, message });
                 }
                 outgoing.advance_to(round + 1);
                 awaited = Some(round);

@@ -1,4 +1,4 @@
-//! How two processes find out that they are on the same search. Over a new [`Channel`], the caller sends its [`Card`],
+//! How two processes find out that they are on the same search. Over a new [`Channel`], the caller sends its [`Identity`],
 //! and the listener answers with its own.
 
 use std::io::{self, Read, Write};
@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::channel::{Channel, Refusal};
 use super::hosts::Hosts;
 use super::secret::{self, Key};
+use crate::base::diagnostic::Diagnostic;
 use crate::cli::question::{Question, checksum};
-use crate::diagnostic::Diagnostic;
 
 const ONE_VERSION: &str = "install one version on all the machines";
 
 /// Who a process is, and what it was given.
 #[derive(Serialize, Deserialize)]
-struct Card {
+struct Identity {
     version: String,
     process: usize,
     hosts: u64,
@@ -26,7 +26,7 @@ struct Card {
 
 pub struct Credentials {
     key: Key,
-    card: Card,
+    identity: Identity,
     pub hosts: Hosts,
 }
 
@@ -47,18 +47,18 @@ impl From<io::Error> for Failure {
 
 impl Credentials {
     pub fn new(key: Key, process: usize, hosts: &Hosts, question: &Question) -> Self {
-        let card = Card {
+        let identity = Identity {
             version: env!("CARGO_PKG_VERSION").into(),
             process,
             hosts: checksum(&hosts.addresses),
             puzzle: checksum(&question.puzzle),
             input: checksum(&question.input),
         };
-        Self { key, card, hosts: hosts.clone() }
+        Self { key, identity, hosts: hosts.clone() }
     }
 
     pub fn process(&self) -> usize {
-        self.card.process
+        self.identity.process
     }
 
     pub fn call(&self, socket: TcpStream, peer: usize) -> Result<Channel, Failure> {
@@ -72,9 +72,9 @@ impl Credentials {
                 self.disagreement(peer, "runs another version of puzzlerun", ONE_VERSION)
             }
         })?;
-        self.card.send(&channel)?;
-        let card = Card::receive(&channel)?;
-        self.agree(&card, card.process == peer).map(|()| channel)
+        self.identity.send(&channel)?;
+        let identity = Identity::receive(&channel)?;
+        self.agree(&identity, identity.process == peer).map(|()| channel)
     }
 
     /// Also gives the number of the process that has called.
@@ -83,14 +83,14 @@ impl Credentials {
             Refusal::Broken(error) => Failure::Dropped(error),
             Refusal::OtherKey | Refusal::OtherVersion => Failure::Stranger,
         })?;
-        let card = Card::receive(&channel)?;
-        self.card.send(&channel)?;
+        let identity = Identity::receive(&channel)?;
+        self.identity.send(&channel)?;
         let callers = self.process() + 1..self.hosts.addresses.len();
-        self.agree(&card, callers.contains(&card.process)).map(|()| (card.process, channel))
+        self.agree(&identity, callers.contains(&identity.process)).map(|()| (identity.process, channel))
     }
 
-    fn agree(&self, other: &Card, is_expected: bool) -> Result<(), Failure> {
-        let own = &self.card;
+    fn agree(&self, other: &Identity, is_expected: bool) -> Result<(), Failure> {
+        let own = &self.identity;
         let (difference, help) = if other.version != own.version {
             let difference = format!("runs puzzlerun {}, and this is {}", other.version, own.version);
             (difference, ONE_VERSION)
@@ -115,7 +115,7 @@ impl Credentials {
 }
 
 /// A card is sent as JSON, after its length in two bytes.
-impl Card {
+impl Identity {
     fn send(&self, mut channel: &Channel) -> io::Result<()> {
         let json = serde_json::to_vec(self)?;
         channel.write_all(&[&(json.len() as u16).to_be_bytes(), &json[..]].concat())

@@ -3,9 +3,9 @@
 use std::num::NonZero;
 use std::path::Path;
 
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::limits::{Limits, Run};
 use crate::cli::files;
-use crate::diagnostic::{Diagnostic, Source};
-use crate::limits::{Limits, Run};
 
 /// Each process has two threads for each of the others.
 const MAX_PROCESSES: usize = 1024;

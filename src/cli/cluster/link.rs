@@ -12,7 +12,7 @@ use timely::communication::allocator::zero_copy::stream::Stream;
 use super::LOSS;
 use super::channel::Channel;
 use super::hosts::Hosts;
-use crate::limits::lock;
+use crate::base::limits::lock;
 
 /// How often every process sends something, however busy or idle its search is.
 pub const PULSE: Duration = Duration::from_secs(1);

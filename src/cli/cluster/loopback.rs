@@ -47,7 +47,7 @@ fn is_loopback(host: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnostic::Source;
+    use crate::base::diagnostic::Source;
 
     #[test]
     fn a_listener_gets_a_hint_only_if_a_caller_may_not_reach_it() {

@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 use super::channel::Channel;
 use super::handshake::{Credentials, Failure};
 use super::{LOSS, loopback, secret};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limit, Limits, Run};
 use crate::cli::console;
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Limit, Limits, Run};
 
 /// How long the others have to turn up.
 const PATIENCE: Duration = Duration::from_secs(25);

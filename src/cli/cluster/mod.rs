@@ -18,10 +18,10 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::question::Question;
-use crate::api::host::Post;
-use crate::diagnostic::Diagnostic;
-use crate::limits::{Limits, Run};
-use courier::Courier;
+use crate::api::host::Transport;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limits, Run};
+use courier::TimelyTransport;
 use handshake::Credentials;
 use hosts::Hosts;
 use link::Watch;
@@ -53,11 +53,11 @@ impl Member {
     }
 
     /// Waits for all the other processes.
-    pub fn join(self, question: &Question, limits: &Limits) -> Run<Box<dyn Post>> {
+    pub fn join(self, question: &Question, limits: &Limits) -> Run<Box<dyn Transport>> {
         let credentials = Credentials::new(self.key, self.process, &self.hosts, question);
         let channels = meeting::meet(Arc::new(credentials), limits)?;
         let watch = Watch::new(self.hosts, self.process, limits.abandoned.clone());
-        let courier = Courier::start(channels, self.process, watch)
+        let courier = TimelyTransport::start(channels, self.process, watch)
             .map_err(|error| Diagnostic::new(format!("cannot talk to the other processes: {error}")))?;
         Ok(Box::new(courier))
     }

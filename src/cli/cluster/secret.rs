@@ -4,7 +4,7 @@ use itertools::Itertools;
 use snow::params::HashChoice;
 use snow::resolvers::{CryptoResolver, DefaultResolver};
 
-use crate::diagnostic::{Diagnostic, counted};
+use crate::base::diagnostic::{Diagnostic, counted};
 
 pub const VARIABLE: &str = "PUZZLERUN_SECRET";
 

@@ -10,11 +10,11 @@ use rustyline::{
     Modifiers, RepeatCount,
 };
 
+use crate::base::diagnostic::one_line;
+use crate::base::limits::{lock, wait_for};
 use crate::cli::console;
-use crate::diagnostic::one_line;
-use crate::input::MAX_INPUT_BYTES;
-use crate::limits::{lock, wait_for};
-use crate::typing::ARROWS;
+use crate::lang::input::MAX_INPUT_BYTES;
+use crate::lang::typing::ARROWS;
 
 const PROMPT: &str = "> ";
 /// What a terminal sends for the arrows, in its two modes, and their signs. Each is in the order of [`ARROWS`].

@@ -12,10 +12,10 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::output::Output;
 use super::{Outcome, scenes};
-use crate::diagnostic::Diagnostic;
-use crate::eval::Case;
-use crate::input::Reader;
-use crate::limits::Run;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::Run;
+use crate::lang::eval::Case;
+use crate::lang::input::Reader;
 use crate::render::format::Format;
 
 /// Play a puzzle in the terminal, or write a page on which to play it

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use crate::api::host::{Par, SideLimits};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::Run;
 use crate::cli::job::Job;
 use crate::cli::output::Output;
 use crate::cli::{Status, console, scenes};
-use crate::diagnostic::Diagnostic;
-use crate::eval::Case;
-use crate::limits::Run;
+use crate::lang::eval::Case;
 use crate::render::{game, stop};
 
 /// For each search for a level's solution, and for each once the page has taken [`LONG`].

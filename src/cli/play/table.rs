@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use super::keyboard::{Typed, keys_in};
 use crate::api::host::{Game, Solver, Standing};
-use crate::diagnostic::{counted, one_line};
-use crate::instance::{Directions, Step, Tried};
-use crate::limits::{Limits, Run};
+use crate::base::diagnostic::{counted, one_line};
+use crate::base::limits::{Limits, Run};
+use crate::lang::instance::{Directions, Step, Tried};
+use crate::lang::typing::rules::Objective;
 use crate::render::turn;
-use crate::typing::rules::Objective;
 
 const HELP: &str = "\
 NAME       make that move; several may share a line

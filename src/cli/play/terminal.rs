@@ -5,12 +5,12 @@ use rustyline::error::ReadlineError;
 use super::keyboard::{Keyboard, Typed};
 use super::table::{Reply, Table};
 use crate::api::host::{SideLimits, Solver};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limit, Run};
 use crate::cli::cases::report;
 use crate::cli::job::Job;
 use crate::cli::{Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::eval::Case;
-use crate::limits::{Limit, Run};
+use crate::lang::eval::Case;
 use crate::render::turn;
 
 /// For listing and drawing, afresh at each turn, so that the time the player takes does not count.

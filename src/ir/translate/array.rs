@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::packed::View;
 use super::{Stop, Translator, Try};
+use crate::base::value::Value;
 use crate::ir::outline::Outline;
 use crate::ir::{Id, Interval};
-use crate::value::Value;
 
 /// An index with fewer values than this chooses among the items. With more, they are stored and one is loaded.
 const FEW_CHOICES: u64 = 8;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::{Rows, Stop, Sym, Translator, Try};
-use crate::diagnostic::Span;
-use crate::eval::apply_builtin;
+use crate::base::diagnostic::Span;
+use crate::base::value::Value;
 use crate::ir::{Binary, Id, Interval, Unary};
-use crate::typing::rules::{Arithmetic, Builtin, TextFunction};
-use crate::value::Value;
+use crate::lang::eval::apply_builtin;
+use crate::lang::typing::rules::{Arithmetic, Builtin, TextFunction};
 
 /// The most values of an argument that a function is tabulated for.
 const MAX_TABULATED: u64 = 4096;

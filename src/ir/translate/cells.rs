@@ -4,10 +4,10 @@
 //! run, but it shows which cells decide what.
 
 use super::{Effort, Output, Sym, Translator, Try, finished};
-use crate::diagnostic::Span;
-use crate::instance::Instance;
+use crate::base::diagnostic::Span;
+use crate::base::limits::Run;
 use crate::ir::{Graph, Id, Instruction, Interval};
-use crate::limits::Run;
+use crate::lang::instance::Instance;
 
 pub struct Cellwise {
     pub graph: Graph,

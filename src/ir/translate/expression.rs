@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{Local, Stop, Sym, Translator, Try};
+use crate::base::limits::with_stack;
 use crate::ir::{Binary, Id, Interval};
-use crate::limits::with_stack;
-use crate::typing::rules::{Arithmetic, Expr, Kind, Pattern, Selector};
+use crate::lang::typing::rules::{Arithmetic, Expr, Kind, Pattern, Selector};
 
 impl Translator<'_> {
     pub fn int(&mut self, expr: &Expr) -> Try<Id> {

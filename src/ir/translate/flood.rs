@@ -1,9 +1,9 @@
 //! `distances`. The graph is written to memory, and the evaluator's own routine floods it there.
 
 use super::{Stop, Sym, Translator, Try};
-use crate::diagnostic::Span;
-use crate::eval::distances::{Padded, Terrain};
+use crate::base::diagnostic::Span;
 use crate::ir::Id;
+use crate::lang::eval::distances::{Padded, Terrain};
 
 impl Translator<'_> {
     pub fn grid_distances(&mut self, open: &Sym, from: &Sym, span: Span) -> Try<Sym> {

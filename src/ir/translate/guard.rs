@@ -5,10 +5,10 @@
 //! runs on regardless, so every effect must be made conditional on it.
 
 use super::{Stop, Translator, Try};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::limits::with_stack;
 use crate::ir::logic::Facts;
 use crate::ir::{Id, Instruction};
-use crate::limits::with_stack;
 
 /// `None` for what fails wherever it is evaluated.
 pub fn unless_given_up<T>(result: Try<T>) -> Try<Option<T>> {

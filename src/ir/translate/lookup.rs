@@ -13,9 +13,9 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Rows, Sym, Translator, Try};
+use crate::base::value::Value;
 use crate::ir::{Binary, Id, Interval};
-use crate::typing::rules::Builtin;
-use crate::value::Value;
+use crate::lang::typing::rules::Builtin;
 
 /// An array with no more cells than this is gone through.
 pub const FEW_KEYS: usize = 24;

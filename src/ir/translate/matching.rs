@@ -6,9 +6,9 @@
 use super::guard::unless_given_up;
 use super::lookup::FEW_KEYS;
 use super::{Rows, Stop, Sym, Translator, Try};
+use crate::base::value::Value;
 use crate::ir::{Id, Instruction};
-use crate::typing::rules::{Expr, Kind, Matching};
-use crate::value::Value;
+use crate::lang::typing::rules::{Expr, Kind, Matching};
 
 /// What such a loop goes through.
 pub enum Narrowed {

@@ -1,6 +1,6 @@
 //! Runs the typed tree on an unknown state, and records what it computes.
 //!
-//! It follows [`eval`](crate::eval) part for part, with a node of the graph wherever that has an integer. Both
+//! It follows [`eval`](crate::lang::eval) part for part, with a node of the graph wherever that has an integer. Both
 //! branches of an `if` are run, each under its [`guard`], and a store chooses between the new value and the old
 //! by that guard. Loops are unrolled, but for a move's `for` and a `while` that depends on the state.
 //!
@@ -38,12 +38,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{Function, Graph, Id, Instruction, Program, Query};
-use crate::diagnostic::Span;
-use crate::eval::Machine;
-use crate::instance::Instance;
-use crate::limits::{Halt, Run, with_stack};
-use crate::typing::rules::Body;
-use crate::value::Value;
+use crate::base::diagnostic::Span;
+use crate::base::limits::{Halt, Run, with_stack};
+use crate::base::value::Value;
+use crate::lang::eval::Machine;
+use crate::lang::instance::Instance;
+use crate::lang::typing::rules::Body;
 use array::{Rows, Sym};
 pub use cells::{Cellwise, cellwise};
 pub use model::{Coordinate, Model, model};

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::distinct::Swap;
 use super::{Effort, Outcome, Sought, Stop, Sym, Translator, Try, finished};
-use crate::instance::Instance;
+use crate::base::limits::Run;
 use crate::ir::{Graph, Id, Instruction, Interval};
-use crate::limits::Run;
+use crate::lang::instance::Instance;
 
 /// A number that a state has.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use super::matching::{Narrowed, Sieve};
 use super::successor::Breach;
 use super::{Outcome, Output, Stop, Sym, Translator, Try, Unrolling};
 use crate::ir::{Id, Instruction, Interval};
-use crate::typing::rules::{Clause, Expr, Kind, Move, Objective, Pattern};
+use crate::lang::typing::rules::{Clause, Expr, Kind, Move, Objective, Pattern};
 
 /// The most items of an array whose length is unknown that are written out.
 const FEW: i64 = 8;

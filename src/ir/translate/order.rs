@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::sequence::Entries;
 use super::{Stop, Sym, Translator, Try};
+use crate::base::value::Relation;
 use crate::ir::{Binary, Id, Interval};
-use crate::value::Relation;
 
 const KEY_BITS: u32 = 62;
 

@@ -4,10 +4,10 @@
 use std::rc::Rc;
 
 use super::{Sought, Sym, Translator};
-use crate::eval::Values;
+use crate::base::limits::with_stack;
 use crate::ir::{Binary, Id, Interval, Op, Unary};
-use crate::layout::Field;
-use crate::limits::with_stack;
+use crate::lang::eval::Values;
+use crate::lang::layout::Field;
 
 /// After more stores than this, an array is taken apart into its cells.
 const MAX_PATCHES: usize = 12;

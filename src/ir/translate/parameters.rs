@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use super::{Effort, Sym, Translated, Translator, Try};
-use crate::diagnostic::Span;
-use crate::instance::Instance;
+use crate::base::diagnostic::Span;
+use crate::base::limits::{Limits, Run};
 use crate::ir::family::{Family, Seen, Signature, Source};
 use crate::ir::outline::Outline;
 use crate::ir::{Binary, Function, Id, Interval};
-use crate::limits::{Limits, Run};
+use crate::lang::instance::Instance;
 
 pub struct Parameters<'a> {
     family: &'a Family,

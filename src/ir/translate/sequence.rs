@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::guard::unless_given_up;
 use super::matching::{Narrowed, Sieve};
 use super::{Stop, Sym, Translator, Try};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::limits::with_stack;
 use crate::ir::{Binary, Id, Interval};
-use crate::limits::with_stack;
-use crate::typing::rules::{Arithmetic, Builtin, Clause, Expr, Kind, Range, Reduction};
+use crate::lang::typing::rules::{Arithmetic, Builtin, Clause, Expr, Kind, Range, Reduction};
 
 /// The most items that a range whose length is unknown is unrolled to.
 const MAX_UNROLLED: i64 = 1024;

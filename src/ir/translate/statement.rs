@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{Stop, Sym, Translator, Try};
+use crate::base::limits::with_stack;
 use crate::ir::{Id, Instruction};
-use crate::limits::with_stack;
-use crate::typing::rules::{Expr, Pattern, Place, Root, Statement};
+use crate::lang::typing::rules::{Expr, Pattern, Place, Root, Statement};
 
 /// A place with its indices evaluated. A slice is its first index and its length.
 struct Address {

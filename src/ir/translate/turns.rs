@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Stop, Sym, Translator, Try};
 use crate::ir::{Carried, Id, Instruction, Interval};
-use crate::typing::rules::{Expr, Root, Statement};
+use crate::lang::typing::rules::{Expr, Root, Statement};
 
 /// The most turns that are written out.
 const MAX_UNROLLED: usize = 256;

@@ -11,13 +11,13 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
-use crate::diagnostic::{Diagnostic, Span, counted};
-use crate::eval::pattern::Pattern;
-use crate::eval::{Domain, Values};
-use crate::instance::Instance;
-use crate::limits::{Run, unless_failed};
-use crate::typing::rules::{Body, Expr, Rules, Variable};
-use crate::value::{Ty, Value};
+use crate::base::diagnostic::{Diagnostic, Span, counted};
+use crate::base::limits::{Run, unless_failed};
+use crate::base::value::{Ty, Value};
+use crate::lang::eval::pattern::Pattern;
+use crate::lang::eval::{Domain, Values};
+use crate::lang::instance::Instance;
+use crate::lang::typing::rules::{Body, Expr, Rules, Variable};
 
 /// The scripts that run a program.
 pub const SCRIPT: &str = concat!(

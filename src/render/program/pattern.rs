@@ -5,7 +5,7 @@ use regex_automata::util::primitives::StateID;
 use regex_syntax::hir::{Class, HirKind};
 use serde_json::{Value as Json, json};
 
-use crate::typing::rules::{Expr, Kind};
+use crate::lang::typing::rules::{Expr, Kind};
 
 /// The limit that `regex::Regex::new` puts on the bytes of an NFA.
 const SIZE_LIMIT: usize = 10 << 20;

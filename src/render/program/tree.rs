@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::{Uses, type_, unmet, value};
-use crate::typing::rules::{
+use crate::lang::typing::rules::{
     Builtin, Clause, Expr, Kind, Move, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
     TextFunction,
 };

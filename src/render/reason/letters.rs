@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::phrases::{self, either};
-use crate::diagnostic::shorten;
-use crate::invariant::{GoalCounts, LetterProof};
-use crate::typing::rules::Rules;
-use crate::value::Value;
+use crate::base::diagnostic::shorten;
+use crate::base::value::Value;
+use crate::lang::typing::rules::Rules;
+use crate::proof::invariant::{GoalCounts, LetterProof};
 
 pub fn sentences(rules: &Rules, proof: &LetterProof) -> Vec<String> {
     let LetterProof { weights, modulus, remainders, .. } = proof;

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::notation::{Notation, Quantity};
 use super::phrases::{either, needs, with_remainders};
-use crate::instance::Instance;
-use crate::invariant::{Grounds, Law, LinearProof, MAX_STATED_LAWS as STATED, Need};
+use crate::lang::instance::Instance;
+use crate::proof::invariant::{Grounds, Law, LinearProof, MAX_STATED_LAWS as STATED, Need};
 
 pub fn sentences(instance: &Instance, proof: &LinearProof) -> Vec<String> {
     let LinearProof { coordinates, origin, exclusion: proof, grounds } = proof;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::instance::Instance;
-use crate::value::Ty;
+use crate::base::value::Ty;
+use crate::lang::instance::Instance;
 
 /// A larger picture is no help in a reason.
 const MAX_ROWS: usize = 24;

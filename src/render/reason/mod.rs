@@ -8,9 +8,9 @@ mod phrases;
 
 use itertools::Itertools;
 
-use crate::diagnostic::{counted, grouped};
-use crate::instance::Instance;
-use crate::invariant::Certificate;
+use crate::base::diagnostic::{counted, grouped};
+use crate::lang::instance::Instance;
+use crate::proof::invariant::Certificate;
 use crate::solve::{Evidence, Reason};
 
 /// There are none if no reason was asked for.

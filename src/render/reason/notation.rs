@@ -7,11 +7,11 @@ use num_integer::Integer;
 
 use super::marks::{Marks, Spot};
 use super::phrases::meaning;
-use crate::diagnostic::shorten;
-use crate::instance::Instance;
-use crate::invariant::Law;
+use crate::base::diagnostic::shorten;
+use crate::base::value::{Ty, Value};
 use crate::ir::Coordinate;
-use crate::value::{Ty, Value};
+use crate::lang::instance::Instance;
+use crate::proof::invariant::Law;
 
 /// The most cells of one array that are named one by one. More are drawn.
 const NAMED_CELLS: usize = 4;

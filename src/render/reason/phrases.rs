@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::typing::rules::{Rules, Variable};
+use crate::lang::typing::rules::{Rules, Variable};
 
 /// "1, 2 or 3"
 pub fn either<T: Display>(items: impl IntoIterator<Item = T>) -> String {

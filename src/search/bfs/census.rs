@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::limits::Halt;
+use crate::base::limits::Halt;
 
 /// The size and shape of a state space.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

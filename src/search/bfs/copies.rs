@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::limits::{Limits, lock};
+use crate::base::limits::{Limits, lock};
 use crate::search::visited::{Candidates, Visited};
 
 /// The most bytes in all the copies together.

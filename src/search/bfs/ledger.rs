@@ -5,7 +5,7 @@
 
 use super::trail::Trail;
 use super::{Layers, Plan};
-use crate::limits::{Footprint, Halt, Limit, Progress};
+use crate::base::limits::{Footprint, Halt, Limit, Progress};
 use crate::search::{Expand, Failure, System, answers};
 
 pub enum Event {

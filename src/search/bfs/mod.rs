@@ -15,7 +15,7 @@ mod wide;
 
 use super::visited::Visited;
 use super::{Budget, Found, Score, Search, Status, Successors, System};
-use crate::limits::{Halt, Run};
+use crate::base::limits::{Halt, Run};
 pub use census::{Census, Layers, Unfinished};
 use ledger::{Event, Ledger};
 use narrow::Narrow;

@@ -5,7 +5,7 @@
 
 use super::ledger::{GoalTest, Ledger};
 use super::{Plan, width};
-use crate::limits::Run;
+use crate::base::limits::Run;
 use crate::search::pace::Pace;
 use crate::search::visited::{Candidates, Visited};
 use crate::search::{Expand, Failure, Resources, Successors, Sweep, System, hash};

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use crate::limits::{Limit, Limits};
+use crate::base::limits::{Limit, Limits};
 use crate::search::memory::{HUGE_PAGE, Pages};
 
 const LARGE_BLOCK: usize = HUGE_PAGE / size_of::<u64>();

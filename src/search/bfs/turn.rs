@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::limits::lock;
+use crate::base::limits::lock;
 
 const SPIN: Duration = Duration::from_micros(100);
 

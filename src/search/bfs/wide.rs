@@ -18,7 +18,7 @@ use super::ledger::{GoalTest, Ledger, Tested};
 use super::queue::Queue;
 use super::turn::Turn;
 use super::{Plan, width};
-use crate::limits::{Run, lock};
+use crate::base::limits::{Run, lock};
 use crate::search::pace::Pace;
 use crate::search::visited::{Candidates, Visited};
 use crate::search::{Expand, Failure, Resources, Successors, System, in_parallel};

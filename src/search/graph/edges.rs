@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{NONE, POLL_EVERY};
-use crate::limits::{Limit, Limits};
+use crate::base::limits::{Limit, Limits};
 use crate::search::memory::{Pages, prefetch};
 
 /// How many items ahead of its use their memory is asked for. An address that is itself loaded goes twice as far.

@@ -5,7 +5,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::{Edges, NONE, POLL_EVERY};
-use crate::limits::{Limit, Limits};
+use crate::base::limits::{Limit, Limits};
 use crate::search::in_parallel;
 use crate::search::memory::{Pages, prefetch};
 

@@ -7,13 +7,13 @@ mod numbering;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::cheapest::Region;
+use super::dijkstra::Region;
 use super::memory::Pages;
 use super::objective::Score;
 use super::path::retrace;
 pub use super::table::NONE;
 use super::{Expand, Path, Profile, Successors, System, answers, bfs, in_parallel};
-use crate::limits::{Footprint, Limit, Limits, Progress, Run, once};
+use crate::base::limits::{Footprint, Limit, Limits, Progress, Run, once};
 pub use edges::Edges;
 use flood::Flood;
 use numbering::Numbering;

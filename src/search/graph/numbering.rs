@@ -1,7 +1,7 @@
 //! From a standard form to its state's number in a graph.
 
 use super::NONE;
-use crate::limits::{Limit, Run};
+use crate::base::limits::{Limit, Run};
 use crate::search::memory::{Pages, prefetch};
 use crate::search::table::Table;
 use crate::search::{Expand, Profile, System, answers};

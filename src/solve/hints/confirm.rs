@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use super::estimate::require_bound_along;
 use super::{Thoroughness, test_estimate, test_symmetry};
-use crate::diagnostic::{Diagnostic, counted};
+use crate::base::diagnostic::{Diagnostic, counted};
+use crate::base::limits::{Halt, Limit, Run, Stop, once};
 use crate::engine::Space;
-use crate::instance::{Walk, abridge};
-use crate::limits::{Halt, Limit, Run, Stop, once};
+use crate::lang::instance::{Walk, abridge};
+use crate::lang::typing::rules::Hint;
 use crate::search::{Objective, System};
 use crate::solve::{Outcome, Solver, badness};
-use crate::typing::rules::Hint;
 
 /// How many times the work of finding an answer may go on confirming it.
 const EFFORT: u32 = 10;
@@ -124,7 +124,7 @@ impl Solver<'_> {
     ) -> Run<T> {
         let space = self.space;
         // A search in a work folder may have been resumed, so the time that it took in this run says little.
-        let limits = match space.settings.venue {
+        let limits = match space.settings.external {
             None => space.limits().narrowed(Some(self.time_to_confirm()), None),
             Some(_) => space.limits().narrowed(None, Some(self.states_to_confirm())),
         };
@@ -159,7 +159,7 @@ impl Solver<'_> {
                 limits.time_left().is_none_or(|left| !left.is_zero()) && !self.has_passed_horizon(&stop)
             }
             Limit::States => {
-                self.space.settings.venue.is_some() && limits.admit(self.states_to_confirm() + 1).is_ok()
+                self.space.settings.external.is_some() && limits.admit(self.states_to_confirm() + 1).is_ok()
             }
             _ => false,
         };

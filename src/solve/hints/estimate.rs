@@ -6,10 +6,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::diagnostic::{Diagnostic, counted};
+use crate::base::diagnostic::{Diagnostic, counted};
+use crate::base::limits::{Halt, Run};
 use crate::engine::Space;
-use crate::instance::{Walk, abridge};
-use crate::limits::{Halt, Run};
+use crate::lang::instance::{Walk, abridge};
 use crate::search::table::Table;
 use crate::search::{Expand, Objective, Path, Successors, System};
 

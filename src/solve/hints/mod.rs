@@ -10,11 +10,11 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
+use crate::base::limits::{During, Run, Task};
 use crate::engine::Space;
-use crate::limits::{During, Run, Task};
+use crate::lang::typing::rules::Hint;
+use crate::proof::symmetry::Strength;
 use crate::search::System;
-use crate::symmetry::Strength;
-use crate::typing::rules::Hint;
 pub(super) use estimate::require_bound_along;
 use sample::{Thoroughness, test_estimate, test_symmetry};
 
@@ -33,7 +33,7 @@ impl Hints {
     pub fn of(space: &Space) -> Run<Self> {
         let mut hints = Self::default();
         // A search that goes a layer at a time has no use for an estimate.
-        let has_estimate = space.profile().has_estimate && space.settings.venue.is_none();
+        let has_estimate = space.profile().has_estimate && space.settings.external.is_none();
         for (hint, is_used) in [(Hint::Estimate, has_estimate), (Hint::Symmetry, space.is_symmetric())] {
             if is_used && is_trusted(space, hint) {
                 hints.trusted.push(hint);

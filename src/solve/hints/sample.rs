@@ -4,9 +4,9 @@
 //! The size of a sample goes by counted work, so every run tests the same states.
 
 use super::estimate::{find_misjudged_solution, require_bound_along};
+use crate::base::limits::{During, Halt, Limit, Run, Task, unless_failed};
 use crate::engine::Space;
-use crate::instance::Walk;
-use crate::limits::{During, Halt, Limit, Run, Task, unless_failed};
+use crate::lang::instance::Walk;
 
 /// The states of a search, for each that is added to a sample.
 const SEARCHED_PER_SAMPLED: u64 = 16;

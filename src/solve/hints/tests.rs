@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::estimate::find_misjudged_solution;
-use crate::diagnostic::Source;
+use crate::base::diagnostic::Source;
+use crate::base::limits::with_stack;
 use crate::engine::{Settings, Space};
-use crate::input::{Given, Reader};
-use crate::limits::with_stack;
+use crate::lang::input::{Given, Reader};
+use crate::lang::typing::rules::{Hint, Rules};
+use crate::lang::typing::{self, Extras};
 use crate::search::bfs;
-use crate::typing::rules::{Hint, Rules};
-use crate::typing::{self, Extras};
 
 const VALVES: &str =
     "AA 0 BB DD FF\nBB 5 AA CC\nCC 20 BB GG\nDD 9 AA EE\nEE 3 DD\nFF 14 AA GG\nGG 7 FF CC HH\nHH 11 GG";

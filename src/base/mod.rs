@@ -1,0 +1,6 @@
+//! What every other layer may use.
+
+pub mod diagnostic;
+pub mod limits;
+pub mod tuning;
+pub mod value;

@@ -1,0 +1,116 @@
+//! A census on bitmaps, for as long as that is quicker than a queue would be.
+
+use bytesize::ByteSize;
+
+use super::network::Network;
+use super::split::{Passages, Split};
+use super::wave::Wave;
+use crate::base::diagnostic::counted;
+use crate::base::limits::Limit;
+use crate::base::tuning::BUDGET_OVERRUN;
+use crate::derived::meter::{Break, Meter, Metered};
+use crate::derived::model::{Model, Place};
+use crate::search::Resources;
+use crate::search::bfs::{Census, Unfinished};
+
+pub struct Counter {
+    model: Model,
+    starts: Vec<Vec<Place>>,
+    /// About the work that comes before the first layer.
+    pub price: u64,
+}
+
+impl Counter {
+    /// The model must be one for counting.
+    pub fn new(model: Model, starts: Vec<Vec<Place>>, resources: Resources) -> Self {
+        let price = Network::price(&split(&model, resources), model.moves.len(), model.goals.len()) as u64;
+        Self { model, starts, price }
+    }
+
+    /// Counts the states up to a depth. It gives `None` if it does not suit the case or the limits, or if it falls
+    /// further behind a queue than its `allowance` of work permits.
+    pub fn count(
+        &self,
+        max_depth: Option<usize>,
+        allowance: u64,
+        resources: Resources,
+    ) -> Result<Option<Census>, Unfinished> {
+        let (mut meter, mut census) = (Meter::new(resources), Census::default());
+        meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
+        let refusal = match self.search(max_depth, &mut meter, &mut census) {
+            Ok(None) => return Ok(Some(census)),
+            Ok(Some(refusal)) => refusal,
+            Err(Break::BudgetExceeded) => "the queue is quicker",
+            Err(Break::Halt(halt)) if halt.is(Limit::Memory) => "there is too little memory",
+            Err(Break::Halt(halt)) => {
+                return Err(Unfinished { halt: halt.after(meter.progress()), layers: census.layers });
+            }
+        };
+        resources.log(|| format!("search: not on bitmaps, as {refusal}"));
+        Ok(None)
+    }
+
+    /// Fills in the census, or says why not.
+    fn search(
+        &self,
+        max_depth: Option<usize>,
+        meter: &mut Meter,
+        census: &mut Census,
+    ) -> Metered<Option<&'static str>> {
+        let (model, resources) = (&self.model, meter.resources);
+        let Some(mut network) = Network::new(split(model, resources), &model.moves, &self.starts, meter)?
+        else {
+            return Ok(Some("the moves do not act on rows and lanes apart"));
+        };
+        let Some(goals) = network.filters(&model.goals) else {
+            return Ok(Some("the goal does not test rows and lanes apart"));
+        };
+        // Only a queue can stop at just the state that the limit names.
+        if resources.limits.admit((network.blocks() * network.rows() * network.lanes()) as u64).is_err() {
+            return Ok(Some("there may be more states than the limit"));
+        }
+        let wave = Wave::new(&network, &self.starts, meter)?;
+        resources.log(|| {
+            let (blocks, rows) = (counted(network.blocks(), "block"), counted(network.rows(), "row"));
+            let (lanes, bytes) = (counted(network.lanes(), "lane"), ByteSize(Wave::bytes(&network) as u64));
+            let vectors = wave.vectors.name();
+            format!(
+                "search: whole layers on bitmaps, {blocks} of {rows} of {lanes} ({bytes}), with {vectors}"
+            )
+        });
+        self.run(wave, &goals, max_depth, meter, census).map(|()| None)
+    }
+
+    fn run(
+        &self,
+        mut wave: Wave,
+        goals: &[Passages],
+        max_depth: Option<usize>,
+        meter: &mut Meter,
+        census: &mut Census,
+    ) -> Metered<()> {
+        let credit = std::mem::replace(&mut meter.ceiling, u64::MAX);
+        let work_by_queue = 4 + self.model.moves.len().min(32) as u64 / 8;
+        let mut size = self.starts.len() as u64;
+        meter.charge(size, 0)?;
+        while size > 0 {
+            census.layers.push(size);
+            census.states += size;
+            meter.depth = census.depth() as i64;
+            if max_depth == Some(census.depth()) {
+                break;
+            }
+            if meter.work() > credit.saturating_add(census.states * work_by_queue) {
+                return Err(Break::BudgetExceeded);
+            }
+            size = wave.advance(meter, |_| ())?;
+        }
+        census.goals = wave.count(goals, meter)?;
+        census.is_partial = size > 0 && wave.advance(meter, |_| ())? > 0;
+        Ok(())
+    }
+}
+
+fn split(model: &Model, resources: Resources) -> Split {
+    Split::new(model, &Vec::from_iter(0..model.tokens.len()), resources.thresholds)
+}

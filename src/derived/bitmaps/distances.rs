@@ -1,0 +1,78 @@
+//! A pattern database by a search on bitmaps, in which all that is done state by state is to write a distance.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use itertools::Itertools;
+
+use super::network::Network;
+use super::split::Split;
+use super::wave::{Fresh, Wave};
+use super::{LANE, ROW};
+use crate::derived::heuristic::distances::FAR;
+use crate::derived::heuristic::projection::{CostPartition, Index};
+use crate::derived::meter::{Meter, Metered};
+use crate::derived::model::Model;
+use crate::search::Thresholds;
+use crate::search::memory::Pages;
+
+/// The most ways in which the tokens may lie in a goal.
+const MAX_GOALS: usize = 1 << 12;
+
+pub struct Filler<'a> {
+    model: &'a Model,
+    index: &'a Index,
+    split: Split,
+}
+
+impl<'a> Filler<'a> {
+    /// The work of writing one distance, beside which the search is slight.
+    pub const WORK_PER_STATE: u64 = 2;
+
+    /// `None` unless every move costs the same, the tokens all differ, and the blocks are large enough to pay.
+    pub fn new(
+        model: &'a Model,
+        index: &'a Index,
+        charge: CostPartition,
+        thresholds: &Thresholds,
+    ) -> Option<Self> {
+        let tokens = index.tokens().sorted().collect_vec();
+        let has_free_moves = charge == CostPartition::ByToken && model.hubs > 0;
+        let is_level = !has_free_moves && model.moves.iter().all(|step| step.cost == 1);
+        if !is_level || !tokens.iter().map(|&token| &model.tokens[token]).all_unique() {
+            return None;
+        }
+        let split = Split::new(model, &tokens, thresholds);
+        (split.sizes[LANE] * split.sizes[ROW] >= thresholds.least_block).then_some(Self {
+            model,
+            index,
+            split,
+        })
+    }
+
+    /// Writes the cells as a [`Flood`](crate::derived::heuristic::distances::Flood) would, or leaves them alone and says so.
+    pub fn fill(self, cells: &mut Pages<u8>, meter: &Meter) -> Metered<bool> {
+        let (Self { model, index, split }, mut goals) = (self, Vec::new());
+        let listed = model.each_goal_of(&index.tokens().collect_vec(), |places| {
+            goals.push(places.to_vec());
+            if goals.len() > MAX_GOALS { Err(()) } else { Ok(()) }
+        });
+        if listed.is_err() || goals.is_empty() {
+            return Ok(false);
+        }
+        let Some(network) = Network::new(split, &model.inverses(), &goals, meter)? else { return Ok(false) };
+        let Ok(mut wave) = Wave::new(&network, &goals, meter) else { return Ok(false) };
+
+        let (weights, cells) = (index.weights(model), cells.atomic_bytes());
+        let write = |part: Fresh, depth: u32| {
+            network.each_sum(part, &weights, |cell| cells[cell].store((FAR - depth) as u8, Relaxed));
+        };
+        wave.layer().for_each(|part| write(part, 0));
+        for depth in 1..FAR {
+            match wave.advance(meter, |part| write(part, depth))? {
+                0 => break,
+                states => meter.charge(0, states * Self::WORK_PER_STATE)?,
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,118 @@
+//! Sorts tokens into *kinds* that are alike, and those into *families* that no move can tell apart.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::derived::model::{BLOCKED, Model, Move, Place};
+
+pub struct Kind {
+    pub places: Range<Place>,
+    pub count: usize,
+    /// For each place, which of the kind's places at that site it is. Kinds of one family number them alike.
+    pub turns: Vec<u8>,
+}
+
+pub struct Family {
+    pub kinds: Vec<Kind>,
+    /// Every move needs a hub at one place, so it is best left to the block, which then has few moves.
+    pub is_hub: bool,
+}
+
+impl Family {
+    pub fn tokens(&self) -> usize {
+        self.kinds.iter().map(|kind| kind.count).sum()
+    }
+
+    /// The most places that a token has at one site.
+    pub fn turns(&self) -> usize {
+        self.kinds[0].turns.iter().max().map_or(1, |&most| usize::from(most) + 1)
+    }
+}
+
+/// The families of some tokens, those that move most freely first. Their states lie close together in a search, and
+/// so fill the lanes of a row best.
+pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
+    let (moves, mut families) = (&model.moves, Vec::<Family>::new());
+    for (count, &token) in tokens.iter().dedup_by_with_count(|&&a, &&b| model.tokens[a] == model.tokens[b]) {
+        let (places, is_hub) = (model.tokens[token].clone(), token < model.hubs);
+        let akin = families.iter_mut().filter(|family| !is_hub && !family.is_hub).find_map(|family| {
+            let first = &family.kinds[0];
+            let twins = Likeness { model, from: &places, to: &first.places }.twins()?;
+            let turns =
+                twins.iter().map(|twin| first.turns[usize::from(twin - first.places.start)]).collect();
+            Some((family, turns))
+        });
+        match akin {
+            Some((family, turns)) => family.kinds.push(Kind { places, count, turns }),
+            None => {
+                let at_each_site = places.clone().map(|place| model.site(place)).dedup_with_count();
+                let turns = at_each_site.flat_map(|(count, _)| 0..count).map(|turn| turn as u8).collect();
+                families.push(Family { kinds: vec![Kind { places, count, turns }], is_hub });
+            }
+        }
+    }
+    let blocked =
+        moves.iter().map(|step| step.next.iter().filter(|&&next| next == BLOCKED).count()).collect_vec();
+    families.sort_by_cached_key(|family| {
+        let changes = |step: &Move| family.kinds[0].places.clone().any(|place| step.changes(place));
+        moves
+            .iter()
+            .zip(&blocked)
+            .filter(|(step, _)| changes(step))
+            .map(|(_, &blocked)| blocked)
+            .min()
+            .unwrap_or(usize::MAX)
+    });
+    families
+}
+
+/// The question whether every move treats two kinds alike.
+struct Likeness<'a> {
+    model: &'a Model,
+    from: &'a Range<Place>,
+    to: &'a Range<Place>,
+}
+
+impl Likeness<'_> {
+    /// For each place of one kind, its twin among those of the other.
+    fn twins(&self) -> Option<Vec<Place>> {
+        let site = |place| self.model.site(place);
+        if !self.from.clone().map(site).eq(self.to.clone().map(site)) {
+            return None;
+        }
+        // Pieces that are told by their stickers do not list their turns in the same order.
+        let seeds = self.to.clone().take_while(|&place| site(place) == site(self.to.start));
+        let guesses =
+            std::iter::once(self.to.clone().collect()).chain(seeds.filter_map(|seed| self.follow(seed)));
+        guesses.into_iter().find(|twins: &Vec<Place>| self.holds(twins))
+    }
+
+    /// The twins that moves lead to, if `seed` is that of the first place.
+    fn follow(&self, seed: Place) -> Option<Vec<Place>> {
+        let (mut twins, mut pending) = (vec![None; self.from.len()], vec![(self.from.start, seed)]);
+        while let Some((place, twin)) = pending.pop() {
+            let known = &mut twins[usize::from(place - self.from.start)];
+            if known.is_none() {
+                *known = Some(twin);
+                let onward = |step: &Move| (step.next[usize::from(place)], step.next[usize::from(twin)]);
+                pending.extend(
+                    self.model.moves.iter().map(onward).filter(|&(a, b)| a != BLOCKED && b != BLOCKED),
+                );
+            }
+        }
+        twins.into_iter().collect()
+    }
+
+    fn holds(&self, twins: &[Place]) -> bool {
+        let twin = |place: Place| {
+            if place == BLOCKED { BLOCKED } else { twins[usize::from(place - self.from.start)] }
+        };
+        let is_matched = |place: Place| {
+            let commutes =
+                |step: &Move| twin(step.next[usize::from(place)]) == step.next[usize::from(twin(place))];
+            self.model.site(place) == self.model.site(twin(place)) && self.model.moves.iter().all(commutes)
+        };
+        twins.iter().all_unique() && self.from.clone().all(is_matched)
+    }
+}

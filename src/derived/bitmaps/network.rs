@@ -1,0 +1,227 @@
+//! The blocks that moves lead to, and where each state lies in them.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::axis::{Axis, Effects, Element, MAX_ELEMENTS, MAX_POSITIONS, Origin};
+use super::edges::{Edge, Edges};
+use super::split::{Passages, Renamings, Split};
+use super::wave::Fresh;
+use super::{LANE, ROW, Word};
+use crate::derived::meter::{Meter, Metered, PendingWork};
+use crate::derived::model::{BLOCKED, Move, Place, Places};
+
+/// The outline of each token, in order of site.
+type Block = Box<[u16]>;
+
+pub struct Network {
+    split: Split,
+    renamings: Renamings,
+    blocks: IndexSet<Block, FxBuildHasher>,
+    axes: [Axis; 2],
+    pub edges: Edges,
+}
+
+/// Where a state's bit is.
+pub struct Address {
+    pub block: usize,
+    pub row: usize,
+    pub lane: usize,
+}
+
+/// A move made on a block, in buffers that serve the next.
+struct Crossing<'a> {
+    split: &'a Split,
+    /// The outline that each token has come to, and its origin on each axis.
+    arrivals: Vec<(u16, [Origin; 2])>,
+    after: Vec<u16>,
+    effects: [Vec<Origin>; 2],
+}
+
+impl<'a> Crossing<'a> {
+    fn new(split: &'a Split) -> Self {
+        Self { split, arrivals: Vec::new(), after: Vec::new(), effects: Default::default() }
+    }
+
+    /// Says whether the block lets the move be made.
+    fn make(&mut self, block: &[u16], passages: &Passages) -> bool {
+        self.arrivals.clear();
+        let mut positions = [0; 2];
+        for &outline in block {
+            let Some(passage) = passages[usize::from(outline)] else { return false };
+            let origins = [LANE, ROW]
+                .map(|axis| Origin { position: positions[axis], renaming: passage.renamings[axis] });
+            self.arrivals.push((passage.to, origins));
+            let is_on = self.split.outlines[usize::from(outline)].is_on;
+            positions = [LANE, ROW].map(|axis| positions[axis] + u16::from(is_on[axis]));
+        }
+        self.arrivals.sort_unstable_by_key(|&(outline, _)| outline);
+        self.after.clear();
+        self.after.extend(self.arrivals.iter().map(|&(outline, _)| outline));
+        for (axis, effect) in self.effects.iter_mut().enumerate() {
+            let own = self
+                .arrivals
+                .iter()
+                .filter(|(outline, _)| self.split.outlines[usize::from(*outline)].is_on[axis]);
+            effect.clear();
+            effect.extend(own.map(|(_, origins)| origins[axis]));
+        }
+        true
+    }
+}
+
+impl Network {
+    /// About the work of making one with so many moves and filters, and of clearing the memory for its search.
+    pub fn price(split: &Split, moves: usize, filters: usize) -> f64 {
+        let words = split.states / split.sizes[LANE] as f64;
+        words + words / split.sizes[ROW] as f64 * (8 * moves + filters) as f64
+    }
+
+    /// All that some moves may lead to from some states, unless the moves do not suit the split.
+    pub fn new(split: Split, moves: &[Move], starts: &[Vec<Place>], meter: &Meter) -> Metered<Option<Self>> {
+        let (mut renamings, mut pending_work) = (Renamings::default(), PendingWork::new(meter));
+        let moves =
+            moves.iter().map(|step| split.passages(|place| step.next[usize::from(place)], &mut renamings));
+        let Some(moves) = moves.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let (blocks, elements): (Vec<_>, Vec<_>) =
+            starts.iter().map(|start| take_apart(&split, start)).unzip();
+
+        let mut blocks: IndexSet<_, _> = blocks.into_iter().collect();
+        let (mut effects, mut edges) = (<[Effects; 2]>::default(), Vec::new());
+        let (mut crossing, mut source) = (Crossing::new(&split), 0);
+        while let Some(block) = blocks.get_index(source).cloned() {
+            for passages in &moves {
+                let is_made = crossing.make(&block, passages);
+                if is_made {
+                    let target = intern(&mut blocks, &crossing.after);
+                    let tables = [LANE, ROW].map(|axis| intern(&mut effects[axis], &crossing.effects[axis]));
+                    edges.push(Edge { source: source as u32, target, tables });
+                }
+                pending_work.add(0, if is_made { 4 + block.len() } else { 1 })?;
+            }
+            source += 1;
+        }
+
+        let mut explore = |axis: usize, most| {
+            Axis::explore(
+                elements.iter().map(|both| both[axis]),
+                &effects[axis],
+                &renamings,
+                most,
+                &mut pending_work,
+            )
+        };
+        let Some((lanes, lane_tables)) = explore(LANE, Word::BITS as usize)? else { return Ok(None) };
+        let Some((rows, row_tables)) = explore(ROW, MAX_ELEMENTS)? else { return Ok(None) };
+        pending_work.settle()?;
+        let edges = Edges::new(edges, blocks.len(), lane_tables, row_tables);
+        Ok(Some(Self { split, renamings, blocks, axes: [lanes, rows], edges }))
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.axes[ROW].len()
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.axes[LANE].len()
+    }
+
+    pub fn address(&self, state: &[Place]) -> Option<Address> {
+        let (block, elements) = take_apart(&self.split, state);
+        let [lane, row] = [LANE, ROW].map(|axis| self.axes[axis].number(elements[axis]));
+        Some(Address { block: self.blocks.get_index_of(&block)?, row: row?, lane: lane? })
+    }
+
+    /// Sets of states as moves that are available just there, unless one does not suit the split.
+    pub fn filters(&mut self, sets: &[Places]) -> Option<Vec<Passages>> {
+        let filter = |set: &Places| {
+            self.split.passages(
+                |place| if set.contains(place.into()) { place } else { BLOCKED },
+                &mut self.renamings,
+            )
+        };
+        sets.iter().map(filter).collect()
+    }
+
+    /// How many of the states in a bitmap pass a filter.
+    pub fn count(&self, bitmap: &[Word], filter: &Passages, pending_work: &mut PendingWork) -> Metered<u64> {
+        let (mut crossing, mut masks, mut count) = (Crossing::new(&self.split), FxHashMap::default(), 0);
+        for (block, words) in self.blocks.iter().zip(bitmap.chunks(self.rows())) {
+            let is_made = crossing.make(block, filter);
+            if is_made {
+                let (lanes, rows): &(Word, Vec<bool>) =
+                    masks.entry(crossing.effects.clone()).or_insert_with(|| {
+                        let [lanes, rows] = [LANE, ROW]
+                            .map(|axis| self.axes[axis].admitted(&crossing.effects[axis], &self.renamings));
+                        (lanes.positions(|is_in| is_in).map(|lane| 1 << lane).sum(), rows.collect())
+                    });
+                let words = words.iter().zip(rows).filter(|(_, is_in)| **is_in);
+                count += words.map(|(word, _)| u64::from((word & lanes).count_ones())).sum::<u64>();
+            }
+            pending_work.add(0, if is_made { self.rows() / 4 } else { 1 })?;
+        }
+        Ok(count)
+    }
+
+    /// Visits, for each of some states, the sum of the weights of its tokens' places.
+    pub fn each_sum(
+        &self,
+        Fresh { block, rows, words }: Fresh,
+        weights: &[usize],
+        mut visit: impl FnMut(usize),
+    ) {
+        let outlines = self.blocks[block].iter().map(|&outline| &self.split.outlines[usize::from(outline)]);
+        // For each position of the lanes, its places by their symbol there.
+        let mut choices: [&[Place]; MAX_POSITIONS] = [&[]; MAX_POSITIONS];
+        for (&row, &word) in rows.iter().zip(words) {
+            let (mut row_symbols, mut base, mut positions) =
+                (self.axes[ROW].element(row.into()).into_iter(), 0, 0);
+            for outline in outlines.clone() {
+                let symbol = if outline.is_on[ROW] { row_symbols.next().unwrap_or(0) } else { 0 };
+                let places = &outline.places[usize::from(symbol) * outline.radix[LANE]..];
+                if outline.is_on[LANE] {
+                    choices[positions] = places;
+                    positions += 1;
+                } else {
+                    base += weights[usize::from(places[0])];
+                }
+            }
+            let mut lanes = word;
+            while lanes != 0 {
+                let symbols = self.axes[LANE].element(lanes.trailing_zeros() as usize);
+                let places = choices[..positions]
+                    .iter()
+                    .zip(symbols)
+                    .map(|(places, symbol)| places[usize::from(symbol)]);
+                visit(base + places.map(|place| weights[usize::from(place)]).sum::<usize>());
+                lanes &= lanes - 1;
+            }
+        }
+    }
+}
+
+/// A state's block, and its element of each axis.
+fn take_apart(split: &Split, state: &[Place]) -> (Block, [Element; 2]) {
+    let views = state
+        .iter()
+        .map(|&place| split.views[usize::from(place)])
+        .sorted_by_key(|view| view.outline)
+        .collect_vec();
+    let element = |axis: usize| {
+        let mut element = Element::default();
+        let own = views.iter().filter(|view| split.outlines[usize::from(view.outline)].is_on[axis]);
+        element.iter_mut().zip(own).for_each(|(symbol, view)| *symbol = view.symbols[axis]);
+        element
+    };
+    (views.iter().map(|view| view.outline).collect(), [LANE, ROW].map(element))
+}
+
+/// The number of a list in a set, to which it is added if it is new.
+fn intern<T: Copy + Eq + std::hash::Hash>(set: &mut IndexSet<Box<[T]>, FxBuildHasher>, list: &[T]) -> u32 {
+    set.get_index_of(list).unwrap_or_else(|| set.insert_full(list.into()).0) as u32
+}

@@ -1,0 +1,216 @@
+//! Chooses the two axes, and takes each place apart: into a symbol on each axis, and the *outline* that is left to the
+//! block.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
+
+use super::axis::{CLOSED, MAX_ELEMENTS, MAX_POSITIONS};
+use super::kinds::{Family, families};
+use super::{LANE, ROW};
+use crate::derived::model::{BLOCKED, Model, Place};
+use crate::search::Thresholds;
+
+/// What an axis tells of its tokens.
+#[derive(Clone, Default)]
+enum Aspect {
+    #[default]
+    Nothing,
+    /// Which of these kinds of one family is at each of their sites.
+    Order { family: usize, kinds: Vec<usize> },
+    /// How each token of these families is turned.
+    Turns { families: Vec<usize> },
+}
+
+/// An aspect, and the most values that it can have.
+#[derive(Clone)]
+struct Choice {
+    aspect: Aspect,
+    size: usize,
+}
+
+/// How large an axis is to be: it stops growing at `enough`, and never passes `most`.
+#[derive(Clone, Copy)]
+struct Room {
+    enough: usize,
+    most: usize,
+}
+
+/// A place, taken apart. Its symbol is 0 on an axis that tells nothing of it.
+#[derive(Clone, Copy, Default)]
+pub struct View {
+    pub outline: u16,
+    pub symbols: [u8; 2],
+}
+
+/// All the places that differ only in their symbols.
+pub struct Outline {
+    pub is_on: [bool; 2],
+    /// How many symbols it has on each axis.
+    pub radix: [usize; 2],
+    /// For each symbol of the row, for each of the lane.
+    pub places: Vec<Place>,
+}
+
+/// What each symbol becomes, or [`CLOSED`].
+pub type Renaming = SmallVec<[u8; 8]>;
+pub type Renamings = IndexSet<Renaming, FxBuildHasher>;
+
+/// What a move does to a token with some outline.
+#[derive(Clone, Copy)]
+pub struct Passage {
+    pub to: u16,
+    /// Its number among the [`Renamings`], on each axis.
+    pub renamings: [u16; 2],
+}
+
+/// A move as its passage from each outline that it does not block.
+pub type Passages = Vec<Option<Passage>>;
+
+pub struct Split {
+    /// Only those of the chosen tokens' places mean anything.
+    pub views: Vec<View>,
+    /// In order of site.
+    pub outlines: Vec<Outline>,
+    /// The most lanes and rows that there can be.
+    pub sizes: [usize; 2],
+    /// About how many states the tokens have, or more.
+    pub states: f64,
+}
+
+impl Split {
+    /// `tokens` are in ascending order.
+    pub fn new(model: &Model, tokens: &[usize], thresholds: &Thresholds) -> Self {
+        let families = families(model, tokens);
+        let lane =
+            choose(&families, &Aspect::Nothing, Room { enough: thresholds.lanes, most: thresholds.lanes });
+        let row = choose(&families, &lane.aspect, Room { enough: thresholds.rows, most: MAX_ELEMENTS });
+        let kinds = families.iter().flat_map(|family| &family.kinds);
+        let orders_of_like = kinds.flat_map(|kind| 1..=kind.count).map(|n| n as f64).product::<f64>();
+        let mut split = Self {
+            views: vec![View::default(); model.sites.len()],
+            outlines: Vec::new(),
+            sizes: [lane.size, row.size],
+            states: model.arrangements(tokens) / orders_of_like,
+        };
+        split.take_apart(model, &families, [lane.aspect, row.aspect]);
+        split
+    }
+
+    fn take_apart(&mut self, model: &Model, families: &[Family], aspects: [Aspect; 2]) {
+        let mut parts = Vec::new();
+        for (family, Family { kinds, .. }) in families.iter().enumerate() {
+            for (number, kind) in kinds.iter().enumerate() {
+                for (place, &own_turn) in kind.places.clone().zip(&kind.turns) {
+                    let (mut shown_kind, mut shown_turn) = (number, own_turn);
+                    let symbols = aspects.each_ref().map(|aspect| match aspect {
+                        Aspect::Order { family: ordered, kinds } if *ordered == family => {
+                            let symbol = kinds.iter().position(|&other| other == number)?;
+                            shown_kind = kinds[0];
+                            Some(symbol as u8)
+                        }
+                        Aspect::Turns { families } if families.contains(&family) => {
+                            Some(std::mem::take(&mut shown_turn))
+                        }
+                        _ => None,
+                    });
+                    let outline = (model.site(place), family, shown_kind, shown_turn);
+                    parts.push((outline, symbols[ROW], symbols[LANE], place));
+                }
+            }
+        }
+        parts.sort_unstable();
+        for alike in parts.chunk_by(|a, b| a.0 == b.0) {
+            let outline = self.outlines.len() as u16;
+            for &(_, row, lane, place) in alike {
+                self.views[usize::from(place)] =
+                    View { outline, symbols: [lane, row].map(|it| it.unwrap_or(0)) };
+            }
+            let (_, last_row, last_lane, _) = alike[alike.len() - 1];
+            self.outlines.push(Outline {
+                is_on: [last_lane, last_row].map(|last| last.is_some()),
+                radix: [last_lane, last_row].map(|last| usize::from(last.unwrap_or(0)) + 1),
+                places: alike.iter().map(|&(.., place)| place).collect(),
+            });
+        }
+    }
+
+    /// A table from place to place as passages, unless what it does on one axis depends on the other.
+    pub fn passages(&self, next: impl Fn(Place) -> Place, renamings: &mut Renamings) -> Option<Passages> {
+        let view = |place: Place| (place != BLOCKED).then(|| self.views[usize::from(place)]);
+        let passage = |outline: &Outline| {
+            let pairs =
+                || outline.places.iter().map(|&place| (self.views[usize::from(place)], view(next(place))));
+            let Some(View { outline: to, .. }) = pairs().find_map(|(_, after)| after) else {
+                return Some(None);
+            };
+            let mut tables: [Renaming; 2] = outline.radix.map(|radix| smallvec![CLOSED; radix]);
+            for (before, after) in pairs().filter_map(|(before, after)| Some((before, after?))) {
+                for axis in [LANE, ROW] {
+                    tables[axis][usize::from(before.symbols[axis])] = after.symbols[axis];
+                }
+            }
+            let is_foretold = |(before, after): (View, Option<View>)| {
+                let symbols = [LANE, ROW].map(|axis| tables[axis][usize::from(before.symbols[axis])]);
+                match after {
+                    Some(after) => (after.outline, after.symbols) == (to, symbols),
+                    None => symbols.contains(&CLOSED),
+                }
+            };
+            if !pairs().all(is_foretold) {
+                return None;
+            }
+            let [lane, row] = tables.map(|table| u16::try_from(renamings.insert_full(table).0).ok());
+            Some(Some(Passage { to, renamings: [lane?, row?] }))
+        };
+        self.outlines.iter().map(passage).collect()
+    }
+}
+
+/// The aspect that best fills an axis, of those that the other axis has not `taken`.
+fn choose(families: &[Family], taken: &Aspect, room: Room) -> Choice {
+    let orders = (0..families.len()).map(|family| order_of(families, family, taken, room));
+    let choices = orders.chain([turns_of(families, taken, room)]).filter(|choice| choice.size > 1);
+    let best = choices.min_by_key(|choice| (room.enough.saturating_sub(choice.size), choice.size));
+    best.unwrap_or(Choice { aspect: Aspect::Nothing, size: 1 })
+}
+
+fn order_of(families: &[Family], family: usize, taken: &Aspect, room: Room) -> Choice {
+    let is_taken = |kind: &usize| matches!(taken, Aspect::Order { family: other, kinds } if *other == family && kinds.contains(kind));
+    let count = |kind: usize| families[family].kinds[kind].count;
+    let free =
+        (0..families[family].kinds.len()).filter(|kind| !is_taken(kind)).sorted_by_key(|&kind| count(kind));
+    let (mut kinds, mut size, mut positions) = (Vec::new(), 1, 0);
+    for kind in free {
+        let more = positions + count(kind);
+        if size >= room.enough || more > MAX_POSITIONS {
+            break;
+        }
+        let larger = size * num_integer::binomial(more, positions);
+        if larger > room.most {
+            break;
+        }
+        kinds.push(kind);
+        (size, positions) = (larger, more);
+    }
+    Choice { aspect: Aspect::Order { family, kinds }, size }
+}
+
+fn turns_of(families: &[Family], taken: &Aspect, room: Room) -> Choice {
+    let is_taken = |family: usize| matches!(taken, Aspect::Turns { families } if families.contains(&family));
+    let (mut chosen, mut size, mut positions) = (Vec::new(), 1_usize, 0);
+    for (number, family) in families.iter().enumerate() {
+        let is_free = !family.is_hub && !is_taken(number) && (2..=CLOSED.into()).contains(&family.turns());
+        let larger = size.saturating_mul(family.turns().saturating_pow(family.tokens() as u32));
+        if is_free
+            && size < room.enough
+            && larger <= room.most
+            && positions + family.tokens() <= MAX_POSITIONS
+        {
+            chosen.push(number);
+            (size, positions) = (larger, positions + family.tokens());
+        }
+    }
+    Choice { aspect: Aspect::Turns { families: chosen }, size }
+}

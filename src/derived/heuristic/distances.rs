@@ -1,0 +1,170 @@
+//! The distance of each arrangement in a projection from some sources, found a layer at a time on all cores.
+//!
+//! It is Dijkstra's search with a bucket for each distance. A distance is kept as its complement in a byte, so that
+//! fresh pages of zeros mean "not reached" and a better distance is an atomic maximum.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use crate::derived::heuristic::projection::{Projection, Successor};
+use crate::derived::meter::{Meter, Metered, PendingWork};
+use crate::derived::model::MAX_COST;
+use crate::derived::work_queue::WorkQueue;
+use crate::search::memory::{Pages, prefetch};
+
+/// The distance of what has not been reached. It is still a lower bound if the flood has ended.
+pub const FAR: u32 = u8::MAX as u32;
+/// How many keys a thread takes at a time, and how many of those it expands before it looks at the results.
+const SHARE: usize = 4096;
+const BATCH: usize = 128;
+/// The work of expanding a state, besides one unit for each successor.
+pub const WORK_PER_STATE: usize = 2;
+
+#[inline]
+pub fn distance(cell: u8) -> u32 {
+    (!cell).into()
+}
+
+pub struct Flood {
+    pub projection: Projection,
+    pub cells: Pages<u8>,
+    /// The keys that wait at `depth` and each greater distance, in shares.
+    buckets: VecDeque<Vec<Vec<u64>>>,
+    /// Everything nearer than this has been expanded.
+    pub depth: u32,
+    pub states: u64,
+}
+
+/// One thread's part in a layer.
+struct Worker<'a> {
+    projection: &'a Projection,
+    cells: &'a [AtomicU8],
+    depth: u32,
+    /// The keys at this depth that are yet to be expanded.
+    level: Vec<u64>,
+    successors: Vec<Successor>,
+    /// The keys that have been given a better distance, for each cost, in shares.
+    found: Vec<Vec<Vec<u64>>>,
+    states: u64,
+}
+
+impl Flood {
+    /// `cells` has a zero for each index.
+    pub fn new(projection: Projection, cells: Pages<u8>) -> Self {
+        let buckets = vec![Vec::new(); MAX_COST as usize + 1].into();
+        Self { projection, cells, buckets, depth: 0, states: 0 }
+    }
+
+    pub fn add_source(&mut self, key: u64) {
+        if std::mem::replace(&mut self.cells[self.projection.index(key)], u8::MAX) == 0 {
+            push(&mut self.buckets[0], key);
+        }
+    }
+
+    #[inline]
+    pub fn distance_of(&self, key: u64) -> u32 {
+        distance(self.cells[self.projection.index(key)])
+    }
+
+    /// The keys that have a distance and have not been expanded, in shares. Some are there twice.
+    pub fn waiting(&self) -> impl Iterator<Item = &Vec<u64>> {
+        self.buckets.iter().flatten()
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.waiting().next().is_none()
+    }
+
+    /// Expands what lies at the present depth.
+    pub fn advance(&mut self, meter: &Meter, threads: usize) -> Metered<()> {
+        // The next layer is as a rule larger than all that waits now.
+        let waiting: usize = self.waiting().map(|share| size_of_val(&share[..])).sum();
+        let _footprint = meter.resources.limits.footprint().of(2 * waiting);
+        let layer = std::mem::take(&mut self.buckets[0]);
+        let (projection, cells, depth) = (&self.projection, self.cells.atomic_bytes(), self.depth);
+        let threads = if layer.len() > 2 { threads } else { 1 };
+        let workers = WorkQueue::deal(&layer, threads, |queue| {
+            let (level, successors, found) =
+                (Vec::new(), Vec::new(), vec![Vec::new(); MAX_COST as usize + 1]);
+            let mut worker = Worker { projection, cells, depth, level, successors, found, states: 0 };
+            let mut pending_work = PendingWork::new(meter);
+            while let Some((_, share)) = queue.take() {
+                worker.expand(share, &mut pending_work)?;
+            }
+            pending_work.settle().map(|()| (worker.found, worker.states))
+        })?;
+        for (found, states) in workers {
+            self.buckets.iter_mut().zip(found).for_each(|(bucket, shares)| bucket.extend(shares));
+            self.states += states;
+        }
+        self.buckets.rotate_left(1);
+        self.depth += 1;
+        Ok(())
+    }
+}
+
+impl Worker<'_> {
+    fn expand(&mut self, share: &[u64], pending_work: &mut PendingWork) -> Metered<()> {
+        let (projection, cells, least_cost) = (self.projection, self.cells, self.projection.least_cost());
+        for batch in share.chunks(BATCH) {
+            // A key is stale if it has been reached by a shorter way since.
+            batch.iter().for_each(|&key| prefetch(cells, projection.index(key)));
+            let is_current =
+                |key: &&u64| distance(cells[projection.index(**key)].load(Relaxed)) == self.depth;
+            self.level.extend(batch.iter().filter(is_current));
+            while !self.level.is_empty() {
+                let (states, successors) = (self.level.len(), self.expand_level(least_cost));
+                self.states += states as u64;
+                pending_work.add(states, WORK_PER_STATE * states + successors)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces `level` by what free moves newly lead to from there. Says how many successors there were.
+    fn expand_level(&mut self, least_cost: u32) -> usize {
+        let (cells, depth) = (self.cells, self.depth);
+        let successors = self.projection.successors(&self.level, &mut self.successors);
+        self.level.clear();
+        successors.iter().for_each(|successor| prefetch(cells, successor.index));
+
+        let complement = |successor: &Successor| FAR.saturating_sub(depth + successor.cost) as u8;
+        let mut kept = 0;
+        for at in 0..successors.len() {
+            let successor = successors[at];
+            successors[kept] = successor;
+            kept += usize::from(cells[successor.index].load(Relaxed) < complement(&successor));
+        }
+        for successor in &successors[..kept] {
+            let (cell, complement) = (&cells[successor.index], complement(successor));
+            // No thread can have a better distance than the least cost gives. At worst two both take the key for new.
+            let is_final = successor.cost == least_cost;
+            let before = if is_final { cell.load(Relaxed) } else { cell.fetch_max(complement, Relaxed) };
+            if before < complement {
+                if is_final {
+                    cell.store(complement, Relaxed);
+                }
+                match successor.cost {
+                    0 => self.level.push(successor.key),
+                    cost => push(&mut self.found[cost as usize], successor.key),
+                }
+            }
+        }
+        successors.len()
+    }
+}
+
+#[inline]
+fn push(shares: &mut Vec<Vec<u64>>, key: u64) {
+    match shares.last_mut() {
+        Some(share) if share.len() < SHARE => share.push(key),
+        _ => begin_share(shares, key),
+    }
+}
+
+#[cold]
+fn begin_share(shares: &mut Vec<Vec<u64>>, key: u64) {
+    let mut share = Vec::with_capacity(if shares.is_empty() { BATCH } else { SHARE });
+    share.push(key);
+    shares.push(share);
+}

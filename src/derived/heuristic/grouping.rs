@@ -1,0 +1,132 @@
+//! Which tokens go together in a pattern.
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use crate::derived::heuristic::projection::CostPartition;
+use crate::derived::model::{BLOCKED, Model, Place};
+
+/// What is left of two tokens' affinity, once an earlier grouping has had them together.
+const NOVELTY: f64 = 0.3;
+
+/// How much each two tokens are likely to get in each other's way, near the goal.
+pub struct Affinity(Vec<Vec<f64>>);
+
+impl Affinity {
+    pub fn new(model: &Model, charge: CostPartition) -> Self {
+        let homes = homes(model);
+        let row = |token: usize| match charge {
+            // Tokens that move one at a time meet if their homes are near.
+            CostPartition::ByToken => {
+                let distances = distances_from(model, homes[token]);
+                let own = &model.tokens[token];
+                let nearness = |(other, &home): (usize, &Place)| {
+                    let there = own.clone().nth(usize::from(home - model.tokens[other].start));
+                    there
+                        .and_then(|there| distances[usize::from(there)])
+                        .map_or(0.0, |steps| 0.25_f64.powi(steps))
+                };
+                homes.iter().enumerate().map(nearness).collect()
+            }
+            // Others meet if the same moves take them from home.
+            CostPartition::Always => {
+                let movers = model.moves.iter().filter(|step| step.changes(homes[token])).collect_vec();
+                homes
+                    .iter()
+                    .map(|&home| movers.iter().filter(|step| step.changes(home)).count() as f64)
+                    .collect()
+            }
+        };
+        let mut rows: Vec<Vec<f64>> = (0..homes.len()).map(row).collect();
+        // Like tokens that are apart could each head for the same home.
+        let most = rows.iter().flatten().copied().fold(1.0, f64::max);
+        for (a, b) in
+            (0..rows.len()).tuple_combinations().filter(|&(a, b)| model.tokens[a] == model.tokens[b])
+        {
+            rows[a][b] += 4.0 * most;
+        }
+        Self(rows)
+    }
+
+    /// Parts the tokens that are no hubs into groups of `size`, and one of the rest, with much affinity in each. Each
+    /// `variant` avoids the pairs of those before it.
+    pub fn groups(&self, model: &Model, size: usize, variant: usize) -> Vec<Vec<usize>> {
+        let mut affinity = Self(self.0.clone());
+        for _ in 0..variant {
+            for group in affinity.best_groups(model, size) {
+                group.iter().cartesian_product(&group).for_each(|(&a, &b)| affinity.0[a][b] *= NOVELTY);
+            }
+        }
+        affinity.best_groups(model, size)
+    }
+
+    /// The best of some climbs, each of which swaps two tokens for as long as that helps.
+    fn best_groups(&self, model: &Model, size: usize) -> Vec<Vec<usize>> {
+        let (mut order, mut rng) = (Vec::from_iter(model.hubs..model.tokens.len()), Rng::with_seed(0));
+        if size == 1 {
+            return order.into_iter().map(|token| vec![token]).collect();
+        }
+        let climbs = ((1 << 16) / (order.len() * order.len() * size).max(1)).clamp(1, 32);
+        let mut best = (f64::MIN, Vec::new());
+        for _ in 0..climbs {
+            while self.climb(&mut order, size) {}
+            let score = (0..order.len()).map(|at| self.pull(&order, size, at)).sum();
+            if score > best.0 {
+                best = (score, order.clone());
+            }
+            rng.shuffle(&mut order);
+        }
+        best.1.chunks(size).map(|group| group.iter().copied().sorted().collect()).collect()
+    }
+
+    fn climb(&self, order: &mut [usize], size: usize) -> bool {
+        let mut has_risen = false;
+        for (a, b) in (0..order.len()).tuple_combinations().filter(|(a, b)| a / size != b / size) {
+            let before = self.pull(order, size, a) + self.pull(order, size, b);
+            order.swap(a, b);
+            if self.pull(order, size, a) + self.pull(order, size, b) > before + 1e-9 {
+                has_risen = true;
+            } else {
+                order.swap(a, b);
+            }
+        }
+        has_risen
+    }
+
+    /// The affinity between one token of an order and the rest of its group.
+    fn pull(&self, order: &[usize], size: usize, at: usize) -> f64 {
+        let (token, group) = (order[at], order[at / size * size..].iter().take(size));
+        group.filter(|&&other| other != token).map(|&other| self.0[token][other] + self.0[other][token]).sum()
+    }
+}
+
+/// A place that each token may have in a goal.
+pub fn homes(model: &Model) -> Vec<Place> {
+    let home = |(token, places): (usize, &std::ops::Range<Place>)| {
+        let earlier = model.tokens[..token].iter().filter(|other| *other == places).count();
+        let mut open = places
+            .clone()
+            .filter(|&place| model.goals.first().is_some_and(|goal| goal.contains(place.into())));
+        open.nth(earlier).unwrap_or(places.start)
+    };
+    model.tokens.iter().enumerate().map(home).collect()
+}
+
+/// The moves that a token needs by itself, from one place to each other.
+fn distances_from(model: &Model, home: Place) -> Vec<Option<i32>> {
+    let (mut distances, mut queue) = (vec![None; model.sites.len()], VecDeque::from([(home, 0)]));
+    distances[usize::from(home)] = Some(0);
+    while let Some((place, steps)) = queue.pop_front() {
+        for next in
+            model.moves.iter().map(|step| step.next[usize::from(place)]).filter(|&next| next != BLOCKED)
+        {
+            if distances[usize::from(next)].is_none() {
+                distances[usize::from(next)] = Some(steps + 1);
+                queue.push_back((next, steps + 1));
+            }
+        }
+    }
+    distances
+}

@@ -1,0 +1,18 @@
+//! The tables that are derived from a model: lower bounds on the cost to a goal, and the move sequences worth trying.
+//!
+//! The bounds are pattern databases ([`pattern_database`]), the gap heuristic ([`gaps`]) and a [`perimeter`] around the
+//! goal. [`selection`] decides which table to build next, and the [`cache`] keeps the tables for later cases.
+
+pub mod cache;
+pub mod distances;
+pub mod gaps;
+pub mod grouping;
+pub mod lookup;
+pub mod move_pruning;
+pub mod pattern_database;
+pub mod perimeter;
+pub mod projection;
+pub mod selection;
+pub mod subtrees;
+pub mod survey;
+pub mod zobrist;

@@ -1,0 +1,60 @@
+//! Pattern databases (Culberson and Schaeffer, 1998): how far some of the tokens are from their goal, all else aside.
+
+use itertools::Itertools;
+
+use crate::derived::bitmaps::Filler;
+use crate::derived::heuristic::distances::{FAR, Flood, distance};
+use crate::derived::heuristic::projection::{CostPartition, Index, Projection};
+use crate::derived::meter::{Meter, Metered, PendingWork};
+use crate::derived::model::{MAX_COST, Model, Place};
+use crate::search::memory::Pages;
+
+pub struct Pattern {
+    pub index: Index,
+    pub cells: Pages<u8>,
+    /// The greatest distance in it, short of [`FAR`].
+    pub radius: u32,
+}
+
+impl Pattern {
+    /// Searches the projection back from its goals.
+    pub fn fill(
+        model: &Model,
+        index: &Index,
+        charge: CostPartition,
+        meter: &Meter,
+        threads: usize,
+    ) -> Metered<Pages<u8>> {
+        let mut cells = Pages::new(index.size, meter.resources.limits)?;
+        if let Some(filler) = Filler::new(model, index, charge, meter.resources.thresholds)
+            && filler.fill(&mut cells, meter)?
+        {
+            return Ok(cells);
+        }
+        let mut flood = Flood::new(Projection::new(model, &model.inverses(), index, charge), cells);
+        let mut pending_work = PendingWork::new(meter);
+        model.each_goal_of(&index.tokens().collect_vec(), |places| {
+            flood.add_source(flood.projection.key(places.iter().copied()));
+            pending_work.add(0, 1)
+        })?;
+        while !flood.is_over() {
+            flood.advance(meter, threads)?;
+        }
+        Ok(flood.cells)
+    }
+
+    pub fn new(index: Index, cells: Pages<u8>) -> Self {
+        let least = cells.iter().fold(u8::MAX - 1, |least, cell| least.min(cell.wrapping_sub(1)));
+        Self { index, cells, radius: distance(least + 1) }
+    }
+
+    #[inline]
+    pub fn bound(&self, state: &[Place]) -> u32 {
+        distance(self.cells[self.index.of(state)])
+    }
+
+    /// Whether even these tokens by themselves can never reach a goal.
+    pub fn rules_out(&self, state: &[Place]) -> bool {
+        self.bound(state) == FAR && self.radius + MAX_COST < FAR
+    }
+}

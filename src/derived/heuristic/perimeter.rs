@@ -1,0 +1,175 @@
+//! All that lies near the goal, as a Bloom filter for each distance: the far half of a search from both ends.
+//!
+//! A filter never misses a state, so to cut off what it does not have is exact. What it has by mistake is searched one
+//! move further, and fails there. So a state takes a byte or two, and the filter is filled depth first, with no queue.
+
+use std::sync::Mutex;
+
+use crate::base::limits::lock;
+use crate::derived::heuristic::move_pruning::History;
+use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::zobrist::Zobrist;
+use crate::derived::meter::{Meter, Metered, PendingWork};
+use crate::derived::model::Place;
+use crate::derived::work_queue::WorkQueue;
+use crate::search::memory::{Pages, prefetch};
+
+/// A filter is filled a region at a time, as random writes to all of it would wait on the processor's page tables.
+/// A region has at least so many words, and there are at most so many regions.
+const REGION_WORDS: usize = 1 << 17;
+const MAX_REGIONS: usize = 1024;
+/// How many hashes a thread saves up for one region.
+const BIN: usize = 2048;
+/// The words before the bits: how many sequences were followed, and how many of them set a bit.
+const HEADER: usize = 2;
+
+/// The states within some cost of a goal. Each has four bits, all in one word.
+pub struct BloomFilter(pub Pages<u64>);
+
+/// The word and the bits that a hash has, in a filter of so many words.
+#[inline]
+fn address(hash: u64, words: usize) -> (usize, u64) {
+    let word = HEADER + ((u128::from(hash) * (words - HEADER) as u128) >> u64::BITS) as usize;
+    (word, [8, 14, 20, 26].iter().fold(0, |bits, shift| bits | 1 << (hash >> shift & 63)))
+}
+
+impl BloomFilter {
+    /// The words for so many states.
+    pub fn words_for(states: f64, bits_each: f64) -> usize {
+        (states * bits_each / 64.0).max(64.0) as usize
+    }
+
+    /// Whether a filter can be of this length.
+    pub fn may_have_words(words: usize) -> bool {
+        words > HEADER
+    }
+
+    pub fn sequences(&self) -> u64 {
+        self.0[0]
+    }
+
+    /// A little less than the number of states.
+    pub fn states(&self) -> u64 {
+        self.0[1]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, hash: u64) {
+        prefetch(&self.0, address(hash, self.0.len()).0);
+    }
+
+    #[inline]
+    pub fn may_have(&self, hash: u64) -> bool {
+        let (word, bits) = address(hash, self.0.len());
+        self.0[word] & bits == bits
+    }
+}
+
+/// The puzzle backward.
+pub struct Backward<'a> {
+    pub tree: Tree<'a>,
+    pub hashes: &'a Zobrist,
+    pub goals: &'a [Vec<Place>],
+}
+
+struct Filler<'a, 'w> {
+    backward: &'a Backward<'a>,
+    words: usize,
+    /// The words in a region are two to this power.
+    region_bits: u32,
+    regions: &'a [Mutex<&'w mut [u64]>],
+    /// The hashes that wait for each region.
+    bins: Vec<Vec<u64>>,
+    counts: Counts,
+    pending_work: PendingWork<'a>,
+}
+
+#[derive(Default)]
+struct Counts {
+    sequences: u64,
+    states: u64,
+}
+
+impl Backward<'_> {
+    /// The words of the filter for a radius.
+    pub fn fill(&self, radius: u32, words: usize, meter: &Meter, threads: usize) -> Metered<Pages<u64>> {
+        let mut pages = Pages::new(words, meter.resources.limits)?;
+        let region_bits = (words / MAX_REGIONS).max(REGION_WORDS).next_power_of_two().ilog2();
+        let regions: Vec<_> = pages.chunks_mut(1 << region_bits).map(Mutex::new).collect();
+        let filler = || Filler {
+            backward: self,
+            words,
+            region_bits,
+            regions: &regions,
+            bins: vec![Vec::new(); regions.len()],
+            counts: Counts::default(),
+            pending_work: PendingWork::new(meter),
+        };
+
+        let (threads, enough) = if words < 1 << 12 { (1, 1) } else { (threads, 64 * threads) };
+        let mut above = filler();
+        let top = self.tree.top(self.goals, radius, enough, |state| {
+            above.add(self.hashes.of(state));
+        });
+        let mut counts = WorkQueue::deal(&top.roots, threads, |queue| {
+            let (mut filler, mut stack) = (filler(), Vec::new());
+            while let Some((_, root)) = queue.take() {
+                stack.resize(root.state.len() * radius as usize, 0);
+                filler.descend(&root.state, root.history, root.left, &mut stack)?;
+            }
+            filler.finish()
+        })?;
+        counts.push(above.finish()?);
+        drop(regions);
+        pages[0] = counts.iter().map(|counts| counts.sequences).sum();
+        pages[1] = counts.iter().map(|counts| counts.states).sum();
+        Ok(pages)
+    }
+}
+
+impl Filler<'_, '_> {
+    /// Adds what lies below a state. `stack` is room for a state at each depth.
+    fn descend(&mut self, state: &[Place], history: History, left: u32, stack: &mut [Place]) -> Metered<()> {
+        let Backward { tree, hashes, .. } = self.backward;
+        let follows = tree.sequences.after(history);
+        for follow in follows {
+            let Some(left) = left.checked_sub(follow.cost.into()) else { continue };
+            let Some(hash) = hashes.after(follow.number, state) else { continue };
+            self.add(hash);
+            if left > 0 {
+                let (after, deeper) = stack.split_at_mut(state.len());
+                tree.moves[usize::from(follow.number)].apply(state, after);
+                self.descend(after, follow.history, left, deeper)?;
+            }
+        }
+        self.pending_work.add(follows.len(), follows.len())
+    }
+
+    #[inline]
+    fn add(&mut self, hash: u64) {
+        let region = address(hash, self.words).0 >> self.region_bits;
+        self.bins[region].push(hash);
+        if self.bins[region].len() == BIN {
+            self.flush(region);
+        }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self, region: usize) {
+        let (mut words, first) = (lock(&self.regions[region]), region << self.region_bits);
+        self.counts.sequences += self.bins[region].len() as u64;
+        for hashes in self.bins[region].chunks(128) {
+            hashes.iter().for_each(|&hash| prefetch(&words, address(hash, self.words).0 - first));
+            for (word, bits) in hashes.iter().map(|&hash| address(hash, self.words)) {
+                self.counts.states += u64::from(words[word - first] & bits != bits);
+                words[word - first] |= bits;
+            }
+        }
+        self.bins[region].clear();
+    }
+
+    fn finish(mut self) -> Metered<Counts> {
+        (0..self.bins.len()).for_each(|region| self.flush(region));
+        self.pending_work.settle().map(|()| self.counts)
+    }
+}

@@ -1,0 +1,260 @@
+//! Some of a model's tokens, packed into a word: a smaller copy of the puzzle, or all of a small one.
+//!
+//! Each token is a field of the *key*. A table is indexed by the same digits in mixed radix, the first token lowest.
+
+use itertools::Itertools;
+
+use crate::derived::model::{BLOCKED, Model, Move, Place};
+
+/// The most bits of a key that one look at a table deals with.
+const CHUNK_BITS: u32 = 10;
+
+/// Numbers the arrangements of some tokens.
+#[derive(Clone)]
+pub struct Index {
+    /// Each token, and the weight of its place.
+    strides: Vec<(usize, usize)>,
+    base: usize,
+    pub size: usize,
+}
+
+impl Index {
+    pub fn new(model: &Model, tokens: &[usize]) -> Option<Self> {
+        let mut index = Self { strides: Vec::new(), base: 0, size: 1 };
+        for &token in tokens {
+            let places = &model.tokens[token];
+            index.strides.push((token, index.size));
+            index.base = index.base.checked_add(index.size.checked_mul(places.start.into())?)?;
+            index.size = index.size.checked_mul(places.len()).filter(|&size| size as u64 <= 1 << 40)?;
+        }
+        Some(index)
+    }
+
+    #[inline]
+    pub fn of(&self, state: &[Place]) -> usize {
+        self.strides.iter().map(|&(token, stride)| usize::from(state[token]) * stride).sum::<usize>()
+            - self.base
+    }
+
+    /// What each place adds to the number, if the tokens all differ.
+    pub fn weights(&self, model: &Model) -> Vec<usize> {
+        let mut weights = vec![0; model.sites.len()];
+        for &(token, stride) in &self.strides {
+            for (digit, place) in model.tokens[token].clone().enumerate() {
+                weights[usize::from(place)] = digit * stride;
+            }
+        }
+        weights
+    }
+
+    pub fn tokens(&self) -> impl Iterator<Item = usize> + Clone {
+        self.strides.iter().map(|&(token, _)| token)
+    }
+}
+
+/// Who pays for a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CostPartition {
+    Always,
+    /// Only a projection in which it changes a token that is no hub. If moves change one such token each, then the
+    /// distances in projections that share none may be added (Korf and Felner, 2002).
+    ByToken,
+}
+
+#[derive(Clone, Copy)]
+struct Field {
+    first: Place,
+    radix: usize,
+    stride: usize,
+    shift: u32,
+    bits: u32,
+}
+
+/// A few neighbouring fields.
+struct Chunk {
+    shift: u32,
+    mask: u64,
+    /// For each value, its part of the index.
+    index: Vec<usize>,
+    /// For each value, a bit for each step that it does not block.
+    open: Vec<u64>,
+}
+
+/// What a move does to one field.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    shift: u8,
+    mask: u16,
+    /// Where the bits that flip for each value begin, in [`Projection::flips`].
+    flips: u32,
+}
+
+/// A move from a key: first as it is found to be available, and then as it has been made.
+#[derive(Clone, Copy, Default)]
+pub struct Successor {
+    pub key: u64,
+    pub index: usize,
+    pub cost: u32,
+    step: u32,
+}
+
+pub struct Projection {
+    fields: Vec<Field>,
+    chunks: Vec<Chunk>,
+    /// The cost of each *step*: a move that these tokens can tell from every other.
+    costs: Vec<u32>,
+    /// As many for each step, if need be made up with some that change nothing.
+    changes: Vec<Change>,
+    changes_each: usize,
+    flips: Vec<u16>,
+    /// The bits of a key in which a change is paid for.
+    charged: u64,
+    /// Whether a key is its own index.
+    is_tight: bool,
+}
+
+impl Projection {
+    pub fn new(model: &Model, moves: &[Move], index: &Index, charge: CostPartition) -> Self {
+        let (mut fields, mut shift, mut charged) = (Vec::new(), 0, 0);
+        for &(token, stride) in &index.strides {
+            let places = &model.tokens[token];
+            let bits = places.len().next_power_of_two().ilog2();
+            fields.push(Field { first: places.start, radix: places.len(), stride, shift, bits });
+            if charge == CostPartition::Always || token >= model.hubs {
+                charged |= ((1 << bits) - 1) << shift;
+            }
+            shift += bits;
+        }
+        debug_assert!(shift <= u64::BITS, "an index of 40 bits has a key of at most 64");
+        let seen = |step: &&Move| {
+            (step.cost, fields.iter().flat_map(|field| field.part(step)).copied().collect_vec())
+        };
+        let is_seen = |step: &&Move| fields.iter().any(|field| field.is_changed_by(step));
+        let moves = moves.iter().filter(is_seen).unique_by(seen).collect_vec();
+        let changed = |step: &Move| fields.iter().filter(|field| field.is_changed_by(step)).collect_vec();
+        let changes_each = moves.iter().map(|step| changed(step).len()).max().unwrap_or(0);
+        let (mut changes, mut flips) = (Vec::new(), vec![0]);
+        for step in &moves {
+            let own = changed(step).into_iter().map(|field| field.change(step, &mut flips));
+            changes.extend(own.pad_using(changes_each, |_| Change::default()));
+        }
+        let costs = moves.iter().map(|step| step.cost).collect();
+
+        let (mut chunks, mut rest) = (Vec::new(), &fields[..]);
+        while let Some(first) = rest.first() {
+            let fitting = rest.partition_point(|field| field.shift + field.bits <= first.shift + CHUNK_BITS);
+            chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| Chunk::new(fields, &moves)));
+        }
+        let is_tight = fields.iter().all(|field| field.stride == 1 << field.shift);
+        Self { fields, chunks, costs, changes, changes_each, flips, charged, is_tight }
+    }
+
+    /// The key for the places of the projection's own tokens.
+    pub fn key(&self, places: impl IntoIterator<Item = Place>) -> u64 {
+        self.fields
+            .iter()
+            .zip(places)
+            .map(|(field, place)| u64::from(place - field.first) << field.shift)
+            .sum()
+    }
+
+    #[inline]
+    pub fn index(&self, key: u64) -> usize {
+        if self.is_tight {
+            return key as usize;
+        }
+        self.chunks.iter().map(|chunk| chunk.index[chunk.value(key)]).sum()
+    }
+
+    /// The least that a move can cost.
+    pub fn least_cost(&self) -> u32 {
+        let is_all_charged = self.fields.iter().all(|field| self.charged >> field.shift & 1 == 1);
+        self.costs.iter().copied().min().filter(|_| is_all_charged).unwrap_or(0)
+    }
+
+    /// The successors of some keys, in no order, at the front of a buffer.
+    ///
+    /// How many moves a key has is too hard for the processor to foresee. So they are first listed a few at a time,
+    /// whether or not there are so many, and then made in one straight loop.
+    pub fn successors<'b>(&self, keys: &[u64], buffer: &'b mut Vec<Successor>) -> &'b mut [Successor] {
+        const AT_ONCE: usize = 4;
+        let (words, mut count) = (self.costs.len().div_ceil(64), 0);
+        for &key in keys {
+            if buffer.len() < count + self.costs.len() + AT_ONCE {
+                buffer.resize(2 * (count + self.costs.len() + AT_ONCE), Successor::default());
+            }
+            for word in 0..words {
+                let open = self.chunks.iter().map(|chunk| chunk.open[chunk.value(key) * words + word]);
+                let mut open = open.fold(u64::MAX, |all, open| all & open);
+                while open != 0 {
+                    for successor in &mut buffer[count..][..AT_ONCE] {
+                        successor.key = key;
+                        successor.step = 64 * word as u32 + open.trailing_zeros();
+                        count += usize::from(open != 0);
+                        open &= open.wrapping_sub(1);
+                    }
+                }
+            }
+        }
+        for successor in &mut buffer[..count] {
+            let (key, step) = (successor.key, successor.step as usize);
+            let flips = self.changes[step * self.changes_each..][..self.changes_each].iter().fold(
+                0,
+                |flips, change| {
+                    let value = (key >> change.shift) as usize & usize::from(change.mask);
+                    flips | u64::from(self.flips[change.flips as usize + value]) << change.shift
+                },
+            );
+            successor.key ^= flips;
+            successor.index = self.index(successor.key);
+            successor.cost = self.costs[step] * u32::from(flips & self.charged != 0);
+        }
+        &mut buffer[..count]
+    }
+}
+
+impl Field {
+    /// Where a move takes this field's token from each of its places.
+    fn part<'m>(&self, step: &'m Move) -> &'m [Place] {
+        &step.next[self.first.into()..][..self.radix]
+    }
+
+    fn is_changed_by(&self, step: &Move) -> bool {
+        (self.first..).take(self.radix).any(|place| step.changes(place))
+    }
+
+    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> Change {
+        let change =
+            Change { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
+        let flip =
+            |(&after, digit): (&Place, u16)| if after == BLOCKED { 0 } else { (after - self.first) ^ digit };
+        flips.extend(self.part(step).iter().zip(0..).map(flip));
+        change
+    }
+}
+
+impl Chunk {
+    fn new(fields: &[Field], moves: &[&Move]) -> Self {
+        let (shift, bits) = (fields[0].shift, fields.iter().map(|field| field.bits).sum::<u32>());
+        let words = moves.len().div_ceil(64);
+        let mut chunk =
+            Self { shift, mask: (1 << bits) - 1, index: vec![0; 1 << bits], open: vec![0; words << bits] };
+        for digits in fields.iter().map(|field| 0..field.radix).multi_cartesian_product() {
+            let pairs = || fields.iter().zip(&digits);
+            let value: usize = pairs().map(|(field, digit)| digit << (field.shift - shift)).sum();
+            chunk.index[value] = pairs().map(|(field, digit)| digit * field.stride).sum();
+            for number in moves
+                .iter()
+                .positions(|step| pairs().all(|(field, &digit)| field.part(step)[digit] != BLOCKED))
+            {
+                chunk.open[value * words + number / 64] |= 1 << (number % 64);
+            }
+        }
+        chunk
+    }
+
+    #[inline]
+    fn value(&self, key: u64) -> usize {
+        (key >> self.shift & self.mask) as usize
+    }
+}

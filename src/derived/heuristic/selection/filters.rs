@@ -1,0 +1,126 @@
+//! An ever wider perimeter: how its filters grow, what the next costs, and its building.
+
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+
+use super::{BuildContext, HeuristicSet, Offer, Purchase};
+use crate::base::limits::Limit;
+use crate::base::tuning::{BYTES_PER_WORK, PERIMETER_BITS};
+use crate::derived::heuristic::cache::ModelTables;
+use crate::derived::heuristic::distances::FAR;
+use crate::derived::heuristic::move_pruning::MovePruning;
+use crate::derived::heuristic::perimeter::{Backward, BloomFilter};
+use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::zobrist::Zobrist;
+use crate::derived::meter::Metered;
+use crate::derived::model::Move;
+
+/// What it takes to search backward.
+pub struct Inverse {
+    moves: Vec<Move>,
+    sequences: MovePruning,
+    hashes: Zobrist,
+}
+
+impl HeuristicSet {
+    /// Whether, going back from the goal, the sequences have come to multiply much faster than the states.
+    pub fn has_met_cycles(&self) -> bool {
+        let [.., before, _, last] = &self.tables.perimeter[..] else { return false };
+        let growth = |count: fn(&BloomFilter) -> u64| (count(last) as f64 / count(before).max(1) as f64).ln();
+        last.sequences() > 3 * last.states() + (1 << 16)
+            && growth(BloomFilter::states) < 0.8 * growth(BloomFilter::sequences)
+    }
+
+    /// Whether the perimeter has stopped growing, for longer than any move could bridge.
+    fn is_whole(&self, model_tables: &ModelTables) -> bool {
+        matches!(self.latest_filters(model_tables), Some([first, .., last]) if first.sequences() == last.sequences())
+    }
+
+    /// The widest filters, as far back as the dearest move reaches, once there are so many.
+    fn latest_filters(&self, model_tables: &ModelTables) -> Option<&[Arc<BloomFilter>]> {
+        let dearest = model_tables.model.moves.iter().map(|step| step.cost as usize).max().unwrap_or(1);
+        self.tables.perimeter.rchunks_exact(dearest + 1).next()
+    }
+
+    /// About how many of something the filter of a radius will have, going by those that there are.
+    fn foresee(&self, model_tables: &ModelTables, radius: usize, count: fn(&BloomFilter) -> u64) -> f64 {
+        let (filters, goals) =
+            (&self.tables.perimeter, model_tables.survey.goals.as_ref().map_or(0, Vec::len));
+        let (last, growth) = match self.latest_filters(model_tables) {
+            Some(latest @ [first, .., last]) => (
+                count(last) as f64,
+                (count(last) as f64 / count(first).max(1) as f64).powf(1.0 / (latest.len() - 1) as f64),
+            ),
+            _ => (
+                filters.last().map_or(goals as u64, |last| count(last)) as f64,
+                model_tables.survey.branching + 1.0,
+            ),
+        };
+        last * growth.powi((radius + 1 - filters.len().max(1)) as i32)
+    }
+
+    pub(super) fn offer_perimeter(
+        &self,
+        BuildContext { table_cache, model_tables, .. }: BuildContext,
+    ) -> Option<Offer> {
+        model_tables
+            .survey
+            .goals
+            .as_ref()
+            .filter(|_| self.may_widen && !self.has_met_cycles() && !self.is_whole(model_tables))?;
+        let built = self.tables.perimeter.len();
+        // The first few show how fast they grow. After those, only one that beats the bounds is of use.
+        let is_small = self.foresee(model_tables, built, BloomFilter::sequences) < 2000.0;
+        let radius = if is_small { built } else { built.max(self.best_mean() as usize) };
+        let price = |radius| match table_cache
+            .stored(&model_tables.model, &(radius, model_tables.hashes.signature()))
+        {
+            Some(bytes) => bytes as f64 / BYTES_PER_WORK,
+            None => self.foresee(model_tables, radius, BloomFilter::sequences) + 64.0,
+        };
+        (radius < FAR as usize).then(|| Offer {
+            purchase: Purchase::Perimeter(radius),
+            price: (built..=radius).map(price).sum(),
+        })
+    }
+
+    pub(super) fn widen_perimeter(
+        &mut self,
+        BuildContext { table_cache, model_tables, meter }: BuildContext,
+        most: usize,
+    ) -> Metered<()> {
+        let (model, goals) = (&model_tables.model, model_tables.survey.goals.as_deref().unwrap_or_default());
+        for radius in self.tables.perimeter.len()..=most {
+            let states = self.foresee(model_tables, radius, BloomFilter::states);
+            let sizes = PERIMETER_BITS.map(|bits| BloomFilter::words_for(states, bits));
+            let fits = |words: &usize| meter.resources.limits.claim(words.saturating_mul(9)).is_ok();
+            let words = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
+            if words > 1 << 12 {
+                meter.announce(&format!(
+                    "all that is within {radius} of the goal ({})",
+                    ByteSize(words as u64 * 8)
+                ));
+            }
+            let Inverse { moves, sequences, hashes } = self.inverse.get_or_insert_with(|| {
+                let moves = model.inverses();
+                Inverse {
+                    sequences: MovePruning::new(model, &moves, self.effort, meter.resources.limits),
+                    hashes: Zobrist::new(model, &moves),
+                    moves,
+                }
+            });
+            let backward = Backward { tree: Tree { moves, sequences }, hashes, goals };
+            let build = || backward.fill(radius as u32, words, meter, meter.resources.threads);
+            let pages = table_cache.fetch(
+                model,
+                &(radius, hashes.signature()),
+                meter,
+                BloomFilter::may_have_words,
+                build,
+            )?;
+            self.tables.perimeter.push(Arc::new(BloomFilter(pages)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! What a little sampling shows of a model.
+
+use std::cmp::Reverse;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::base::limits::{Limit, Limits};
+use crate::base::tuning::{FEW_GOALS, SHORT_CYCLE_REPEATS};
+use crate::derived::heuristic::move_pruning::MovePruning;
+use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::zobrist::Zobrist;
+use crate::derived::model::{Model, Place};
+
+const SAMPLES: usize = 96;
+/// The moves of a random walk between two samples.
+const STRIDE: usize = 32;
+
+pub struct Survey {
+    /// States along a random walk.
+    pub samples: Vec<Vec<Place>>,
+    /// How many moves a state has, on average.
+    pub branching: f64,
+    /// The tokens, those that move most first.
+    pub by_activity: Vec<usize>,
+    /// The goal states, if there are few.
+    pub goals: Option<Vec<Vec<Place>>>,
+    pub has_short_cycles: bool,
+    /// About as many as there are states, or more.
+    pub arrangements: f64,
+}
+
+impl Survey {
+    pub fn new(
+        model: &Model,
+        starts: &[Vec<Place>],
+        sequences: &MovePruning,
+        hashes: &Zobrist,
+        limits: &Limits,
+    ) -> Result<Self, Limit> {
+        let (mut rng, mut state, mut history) = (Rng::with_seed(0), starts[0].clone(), MovePruning::START);
+        let (mut samples, mut activity) = (Vec::new(), vec![0; model.tokens.len()]);
+        for step in 1..=SAMPLES * STRIDE {
+            limits.poll_clock()?;
+            let mut follows = sequences.after(history).to_vec();
+            rng.shuffle(&mut follows);
+            let next = follows.iter().find_map(|follow| {
+                Some((model.moves[usize::from(follow.number)].after(&state)?, follow.history))
+            });
+            match next {
+                Some((after, longer)) => {
+                    (0..after.len())
+                        .filter(|&token| after[token] != state[token])
+                        .for_each(|token| activity[token] += 1);
+                    (state, history) = (after, longer);
+                }
+                None if history == MovePruning::START => state.clone_from(&starts[0]),
+                None => history = MovePruning::START,
+            }
+            samples.extend((step % STRIDE == 0).then(|| state.clone()));
+        }
+        let available = |state: &Vec<Place>| {
+            (0..model.moves.len()).filter(|&number| hashes.after(number as u16, state).is_some()).count()
+        };
+        let moves = samples.iter().map(|state| limits.poll_clock().map(|_| available(state)));
+        let branching = moves.sum::<Result<usize, _>>()? as f64 / SAMPLES as f64;
+
+        let (mut visits, mut states) = (0, FxHashSet::default());
+        Tree { moves: &model.moves, sequences }.top(&starts[..1], 100, 2048, |state| {
+            visits += 1;
+            states.insert(hashes.of(state));
+        });
+        let tokens = (0..model.tokens.len()).collect_vec();
+        let orders =
+            model.tokens.iter().dedup_with_count().flat_map(|(alike, _)| 1..=alike).map(|n| n as f64);
+        Ok(Self {
+            samples,
+            branching,
+            goals: model.goal_states(FEW_GOALS),
+            has_short_cycles: visits > SHORT_CYCLE_REPEATS * states.len(),
+            arrangements: model.arrangements(&tokens) / orders.product::<f64>(),
+            by_activity: tokens.into_iter().sorted_by_key(|&token| Reverse(activity[token])).collect(),
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! Where each token can be, for each position of the *hubs*: the tokens that every move needs at one place, such as
+//! a hole or a keeper. It is how a variable that says where the hole is comes to be known as the hole.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::place_table::PlaceTable;
+use super::{BLOCKED, Move, Place, Places};
+use crate::base::limits::{Limit, Limits};
+
+pub struct Cooccurrence {
+    /// The kinds that are hubs.
+    pub hubs: Vec<usize>,
+    /// For the places of the hubs, all the places that tokens may then be at.
+    pub with: IndexMap<Vec<Place>, Places>,
+}
+
+/// The place that a move needs the token of a kind at, if there is only one token and one such place.
+fn pin(place_table: &PlaceTable, kind: usize, step: &Move) -> Option<Place> {
+    let kind = Some(&place_table.kinds[kind]).filter(|kind| kind.count == 1 && kind.places.len() > 1)?;
+    let place = kind.places.clone().filter(|&place| step.next[place] != BLOCKED).exactly_one().ok()?;
+    Some(place as Place)
+}
+
+impl Cooccurrence {
+    /// Follows each token by itself from the starts, beside the hubs.
+    pub fn new(
+        place_table: &PlaceTable,
+        moves: &[Move],
+        starts: &[Vec<Place>],
+        limits: &Limits,
+    ) -> Result<Self, Limit> {
+        let is_hub = |&kind: &usize| {
+            !moves.is_empty() && moves.iter().all(|step| pin(place_table, kind, step).is_some())
+        };
+        let hubs = (0..place_table.kinds.len()).filter(is_hub).collect_vec();
+        let mut cooccurrence = Self { hubs, with: IndexMap::new() };
+        let from = moves.iter().into_group_map_by(|step| cooccurrence.needs(place_table, step));
+
+        let mut pending = Vec::new();
+        for start in starts {
+            let is_hub = |place: &Place| {
+                cooccurrence
+                    .hubs
+                    .iter()
+                    .any(|&hub| place_table.kinds[hub].places.contains(&usize::from(*place)))
+            };
+            let position = start.iter().copied().filter(is_hub).collect();
+            pending.extend(cooccurrence.add(place_table, position, start.iter().copied()));
+        }
+        while let Some(number) = pending.pop() {
+            limits.poll()?;
+            let (position, here) =
+                cooccurrence.with.get_index(number).map(|(a, b)| (a.clone(), b.clone())).unwrap_or_default();
+            for step in from.get(&position).into_iter().flatten() {
+                let arrivals = here.ones().map(|place| step.next[place]).filter(|&place| place != BLOCKED);
+                let after = position.iter().map(|&place| step.next[usize::from(place)]).collect();
+                pending.extend(
+                    cooccurrence.add(place_table, after, arrivals).filter(|grown| !pending.contains(grown)),
+                );
+            }
+        }
+        cooccurrence.with.sort_unstable_keys();
+        Ok(cooccurrence)
+    }
+
+    /// Gives the number of the hubs' position, if this adds anything to it.
+    fn add(
+        &mut self,
+        place_table: &PlaceTable,
+        position: Vec<Place>,
+        places: impl Iterator<Item = Place>,
+    ) -> Option<usize> {
+        let entry = self.with.entry(position);
+        let number = entry.index();
+        let known = entry.or_insert_with(|| Places::with_capacity(place_table.places.len()));
+        (places.filter(|&place| !known.put(place.into())).count() > 0).then_some(number)
+    }
+
+    fn needs(&self, place_table: &PlaceTable, step: &Move) -> Vec<Place> {
+        self.hubs.iter().filter_map(|&hub| pin(place_table, hub, step)).collect()
+    }
+
+    /// Blocks a move from the places where no token can be when it is made. Says whether it can be made at all.
+    pub fn tighten(&self, place_table: &PlaceTable, step: &mut Move) -> bool {
+        let Some(possible) = self.with.get(&self.needs(place_table, step)) else { return false };
+        possible.zeroes().for_each(|place| step.next[place] = BLOCKED);
+        has_room(place_table, |place| step.next[place] != BLOCKED)
+    }
+
+    /// What can be reached of a set of states, for each position of the hubs where that may be anything.
+    pub fn cases(&self, place_table: &PlaceTable, within: &Places) -> impl Iterator<Item = Places> {
+        let cases = self.with.values().map(move |possible| possible & within);
+        cases.filter(|case| has_room(place_table, |place| case.contains(place)))
+    }
+}
+
+fn has_room(place_table: &PlaceTable, is_open: impl Fn(usize) -> bool) -> bool {
+    place_table
+        .kinds
+        .iter()
+        .all(|kind| kind.places.clone().filter(|&place| is_open(place)).count() >= kind.count)
+}

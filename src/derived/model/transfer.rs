@@ -1,0 +1,166 @@
+//! Actions as rearrangements: what is at each site goes to one site, and no two things become the same.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::sites::{Sites, Tuple};
+use super::{NoModel, Unbuilt};
+use crate::actions::{Action, Actions, Codes};
+use crate::base::limits::Limits;
+
+const MAX_MOVES: usize = 1 << 14;
+/// The most entries in the tables of all the moves.
+const MAX_ENTRIES: usize = 1 << 23;
+
+/// What is at one site goes to another, or stays and changes.
+#[derive(Clone)]
+pub struct Transfer {
+    pub from: usize,
+    pub to: usize,
+    /// Each value that it may have, and the value that it then arrives with.
+    pub values: Vec<(u8, u8)>,
+}
+
+#[derive(Clone)]
+pub struct Rearrangement {
+    /// Which action this is, or is a case of.
+    pub action: usize,
+    pub allowed: Vec<Codes>,
+    pub transfers: Vec<Transfer>,
+}
+
+pub struct Rearrangements {
+    pub moves: Vec<Rearrangement>,
+    /// The values at each site in states that the moves leave out, on a guess that they cannot be reached.
+    pub assumed_away: Vec<Vec<Codes>>,
+}
+
+struct Builder<'a> {
+    sites: &'a Sites,
+    /// Whether two constants that are written where the other was are taken for a swap.
+    sees_swaps: bool,
+    guesses: bool,
+    assumed_away: Vec<Vec<Codes>>,
+}
+
+/// With `guesses`, `a = b; b = 0` is taken for a swap in which `a` was 0, as when `a` is known to be the hole.
+pub(super) fn rearrangements(
+    actions: &Actions,
+    sites: &Sites,
+    guesses: bool,
+    limits: &Limits,
+) -> Result<Rearrangements, Unbuilt> {
+    let most_moves = MAX_MOVES.min(MAX_ENTRIES / sites.places().max(1));
+    let mut live = Vec::new();
+    for (number, action) in actions.actions.iter().enumerate() {
+        limits.poll()?;
+        live.extend(sites.allowed(&action.guard).map(|allowed| (number, action, allowed)));
+    }
+    // Where every action asks for one value at some site, cells hold positions, and it is the cells that are pieces.
+    let steers = |site: usize| {
+        sites.tuples[site].len() > 1 && live.iter().all(|(.., allowed)| allowed[site].len() == 1)
+    };
+    let sees_swaps = !(0..sites.len()).any(steers);
+    let (mut builder, mut moves) =
+        (Builder { sites, sees_swaps, guesses, assumed_away: Vec::new() }, Vec::new());
+    for (number, action, mut allowed) in live {
+        let transfers = builder.transfers(action, &mut allowed)?;
+        for one_to_one in one_to_one(Rearrangement { action: number, allowed, transfers }) {
+            limits.poll()?;
+            moves.push(one_to_one);
+            if moves.len() > most_moves {
+                return Err(NoModel::TooLarge.into());
+            }
+        }
+    }
+    Ok(Rearrangements { moves, assumed_away: builder.assumed_away })
+}
+
+impl Builder<'_> {
+    fn transfers(&mut self, action: &Action, allowed: &mut [Codes]) -> Result<Vec<Transfer>, NoModel> {
+        let written = self.sites.written(action);
+        let (mut pairs, mut overwritten, mut constants) = (Vec::new(), written.clone(), Vec::new());
+        for &to in &written {
+            match self.sites.source(action, to) {
+                Some(from) => {
+                    let at = overwritten.iter().position(|&site| site == from).ok_or(NoModel::Copies)?;
+                    pairs.push((overwritten.remove(at), to));
+                }
+                None => constants.push((to, self.sites.result(action, to, to, 0))),
+            }
+        }
+        pairs.extend(self.swapped(&overwritten, &constants, allowed).unwrap_or_else(|| {
+            let (in_place, elsewhere): (Vec<_>, Vec<_>) =
+                constants.iter().partition(|(to, _)| overwritten.contains(to));
+            overwritten.retain(|&site| in_place.iter().all(|(to, _)| *to != site));
+            let moved = elsewhere.into_iter().map(|(to, constant)| {
+                let at = overwritten.iter().position(|&site| self.is_pinned_to(site, constant, allowed));
+                let from = overwritten.remove(at.unwrap_or(0));
+                self.guess(from, constant, allowed);
+                (from, *to)
+            });
+            moved.chain(in_place.into_iter().map(|(to, _)| (*to, *to))).collect()
+        }));
+        let transfer = |(from, to): (usize, usize)| {
+            let arrival = |value| self.sites.value_of(to, &self.sites.result(action, to, from, value));
+            let values = allowed[from].iter().filter_map(|value| Some((value, arrival(value)?))).collect();
+            Transfer { from, to, values }
+        };
+        Ok(pairs.into_iter().map(transfer).collect())
+    }
+
+    fn is_pinned_to(&self, site: usize, tuple: &Tuple, allowed: &[Codes]) -> bool {
+        allowed[site].single().is_some_and(|value| self.sites.tuples[site][usize::from(value)] == *tuple)
+    }
+
+    /// The site that each constant comes from, if they are just what the overwritten sites had. Between two values,
+    /// as for a peg, it is simpler that each site changes by itself.
+    fn swapped(
+        &self,
+        overwritten: &[usize],
+        constants: &[(usize, Tuple)],
+        allowed: &[Codes],
+    ) -> Option<Vec<(usize, usize)>> {
+        let mut left = overwritten.to_vec();
+        let source = |(to, constant): &(usize, Tuple)| {
+            let at = left.iter().position(|&site| self.is_pinned_to(site, constant, allowed))?;
+            (self.sees_swaps && self.sites.tuples[*to].len() > 2).then(|| (left.remove(at), *to))
+        };
+        constants.iter().map(source).collect()
+    }
+
+    /// Supposes that a site which is overwritten held the constant that turns up elsewhere.
+    fn guess(&mut self, site: usize, constant: &Tuple, allowed: &mut [Codes]) {
+        let value = self.sites.value_of(site, constant).filter(|&value| allowed[site].contains(value));
+        if let Some(value) = value.filter(|_| self.guesses && allowed[site].len() > 1) {
+            let mut otherwise = allowed.to_vec();
+            otherwise[site] = allowed[site] - Codes::only(value);
+            self.assumed_away.push(otherwise);
+            allowed[site] = Codes::only(value);
+        }
+    }
+}
+
+/// Splits a move into cases in which no two values arrive as the same, so that each case can be undone.
+fn one_to_one(whole: Rearrangement) -> impl Iterator<Item = Rearrangement> {
+    let cases_of = |transfer: &Transfer| {
+        let (mut cases, mut arrivals) = (Vec::<Transfer>::new(), FxHashMap::<u8, usize>::default());
+        for &(before, after) in &transfer.values {
+            let case = arrivals.entry(after).or_default();
+            if *case == cases.len() {
+                cases.push(Transfer { values: Vec::new(), ..*transfer });
+            }
+            cases[*case].values.push((before, after));
+            *case += 1;
+        }
+        cases
+    };
+    let cases = whole.transfers.iter().map(cases_of).collect_vec();
+    cases.into_iter().multi_cartesian_product().map(move |transfers| {
+        let mut allowed = whole.allowed.clone();
+        for transfer in &transfers {
+            allowed[transfer.from] = transfer.values.iter().map(|(before, _)| *before).collect();
+        }
+        Rearrangement { action: whole.action, allowed, transfers }
+    })
+}

@@ -1,0 +1,181 @@
+//! A search from both ends that remembers every state, for puzzles with so many short cycles that IDA* is hopeless.
+//!
+//! Each side has a byte for every arrangement of the tokens, in pages that take memory only once they are written to.
+//! The tokens that move most are the lowest digits, so the states that a side reaches lie close together.
+
+use rustc_hash::FxHashSet;
+
+use crate::base::limits::{Footprint, Limit};
+use crate::derived::heuristic::distances::{FAR, Flood, distance};
+use crate::derived::heuristic::projection::{CostPartition, Index, Projection};
+use crate::derived::heuristic::subtrees::Route;
+use crate::derived::meter::{Meter, Metered};
+use crate::derived::model::{MAX_COST, Model, Place};
+use crate::derived::work_queue::WorkQueue;
+use crate::search::hash;
+use crate::search::memory::Pages;
+
+pub struct Bidirectional {
+    index: Index,
+    forward: Flood,
+    backward: Flood,
+    /// The cost of the best solution so far, and keys at which the sides meet on such solutions.
+    best: u32,
+    meets: FxHashSet<u64>,
+    /// A sample of the pages that the two sides have written to, each as a side and a page number.
+    pages: FxHashSet<(bool, usize)>,
+    footprint: Footprint,
+}
+
+const PAGE_BYTES: usize = 4096;
+/// One page in so many is in the sample.
+const PAGES_PER_SAMPLED: u64 = 64;
+
+pub enum Standing {
+    Solved(Route),
+    /// Every solution costs at least this much.
+    Apart(u32),
+    Impossible,
+    /// The distances no longer fit their bytes.
+    TooDeep,
+}
+
+impl Bidirectional {
+    /// The index must be of all the tokens, which must all differ. `backward` is the goal's side, as far as an earlier
+    /// search with the same index took it.
+    pub fn new(
+        model: &Model,
+        index: Index,
+        starts: &[Vec<Place>],
+        goals: &[Vec<Place>],
+        backward: Option<Flood>,
+    ) -> Result<Self, Limit> {
+        let side = |moves: &[_], sources: &[Vec<Place>]| {
+            let projection = Projection::new(model, moves, &index, CostPartition::Always);
+            let mut flood = Flood::new(projection, Pages::sparse(index.size)?);
+            sources.iter().for_each(|state| flood.add_source(key_of(&flood, &index, state)));
+            Ok::<_, Limit>(flood)
+        };
+        let forward = side(&model.moves, starts)?;
+        let backward = backward.map_or_else(|| side(&model.inverses(), goals), Ok)?;
+        let (meets, pages, footprint) = Default::default();
+        let mut bidirectional = Self { index, forward, backward, best: u32::MAX, meets, pages, footprint };
+        starts.iter().for_each(|start| {
+            bidirectional.meet(key_of(&bidirectional.forward, &bidirectional.index, start))
+        });
+        Ok(bidirectional)
+    }
+
+    pub fn into_backward(self) -> Flood {
+        self.backward
+    }
+
+    pub fn states(&self) -> u64 {
+        self.forward.states + self.backward.states
+    }
+
+    /// About how much memory this search has taken. It goes by the states that were reached, and so is the same on
+    /// every run.
+    pub fn bytes(&self) -> u64 {
+        self.pages.len() as u64 * PAGES_PER_SAMPLED * PAGE_BYTES as u64
+    }
+
+    /// Takes the side with the shorter queue one step further.
+    pub fn advance(
+        &mut self,
+        model: &Model,
+        starts: &[Vec<Place>],
+        meter: &Meter,
+        threads: usize,
+    ) -> Metered<Standing> {
+        // Every solution up to this cost has a state whose distances are known from both sides.
+        let covered = self.forward.depth + self.backward.depth;
+        let is_over = self.forward.is_over() || self.backward.is_over();
+        if self.best <= covered || is_over {
+            return Ok(self.route(model, starts).map_or(Standing::Impossible, Standing::Solved));
+        }
+        let waiting = |side: &Flood| side.waiting().map(Vec::len).sum::<usize>();
+        let is_forward = waiting(&self.forward) < waiting(&self.backward);
+        let (side, other) = match is_forward {
+            true => (&mut self.forward, &self.backward),
+            false => (&mut self.backward, &self.forward),
+        };
+        if side.depth + MAX_COST >= FAR {
+            return Ok(Standing::TooDeep);
+        }
+        side.advance(meter, threads)?;
+        let shares: Vec<_> = side.waiting().collect();
+        let met = WorkQueue::deal(&shares, if shares.len() > 8 { threads } else { 1 }, |queue| {
+            let keys = std::iter::from_fn(|| queue.take()).flat_map(|(_, share)| share.iter().copied());
+            let (mut met, mut pages) = (Vec::new(), FxHashSet::default());
+            for key in keys {
+                let cell = other.projection.index(key);
+                if distance(other.cells[cell]) < FAR {
+                    met.push(key);
+                }
+                if hash(&[(cell / PAGE_BYTES) as u64]) < u64::MAX / PAGES_PER_SAMPLED {
+                    pages.insert((is_forward, cell / PAGE_BYTES));
+                }
+            }
+            Ok((met, pages))
+        })?;
+        for (keys, pages) in met {
+            keys.into_iter().for_each(|key| self.meet(key));
+            self.pages.extend(pages);
+        }
+        self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
+        Ok(Standing::Apart(self.best.min(covered + 2)))
+    }
+
+    fn meet(&mut self, key: u64) {
+        let (there, back) = (self.forward.distance_of(key), self.backward.distance_of(key));
+        if there < FAR && back < FAR && there + back <= self.best {
+            if there + back < self.best {
+                self.meets.clear();
+            }
+            self.best = there + back;
+            self.meets.insert(key);
+        }
+    }
+
+    /// The first best solution in move order, if the sides have met.
+    fn route(&self, model: &Model, starts: &[Vec<Place>]) -> Option<Route> {
+        let (mut leading, mut pending) = (self.meets.clone(), Vec::from_iter(self.meets.iter().copied()));
+        let mut buffer = Vec::new();
+        while let Some(key) = pending.pop() {
+            for before in self.backward.projection.successors(&[key], &mut buffer) {
+                let is_tight =
+                    self.forward.distance_of(before.key) + before.cost == self.forward.distance_of(key);
+                if is_tight && leading.insert(before.key) {
+                    pending.push(before.key);
+                }
+            }
+        }
+        let is_on_the_way = |state: &[Place], spent: u32| {
+            let key = key_of(&self.forward, &self.index, state);
+            match self.backward.distance_of(key) {
+                back if back < FAR && spent + back == self.best => true,
+                _ => leading.contains(&key) && self.forward.distance_of(key) == spent,
+            }
+        };
+        let start = starts.iter().position(|start| is_on_the_way(start, 0))?;
+        let (mut route, mut state, mut spent) =
+            (Route { start, moves: Vec::new() }, starts[start].clone(), 0);
+        while spent < self.best {
+            let mut onward = model
+                .moves
+                .iter()
+                .zip(0..)
+                .filter_map(|(step, number)| Some((number, step.cost, step.after(&state)?)));
+            let next = onward.find(|(_, cost, after)| is_on_the_way(after, spent + cost));
+            let (number, cost, after) = next.expect("a state on a best solution has a successor on one");
+            route.moves.push(number);
+            (state, spent) = (after, spent + cost);
+        }
+        Some(route)
+    }
+}
+
+fn key_of(flood: &Flood, index: &Index, state: &[Place]) -> u64 {
+    flood.projection.key(index.tokens().map(|token| state[token]))
+}

@@ -1,0 +1,277 @@
+//! One round of IDA* (Korf, 1985) on all cores: the first solution in move order that costs no more than a budget.
+//!
+//! It goes depth first by batches rather than by single states, so that the reads of large tables overlap. Every
+//! batch is in move order and so are the subtrees that threads take, so the answer does not depend on either.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::derived::heuristic::lookup::{Scratch, Tables};
+use crate::derived::heuristic::move_pruning::History;
+use crate::derived::heuristic::subtrees::{Root, Route, Tree};
+use crate::derived::heuristic::zobrist::Zobrist;
+use crate::derived::meter::{Meter, Metered, PendingWork};
+use crate::derived::model::{Model, Place};
+use crate::derived::work_queue::WorkQueue;
+
+const BATCH: usize = 192;
+/// How many subtrees there should be for each thread.
+const ROOTS: usize = 512;
+
+/// The author's own lower bound, in the model's costs.
+pub trait Estimate: Sync {
+    fn estimator(&self) -> Estimator<'_>;
+}
+
+/// One thread's way to replace a list by the bounds for states laid end to end.
+pub type Estimator<'a> = Box<dyn FnMut(&[Place], &mut Vec<u32>) + 'a>;
+
+pub struct Round<'a> {
+    pub model: &'a Model,
+    pub hashes: &'a Zobrist,
+    pub tables: &'a Tables,
+    pub estimate: Option<&'a dyn Estimate>,
+    pub meter: &'a Meter<'a>,
+}
+
+pub enum RoundResult {
+    Solved(Route),
+    /// Every solution costs at least this much more than the budget.
+    Short(u32),
+    /// There is none at any cost.
+    Exhausted,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// Its parent's place in the batch above, and the move from there.
+    parent: u32,
+    number: u16,
+    /// What may still be spent.
+    left: u16,
+    history: History,
+}
+
+#[derive(Default)]
+struct Batch {
+    nodes: Vec<Node>,
+    /// A buffer, longer than the nodes' states.
+    states: Vec<Place>,
+}
+
+/// One thread's search.
+struct IdaStarWorker<'a> {
+    round: &'a Round<'a>,
+    width: usize,
+    /// A batch for each depth below the root.
+    batches: Vec<Batch>,
+    /// The successors that are being sifted, each with its hash if the perimeter is to be asked.
+    candidates: Vec<(Node, u64)>,
+    /// Which successors of a batch are left.
+    alive: Vec<u32>,
+    bounds: Vec<u32>,
+    scratch: Scratch,
+    estimator: Option<Estimator<'a>>,
+    /// The least by which the budget has been found too small.
+    shortfall: u32,
+    /// Whether a subtree before this one has a solution.
+    is_outrun: &'a dyn Fn() -> bool,
+    pending_work: PendingWork<'a>,
+}
+
+impl<'a> Round<'a> {
+    /// No solution may be cheaper than the budget.
+    pub fn run(&self, starts: &[Vec<Place>], budget: u16, threads: usize) -> Metered<RoundResult> {
+        let tree = Tree { moves: &self.model.moves, sequences: &self.tables.sequences };
+        let top = tree.top(starts, budget.into(), if threads > 1 { ROOTS * threads } else { 1 }, |_| {});
+        let first_solved = AtomicUsize::new(usize::MAX);
+        let results = WorkQueue::deal(&top.roots, threads, |queue| {
+            let current = std::cell::Cell::new(0);
+            let is_outrun = || first_solved.load(Relaxed) < current.get();
+            let (mut worker, mut found) = (IdaStarWorker::new(self, &is_outrun), None);
+            while let Some((at, root)) = queue.take() {
+                current.set(at);
+                if let Some(route) = worker.dive(root)? {
+                    first_solved.fetch_min(at, Relaxed);
+                    queue.close();
+                    found = Some((at, route));
+                }
+            }
+            // An answer that has been found is not given up for a limit.
+            worker.pending_work.settle().or_else(|stop| if found.is_some() { Ok(()) } else { Err(stop) })?;
+            Ok((found, worker.shortfall))
+        })?;
+        let shortfall = results.iter().map(|(_, shortfall)| *shortfall).chain(top.is_cut.then_some(1)).min();
+        Ok(match results.into_iter().filter_map(|(found, _)| found).min_by_key(|(at, _)| *at) {
+            Some((_, route)) => RoundResult::Solved(route),
+            None => shortfall
+                .filter(|&shortfall| shortfall < u32::MAX)
+                .map_or(RoundResult::Exhausted, RoundResult::Short),
+        })
+    }
+}
+
+impl Batch {
+    #[inline]
+    fn state(&self, at: usize, width: usize) -> &[Place] {
+        &self.states[at * width..][..width]
+    }
+}
+
+impl<'a> IdaStarWorker<'a> {
+    fn new(round: &'a Round<'a>, is_outrun: &'a dyn Fn() -> bool) -> Self {
+        Self {
+            round,
+            width: round.model.tokens.len(),
+            batches: vec![Batch::default()],
+            candidates: Vec::new(),
+            alive: Vec::new(),
+            bounds: Vec::new(),
+            scratch: Scratch::default(),
+            estimator: round.estimate.map(Estimate::estimator),
+            shortfall: u32::MAX,
+            is_outrun,
+            pending_work: PendingWork::new(round.meter),
+        }
+    }
+
+    fn dive(&mut self, root: &Root) -> Metered<Option<Route>> {
+        let node = Node { parent: 0, number: 0, left: root.left as u16, history: root.history };
+        self.batches[0] = Batch { nodes: vec![node], states: root.state.clone() };
+        let below = self.descend(0)?;
+        Ok(below
+            .map(|below| Route { start: root.route.start, moves: [&root.route.moves[..], &below].concat() }))
+    }
+
+    /// The moves from the root to the first goal that is in a batch or below it.
+    fn descend(&mut self, depth: usize) -> Metered<Option<Vec<u16>>> {
+        let batch = &self.batches[depth];
+        let is_goal =
+            |at: &usize| batch.nodes[*at].left == 0 && self.round.model.is_goal(batch.state(*at, self.width));
+        // Where costs differ, a longer solution may come before this one.
+        let goal = (0..batch.nodes.len()).find(is_goal);
+        let mut parents = 0..goal.unwrap_or(batch.nodes.len());
+        if self.batches.len() == depth + 1 {
+            self.batches.push(Batch::default());
+        }
+        while !parents.is_empty() && !(self.is_outrun)() {
+            let mut children = std::mem::take(&mut self.batches[depth + 1]);
+            children.nodes.clear();
+            while !parents.is_empty() && children.nodes.len() < BATCH {
+                self.gather(depth, &mut parents);
+                self.sift(depth, &mut children)?;
+            }
+            self.batches[depth + 1] = children;
+            if let Some(moves) = self.descend(depth + 1)? {
+                return Ok(Some(moves));
+            }
+        }
+        Ok(goal.map(|at| self.moves_to(depth, at)))
+    }
+
+    fn moves_to(&self, depth: usize, mut at: usize) -> Vec<u16> {
+        let mut moves = vec![0; depth];
+        for (number, batch) in moves.iter_mut().zip(&self.batches[1..]).rev() {
+            (*number, at) = (batch.nodes[at].number, batch.nodes[at].parent as usize);
+        }
+        moves
+    }
+
+    /// Lists the successors of the next few parents, and asks for the perimeter's words on those that are in range.
+    #[inline(never)]
+    fn gather(&mut self, depth: usize, parents: &mut std::ops::Range<usize>) {
+        let (batch, Round { hashes, tables, .. }) = (&self.batches[depth], self.round);
+        self.candidates.clear();
+        while self.candidates.len() < BATCH
+            && let Some(at) = parents.next()
+        {
+            let (parent, state) = (batch.nodes[at], batch.state(at, self.width));
+            for follow in tables.sequences.after(parent.history) {
+                let Some(left) = parent.left.checked_sub(follow.cost) else {
+                    self.shortfall = self.shortfall.min((follow.cost - parent.left).into());
+                    continue;
+                };
+                let node = Node { parent: at as u32, number: follow.number, left, history: follow.history };
+                match tables.perimeter.get(usize::from(left)) {
+                    None => self.candidates.push((node, 0)),
+                    Some(_) => {
+                        self.candidates.extend(hashes.after(follow.number, state).map(|hash| (node, hash)))
+                    }
+                }
+            }
+        }
+        // Only in a loop of their own do many of these overlap.
+        for (node, hash) in self.candidates.iter().filter(|_| !tables.perimeter.is_empty()) {
+            if let Some(filter) = tables.perimeter.get(usize::from(node.left)) {
+                filter.prefetch(*hash);
+            }
+        }
+    }
+
+    /// Adds to `children` the candidates that no table cuts off.
+    #[inline(never)]
+    fn sift(&mut self, depth: usize, children: &mut Batch) -> Metered<()> {
+        let (batch, width, Round { model, tables, .. }) = (&self.batches[depth], self.width, self.round);
+        let first = children.nodes.len();
+        let room = (first + self.candidates.len()) * width;
+        if children.states.len() < room {
+            children.states.resize(room, 0);
+        }
+        for &(node, hash) in &self.candidates {
+            if tables.perimeter.get(usize::from(node.left)).is_some_and(|filter| !filter.may_have(hash)) {
+                self.shortfall = 1;
+                continue;
+            }
+            let after = &mut children.states[children.nodes.len() * width..][..width];
+            if model.moves[usize::from(node.number)].apply(batch.state(node.parent as usize, width), after) {
+                children.nodes.push(node);
+            }
+        }
+        let mut work = self.candidates.len();
+        self.alive.clear();
+        self.alive.extend(first as u32..children.nodes.len() as u32);
+        let least_left =
+            children.nodes[first..].iter().map(|node| node.left.into()).min().unwrap_or(u32::MAX);
+        for bound in tables.bounds.iter().filter(|bound| least_left < bound.most) {
+            work += self.alive.len() * bound.work();
+            let states = self.alive.iter().map(|&at| children.state(at as usize, width));
+            bound.of_all(states, &mut self.scratch, &mut self.bounds);
+            self.cut_off(&children.nodes);
+        }
+        self.compact(children, first);
+        if let Some(estimator) = &mut self.estimator {
+            work += self.alive.len() * 4;
+            estimator(&children.states[first * width..children.nodes.len() * width], &mut self.bounds);
+            self.alive.clear();
+            self.alive.extend(first as u32..children.nodes.len() as u32);
+            self.cut_off(&children.nodes);
+            self.compact(children, first);
+        }
+        self.pending_work.add(self.candidates.len(), work)
+    }
+
+    /// Keeps alive the nodes that can afford their bounds. Half of them can, so there is no branch on it.
+    #[inline]
+    fn cut_off(&mut self, nodes: &[Node]) {
+        let mut kept = 0;
+        for (number, &bound) in self.bounds.iter().enumerate() {
+            let at = self.alive[number];
+            let excess = bound.saturating_sub(nodes[at as usize].left.into());
+            self.shortfall = self.shortfall.min(if excess == 0 { u32::MAX } else { excess });
+            self.alive[kept] = at;
+            kept += usize::from(excess == 0);
+        }
+        self.alive.truncate(kept);
+    }
+
+    /// Closes the gaps from `first` on between the nodes that are alive.
+    #[inline]
+    fn compact(&self, batch: &mut Batch, first: usize) {
+        if first + self.alive.len() < batch.nodes.len() {
+            for (to, from) in (first..).zip(self.alive.iter().map(|&at| at as usize)) {
+                batch.nodes[to] = batch.nodes[from];
+                batch.states.copy_within(from * self.width..(from + 1) * self.width, to * self.width);
+            }
+            batch.nodes.truncate(first + self.alive.len());
+        }
+    }
+}

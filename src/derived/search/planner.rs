@@ -1,0 +1,324 @@
+//! One case's search, a portion at a time, so that it can take turns with the plain search.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::base::limits::{During, Halt, Progress, Run, Task, lock};
+use crate::base::tuning::{
+    BIDIRECTIONAL_BYTES_PER_STATE, BIDIRECTIONAL_FIRST_BYTES, BUDGET_OVERRUN, MAX_IDA_STAR_COST,
+    SMALL_ROUND_WORK, TRIAL_WORK,
+};
+use crate::derived::heuristic::cache::{ModelTables, TableCache};
+use crate::derived::heuristic::lookup::Tables;
+use crate::derived::heuristic::projection::Index;
+use crate::derived::heuristic::selection::BuildContext;
+use crate::derived::heuristic::subtrees::Route;
+use crate::derived::meter::{Break, Meter, Metered};
+use crate::derived::model::{Model, Place};
+use crate::derived::search::beam;
+use crate::derived::search::bidirectional::{Bidirectional, Standing};
+use crate::derived::search::ida_star::{Estimate, Round, RoundResult};
+use crate::search::{Resources, Status};
+
+/// How best solutions are searched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Method {
+    /// By IDA*, unless short cycles abound. Then from both ends, or failing that by A*.
+    #[default]
+    Auto,
+    IdaStar,
+    Bidirectional,
+    /// The caller's own A*, with [`Bounds`].
+    AStar,
+}
+
+/// A solution, or `None` for the proof that there is none.
+type Verdict = Status<Option<Route>>;
+
+/// The depth that a planner has got to is its [`Planner::bound`].
+const UNDECIDED: Verdict = Status::Running { depth: 0 };
+
+/// The bounds for a model's states, which get better as tables are built.
+pub struct Bounds(Arc<ModelTables>);
+
+impl Bounds {
+    pub fn current(&self) -> impl Fn(&[Place]) -> u32 + use<> {
+        let tables = lock(&self.0.heuristics).tables();
+        move |state| tables.bound(state)
+    }
+}
+
+pub struct Planner<'a> {
+    table_cache: &'a TableCache,
+    model_tables: Arc<ModelTables>,
+    starts: Vec<Vec<Place>>,
+    meter: Meter<'a>,
+    method: Method,
+    bidirectional: Option<Bidirectional>,
+    /// No solution is cheaper than this, in the model's costs.
+    bound: u32,
+    /// The work of the last round of IDA*, and what the next is expected to take.
+    last_round: u64,
+    expected: u64,
+    /// Whether the author's estimate has been asked. One that is too high lifts the bound past a solution.
+    has_trusted: bool,
+}
+
+impl<'a> Planner<'a> {
+    /// `resources` has all the threads, however many cases are running.
+    pub fn new(
+        table_cache: &'a TableCache,
+        model: Model,
+        starts: Vec<Vec<Place>>,
+        resources: Resources<'a>,
+        method: Method,
+    ) -> Run<Self> {
+        let model_tables = table_cache
+            .model_tables(model, &starts, resources.limits)
+            .map_err(Halt::from)
+            .during(Task::Tables)?;
+        let meter = Meter::new(resources);
+        let mut planner = Self {
+            table_cache,
+            model_tables,
+            starts,
+            meter,
+            method,
+            bidirectional: None,
+            bound: 0,
+            last_round: 0,
+            expected: 0,
+            has_trusted: false,
+        };
+        if method == Method::Bidirectional || method == Method::Auto && planner.has_cycles() {
+            planner.begin_bidirectional();
+        }
+        if planner.bidirectional.is_none() {
+            resources.log(|| "search: IDA* with derived bounds, in turn with the plain search".into());
+        }
+        Ok(planner)
+    }
+
+    /// No solution is cheaper than this, in the model's costs.
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.meter.progress()
+    }
+
+    fn has_cycles(&self) -> bool {
+        self.model_tables.survey.has_short_cycles || lock(&self.model_tables.heuristics).has_met_cycles()
+    }
+
+    /// Whether it is likely to beat a plain search that has got to this cost. Given few goals it is, unless the file's
+    /// estimate has taken that search much further than a fair trial has taken this one.
+    pub fn is_promising(&self, depth: u32) -> bool {
+        let keeps_up = self.meter.work() < TRIAL_WORK || self.bound >= depth / 5 * 4;
+        let is_suited = self.model_tables.survey.goals.is_some() && keeps_up || self.bound > depth + 1;
+        self.bidirectional.is_some() || is_suited && !self.has_cycles()
+    }
+
+    /// The bounds, if IDA* would drown in short cycles and yet they see much further than a plain search that has got
+    /// to this cost. A* with them is then likely to beat it.
+    pub fn bounds_for_best_first(&self, depth: u32) -> Option<Bounds> {
+        let bounds = Bounds(self.model_tables.clone());
+        let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
+        let is_suited = self.bidirectional.is_none() && self.has_cycles() && least / 2 > depth;
+        (is_suited || self.method == Method::AStar).then_some(bounds)
+    }
+
+    /// Builds the tables that are paid for by the work of the caller's own search.
+    pub fn invest(&mut self, work: u64) -> Run<()> {
+        self.searching(|planner| {
+            planner.meter.ceiling = u64::MAX;
+            let mut heuristics = lock(&planner.model_tables.heuristics);
+            heuristics.credit += work;
+            heuristics.invest(planner.context(), 0).map(|_| UNDECIDED)
+        })
+        .map(drop)
+    }
+
+    /// The work that it should have had by the time that the plain search has so many states. Where it is promising
+    /// that grows fast, so that the plain search stays small, but not past what the plain search needs to finish.
+    pub fn allowance(&self, states: u64, depth: u32) -> u64 {
+        let modest = states / 8;
+        if !self.is_promising(depth) {
+            return modest;
+        }
+        let ample = states
+            .saturating_mul((states >> 8).clamp(16, 4096))
+            .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest);
+        // A search by cost takes several times as long over a state as one that goes breadth first.
+        let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
+        ample.min((self.model_tables.survey.arrangements * each) as u64).max(modest)
+    }
+
+    /// Searches until it has done so much work in all.
+    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<Verdict> {
+        let verdict = self.searching(|planner| {
+            while planner.meter.work() < allowance {
+                planner.meter.depth = planner.bound.into();
+                let verdict = match planner.bidirectional.take() {
+                    Some(bidirectional) => planner.meet(bidirectional)?,
+                    None => planner.deepen(allowance, estimate)?,
+                };
+                if verdict != UNDECIDED {
+                    return Ok(verdict);
+                }
+            }
+            Ok(UNDECIDED)
+        })?;
+        if let Status::Done(Some(_)) = verdict {
+            let hardest = &mut lock(&self.model_tables.heuristics).hardest;
+            *hardest = (*hardest).max(self.meter.work() + 1);
+        }
+        Ok(verdict)
+    }
+
+    /// Looks for some solution, with beams that grow until it has done so much work in all.
+    pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
+        self.searching(|planner| {
+            planner.meter.ceiling = allowance;
+            let found = beam::search(planner.context(), &planner.starts);
+            let tables = lock(&planner.model_tables.heuristics).tables();
+            planner.bound =
+                planner.starts.iter().map(|start| tables.bound(start)).min().unwrap_or(0).max(planner.bound);
+            found.map(|found| found.map_or(Status::GaveUp, |route| Status::Done(Some(route))))
+        })
+    }
+
+    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<Verdict>) -> Run<Verdict> {
+        self.table_cache.searching.fetch_add(1, Relaxed);
+        let verdict = search(self);
+        self.table_cache.searching.fetch_sub(1, Relaxed);
+        match verdict {
+            Ok(verdict) => Ok(verdict),
+            Err(Break::BudgetExceeded) => Ok(UNDECIDED),
+            Err(Break::Halt(halt)) => Err(halt),
+        }
+    }
+
+    fn context(&self) -> BuildContext<'_> {
+        BuildContext { table_cache: self.table_cache, model_tables: &self.model_tables, meter: &self.meter }
+    }
+
+    fn threads(&self) -> usize {
+        self.table_cache.share_of(self.meter.resources.threads)
+    }
+
+    /// Builds what tables are due, and runs one round of IDA*.
+    fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
+        self.meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
+        let tables = {
+            let mut heuristics = lock(&self.model_tables.heuristics);
+            self.expected = heuristics.invest(self.context(), self.expected)?;
+            heuristics.tables()
+        };
+        let open =
+            self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
+        let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Status::Done(None)) };
+        self.bound = self.bound.max(least);
+        self.meter.depth = self.bound.into();
+        if self.bound > MAX_IDA_STAR_COST {
+            return Ok(Status::GaveUp);
+        }
+        if self.method == Method::Auto && self.has_cycles() && self.begin_bidirectional() {
+            return Ok(UNDECIDED);
+        }
+
+        let (model, hashes, before) =
+            (&self.model_tables.model, &self.model_tables.hashes, self.meter.work());
+        let estimate = estimate.filter(|&estimate| self.adds_to(&tables, estimate));
+        self.has_trusted |= estimate.is_some();
+        let round = Round { model, hashes, tables: &tables, estimate, meter: &self.meter };
+        let ending = round.run(
+            &self.starts,
+            self.bound as u16,
+            if self.expected < SMALL_ROUND_WORK { 1 } else { self.threads() },
+        );
+        let work = self.meter.work() - before;
+        lock(&self.model_tables.heuristics).credit += work;
+        let growth = (work as f64 / self.last_round.max(1) as f64)
+            .clamp(2.0, self.model_tables.survey.branching.max(6.0));
+        (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
+        Ok(match ending? {
+            RoundResult::Solved(route) => Status::Done(Some(route)),
+            RoundResult::Exhausted if self.has_trusted => Status::GaveUp,
+            RoundResult::Exhausted => Status::Done(None),
+            RoundResult::Short(shortfall) => {
+                self.bound += shortfall;
+                self.meter.charge(0, 64)?;
+                UNDECIDED
+            }
+        })
+    }
+
+    /// Whether the author's estimate beats the tables often enough to be worth asking.
+    fn adds_to(&self, tables: &Tables, estimate: &dyn Estimate) -> bool {
+        let (samples, mut estimates) = (&self.model_tables.survey.samples, Vec::new());
+        estimate.estimator()(&samples.concat(), &mut estimates);
+        let derived = samples.iter().map(|state| tables.bound(state).max(tables.perimeter.len() as u32));
+        derived.zip(estimates).filter(|(derived, own)| own > derived).count() * 10 > samples.len()
+    }
+
+    /// Turns to a search from both ends, if one can be made. It is tried only once.
+    fn begin_bidirectional(&mut self) -> bool {
+        let ModelTables { model, survey, backward, .. } = &*self.model_tables;
+        self.method = Method::IdaStar;
+        let bidirectional =
+            Index::new(model, &survey.by_activity).filter(|_| !model.has_like_tokens()).and_then(|index| {
+                Bidirectional::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take())
+                    .ok()
+            });
+        self.bidirectional = bidirectional;
+        if self.bidirectional.is_some() {
+            self.meter.resources.log(|| "search: from both ends, as short cycles abound".into());
+        }
+        self.bidirectional.is_some()
+    }
+
+    /// Takes a search from both ends one layer further. If it cannot go on, IDA* takes over.
+    fn meet(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
+        // A layer cannot be left half done.
+        self.meter.ceiling = u64::MAX;
+        let verdict = match bidirectional.advance(
+            &self.model_tables.model,
+            &self.starts,
+            &self.meter,
+            self.threads(),
+        )? {
+            Standing::Solved(route) => Status::Done(Some(route)),
+            Standing::Impossible => Status::Done(None),
+            Standing::TooDeep => return Ok(UNDECIDED),
+            Standing::Apart(bound) => {
+                self.bound = self.bound.max(bound);
+                let is_dense = bidirectional.bytes()
+                    < BIDIRECTIONAL_FIRST_BYTES + BIDIRECTIONAL_BYTES_PER_STATE * bidirectional.states();
+                self.bidirectional = is_dense.then_some(bidirectional);
+                return Ok(UNDECIDED);
+            }
+        };
+        *lock(&self.model_tables.backward) = Some(bidirectional.into_backward());
+        Ok(verdict)
+    }
+}
+
+#[cfg(test)]
+impl Planner<'_> {
+    pub fn expect(&mut self, work: u64) {
+        self.expected = work;
+    }
+
+    pub fn method(&self) -> Method {
+        if self.bidirectional.is_some() { Method::Bidirectional } else { self.method }
+    }
+
+    pub fn bound_for(&self, state: &[Place]) -> u32 {
+        let (tables, hash) =
+            (lock(&self.model_tables.heuristics).tables(), self.model_tables.hashes.of(state));
+        let missing = tables.perimeter.iter().rposition(|filter| !filter.may_have(hash));
+        tables.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
+    }
+}

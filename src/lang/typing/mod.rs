@@ -1,0 +1,400 @@
+//! [`Spec`] to [`Rules`]: names resolved and types checked. It knows no input yet.
+
+mod builtin;
+mod convert;
+mod declared;
+mod definition;
+mod expression;
+mod key;
+mod legend;
+mod needs;
+pub mod rules;
+mod scope;
+mod statement;
+mod tables;
+mod tree;
+mod tuple;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::limits::with_stack;
+use crate::base::value::{Enum, Ty};
+use crate::lang::spec::{self, Code, Placed, Spec, Text};
+use crate::lang::syntax::Fragment;
+use crate::lang::syntax::tree::Name;
+pub use builtin::compile_regex;
+use convert::Typed;
+use declared::require_readable;
+use definition::Definition;
+pub use key::{ARROWS, key_named};
+use rules::{
+    Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Stdin, Template,
+    Variable,
+};
+use scope::{Checker, Global, Uses};
+
+type Checked<T> = Result<T, Diagnostic>;
+
+/// Expressions that are given beside the file.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// Replaces the file's goal condition, and drops its estimate and guide.
+    pub goal: Option<&'a str>,
+    /// Makes it the goal to find, in the fewest moves, a state in which this does not hold.
+    pub claim: Option<&'a str>,
+    pub filter: Option<&'a str>,
+}
+
+/// Reads and checks a puzzle file.
+pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
+    let mut sources = vec![file];
+    let mut add = |name, text: Option<&str>| {
+        let source = Source { base: sources[sources.len() - 1].end() + 1, ..Source::new(name, text?) };
+        let fragment = Fragment::verbatim(&source.text, source.base);
+        sources.push(source);
+        Some(fragment)
+    };
+    let conditions =
+        [add(GOAL_OPTION, extras.goal), add("the claim", extras.claim), add("--where", extras.filter)];
+    let file = &sources[0];
+    let check = || Loader { checker: Checker::default(), file }.load(Spec::parse(file)?, conditions);
+    match with_stack(check) {
+        Ok(rules) => Ok(Rules { sources, ..rules }),
+        Err(error) => Err(spec::blame_misplaced_key(&file.text, error).locate(&sources)),
+    }
+}
+
+/// Walks the sections of a file.
+struct Loader<'a> {
+    checker: Checker,
+    file: &'a Source,
+}
+
+/// The parts that `[[move]]`, `[start]` and `[symmetry]` have in common.
+#[derive(Default)]
+struct Action<'a> {
+    name: Option<&'a Text>,
+    key: Option<&'a Text>,
+    for_: Option<&'a Text>,
+    when: Option<&'a Placed<Code>>,
+    do_: Option<&'a Text>,
+    cost: Option<&'a Placed<Code>>,
+    is_symmetry: bool,
+}
+
+impl Loader<'_> {
+    fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 3]) -> Checked<Rules> {
+        self.checker.rules.objective = spec.goal.as_ref().map(|goal| goal.best).unwrap_or_default();
+        self.checker.rules.trust = spec.trust.clone();
+        self.enums(&spec)?;
+        self.definitions(&spec)?;
+        self.inputs_and_variables(&spec)?;
+        self.reading(&spec)?;
+        self.actions(&spec)?;
+        self.goal(&spec)?;
+        self.output(&spec)?;
+        self.checker.rules.legend =
+            spec.legend.iter().map(|(key, sign)| self.sign(key, sign)).try_collect()?;
+        let mut condition = |text: Fragment| {
+            let expr = text.expression()?;
+            self.checker.body(Uses::state(), |checker| checker.expect(&expr, &Ty::Bool))
+        };
+        let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
+        let (goal, claim, filter) = (goal?, claim?, filter?);
+        self.checker.check_unused_definitions()?;
+
+        let warnings = self.unused_names();
+        let sees_past_symmetry =
+            goal.iter().chain(&filter).any(|given| self.checker.sees_past_symmetry(given));
+        let reads =
+            |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
+        let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
+        let draw_reads = reads(self.checker.rules.draw.as_ref().map(|(draw, _)| draw));
+        let mut rules = Rules { goal_reads, draw_reads, ..self.checker.rules };
+        if goal.is_some() {
+            (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
+        }
+        if let Some(claim) = claim {
+            rules.refute(claim);
+        }
+        let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
+        let Spec { title, about, source: credit, examples, .. } = spec;
+        Ok(Rules { title, about, credit, cases, filter, examples, warnings, sees_past_symmetry, ..rules })
+    }
+
+    fn plain_name(&self, key: &Text) -> Checked<Name> {
+        match key.fragment(self.file).signature()? {
+            (name, None) => Ok(name),
+            _ => Err(Diagnostic::at(key.span, "only an entry of `[define]` can have parameters")),
+        }
+    }
+
+    /// Declares a name that something should read.
+    fn declare(&mut self, name: &Name, global: Global) -> Checked<()> {
+        self.checker.expected.insert(name.span, name.text.clone());
+        self.checker.declare(name, global)
+    }
+
+    fn enums(&mut self, spec: &Spec) -> Checked<()> {
+        for (key, labels) in &spec.enums {
+            let name = self.plain_name(key)?;
+            let labels: Vec<_> = labels.iter().map(|label| self.plain_name(label)).try_collect()?;
+            if labels.is_empty() {
+                return Err(Diagnostic::at(name.span, "an enum needs at least one label"));
+            }
+            let texts = labels.iter().map(|label| label.text.clone()).collect();
+            let names = Arc::new(Enum::new(name.text.clone(), texts));
+            self.declare(&name, Global::Enum(names.clone()))?;
+            for (index, label) in labels.iter().enumerate() {
+                self.checker.declare(label, Global::Label(names.clone(), index))?;
+                if names.find(&label.text) != Some(index) {
+                    return Err(Diagnostic::at(
+                        label.span,
+                        "this label differs from another only in letter case",
+                    )
+                    .help("labels are read in any letter case, so rename one"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self, spec: &Spec) -> Checked<()> {
+        for (index, (key, code)) in spec.define.iter().enumerate() {
+            let (name, parameters) = key.fragment(self.file).signature()?;
+            self.checker.expected.insert(name.span, name.text.clone());
+            if parameters.is_none() {
+                self.checker.declare(&name, Global::Definition(index))?;
+            } else if self.checker.functions.insert(name.text.clone(), index).is_some() {
+                return Err(Diagnostic::at(
+                    name.span,
+                    format!("the function `{}` is defined twice", name.text),
+                )
+                .help("rename one"));
+            }
+            let body = code.expression(self.file)?;
+            self.checker.definitions.push(Arc::new(Definition { name, parameters, body }));
+        }
+        Ok(())
+    }
+
+    fn inputs_and_variables(&mut self, spec: &Spec) -> Checked<()> {
+        let inputs = spec.input.iter().map(|(key, input)| (key, input.table())).collect_vec();
+        let mut announce = |key: &Text, type_: &Text, global: &dyn Fn(Ty) -> Global| {
+            let (name, written) = (self.plain_name(key)?, type_.fragment(self.file).type_()?);
+            let ty = self.checker.static_type(&written)?;
+            self.checker.admit_tuple(&ty);
+            self.declare(&name, global(ty)).map(|()| (name.text, written))
+        };
+        let input_types: Vec<_> = (inputs.iter().enumerate())
+            .map(|(index, (key, input))| announce(key, &input.type_, &|ty| Global::Input(index, ty)))
+            .try_collect()?;
+        let variable_types: Vec<_> = (spec.state.iter().enumerate())
+            .map(|(index, (key, variable))| announce(key, &variable.type_, &|ty| Global::Variable(index, ty)))
+            .try_collect()?;
+
+        let (checker, file) = (&mut self.checker, self.file);
+        input_types.iter().try_for_each(|(_, written)| require_readable(written))?;
+        // The type of a `one of` comes from an expression, so all names had to be declared first.
+        let all = Uses::inputs(usize::MAX);
+        let variable_types: Vec<_> = (variable_types.into_iter())
+            .map(|(name, written)| checker.declared_type(&written, all).map(|type_| (name, type_)))
+            .try_collect()?;
+        for (name, type_) in &variable_types {
+            type_.require_bounds()?;
+            if let Some((Global::Variable(_, ty), _)) = checker.globals.get_mut(name) {
+                *ty = type_.ty.clone();
+            }
+        }
+        for (index, ((name, written), (_, input))) in input_types.into_iter().zip(inputs).enumerate() {
+            let earlier = Uses::inputs(index);
+            let type_ = checker.declared_type(&written, earlier)?;
+            let [default, sample] = [input.default, input.sample]
+                .map(|code| code.map(|code| checker.initial(&code.expression(file)?, &type_, earlier)));
+            checker.rules.inputs.push(Input {
+                name,
+                about: input.about,
+                type_,
+                default: default.transpose()?,
+                sample: sample.transpose()?,
+                is_read: input.read.unwrap_or(true),
+            });
+        }
+        for ((name, type_), variable) in variable_types.into_iter().zip(spec.state.values()) {
+            let start = checker.initial(&variable.start.expression(file)?, &type_, all)?;
+            checker.rules.variables.push(Variable { name, about: variable.about.clone(), type_, start });
+        }
+        Ok(())
+    }
+
+    /// The keys that say where the input comes from, and what it may be.
+    fn reading(&mut self, spec: &Spec) -> Checked<()> {
+        self.checker.rules.stdin = spec.stdin.or(self.checker.rules.has_sample().then_some(Stdin::UnlessSet));
+        if let Some(pattern) = &spec.ignore {
+            self.checker.rules.ignore = Some(compile_regex(&pattern.value, pattern.span)?);
+        }
+        if let Some(accept) = &spec.accept {
+            let written = accept.fragment(self.file).statements()?;
+            let (statements, frame) = self.checker.in_frame(Uses::inputs(usize::MAX), |checker| {
+                checker.frame.may_require = true;
+                checker.statements(&written)
+            })?;
+            self.checker.rules.accept = Some(Accept { statements, locals: frame.locals });
+        }
+        Ok(())
+    }
+
+    fn actions(&mut self, spec: &Spec) -> Checked<()> {
+        if let Some(spec::Start { for_, when, do_ }) = &spec.start {
+            let start =
+                Action { for_: for_.as_ref(), when: when.as_ref(), do_: do_.as_ref(), ..Action::default() };
+            self.checker.rules.start = Some(self.action(&start)?);
+        }
+        for (name, code) in &spec.always {
+            let condition = self.of_state(code, &Ty::Bool)?;
+            self.checker.rules.always.push((name.value.clone(), condition));
+        }
+        for spec::Move { name, for_, when, do_, cost, key } in &spec.moves {
+            let checked = self.action(&Action {
+                name: Some(name),
+                key: key.as_ref(),
+                for_: for_.as_ref(),
+                when: when.as_ref(),
+                do_: do_.as_ref(),
+                cost: cost.as_ref(),
+                is_symmetry: false,
+            })?;
+            self.checker.rules.moves.push(checked);
+        }
+        if let Some(spec::Symmetry { do_ }) = &spec.symmetry {
+            let symmetry = Action { do_: Some(do_), is_symmetry: true, ..Action::default() };
+            self.checker.rules.symmetry = Some(self.action(&symmetry)?);
+        }
+        Ok(())
+    }
+
+    fn action(&mut self, action: &Action) -> Checked<Move> {
+        let file = self.file;
+        let loops = action.for_.map(|text| text.fragment(file).loop_head()).transpose()?.unwrap_or_default();
+        let when = action.when.map(|code| code.expression(file)).transpose()?;
+        let statements =
+            action.do_.map(|text| text.fragment(file).statements()).transpose()?.unwrap_or_default();
+        let name = action.name.map(|text| text.fragment(file).template()).transpose()?.unwrap_or_default();
+        let key = action.key.map(|text| text.fragment(file).template()).transpose()?;
+        let cost = action.cost.map(|code| code.expression(file)).transpose()?;
+        let span = action.name.or(action.do_).map_or_else(Span::default, |text| text.span);
+
+        let (checked, _) = self.checker.in_frame(Uses::state(), |checker| {
+            let mut loops: Vec<_> =
+                loops.iter().map(|(pattern, values)| checker.binder(pattern, values)).try_collect()?;
+            let when = when.as_ref().map(|when| checker.expect(when, &Ty::Bool)).transpose()?;
+            if let Some(when) = &when {
+                loops.iter_mut().for_each(|(pattern, array)| checker.narrow_loop(pattern, array, when));
+            }
+            (checker.frame.acts, checker.frame.may_require) = (true, !action.is_symmetry);
+            let statements = checker.statements(&statements)?;
+            (checker.frame.acts, checker.frame.may_require) = (false, false);
+            let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
+            let name = checker.pieces(&name)?;
+            let key = key.as_ref().map(|key| checker.pieces(key)).transpose()?;
+            let key = key.zip(action.key.map(|text| text.span));
+            if let Some((pieces, span)) = &key
+                && let [Piece::Prose(fixed)] = &pieces[..]
+            {
+                key_named(fixed, *span)?;
+            }
+            let naming = checker.naming(&statements, name.iter().chain(key.iter().flat_map(|key| &key.0)));
+            let has_fixed_cost = cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
+            let locals = checker.frame.locals;
+            Ok(Move { name, key, loops, when, statements, naming, cost, has_fixed_cost, locals, span })
+        })?;
+        Ok(checked)
+    }
+
+    fn of_state(&mut self, code: &Placed<Code>, ty: &Ty) -> Checked<Body> {
+        let expr = code.expression(self.file)?;
+        self.checker.body(Uses::state(), |checker| checker.expect(&expr, ty))
+    }
+
+    fn goal(&mut self, spec: &Spec) -> Checked<()> {
+        let Some(goal) = &spec.goal else { return Ok(()) };
+        self.checker.rules.goal = Some(self.of_state(&goal.when, &Ty::Bool)?);
+        if let Some(estimate) = &goal.estimate {
+            if !matches!(goal.best, Objective::MinSum | Objective::MaxSum) {
+                return Err(Diagnostic::at(
+                    estimate.span,
+                    "an estimate works only under `best = \"min-sum\"` or `\"max-sum\"`",
+                )
+                .help("remove it"));
+            }
+            self.checker.rules.estimate = Some(self.of_state(estimate, &Ty::Int)?);
+        }
+        if let Some(guide) = &goal.guide {
+            self.checker.rules.guide = Some(self.of_state(guide, &Ty::Int)?);
+        }
+        Ok(())
+    }
+
+    fn output(&mut self, spec: &Spec) -> Checked<()> {
+        let Some(output) = &spec.output else { return Ok(()) };
+        if let Some(draw) = &output.draw {
+            let draw = draw.expression(self.file)?;
+            let (Typed { expr, ty }, frame) =
+                self.checker.in_frame(Uses::state(), |checker| checker.expr(&draw))?;
+            self.checker.rules.draw = Some((Body { expr, locals: frame.locals }, ty));
+        }
+        let of_solution = Uses { facts: Facts::OF_SOLUTION, ..Uses::state() };
+        if let Some(score) = &output.score {
+            let score = score.expression(self.file)?;
+            let (expr, frame) =
+                self.checker.in_frame(of_solution, |checker| checker.expect(&score, &Ty::Int))?;
+            self.checker.rules.score = Some((Body { expr, locals: frame.locals }, frame.uses.facts));
+        }
+        let mut template = |text: &Option<Text>, allowed| {
+            let Some(text) = text else { return Ok(None) };
+            let written = text.fragment(self.file).template()?;
+            let (pieces, frame) = self.checker.in_frame(allowed, |checker| checker.pieces(&written))?;
+            Checked::Ok(Some(Template { pieces, locals: frame.locals, facts: frame.uses.facts }))
+        };
+        let of_any_case = Facts::of(&[Fact::Case, Fact::States, Fact::Goals, Fact::Farthest]);
+        let solved = template(&output.solved, of_solution)?;
+        let unsolved = template(&output.unsolved, Uses { facts: of_any_case, ..Uses::inputs(usize::MAX) })?;
+        let total = template(&output.total, Uses { facts: Facts::OF_RUN, ..Uses::default() })?;
+        self.checker.rules.total_lists_scores =
+            total.as_ref().is_some_and(|it| self.checker.lists_scores(&it.pieces));
+        let rules = &mut self.checker.rules;
+        (rules.solved, rules.unsolved, rules.total) = (solved, unsolved, total);
+        Ok(())
+    }
+
+    fn unused_names(&self) -> Vec<Diagnostic> {
+        let Checker { expected, used, globals, .. } = &self.checker;
+        let unused = expected.iter().filter(|(span, name)| !used.contains(span) && !name.starts_with('_'));
+        let warn = |(span, name): (&Span, &String)| {
+            let help = match globals.get(name) {
+                Some((Global::Variable(..), declared)) if declared != span => {
+                    "this only hides the state variable; assign that without `let`".into()
+                }
+                _ => format!("remove it, or call it `_{name}` if it must stay"),
+            };
+            Diagnostic::at(*span, format!("`{name}` is never used")).help(help).warning()
+        };
+        unused.sorted_by_key(|(span, _)| span.start).map(warn).collect()
+    }
+}
+
+fn cases(text: &Text) -> Checked<Cases> {
+    match text.value.split_whitespace().collect_vec()[..] {
+        ["counted"] => Ok(Cases::Counted),
+        ["one", "or", "more"] => Ok(Cases::OneOrMore),
+        ["until", "end"] => Ok(Cases::Until(Vec::new())),
+        ["until", ref words @ ..] if !words.is_empty() => {
+            Ok(Cases::Until(words.iter().map(|&word| word.to_owned()).collect()))
+        }
+        _ => Err(Diagnostic::at(text.span, "this is not a way to count cases")
+            .help("write \"counted\", \"one or more\", \"until end\", or the words that end the input, as in \"until 0 0\"")),
+    }
+}

@@ -1,0 +1,300 @@
+//! Dijkstra's algorithm (1959), for the three objectives that have a [`Score`].
+//!
+//! Under "min-sum" it keeps every best way into a state, and so finds the first best solution in move order.
+//!
+//! States of one score are settled in batches. Threads expand a batch and sift its successors into [`Offers`], and one
+//! thread then takes those in, in order. The frontier holds whole states, so nothing but the [`CostTable`] is read at
+//! random. Neither the threads nor the kind of chart changes a batch, and so neither changes the answer.
+
+mod cost_table;
+mod offers;
+mod trail;
+
+use itertools::izip;
+
+use super::buckets::Buckets;
+use super::table::NONE;
+use super::{
+    Budget, Expand, Failure, Found, Objective, Path, Profile, Resources, Score, Search, Status, System,
+    answers, append, in_parallel, total_overflows,
+};
+use crate::base::limits::{Footprint, Halt, Progress, Run};
+use cost_table::CostTable;
+use offers::{Offer, Offers};
+use trail::Link;
+
+/// The fewest states that a batch has room for.
+const LEAST_BATCH: usize = 32;
+/// About the most words of successors that a batch may make.
+const BATCH_WORDS: usize = 1 << 18;
+/// How many offers ahead of the one being taken in their memory is asked for.
+const AHEAD: usize = 16;
+
+/// The states that a best solution might pass through, the starts first, and the score of each.
+#[derive(Default)]
+pub struct Region {
+    pub states: Vec<u64>,
+    pub scores: Vec<Score>,
+}
+
+pub struct Dijkstra<'a, S: System + 'a> {
+    system: &'a S,
+    profile: Profile,
+    resources: Resources<'a>,
+    worker: S::Worker<'a>,
+    /// Whether the trail has every best way into a state, and not only the first.
+    keeps_ties: bool,
+    cost_table: CostTable,
+    /// The size of the chart at which an index is next asked for.
+    index_after: u64,
+    trail: Vec<Link>,
+    /// Each entry is a packed [`Link`], and then the state that it leads to.
+    frontier: Buckets<u64>,
+    frontier_words: usize,
+    footprint: Footprint,
+    /// The bucket that has been taken out, its score, and how many of its words have been read.
+    bucket: Vec<u64>,
+    score: Score,
+    read: usize,
+    /// The batch.
+    states: Vec<u64>,
+    slots: Vec<u32>,
+    answers: Vec<u64>,
+    /// One for each thread that has had a part in a batch.
+    offers: Vec<Offers>,
+    /// How many states have been expanded, and how many successors they had.
+    expanded: usize,
+    tried: usize,
+}
+
+impl<S: System> Search for Dijkstra<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        while self.take()? {
+            if let Some(goal) = self.find_goal()? {
+                let goals = if self.keeps_ties { self.goals_as_cheap()? } else { vec![goal] };
+                return Ok(Status::Done(Found::Goal(self.path_to(&goals)?)));
+            }
+            self.expand()?;
+            if self.cost_table.len() > budget.states() {
+                return Ok(Status::Running { depth: self.progress().depth });
+            }
+        }
+        Ok(Status::Done(Found::Exhausted { states: Some(self.cost_table.len()) }))
+    }
+
+    fn bound(&self) -> Score {
+        self.score
+    }
+}
+
+impl<'a, S: System> Dijkstra<'a, S> {
+    pub fn new(system: &'a S) -> Run<Self> {
+        let (profile, resources) = (system.profile(), system.resources());
+        debug_assert_ne!(profile.objective, Objective::MaxSum);
+        resources.log(|| {
+            "search: cheapest first; visited set: a hash table of whole states, to begin with".into()
+        });
+        let mut search = Self {
+            system,
+            profile,
+            resources,
+            worker: system.worker(),
+            keeps_ties: profile.objective == Objective::MinSum,
+            cost_table: CostTable::new(profile.width),
+            index_after: resources.thresholds.prove_after,
+            trail: Vec::new(),
+            frontier: Buckets::default(),
+            frontier_words: 0,
+            footprint: resources.limits.footprint(),
+            bucket: Vec::new(),
+            score: 0,
+            read: 0,
+            states: Vec::new(),
+            slots: Vec::new(),
+            answers: Vec::new(),
+            offers: vec![Offers::new(system)],
+            expanded: 0,
+            tried: 0,
+        };
+        let starts = search.offers[0].start(system, &mut search.worker, NONE);
+        starts.map_err(|failure| failure.blamed_on_start(system))?;
+        search.take_in(0)?;
+        Ok(search)
+    }
+
+    /// The worst of the best costs of all states.
+    pub fn farthest(mut self) -> Run<i64> {
+        let mut worst = 0;
+        self.keeps_ties = false;
+        while self.take()? {
+            // The starts are settled first.
+            if !self.slots.is_empty() && self.trail.last().is_some_and(|link| link.parent != NONE) {
+                worst = self.profile.objective.cost_of(self.score);
+            }
+            self.expand()?;
+        }
+        Ok(worst)
+    }
+
+    /// Every state that a path no worse than `bound` leads to.
+    pub fn region(mut self, bound: Score) -> Run<Region> {
+        let mut region = Region::default();
+        self.keeps_ties = false;
+        while self.next_bucket() && self.score <= bound && self.take()? {
+            region.states.extend_from_slice(&self.states);
+            region.scores.extend(self.slots.iter().map(|_| self.score));
+            self.expand()?;
+        }
+        Ok(region)
+    }
+
+    fn progress(&self) -> Progress {
+        let depth = if self.score == 0 { 0 } else { self.profile.objective.cost_of(self.score) };
+        Progress { depth, states: self.cost_table.len() }
+    }
+
+    /// Goes on to the next bucket if this one has been read, and says whether there is any left to read.
+    fn next_bucket(&mut self) -> bool {
+        if self.read == self.bucket.len() {
+            let Some((score, bucket)) = self.frontier.pop() else { return false };
+            self.frontier_words -= self.bucket.len();
+            (self.score, self.bucket, self.read) = (score, bucket, 0);
+        }
+        true
+    }
+
+    /// Settles the next batch, unless the frontier is empty. The batch may turn out empty.
+    fn take(&mut self) -> Run<bool> {
+        if !self.next_bucket() {
+            return Ok(false);
+        }
+        self.settle();
+        if self.profile.objective == Objective::MinSum
+            && self.score > i64::MAX as u64
+            && !self.slots.is_empty()
+        {
+            return Err(total_overflows().into());
+        }
+        self.resources.limits.report(self.progress()).map(|()| true)
+    }
+
+    fn settle(&mut self) {
+        let width = self.profile.width;
+        // A batch is a small part of the search so far, so that no limit and no checkpoint is passed by much.
+        let words_each = (self.tried / self.expanded.max(1) + 1) * width;
+        let room = (self.expanded / 16).min(BATCH_WORDS / words_each).max(LEAST_BATCH);
+        self.states.clear();
+        self.slots.clear();
+        for entry in self.bucket[self.read..].chunks_exact(1 + width) {
+            self.read += entry.len();
+            let link = Link::unpacked(entry[0]);
+            if self.cost_table.settle(link.slot) {
+                self.trail.push(link);
+                self.slots.push(link.slot);
+                append(&mut self.states, &entry[1..]);
+                if self.slots.len() == room {
+                    break;
+                }
+            } else if self.keeps_ties && self.cost_table.score(link.slot.into()) == self.score {
+                self.trail.push(link);
+            }
+        }
+    }
+
+    /// The slot of the batch's first goal.
+    fn find_goal(&mut self) -> Run<Option<u32>> {
+        let tested = answers(self.slots.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
+        match self.answers.iter().position(|&answer| answer != 0) {
+            Some(at) => Ok(Some(self.slots[at])),
+            None => tested.map(|()| None).map_err(|failure| self.blame(failure)),
+        }
+    }
+
+    /// The goals of the batch that has been tested, and of the rest of its bucket.
+    fn goals_as_cheap(&mut self) -> Run<Vec<u32>> {
+        let mut goals = Vec::new();
+        loop {
+            goals.extend(
+                self.slots.iter().zip(&self.answers).filter(|(_, is)| **is != 0).map(|(slot, _)| slot),
+            );
+            if self.read == self.bucket.len() {
+                return Ok(goals);
+            }
+            self.settle();
+            self.find_goal()?;
+        }
+    }
+
+    fn expand(&mut self) -> Run<()> {
+        let (system, width, score) = (self.system, self.profile.width, self.score);
+        let least_share = self.resources.thresholds.wide_queue.div_ceil(4);
+        let threads = (self.slots.len() / least_share).clamp(1, self.resources.threads);
+        let gathered = if threads == 1 {
+            self.offers[0].gather(&mut self.worker, &self.cost_table, (&self.states, &self.slots), score)
+        } else {
+            self.offers.resize_with(self.offers.len().max(threads), || Offers::new(system));
+            let (cost_table, len) = (&self.cost_table, self.slots.len());
+            let (states, slots) = (&self.states, &self.slots);
+            let gathered = in_parallel(self.offers[..threads].iter_mut().enumerate(), |(thread, offers)| {
+                let (first, end) = (len * thread / threads, len * (thread + 1) / threads);
+                let share = (&states[first * width..end * width], &slots[first..end]);
+                let gathered = offers.gather(&mut system.worker(), cost_table, share, score);
+                gathered.map_err(|failure| Failure { at: first + failure.at, ..failure })
+            });
+            gathered.into_iter().collect()
+        };
+        gathered.map_err(|failure| self.blame(failure))?;
+        self.expanded += self.slots.len();
+        let progress = self.progress();
+        (0..threads).try_for_each(|thread| self.take_in(thread)).map_err(|halt| halt.after(progress))?;
+        self.consider_index().map_err(|halt| halt.after(progress))
+    }
+
+    /// Puts on the frontier each of a thread's offers that is the best so far.
+    fn take_in(&mut self, thread: usize) -> Run<()> {
+        let Offers { offers, states, keys, slots, tried, .. } = &mut self.offers[thread];
+        self.tried += *tried;
+        self.cost_table.enter(keys, slots, self.resources.limits)?;
+        let ahead = slots.iter().skip(AHEAD).chain([&0; AHEAD]);
+        for (&Offer { parent, score }, &slot, &ahead, state) in
+            izip!(&*offers, &*slots, ahead, states.chunks_exact(self.profile.width))
+        {
+            self.cost_table.prefetch(ahead.into());
+            if self.cost_table.improve(slot, score)
+                || self.keeps_ties && self.cost_table.score(slot.into()) == score
+            {
+                let bucket = self.frontier.at(score);
+                bucket.push(Link { parent, slot }.packed());
+                append(bucket, state);
+                self.frontier_words += 1 + state.len();
+            }
+        }
+        self.footprint.set(self.frontier_words * size_of::<u64>() + size_of_val(&self.trail[..]));
+        Ok(())
+    }
+
+    fn consider_index(&mut self) -> Run<()> {
+        if self.cost_table.len() < self.index_after {
+            return Ok(());
+        }
+        self.index_after = 2 * self.cost_table.len();
+        let Some(slots) = self.cost_table.index(self.system, &mut self.worker)? else { return Ok(()) };
+        self.trail.iter_mut().for_each(|link| *link = link.renumbered(&slots));
+        for bucket in self.frontier.iter_mut().chain([&mut self.bucket]) {
+            for word in bucket.iter_mut().step_by(1 + self.profile.width) {
+                *word = Link::unpacked(*word).renumbered(&slots).packed();
+            }
+        }
+        Ok(())
+    }
+
+    fn path_to(&self, ends: &[u32]) -> Run<Path> {
+        trail::first_path(self.system, &self.cost_table, &self.trail, ends)
+    }
+
+    /// Adds to an error the path to the state of the batch where it arose.
+    fn blame(&self, failure: Failure) -> Halt {
+        let at = failure.at;
+        failure.blamed(self.system, || self.path_to(&[self.slots[at]])).after(self.progress())
+    }
+}

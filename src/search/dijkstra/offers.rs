@@ -1,0 +1,114 @@
+//! One thread's part of a batch: it expands states, and keeps the successors that the [`CostTable`] knows no better path
+//! to. That only reads the chart, so any number of threads can do it at once.
+
+use super::cost_table::CostTable;
+use crate::search::objective::Score;
+use crate::search::{Expand, Failure, Objective, Successors, System, copy};
+
+/// How many states are expanded at once.
+const BATCH: usize = 64;
+
+/// A path that may be the best to its last state.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    /// The slot of the state before the last.
+    pub parent: u32,
+    pub score: Score,
+}
+
+pub struct Offers {
+    pub offers: Vec<Offer>,
+    /// Beside them, the last states. These come with their keys if the chart is hashed, and else with their slots.
+    pub states: Vec<u64>,
+    pub keys: Vec<u64>,
+    pub slots: Vec<u32>,
+    /// How many successors were looked at.
+    pub tried: usize,
+    objective: Objective,
+    successors: Successors,
+    found: Vec<u64>,
+    /// The places of the successors that are kept.
+    kept: Vec<u32>,
+}
+
+impl Offers {
+    pub fn new(system: &impl System) -> Self {
+        let (offers, states, keys, slots, found, kept) = Default::default();
+        let (objective, successors) = (system.profile().objective, Successors::new(system));
+        Self { offers, states, keys, slots, tried: 0, objective, successors, found, kept }
+    }
+
+    /// Replaces them by the start states, which have this for a parent.
+    pub fn start(
+        &mut self,
+        system: &impl System,
+        worker: &mut impl Expand,
+        parent: u32,
+    ) -> Result<(), Failure> {
+        self.successors.start(system, worker)?;
+        self.offers = vec![Offer { parent, score: 0 }; self.successors.len()];
+        self.states = self.successors.states().to_vec();
+        self.keys = self.successors.keys().to_vec();
+        Ok(())
+    }
+
+    /// Replaces them by those that go on from `states`, which have these slots and all have this score.
+    pub fn gather(
+        &mut self,
+        worker: &mut impl Expand,
+        cost_table: &CostTable,
+        (states, slots): (&[u64], &[u32]),
+        score: Score,
+    ) -> Result<(), Failure> {
+        self.offers.clear();
+        self.states.clear();
+        self.keys.clear();
+        self.slots.clear();
+        self.tried = 0;
+        let width = self.successors.width();
+        let batches = states.chunks(BATCH * width).zip(slots.chunks(BATCH));
+        for (first, (states, parents)) in (0..).step_by(BATCH).zip(batches) {
+            let expanded = worker.expand(states, parents.len(), &mut self.successors);
+            expanded.map_err(|failure| Failure { at: first + failure.at, ..failure })?;
+            let found = cost_table.find(worker, self.successors.keys(), width, &mut self.found);
+            found.map_err(|halt| Failure::new(first, halt))?;
+            self.sift(cost_table, parents, score);
+        }
+        Ok(())
+    }
+
+    fn sift(&mut self, cost_table: &CostTable, parents: &[u32], before: Score) {
+        let (successors, objective) = (&self.successors, self.objective);
+        let score_of = |place: usize| objective.extend(before, successors.cost(place));
+        self.tried += successors.len();
+        // Which successors are kept is as good as random, so these loops have no branch on it. The first reads only a
+        // bit for each, which is far more likely to be in the cache than its score.
+        self.kept.resize(successors.len(), 0);
+        let mut open = 0;
+        for (place, &slot) in self.found.iter().enumerate() {
+            self.kept[open] = place as u32;
+            open += usize::from(!cost_table.is_settled(slot));
+        }
+        self.kept[..open].iter().for_each(|&place| cost_table.prefetch(self.found[place as usize]));
+        let mut count = 0;
+        for index in 0..open {
+            let place = self.kept[index] as usize;
+            self.kept[count] = place as u32;
+            count += usize::from(score_of(place) <= cost_table.score(self.found[place]));
+        }
+        let kept = self.kept[..count].iter().map(|&place| place as usize);
+
+        let (ends, mut at) = (successors.ends(), 0);
+        self.offers.extend(kept.clone().map(|place| {
+            while ends[at] as usize <= place {
+                at += 1;
+            }
+            Offer { parent: parents[at], score: score_of(place) }
+        }));
+        copy(successors.states(), successors.width(), kept.clone(), &mut self.states);
+        match cost_table.is_hashed() {
+            true => copy(successors.keys(), successors.width(), kept, &mut self.keys),
+            false => self.slots.extend(kept.map(|place| self.found[place] as u32)),
+        }
+    }
+}

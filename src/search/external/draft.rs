@@ -1,0 +1,94 @@
+//! A file that gets its name only when it is whole, and is removed if it never is.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::volume::{append, failure};
+use crate::base::diagnostic::Diagnostic;
+
+pub struct Draft {
+    pub file: File,
+    path: TempPath,
+    destination: PathBuf,
+}
+
+impl Draft {
+    /// What a draft's name has after that of its destination.
+    pub const ENDING: &str = ".draft";
+
+    fn path_for(destination: &Path) -> PathBuf {
+        destination.with_added_extension(&Self::ENDING[1..])
+    }
+
+    /// Begins a file with `magic`, by which a draft that a killed run has left is told from a stranger's file.
+    pub fn new(destination: PathBuf, magic: &[u8]) -> Result<Self, Diagnostic> {
+        let path = Self::path_for(&destination);
+        let create = || {
+            Self::discard(&destination, magic)?;
+            let mut file = File::options().read(true).write(true).create_new(true).open(&path)?;
+            let path = TempPath::try_from_path(&path)?;
+            file.write_all(magic).map(|()| Self { file, path, destination })
+        };
+        create().map_err(|error| refusal(&path, &error))
+    }
+
+    /// Removes the draft of a file, unless it is a stranger's file by that name.
+    pub fn discard(destination: &Path, magic: &[u8]) -> io::Result<()> {
+        let path = Self::path_for(destination);
+        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            let mut beginning = Vec::new();
+            File::open(&path)?.take(magic.len() as u64).read_to_end(&mut beginning)?;
+            if is_own_beginning(&beginning, magic) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the file with these bytes, and names it. Once this returns, it outlasts even a cut in the power.
+    pub fn commit(mut self, ending: &[u8]) -> Result<(), Diagnostic> {
+        let finish = || {
+            append(&mut self.file, ending)?;
+            self.file.sync_all()?;
+            self.path.persist_noclobber(&self.destination).map_err(|refused| refused.error)
+        };
+        finish().map_err(|error| refusal(&self.destination, &error))?;
+        self.destination.parent().map_or(Ok(()), sync_folder)
+    }
+}
+
+/// Whether a file that begins with these bytes can be one that this program began with `magic`. A killed run may have
+/// written only part of the magic, and after a cut in the power, bytes that never reached the disk read as zeros.
+pub fn is_own_beginning(beginning: &[u8], magic: &[u8]) -> bool {
+    beginning.iter().zip(magic).all(|(&found, &expected)| found == expected || found == 0)
+}
+
+/// Forces the names in a folder to the disk.
+pub fn sync_folder(folder: &Path) -> Result<(), Diagnostic> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let synced = match File::open(folder) {
+        // Windows opens no folder as a file, and Unix none that the user may not list.
+        Err(error) if error.kind() == PermissionDenied => Ok(()),
+        opened => opened.and_then(|folder| folder.sync_all()),
+    };
+    match synced {
+        // Some file systems, such as SMB, have no such operation. Every other error means that data may be lost.
+        Err(error) if !matches!(error.kind(), InvalidInput | Unsupported) => {
+            Err(Diagnostic::new(format!("cannot sync the folder {} to its disk: {error}", folder.display()))
+                .help("every finished layer is kept: check the disk, and run the same command again"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn refusal(path: &Path, error: &io::Error) -> Diagnostic {
+    match error.kind() {
+        io::ErrorKind::AlreadyExists => Diagnostic::new(format!("{} is in the way", path.display()))
+            .help("this search did not make it, and needs its name: move it, or give another `--work-dir`"),
+        _ => failure("write", path, error),
+    }
+}

@@ -1,0 +1,214 @@
+//! Breadth-first search past the memory of one machine: a layer at a time, on disk, and over several processes.
+//!
+//! It follows Korf's delayed duplicate detection ("Linear-time disk-based implicit graph search", 2008). States are
+//! split by hash into partitions, some for each process. A step first [`expand`]s the whole frontier without looking
+//! anything up, and then [`sift`]s the candidates of each partition against the states that it knows. All of that is
+//! sorting and merging, so files are only appended to and read from start to end.
+//!
+//! A [`Layer`](layer::Layer) holds all that the next step needs. Once it is committed, the one before is of no more use.
+
+mod candidates;
+mod context;
+mod draft;
+mod event;
+mod expand;
+mod folder;
+mod frames;
+mod layer;
+mod record;
+mod resume;
+mod sift;
+mod sorted;
+mod step;
+mod store;
+mod stream;
+mod volume;
+
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use super::bfs::{Census, Layers, Unfinished};
+use super::{Path, System};
+use crate::base::diagnostic::{Diagnostic, grouped};
+use crate::base::limits::{Halt, Limit, Run};
+use candidates::{Bucket, Sizes};
+pub use context::{ExternalContext, Instruction, Message, Transport, garbled};
+pub use draft::{Draft, is_own_beginning, sync_folder};
+use event::Event;
+pub use folder::{Folder, UnmarkedFiles};
+use layer::{End, History, total};
+use step::Step;
+use store::LayerStore;
+pub use volume::{damaged, failure};
+
+/// What is asked of a search. Process 0 sends it to the others, so their own options play no part in the search.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct SearchRequest {
+    /// Which case of the input the system is.
+    pub case: u64,
+    /// Whether it ends at the first goal, or counts them all.
+    pub seeks_goal: bool,
+    /// Whether the states of one standard form count as one. The system of every process must agree with this.
+    pub is_symmetric: bool,
+    /// Whether the user has asked for `--search plain`, which checks each layer against all earlier ones.
+    pub is_plain: bool,
+    pub max_depth: Option<usize>,
+    pub max_states: Option<u64>,
+}
+
+/// What may be known of a system without searching it. Process 0 works it out once the search has grown.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct KnownFacts {
+    /// No goal can be reached.
+    pub is_hopeless: bool,
+    /// Every move can be undone by one move.
+    pub is_reversible: bool,
+}
+
+pub enum Conclusion {
+    /// In a search for a goal, there is none.
+    Counted(Census),
+    /// The first shortest solution in move order, and the states in the layers up to it.
+    Solved(Path, u64),
+    Hopeless,
+}
+
+/// Why the layers end. All processes come to the same.
+enum Ending {
+    Exhausted,
+    Event(Event),
+    /// There is more beyond the depth that was asked for.
+    Partial,
+    TooManyStates,
+    Hopeless,
+}
+
+struct Search<'a, S> {
+    system: &'a S,
+    external: &'a ExternalContext,
+    request: SearchRequest,
+    store: LayerStore<'a>,
+    sizes: Sizes,
+    buckets: Vec<Mutex<Bucket>>,
+}
+
+/// Process 0 calls this as it pleases, and the others when it gives the [`Instruction`].
+pub fn search(
+    system: &impl System,
+    external: &ExternalContext,
+    request: SearchRequest,
+    known_facts: &dyn Fn() -> Run<KnownFacts>,
+) -> Result<Conclusion, Unfinished> {
+    let resources = system.resources();
+    let store = LayerStore::new(external.folder.as_ref(), request, system.starts());
+    let sizes = Sizes::new(resources);
+    let search =
+        Search { system, external, request, store, sizes, buckets: Bucket::one_for_each_partition(sizes) };
+    let mut history = History::default();
+    let ending = external.together(|| {
+        if external.process == 0 {
+            external.give(Instruction::Search(request), resources.limits)?;
+        }
+        search.run(&mut history, known_facts)
+    });
+    drop(search);
+
+    let mut layers = Layers::default();
+    history.states.iter().for_each(|&states| layers.push(states));
+    let (states, goals) = (total(&history.states), total(&history.goals));
+    let census =
+        |is_partial| Conclusion::Counted(Census { states, goals, layers: layers.clone(), is_partial });
+    let conclusion = ending.and_then(|ending| match ending {
+        Ending::Exhausted => Ok(census(false)),
+        Ending::Partial => Ok(census(true)),
+        Ending::Event(event) => event.repeat(system).map(|path| Conclusion::Solved(path, states)),
+        Ending::TooManyStates => Err(Halt::from(Limit::States)),
+        Ending::Hopeless => Ok(Conclusion::Hopeless),
+    });
+    conclusion.map_err(|halt| Unfinished { halt: halt.after(history.progress()), layers })
+}
+
+impl<S: System> Search<'_, S> {
+    /// Keeps `history` up to date, so that it holds the finished layers however this ends.
+    fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<Ending> {
+        let resources = self.system.resources();
+        resources.log(|| {
+            let place = if self.external.folder.is_some() { "on disk" } else { "in memory" };
+            format!("search: breadth first, a layer at a time; visited set: sorted partitions {place}")
+        });
+        self.require_same_system()?;
+        let mut layer = self.resume()?;
+        if let Some(folder) = &self.external.folder
+            && let History { states, end: None, .. } = &layer.contents.history
+            && let Some(depth) = states.len().checked_sub(1)
+        {
+            (folder.tell)(&format!("going on from depth {}, in {}", grouped(depth), folder.path.display()));
+        }
+        let (mut has_asked, mut forgets) = (false, layer.contents.forgets);
+        let ending = loop {
+            history.clone_from(&layer.contents.history);
+            if let Some(ending) = self.ending(history) {
+                break ending;
+            }
+            if !has_asked && history.progress().states > resources.thresholds.prove_after {
+                let own = (self.external.process == 0).then(known_facts).transpose()?;
+                let KnownFacts { is_hopeless, is_reversible } =
+                    self.external.broadcast(own, resources.limits)?;
+                if is_hopeless {
+                    break Ending::Hopeless;
+                }
+                if is_reversible {
+                    resources.log(|| "search: every move can be undone, so two layers are kept".into());
+                }
+                (has_asked, forgets) = (true, forgets || is_reversible);
+            }
+            let is_deep_enough = self.request.max_depth.is_some_and(|depth| history.states.len() > depth);
+            if is_deep_enough && self.sample_leads_on(&layer)? {
+                break Ending::Partial;
+            }
+            layer = self.advance(layer, forgets)?;
+        };
+        resources.log(|| {
+            let (held, all) =
+                (grouped(layer.contents.held), grouped(layer.contents.history.progress().states));
+            format!("process {} has held {held} of {all} states", self.external.process)
+        });
+        Ok(ending)
+    }
+
+    /// Requires that every process has built the same start states, and uses the symmetry just as the quest says.
+    fn require_same_system(&self) -> Run<()> {
+        let own = (self.system.profile().is_symmetric, self.store.starts);
+        let all = self.external.gather(&own, self.system.resources().limits)?;
+        let expected = (self.request.is_symmetric, all[0].1);
+        let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
+        // Every process comes to this error, and none may leave before the others have the reports that show it.
+        self.external.close();
+        let difference = match all[process].0 == self.request.is_symmetric {
+            true => "has other start states than process 0",
+            false => "does not agree with process 0 on whether to use `[symmetry]`",
+        };
+        Err(Diagnostic::new(format!("process {process} {difference}"))
+            .help("start the same command, with the same build of puzzlerun, on every machine")
+            .into())
+    }
+
+    /// Whether these layers answer the quest. A work folder may have more than it asks for, and those are cut off.
+    fn ending(&self, history: &mut History) -> Option<Ending> {
+        let wanted = self.request.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
+        let mut room = self.request.max_states.unwrap_or(u64::MAX);
+        let fitting =
+            history.states.iter().map_while(|&states| room.checked_sub(states).map(|rest| room = rest));
+        let (fitting, found) = (fitting.count(), history.states.len());
+        history.truncate(fitting.min(wanted));
+        match history.end.take() {
+            _ if fitting < found.min(wanted) => Some(Ending::TooManyStates),
+            _ if found > wanted => Some(Ending::Partial),
+            Some(End::Event(_)) if found == wanted => Some(Ending::Partial),
+            Some(End::Event(event)) => Some(Ending::Event(event)),
+            Some(End::Exhausted) => Some(Ending::Exhausted),
+            None => None,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Where a search goes on from: the last layer that every process has committed.
+//!
+//! A process removes the files of a layer only when all have committed the next. So whenever they are killed, none is
+//! more than one layer ahead of another, and one that is ahead still has the layer before.
+
+use itertools::Itertools;
+
+use super::Search;
+use super::layer::{Contents, Layer, Set};
+use super::record::{PARTITIONS, length, partition_of};
+use super::store::{Inventory, Name};
+use crate::base::diagnostic::{Diagnostic, counted};
+use crate::base::limits::Run;
+use crate::search::{System, in_parallel};
+
+impl<S: System> Search<'_, S> {
+    /// Nothing is removed until every process has found its layer sound.
+    pub(super) fn resume(&self) -> Run<Layer> {
+        let limits = self.system.resources().limits;
+        let mut files = self.store.inventory(limits)?;
+        let layers = files
+            .keys()
+            .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
+        let own = layers.collect_vec();
+        self.require_last_layer(&files, own.last().copied().unwrap_or(0))?;
+        // All come to the same verdict, and none may leave before the others have what they need for it.
+        let steps =
+            common_steps(&self.external.gather(&own, limits)?).inspect_err(|_| self.external.close())?;
+        let layer = match steps.checked_sub(1) {
+            Some(depth) => self.assemble(depth, &mut files)?,
+            None => Layer::none(),
+        };
+        if let Some(folder) = self.external.folder.as_ref().filter(|_| steps == 0) {
+            folder.tell_of_ambiguous_files(self.request)?;
+        }
+        self.require_plain_if_asked(&layer)?;
+        limits.announce(Some("checking the work folder"));
+        let verified = self.verify(&layer);
+        limits.announce(None);
+        verified?;
+        // The run that named this layer may have ended before it synced the folder, and older layers are about to go.
+        if steps > 0 {
+            self.store.sync()?;
+        }
+        self.external.gather(&(), limits)?;
+        self.store.discard_drafts()?;
+        files.into_keys().try_for_each(|name| self.store.remove(name))?;
+        Ok(layer)
+    }
+
+    /// A layer's keys are committed just before the layer, so a killed run can leave those of the layer in hand, at
+    /// depth `steps`. Keys of a later depth show that a finished layer has been lost.
+    fn require_last_layer(&self, files: &Inventory, steps: usize) -> Result<(), Diagnostic> {
+        match files.keys().next_back() {
+            Some(&Name::Keys(depth)) if depth > steps => Err(self.store.missing(Name::Layer(depth))),
+            _ => Ok(()),
+        }
+    }
+
+    /// A plain search may not rest on the derived fact that moves can be undone, and cannot get back dropped layers.
+    fn require_plain_if_asked(&self, layer: &Layer) -> Result<(), Diagnostic> {
+        match &self.external.folder {
+            Some(folder) if self.request.is_plain && layer.contents.forgets => {
+                let folder = folder.path.display();
+                Err(Diagnostic::new(format!("the search in {folder} was begun without `--search plain`"))
+                    .note("it has dropped its early layers, as every move can be undone")
+                    .help("leave out `--search plain`, or give another `--work-dir`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the files of a layer out of the inventory.
+    fn assemble(&self, depth: usize, files: &mut Inventory) -> Run<Layer> {
+        let mut take = |name| files.remove(&name).ok_or_else(|| self.store.missing(name));
+        let (frontier, contents) = take(Name::Layer(depth))?;
+        let contents = contents.filter(|contents| self.is_consistent(contents, depth));
+        let contents = contents.ok_or_else(|| frontier.volume.damaged("its index contradicts itself"))?;
+        let earlier = contents.earlier.iter().map(|&depth| take(Name::Keys(depth)).map(|(keys, _)| keys));
+        Ok(Layer { earlier: earlier.try_collect()?, contents, frontier })
+    }
+
+    fn is_consistent(&self, Contents { history, path_words, .. }: &Contents, depth: usize) -> bool {
+        let has_room_for_paths = match self.request.seeks_goal {
+            true => (history.longest_path as usize) < 64 * usize::from(*path_words),
+            false => *path_words == 0,
+        };
+        history.steps() == depth + 1 && history.goals.len() == history.states.len() && has_room_for_paths
+    }
+
+    /// Reads all of a layer, and refuses it unless a search could have written it.
+    fn verify(&self, layer: &Layer) -> Run<()> {
+        let (shape, threads) = (layer.shape(self.system), self.system.resources().threads);
+        let is_state = |record: &[u64]| {
+            length(shape.path(record)) <= layer.contents.history.longest_path as usize
+                && self.system.check(shape.state(record)).is_ok()
+        };
+        let verify_partition = |partition| {
+            self.verify_stream(&layer.frontier, partition, shape.stride(), is_state)?;
+            layer.earlier.iter().try_for_each(|keys| self.verify_stream(keys, partition, shape.key, |_| true))
+        };
+        let verify_share = |thread| (thread..PARTITIONS).step_by(threads).try_for_each(verify_partition);
+        in_parallel(0..threads, verify_share).into_iter().collect()
+    }
+
+    fn verify_stream(
+        &self,
+        set: &Set,
+        partition: usize,
+        stride: usize,
+        is_sound: impl Fn(&[u64]) -> bool,
+    ) -> Run<()> {
+        let (width, limits) = (self.system.profile().width, self.system.resources().limits);
+        let (number, partitions) =
+            (self.external.process * PARTITIONS + partition, self.external.processes * PARTITIONS);
+        let (mut reader, mut last) = (set.reader(partition, stride), Vec::new());
+        while let records @ [_, ..] = reader.next(usize::MAX, limits)? {
+            limits.poll()?;
+            for record in records.chunks_exact(stride) {
+                let key = &record[..width];
+                if *key <= *last || partition_of(key, partitions) != number {
+                    return Err(set.volume.damaged("a state is out of its place").into());
+                }
+                if !is_sound(record) {
+                    return Err(set
+                        .volume
+                        .damaged("it holds something that is no state of this puzzle")
+                        .into());
+                }
+                key.clone_into(&mut last);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How far all processes have got, given the steps after which each has a layer.
+fn common_steps(held: &[Vec<usize>]) -> Result<usize, Diagnostic> {
+    let furthest = |own: &Vec<usize>| own.iter().copied().max().unwrap_or(0);
+    let steps = held.iter().map(furthest).min().unwrap_or(0);
+    if held.iter().all(|own| (steps == 0 || own.contains(&steps)) && furthest(own) - steps <= 1) {
+        return Ok(steps);
+    }
+    let error = Diagnostic::new("the work folders of the processes are not from one run")
+        .help("give each process the `--work-dir` that it had, or give them all new ones");
+    Err(held.iter().enumerate().fold(error, |error, (process, own)| {
+        error.note(format!("process {process} has finished {}", counted(furthest(own), "layer")))
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn processes_go_back_one_layer_and_no_more() {
+        let steps =
+            |held: &[&[usize]]| common_steps(&held.iter().map(|own| own.to_vec()).collect::<Vec<_>>()).ok();
+        assert_eq!(steps(&[&[], &[]]), Some(0));
+        assert_eq!(steps(&[&[1], &[]]), Some(0));
+        assert_eq!(steps(&[&[7, 8], &[7]]), Some(7));
+        assert_eq!(steps(&[&[7, 8], &[8]]), Some(8));
+        assert_eq!(steps(&[&[8], &[7]]), None);
+        assert_eq!(steps(&[&[2], &[]]), None);
+    }
+}

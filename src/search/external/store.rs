@@ -1,0 +1,204 @@
+//! Where one search keeps its sets: a file for each in a work folder, or else in memory. `docs/large-searches.md`
+//! gives the format.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::SearchRequest;
+use super::draft::{Draft, sync_folder};
+use super::folder::Folder;
+use super::layer::{Contents, Set};
+use super::record::PARTITIONS;
+use super::stream::Stream;
+use super::volume::{Volume, damaged, failure, read_at};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits::{Limits, Run};
+
+const MAGIC: &[u8; 16] = b"puzzlerun state\n";
+/// The index is followed by its length and its checksum.
+const TRAILER: u64 = 16;
+
+/// A file of a search, by the depth of the layer that it was written with.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Name {
+    /// A frontier, with its [`Contents`]. To commit it is to commit the layer.
+    Layer(usize),
+    Keys(usize),
+}
+
+pub type Inventory = BTreeMap<Name, (Set, Option<Contents>)>;
+
+/// Where a file belongs.
+#[derive(Serialize, Deserialize)]
+struct Label {
+    folder: u64,
+    name: String,
+    /// The checksum of the packed start states, which shows that states are packed as they were.
+    starts: u64,
+    /// Release 0.2 did not write this, so for its files only the name tells.
+    is_symmetric: Option<bool>,
+}
+
+impl Label {
+    fn fits(&self, expected: &Self) -> bool {
+        (self.folder, &self.name, self.starts) == (expected.folder, &expected.name, expected.starts)
+            && (self.is_symmetric.is_none() || self.is_symmetric == expected.is_symmetric)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Index<C, S> {
+    label: Label,
+    layer: Option<C>,
+    partitions: S,
+}
+
+/// A set that is being written.
+pub struct Unsealed {
+    pub volume: Volume,
+    draft: Option<(Draft, Label)>,
+}
+
+impl Unsealed {
+    pub fn commit(self, streams: Vec<Stream>, layer: Option<&Contents>) -> Run<Set> {
+        if let Some((draft, label)) = self.draft {
+            let index = Index { label, layer, partitions: &streams };
+            let mut ending = serde_json::to_vec(&index).expect("an index is plain data");
+            let trailer = [ending.len() as u64, xxh3_64(&ending)];
+            ending.extend(trailer.into_iter().flat_map(u64::to_le_bytes));
+            draft.commit(&ending)?;
+        }
+        Ok(Set { volume: self.volume, streams })
+    }
+}
+
+pub struct LayerStore<'a> {
+    folder: Option<&'a Folder>,
+    /// How the names of its files begin.
+    prefix: String,
+    /// The checksum of the packed start states.
+    pub starts: u64,
+    is_symmetric: bool,
+}
+
+impl<'a> LayerStore<'a> {
+    pub fn new(folder: Option<&'a Folder>, request: SearchRequest, starts: &[u64]) -> Self {
+        Self {
+            folder,
+            prefix: folder.map(|folder| folder.prefix(request)).unwrap_or_default(),
+            is_symmetric: request.is_symmetric,
+            starts: xxh3_64(&starts.iter().flat_map(|word| word.to_le_bytes()).collect_vec()),
+        }
+    }
+
+    fn file_name(&self, name: Name) -> String {
+        match name {
+            Name::Layer(depth) => format!("{}{depth}.layer", self.prefix),
+            Name::Keys(depth) => format!("{}{depth}.keys", self.prefix),
+        }
+    }
+
+    /// Where a file is, and what it must say of itself.
+    fn place(&self, name: Name) -> Option<(PathBuf, Label)> {
+        let (folder, name) = (self.folder?, self.file_name(name));
+        let (path, is_symmetric) = (folder.path.join(&name), Some(self.is_symmetric));
+        Some((path, Label { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
+    }
+
+    /// On disk it has no name, so the system removes it however the process ends.
+    pub fn scratch(&self) -> Run<Volume> {
+        let Some(Folder { path, .. }) = self.folder else { return Ok(Volume::in_memory()) };
+        let file = tempfile::tempfile_in(path).map_err(|error| failure("write in", path, &error))?;
+        Ok(Volume::on_disk(file, path.join("(scratch)")))
+    }
+
+    pub fn begin(&self, name: Name) -> Run<Unsealed> {
+        let Some((path, label)) = self.place(name) else {
+            return Ok(Unsealed { volume: Volume::in_memory(), draft: None });
+        };
+        let draft = Draft::new(path.clone(), MAGIC)?;
+        let file = draft.file.try_clone().map_err(|error| failure("write", &path, &error))?;
+        Ok(Unsealed { volume: Volume::on_disk(file, path), draft: Some((draft, label)) })
+    }
+
+    /// Makes the names of the files in the folder outlast a cut in the power.
+    pub fn sync(&self) -> Run<()> {
+        Ok(self.folder.map_or(Ok(()), |folder| sync_folder(&folder.path))?)
+    }
+
+    pub fn remove(&self, name: Name) -> Run<()> {
+        let Some((path, _)) = self.place(name) else { return Ok(()) };
+        Ok(fs::remove_file(&path).map_err(|error| failure("remove", &path, &error))?)
+    }
+
+    pub fn missing(&self, name: Name) -> Diagnostic {
+        let folder = self.folder.map_or(Path::new("the search"), |folder| &folder.path);
+        damaged(folder, &format!("{} is missing", self.file_name(name)))
+    }
+
+    /// The files that have been committed. Only their indices have been checked.
+    pub fn inventory(&self, limits: &Limits) -> Run<Inventory> {
+        self.files("")?
+            .into_iter()
+            .map(|(name, path, label)| Ok((name, open(path, &label, limits)?)))
+            .collect()
+    }
+
+    /// Removes what a killed run had begun.
+    pub fn discard_drafts(&self) -> Run<()> {
+        for (_, destination, _) in self.files(Draft::ENDING)? {
+            Draft::discard(&destination, MAGIC)
+                .map_err(|error| failure("remove the draft of", &destination, &error))?;
+        }
+        Ok(())
+    }
+
+    /// Those whose names, with this ending added, are in the folder.
+    fn files(&self, ending: &str) -> Run<Vec<(Name, PathBuf, Label)>> {
+        let Some(folder) = self.folder else { return Ok(Vec::new()) };
+        let recognize = |found: &String| {
+            let found = found.strip_suffix(ending)?;
+            let depth = found.strip_prefix(&self.prefix)?.split('.').next()?.parse::<u32>().ok()? as usize;
+            let name = [Name::Layer(depth), Name::Keys(depth)]
+                .into_iter()
+                .find(|&name| self.file_name(name) == found)?;
+            self.place(name).map(|(path, label)| (name, path, label))
+        };
+        Ok(Folder::names(&folder.path)?.iter().sorted().filter_map(recognize).collect())
+    }
+}
+
+fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Contents>)> {
+    let unreadable = |error| failure("read", &path, &error);
+    // Opening a pipe would wait for its writer.
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(damaged(&path, "it is not a file").into());
+    }
+    let (mut file, mut magic, mut trailer) = (File::open(&path).map_err(unreadable)?, [0; 16], [[0; 8]; 2]);
+    read_at(&mut file, 0, &mut magic).map_err(unreadable)?;
+    if magic != *MAGIC {
+        return Err(damaged(&path, "it does not begin as a file of states does").into());
+    }
+    let end = metadata.len().saturating_sub(TRAILER);
+    read_at(&mut file, end, trailer.as_flattened_mut()).map_err(unreadable)?;
+    let [length, checksum] = trailer.map(u64::from_le_bytes);
+    let start = end.checked_sub(length).ok_or_else(|| damaged(&path, "it does not end in an index"))?;
+    let mut text = limits.filled(0, length as usize)?;
+    read_at(&mut file, start, &mut text).map_err(unreadable)?;
+
+    let index = serde_json::from_slice::<Index<Contents, Vec<Stream>>>(&text).ok();
+    let index = index.filter(|index| xxh3_64(&text) == checksum && index.partitions.len() <= PARTITIONS);
+    let index = index.ok_or_else(|| damaged(&path, "its index does not match its checksum"))?;
+    if !index.label.fits(label) {
+        return Err(Diagnostic::new(format!("{} belongs to another search", path.display()))
+            .help("put back the file that had this name, or begin again with another `--work-dir`")
+            .into());
+    }
+    Ok((Set { volume: Volume::on_disk(file, path), streams: index.partitions }, index.layer))
+}

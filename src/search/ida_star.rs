@@ -1,0 +1,57 @@
+//! IDA* (Korf, 1985): depth-first searches under a rising bound, in memory that grows only with the path.
+//!
+//! It runs on any [`System`], one state at a time, and stands in for A* when memory is short.
+
+use super::descent::{Descent, Round};
+use super::{Budget, Found, Heuristic, Score, Search, Status, System, total_overflows};
+use crate::base::limits::{Limit, Progress, Run};
+
+pub struct IdaStar<'a, S: System + 'a> {
+    system: &'a S,
+    round: Descent<'a, S>,
+    /// Its depth is the bound of the current round.
+    progress: Progress,
+}
+
+impl<'a, S: System> IdaStar<'a, S> {
+    pub fn new(system: &'a S) -> Run<Self> {
+        system.resources().log(|| "search: IDA*, as A* would outgrow memory".into());
+        Ok(Self {
+            system,
+            round: Descent::new(system, Heuristic::of(system), 0)?,
+            progress: Progress::default(),
+        })
+    }
+}
+
+impl<S: System> Search for IdaStar<'_, S> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        let (system, progress) = (self.system, &mut self.progress);
+        while progress.states <= budget.states() {
+            let visited = self.round.advance(|_, _| {
+                progress.states += 1;
+                if progress.states.is_multiple_of(1024) {
+                    system.resources().limits.report(*progress)?;
+                }
+                Ok(true)
+            });
+            // An error counts only in a round that has no solution, as A* need not meet one that ties with the best.
+            let higher = match visited.map_err(|halt| halt.after(*progress)) {
+                Ok(None) => continue,
+                Ok(Some(Round::Goal(path))) => return Ok(Status::Done(Found::Goal(path))),
+                Err(stop) if stop.is(Limit::Interrupt) => return Err(stop),
+                _ if let Some(error) = self.round.take_error() => return Err(error),
+                Err(stop) => return Err(stop),
+                Ok(Some(Round::Exhausted)) => return Ok(Status::Done(Found::Exhausted { states: None })),
+                Ok(Some(Round::CutOff(higher))) => higher,
+            };
+            progress.depth = higher.try_into().map_err(|_| total_overflows())?;
+            self.round = Descent::new(system, Heuristic::of(system), higher)?;
+        }
+        Ok(Status::Running { depth: progress.depth })
+    }
+
+    fn bound(&self) -> Score {
+        self.progress.depth as Score
+    }
+}
