@@ -1,6 +1,7 @@
-//! The states on the path of a depth-first search: a stack that can also be asked, in constant time, what it holds.
+//! The states on the current path of a depth-first search, for cycle detection: a stack with a constant-time membership
+//! test.
 //!
-//! It is a chained hash set. The latest state is always the head of its chain, so taking it off is one store.
+//! The stack is also a hash set with chaining. The top state is always the head of its chain, so a pop is one store.
 
 use super::hash;
 
@@ -10,9 +11,9 @@ const END: usize = usize::MAX;
 pub struct Ancestors {
     width: usize,
     keys: Vec<u64>,
-    /// For each state, the one before it in its chain.
+    /// For each state, the state that was the head of its chain when it was pushed.
     earlier: Vec<usize>,
-    /// The latest state in each chain. There are a power of two of them.
+    /// The most recently pushed state in each chain. The number of chains is a power of two.
     heads: Vec<usize>,
 }
 
@@ -39,7 +40,7 @@ impl Ancestors {
         }
     }
 
-    /// Keeps the first `len`.
+    /// Pops all but the first `len` states.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
         for at in (len..self.earlier.len()).rev() {
@@ -60,7 +61,7 @@ impl Ancestors {
         (hash(key) >> (u64::BITS - self.heads.len().ilog2())) as usize
     }
 
-    /// Puts the first key that is in no chain at the head of its own.
+    /// Makes the first key that is not yet in a chain the head of its chain.
     #[inline]
     fn link_next(&mut self) {
         let at = self.earlier.len();

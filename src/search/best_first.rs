@@ -1,11 +1,11 @@
 //! Best-first search: A* (Hart, Nilsson and Raphael, 1968), greedy search, and weighted A* (Pohl, 1970).
 //!
-//! A* needs a lower bound on the cost to a goal, and finds a best solution. It expands a state again if a cheaper path
-//! to it turns up. Which best solution it meets first is an accident of the frontier, so it then [breaks the
-//! ties](super::ties).
+//! A* needs an admissible heuristic, and finds an optimal solution. It reopens a state if a cheaper path to that state
+//! turns up. Which optimal solution A* meets first depends on the order of the open list, so a
+//! [tie-break](super::tie_break) then finds the first in move order.
 //!
-//! The other orders need only a guess, and find some solution soon. They expand each state once and leave none out, so
-//! an empty frontier still proves that there is no solution.
+//! Greedy search and weighted A* need only a *guess* (a heuristic that may overestimate), and find some solution
+//! quickly. They expand each state once and prune none, so an empty open list still proves that there is no solution.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -25,18 +25,18 @@ const BATCH: usize = 32;
 /// Which state is expanded next.
 #[derive(Clone)]
 pub enum Order<'a> {
-    /// The state with the least sum of its cost and its lower bound.
+    /// The state with the least f = g + h: its path cost plus its admissible heuristic.
     AStar(Heuristic<'a>),
     /// The state that is guessed to be nearest to a goal.
     Greedy,
-    /// Greedy, along only the paths whose cost is better than this one. It is for "min-max" and "max-min", where that
-    /// is a test of each move by itself.
+    /// Greedy search, restricted to paths whose cost is better than the given cost. This is for the objectives
+    /// "min-max" and "max-min", under which the restriction can be tested on each move by itself.
     GreedyBetterThan(i64),
-    /// The state with the least sum of its cost and so many hundredths of its guess.
+    /// The state with the least path cost plus `percent` percent of its guess.
     Weighted { percent: u16 },
 }
 
-/// A key of the frontier, where the least comes first.
+/// A key of the open list. The least key is expanded first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
     value: i128,
@@ -51,10 +51,10 @@ pub struct BestFirst<'a, S: System + 'a> {
     tree: Tree<'a, S>,
     is_expanded: Vec<bool>,
     frontier: BTreeMap<Priority, VecDeque<u32>>,
-    /// The numbers of the states in the current batch, and those states.
+    /// The numbers of the states in the current batch. `states` holds the packed states.
     batch: Vec<u32>,
     states: Vec<u64>,
-    /// Under A*, the priority of the current batch. No solution costs less.
+    /// Under A*, the f-value of the current batch, which is a lower bound on the cost of every solution.
     bound: Score,
     successors: Successors,
     answers: Vec<u64>,
@@ -78,7 +78,7 @@ impl<S: System> Search for BestFirst<'_, S> {
 }
 
 impl<'a, S: System> BestFirst<'a, S> {
-    /// A* with the system's own estimate.
+    /// A* with the system's own heuristic.
     pub fn a_star(system: &'a S) -> Run<Self> {
         Self::new(system, Order::AStar(Heuristic::of(system)))
     }
@@ -91,7 +91,7 @@ impl<'a, S: System> BestFirst<'a, S> {
             Order::Weighted { percent } => format!("search: A*, with the guess weighted at {percent}%"),
         });
         let objective = match system.profile().objective {
-            // A total that may rise has no score. The nearest thing is to prefer moves that earn much.
+            // A total that is to be maximised has no `Score`. The closest substitute is to prefer moves that earn much.
             Objective::MaxSum => Objective::MaxMin,
             objective => objective,
         };
@@ -119,8 +119,8 @@ impl<'a, S: System> BestFirst<'a, S> {
         Progress { depth: Objective::MinSum.cost_of(self.bound), states: self.tree.len() as u64 }
     }
 
-    /// Under A*: the start states, and then every state that a path no worse than `bound` might pass through. Also says
-    /// which of them have been expanded.
+    /// Runs A* up to the f-value `bound`. Returns the start states followed by every state that a solution no worse
+    /// than `bound` might pass through, and for each state whether it was expanded.
     pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
         while self.frontier.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
             self.take_batch().and_then(|_| self.expand()).map_err(|halt| halt.after(self.progress()))?;
@@ -131,7 +131,8 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok((states, numbers.map(|number| self.is_expanded[number]).collect()))
     }
 
-    /// Searches until it has met more than `most` states. `None` means that the tie-break has taken over.
+    /// Searches until more than `max_states` states have been generated. Returns `None` if the tie-break has taken
+    /// over.
     fn search(&mut self, most: u64) -> Run<Option<Status>> {
         while self.tree.len() as u64 <= most {
             if !self.take_batch()? {
@@ -161,7 +162,8 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(None)
     }
 
-    /// Takes the next batch from the frontier, and says whether there was one. The batch may turn out empty.
+    /// Takes the next batch from the open list, or returns false if the list is empty. The batch itself is empty if all
+    /// its entries were stale.
     fn take_batch(&mut self) -> Run<bool> {
         let Some(mut bucket) = self.frontier.first_entry() else { return Ok(false) };
         let (Priority { value, tie_break }, is_a_star) =
@@ -200,7 +202,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         self.relax()
     }
 
-    /// Puts on the frontier each successor that has been reached by a better path than before.
+    /// Adds to the open list each successor that has been reached by a better path than before.
     fn relax(&mut self) -> Run<()> {
         let mut improved = self.tree.relax(&self.batch, &self.successors)?;
         self.is_expanded.resize(self.tree.len(), false);
@@ -228,7 +230,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(())
     }
 
-    /// Adds to an error the path to the state of the batch where it arose.
+    /// Turns a failure in the current batch into an error that shows the path to the failing state.
     fn blame(&self, failure: Failure) -> Halt {
         self.tree.blame(self.batch[failure.at], failure)
     }

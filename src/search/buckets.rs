@@ -1,6 +1,7 @@
-//! A priority queue for scores that many items share (Dial, 1969): a list for each score, and a heap of the scores.
+//! A bucket queue (Dial, 1969): a priority queue for scores that many items share.
 //!
-//! Adding an item takes constant time, however far apart the scores are. Only a score that is new goes through the heap.
+//! There is a list for each score, and a binary heap of the distinct scores. Adding an item to an existing bucket takes
+//! constant time, however far apart the scores are. Only a new score goes through the heap.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,7 +17,7 @@ pub struct Buckets<T> {
 }
 
 impl<T> Buckets<T> {
-    /// The items that have this score, to be added to.
+    /// The bucket for `score`, which is created if there is none.
     #[inline]
     pub fn at(&mut self, score: Score) -> &mut Vec<T> {
         self.by_score.entry(score).or_insert_with(|| {
@@ -25,13 +26,13 @@ impl<T> Buckets<T> {
         })
     }
 
-    /// Takes out the items that have the least score, in the order in which they came.
+    /// Removes the bucket with the least score. Its items are in insertion order.
     pub fn pop(&mut self) -> Option<(Score, Vec<T>)> {
         let Reverse(score) = self.scores.pop()?;
         self.by_score.remove_entry(&score)
     }
 
-    /// Every bucket, in no order.
+    /// Every bucket, in arbitrary order.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<T>> {
         self.by_score.values_mut()
     }

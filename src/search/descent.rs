@@ -1,7 +1,8 @@
-//! A depth-first search in move order, for the first solution that repeats no state and costs at most a bound.
+//! Cost-bounded depth-first search: finds the first solution in move order that repeats no state and costs at most a
+//! bound.
 //!
-//! It is a round of [IDA*](super::ida_star), and it [breaks the ties](super::ties) of A*, so those two searches
-//! give the same solution.
+//! This is one iteration of [IDA*](super::ida_star) (Korf, 1985). The [tie-break](super::tie_break) of A* uses it too,
+//! so A* and IDA* give the same solution.
 
 use super::ancestors::Ancestors;
 use super::{Expand, Failure, Heuristic, Path, Score, Successors, System, answers};
@@ -10,17 +11,17 @@ use crate::base::limits::{Halt, Run};
 /// How a search under one bound ended.
 pub enum Round {
     Goal(Path),
-    /// This is the least bound that would let it go further.
+    /// There is no solution within the bound. Holds the least bound under which the search would go further.
     CutOff(Score),
     Exhausted,
 }
 
 /// A move that has yet to be tried.
 struct Branch {
-    /// How many choices come before it.
+    /// The length of the path that the move extends.
     depth: usize,
     choice: u32,
-    /// The cost of the path that ends with it.
+    /// The cost of the path, including this move.
     spent: Score,
 }
 
@@ -29,18 +30,18 @@ pub struct Descent<'a, S: System + 'a> {
     worker: S::Worker<'a>,
     heuristic: Heuristic<'a>,
     bound: Score,
-    /// The least total that has passed the bound.
+    /// The least f-value seen that exceeds the bound.
     higher: Option<Score>,
     path: Path,
     ancestors: Ancestors,
-    /// The last is the next to be tried.
+    /// The stack of untried moves. The last entry is tried next.
     branches: Vec<Branch>,
     /// For each branch, the state that it leads to and then that state's key.
     words: Vec<u64>,
-    /// The same for the branch that is being tried.
+    /// The state and the key of the branch that is being tried.
     current: Vec<u64>,
     successors: Successors,
-    /// For each successor, unless it has failed.
+    /// The heuristic value of each successor, or `None` where the heuristic failed.
     estimates: Vec<Option<Score>>,
     answers: Vec<u64>,
     /// The first error, and the path to it. A state that fails is a dead end, and the search goes on.
@@ -69,8 +70,8 @@ impl<'a, S: System> Descent<'a, S> {
         descent.branch_out(started, None).map(|()| descent)
     }
 
-    /// Tries the next branch, and says how the search has ended if it has. `should_enter` is given the key of the state
-    /// that the branch leads to, and the cost of the path to it.
+    /// Tries the next branch, and returns the outcome if the search has ended. The caller can prune the branch through
+    /// `should_enter`, which is given the key of the branch's state and the cost of the path to that state.
     pub fn advance(&mut self, should_enter: impl FnOnce(&[u64], Score) -> Run<bool>) -> Run<Option<Round>> {
         let Some(Branch { depth, choice, spent }) = self.branches.pop() else {
             return Ok(Some(self.higher.map_or(Round::Exhausted, Round::CutOff)));
@@ -101,7 +102,8 @@ impl<'a, S: System> Descent<'a, S> {
         self.error.take().map(|(error, path)| self.system.blame(error, &path))
     }
 
-    /// Makes branches of the successors of the path's end, which cost `before` to reach, or else of the starts.
+    /// Pushes a branch for each successor that is within the bound and not already on the path. `before` is the cost of
+    /// the path to their parent, or `None` if the successors are the start states.
     fn branch_out(&mut self, expanded: Result<(), Failure>, before: Option<Score>) -> Run<()> {
         if let Err(failure) = expanded {
             return self.note(failure);
@@ -144,7 +146,7 @@ impl<'a, S: System> Descent<'a, S> {
         Ok(())
     }
 
-    /// Keeps an error if it is the first, and passes on a stop.
+    /// Stores the first error in the rules, so that the search can go on. A stop at a limit is returned at once.
     #[cold]
     fn note(&mut self, Failure { successor, halt, .. }: Failure) -> Run<()> {
         if let Halt::Stopped(_) = halt {

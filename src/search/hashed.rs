@@ -1,7 +1,7 @@
-//! A hash set of whole packed states that many threads may read while one inserts.
+//! A hash set of whole packed states, with linear probing, that many threads may read while one inserts.
 //!
-//! It is split into shards that grow one at a time and by half, so that the memory per state stays between
-//! 1.3 and 2 times the state's own, with no peak while it grows.
+//! The set is split into shards that are resized one at a time, each growing by 50%. So the memory per state stays
+//! between 1.3 and 2 times the size of the state, with no peak during a resize.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -14,15 +14,16 @@ use super::{hash, in_parallel};
 use crate::base::limits::{Limit, Limits, lock};
 
 const SHARD_BITS: u32 = 4;
-/// A key's first word is stored XORed with this, so that zero can mean "empty".
+/// A key's first word is stored XORed with this constant, so that a zero word can mark an empty slot.
 const EMPTY: u64 = 0xa5c3_96e1_5b2d_f078;
 
 pub struct HashedSet {
     width: usize,
     shards: [Shard; 1 << SHARD_BITS],
-    /// Apart from the shards, which readers keep in their caches.
+    /// The number of keys in each shard. The counts are allocated apart from `shards`, so that an insertion does not
+    /// invalidate the cache lines that readers use.
     lens: Box<[AtomicUsize; 1 << SHARD_BITS]>,
-    /// The keys whose first word is `EMPTY`.
+    /// The keys whose first word is `EMPTY`. In a shard they would look like empty slots.
     unlucky: Mutex<FxHashSet<Vec<u64>>>,
 }
 
@@ -102,13 +103,15 @@ impl HashedSet {
         prefetch(&shard.words, shard.home(hash) * self.width);
     }
 
-    /// It may miss a key that is being inserted, or an unlucky one; [`Self::insert`] has the last word.
+    /// A lookup that may give a false negative: it can miss a key that is being inserted, or that is in
+    /// `sentinel_keys`. Only [`Self::insert`] is exact.
     #[inline(always)]
     pub fn surely_has(&self, key: &[u64], hash: u64) -> bool {
         self.shard(hash).vacancy(key, hash).is_none()
     }
 
-    /// Whether the key is new. There must be room, and no other thread may be inserting.
+    /// Inserts a key, and returns whether it was new. The set must have spare capacity, and no other thread may be
+    /// inserting.
     #[inline(always)]
     pub fn insert(&self, key: &[u64], hash: u64) -> bool {
         if key[0] == EMPTY {
@@ -141,7 +144,7 @@ impl HashedSet {
     pub fn grow(&mut self, more: usize, threads: usize, limits: &Limits) -> Result<(), Limit> {
         let fullest = self.lens.iter().map(|len| len.load(Relaxed)).max().unwrap_or(0);
         let (slots, width) = (2 * (fullest + more) + 4, self.width);
-        // Each thread holds an old and a new shard at once, so more threads would make a peak.
+        // Each thread holds an old and a new shard at once, so more threads would raise the peak memory.
         let threads = threads.min(2);
         let shares = self.shards.chunks_mut((1_usize << SHARD_BITS).div_ceil(threads));
         in_parallel(shares, |share| share.iter_mut().try_for_each(|shard| shard.resize(slots, width, limits)))
@@ -149,7 +152,7 @@ impl HashedSet {
             .collect()
     }
 
-    /// Hands over the keys a shard at a time, freeing each.
+    /// Yields the keys one shard at a time, and frees each shard as it goes.
     pub fn into_keys(self) -> impl Iterator<Item = Vec<u64>> {
         let unlucky = self.unlucky.into_inner().unwrap_or_else(PoisonError::into_inner);
         let shards = self.shards.into_iter().map(move |shard| {

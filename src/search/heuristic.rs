@@ -1,10 +1,11 @@
-//! The lower bound that A* and IDA* use: the greater of the system's own estimate and of a bound from elsewhere.
+//! The admissible heuristic of A* and IDA*: the maximum of the system's own estimate and an optional second lower
+//! bound.
 
 use std::rc::Rc;
 
 use super::{Expand, Failure, System};
 
-/// Raises the estimate of each state in a batch, where it knows a greater lower bound.
+/// A second lower bound. Given a batch of states and their estimates, it raises each estimate that it can improve on.
 type Raise<'a> = dyn Fn(&[u64], &mut [u64]) + 'a;
 
 #[derive(Clone)]

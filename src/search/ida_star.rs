@@ -1,6 +1,6 @@
-//! IDA* (Korf, 1985): depth-first searches under a rising bound, in memory that grows only with the path.
+//! IDA* (Korf, 1985): depth-first searches under a rising cost bound, in memory that grows only with the path.
 //!
-//! It runs on any [`System`], one state at a time, and stands in for A* when memory is short.
+//! This version runs on any [`System`], one state at a time, and replaces A* when memory is short.
 
 use super::descent::{Descent, Round};
 use super::{Budget, Found, Heuristic, Score, Search, Status, System, total_overflows};
@@ -9,7 +9,7 @@ use crate::base::limits::{Limit, Progress, Run};
 pub struct IdaStar<'a, S: System + 'a> {
     system: &'a S,
     round: Descent<'a, S>,
-    /// Its depth is the bound of the current round.
+    /// `progress.depth` is the cost bound of the current iteration.
     progress: Progress,
 }
 
@@ -35,7 +35,8 @@ impl<S: System> Search for IdaStar<'_, S> {
                 }
                 Ok(true)
             });
-            // An error counts only in a round that has no solution, as A* need not meet one that ties with the best.
+            // An error in the rules is reported only if the iteration finds no solution. That agrees with A*, which
+            // need not reach a failing state whose f-value ties with the optimal cost.
             let higher = match visited.map_err(|halt| halt.after(*progress)) {
                 Ok(None) => continue,
                 Ok(Some(Round::Goal(path))) => return Ok(Status::Done(Found::Goal(path))),

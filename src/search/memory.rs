@@ -1,4 +1,4 @@
-//! Large zeroed tables on huge pages, and prefetching: what makes random access fast.
+//! Fast random access to large tables: zeroed allocations on huge pages, and prefetching.
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};
@@ -11,7 +11,7 @@ use crate::base::limits::{Footprint, Limit, Limits};
 
 pub const HUGE_PAGE: usize = 2 << 20;
 
-/// A zeroed slice. A large one is mapped by itself, so its memory goes back to the system when it is dropped.
+/// A zeroed slice. A large slice has its own memory mapping, so its memory goes back to the operating system on drop.
 pub struct Pages<T>(Storage<T>, #[expect(dead_code, reason = "it counts until it is dropped")] Footprint);
 
 enum Storage<T> {
@@ -39,7 +39,8 @@ impl<T: Zeroable> Pages<T> {
 }
 
 impl Pages<u8> {
-    /// Bytes that take memory only in the small pages that are written to. The caller must count those pages.
+    /// Maps `len` bytes, of which only the small pages that are written to take memory. The caller must count those
+    /// pages against the memory limit.
     pub fn sparse(len: usize) -> Result<Self, Limit> {
         let map = MmapRaw::from(
             MmapOptions::new().len(len).no_reserve_swap().map_anon().map_err(|_| Limit::Memory)?,

@@ -1,6 +1,8 @@
-//! The searches. They see a [`System`] of packed states, and nothing of the language or of how its moves are run.
+//! The search algorithms. They see only a [`System`] of packed states, and know nothing of the puzzle language or of
+//! how moves are executed.
 //!
-//! Every set of states here is exact: it holds whole states or a perfect index of them.
+//! Duplicate detection is always exact: a set of states holds whole states or a perfect hash of them (the *dense
+//! index*), and never a lossy fingerprint.
 
 mod ancestors;
 pub mod best_first;
@@ -54,7 +56,7 @@ pub enum Found {
     Refuted,
 }
 
-/// Mixes every bit of a key into the high bits, which choose the slot.
+/// Hashes a key. The high bits of the result depend on every bit of the key, so tables choose the slot by them.
 #[inline(always)]
 pub fn hash(key: &[u64]) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -65,7 +67,7 @@ pub fn hash(key: &[u64]) -> u64 {
     key.iter().fold(ODD, fold).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-/// For a few words this is much faster than a call of `memcpy`.
+/// Appends `words` to `out`. For up to three words this is much faster than a call of `memcpy`.
 #[inline(always)]
 fn append(out: &mut Vec<u64>, words: &[u64]) {
     match *words {
@@ -76,7 +78,7 @@ fn append(out: &mut Vec<u64>, words: &[u64]) {
     }
 }
 
-/// Appends the states at these places to `out`.
+/// Appends to `out` the states at the given positions in `states`.
 #[inline(always)]
 fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
     match width {
@@ -85,8 +87,8 @@ fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: 
     }
 }
 
-/// Runs `work` on each item, on a thread each, and returns the results in order. An item whose thread the
-/// system refuses is done by the calling one.
+/// Runs `work` on each item in its own thread, and returns the results in order. If the operating system refuses a
+/// thread, the calling thread does that item.
 pub fn in_parallel<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> T + Sync,

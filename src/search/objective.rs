@@ -1,13 +1,13 @@
-//! What makes one path better than another.
+//! The objectives, which define when one path is better than another.
 //!
-//! Under three of the objectives a path only gets worse as it grows. Each of those is turned into a [`Score`] to be
-//! minimised, so that one search serves them all.
+//! Under every objective but "max-sum", a path can only get worse as it grows. Those three objectives are mapped to a
+//! [`Score`] to be minimised, so that one search serves them all.
 
 use crate::base::diagnostic::Diagnostic;
 
 const SIGN: u64 = 1 << 63;
 
-/// How bad a path is. One of no moves scores 0.
+/// The cost of a path, encoded so that less is better under any objective. The empty path scores 0.
 pub type Score = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,9 +16,9 @@ pub enum Objective {
     MinSum,
     /// The greatest total cost.
     MaxSum,
-    /// The least cost of the dearest move.
+    /// Minimises the cost of the most expensive move.
     MinMax,
-    /// The greatest cost of the cheapest move.
+    /// Maximises the cost of the cheapest move.
     MaxMin,
 }
 
@@ -34,7 +34,7 @@ impl Objective {
         }
     }
 
-    /// The cost of a path that has moves and this score.
+    /// Decodes the score of a non-empty path into its cost.
     pub fn cost_of(self, score: Score) -> i64 {
         match self {
             Self::MinMax => (score ^ SIGN) as i64,

@@ -1,8 +1,10 @@
-//! All the best solutions in a graph at once, under any objective.
+//! Counts and lists all the optimal solutions in a [`StateGraph`], under any objective.
 //!
-//! A move is *tight* if a best path to its source, followed by it, is still good enough. The best solutions
-//! are exactly the paths of tight moves from a start to a best goal, so they can be counted and listed
-//! without being searched for one by one.
+//! First the best score of each state is computed: by breadth-first search, by Dijkstra's algorithm (1959), or under
+//! "max-sum" by longest paths in topological order. A move is then *tight* if a best path to its source, followed by
+//! the move, is a best path to its target (under "min-max" and "max-min": if the move is no worse than the optimum).
+//! The optimal solutions are exactly the paths of tight moves from a start to a best goal, so they can be counted and
+//! listed without a search for each.
 
 use indexmap::IndexSet;
 use num_bigint::BigUint;
@@ -20,10 +22,10 @@ const UNREACHED: i128 = i128::MAX;
 
 /// A move that the listing of solutions has yet to try.
 struct Branch {
-    /// How many choices come before it.
+    /// The length of the path that the move extends.
     depth: usize,
     choice: usize,
-    /// The state that it leads to, and its number.
+    /// The state that the move leads to. `number` is that state's number in the graph.
     state: Vec<u64>,
     number: u32,
 }
@@ -31,12 +33,13 @@ struct Branch {
 pub struct Optimal<'g, S> {
     graph: &'g StateGraph<'g, S>,
     objective: Objective,
-    /// Of the best path to each state. Less is better, so under "max-sum" it is minus the total.
+    /// The score of the best path to each state. Less is better, so under "max-sum" a score is minus the total.
     scores: Vec<i128>,
     best: i128,
     /// Whether each state lies on a best solution.
     on_solution: Vec<bool>,
-    /// Under "min-max" and "max-min", a start that is a goal beats every solution with moves.
+    /// Whether the empty solution is the only optimal one. Under "min-max" and "max-min", a start that is a goal beats
+    /// every solution with moves.
     stays_put: bool,
 }
 
@@ -60,7 +63,7 @@ impl<'g, S: System> Optimal<'g, S> {
         };
         let goals = || graph.numbers().filter(|&number| graph.is_goal[number as usize]);
         let best = goals().map(|goal| scores[goal as usize]).min().unwrap_or(UNREACHED);
-        // Totals stop growing at the top of their range, so beyond 64 bits no move would be seen to be tight.
+        // Scores saturate, so with a total beyond 64 bits no move would be recognised as tight.
         if profile.objective == Objective::MinSum && best != UNREACHED && best > i64::MAX.into() {
             return Err(total_overflows().into());
         }
@@ -103,7 +106,7 @@ impl<'g, S: System> Optimal<'g, S> {
         self.on_solution[start as usize] && self.scores[start as usize] == 0
     }
 
-    /// Whether a path that is on its way to being a best solution still is after this move.
+    /// Whether a prefix of an optimal solution that ends at `source` is still such a prefix after this move.
     pub fn continues(&self, source: u32, target: u32, cost: i64) -> bool {
         target != NONE && self.on_solution[target as usize] && self.is_tight(source, target, cost)
     }
@@ -129,14 +132,15 @@ impl<'g, S: System> Optimal<'g, S> {
         moves.filter(move |&(target, cost)| self.is_tight(source, target, cost)).map(|(target, _)| target)
     }
 
-    /// How many best solutions there are, or `None` if they are endless.
+    /// Counts the optimal solutions, by dynamic programming in topological order. Returns `None` if a cycle of tight
+    /// moves makes them infinitely many.
     pub fn ways(&self) -> Run<Option<BigUint>> {
         let onward = |source| self.tight_moves(source).filter(|&target| self.on_solution[target as usize]);
         let useful = || self.graph.numbers().filter(|&number| self.on_solution[number as usize]);
         let mut waiting = self.graph.limits().filled(0_u32, self.graph.len())?;
         useful().flat_map(onward).for_each(|target| waiting[target as usize] += 1);
 
-        // Only the states that have been reached and not yet passed hold a count.
+        // To save memory, only the states that have been reached and not yet processed hold a count.
         let starts = (0..self.graph.starts).filter(|&start| self.begins_at(start));
         let mut counts: FxHashMap<_, _> = starts.map(|start| (start, BigUint::from(1_u8))).collect();
         let mut ready: std::collections::VecDeque<_> =
@@ -162,12 +166,12 @@ impl<'g, S: System> Optimal<'g, S> {
         Ok((passed == useful().count()).then_some(total))
     }
 
-    /// The real states that best solutions pass through, packed, in the order in which a breadth-first search along
-    /// those solutions meets them. Like [`Self::ways`], it goes by the first start of each form.
+    /// The concrete states that optimal solutions pass through, packed, in breadth-first order along those solutions.
+    /// Like [`Self::ways`], this uses only the first of the start states that share a canonical form.
     pub fn states(&self) -> Run<Vec<u64>> {
         let (graph, system) = (self.graph, self.graph.system);
         let (mut worker, mut out) = (system.worker(), Successors::new(system));
-        // The queue, and beside it the number in the graph of each state's form.
+        // `numbers` has, for each state in the queue, the number of its canonical form in the graph.
         let (mut queue, mut numbers) = (Table::new(out.width()), Vec::new());
         let (mut places, mut forms) = (Vec::new(), FxHashSet::default());
         out.start(system, &mut worker)?;
@@ -185,7 +189,7 @@ impl<'g, S: System> Optimal<'g, S> {
             }
             let Some(&number) = numbers.get(head) else { break };
             source = Some(number);
-            // A state that the search had no need to expand may have a move that fails.
+            // A state that the search did not expand is not expanded here either, as one of its moves may fail.
             let count = usize::from(!graph.edges.range(number).is_empty());
             worker.expand(queue.key(head as u32), count, &mut out)?;
             graph.limits().poll()?;
@@ -193,8 +197,8 @@ impl<'g, S: System> Optimal<'g, S> {
         Ok(queue.keys().to_vec())
     }
 
-    /// The first `limit` best solutions in move order. Where a cycle costs nothing, only those
-    /// that repeat no state.
+    /// The first `limit` optimal solutions in move order. If there is a cycle of zero cost, only the solutions that
+    /// repeat no state are listed.
     pub fn solutions(&self, limit: usize) -> Run<Vec<Path>> {
         let (graph, system) = (self.graph, self.graph.system);
         let (mut worker, mut out) = (system.worker(), Successors::new(system));
@@ -208,8 +212,8 @@ impl<'g, S: System> Optimal<'g, S> {
         pending.reverse();
 
         let (mut found, mut path, mut on_path) = (Vec::new(), Path::default(), IndexSet::new());
-        // A state that led to no solution is not entered again while the states that may have barred its way
-        // are on the path. Those are the first `fruitful`, which the latest solution passed through.
+        // A state that led to no solution is blocked for as long as the states that may have barred its way are on the
+        // path. Those are the first `solved_prefix` states of the path, which the latest solution passed through.
         let (mut fruitless, mut fruitful) = (FxHashSet::default(), 0);
         while let Some(Branch { depth, choice, state, number }) =
             pending.pop().filter(|_| found.len() < limit)
@@ -250,6 +254,7 @@ impl<'g, S: System> Optimal<'g, S> {
     }
 }
 
+/// The best score of a path to each state, by Dijkstra's algorithm.
 fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i128>> {
     let mut scores = graph.limits().filled(UNREACHED, graph.len())?;
     scores[..graph.starts as usize].fill(0);
@@ -275,7 +280,7 @@ fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i1
     Ok(scores)
 }
 
-/// Minus the greatest total to each state, by a topological order.
+/// Minus the greatest total of a path to each state, computed in topological order. A cycle is an error.
 fn longest(graph: &StateGraph<impl System>) -> Run<Vec<i128>> {
     let limits = graph.limits();
     let (mut scores, mut waiting) =
@@ -303,7 +308,8 @@ fn longest(graph: &StateGraph<impl System>) -> Run<Vec<i128>> {
     }
 }
 
-/// The error that shows a cycle. Each state still `waiting` has a move into it from another such.
+/// Builds the error that shows a cycle. `in_degrees` is what a topological sort has left: each state with a count above
+/// zero, such as `stuck`, has a predecessor whose count is also above zero.
 fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Halt> {
     let reversed = graph.reversed()?;
     let sources = |state| reversed.of(state).map(|(source, _)| source);
@@ -317,7 +323,7 @@ fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Ha
     };
     backwards.drain(..first);
     let round = backwards.len() - 1;
-    // States are numbered in BFS order, so a state's first source is its parent.
+    // States are numbered in BFS order, so a state's first predecessor is its BFS parent.
     while let Some(&state) = backwards.last().filter(|&&state| state >= graph.starts) {
         backwards.extend(sources(state).next());
     }

@@ -1,8 +1,8 @@
-//! How many states to expand at a time.
+//! Adaptive batch sizes: how many states to expand at a time.
 
 use super::{Successors, Thresholds};
 
-/// How many states a batch should have, learnt from how many successors the last ones had.
+/// Doubles or halves the states in a batch, so that a batch and its successors take about `Thresholds::batch_words`.
 pub struct Pace {
     pub states: usize,
     words_wanted: usize,

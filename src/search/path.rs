@@ -1,15 +1,15 @@
-//! Paths, and how one is rebuilt by a search that kept only the states on it.
+//! Paths, and path reconstruction for the searches that store the states of a path but not its moves.
 
 use super::objective::Score;
 use super::{Expand, Successors, System};
 use crate::base::limits::Run;
 
-/// A start, then each move by its place among those available.
+/// A path as a list of *choices*: the index of a start state, and then the index of each move among those available.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Path(pub Vec<u32>);
 
-/// A path of real states that have these standard forms, the first being a start's. Between each two it takes the
-/// first of the moves whose cost has the least `score`.
+/// Reconstructs a path through concrete states that have the given canonical forms, the first of which is a start's.
+/// Where several moves lead to the next form, it takes the first of those whose cost has the least `score`.
 pub fn retrace<'f>(
     system: &impl System,
     forms: impl Iterator<Item = &'f [u64]>,

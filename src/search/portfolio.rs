@@ -1,7 +1,7 @@
-//! The one scheduler: it runs several searches in turn, with doubling budgets, until one of them has an answer.
+//! An algorithm portfolio (Gomes and Selman, 2001): runs several searches in turn, with doubling budgets, until one of
+//! them has an answer.
 //!
-//! This is an algorithm portfolio (Gomes and Selman, 2001). Budgets are counted work and never time, so every run makes
-//! the same choices.
+//! Budgets are measured in counted work and never in time, so every run makes the same choices.
 
 use super::Found;
 use super::objective::Score;
@@ -14,10 +14,10 @@ pub type Work = u64;
 /// What a search is given for one step.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
-    /// The work that the search may have done in all, by the end of the step. A search that can tell whether it will beat
-    /// the portfolio's first search takes more or less than this.
+    /// The total work that the search may have done by the end of the step, including its earlier steps. A search that
+    /// can predict whether it will beat the portfolio's first search may use more or less than this.
     pub work: Work,
-    /// The cost up to which the portfolio's first search has got.
+    /// The solution cost that the portfolio's first search has reached.
     pub depth: i64,
 }
 
@@ -28,7 +28,7 @@ impl Budget {
     }
 }
 
-/// The work of visiting and storing so many states.
+/// The work of visiting and storing `states` states.
 pub fn work_of(states: u64) -> Work {
     states.saturating_mul(WORK_PER_STATE)
 }
@@ -37,7 +37,7 @@ pub fn work_of(states: u64) -> Work {
 #[derive(Debug, PartialEq)]
 pub enum Status<T = Found> {
     Done(T),
-    /// The budget is spent, and the search has got to this cost.
+    /// The budget is spent. `depth` is the solution cost that the search has reached.
     Running {
         depth: i64,
     },
@@ -69,7 +69,7 @@ pub trait Search<T = Found> {
         0
     }
 
-    /// Runs this search alone.
+    /// Runs one step of this search outside a portfolio.
     fn run(&mut self, work: Work) -> Run<Status<T>> {
         self.step(Budget { work, depth: 0 })
     }
@@ -80,7 +80,7 @@ pub struct Portfolio {
     first_round: Work,
     /// The best lower bound that any search has proved, in any call of [`Self::run`].
     pub bound: Score,
-    /// The cost that the first search had got to after its last step.
+    /// The solution cost that the first search had reached after its last step.
     pub depth: i64,
 }
 
@@ -89,11 +89,11 @@ impl Portfolio {
         Self { first_round, bound: 0, depth: 0 }
     }
 
-    /// Steps each search in turn, until one has an answer, all have given up, or each has had the budget `most`.
+    /// Steps each search in turn, until one has an answer, all have given up, or each has had the budget `max_work`.
     pub fn run<T>(&mut self, mut searches: Vec<&mut dyn Search<T>>, most: Work) -> Run<Status<T>> {
         let mut work = self.first_round;
         loop {
-            // A search that is left alone need not pause.
+            // The only remaining search has no other to yield to, so it gets the whole budget.
             work = if searches.len() == 1 { most } else { work.min(most) };
             for (place, search) in std::mem::take(&mut searches).into_iter().enumerate() {
                 let status = search.step(Budget { work, depth: self.depth });

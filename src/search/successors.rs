@@ -6,21 +6,22 @@ use std::sync::atomic::AtomicU64;
 use super::{Expand, Failure, System};
 use crate::base::limits::{Limit, Limits, Run};
 
-/// In order of their parents, and then of their moves. The vectors are buffers, longer than what they hold.
+/// Successor states, ordered by parent and then by move. The vectors are reused buffers, and may be longer than their
+/// contents.
 pub struct Successors {
     width: usize,
     words: Vec<u64>,
-    /// Empty if every move has the `unit_cost`.
+    /// The cost of the move to each successor. Empty if every move costs `unit_cost`.
     costs: Vec<i64>,
     has_costs: bool,
     unit_cost: i64,
-    /// Empty unless the system is symmetric.
+    /// The canonical form of each successor. Empty unless the system is symmetric.
     forms: Vec<u64>,
     is_symmetric: bool,
     /// How many successors the buffers can hold.
     capacity: usize,
     len: usize,
-    /// For each state expanded, how many successors it and those before it have.
+    /// For each expanded parent, the index just past its last successor.
     ends: Vec<u32>,
     parents: usize,
 }
@@ -29,20 +30,21 @@ pub struct Successors {
 pub struct Buffers<'a> {
     pub words: &'a mut [u64],
     pub costs: &'a mut [i64],
-    /// For each state that it expands, how many successors there are once its own are in.
+    /// For each parent that it expands, the worker writes here the index just past that parent's last successor.
     pub ends: &'a mut [u32],
     pub len: usize,
     pub capacity: usize,
 }
 
-/// A breadth-first search, lent to a worker that can run it faster than by batches.
+/// The queue and visited set of a breadth-first search, lent to a worker that can expand states and detect duplicates
+/// in one fused loop, which is faster than working in batches.
 pub struct Sweep<'a> {
-    /// The states from the word `head` on are yet to be expanded. New ones join the end.
+    /// The packed states. Those from word `head` on are yet to be expanded, and new states are appended.
     pub queue: &'a mut Vec<u64>,
     pub head: usize,
-    /// The place of each new state among the successors.
+    /// For each new state, its position among the successors.
     pub places: &'a mut Vec<u32>,
-    /// A bit for each index.
+    /// The visited set, with one bit for each dense index.
     pub visited: &'a mut [AtomicU64],
 }
 
@@ -70,7 +72,8 @@ impl Successors {
         &self.words[..self.len * self.width]
     }
 
-    /// What tells successors apart: their standard forms, or else themselves.
+    /// The keys for duplicate detection: the successors' canonical forms in a symmetric system, and otherwise the
+    /// successors themselves.
     #[inline]
     pub fn keys(&self) -> &[u64] {
         if self.forms.is_empty() { self.states() } else { &self.forms[..self.len * self.width] }
@@ -92,8 +95,8 @@ impl Successors {
         if self.has_costs { self.costs[index] } else { self.unit_cost }
     }
 
-    /// Whether a move leaves its parent just as it was. Such a move is no edge of a graph, no cycle and no part
-    /// of a best solution, unlike one that leads to another state of the same form.
+    /// Whether a move leaves its parent unchanged. Such a move does not count as an edge of a graph, as a cycle or as
+    /// part of an optimal solution. A move to a different state with the same canonical form does count.
     #[inline]
     pub fn is_idle(&self, index: usize, parent: &[u64]) -> bool {
         self.state(index) == parent
@@ -131,7 +134,7 @@ impl Successors {
         }
     }
 
-    /// Empties it, to take the successors of up to so many states.
+    /// Empties the buffers, and prepares them for the successors of up to `parents` states.
     #[inline]
     pub fn clear(&mut self, parents: usize) {
         self.len = 0;
@@ -141,7 +144,7 @@ impl Successors {
         }
     }
 
-    /// Replaces them by the start states, as if those were the successors of one state.
+    /// Replaces the contents by the start states, as if those were the successors of a single parent.
     pub fn start(&mut self, system: &impl System, worker: &mut impl Expand) -> Result<(), Failure> {
         debug_assert!(system.starts().len().is_multiple_of(self.width));
         self.clear(1);
@@ -155,7 +158,8 @@ impl Successors {
         self.standardize(0, worker)
     }
 
-    /// Adds the successors of the next state, all of them or none. `push_all` is to [`push`](Self::push) them.
+    /// Adds the successors of the next parent, which `push_all` must [`push`](Self::push). If `push_all` fails, none
+    /// are added.
     pub fn add_parent(&mut self, push_all: impl FnOnce(&mut Self) -> Run<()>) -> Run<()> {
         let before = self.len;
         push_all(self).inspect_err(|_| self.len = before)?;
@@ -178,7 +182,7 @@ impl Successors {
         Ok(words)
     }
 
-    /// Adds the successors of as many of the next states as `fill` says it has dealt with.
+    /// Lets `fill` write the successors of the next parents in bulk. `fill` returns how many parents it expanded.
     #[inline(always)]
     pub fn add_parents(&mut self, fill: impl FnOnce(Buffers) -> usize) {
         self.parents += fill(Buffers {
@@ -203,7 +207,8 @@ impl Successors {
         Ok(())
     }
 
-    /// Finds the standard forms of the successors from `first` on. If one fails, its parent is left unexpanded.
+    /// Computes the canonical forms of the successors from index `first` on. If a form fails, the successors of its
+    /// parent and of all later parents are dropped.
     #[inline(always)]
     pub(super) fn standardize<E: Expand + ?Sized>(
         &mut self,

@@ -1,8 +1,11 @@
-//! What a search needs of the thing that it searches.
+//! The interface between the searches and the state space that they search.
 //!
-//! A state is a fixed number of words, and states come in batches, laid end to end. A [`System`] is shared by all
-//! threads, and gives each a worker that can [`Expand`] states. Four methods of the one and two of the other are
-//! required. The rest make a search faster or its errors clearer.
+//! A state is a fixed number of words, and a batch of states is laid end to end in one slice. A [`System`] is shared by
+//! all threads, and gives each thread a worker that can [`Expand`] states. Four methods of `System` and two of `Expand`
+//! are required. The rest make a search faster or its errors clearer.
+//!
+//! Under symmetry reduction, each state has a *canonical form*, or *form* for short, which it shares with the states
+//! that are symmetric to it. A *dense index* is a perfect hash function from reachable forms to small integers.
 
 use super::{Objective, Path, Successors, Sweep, Thresholds};
 use crate::base::diagnostic::Diagnostic;
@@ -23,18 +26,18 @@ pub trait System: Sync {
 
     fn worker(&self) -> Self::Worker<'_>;
 
-    /// A number above all that [`Expand::indices`] gives, if there is a dense index. It may take work to find
-    /// out, so a search asks only once it has grown, and asks again as it grows.
+    /// The size of the dense index, if there is one: every value of [`Expand::indices`] is below it. Finding an index
+    /// may be expensive, so a search asks only once it has grown, and asks again as it grows further.
     fn index_size(&self) -> Run<Option<u64>> {
         Ok(None)
     }
 
-    /// The same, if it takes no more work.
+    /// Like [`Self::index_size`], but returns only a size that is known without further work.
     fn known_index_size(&self) -> Option<u64> {
         None
     }
 
-    /// Refuses a state from outside a search, unless a worker may be given it.
+    /// Validates a state that did not come from a search, and fails unless it is safe to give to a worker.
     fn check(&self, _state: &[u64]) -> Run<()> {
         Ok(())
     }
@@ -44,7 +47,7 @@ pub trait System: Sync {
         halt
     }
 
-    /// Adds to an error the cycle that the last `_moves` moves of a path go round.
+    /// Adds to an error the cycle formed by the last `_moves` moves of a path.
     fn blame_cycle(&self, error: Diagnostic, _path: &Path, _moves: usize) -> Halt {
         error.into()
     }
@@ -57,40 +60,41 @@ pub trait System: Sync {
 
 /// One thread's access to a [`System`].
 ///
-/// Each question about states fills `out` with one word for each of them, unless it says otherwise.
+/// Unless documented otherwise, a method that takes `states` and `out` writes one word to `out` for each state.
 pub trait Expand {
-    /// Adds to `out` the successors of the first `count` states, in move order. It has those of the first
-    /// [`Successors::parents`] already.
+    /// Adds to `out` the successors of the first `count` states, in move order. The first [`Successors::parents`]
+    /// states are skipped, as `out` already has their successors.
     fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure>;
 
     /// 1 for a goal, else 0.
     fn goals(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure>;
 
-    /// A lower bound on the cost of reaching a goal. It is read as signed, and as 0 if it is negative. Under
-    /// [`Objective::MaxSum`] it is an upper bound, and may be negative.
+    /// The admissible heuristic: a lower bound on the cost of reaching a goal. Each word is read as signed, and as 0 if
+    /// it is negative. Under [`Objective::MaxSum`] the value is an upper bound, and may be negative.
     fn estimates(&mut self, _states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.fill(0);
         Ok(())
     }
 
-    /// A signed guess at that cost, which promises nothing.
+    /// An inadmissible heuristic: a signed guess at the cost of reaching a goal, which may be too high or too low.
     fn guesses(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         self.estimates(states, out)
     }
 
-    /// The words of each state's standard form. States of one form are searched once.
+    /// Writes the canonical form of each state, which is as wide as the state. States of one form are searched once.
     fn forms(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.copy_from_slice(states);
         Ok(())
     }
 
-    /// A number below [`System::index_size`] that no other reachable form has.
+    /// The dense index of each form: a number below [`System::index_size`] that no other reachable form has.
     fn indices(&mut self, _forms: &[u64], _out: &mut [u64]) -> Result<(), Failure> {
         unreachable!("a system that has an index must give its indices")
     }
 
-    /// Goes on through the queue, up to `_most` states in all, and admits their successors as it makes them. It
-    /// may stop anywhere, and may leave out costs.
+    /// Continues a breadth-first search, until `out` has at most `_most` parents in all. Each new successor is marked
+    /// as visited and queued as soon as it is generated. An implementation may stop at any point, and may omit move
+    /// costs.
     fn sweep(&mut self, _sweep: Sweep, _most: usize, _out: &mut Successors) -> Run<()> {
         Ok(())
     }
@@ -102,34 +106,35 @@ pub trait Expand {
         self.extend(states, count, out)
     }
 
-    /// The same, where `out` has the successors of the first few already.
+    /// Like [`Self::expand`], but keeps the successors that `out` already has for the first few states.
     #[inline(always)]
     fn extend(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
         let first = out.len();
         let expanded = self.successors(states, count, out);
         debug_assert_eq!(out.parents(), expanded.as_ref().map_or_else(|failure| failure.at, |()| count));
-        // A form that fails belongs to an earlier state than the one that could not be expanded.
+        // A failure in a canonical form takes precedence, as it belongs to an earlier parent than a failure to expand.
         out.standardize(first, self).and(expanded)
     }
 }
 
-/// What kind of system it is. A wrapper changes a field or two of another's.
+/// The properties of a system that searches depend on. A system that wraps another copies its profile and changes a
+/// field or two.
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
     /// The words in a state.
     pub width: usize,
     pub objective: Objective,
-    /// If not, every move has the `unit_cost`, which is above 0.
+    /// Whether moves have individual costs. If not, every move costs `unit_cost`, which is above 0.
     pub has_costs: bool,
     pub unit_cost: i64,
     pub has_goal: bool,
     pub has_estimate: bool,
-    /// Whether a state's form may differ from it.
+    /// Whether a state's canonical form may differ from the state.
     pub is_symmetric: bool,
 }
 
 impl Profile {
-    /// Of a system with a goal to reach in the fewest moves, and nothing more.
+    /// The profile of a fewest-moves problem with a goal, and with no costs, heuristic or symmetry.
     pub fn plain(width: usize) -> Self {
         Self {
             width,
@@ -148,13 +153,13 @@ impl Profile {
     }
 }
 
-/// What a search may use. Only a limit can change its answer.
+/// What a search may use. Of these, only `limits` can change the answer.
 #[derive(Clone, Copy)]
 pub struct Resources<'a> {
     pub limits: &'a Limits,
     pub threads: usize,
     pub thresholds: &'a Thresholds,
-    /// Is told which search and visited set were chosen, and why.
+    /// Receives messages about which search and visited set were chosen, and why.
     pub log: Option<fn(&str)>,
 }
 
@@ -166,10 +171,10 @@ impl Resources<'_> {
     }
 }
 
-/// A state of a batch could not be dealt with. Those before it have been.
+/// The state at position `at` of a batch could not be processed. All the states before that position have been.
 pub struct Failure {
     pub at: usize,
-    /// Which of its successors is to blame, if one is.
+    /// The index of the state's successor that caused the failure, if a successor did.
     pub successor: Option<u32>,
     pub halt: Halt,
 }
@@ -179,7 +184,8 @@ impl Failure {
         Self { at, successor: None, halt }
     }
 
-    /// Adds to an error the moves to where it arose, given a way to find those to its state.
+    /// Turns the failure into an error that shows the moves leading to it. `path_to_state` finds the path to the
+    /// failing state, and is not called for a stop at a limit.
     pub fn blamed(self, system: &impl System, path_to_state: impl FnOnce() -> Run<Path>) -> Halt {
         if let Halt::Stopped(_) = self.halt {
             return self.halt;
@@ -203,7 +209,8 @@ impl From<Failure> for Halt {
     }
 }
 
-/// Replaces `out` by the answers to a question about `count` states, or about those before one that fails.
+/// Runs a per-state query, such as [`Expand::goals`], on `count` states, and leaves one answer for each in `out`. On a
+/// failure, `out` has only the answers for the states before the failing state.
 pub fn answers(
     count: usize,
     out: &mut Vec<u64>,

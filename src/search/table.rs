@@ -1,23 +1,24 @@
-//! Gives each state a number, for the searches that keep something about every state.
+//! A hash table with linear probing that interns states: it numbers them consecutively from 0, so that a search can
+//! keep its data about each state in plain vectors.
 
 use super::hash;
 use super::memory::{Pages, prefetch};
 use crate::base::limits::{Footprint, Limit, Limits};
 
-/// No state's number.
+/// The sentinel for a missing state number.
 pub const NONE: u32 = u32::MAX;
 
-/// How many keys have their memory asked for at once. Many more would push each other out of the cache.
+/// How many keys are prefetched at once. Many more would evict each other from the cache.
 const PREFETCHED: usize = 512;
 
 pub struct Table {
     width: usize,
     keys: Vec<u64>,
-    /// The high half of a key's hash, then its number plus one. The hash spares most looks at the key, and
-    /// all of them when the table grows.
+    /// Each slot is 0 if empty, and otherwise holds the high half of a key's hash above the key's number plus one. The
+    /// stored hash avoids most key comparisons, and lets the table grow without reading any key.
     slots: Pages<u64>,
     len: usize,
-    /// Of the keys.
+    /// Counts the memory of `keys` against the limit.
     footprint: Footprint,
 }
 
@@ -40,7 +41,7 @@ impl Table {
         &self.keys
     }
 
-    /// Replaces `numbers` by those of `keys`, which are added if they are new.
+    /// Replaces `numbers` by the number of each of `keys`, and adds the keys that are new.
     pub fn intern(&mut self, keys: &[u64], numbers: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
         self.reserve(keys.len() / self.width, limits)?;
         numbers.clear();
@@ -98,7 +99,7 @@ impl Table {
         Ok(())
     }
 
-    /// Asks for the slots of all the keys, and then for the keys that those slots point to.
+    /// Prefetches the home slots of all the keys, and then the stored keys that those slots point to.
     fn prefetch(&self, keys: &[u64]) {
         if self.len < 1 << 14 {
             return;
@@ -120,7 +121,7 @@ impl Table {
         if at + 1 == self.slots.len() { 0 } else { at + 1 }
     }
 
-    /// The key's number, or else the slot for it.
+    /// Returns `Ok` with the key's number, or `Err` with the empty slot where the key belongs.
     #[inline]
     fn probe(&self, key: &[u64], hash: u64) -> Result<u32, usize> {
         let mut at = self.home(hash);

@@ -1,4 +1,4 @@
-//! The searches on a system that has no file, no evaluator and no machine code.
+//! Tests of the searches on a small system written in Rust, which needs no puzzle file, evaluator or JIT.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +13,7 @@ use super::optimal::Optimal;
 use super::*;
 use crate::base::limits::{Limit, Limits, Run};
 
-/// The numbers below `size`, from 1, by adding one or doubling.
+/// The states are the numbers below `size`. The start is 1, and a move adds one or doubles.
 struct Counting {
     size: u64,
     goal: u64,
@@ -66,7 +66,7 @@ impl Expand for &Counting {
 }
 
 impl Counting {
-    /// With several threads, it is searched by the wide BFS almost from the start.
+    /// With several threads, the thresholds are set so that BFS goes parallel almost from the start.
     fn new(size: u64, goal: u64, threads: usize) -> Self {
         let wide_queue = if threads > 1 { 8 } else { 1 << 30 };
         let thresholds =
@@ -120,7 +120,7 @@ fn every_search_finds_the_first_shortest_solution_in_one_step_or_many() {
             assert_eq!(in_steps(&mut *stepped), first());
             assert!(stepped.bound() <= best.1.into());
         }
-        // This is also the room for the states that the first search did not meet.
+        // This threshold also limits how many states the tie-break remembers beyond those that A* generated.
         for best_first_states in [0, 1, 5] {
             let thresholds = Thresholds { best_first_states, ..system.thresholds };
             let system = Counting { thresholds, ..Counting::new(1000, goal, threads) };
@@ -175,7 +175,8 @@ fn a_search_pauses_once_its_budget_is_spent() {
     }
 }
 
-/// Records its budgets, and ends in a given way once it has had a given budget.
+/// A fake search that records its budgets. Once it is given `ends_at`, it answers `ending`, or gives up if that is
+/// `None`.
 struct Scripted {
     budgets: Vec<Work>,
     ends_at: Work,

@@ -1,32 +1,35 @@
-//! The sizes at which a search changes its methods.
+//! The sizes at which a search switches between methods.
 
-/// None of them changes an answer. Tests lower them to reach every method on small systems.
+/// No threshold changes an answer. Tests lower the thresholds to reach every method on small systems.
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
-    /// The states waiting in a queue that make it worth starting threads.
+    /// The queue length, in states, at which starting threads pays.
     pub wide_queue: usize,
-    /// The states taken from a short queue after which the worker is asked to sweep.
+    /// How many states the serial BFS expands before it asks the worker for a fused [`Sweep`](super::Sweep).
     pub sweep_after: usize,
     /// About how many words of successors one batch should make.
     pub batch_words: usize,
-    /// The bits in a bitmap that is small enough to take over from any hash set.
+    /// A visited bitmap of at most this many bits may replace a hash set of any size.
     pub small_bitmap: u64,
-    /// The states after which A* gives way to IDA*, even with memory to spare.
+    /// The number of states at which A* gives way to IDA*, even with memory to spare.
     pub best_first_states: usize,
-    /// The states after which reasoning is worth its time: a search comes to its first checkpoint, and asks for
-    /// an index.
+    /// The number of states after which analysing the system is worth the time: a search then reaches its first
+    /// checkpoint, and asks for a dense index.
     pub prove_after: u64,
-    /// The layers of a backward search that are found by reading every move, before the moves are turned round.
+    /// How many layers of a backward search in a graph are found by scanning every edge, before the reversed graph is
+    /// built.
     pub scanned_layers: usize,
-    /// On bitmaps: the most lanes in a row, the rows that are enough for a block, and the widest vectors to use.
+    /// For searches on bitmaps: `lanes` is the most lanes in a row, `rows` is how many rows are enough for a block, and
+    /// `vector_bits` is the width of the widest vectors to use.
     pub lanes: usize,
     pub rows: usize,
     pub vector_bits: u32,
-    /// The states in a block below which a pattern database is better filled state by state.
+    /// A pattern database whose bitmap blocks would hold fewer states than this is filled state by state.
     pub least_block: usize,
-    /// The rows that a layer must have to carry, for threads to be worth starting.
+    /// How many rows a bitmap layer must have to process before starting threads pays.
     pub wide_layer: usize,
-    /// A layer at a time: the most words that a partition gathers in memory, and the most streams merged at once.
+    /// For external BFS: `bucket_words` is the most words that a partition buffers in memory, and `fan_in` is the most
+    /// streams that are merged at once.
     pub bucket_words: usize,
     pub fan_in: usize,
 }

@@ -1,17 +1,19 @@
-//! Finds the first best solution in move order, once A* has found what the best solutions cost.
+//! Finds the first optimal solution in move order, once A* has found the optimal cost.
 //!
-//! A [`Descent`] within that cost finds it. The descent skips a state that is known to have a cheaper path, and one that
-//! it has entered as cheaply before. Neither rule changes the answer, so either kind of state may be forgotten when memory
-//! is short. With both rules and a consistent estimate, no state is entered twice.
+//! A [`BoundedDfs`] with that cost as its bound finds the solution. A transposition table prunes a state that is known
+//! to have a cheaper path, and a state that has already been entered at the same cost. Neither rule changes the answer,
+//! so entries may be dropped when memory is short. With both rules and a consistent heuristic, no state is entered
+//! twice.
 //!
-//! The case is solved already, so nothing here counts towards the limit on states, and no error is reported.
+//! The puzzle is already solved at this point, so nothing here counts towards the limit on states, and errors in the
+//! rules are not reported.
 
 use super::descent::{Descent, Round};
 use super::table::Table;
 use super::{Budget, Found, Heuristic, Path, Score, Search, Status, System};
 use crate::base::limits::{Limit, Limits, Progress, Run};
 
-/// States, and the least cost that each is known to be reached for.
+/// A set of states, with the least known cost of a path to each.
 pub struct Costs {
     pub table: Table,
     pub scores: Vec<Score>,
@@ -25,16 +27,16 @@ pub struct TieBreak<'a, S: System + 'a> {
     cost: Score,
     descent: Descent<'a, S>,
     marks: Marks,
-    /// The states that A* met, and those that have been entered besides.
+    /// How many states A* generated, plus how many others the depth-first search has entered.
     states: u64,
 }
 
-/// What a descent remembers.
+/// The states that the depth-first search remembers, in order to prune duplicates.
 struct Marks {
-    /// The states that A* met, and whether each has been entered at its cost.
+    /// The states that A* generated. `is_entered` says whether each has been entered at its least known cost.
     known: Costs,
     is_entered: Vec<bool>,
-    /// The other states that have been entered. They are forgotten whenever they fill their `room`.
+    /// The other states that have been entered. This table is cleared whenever it reaches `capacity` states.
     others: Costs,
     room: usize,
     numbers: Vec<u32>,
@@ -64,7 +66,7 @@ impl<'a, S: System> TieBreak<'a, S> {
         Ok(None)
     }
 
-    /// Begins the descent again with less to remember. Says whether there was anything left to forget.
+    /// Restarts the depth-first search with a smaller transposition table. Returns false if the table cannot shrink.
     fn restart_in_less_memory(&mut self) -> Run<bool> {
         let width = self.system.profile().width;
         let (held, known) =
@@ -90,8 +92,8 @@ impl<S: System> Search for TieBreak<'_, S> {
                     return Err(halt.after(Progress { depth, states: self.states }));
                 }
                 Err(_) if self.restart_in_less_memory()? => {}
-                // Either the estimate is too high along the solution in hand, as the caller will see, or not even one path
-                // fits in memory.
+                // Fall back on the solution that A* found. Either the heuristic overestimates along that solution,
+                // which the caller will detect, or not even one path fits in memory.
                 _ => return Ok(Status::Done(Found::Goal(std::mem::take(&mut self.path)))),
             }
         }
@@ -114,7 +116,8 @@ impl Marks {
         Self { known, is_entered, others: Costs::new(width), room, numbers: Vec::new() }
     }
 
-    /// Whether a state is worth entering at this cost. If so it is marked, and counted in `states` unless A* met it.
+    /// Whether a state should be entered at this cost. If so, the state is recorded, and is counted in `states` unless
+    /// A* generated it.
     fn enter(&mut self, key: &[u64], spent: Score, states: &mut u64, limits: &Limits) -> Result<bool, Limit> {
         if let Some(number) = self.known.table.find(key) {
             let (least, is_entered) = (&mut self.known.scores[number], &mut self.is_entered[number]);

@@ -1,4 +1,4 @@
-//! The states that a best-first search has met, each with the best path to it that is known.
+//! The search tree of a best-first search: every generated state, with its best known score and a parent pointer.
 
 use super::objective::Score;
 use super::path::retrace;
@@ -13,7 +13,7 @@ pub struct Tree<'a, S> {
     width: usize,
     is_symmetric: bool,
     table: Table,
-    /// In a symmetric system, the real state that stands for each form.
+    /// In a symmetric system, the concrete state that represents each canonical form in `table`.
     real: Vec<u64>,
     scores: Vec<Score>,
     parents: Vec<u32>,
@@ -74,7 +74,8 @@ impl<'a, S: System> Tree<'a, S> {
         numbers.into_iter().for_each(|number| out.extend_from_slice(self.state(number)));
     }
 
-    /// Takes in the successors of `parents`. The starts are those of the one parent [`NONE`].
+    /// Relaxes the moves from `parents` to their `successors`, and returns the states that are new or have a better
+    /// path. The start states are passed as the successors of the single parent [`NONE`].
     pub fn relax(&mut self, parents: &[u32], successors: &Successors) -> Result<Vec<Improved>, Limit> {
         self.table.intern(successors.keys(), &mut self.numbers, self.system.resources().limits)?;
         let mut improved = Vec::with_capacity(self.numbers.len());
@@ -98,13 +99,13 @@ impl<'a, S: System> Tree<'a, S> {
                 improved.push(Improved { number: number as u32, score });
             }
         }
-        // Each state has a score, a parent, and as a rule one entry in the frontier.
+        // Each state has a score, a parent, and usually one entry in the open list.
         self.footprint
             .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.real[..]));
         Ok(improved)
     }
 
-    /// Follows the parents' forms with real states, by the best move between each two.
+    /// Reconstructs the path to a state from the parent pointers, taking the best move between each two states.
     pub fn path_to(&self, number: u32) -> Run<Path> {
         let parent = |&number: &u32| Some(self.parents[number as usize]).filter(|&parent| parent != NONE);
         let backwards: Vec<_> = std::iter::successors(Some(number), parent).collect();
@@ -112,12 +113,12 @@ impl<'a, S: System> Tree<'a, S> {
         retrace(self.system, forms, |cost| self.objective.extend(0, cost))
     }
 
-    /// Forgets the paths, and keeps what they cost.
+    /// Drops the parent pointers, and keeps each state's score.
     pub fn into_costs(self) -> Costs {
         Costs { table: self.table, scores: self.scores }
     }
 
-    /// Adds to an error the path to the state where it arose.
+    /// Turns a failure in the state `number` into an error that shows the path to that state.
     pub fn blame(&self, number: u32, failure: Failure) -> Halt {
         failure.blamed(self.system, || self.path_to(number))
     }

@@ -1,7 +1,8 @@
-//! The states that BFS has met: a hash set at first, and a bitmap once that is the better buy.
+//! The visited set of BFS: a hash set at first, and a bitmap over the system's dense index once a bitmap is small
+//! enough to pay.
 //!
-//! A batch is *sifted* by any number of threads, which only read, and what is left is then inserted by one
-//! thread at a time.
+//! Duplicate detection has two phases. Any number of threads *filter* their batches against the set, which only reads
+//! it. The candidates that remain are then inserted by one thread at a time.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -13,9 +14,9 @@ use super::{Expand, Resources, System, answers, hash};
 use crate::base::limits::{Limits, Run};
 use crate::base::tuning::BITMAP_PREMIUM;
 
-/// How many successors ahead of the one being tested their memory is asked for.
+/// How many successors ahead of the current one to prefetch.
 const AHEAD: usize = 32;
-/// A bitmap of fewer words than this stays near enough to a core that prefetching does not pay.
+/// A bitmap of fewer words than this stays in the CPU's cache, so prefetching does not pay.
 const CACHED_WORDS: usize = 1 << 18;
 
 pub enum Visited {
@@ -26,7 +27,7 @@ pub enum Visited {
 /// The successors of a batch that may be new.
 #[derive(Default)]
 pub struct Candidates {
-    /// The hash or the index of every successor.
+    /// The hash of every successor, or its dense index if `are_indexed`.
     addresses: Vec<u64>,
     survivors: Vec<u32>,
     len: usize,
@@ -39,13 +40,13 @@ impl Candidates {
         self.len
     }
 
-    /// Their places among the successors.
+    /// The candidates' positions among the successors.
     #[inline]
     pub fn places(&self) -> &[u32] {
         &self.survivors[..self.len]
     }
 
-    /// Their hashes or indices.
+    /// The candidates' hashes or dense indices.
     pub fn addresses(&self) -> impl Iterator<Item = u64> {
         self.places().iter().map(|&place| self.addresses[place as usize])
     }
@@ -58,7 +59,8 @@ impl Candidates {
         }
     }
 
-    /// Keeps the successors that are wanted, given each one's place, its address, and an address to prefetch.
+    /// Selects the candidates from the first `count` successors, without branching. `is_wanted` is given a successor's
+    /// position, its address, and a later address to prefetch.
     #[inline(always)]
     fn keep(&mut self, count: usize, is_wanted: impl Fn(usize, u64, u64) -> bool) {
         let (addresses, ahead) = (&self.addresses[..count], &self.addresses[AHEAD..][..count]);
@@ -70,7 +72,8 @@ impl Candidates {
         self.len = len;
     }
 
-    /// Keeps the candidates that are wanted, given each one's place, its address, and an address to prefetch.
+    /// Narrows the current candidates, without branching. `is_wanted` is given a candidate's position, its address, and
+    /// a later address to prefetch.
     #[inline(always)]
     fn retain(&mut self, is_wanted: impl Fn(usize, u64, u64) -> bool) {
         let (count, addresses, mut len) = (self.len, &self.addresses[..], 0);
@@ -90,7 +93,7 @@ impl Visited {
         Self::Hashed(Box::new(HashedSet::new(width)))
     }
 
-    /// Finds the keys that may be new.
+    /// Fills `out` with the keys that may be new. This only reads the set, so many threads can do it at once.
     #[inline(always)]
     pub fn sift(
         &self,
@@ -134,13 +137,14 @@ impl Visited {
         Ok(())
     }
 
-    /// The bitmap, if it is one that is better read without prefetching, `batch` states at a time.
+    /// The bitmap, if the set is one and prefetching would not help: either the bitmap fits the cache, or `batch` is
+    /// too few states to prefetch ahead in.
     pub fn bitmap_to_sweep(&mut self, batch: usize) -> Option<&mut [AtomicU64]> {
         let Self::Dense(bitmap) = self else { return None };
         (bitmap.len() < CACHED_WORDS || batch < AHEAD).then_some(bitmap)
     }
 
-    /// A second bitmap like this one, if this is a bitmap of at most so many bytes.
+    /// Clones the set, if it is a bitmap of at most `max_bytes` and there is memory for the clone.
     pub fn copy(&self, max_bytes: usize, limits: &Limits) -> Option<Self> {
         let Self::Dense(bitmap) = self else { return None };
         let copy: Pages<AtomicU64> =
@@ -149,7 +153,7 @@ impl Visited {
         Some(Self::Dense(copy))
     }
 
-    /// Adds to a bitmap.
+    /// Marks these dense indices as visited. Does nothing if the set is a hash set.
     pub fn mark_all(&self, indices: &[u64]) {
         if let Self::Dense(bitmap) = self {
             let bitmap = &bitmap[..];
@@ -157,13 +161,14 @@ impl Visited {
         }
     }
 
-    /// Whether `candidates` were sifted by this kind of set.
+    /// Whether `candidates` were filtered by the set in its current representation, hash set or bitmap.
     pub fn can_admit(&self, candidates: &Candidates) -> bool {
         candidates.are_indexed == matches!(self, Self::Dense(_))
     }
 
-    /// Keeps the candidates that are new, and adds their keys to the set and their states to `queue`. They use up
-    /// some of the `room` that [`Self::reserve`] gave, which must be enough for all.
+    /// Narrows `candidates` to those that are new, and adds their keys to the set and their states to `queue`.
+    /// `spare_capacity` comes from [`Self::reserve`]. It must cover all the candidates, and is reduced by the number
+    /// inserted.
     #[inline(always)]
     pub fn admit(
         &self,
@@ -204,7 +209,8 @@ impl Visited {
         }
     }
 
-    /// Makes room for `more` states, if it lacks it, by growing or by becoming a bitmap. Says how many surely fit.
+    /// Ensures capacity for `more` states, by growing the hash set or by switching to a bitmap. Returns how many more
+    /// states are certain to fit.
     pub fn reserve(&mut self, more: usize, system: &impl System, worker: &mut impl Expand) -> Run<usize> {
         let Self::Hashed(set) = self else { return Ok(usize::MAX) };
         if set.room() >= more {
@@ -229,7 +235,7 @@ impl Visited {
     }
 }
 
-/// An empty bitmap, if the system has an index that makes one the better buy, and there is memory for it.
+/// An empty bitmap to replace `set`, if the system has a dense index that is small enough and there is memory for it.
 fn bitmap_instead_of(set: &HashedSet, system: &impl System) -> Run<Option<Pages<AtomicU64>>> {
     let Resources { limits, thresholds, .. } = system.resources();
     if thresholds.small_bitmap == 0 || (set.len() as u64) < thresholds.prove_after {

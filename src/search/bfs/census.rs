@@ -1,4 +1,4 @@
-//! What a complete search has counted.
+//! The result of counting a state space: the number of states in all, and at each depth.
 
 use serde::{Serialize, Serializer};
 
@@ -10,14 +10,14 @@ use crate::base::limits::Halt;
 pub struct Census {
     /// How many states can be reached.
     pub states: u64,
-    /// How many of them are goals.
+    /// How many of the reachable states are goals.
     pub goals: u64,
     pub(crate) layers: Layers,
-    /// Whether it was asked to end at a depth, and there is more beyond.
+    /// Whether the count stopped at a requested depth, with more states beyond that depth.
     pub is_partial: bool,
 }
 
-/// A count that has ended without its census, and the layers that it had finished.
+/// A count that was cut short: the reason, and the layers that were finished by then.
 #[derive(Debug)]
 pub struct Unfinished {
     pub halt: Halt,
@@ -48,11 +48,12 @@ impl Census {
     }
 }
 
-/// The states at each depth. A thin layer takes one byte, as a deep search has nearly as many layers as states.
+/// The number of states at each depth. A small layer takes one byte, as a deep search has nearly as many layers as
+/// states.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layers {
     sizes: Vec<u8>,
-    /// The sizes that stand as `u8::MAX` there.
+    /// The true size of each layer whose entry in `sizes` is `u8::MAX`, in order.
     large: Vec<u64>,
 }
 

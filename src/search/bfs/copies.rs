@@ -1,19 +1,19 @@
-//! The visited set as several threads see it.
+//! The visited set of the parallel BFS, replicated for each thread if it is small.
 //!
-//! A bitmap that fits a core's cache is worth little if other cores keep writing to it. So each thread has its
-//! own copy of a small one, and is sent the indices that the others add. Any other set is shared.
+//! A bitmap that fits a core's cache gains little if other cores keep writing to it. So each thread has its own replica
+//! of a small bitmap, and is sent the indices that the other threads add. A hash set or a large bitmap is shared.
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::base::limits::{Limits, lock};
 use crate::search::visited::{Candidates, Visited};
 
-/// The most bytes in all the copies together.
+/// The most bytes in all the replicas together.
 const MAX_BYTES: usize = 16 << 20;
 
 pub struct Copies {
     sets: Vec<RwLock<Visited>>,
-    /// For each copy, the indices that it lacks. There are none if the one set is shared.
+    /// For each replica, the indices that it has yet to mark. Empty if the threads share one set.
     inboxes: Vec<Mutex<Vec<Arc<[u64]>>>>,
 }
 
@@ -27,7 +27,7 @@ impl Copies {
         Self { sets, inboxes }
     }
 
-    /// A thread's set, with all that has been committed so far.
+    /// The set that `thread` uses, brought up to date with everything committed so far.
     pub fn read(&self, thread: usize) -> RwLockReadGuard<'_, Visited> {
         let set = self.sets[thread % self.sets.len()].read().unwrap_or_else(PoisonError::into_inner);
         if let Some(inbox) = self.inboxes.get(thread) {
@@ -37,13 +37,13 @@ impl Copies {
         set
     }
 
-    /// The set, to be grown. One that has copies never needs to be.
+    /// Locks the shared set so that it can grow. A replicated set is a bitmap, which never needs to grow.
     pub fn write(&self) -> RwLockWriteGuard<'_, Visited> {
         debug_assert!(self.inboxes.is_empty());
         self.sets[0].write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Tells the other threads what one has inserted.
+    /// Sends the indices that `thread` has inserted to the other threads' replicas.
     pub fn announce(&self, thread: usize, inserted: &Candidates) {
         let mut indices = None;
         for (_, inbox) in self.inboxes.iter().enumerate().filter(|(other, _)| *other != thread) {

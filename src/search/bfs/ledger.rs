@@ -1,13 +1,16 @@
-//! The serial half of BFS: what has been found, and the first reason to end.
+//! The bookkeeping of BFS, to which batches are committed in queue order: the counts, the layers, the parent pointers,
+//! and the reason to stop.
 //!
-//! Everything that can end a search has a place in queue order. Threads notice such events out of order, so
-//! the ledger keeps the earliest, which is the one that a plain queue would have met.
+//! Every event that can end the search has a time at which a serial, one-state-at-a-time BFS would meet it. Threads
+//! notice events out of order, so the [`CommitLog`] keeps the earliest. That makes the result independent of the number
+//! of threads.
 
 use super::trail::Trail;
 use super::{Layers, Plan};
 use crate::base::limits::{Footprint, Halt, Limit, Progress};
 use crate::search::{Expand, Failure, System, answers};
 
+/// A reason to end the search before the queue is empty.
 pub enum Event {
     /// The state with this number is a goal.
     Goal(u64),
@@ -18,13 +21,13 @@ pub enum Event {
 }
 
 impl Event {
-    /// An end that no state is to blame for.
+    /// A halt that no particular state caused, such as a limit.
     fn stop(halt: Halt) -> Self {
         Self::Halt { number: 0, successor: None, halt }
     }
 }
 
-/// When something happens to a plain queue, which tests each state as it finds it.
+/// A point in the run of a serial BFS that tests each state against the goal as soon as it is found.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Moment {
     /// The number of the last state found.
@@ -42,13 +45,13 @@ impl Moment {
     }
 }
 
-/// An event, and when a plain queue would have met it.
+/// An event, and when a serial BFS would have met it.
 struct Ending {
     moment: Moment,
     event: Event,
 }
 
-/// States are numbered from 1, in queue order.
+/// Everything that the committed batches have found. States are numbered from 1, in queue order.
 pub struct Ledger {
     pub found: u64,
     /// The number of the next state to be expanded.
@@ -59,11 +62,11 @@ pub struct Ledger {
     pub goals: u64,
     pub trail: Option<Trail>,
     pub states: Option<Vec<u64>>,
-    /// How many more states the visited set surely has room for.
+    /// How many more states are certain to fit in the visited set.
     pub room: usize,
-    /// The earliest that is known.
+    /// The earliest known event that ends the search.
     ending: Option<Ending>,
-    /// Whether the search was asked to end at a depth, and there is more beyond it.
+    /// Whether the search stopped at a requested depth, with more states beyond that depth.
     pub is_partial: bool,
     footprint: Footprint,
     width: usize,
@@ -106,14 +109,15 @@ impl Ledger {
         Progress { depth: self.layers.depth() as i64, states: self.found }
     }
 
-    /// Records the next states of the queue as expanded. `ends` divides their successors between them, and
-    /// those at `places` are new. The new states end `fresh`, which loses any that come after an event.
+    /// Records the next `ends.len()` states of the queue as expanded. `ends` has the end of each state's successors,
+    /// and `positions` says which successors are new. The new states are at the end of `fresh`, and those beyond the
+    /// limit on depth or on states are removed from it.
     pub fn commit(&mut self, ends: &[u32], places: &[u32], failure: Option<Failure>, fresh: &mut Vec<u64>) {
         debug_assert!(places.is_sorted() && places.last().is_none_or(|last| Some(last) < ends.last()));
         let (room, before) = (self.max_states - self.found, fresh.len() - places.len() * self.width);
         let allowed = &places[..places.len().min(room.try_into().unwrap_or(usize::MAX))];
         let kept = self.close_layers(ends, places).inspect(|&wanted| {
-            // A move beyond the last layer that fails shows as much as one that leads to a new state.
+            // A move that fails beyond the last layer also shows that the count is partial, as a new state would.
             let has_failed = matches!(failure, Some(Failure { halt: Halt::Error(_), .. }));
             if !self.looks_beyond || wanted < places.len() || has_failed {
                 self.record(Moment::after(self.layer_end), Event::LastLayer);
@@ -143,8 +147,8 @@ impl Ledger {
             .set(kept_states + self.trail.as_ref().map_or(0, Trail::bytes) + size_of_val(&fresh[..]));
     }
 
-    /// Records the layers that a batch completes. Once it has the last that is wanted, says how many of the
-    /// new states there are up to its end.
+    /// Records the layers that a batch completes. If the deepest requested layer is complete, returns how many of the
+    /// batch's new states lie within the requested depth.
     fn close_layers(&mut self, ends: &[u32], places: &[u32]) -> Option<usize> {
         let mut count = 0;
         while self.layers.len() < self.max_layers {
@@ -179,14 +183,14 @@ impl Ledger {
     }
 }
 
-/// What testing some states against the goal has shown.
+/// The result of testing a batch of states against the goal.
 #[derive(Default)]
 pub struct Tested {
     goals: u64,
     ending: Option<Ending>,
 }
 
-/// One thread's means of testing new states against the goal, which needs no lock.
+/// Tests new states against the goal. Each thread has its own, so testing needs no lock.
 pub struct GoalTest {
     width: usize,
     has_goal: bool,
@@ -205,7 +209,7 @@ impl GoalTest {
         }
     }
 
-    /// The first of the states has the number `first`.
+    /// Tests `states`, which are numbered consecutively from `first`.
     pub fn run(&mut self, worker: &mut impl Expand, states: &[u64], first: u64) -> Tested {
         if !self.has_goal {
             return Tested::default();

@@ -1,8 +1,8 @@
-//! Breadth-first search (Moore, 1959) that finds exactly what a plain queue would, on any number of threads.
+//! Breadth-first search (Moore, 1959). On any number of threads, it finds exactly what a serial BFS would.
 //!
-//! A batch of states is expanded and sifted, which only reads, and then committed to the [`Ledger`] in queue
-//! order. While the queue is short, [`narrow`] does both on one thread. Once it is long, [`wide`] overlaps
-//! the batches of several threads.
+//! A batch of states is expanded and filtered against the visited set, which only reads shared data. The batch is then
+//! committed to the [`CommitLog`] in queue order. While the queue is short, [`serial`] does both steps on one thread.
+//! Once the queue is long, [`parallel`] overlaps the batches of several threads.
 
 mod census;
 mod copies;
@@ -28,11 +28,12 @@ struct Plan {
     keep_states: bool,
     /// States at this depth are found but not expanded.
     max_depth: Option<usize>,
-    /// Whether those states are expanded all the same, until that shows that there is something beyond them.
+    /// Whether states at `max_depth` are expanded anyway, just far enough to learn whether anything lies beyond them.
     looks_beyond: bool,
 }
 
-/// As a [`Search`], it gives a [`Found`] if it was made by [`Self::shortest`], and a [`Census`] if by [`Self::count`].
+/// A breadth-first search. As a [`Search`], it answers with a [`Found`] if it was made by [`Self::shortest`], and with
+/// a [`Census`] if it was made by [`Self::count`].
 pub struct Bfs<'s, S: System + 's> {
     system: &'s S,
     plan: Plan,
@@ -62,7 +63,8 @@ pub fn enumerate(system: &impl System, max_depth: Option<usize>) -> Run<(Census,
     Ok((search.census(), search.ledger.states.unwrap_or_default()))
 }
 
-/// The first `most` states or a few more, packed, and whether they are all that there are.
+/// The first `max_states` states in queue order, or a few more, packed. Also returns whether those are all the
+/// reachable states.
 pub fn sample(system: &impl System, most: u64) -> Run<(Vec<u64>, bool)> {
     let mut search = Bfs::new(system, Plan { keep_states: true, ..Plan::default() });
     search.advance(most.saturating_sub(1))?;
@@ -121,9 +123,9 @@ impl<'s, S: System> Bfs<'s, S> {
         Census { states: *found, goals: *goals, layers: std::mem::take(layers), is_partial: *is_partial }
     }
 
-    /// Searches until it has ended, or has found more than `most` states.
+    /// Searches until the search ends, or more than `max_states` states have been found.
     fn advance(&mut self, most: u64) -> Run<Status> {
-        // The commonest widths are constants in copies of their own, so that a state stays in registers.
+        // The search is monomorphised for the most common widths, so that a state stays in registers.
         let searched = match self.system.profile().width {
             1 => self.search::<1>(most),
             2 => self.search::<2>(most),
@@ -141,7 +143,8 @@ impl<'s, S: System> Bfs<'s, S> {
         })
     }
 
-    /// Changes between the two phases as the queue grows and shrinks. It leaves no phase if the search has ended.
+    /// Runs the search, switching between the serial and parallel phases as the queue grows and shrinks. Leaves
+    /// `self.phase` as `None` if the search has ended.
     fn search<const W: usize>(&mut self, most: u64) -> Run<()> {
         let (system, ledger) = (self.system, &mut self.ledger);
         while let Some(phase) = self.phase.take_if(|_| ledger.found <= most) {
@@ -177,7 +180,8 @@ impl<'s, S: System> Bfs<'s, S> {
             Some(Event::Goal(number)) => Ok(Found::Goal(path_to(number).unwrap_or_default())),
             Some(Event::LastLayer) | None => Ok(Found::Exhausted { states: Some(ledger.found) }),
             Some(Event::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
-                // A stop that came in the work on some state may have left those from there on untested.
+                // If the stop came while state `number` was being processed, the states from there on may not have been
+                // tested against the goal.
                 let mut tested = number.checked_sub(1).unwrap_or(ledger.found);
                 let cleared =
                     ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
@@ -185,7 +189,8 @@ impl<'s, S: System> Bfs<'s, S> {
                 Err(stop.after(ledger.progress()))
             }
             Some(Event::Halt { number, successor, halt }) => {
-                // Only a search that turns out to need a path pays for paths, by running again.
+                // The error needs a path. A search that kept no parent pointers runs again with them, so only a failing
+                // search pays for them.
                 let Some(mut path) = path_to(number) else {
                     *self =
                         Self::new(self.system, Plan { keep_paths: true, keep_states: false, ..self.plan });
@@ -198,7 +203,7 @@ impl<'s, S: System> Bfs<'s, S> {
     }
 }
 
-/// The words in a state: `W`, which the compiler knows, unless that is 0.
+/// The words in a state: the compile-time constant `W`, or the run-time width if `W` is 0.
 #[inline(always)]
 fn width<const W: usize>(successors: &Successors) -> usize {
     debug_assert!(W == 0 || W == successors.width());

@@ -1,7 +1,7 @@
-//! BFS while the queue is short: one thread, and no locks.
+//! The serial phase of breadth-first search, for a short queue: one thread, and no locks.
 //!
 //! New states join the queue at once, and the batch that found them goes on to expand them. So one batch can run
-//! through thousands of thin layers before the ledger, the goal and the limits get their turn.
+//! through thousands of small layers before it is committed, tested against the goal and checked against the limits.
 
 use super::ledger::{GoalTest, Ledger};
 use super::{Plan, width};
@@ -10,18 +10,18 @@ use crate::search::pace::Pace;
 use crate::search::visited::{Candidates, Visited};
 use crate::search::{Expand, Failure, Resources, Successors, Sweep, System, hash};
 
-/// The states that a search begins with room for, as it costs more to grow a small hash set than to fill it.
+/// The initial capacity in states. Growing a small hash set costs more than filling it.
 const FIRST_ROOM: usize = 40;
 
-/// The work on one batch, in buffers that serve the next.
+/// The buffers for expanding one batch, which the next batch reuses.
 struct Batch<'s, S: System + 's> {
     system: &'s S,
     worker: S::Worker<'s>,
     successors: Successors,
-    /// Which of the successors are new.
+    /// The positions of the successors that are new.
     places: Vec<u32>,
     candidates: Candidates,
-    /// How many more states are to be expanded while the queue is short, before the worker is asked to sweep.
+    /// How many more states to expand in the serial phase before the worker is asked for a fused [`Sweep`].
     until_sweep: usize,
     /// Whether so few states have been found that they are all in the cache.
     is_small: bool,
@@ -31,7 +31,7 @@ pub struct Narrow<'s, S: System + 's> {
     batch: Batch<'s, S>,
     pace: Pace,
     goal_test: GoalTest,
-    /// The words before `head` have been expanded, and are dropped now and then.
+    /// The packed states. The words before `head` have been expanded, and are dropped from time to time.
     pub queue: Vec<u64>,
     head: usize,
 }
@@ -61,7 +61,7 @@ impl<'s, S: System> Narrow<'s, S> {
         self.queue.len() - self.head >= system.resources().thresholds.wide_queue * system.profile().width
     }
 
-    /// Gives up the states that wait, if they are enough for several threads.
+    /// Takes the unexpanded states, if there are enough of them for the parallel phase.
     pub fn take_long_queue(&mut self) -> Option<Vec<u64>> {
         self.is_long().then(|| {
             self.queue.drain(..std::mem::take(&mut self.head));
@@ -69,7 +69,8 @@ impl<'s, S: System> Narrow<'s, S> {
         })
     }
 
-    /// Searches until the ledger has an event, the queue is empty or long, or more than `most` states have been found.
+    /// Searches until an event ends the search, the queue is empty or long, or more than `max_states` states have been
+    /// found.
     pub fn search<const W: usize>(
         &mut self,
         visited: &mut Visited,
@@ -84,7 +85,8 @@ impl<'s, S: System> Narrow<'s, S> {
                 let failure = batch.successors.start(batch.system, &mut batch.worker).err();
                 batch.admit::<W>(0, visited, &mut ledger.room, queue).map(|()| failure)?
             } else {
-                // A small search does not go far past its goal.
+                // A batch is a small fraction of the states expanded so far, so that a small search does not run far
+                // past its goal.
                 let count = pace.states.min(ledger.next as usize / 8 + 8);
                 batch.is_small = ledger.found < thresholds.prove_after;
                 let failure = batch.expand::<W>(count, visited, &mut ledger.room, queue, *head)?;
@@ -111,7 +113,7 @@ impl<'s, S: System> Narrow<'s, S> {
 }
 
 impl<S: System> Batch<'_, S> {
-    /// Expands up to `most` states from `queue[head..]`, and gives the failure that cut that short, if one did.
+    /// Expands up to `max_states` states from `queue[head..]`. Returns the failure that cut the batch short, if any.
     #[inline(never)]
     fn expand<const W: usize>(
         &mut self,
@@ -143,7 +145,7 @@ impl<S: System> Batch<'_, S> {
         }
     }
 
-    /// Adds the successors from `first` on that are new to the visited set and to the queue.
+    /// Adds the new states among the successors from index `first` on to the visited set and to the queue.
     #[inline(always)]
     fn admit<const W: usize>(
         &mut self,
@@ -160,7 +162,7 @@ impl<S: System> Batch<'_, S> {
         let states = &self.successors.states()[first * width..];
         let keys = &self.successors.keys()[first * width..];
         if let (Visited::Hashed(set), true) = (&*visited, self.is_small) {
-            // There is nothing to prefetch, so one pass does.
+            // The set is in the cache, so there is nothing to prefetch and no need for a separate filtering pass.
             for (place, key) in keys.chunks_exact(width).enumerate() {
                 if set.insert(key, hash(key)) {
                     queue.extend_from_slice(&states[place * width..][..width]);

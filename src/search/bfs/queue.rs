@@ -1,7 +1,7 @@
-//! A long queue of packed states, in blocks that are used again once they have been read.
+//! A FIFO queue of packed states for the parallel BFS, in blocks that are reused once they have been read.
 //!
-//! Memory is dearest when it is first touched. So the blocks are small, and soon come round again, until the queue
-//! is long enough for huge pages to pay.
+//! The first write to a page is the most expensive, as it causes a page fault. So the blocks are small, and are reused
+//! quickly, until the queue is long enough for huge pages to pay.
 
 use std::collections::VecDeque;
 

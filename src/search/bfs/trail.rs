@@ -1,8 +1,8 @@
-//! The way back from each state to a start, in ten bits a state.
+//! The parent pointers of a breadth-first search, compressed to about ten bits a state.
 //!
-//! States are numbered in queue order, and along the queue parents' numbers never decrease. So the parents
-//! are one bit string, where state `n` with parent `p` sets bit `n + p`. A byte a state says which of the
-//! parent's moves it was. Number 0 is a root whose successors are the start states.
+//! States are numbered in queue order, so their parents' numbers never decrease. That lets all the parents be stored in
+//! unary in one bit string, where state `n` with parent `p` sets bit `n + p`. One more byte for each state says which
+//! of the parent's moves led to it. Number 0 is a virtual root whose successors are the start states.
 
 use crate::search::Path;
 
@@ -10,7 +10,7 @@ use crate::search::Path;
 pub struct Trail {
     parents: Vec<u64>,
     choices: Vec<u8>,
-    /// The choices that do not fit a byte, in order.
+    /// The move indices that do not fit a byte, in order of state.
     large: Vec<LargeChoice>,
 }
 
@@ -20,8 +20,8 @@ struct LargeChoice {
 }
 
 impl Trail {
-    /// Records new states. `places` are theirs among the successors that `ends` divides between parents,
-    /// the first of which has the number `first`.
+    /// Records the new states of a batch whose parents are numbered from `first`. `ends` has the end of each parent's
+    /// successors, and `positions` says which successors are new.
     pub fn extend(&mut self, first: u64, ends: &[u32], places: &[u32]) {
         let mut number = self.choices.len() as u64;
         self.parents.resize(((number + first) as usize + places.len() + ends.len()) / 64 + 2, 0);
@@ -46,7 +46,8 @@ impl Trail {
     }
 
     pub fn path(&self, mut number: u64) -> Path {
-        // One scan from the end serves the whole path. `before` counts the bits in the words before `word`.
+        // Parents have lower numbers, so one backward scan serves the whole path. `before` counts the set bits in the
+        // words before `word`.
         let (mut word, mut before) = (self.parents.len(), self.choices.len() as u64);
         let mut choices = Vec::new();
         while number > 0 {

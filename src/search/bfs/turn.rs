@@ -1,7 +1,7 @@
-//! Whose turn it is to commit.
+//! Makes the threads of the parallel BFS commit their batches in ticket order, as in a ticket lock.
 //!
-//! A turn usually comes within microseconds, so a thread spins for it. If it does not, the thread that has it is
-//! probably short of a core, and sleeping is the way to hand one over, inside a virtual machine too.
+//! A turn usually comes within microseconds, so a waiting thread spins. If the turn takes longer, the thread that holds
+//! it is probably waiting for a core. The waiting thread then sleeps, which frees a core even inside a virtual machine.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -16,7 +16,7 @@ const SPIN: Duration = Duration::from_micros(100);
 pub struct Turn {
     ticket: AtomicU64,
     is_abandoned: AtomicBool,
-    /// Waking costs a system call, even if no thread is asleep.
+    /// How many threads are asleep. They are counted because a notification costs a system call even if none is.
     sleepers: Mutex<usize>,
     changed: Condvar,
 }
@@ -55,8 +55,8 @@ impl Turn {
         self.wake();
     }
 
-    /// A guard for a thread that takes tickets. If that panics, the others stop waiting, and the panic can go on
-    /// to the caller.
+    /// Returns a guard for a thread that takes tickets. If that thread panics, the guard releases the waiting threads,
+    /// so that the panic can reach the caller.
     pub fn abandon_on_panic(&self) -> PanicGuard<'_> {
         PanicGuard(self)
     }

@@ -1,11 +1,12 @@
-//! BFS while the queue is long.
+//! The parallel phase of breadth-first search, for a long queue.
 //!
-//! Each thread takes a batch from the queue, and a numbered ticket with it. A batch then goes through three steps:
+//! Each thread takes a batch from the queue, together with a numbered ticket. A batch then goes through three steps:
 //!
-//! 1. It is *prepared*: expanded, and sifted against the visited set. That only reads, so all threads do it at once.
-//! 2. It is *committed* when its ticket's turn comes: its new states join the visited set, the ledger and the queue.
-//!    Tickets are in queue order, so the states are numbered as a plain queue would number them.
-//! 3. Its new states are *tested* against the goal, after the turn has been passed on.
+//! 1. *Prepare*: the batch is expanded, and filtered against the visited set. That only reads, so all threads do it at
+//!    once.
+//! 2. *Commit*: when the ticket's turn comes, the new states join the visited set, the commit log and the queue.
+//!    Tickets are in queue order, so the states are numbered as a serial BFS would number them.
+//! 3. *Test*: the new states are tested against the goal, after the turn has been passed on.
 //!
 //! A thread whose turn has not come prepares other batches, so threads seldom wait, and there is no barrier between
 //! layers.
@@ -39,7 +40,7 @@ impl Wide {
         Ok(Self { visited: Copies::new(visited, resources.threads, resources.limits), queue })
     }
 
-    /// Searches until the ledger has an event, the queue is short, or more than `most` states have been found.
+    /// Searches until an event ends the search, the queue is short, or more than `max_states` states have been found.
     pub fn search<const W: usize>(
         &mut self,
         system: &impl System,
@@ -61,14 +62,14 @@ impl Wide {
         });
     }
 
-    /// Moves the states that wait into `queue`, and gives the visited set back.
+    /// Ends the parallel phase: moves the unexpanded states into `queue`, and returns the visited set.
     pub fn hand_over(mut self, queue: &mut Vec<u64>) -> Visited {
         self.queue.pop(self.queue.words(), queue);
         self.visited.into_set()
     }
 }
 
-/// What the threads have in common. A thread that needs several locks takes them in the order of these fields.
+/// The data that the threads share. To avoid deadlock, a thread takes locks in the order of these fields.
 struct Shared<'s> {
     resources: Resources<'s>,
     /// No more batches are handed out once more states than this have been found.
@@ -79,24 +80,24 @@ struct Shared<'s> {
     supply: Mutex<Supply<'s>>,
 }
 
-/// The queue, apart from the ledger, so that taking from it need not wait for a commit to end.
+/// The queue has its own lock, apart from the commit log's, so that taking a batch need not wait for a commit.
 struct Supply<'s> {
     queue: &'s mut Queue,
     next_ticket: u64,
-    /// Once the search has ended or paused, or the queue has been short, no more batches are handed out.
+    /// Set once the search has ended or paused, or the queue has become short. No more batches are then handed out.
     is_closed: bool,
 }
 
-/// Some states' successors, on their way to the ledger.
+/// A prepared batch that is waiting to be committed.
 struct Batch {
     ticket: u64,
     successors: Successors,
     candidates: Candidates,
-    /// What kept the rest of the states from being expanded.
+    /// The failure that kept the rest of the batch from being expanded, if any.
     failure: Option<Failure>,
 }
 
-/// What one thread has to itself. `W` is as for [`width`].
+/// The data that is private to one thread. `W` is the state width, or 0 if that is known only at run time.
 struct Thread<'t, 's, S: System + 't, const W: usize> {
     system: &'t S,
     shared: &'t Shared<'s>,
@@ -104,13 +105,13 @@ struct Thread<'t, 's, S: System + 't, const W: usize> {
     worker: S::Worker<'t>,
     pace: Pace,
     goal_test: GoalTest,
-    /// The batches that it has prepared, in the order of their tickets.
+    /// The batches that this thread has prepared, in ticket order.
     backlog: VecDeque<Batch>,
     /// Committed batches, kept for their buffers.
     spare: Vec<Batch>,
-    /// The states that it last took from the queue, or added to it.
+    /// The states that this thread last took from the queue, or last added to the queue.
     states: Vec<u64>,
-    /// Its last test of the goal, which the ledger is told of at its next turn.
+    /// The result of this thread's last goal test, which goes into the commit log at its next turn.
     tested: Tested,
 }
 
@@ -151,7 +152,7 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
         lock(&self.shared.ledger).absorb(self.tested);
     }
 
-    /// Takes the next states of the queue, and gives the ticket for committing them.
+    /// Moves the next states of the queue into `self.states`, and returns the ticket for committing them.
     fn take_states(&mut self) -> Option<u64> {
         let width = self.system.profile().width;
         let mut supply = lock(&self.shared.supply);
@@ -160,7 +161,7 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
         if supply.is_closed {
             return None;
         }
-        // Half is left for the other threads.
+        // At least half of the queue, rounded down, is left for the other threads.
         let count = self.pace.states.min(waiting.div_ceil(2));
         self.states.clear();
         supply.queue.pop(count * width, &mut self.states);
@@ -168,7 +169,7 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
         Some(supply.next_ticket - 1)
     }
 
-    /// Expands and sifts the states just taken, and adds them to the backlog.
+    /// Expands the states just taken, filters their successors, and adds the batch to the backlog.
     #[inline(always)]
     fn prepare(&mut self, ticket: u64) {
         let (mut successors, mut candidates) = match self.spare.pop() {
@@ -217,7 +218,7 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
         }
     }
 
-    /// Adds a batch's new states to the visited set, the ledger and the queue, and leaves them in `self.states`.
+    /// Adds a batch's new states to the visited set, the commit log and the queue, and leaves them in `self.states`.
     #[inline(always)]
     fn commit(&mut self, batch: &mut Batch, ledger: &mut Ledger) -> Run<()> {
         let Batch { successors, candidates, failure, .. } = batch;

@@ -1,15 +1,17 @@
-//! The best that a depth-first search has come to each state with, so that it need not go on from there with less.
+//! Dominance pruning for branch and bound: a transposition table of the best path seen to each state, so that a worse
+//! path to that state need not be extended.
 
 use crate::base::limits::{Limit, Limits};
 use crate::search::table::Table;
 
-/// With this many words of states it forgets them all, which costs time and changes no answer.
+/// The table is cleared when its keys reach this many words. Clearing costs time, but changes no answer.
 const MOST_WORDS: usize = 1 << 21;
 
-/// The end of a path. Of two at one state, the greater makes the other needless if it was made first.
+/// Ranks the paths to one state. A path is dominated by a previously generated path of equal or greater rank.
 ///
-/// That is plain if it has earned more. If it has earned the same and is no shorter, it is the earlier in move order,
-/// as paths of one length are made in that order. A shorter one may have been made ahead of its turn.
+/// That is clear if the previous path has a greater total. If it has the same total and is no shorter, it comes first
+/// in move order, as paths of one length are generated in that order. A shorter path may have been generated ahead of
+/// its place in move order, so it dominates no longer path with the same total.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Arrival {
     pub total: i64,
@@ -20,7 +22,7 @@ pub struct Arrivals {
     width: usize,
     table: Table,
     best: Vec<Arrival>,
-    /// Of the keys that were last looked up.
+    /// The table's number for each key in the last call of `look_up`.
     numbers: Vec<u32>,
 }
 
@@ -29,7 +31,7 @@ impl Arrivals {
         Self { width, table: Table::new(width), best: Vec::new(), numbers: Vec::new() }
     }
 
-    /// Gets ready to [`improve`](Self::improve) on each of these keys in turn.
+    /// Looks up a batch of keys. [`Self::improve`] must then be called for each of them, in order.
     pub fn look_up(&mut self, keys: &[u64], limits: &Limits) -> Result<(), Limit> {
         if self.table.len() * self.width >= MOST_WORDS {
             *self = Self::new(self.width);
@@ -37,7 +39,7 @@ impl Arrivals {
         self.table.intern(keys, &mut self.numbers, limits)
     }
 
-    /// Records an arrival at one of the keys that were looked up, and says whether it is needed.
+    /// Records a path to the key at index `key` of the last lookup. Returns false if the path is dominated.
     #[inline]
     pub fn improve(&mut self, key: usize, arrival: Arrival) -> bool {
         match self.best.get_mut(self.numbers[key] as usize) {

@@ -1,13 +1,13 @@
-//! About how many different states a search has met, in constant memory: Wegman's adaptive sampling.
+//! Estimates how many distinct states a search has met, in constant memory, by Wegman's adaptive sampling.
 //!
-//! It keeps the hashes that begin with so many zeros, and asks for one more zero whenever it has too many. Only the
-//! choice of a method rests on the figure, and never an answer.
+//! The sample holds the hashes that begin with at least `zeros` zero bits, and `zeros` rises whenever the sample is too
+//! large. The estimate only guides the choice of a method, and never affects an answer.
 
 use rustc_hash::FxHashSet;
 
 use crate::search::hash;
 
-/// The most hashes that are kept. The figure is then off by about a twentieth.
+/// The most hashes in the sample. With this many, the estimate is off by about 5%.
 const SAMPLE: usize = 512;
 
 #[derive(Default)]

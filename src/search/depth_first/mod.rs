@@ -1,11 +1,14 @@
-//! The greatest total, depth first, for states that form nearly a tree or that an estimate mostly rules out.
+//! Depth-first branch and bound for the objective "max-sum". It suits a state space that is nearly a tree, or that the
+//! heuristic mostly prunes.
 //!
-//! States are expanded in batches, so the search is depth first only from batch to batch. It gives the first best
-//! solution in move order all the same, as the [`Stack`] knows which paths come before the best so far.
+//! States are expanded in batches, so the search is depth first only from batch to batch. It still gives the first
+//! optimal solution in move order, as the [`LevelStack`] tracks which paths come before the *incumbent*, the best
+//! solution so far.
 //!
-//! With no estimate it follows every path, and remembers nothing. With one it drops a path that cannot beat the best so
-//! far and, if paths often meet, one that has come to a state with less than another did. It does not look for cycles:
-//! one keeps it among the same states or takes it ever deeper, and either makes it give up.
+//! Without a heuristic, the search follows every path and stores no visited states. With a heuristic, it prunes a path
+//! that cannot beat the incumbent. If paths often meet, it also prunes a path that reaches a state with a lower total
+//! than another path did. There is no cycle detection: a cycle makes the search either revisit states too often or go
+//! too deep, and in both cases it gives up.
 
 mod arrivals;
 mod distinct_count;
@@ -28,7 +31,7 @@ use stack::{Node, Stack};
 
 /// The most states in a batch.
 const BATCH: usize = 256;
-/// How many batches are expanded between two polls.
+/// How many batches are expanded between two checks of the limits.
 const POLL_EVERY: u64 = 16;
 
 struct Best {
@@ -43,23 +46,24 @@ pub struct DepthFirst<'a, S: System + 'a> {
     worker: S::Worker<'a>,
     stack: Stack,
     best: Option<Best>,
-    /// `None` until remembering states is seen to pay.
+    /// `None` until states repeat often enough for dominance pruning to pay.
     arrivals: Option<Arrivals>,
-    /// How many nodes have been on the stack, and about how many different states they had.
+    /// How many nodes have been pushed on the stack. `distinct_count` estimates how many distinct states they had.
     visits: u64,
     /// The search gives up once it has visited the average state more often than this.
     most_repeats: u64,
     distinct_count: DistinctCount,
     successors: Successors,
-    /// The successors that are still of use: a node for each, and its place among them all.
+    /// A node for each successor that has not been pruned. `kept` has the position of each among all the successors.
     nodes: Vec<Node>,
     kept: Vec<u32>,
-    /// Their states or their keys.
+    /// A buffer for the states or the keys of the kept successors.
     words: Vec<u64>,
     answers: Vec<u64>,
 }
 
-/// It also gives up if a path is very long, or if a total overflows. Its visits count against the limit on states.
+/// The search gives up if states repeat too often, if a path is very long, or if a total overflows. Each visit counts
+/// against the limit on states.
 impl<S: System> Search for DepthFirst<'_, S> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         self.search(budget.states()).map_err(|halt| halt.after(self.progress()))
@@ -128,7 +132,7 @@ impl<'a, S: System> DepthFirst<'a, S> {
         ))
     }
 
-    /// Whether the average state has been visited more than so many times.
+    /// Whether the average state has been visited more than `repeats` times.
     fn repeats_exceed(&self, repeats: u64) -> bool {
         self.visits > repeats.saturating_mul(self.distinct_count.count())
     }
@@ -145,12 +149,13 @@ impl<'a, S: System> DepthFirst<'a, S> {
         self.descend()
     }
 
-    /// Makes a node of each successor of the batch that differs from its parent, and says whether all totals fit.
+    /// Makes a node of each successor of the batch that differs from its parent. Returns false if a total overflows.
     fn extend_paths(&mut self, batch: &Range<usize>) -> bool {
         let (successors, width) = (&self.successors, self.profile.width);
         let (parents, states) = (self.stack.nodes(batch), self.stack.states(batch));
-        // How many successors a state has is as good as random, so no loop here goes over those of one state. This
-        // has, for each successor, how many parents have their last just before it.
+        // The number of successors of a state is unpredictable, so a loop for each parent would cause branch
+        // mispredictions. Instead one loop covers all the successors, and `passed[i]` counts the parents whose
+        // successors end just before successor `i`.
         let passed = &mut self.answers;
         passed.clear();
         passed.resize(successors.len() + 1, 0);
@@ -178,7 +183,7 @@ impl<'a, S: System> DepthFirst<'a, S> {
         !overflows
     }
 
-    /// Drops the successors whose estimates leave them no hope of being the best.
+    /// Prunes the successors whose upper bound shows that they cannot replace the incumbent.
     fn drop_hopeless(&mut self) -> Run<()> {
         let Some(Best { total: best, .. }) = self.best else { return Ok(()) };
         let states = select(self.successors.states(), self.profile.width, &self.kept, &mut self.words);
@@ -195,7 +200,7 @@ impl<'a, S: System> DepthFirst<'a, S> {
         Ok(())
     }
 
-    /// Drops the successors that a path has come to with more.
+    /// Prunes the successors whose state has already been reached by a path that is at least as good.
     fn drop_outdone(&mut self) -> Run<()> {
         let Some(arrivals) = &mut self.arrivals else { return Ok(()) };
         let keys = select(self.successors.keys(), self.profile.width, &self.kept, &mut self.words);
@@ -207,7 +212,8 @@ impl<'a, S: System> DepthFirst<'a, S> {
         Ok(())
     }
 
-    /// Puts the successors that are left on the stack, and looks among them for a better solution.
+    /// Pushes the kept successors on the stack as a new level, and updates the incumbent if one of them is a better
+    /// goal.
     fn descend(&mut self) -> Run<()> {
         let width = self.profile.width;
         self.visits += self.kept.len() as u64;
@@ -233,7 +239,8 @@ impl<'a, S: System> DepthFirst<'a, S> {
         Ok(())
     }
 
-    /// Adds to an error the path to where it arose, among the nodes of the top level from `first` on.
+    /// Turns a failure into an error that shows its path. The failing batch begins at position `first`, in the top
+    /// level.
     fn blame(&self, first: usize, Failure { at, successor, halt }: Failure) -> Halt {
         let mut path = self.stack.path_to(first + at);
         path.0.extend(successor);
@@ -241,7 +248,7 @@ impl<'a, S: System> DepthFirst<'a, S> {
     }
 }
 
-/// The states at `places`, which rise. They are copied into `buffer` unless they are all that there are.
+/// The states at `positions`, which must be increasing. They are copied into `buffer` unless all states are selected.
 fn select<'s>(states: &'s [u64], width: usize, places: &[u32], buffer: &'s mut Vec<u64>) -> &'s [u64] {
     if places.len() * width == states.len() {
         return states;
@@ -251,7 +258,8 @@ fn select<'s>(states: &'s [u64], width: usize, places: &[u32], buffer: &'s mut V
     buffer
 }
 
-/// Keeps the nodes that are `wanted`, each with its place. Which those are is as good as random, so it has no branch.
+/// Keeps the nodes that are `wanted`, and their entries in `positions`. The loop is branch-free, as `wanted` is
+/// unpredictable.
 #[inline(always)]
 fn retain(nodes: &mut Vec<Node>, places: &mut Vec<u32>, mut wanted: impl FnMut(usize, Node) -> bool) {
     let mut count = 0;

@@ -1,30 +1,30 @@
-//! The paths that a depth-first search holds, as a stack of levels. A level has the successors of a batch of nodes from
-//! the level below, in move order.
+//! The stack of a batched depth-first search. Each level holds the successors of one batch of nodes from the level
+//! below, in move order.
 
 use std::ops::Range;
 
 use crate::search::Path;
 
-/// The last move of a path, or its start.
+/// A node of the search tree: the last move of a path, or its start, and the path's total.
 #[derive(Clone, Copy)]
 pub struct Node {
     pub total: i64,
-    /// The place in the stack of the node before it, unless it is a start.
+    /// The position of the parent node in the stack. Unused for a start.
     pub parent: u32,
     pub choice: u32,
 }
 
 struct Level {
-    /// The places of its nodes that are yet to be expanded.
+    /// The positions of the level's nodes that are yet to be expanded.
     waiting: Range<usize>,
-    /// Of those, the ones below this place come before the best solution so far in move order.
+    /// The waiting nodes below this position come before the best solution so far in move order.
     earlier: usize,
 }
 
 pub struct Stack {
     width: usize,
     nodes: Vec<Node>,
-    /// Beside the nodes.
+    /// The packed state of each node.
     states: Vec<u64>,
     levels: Vec<Level>,
 }
@@ -46,12 +46,12 @@ impl Stack {
         &self.states[places.start * self.width..places.end * self.width]
     }
 
-    /// The place in the top level below which nodes come before the best solution so far in move order.
+    /// The position in the top level below which nodes come before the best solution so far in move order.
     pub fn earlier(&self) -> usize {
         self.levels.last().map_or(0, |level| level.earlier)
     }
 
-    /// Adds a level, and gives the places of its nodes. Their parents are in the last batch that was taken.
+    /// Adds a level, and returns the positions of its nodes. Their parents must be in the last batch that was taken.
     pub fn push(&mut self, nodes: &[Node], states: &[u64]) -> Range<usize> {
         let places = self.nodes.len()..self.nodes.len() + nodes.len();
         let earlier = places.start + nodes.partition_point(|node| (node.parent as usize) < self.earlier());
@@ -61,7 +61,7 @@ impl Stack {
         places
     }
 
-    /// The places of the next nodes to expand, which are then in the top level.
+    /// Pops the finished levels, and returns the positions of the next nodes to expand, which are in the top level.
     pub fn take(&mut self, most: usize) -> Option<Range<usize>> {
         while self.levels.pop_if(|level| level.waiting.is_empty()).is_some() {}
         let waiting = &mut self.levels.last_mut()?.waiting;
@@ -72,8 +72,8 @@ impl Stack {
         Some(batch)
     }
 
-    /// Records that the best solution so far ends at this place in the top level. All that waits in the levels below
-    /// comes after it.
+    /// Records that the best solution so far ends at this position in the top level. Every waiting node in the levels
+    /// below comes after that solution in move order.
     pub fn mark_best(&mut self, place: usize) {
         self.levels.iter_mut().for_each(|level| level.earlier = 0);
         if let Some(top) = self.levels.last_mut() {
@@ -81,7 +81,7 @@ impl Stack {
         }
     }
 
-    /// The path that ends at this place in the top level.
+    /// The path that ends at this position in the top level.
     pub fn path_to(&self, mut place: usize) -> Path {
         let mut choices = vec![0; self.depth()];
         for choice in choices.iter_mut().rev() {

@@ -1,6 +1,8 @@
-//! What is known of each state that has been met: its best score so far, and whether that is final.
+//! The distance table of Dijkstra's algorithm: each generated state's best score so far, and whether the state is
+//! *settled*, which means that its score is final.
 //!
-//! A state's *slot* is its number in a hash table at first, and its dense index once that is the better buy.
+//! A state's *slot* is its position in the table. At first that is its number in a hash table. Once the system's dense
+//! index is small enough to pay, the slot is the state's index.
 
 use bytesize::ByteSize;
 use fixedbitset::FixedBitSet;
@@ -13,9 +15,9 @@ use crate::search::table::{NONE, Table};
 use crate::search::{Expand, Resources, System, answers};
 
 pub struct CostTable {
-    /// `None` once the slots are indices.
+    /// `None` once the slots are dense indices.
     table: Option<Table>,
-    /// The complement of each score, so that a slot which is still zero has the worst.
+    /// The bitwise complement of each score, so that a slot that is still zero reads as the worst score.
     scores: Pages<u64>,
     is_met: FixedBitSet,
     is_settled: FixedBitSet,
@@ -28,7 +30,7 @@ impl CostTable {
         Self { table: Some(Table::new(width)), scores, is_met, is_settled, len: 0 }
     }
 
-    /// How many states have been met.
+    /// How many states have been generated.
     pub fn len(&self) -> u64 {
         self.len
     }
@@ -37,7 +39,8 @@ impl CostTable {
         self.table.is_some()
     }
 
-    /// The worst of all scores for a state that has not been met, whose slot may be [`NONE`].
+    /// The best known score of a state. A state that has not been generated, whose slot may be [`NONE`], has the worst
+    /// possible score.
     #[inline(always)]
     pub fn score(&self, slot: u64) -> Score {
         !self.scores.get(slot as usize).copied().unwrap_or(0)
@@ -53,7 +56,8 @@ impl CostTable {
         prefetch(&self.scores, slot as usize);
     }
 
-    /// Replaces `slots` by those of reachable `keys`, with [`NONE`] for any that has none yet.
+    /// Replaces `slots` by the slot of each of `keys`, or [`NONE`] for a key that has none yet. The keys must be
+    /// reachable.
     pub fn find(
         &self,
         worker: &mut impl Expand,
@@ -74,7 +78,8 @@ impl CostTable {
         Ok(())
     }
 
-    /// In a hash table, replaces `slots` by those of `keys`, which are given one if they have none.
+    /// Replaces `slots` by the slot of each of `keys`, and assigns slots to new keys. Does nothing once the slots are
+    /// dense indices.
     pub fn enter(&mut self, keys: &[u64], slots: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
         let Some(table) = &mut self.table else { return Ok(()) };
         table.intern(keys, slots, limits)?;
@@ -86,7 +91,7 @@ impl CostTable {
         Ok(())
     }
 
-    /// Records a path to a state, and says whether it is the best so far.
+    /// Records a path to a state, and returns whether the path is better than all earlier ones.
     #[inline(always)]
     pub fn improve(&mut self, slot: u32, score: Score) -> bool {
         let is_new = !self.is_met.put(slot as usize);
@@ -97,14 +102,14 @@ impl CostTable {
         is_better
     }
 
-    /// Makes a state's score final, and says whether it was not yet.
+    /// Makes a state's score final. Returns false if the state was already settled.
     #[inline(always)]
     pub fn settle(&mut self, slot: u32) -> bool {
         !self.is_settled.put(slot as usize)
     }
 
-    /// Changes to the system's index, if it has one that is dense enough and there is memory for it. Gives the new
-    /// slot for each old one.
+    /// Switches to the system's dense index, if there is one that is small enough and there is memory for it. Returns
+    /// the new slot for each old slot.
     pub fn index(&mut self, system: &impl System, worker: &mut impl Expand) -> Run<Option<Vec<u64>>> {
         let resources @ Resources { limits, thresholds, .. } = system.resources();
         let Some(table) = self.table.as_ref().filter(|_| thresholds.small_bitmap > 0) else {

@@ -1,10 +1,12 @@
-//! Dijkstra's algorithm (1959), for the three objectives that have a [`Score`].
+//! Dijkstra's algorithm (1959) with a bucket queue, for the three objectives that have a [`Score`].
 //!
-//! Under "min-sum" it keeps every best way into a state, and so finds the first best solution in move order.
+//! Under "min-sum" the search keeps every optimal parent of a state, and so finds the first optimal solution in move
+//! order.
 //!
-//! States of one score are settled in batches. Threads expand a batch and sift its successors into [`Offers`], and one
-//! thread then takes those in, in order. The frontier holds whole states, so nothing but the [`CostTable`] is read at
-//! random. Neither the threads nor the kind of chart changes a batch, and so neither changes the answer.
+//! States of one score are settled in batches. Threads expand a batch, and each collects the moves that may improve a
+//! score in a [`RelaxationBuffer`]. One thread then applies those relaxations in order. The frontier holds whole
+//! states, so only the [`CostTable`] is read at random. The batches do not depend on the number of threads or on the
+//! representation of the cost table, so the answer does not either.
 
 mod cost_table;
 mod offers;
@@ -23,11 +25,11 @@ use cost_table::CostTable;
 use offers::{Offer, Offers};
 use trail::Link;
 
-/// The fewest states that a batch has room for.
+/// The lower limit on the capacity of a batch, in states.
 const LEAST_BATCH: usize = 32;
 /// About the most words of successors that a batch may make.
 const BATCH_WORDS: usize = 1 << 18;
-/// How many offers ahead of the one being taken in their memory is asked for.
+/// How many relaxations ahead of the current one to prefetch.
 const AHEAD: usize = 16;
 
 /// The states that a best solution might pass through, the starts first, and the score of each.
@@ -42,27 +44,27 @@ pub struct Dijkstra<'a, S: System + 'a> {
     profile: Profile,
     resources: Resources<'a>,
     worker: S::Worker<'a>,
-    /// Whether the trail has every best way into a state, and not only the first.
+    /// Whether `parent_links` records every optimal parent of a state, and not only the first.
     keeps_ties: bool,
     cost_table: CostTable,
-    /// The size of the chart at which an index is next asked for.
+    /// The number of states at which the system is next asked for a dense index.
     index_after: u64,
     trail: Vec<Link>,
-    /// Each entry is a packed [`Link`], and then the state that it leads to.
+    /// Each entry is a packed [`ParentLink`], followed by the words of the state that the link leads to.
     frontier: Buckets<u64>,
     frontier_words: usize,
     footprint: Footprint,
-    /// The bucket that has been taken out, its score, and how many of its words have been read.
+    /// The bucket that is being settled. `score` is its score, and `read` is how many of its words have been consumed.
     bucket: Vec<u64>,
     score: Score,
     read: usize,
-    /// The batch.
+    /// The states of the current batch. `slots` has their slots in the cost table.
     states: Vec<u64>,
     slots: Vec<u32>,
     answers: Vec<u64>,
-    /// One for each thread that has had a part in a batch.
+    /// One buffer for each thread that has worked on a batch.
     offers: Vec<Offers>,
-    /// How many states have been expanded, and how many successors they had.
+    /// How many states have been expanded. `generated` is how many successors they had.
     expanded: usize,
     tried: usize,
 }
@@ -122,12 +124,12 @@ impl<'a, S: System> Dijkstra<'a, S> {
         Ok(search)
     }
 
-    /// The worst of the best costs of all states.
+    /// Settles every reachable state, and returns the worst of their optimal costs.
     pub fn farthest(mut self) -> Run<i64> {
         let mut worst = 0;
         self.keeps_ties = false;
         while self.take()? {
-            // The starts are settled first.
+            // The start states are settled first, and are skipped here because the empty path has no cost.
             if !self.slots.is_empty() && self.trail.last().is_some_and(|link| link.parent != NONE) {
                 worst = self.profile.objective.cost_of(self.score);
             }
@@ -153,7 +155,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
         Progress { depth, states: self.cost_table.len() }
     }
 
-    /// Goes on to the next bucket if this one has been read, and says whether there is any left to read.
+    /// Pops the next bucket if the current one is used up. Returns false if the frontier is empty.
     fn next_bucket(&mut self) -> bool {
         if self.read == self.bucket.len() {
             let Some((score, bucket)) = self.frontier.pop() else { return false };
@@ -163,7 +165,8 @@ impl<'a, S: System> Dijkstra<'a, S> {
         true
     }
 
-    /// Settles the next batch, unless the frontier is empty. The batch may turn out empty.
+    /// Settles the next batch, or returns false if the frontier is empty. The batch itself is empty if all its entries
+    /// were stale.
     fn take(&mut self) -> Run<bool> {
         if !self.next_bucket() {
             return Ok(false);
@@ -180,7 +183,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
 
     fn settle(&mut self) {
         let width = self.profile.width;
-        // A batch is a small part of the search so far, so that no limit and no checkpoint is passed by much.
+        // A batch is a small fraction of the search so far, so that no limit or checkpoint is overshot by much.
         let words_each = (self.tried / self.expanded.max(1) + 1) * width;
         let room = (self.expanded / 16).min(BATCH_WORDS / words_each).max(LEAST_BATCH);
         self.states.clear();
@@ -210,7 +213,8 @@ impl<'a, S: System> Dijkstra<'a, S> {
         }
     }
 
-    /// The goals of the batch that has been tested, and of the rest of its bucket.
+    /// The slots of all the goals with the current score: those in the batch just tested, and in the rest of its
+    /// bucket.
     fn goals_as_cheap(&mut self) -> Run<Vec<u32>> {
         let mut goals = Vec::new();
         loop {
@@ -250,7 +254,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
         self.consider_index().map_err(|halt| halt.after(progress))
     }
 
-    /// Puts on the frontier each of a thread's offers that is the best so far.
+    /// Applies one thread's relaxations: each that improves a score, or ties when ties are kept, goes on the frontier.
     fn take_in(&mut self, thread: usize) -> Run<()> {
         let Offers { offers, states, keys, slots, tried, .. } = &mut self.offers[thread];
         self.tried += *tried;
@@ -292,7 +296,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
         trail::first_path(self.system, &self.cost_table, &self.trail, ends)
     }
 
-    /// Adds to an error the path to the state of the batch where it arose.
+    /// Turns a failure in the current batch into an error that shows the path to the failing state.
     fn blame(&self, failure: Failure) -> Halt {
         let at = failure.at;
         failure.blamed(self.system, || self.path_to(&[self.slots[at]])).after(self.progress())

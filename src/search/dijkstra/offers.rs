@@ -1,5 +1,5 @@
-//! One thread's part of a batch: it expands states, and keeps the successors that the [`CostTable`] knows no better path
-//! to. That only reads the chart, so any number of threads can do it at once.
+//! One thread's share of a batch in Dijkstra's algorithm: expands states, and keeps the successors to which the
+//! [`CostTable`] knows no better path. This only reads the table, so any number of threads can do it at once.
 
 use super::cost_table::CostTable;
 use crate::search::objective::Score;
@@ -8,26 +8,27 @@ use crate::search::{Expand, Failure, Objective, Successors, System, copy};
 /// How many states are expanded at once.
 const BATCH: usize = 64;
 
-/// A path that may be the best to its last state.
+/// A move that may give its target state a better score.
 #[derive(Clone, Copy)]
 pub struct Offer {
-    /// The slot of the state before the last.
+    /// The slot of the move's source.
     pub parent: u32,
     pub score: Score,
 }
 
 pub struct Offers {
     pub offers: Vec<Offer>,
-    /// Beside them, the last states. These come with their keys if the chart is hashed, and else with their slots.
+    /// The target state of each relaxation. The targets' `keys` are filled if the cost table is hashed, and their
+    /// `slots` otherwise.
     pub states: Vec<u64>,
     pub keys: Vec<u64>,
     pub slots: Vec<u32>,
-    /// How many successors were looked at.
+    /// How many successors were generated, including those not kept.
     pub tried: usize,
     objective: Objective,
     successors: Successors,
     found: Vec<u64>,
-    /// The places of the successors that are kept.
+    /// The positions of the successors that are kept.
     kept: Vec<u32>,
 }
 
@@ -38,7 +39,7 @@ impl Offers {
         Self { offers, states, keys, slots, tried: 0, objective, successors, found, kept }
     }
 
-    /// Replaces them by the start states, which have this for a parent.
+    /// Replaces the contents by the start states, with `parent` as the slot of their parent.
     pub fn start(
         &mut self,
         system: &impl System,
@@ -52,7 +53,8 @@ impl Offers {
         Ok(())
     }
 
-    /// Replaces them by those that go on from `states`, which have these slots and all have this score.
+    /// Replaces the contents by the relaxations of the moves out of `states`, which have the given slots and all have
+    /// `score`.
     pub fn gather(
         &mut self,
         worker: &mut impl Expand,
@@ -81,8 +83,8 @@ impl Offers {
         let (successors, objective) = (&self.successors, self.objective);
         let score_of = |place: usize| objective.extend(before, successors.cost(place));
         self.tried += successors.len();
-        // Which successors are kept is as good as random, so these loops have no branch on it. The first reads only a
-        // bit for each, which is far more likely to be in the cache than its score.
+        // Which successors are kept is unpredictable, so these loops are branch-free. The first loop reads only the
+        // settled bit of each successor, which is far more likely to be in the cache than its score.
         self.kept.resize(successors.len(), 0);
         let mut open = 0;
         for (place, &slot) in self.found.iter().enumerate() {

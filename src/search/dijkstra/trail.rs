@@ -1,6 +1,7 @@
-//! The last moves of best paths, in the order in which they were found to be best.
+//! Path reconstruction for Dijkstra's algorithm, from a log of parent links in the order in which they were settled.
 //!
-//! The moves into a state come before those out of it, so one pass from the end finds every way back to a start.
+//! The links into a state come before the links out of it, so one backward pass finds every link on a way from a start
+//! to a given state.
 
 use rustc_hash::FxHashSet;
 
@@ -34,7 +35,7 @@ impl Link {
     }
 }
 
-/// The first path in move order that keeps to the trail and comes to one of `ends`.
+/// The first path in move order that uses only `parent_links` and reaches one of the slots in `ends`.
 pub fn first_path(system: &impl System, cost_table: &CostTable, trail: &[Link], ends: &[u32]) -> Run<Path> {
     let ends: FxHashSet<_> = ends.iter().copied().collect();
     let (mut wanted, mut useful) = (ends.clone(), FxHashSet::default());

@@ -1,4 +1,8 @@
-//! The successors of a layer, which wait by partition until they can be told from the states that are known.
+//! The buffers of delayed duplicate detection. The successors of a layer, called *candidates*, wait here by partition
+//! until they can be checked against the known states.
+//!
+//! This is an external merge sort: a full buffer is sorted and spilled as a run, and the runs are merged when the
+//! partition is drained.
 
 use std::sync::Mutex;
 
@@ -11,19 +15,19 @@ use super::volume::Volume;
 use crate::base::limits::{Limits, Run, lock};
 use crate::search::Resources;
 
-/// What the memory allows. It changes no answer, and a search may be resumed with another.
+/// Buffer sizes, chosen to fit the memory. They change no answer, and a search may be resumed with different sizes.
 #[derive(Clone, Copy)]
 pub struct Sizes {
-    /// The words that a partition gathers before they are sorted and written out.
+    /// How many words a partition buffers before they are sorted and spilled.
     pub bucket: usize,
-    /// The words that are compressed together.
+    /// How many words are compressed together as one block.
     pub block: usize,
     /// The most streams that are merged at once.
     pub fan_in: usize,
 }
 
 impl Sizes {
-    /// Takes half of the memory that is left: a bucket for each partition, and about eight for each thread's merging.
+    /// Uses half of the spare memory: one bucket for each partition, and about eight for each thread's merging.
     pub fn new(Resources { limits, threads, thresholds, .. }: Resources) -> Self {
         const LEAST_BUCKET: u64 = 1 << 12;
         let words = limits.spare_memory() / 2 / size_of::<u64>() as u64;
@@ -36,7 +40,7 @@ impl Sizes {
 /// The candidates of one partition.
 pub struct Bucket {
     records: Vec<u64>,
-    /// What was in it each time that it was full.
+    /// A sorted run for each time that the bucket filled up.
     spilled: Vec<Stream>,
 }
 
@@ -48,7 +52,7 @@ impl Bucket {
 }
 
 pub struct Candidates<'a> {
-    /// They are empty at first, and again once each has been drained.
+    /// One bucket for each partition. A bucket is empty at the start of a step, and again once it has been drained.
     pub buckets: &'a [Mutex<Bucket>],
     pub scratch: Volume,
     pub shape: Shape,
@@ -56,7 +60,8 @@ pub struct Candidates<'a> {
 }
 
 impl Candidates<'_> {
-    /// A full bucket is swapped for the empty `spare`, so that other threads need not wait while it is sorted.
+    /// Adds records to a partition. A full bucket is swapped for the empty `spare`, so that other threads need not wait
+    /// while its records are sorted and spilled.
     pub fn add(&self, partition: usize, records: &[u64], spare: &mut Vec<u64>) -> Run<()> {
         let mut bucket = lock(&self.buckets[partition]);
         if bucket.records.len() + records.len() > self.sizes.bucket {
@@ -76,8 +81,9 @@ impl Candidates<'_> {
         Ok(())
     }
 
-    /// Empties a partition, going through it side by side with `others`. Each call of `visit` has their next
-    /// stretches, and the least candidate for each key in that range.
+    /// Empties a partition by merging its candidates in key order, in step with the streams `others`. Each call of
+    /// `visit` covers one range of keys. It gets the records of each of `others` in that range, and the least candidate
+    /// for each key in that range.
     pub fn drain(
         &self,
         partition: usize,
@@ -123,7 +129,7 @@ impl Candidates<'_> {
         Writer::new(&self.scratch, self.shape.stride(), self.sizes.block)
     }
 
-    /// The bytes that have been written out.
+    /// The bytes of candidates that have been spilled.
     pub fn spilled_bytes(&self) -> u64 {
         let bytes = |bucket| {
             lock::<Bucket>(bucket).spilled.iter().flatten().map(|block| u64::from(block.bytes)).sum::<u64>()

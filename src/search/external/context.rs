@@ -1,4 +1,5 @@
-//! Where a search takes place: in which folder, and with which other processes.
+//! The environment of an external search: its work folder, and the collective operations (broadcast, all-gather and
+//! all-to-all) by which its processes communicate.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -13,16 +14,17 @@ use crate::base::limits::{Limits, Run};
 /// The words that one process sends to another in one round.
 pub type Message = Vec<u64>;
 
-/// The means by which the processes of a search talk. They go in rounds, in each of which all take part.
+/// The connection between the processes of a search. Communication goes in rounds, and every process takes part in
+/// every round.
 pub trait Transport: Send + Sync {
-    /// Sends a parcel to each process, this one included, and waits for one from each.
+    /// Sends one message to each process, including this process, and waits for one message from each.
     fn exchange(&self, messages: Vec<Message>, limits: &Limits) -> Run<Vec<Message>>;
 
-    /// Leaves in good order, after the last round.
+    /// Shuts the connection down cleanly, after the last round.
     fn close(&self) {}
 }
 
-/// The post of a process that is by itself.
+/// The transport of a single-process search.
 struct Alone;
 
 impl Transport for Alone {
@@ -31,16 +33,16 @@ impl Transport for Alone {
     }
 }
 
-/// What process 0 tells the others, which do nothing but its searches.
+/// A command from process 0 to the other processes, which only run the searches that process 0 asks for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Instruction {
     Search(SearchRequest),
-    /// With the exit status.
+    /// Exit with this status.
     End(u8),
 }
 
 pub struct ExternalContext {
-    /// Without one, the states stay in memory.
+    /// The work folder. If there is none, the states stay in memory.
     pub folder: Option<Folder>,
     pub process: usize,
     pub processes: usize,
@@ -67,27 +69,28 @@ impl ExternalContext {
         self.is_out_of_step.load(Relaxed)
     }
 
-    /// For process 0.
+    /// Sends an instruction to every other process. Only process 0 calls this.
     pub fn give(&self, order: Instruction, limits: &Limits) -> Run<()> {
         self.broadcast(Some(order), limits).map(drop)
     }
 
-    /// For the others.
+    /// Waits for the next instruction from process 0. Every other process calls this.
     pub fn await_instruction(&self, limits: &Limits) -> Run<Instruction> {
         self.broadcast(None, limits)
     }
 
-    /// For all, after [`Instruction::End`].
+    /// Closes the transport. Every process calls this after [`Instruction::End`].
     pub fn close(&self) {
         self.transport.close();
     }
 
-    /// Runs a search that all processes end together, unless it fails.
+    /// Runs a search that all processes finish together. If the search fails here, this process is marked as out of
+    /// step.
     pub(super) fn together<T>(&self, search: impl FnOnce() -> Run<T>) -> Run<T> {
         search().inspect_err(|_| self.is_out_of_step.store(self.processes > 1, Relaxed))
     }
 
-    /// The value of process 0, in every process. The others pass `None`.
+    /// Returns the value of process 0 in every process. The other processes pass `None`.
     pub(super) fn broadcast<T: Serialize + DeserializeOwned>(
         &self,
         own: Option<T>,
@@ -96,7 +99,7 @@ impl ExternalContext {
         Ok(self.gather(&own, limits)?.swap_remove(0).ok_or_else(|| garbled(0))?)
     }
 
-    /// The value of each process, once all have one.
+    /// Returns the value of each process in every process. It waits for them all, so it also serves as a barrier.
     pub(super) fn gather<T: Serialize + DeserializeOwned>(&self, own: &T, limits: &Limits) -> Run<Vec<T>> {
         let mut text = serde_json::to_vec(own).expect("a report is plain data");
         text.resize(text.len().next_multiple_of(size_of::<u64>()), b' ');
@@ -113,8 +116,8 @@ impl ExternalContext {
             .collect()
     }
 
-    /// Sends records of `stride` words to each process, and gives those that have come. There is `None` once no
-    /// process has sent any, or `has_more` to send.
+    /// Sends records of `stride` words to each process, and returns the records received. Returns `None` once no
+    /// process has sent any records or has set `has_more`.
     pub(super) fn trade(
         &self,
         mut messages: Vec<Message>,

@@ -1,4 +1,5 @@
-//! A file that gets its name only when it is whole, and is removed if it never is.
+//! Atomic file creation: a file is written under a temporary name, and renamed only when complete. A draft that is
+//! never committed is removed.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -16,14 +17,15 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// What a draft's name has after that of its destination.
+    /// The suffix that a draft's name adds to the name of its destination.
     pub const ENDING: &str = ".draft";
 
     fn path_for(destination: &Path) -> PathBuf {
         destination.with_added_extension(&Self::ENDING[1..])
     }
 
-    /// Begins a file with `magic`, by which a draft that a killed run has left is told from a stranger's file.
+    /// Creates a draft that begins with `magic`. The magic distinguishes a draft left by a killed run from an unrelated
+    /// file of the same name.
     pub fn new(destination: PathBuf, magic: &[u8]) -> Result<Self, Diagnostic> {
         let path = Self::path_for(&destination);
         let create = || {
@@ -35,7 +37,7 @@ impl Draft {
         create().map_err(|error| refusal(&path, &error))
     }
 
-    /// Removes the draft of a file, unless it is a stranger's file by that name.
+    /// Removes the draft of `destination`, unless the file of that name does not begin with `magic`.
     pub fn discard(destination: &Path, magic: &[u8]) -> io::Result<()> {
         let path = Self::path_for(destination);
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
@@ -48,7 +50,8 @@ impl Draft {
         Ok(())
     }
 
-    /// Ends the file with these bytes, and names it. Once this returns, it outlasts even a cut in the power.
+    /// Appends `ending`, and renames the draft to its destination. Once this returns, the file survives a power
+    /// failure.
     pub fn commit(mut self, ending: &[u8]) -> Result<(), Diagnostic> {
         let finish = || {
             append(&mut self.file, ending)?;
@@ -60,23 +63,23 @@ impl Draft {
     }
 }
 
-/// Whether a file that begins with these bytes can be one that this program began with `magic`. A killed run may have
-/// written only part of the magic, and after a cut in the power, bytes that never reached the disk read as zeros.
+/// Whether a file that begins with these bytes could be one that this program began with `magic`. A killed run may have
+/// written only part of the magic, and after a power failure, bytes that never reached the disk read as zeros.
 pub fn is_own_beginning(beginning: &[u8], magic: &[u8]) -> bool {
     beginning.iter().zip(magic).all(|(&found, &expected)| found == expected || found == 0)
 }
 
-/// Forces the names in a folder to the disk.
+/// Flushes a folder's entries to the disk, so that a rename survives a power failure.
 pub fn sync_folder(folder: &Path) -> Result<(), Diagnostic> {
     use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let synced = match File::open(folder) {
-        // Windows opens no folder as a file, and Unix none that the user may not list.
+        // Windows cannot open a folder as a file, and Unix cannot open a folder that the user may not list.
         Err(error) if error.kind() == PermissionDenied => Ok(()),
         opened => opened.and_then(|folder| folder.sync_all()),
     };
     match synced {
-        // Some file systems, such as SMB, have no such operation. Every other error means that data may be lost.
+        // Some file systems, such as SMB, cannot sync a folder. Every other error means that data may be lost.
         Err(error) if !matches!(error.kind(), InvalidInput | Unsupported) => {
             Err(Diagnostic::new(format!("cannot sync the folder {} to its disk: {error}", folder.display()))
                 .help("every finished layer is kept: check the disk, and run the same command again"))

@@ -1,7 +1,8 @@
-//! What ends a search before its states do: a goal, or rules that fail.
+//! The events that end an external search before the states run out: a goal, or an error in the rules.
 //!
-//! Threads and processes meet events in any order, so each keeps the earliest that it has met. An event holds no
-//! message, only where it happened. So it can be sent and stored, and whoever needs the message runs the rules again.
+//! Threads and processes meet events in any order, so each keeps the earliest that it has met. An event holds only
+//! where it happened, and no error message. So an event can be sent and stored, and the message is recovered by running
+//! the rules again.
 
 use std::borrow::Cow;
 
@@ -11,7 +12,8 @@ use super::record::{Shape, choices};
 use crate::base::limits::{Halt, Run};
 use crate::search::{Expand, Failure, Path, Successors, System};
 
-/// Events compare as a plain queue would meet them. Where records have no paths, the order is merely fixed.
+/// Events are ordered as a serial BFS would meet them. If records have no paths, the order is arbitrary but
+/// deterministic.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Event {
     path: Vec<u32>,
@@ -35,7 +37,7 @@ impl Event {
         by_path.then(stage.cmp(&self.stage)).then(shape.state(record).cmp(&self.state)).is_lt()
     }
 
-    /// Lets it happen again. That gives the path to a goal, or the error.
+    /// Runs the rules again where the event happened. Returns the path if the event is a goal, and otherwise the error.
     pub fn repeat(&self, system: &impl System) -> Run<Path> {
         let (mut worker, mut out, mut is_goal) = (system.worker(), Successors::new(system), [0]);
         let mut path = Path(self.path.clone());
@@ -58,7 +60,7 @@ impl Event {
         }
     }
 
-    /// It may have come from a file or from another process, so its path must be seen to lead to its state.
+    /// Checks that the event's path leads to its state, as the event may have come from a file or from another process.
     fn vouch(&self, system: &impl System) -> Run<()> {
         system.check(&self.state)?;
         let (mut worker, mut out, mut state) = (system.worker(), Successors::new(system), Vec::new());
@@ -81,8 +83,9 @@ impl Event {
 pub struct Earliest(pub Option<Event>);
 
 impl Earliest {
-    /// Does `work` on the records that could give an earlier event. The work ends at any event, and is then given
-    /// the rest: it returns the place of a goal, or fails.
+    /// Runs `work` on the records that could give an earlier event than the current one, and keeps the earliest event.
+    /// `work` stops at its first event, by returning the position of a goal or by failing, and is then called again on
+    /// the remaining records.
     pub fn attend(
         &mut self,
         stage: Stage,

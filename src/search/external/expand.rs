@@ -1,7 +1,9 @@
-//! The first half of a step: each successor of the frontier goes to the partition that its key belongs to.
+//! The expansion phase of a step of external BFS: each successor of the frontier is sent to the partition that its key
+//! hashes to.
 //!
-//! The processes go in rounds. In each, a thread files what has come from other processes, and then expands states
-//! until it has a bucket's worth to send. So none gets far ahead, and no memory fills with what waits to be read.
+//! The processes work in rounds. In each round, a thread routes the records received from other processes to their
+//! buckets, and then expands states until it has a bucket's worth to send. So no process gets far ahead, and unread
+//! messages cannot fill the memory.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -19,15 +21,15 @@ use crate::base::limits::{Halt, Run, lock};
 use crate::search::pace::Pace;
 use crate::search::{Expand, Failure, Successors, System, append, in_parallel};
 
-/// The records of a parcel that one thread files at a time.
+/// How many records of a received message one thread routes at a time.
 const PIECE: usize = 1024;
 
-/// One thread's records on their way.
+/// One thread's generated records, buffered by destination.
 struct Outbox<'a> {
     candidates: &'a Candidates<'a>,
-    /// One for each partition of this process, and then one for each process.
+    /// A buffer for each partition of this process, followed by a buffer for each process.
     trays: Vec<Vec<u64>>,
-    /// The tray for each of all the processes' partitions.
+    /// For each partition of every process, the index of its buffer in `buffers`.
     routes: Vec<usize>,
     spare: Vec<u64>,
 }
@@ -49,7 +51,7 @@ impl<'a> Outbox<'a> {
         &mut self.trays[self.routes[partition_of(key, self.routes.len())]]
     }
 
-    /// Adds the successors of one state, which has this path.
+    /// Adds a record for each successor at `positions`. They are the successors of one state, which `path` leads to.
     fn add(&mut self, path: &[u64], successors: &Successors, places: Range<usize>) {
         let (shape, bits) = (self.candidates.shape, length(path));
         for (place, choice) in places.zip(0..) {
@@ -67,7 +69,7 @@ impl<'a> Outbox<'a> {
         }
     }
 
-    /// Empties into its bucket each tray that has more than so many words.
+    /// Moves each local buffer that has more than `least` words into its partition's bucket.
     fn flush(&mut self, least: usize) -> Run<()> {
         for (partition, tray) in self.trays[..PARTITIONS].iter_mut().enumerate() {
             if tray.len() > least {
@@ -87,9 +89,9 @@ impl<'a> Outbox<'a> {
     }
 }
 
-/// One thread's part, which it takes up again in each round.
+/// One thread's progress through the frontier, which it resumes in each round.
 struct Expander<'a> {
-    /// The partition that it is in the middle of, until there are no more.
+    /// The partition that the thread is reading, or `None` once no partitions are left.
     frontier: Option<Reader<'a>>,
     outbox: Outbox<'a>,
     pace: Pace,
@@ -97,7 +99,8 @@ struct Expander<'a> {
 }
 
 impl<S: System> Step<'_, S> {
-    /// Expands the frontier, or the first blocks of it for a sample. Gives the first failure in this process.
+    /// Expands the frontier, or for a sample only the first block of each partition. Returns the earliest failure in
+    /// this process.
     pub(super) fn expand(&self, candidates: &Candidates) -> Run<Option<Event>> {
         let (resources, stride) = (self.system.resources(), candidates.shape.stride());
         let frontiers = Mutex::new(self.frontiers());
@@ -183,7 +186,8 @@ impl<S: System> Step<'_, S> {
     }
 }
 
-/// Files records from another process. They are routed again, so none can end in a partition that is not its own.
+/// Routes records from another process to their buckets. Each key is hashed again, so that a misdirected record cannot
+/// land in the wrong partition.
 fn file(records: &[u64], outbox: &mut Outbox) -> Run<()> {
     let shape = outbox.candidates.shape;
     for record in records.chunks_exact(shape.stride()) {

@@ -1,4 +1,4 @@
-//! A work folder as the searches see it, and which of its files belong to which search.
+//! The work folder of external searches, and the naming scheme that says which files belong to which search.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,27 +10,28 @@ use crate::base::diagnostic::Diagnostic;
 /// A work folder that this process has to itself.
 pub struct Folder {
     pub path: PathBuf,
-    /// The checksum of what the folder is for.
+    /// A checksum of the job that the folder belongs to. Each file records it.
     pub stamp: u64,
     pub unmarked: UnmarkedFiles,
-    /// Is told when a search goes on from what the folder holds, or cannot.
+    /// Receives a notice for the user when a search resumes from the folder's files, or cannot use them.
     pub tell: fn(&str),
-    /// Keeps other processes out while it is open.
+    /// The lock file, which keeps other processes out for as long as it is open.
     pub _lock: Option<File>,
 }
 
-/// Whether the searches whose file names do not mention symmetry use it. A search that differs from this has
-/// `with-symmetry` or `no-symmetry` in its names. Release 0.2 marked no names, so this is what it did.
+/// Whether a search uses symmetry, if its file names do not say. A search that differs from this default has
+/// `with-symmetry` or `no-symmetry` in its file names. The defaults are the behaviour of release 0.2, which marked no
+/// names.
 #[derive(Clone, Copy)]
 pub struct UnmarkedFiles {
     pub solve_is_symmetric: bool,
-    /// `None` where release 0.2 gave both kinds of count the same names. It would even go on with one kind from a
-    /// layer of the other, so the records in such a file do not show which kind it is, and no search may use it.
+    /// `None` if release 0.2 gave the same file names to counts with and without symmetry. That release would even
+    /// resume one kind of count from a layer of the other, so such a file may mix both, and no search may use it.
     pub count_is_symmetric: Option<bool>,
 }
 
 impl Folder {
-    /// The names of the files in a folder, as far as they are text.
+    /// The names of the files in a folder, omitting any that are not valid Unicode.
     pub(super) fn names(path: &Path) -> Result<Vec<String>, Diagnostic> {
         let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.map_err(|error| failure("read", path, &error))?;
@@ -44,7 +45,7 @@ impl Folder {
         Ok(Self::names(path)?.iter().any(is_of_search))
     }
 
-    /// How the names of a search's files begin. The depth of a layer comes next.
+    /// The prefix of the names of a search's files. The depth of a layer follows the prefix.
     pub(super) fn prefix(&self, request: SearchRequest) -> String {
         let mark = match request.is_symmetric {
             is_symmetric if self.is_unmarked_symmetric(request) == Some(is_symmetric) => "",
@@ -54,7 +55,7 @@ impl Folder {
         unmarked_prefix(request) + mark
     }
 
-    /// Says so if a search that begins from nothing has files of release 0.2 that it cannot use.
+    /// Tells the user if a search that starts from scratch has files from release 0.2 that it cannot use.
     pub(super) fn tell_of_ambiguous_files(&self, request: SearchRequest) -> Result<(), Diagnostic> {
         let prefix = unmarked_prefix(request);
         let is_unmarked = |name: &String| {

@@ -1,11 +1,11 @@
-//! The compression of sorted records.
+//! Compresses sorted records by delta encoding and bit packing.
 //!
-//! A record is stored as its change from the one before: the difference in its first word, which sorting keeps small,
-//! and the exclusive or in the others. Records go in *frames* of 32, and each word of a frame takes only the bits in
-//! which any of them changes. So bits that no variable uses cost nothing.
+//! A record is stored as its change from the previous record: the difference in the first word, which sorting keeps
+//! small, and the exclusive or in the other words. Records are grouped in *frames* of 32. Within a frame, each column
+//! of words stores only the range of bits in which some record changes. So bits that no variable uses cost nothing.
 
 const FRAME: usize = 32;
-/// The bits that say where a column's changes begin, and how wide they are.
+/// The sizes of the two fields in a column's header: the lowest bit that changes, and the width of the changes.
 const SHIFT_BITS: u32 = 6;
 const WIDTH_BITS: u32 = 7;
 
@@ -34,7 +34,8 @@ pub fn pack(records: &[u64], stride: usize) -> Vec<u64> {
     out.words
 }
 
-/// Fills `records` from what [`pack`] made of just so many. It fails on words that end too soon.
+/// Decompresses the output of [`pack`] into `records`, which must have the original length. Returns `None` if `packed`
+/// is truncated.
 pub fn unpack(packed: &[u64], stride: usize, records: &mut [u64]) -> Option<()> {
     let (first, rest) = packed.split_at_checked(stride)?;
     records.get_mut(..stride)?.copy_from_slice(first);
@@ -79,7 +80,8 @@ struct BitReader<'a> {
 }
 
 impl BitReader<'_> {
-    /// The next `count` values, if they are all there. The packer has left a word to spare after the last.
+    /// The next `count` values of `width` bits, or `None` if the input is too short. Each read takes two words, which
+    /// is safe because [`pack`] adds a spare word at the end.
     #[inline(always)]
     fn take(&mut self, count: usize, width: u32) -> Option<impl Iterator<Item = u64>> {
         let mask = u64::MAX.unbounded_shr(u64::BITS.checked_sub(width)?);

@@ -1,4 +1,4 @@
-//! A finished layer, with all that a search needs to go on from it.
+//! A finished layer of external BFS. It is a checkpoint: it holds everything that the search needs to continue.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,15 +9,15 @@ use super::volume::Volume;
 use crate::base::limits::Progress;
 use crate::search::System;
 
-/// What the search has found so far. It is the same in every process.
+/// What the search has found so far. Every process has the same history.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct History {
-    /// The states at each depth, and the goals among them.
+    /// The number of states at each depth. `goals` has the number of goals at each depth.
     pub states: Vec<u64>,
     pub goals: Vec<u64>,
     /// The bits in the longest path of the last layer.
     pub longest_path: u32,
-    /// What there is in place of another layer, once that is known.
+    /// Why there is no further layer, once that is known.
     pub end: Option<End>,
 }
 
@@ -33,7 +33,7 @@ impl History {
         Progress { depth: self.states.len().saturating_sub(1) as i64, states: total(&self.states) }
     }
 
-    /// How many layers have been looked for, counting one that turned out to be the end.
+    /// How many steps the search has run: one for each layer, and one more if a step found the end.
     pub fn steps(&self) -> usize {
         self.states.len() + usize::from(self.end.is_some())
     }
@@ -48,13 +48,14 @@ pub fn total(counts: &[u64]) -> u64 {
     counts.iter().fold(0, |total, &count| total.saturating_add(count))
 }
 
-/// What a layer knows besides its states.
+/// Everything that is stored with a layer besides its states.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Contents {
     pub history: History,
-    /// How many of all the states have been this process's.
+    /// How many of the states found so far belong to this process's partitions.
     pub held: u64,
-    /// Whether every move can be undone, so that a state's successors lie at most one layer back.
+    /// Whether older layers are dropped. That is sound if every move can be undone, as a state's successors then lie at
+    /// most one layer back.
     pub forgets: bool,
     /// The words of a path in the frontier's records.
     pub path_words: u16,
@@ -62,7 +63,8 @@ pub struct Contents {
     pub earlier: Vec<usize>,
 }
 
-/// Settled records or keys, in a stream for each partition of this process. An empty set may have no streams.
+/// A set of records or keys, sorted and free of duplicates, with a stream for each partition of this process. An empty
+/// set may have no streams.
 pub struct Set {
     pub volume: Volume,
     pub streams: Vec<Stream>,
@@ -85,12 +87,13 @@ impl Set {
 pub struct Layer {
     pub contents: Contents,
     pub frontier: Set,
-    /// The keys of the layers before, oldest first. Each set is over twice the size of the next, so there are few.
+    /// The keys of the earlier layers (the closed list), oldest first. Each set is over twice the size of the next, so
+    /// there are few sets.
     pub earlier: Vec<Set>,
 }
 
 impl Layer {
-    /// What the starts are found from.
+    /// The empty layer before depth 0. A step from this layer yields the start states.
     pub fn none() -> Self {
         let frontier = Set { volume: Volume::in_memory(), streams: Vec::new() };
         Self { contents: Contents::default(), frontier, earlier: Vec::new() }
@@ -109,8 +112,9 @@ impl Layer {
         [&self.frontier].into_iter().chain(&self.earlier)
     }
 
-    /// How many sets of keys the next layer takes over as they are. It merges the rest with the keys of this
-    /// frontier. So a key is written again only when its set has grown by half, and not for every layer.
+    /// How many sets of earlier keys the next layer keeps unchanged. The remaining sets are merged with the keys of
+    /// this frontier, as in a log-structured merge tree. So a key is rewritten only when its set grows by at least 50%,
+    /// and not for every layer.
     pub fn lasting_sets(&self) -> usize {
         let (mut lasting, mut merged) = (&self.earlier[..], self.frontier.len());
         while let [older @ .., last] = lasting

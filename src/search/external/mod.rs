@@ -1,11 +1,12 @@
-//! Breadth-first search past the memory of one machine: a layer at a time, on disk, and over several processes.
+//! External-memory breadth-first search: one layer at a time, on disk, and over several processes.
 //!
-//! It follows Korf's delayed duplicate detection ("Linear-time disk-based implicit graph search", 2008). States are
-//! split by hash into partitions, some for each process. A step first [`expand`]s the whole frontier without looking
-//! anything up, and then [`sift`]s the candidates of each partition against the states that it knows. All of that is
-//! sorting and merging, so files are only appended to and read from start to end.
+//! The algorithm is Korf's delayed duplicate detection ("Linear-time disk-based implicit graph search", 2008). States
+//! are split by hash into partitions, and each process owns some of the partitions. A step first [`expand`]s the whole
+//! frontier without any lookup. It then [`deduplicate`]s each partition's successors against the states that the
+//! partition already knows. Both phases only sort and merge, so files are only appended to and read sequentially.
 //!
-//! A [`Layer`](layer::Layer) holds all that the next step needs. Once it is committed, the one before is of no more use.
+//! A [`Layer`](layer::Layer) holds everything that the next step needs, so the previous layer can be deleted once a
+//! layer is committed.
 
 mod candidates;
 mod context;
@@ -42,14 +43,15 @@ use step::Step;
 use store::LayerStore;
 pub use volume::{damaged, failure};
 
-/// What is asked of a search. Process 0 sends it to the others, so their own options play no part in the search.
+/// The parameters of a search. Process 0 sends them to the other processes, whose own options play no part in the
+/// search.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct SearchRequest {
-    /// Which case of the input the system is.
+    /// The number of the input case that is being searched.
     pub case: u64,
-    /// Whether it ends at the first goal, or counts them all.
+    /// Whether the search ends at the first goal. Otherwise it counts all the states and goals.
     pub seeks_goal: bool,
-    /// Whether the states of one standard form count as one. The system of every process must agree with this.
+    /// Whether states with the same canonical form count as one. The system of every process must agree with this.
     pub is_symmetric: bool,
     /// Whether the user has asked for `--search plain`, which checks each layer against all earlier ones.
     pub is_plain: bool,
@@ -57,7 +59,7 @@ pub struct SearchRequest {
     pub max_states: Option<u64>,
 }
 
-/// What may be known of a system without searching it. Process 0 works it out once the search has grown.
+/// Facts that analysis can prove about a system without searching it. Process 0 derives them once the search has grown.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct KnownFacts {
     /// No goal can be reached.
@@ -67,18 +69,18 @@ pub struct KnownFacts {
 }
 
 pub enum Conclusion {
-    /// In a search for a goal, there is none.
+    /// The census of the states. For a search that seeks a goal, this means that no goal is reachable.
     Counted(Census),
-    /// The first shortest solution in move order, and the states in the layers up to it.
+    /// The first shortest solution in move order, and the number of states in the finished layers.
     Solved(Path, u64),
     Hopeless,
 }
 
-/// Why the layers end. All processes come to the same.
+/// Why the search stops adding layers. All processes reach the same reason.
 enum Ending {
     Exhausted,
     Event(Event),
-    /// There is more beyond the depth that was asked for.
+    /// The requested depth has been reached, and there are more states beyond it.
     Partial,
     TooManyStates,
     Hopeless,
@@ -93,7 +95,8 @@ struct Search<'a, S> {
     buckets: Vec<Mutex<Bucket>>,
 }
 
-/// Process 0 calls this as it pleases, and the others when it gives the [`Instruction`].
+/// Runs an external search. Process 0 may call this at any time. Each other process calls it on receiving the
+/// [`Instruction`] that process 0 then sends.
 pub fn search(
     system: &impl System,
     external: &ExternalContext,
@@ -130,7 +133,8 @@ pub fn search(
 }
 
 impl<S: System> Search<'_, S> {
-    /// Keeps `history` up to date, so that it holds the finished layers however this ends.
+    /// Adds layers until there is a reason to stop. `history` is kept up to date, so it holds the finished layers even
+    /// after an error.
     fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<Ending> {
         let resources = self.system.resources();
         resources.log(|| {
@@ -177,13 +181,14 @@ impl<S: System> Search<'_, S> {
         Ok(ending)
     }
 
-    /// Requires that every process has built the same start states, and uses the symmetry just as the quest says.
+    /// Checks that every process has built the same start states, and uses symmetry exactly if the request says so.
     fn require_same_system(&self) -> Run<()> {
         let own = (self.system.profile().is_symmetric, self.store.starts);
         let all = self.external.gather(&own, self.system.resources().limits)?;
         let expected = (self.request.is_symmetric, all[0].1);
         let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
-        // Every process comes to this error, and none may leave before the others have the reports that show it.
+        // Every process reaches this error. Closing cleanly ensures that none exits before the others have received the
+        // reports that reveal the mismatch.
         self.external.close();
         let difference = match all[process].0 == self.request.is_symmetric {
             true => "has other start states than process 0",
@@ -194,7 +199,8 @@ impl<S: System> Search<'_, S> {
             .into())
     }
 
-    /// Whether these layers answer the quest. A work folder may have more than it asks for, and those are cut off.
+    /// The reason to stop, if the layers in `history` answer the request. A resumed work folder may hold more layers
+    /// than the request allows, and those are cut from `history`.
     fn ending(&self, history: &mut History) -> Option<Ending> {
         let wanted = self.request.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
         let mut room = self.request.max_states.unwrap_or(u64::MAX);

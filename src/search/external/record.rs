@@ -1,8 +1,8 @@
-//! What is kept of a state: a *record* of words. Its key comes first, then its path if a solution is wanted, and
-//! under a symmetry the state itself, as the key is then a standard form.
+//! The stored form of a state in external BFS: a *record* of words. The key comes first. The path follows if a solution
+//! is wanted. Under symmetry the key is a canonical form, so the concrete state comes last.
 //!
-//! A path is a string of bits, written so that paths of one length compare as they do in move order. So of the
-//! records with one key, the least is the one that a plain queue would have met first.
+//! A path is a bit string, encoded so that paths with the same number of moves compare in move order. So of the records
+//! with one key, the least is the one that a serial BFS would have met first.
 
 /// How many partitions each process owns.
 pub const PARTITIONS: usize = 64;
@@ -32,7 +32,7 @@ impl Shape {
         if self.is_symmetric { &record[self.key + self.path..] } else { &record[..self.key] }
     }
 
-    /// The states of some records, end to end.
+    /// The states of `records`, end to end. They are copied into `buffer` unless a record is only its state.
     pub fn states<'a>(self, records: &'a [u64], buffer: &'a mut Vec<u64>) -> &'a [u64] {
         if self.stride() == self.key {
             return records;
@@ -43,7 +43,8 @@ impl Shape {
     }
 }
 
-/// Which of all the processes' partitions a key belongs to. Work folders depend on this function.
+/// The partition of a key, out of the `partitions` of all processes. This function is part of the on-disk format, so
+/// changing it invalidates existing work folders.
 #[inline]
 pub fn partition_of(key: &[u64], partitions: usize) -> usize {
     // The finalizer of SplitMix64, by Steele, Lea and Flood.
@@ -56,20 +57,21 @@ pub fn partition_of(key: &[u64], partitions: usize) -> usize {
     ((u128::from(key.iter().fold(0, mix)) * partitions as u128) >> u64::BITS) as usize
 }
 
-/// The words that hold any path which is one move longer than one of so many bits.
+/// The words needed for any path that is one move longer than a path of `bits` bits.
 pub fn words_after(bits: usize) -> usize {
     (bits + 1 + LONGEST_CODE).div_ceil(64)
 }
 
-/// The bits in a path. They are followed by a 1, and then by zeros.
+/// The length of an encoded path in bits. The path is terminated by a 1, and padded with zeros.
 #[inline]
 pub fn length(path: &[u64]) -> usize {
     let last = path.iter().rposition(|&word| word != 0);
     last.map_or(0, |last| 64 * last + 63 - path[last].trailing_zeros() as usize)
 }
 
-/// Adds a choice to a path of `length` bits. With `n` one more than the choice, the code is a 1 for each binary digit
-/// of `n` after the first, then a 0, then those digits: Elias's gamma code, turned so that it keeps the order.
+/// Appends a choice to a path of `length` bits. With `n` one more than the choice, the code is a 1 for each binary
+/// digit of `n` after the first, then a 0, then those digits. That is Elias's gamma code with its prefix inverted, so
+/// that codes sort in numeric order.
 #[inline]
 pub fn add_choice(path: &mut [u64], length: usize, choice: u32) {
     let n = u64::from(choice) + 1;
@@ -84,7 +86,7 @@ pub fn add_choice(path: &mut [u64], length: usize, choice: u32) {
     }
 }
 
-/// The start, and then each move by its place among those available.
+/// Decodes a path: the index of the start state, and then the index of each move among those available.
 pub fn choices(path: &[u64]) -> impl Iterator<Item = u32> {
     let mut bits = (0..length(path)).map(|at| path[at / 64] << (at % 64) >> 63).peekable();
     std::iter::from_fn(move || {

@@ -1,7 +1,8 @@
-//! Where a search goes on from: the last layer that every process has committed.
+//! Crash recovery: a search resumes from the last layer that every process has committed.
 //!
-//! A process removes the files of a layer only when all have committed the next. So whenever they are killed, none is
-//! more than one layer ahead of another, and one that is ahead still has the layer before.
+//! A process removes the files of a layer only when all processes have committed the next layer. So whenever the
+//! processes are killed, none is more than one layer ahead of another, and a process that is ahead still has the
+//! previous layer.
 
 use itertools::Itertools;
 
@@ -14,7 +15,8 @@ use crate::base::limits::Run;
 use crate::search::{System, in_parallel};
 
 impl<S: System> Search<'_, S> {
-    /// Nothing is removed until every process has found its layer sound.
+    /// Loads and verifies the layer to resume from, and removes the search's other files. Nothing is removed until
+    /// every process has verified its layer.
     pub(super) fn resume(&self) -> Run<Layer> {
         let limits = self.system.resources().limits;
         let mut files = self.store.inventory(limits)?;
@@ -23,7 +25,8 @@ impl<S: System> Search<'_, S> {
             .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
         let own = layers.collect_vec();
         self.require_last_layer(&files, own.last().copied().unwrap_or(0))?;
-        // All come to the same verdict, and none may leave before the others have what they need for it.
+        // All processes reach the same verdict. On an error, closing cleanly ensures that none exits before the others
+        // have the data for that verdict.
         let steps =
             common_steps(&self.external.gather(&own, limits)?).inspect_err(|_| self.external.close())?;
         let layer = match steps.checked_sub(1) {
@@ -38,7 +41,8 @@ impl<S: System> Search<'_, S> {
         let verified = self.verify(&layer);
         limits.announce(None);
         verified?;
-        // The run that named this layer may have ended before it synced the folder, and older layers are about to go.
+        // The run that committed this layer may have ended before it synced the folder, and the older layers are about
+        // to be removed.
         if steps > 0 {
             self.store.sync()?;
         }
@@ -48,8 +52,9 @@ impl<S: System> Search<'_, S> {
         Ok(layer)
     }
 
-    /// A layer's keys are committed just before the layer, so a killed run can leave those of the layer in hand, at
-    /// depth `steps`. Keys of a later depth show that a finished layer has been lost.
+    /// Fails if the last finished layer is missing. A layer's keys are committed just before the layer, so a killed run
+    /// can leave keys at depth `steps`, for the unfinished layer. Keys at a greater depth show that a finished layer
+    /// has been lost.
     fn require_last_layer(&self, files: &Inventory, steps: usize) -> Result<(), Diagnostic> {
         match files.keys().next_back() {
             Some(&Name::Keys(depth)) if depth > steps => Err(self.store.missing(Name::Layer(depth))),
@@ -57,7 +62,8 @@ impl<S: System> Search<'_, S> {
         }
     }
 
-    /// A plain search may not rest on the derived fact that moves can be undone, and cannot get back dropped layers.
+    /// Refuses to resume under `--search plain` if earlier layers were dropped. A plain search may not rely on the
+    /// derived fact that moves can be undone, and the dropped layers cannot be recovered.
     fn require_plain_if_asked(&self, layer: &Layer) -> Result<(), Diagnostic> {
         match &self.external.folder {
             Some(folder) if self.request.is_plain && layer.contents.forgets => {
@@ -70,7 +76,7 @@ impl<S: System> Search<'_, S> {
         }
     }
 
-    /// Takes the files of a layer out of the inventory.
+    /// Builds the layer at `depth` from its files, and takes those files out of the inventory.
     fn assemble(&self, depth: usize, files: &mut Inventory) -> Run<Layer> {
         let mut take = |name| files.remove(&name).ok_or_else(|| self.store.missing(name));
         let (frontier, contents) = take(Name::Layer(depth))?;
@@ -88,7 +94,7 @@ impl<S: System> Search<'_, S> {
         history.steps() == depth + 1 && history.goals.len() == history.states.len() && has_room_for_paths
     }
 
-    /// Reads all of a layer, and refuses it unless a search could have written it.
+    /// Reads every record of a layer, and fails unless a search could have written them.
     fn verify(&self, layer: &Layer) -> Run<()> {
         let (shape, threads) = (layer.shape(self.system), self.system.resources().threads);
         let is_state = |record: &[u64]| {
@@ -134,7 +140,8 @@ impl<S: System> Search<'_, S> {
     }
 }
 
-/// How far all processes have got, given the steps after which each has a layer.
+/// The number of steps that all processes have finished. `held` lists, for each process, the step counts for which it
+/// has a layer.
 fn common_steps(held: &[Vec<usize>]) -> Result<usize, Diagnostic> {
     let furthest = |own: &Vec<usize>| own.iter().copied().max().unwrap_or(0);
     let steps = held.iter().map(furthest).min().unwrap_or(0);

@@ -1,4 +1,5 @@
-//! The second half of a step: one partition at a time, the candidates that are not known become the next layer.
+//! The duplicate detection phase of a step of external BFS. One partition at a time, the sorted candidates are merged
+//! against the known states, and those that are new become the next layer.
 
 use std::sync::Mutex;
 
@@ -13,7 +14,7 @@ use super::stream::{Stream, Writer};
 use crate::base::limits::{Run, lock};
 use crate::search::{Expand, System, answers, in_parallel};
 
-/// The states that are tested against the goal at a time.
+/// How many states are tested against the goal at a time.
 const BATCH: usize = 1024;
 
 /// What a thread or a process has found in a step.
@@ -36,7 +37,7 @@ impl Findings {
     }
 }
 
-/// One thread's look at the new states.
+/// One thread's checks on new states: it validates them, counts them and tests them against the goal.
 struct Inspector<'a, S: System + 'a> {
     step: &'a Step<'a, S>,
     worker: S::Worker<'a>,
@@ -104,7 +105,7 @@ impl<S: System> Inspector<'_, S> {
         let Self { step, worker, shape, findings, earliest } = self;
         step.system.resources().limits.poll()?;
         for record in records.chunks_exact(shape.stride()) {
-            // No worker sees a state from another process before this.
+            // A state may have come from another process, so it is validated here, before any worker sees it.
             if step.external.processes > 1 {
                 step.system
                     .check(shape.state(record))

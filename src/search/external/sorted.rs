@@ -1,11 +1,12 @@
-//! Records in order, end to end in a slice of words.
+//! Sorting, set difference and binary search on fixed-size records that lie end to end in a slice of words.
 
 use itertools::Itertools;
 
-/// Sorts records of `stride` words, and keeps the least of those that share their first `key` words. Stretches that
-/// are in order already are only merged.
+/// Sorts records of `stride` words, and keeps only the least of those that share their first `key` words. Runs that are
+/// already sorted are only merged.
 pub fn settle(records: &mut Vec<u64>, stride: usize, key: usize) {
-    // The commonest strides are constants in copies of their own, so that records are moved and not pointed at.
+    // The sort is monomorphised for the most common strides, so that it moves the records themselves and not pointers
+    // to them.
     match stride {
         1 => settle_arrays::<1>(records, key),
         2 => settle_arrays::<2>(records, key),
@@ -37,7 +38,7 @@ fn settle_arrays<const STRIDE: usize>(words: &mut Vec<u64>, key: usize) {
     words.truncate(kept * STRIDE);
 }
 
-/// Removes the records whose keys are among the `known`. Both are settled.
+/// Removes the records whose keys are in `known`. Both lists must be sorted and free of duplicates.
 pub fn subtract(records: &mut Vec<u64>, stride: usize, known: &[u64], key: usize) {
     let (mut known, mut kept) = (known.chunks_exact(key).peekable(), 0);
     for at in (0..records.len()).step_by(stride) {
@@ -51,7 +52,7 @@ pub fn subtract(records: &mut Vec<u64>, stride: usize, known: &[u64], key: usize
     records.truncate(kept);
 }
 
-/// The words of the records whose keys are no greater than `bound`.
+/// The length in words of the prefix of the sorted `records` whose keys are at most `bound`.
 pub fn words_through(records: &[u64], stride: usize, bound: &[u64]) -> usize {
     let (mut low, mut high) = (0, records.len() / stride);
     while low < high {

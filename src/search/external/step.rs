@@ -1,4 +1,4 @@
-//! From one layer to the next.
+//! One step of external BFS: computes the next layer from the current one, commits it, and removes obsolete files.
 
 use itertools::Itertools;
 
@@ -24,9 +24,9 @@ pub struct Step<'a, S> {
     pub seeks_goal: bool,
     /// Whether only some of the parents are expanded.
     pub is_sample: bool,
-    /// How many of the parents' last sets of keys are merged with their own.
+    /// How many of the parent layer's newest sets of earlier keys are merged with the keys of its frontier.
     pub merged_sets: usize,
-    /// Where the new records go, and those keys.
+    /// The storage for the new frontier. `keys` is the storage for the merged keys.
     pub frontier: &'a Volume,
     pub keys: &'a Volume,
 }
@@ -34,16 +34,16 @@ pub struct Step<'a, S> {
 struct Harvest {
     written: Vec<Written>,
     path_words: u16,
-    /// The new states of this process.
+    /// How many new states belong to this process.
     held: u64,
-    /// Those of all processes.
+    /// The totals over all processes.
     findings: Findings,
-    /// The bytes of candidates that this process has written out.
+    /// The bytes of candidates that this process has spilled.
     spilled: u64,
 }
 
 impl<S: System> Search<'_, S> {
-    /// Finds the next layer and commits it. What it has no use for is removed when every process has done so.
+    /// Computes and commits the next layer. Obsolete files are removed once every process has committed.
     pub(super) fn advance(&self, mut parents: Layer, forgets: bool) -> Run<Layer> {
         let (resources, depth) = (self.system.resources(), parents.contents.history.steps());
         let lasting = if forgets { 0 } else { parents.lasting_sets() };
@@ -55,7 +55,7 @@ impl<S: System> Search<'_, S> {
         let mut contents = Contents { forgets, path_words, ..parents.contents.clone() };
         let end = findings.event.map(End::Event).or((findings.states == 0).then_some(End::Exhausted));
         let layer = if end.is_some() {
-            // The answer needs no states.
+            // The search has ended, so the final layer records only the result, and no states.
             drop((frontier, keys));
             (contents.history.end, contents.earlier) = (end, Vec::new());
             let frontier = self.store.begin(Name::Layer(depth))?.commit(Vec::new(), Some(&contents))?;
@@ -83,7 +83,8 @@ impl<S: System> Search<'_, S> {
         Ok(layer)
     }
 
-    /// Whether a few states of a layer show that there is something beyond it, which spares finding all that is.
+    /// Whether expanding a sample of a layer finds a new state or an event. That proves a count to be partial without
+    /// the cost of computing the whole next layer.
     pub(super) fn sample_leads_on(&self, parents: &Layer) -> Run<bool> {
         let scratch = self.store.scratch()?;
         let step = Step { is_sample: true, ..self.step(parents, &scratch, &scratch) };
@@ -128,7 +129,7 @@ impl<S: System> Search<'_, S> {
     }
 }
 
-/// For the log. All but the first figure are this process's.
+/// A log line about a layer. The number found covers all processes, and the other counts cover only this process.
 fn describe(layer: &Layer, spilled: u64) -> String {
     let states = &layer.contents.history.states;
     let (kept, bytes) = (layer.sets().map(Set::len).sum(), layer.sets().map(Set::bytes).sum());

@@ -1,5 +1,5 @@
-//! Where one search keeps its sets: a file for each in a work folder, or else in memory. `docs/large-searches.md`
-//! gives the format.
+//! The files of one external search: a file for each set of records in a work folder, or memory if there is no folder.
+//! `docs/large-searches.md` gives the file format.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -20,27 +20,27 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
 const MAGIC: &[u8; 16] = b"puzzlerun state\n";
-/// The index is followed by its length and its checksum.
+/// The bytes that follow a file's index: the index's length and its checksum.
 const TRAILER: u64 = 16;
 
-/// A file of a search, by the depth of the layer that it was written with.
+/// Identifies a file of a search, by its kind and by the depth of the layer that it was written with.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Name {
-    /// A frontier, with its [`Contents`]. To commit it is to commit the layer.
+    /// A frontier, with its [`LayerMetadata`]. Committing this file commits the layer.
     Layer(usize),
     Keys(usize),
 }
 
 pub type Inventory = BTreeMap<Name, (Set, Option<Contents>)>;
 
-/// Where a file belongs.
+/// Identifies the folder and the search that a file was written for, so that a misplaced file is detected.
 #[derive(Serialize, Deserialize)]
 struct Label {
     folder: u64,
     name: String,
-    /// The checksum of the packed start states, which shows that states are packed as they were.
+    /// The checksum of the packed start states. It detects a change in how states are packed.
     starts: u64,
-    /// Release 0.2 did not write this, so for its files only the name tells.
+    /// `None` in the files of release 0.2, where only the file name tells whether symmetry was used.
     is_symmetric: Option<bool>,
 }
 
@@ -79,7 +79,7 @@ impl Unsealed {
 
 pub struct LayerStore<'a> {
     folder: Option<&'a Folder>,
-    /// How the names of its files begin.
+    /// The prefix of the names of this search's files.
     prefix: String,
     /// The checksum of the packed start states.
     pub starts: u64,
@@ -103,14 +103,15 @@ impl<'a> LayerStore<'a> {
         }
     }
 
-    /// Where a file is, and what it must say of itself.
+    /// A file's path, and the label that the file must have. `None` if there is no work folder.
     fn place(&self, name: Name) -> Option<(PathBuf, Label)> {
         let (folder, name) = (self.folder?, self.file_name(name));
         let (path, is_symmetric) = (folder.path.join(&name), Some(self.is_symmetric));
         Some((path, Label { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
     }
 
-    /// On disk it has no name, so the system removes it however the process ends.
+    /// Temporary storage. On disk it is a file with no name, so the operating system removes it however the process
+    /// ends.
     pub fn scratch(&self) -> Run<Volume> {
         let Some(Folder { path, .. }) = self.folder else { return Ok(Volume::in_memory()) };
         let file = tempfile::tempfile_in(path).map_err(|error| failure("write in", path, &error))?;
@@ -126,7 +127,7 @@ impl<'a> LayerStore<'a> {
         Ok(Unsealed { volume: Volume::on_disk(file, path), draft: Some((draft, label)) })
     }
 
-    /// Makes the names of the files in the folder outlast a cut in the power.
+    /// Flushes the folder's entries to the disk, so that committed files survive a power failure.
     pub fn sync(&self) -> Run<()> {
         Ok(self.folder.map_or(Ok(()), |folder| sync_folder(&folder.path))?)
     }
@@ -141,7 +142,7 @@ impl<'a> LayerStore<'a> {
         damaged(folder, &format!("{} is missing", self.file_name(name)))
     }
 
-    /// The files that have been committed. Only their indices have been checked.
+    /// Opens the committed files of this search. Only their indices are checked, and not their records.
     pub fn inventory(&self, limits: &Limits) -> Run<Inventory> {
         self.files("")?
             .into_iter()
@@ -149,7 +150,7 @@ impl<'a> LayerStore<'a> {
             .collect()
     }
 
-    /// Removes what a killed run had begun.
+    /// Removes the unfinished files that a killed run has left.
     pub fn discard_drafts(&self) -> Run<()> {
         for (_, destination, _) in self.files(Draft::ENDING)? {
             Draft::discard(&destination, MAGIC)
@@ -158,7 +159,7 @@ impl<'a> LayerStore<'a> {
         Ok(())
     }
 
-    /// Those whose names, with this ending added, are in the folder.
+    /// The files of this search whose names, with `ending` appended, exist in the folder.
     fn files(&self, ending: &str) -> Run<Vec<(Name, PathBuf, Label)>> {
         let Some(folder) = self.folder else { return Ok(Vec::new()) };
         let recognize = |found: &String| {

@@ -1,4 +1,5 @@
-//! Settled records in the blocks of a [`Volume`], written and read from the first to the last.
+//! Streams of sorted records, stored as blocks of a [`BlockStorage`] and written and read sequentially, and the
+//! multiway merge of such streams.
 
 use std::borrow::Cow;
 
@@ -19,7 +20,7 @@ pub struct Writer<'v> {
 }
 
 impl<'v> Writer<'v> {
-    /// Its blocks will hold about so many words.
+    /// Creates a writer whose blocks hold about `block_words` words.
     pub fn new(volume: &'v Volume, stride: usize, block_words: usize) -> Self {
         let block_words = block_words.next_multiple_of(stride);
         Self { volume, stride, block_words, pending: Vec::new(), stream: Stream::new() }
@@ -59,12 +60,12 @@ impl<'v> Reader<'v> {
         Self { volume, stride, unread: stream, buffer: Cow::default(), taken: 0 }
     }
 
-    /// One that has these records, and no more to read.
+    /// A reader over records that are already in memory.
     pub fn of(volume: &'v Volume, records: &'v [u64], stride: usize) -> Self {
         Self { buffer: records.into(), ..Self::new(volume, &[], stride) }
     }
 
-    /// At most so many of the next records. There are none only at the end.
+    /// The next records, at most `max_records` of them. The result is empty only at the end of the stream.
     pub fn next(&mut self, most: usize, limits: &Limits) -> Run<&[u64]> {
         self.top_up(limits)?;
         Ok(self.take(self.at_hand().len().min(most.saturating_mul(self.stride))))
@@ -79,7 +80,7 @@ impl<'v> Reader<'v> {
         &self.buffer[self.taken - words..self.taken]
     }
 
-    /// Reads a block, unless half of one is still at hand.
+    /// Reads the next block, unless more than half a block's worth is still buffered.
     fn top_up(&mut self, limits: &Limits) -> Run<()> {
         if let [block, later @ ..] = self.unread
             && 2 * self.at_hand().len() <= block.records as usize * self.stride
@@ -92,14 +93,14 @@ impl<'v> Reader<'v> {
         Ok(())
     }
 
-    /// The last key at hand, unless nothing is left to read.
+    /// The last buffered key, up to which a merge can safely go. `None` if the whole rest of the stream is buffered.
     fn horizon(&self, key: usize) -> Option<&[u64]> {
         (!self.unread.is_empty()).then(|| &self.buffer[self.buffer.len() - self.stride..][..key])
     }
 }
 
-/// Goes through streams side by side. Each call of `visit` has the next records of each, up to a common key, so all
-/// those that share a key come in one call.
+/// Reads several sorted streams in step. Each call of `visit` gets the next records of each stream up to a common key,
+/// so all the records that share a key come in one call.
 pub fn side_by_side(
     readers: &mut [Reader],
     key: usize,

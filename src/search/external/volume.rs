@@ -1,4 +1,4 @@
-//! Where compressed records are kept: in a file or in memory, in blocks that are added at the end and never changed.
+//! Append-only storage for compressed, checksummed blocks of records, in a file or in memory.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -12,10 +12,10 @@ use super::frames;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run, lock};
 
-/// Some records that were compressed together.
+/// The location of a group of records that were compressed together.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Block {
-    /// Its first byte in a file, or its number in memory.
+    /// The block's byte offset in a file, or its index in memory.
     at: u64,
     pub bytes: u32,
     pub records: u32,
@@ -24,7 +24,7 @@ pub struct Block {
 
 pub enum Volume {
     Memory(Mutex<Vec<Box<[u64]>>>),
-    /// The path is what errors call it.
+    /// The path is used only in error messages.
     Disk(Mutex<File>, PathBuf),
 }
 
@@ -37,7 +37,7 @@ impl Volume {
         Self::Disk(Mutex::new(file), path)
     }
 
-    /// Adds a block for each of some slices of records, one after another.
+    /// Compresses each slice of records into a block, and appends the blocks.
     pub fn write<'r>(&self, slices: impl Iterator<Item = &'r [u64]>, stride: usize) -> Run<Vec<Block>> {
         let (mut words, mut blocks) = (Vec::new(), Vec::new());
         for records in slices {
@@ -98,7 +98,7 @@ impl Volume {
     }
 }
 
-/// Gives the place of the first byte.
+/// Appends `bytes` to a file, and returns the offset at which they begin.
 pub fn append(file: &mut File, bytes: &[u8]) -> io::Result<u64> {
     let start = file.seek(SeekFrom::End(0))?;
     file.write_all(bytes).map(|()| start)
@@ -114,7 +114,7 @@ pub fn damaged(path: &Path, flaw: &str) -> Diagnostic {
         .help("restore it from a copy, or begin again with another `--work-dir`")
 }
 
-/// The error for a file that the system could not read, write or the like.
+/// The error for a failed file operation, which `verb` names.
 pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
     let message = Diagnostic::new(format!("cannot {verb} {}: {error}", path.display()));
     match error.kind() {

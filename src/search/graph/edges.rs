@@ -1,4 +1,4 @@
-//! The moves of a graph, as one list for each state, laid end to end.
+//! The edges of a graph in compressed sparse row form: one adjacency list for each state, laid end to end.
 
 use std::ops::Range;
 
@@ -6,29 +6,29 @@ use super::{NONE, POLL_EVERY};
 use crate::base::limits::{Limit, Limits};
 use crate::search::memory::{Pages, prefetch};
 
-/// How many items ahead of its use their memory is asked for. An address that is itself loaded goes twice as far.
+/// The unit of prefetching distance, in edges. A load that yields another address is prefetched twice as far ahead.
 const AHEAD: usize = 16;
 
 #[derive(Default)]
 pub struct Edges {
     /// Where each state's list begins, and then where the last one ends.
     pub(super) bounds: Pages<usize>,
-    /// A move that changes nothing or leaves the graph has [`NONE`].
+    /// The target of each edge, or [`NONE`] for a move that changes nothing or leaves the graph.
     pub(super) targets: Pages<u32>,
-    /// Beside `targets`, unless every move has the `unit_cost`.
+    /// The cost of each edge. Empty if every move costs `unit_cost`.
     pub(super) costs: Pages<i64>,
     pub(super) unit_cost: i64,
 }
 
 impl Edges {
-    /// Lists that are yet to be filled. `bounds` comes as a 0 and then the length of each.
+    /// Allocates lists that are yet to be filled. On entry, `bounds` holds a 0 and then the length of each list.
     pub(super) fn sized(mut bounds: Pages<usize>, has_costs: bool, limits: &Limits) -> Result<Self, Limit> {
         let mut total = 0;
         for bound in bounds.iter_mut() {
             total += *bound;
             *bound = total;
         }
-        // Pages count as used only once they are written to, so the two are claimed together.
+        // Pages count as used only once they are written to, so the memory for targets and costs is claimed together.
         let costs = if has_costs { total } else { 0 };
         limits.claim(total * size_of::<u32>() + costs * size_of::<i64>())?;
         Ok(Self {
@@ -58,7 +58,7 @@ impl Edges {
             .filter(|&(target, _)| target != NONE)
     }
 
-    /// The same moves turned round, each list in order of number.
+    /// The transposed graph, built by counting sort. Each list is in order of state number.
     pub(super) fn reversed(&self, limits: &Limits) -> Result<Self, Limit> {
         let targets = &self.targets[..];
         let ahead = |edge: usize| targets.get(edge).map_or(0, |&target| target as usize);
@@ -70,7 +70,8 @@ impl Edges {
         }
         let mut reversed = Self::sized(lengths, !self.costs.is_empty(), limits)?;
 
-        // Each list's beginning moves on as it is filled, and so ends up as the next one's.
+        // Each list's start serves as its write cursor, and so ends up as the next list's start. The rotation below
+        // undoes that.
         let (next, sources, costs) = (&mut *reversed.bounds, &mut *reversed.targets, &mut *reversed.costs);
         for source in 0..self.len() {
             if source % POLL_EVERY == 0 {

@@ -1,6 +1,7 @@
-//! Distances in a graph, found a layer at a time.
+//! Distances from a set of states in an explicit graph, by breadth-first search.
 //!
-//! A move is given to `is_allowed` as the end that has been reached, the other end and its cost.
+//! A layer can be found top-down, from the edges of the previous layer, or bottom-up, from the edges of every unreached
+//! state. The arguments of `is_allowed` are an edge's reached end, its other end and its cost.
 
 use fixedbitset::FixedBitSet;
 
@@ -9,14 +10,14 @@ use crate::base::limits::{Limit, Limits};
 use crate::search::in_parallel;
 use crate::search::memory::{Pages, prefetch};
 
-/// How many states ahead of their use their moves are asked for.
+/// How many states ahead of the current one to prefetch edges for.
 const AHEAD: usize = 8;
 
 pub struct Flood<'l> {
     limits: &'l Limits,
-    /// [`NONE`] where the flood has not come.
+    /// The distance of each state, or [`NONE`] if the state has not been reached.
     pub distances: Pages<u32>,
-    /// Says the same, and is small enough to stay in the cache.
+    /// Whether each state has a distance. Unlike `distances`, this set is small enough to stay in the cache.
     reached: FixedBitSet,
     /// The states at `depth`.
     layer: Vec<u32>,
@@ -44,7 +45,7 @@ impl<'l> Flood<'l> {
         self.layer.is_empty()
     }
 
-    /// Goes along the moves, to the end.
+    /// Runs the search to its end, top-down along `edges`.
     pub fn follow(&mut self, edges: &Edges, is_allowed: impl Fn(u32, u32, i64) -> bool) -> Result<(), Limit> {
         let (mut last, mut passed) = (Vec::new(), 0);
         while !self.is_over() {
@@ -72,7 +73,8 @@ impl<'l> Flood<'l> {
         Ok(())
     }
 
-    /// Goes one layer against the moves, by reading those of every state not yet reached, `share` to a thread.
+    /// Finds one layer bottom-up, against the direction of `edges`, by scanning the edges of every unreached state.
+    /// Each thread takes `share` states.
     pub fn scan(
         &mut self,
         edges: &Edges,

@@ -1,4 +1,4 @@
-//! States and moves held whole in memory, for the questions that need more than one path.
+//! An explicit state graph: all states and moves in memory, for the questions that need more than one path.
 
 mod edges;
 mod flood;
@@ -19,7 +19,7 @@ use flood::Flood;
 use numbering::Numbering;
 
 const BATCH: usize = 64;
-/// How many states are dealt with between two polls.
+/// How many states are processed between two checks of the limits.
 const POLL_EVERY: usize = 1 << 14;
 /// Fewer states than this are not worth a thread.
 const LEAST_SHARE: usize = 1 << 13;
@@ -30,14 +30,14 @@ pub struct StateGraph<'a, S> {
     width: usize,
     states: Vec<u64>,
     numbering: Numbering,
-    /// How many start states there are, counting those of one form once.
+    /// How many start states there are. Starts with the same canonical form count once.
     pub starts: u32,
-    /// One for each available move, in order.
+    /// An edge for each available move, in move order.
     pub edges: Edges,
     reversed: OnceLock<Edges>,
     to_goal: OnceLock<Pages<u32>>,
     pub is_goal: Vec<bool>,
-    /// Of the best path to each state, if the search that met them has left those. Otherwise it is empty.
+    /// The score of the best path to each state, if the search that found the states supplied it. Otherwise empty.
     pub scores: Vec<Score>,
     _footprint: Footprint,
 }
@@ -52,12 +52,13 @@ impl<'a, S: System> StateGraph<'a, S> {
             .map_err(|halt| halt.after(progress))
     }
 
-    /// The graph of what Dijkstra's search has settled.
+    /// The graph of the states that Dijkstra's algorithm has settled.
     pub fn of_region(system: &'a S, Region { states, scores }: Region) -> Run<Self> {
         Ok(Self { scores, ..Self::over(system, states, |_| true)? })
     }
 
-    /// The graph of `states`, which a search has met, with the moves out of those that it has expanded.
+    /// Builds the graph of `states`, which must come from a search. Only the states for which `is_expanded` holds get
+    /// outgoing edges.
     pub fn over(system: &'a S, states: Vec<u64>, is_expanded: impl Fn(usize) -> bool + Sync) -> Run<Self> {
         let (mut worker, mut out) = (system.worker(), Successors::new(system));
         let graph = Self {
@@ -90,7 +91,8 @@ impl<'a, S: System> StateGraph<'a, S> {
         self.len().div_ceil(self.system.resources().threads).max(LEAST_SHARE)
     }
 
-    /// Finds the goals, and counts the moves, so that the lists can be written where they will stay.
+    /// The first pass: finds the goals and counts each state's moves, so that the adjacency lists can be allocated at
+    /// their final size.
     fn measure(&self, is_expanded: &(impl Fn(usize) -> bool + Sync)) -> Run<(Vec<bool>, Edges)> {
         let (system, limits, share) = (self.system, self.limits(), self.share());
         let (mut is_goal, mut lengths) =
@@ -115,7 +117,7 @@ impl<'a, S: System> StateGraph<'a, S> {
         Ok((is_goal, Edges { unit_cost, ..Edges::sized(lengths, has_costs, limits)? }))
     }
 
-    /// Fills the lists, each thread its own part of them.
+    /// The second pass: fills the adjacency lists. Each thread writes its own range of them.
     fn connect(&self, Edges { bounds, targets, costs, .. }: &mut Edges) -> Run<()> {
         let (system, bounds, mut targets, mut costs) =
             (self.system, &bounds[..], &mut targets[..], &mut costs[..]);
@@ -172,19 +174,20 @@ impl<'a, S: System> StateGraph<'a, S> {
         self.states_in(&(number as usize..number as usize + 1))
     }
 
-    /// The number of the state with each of these standard forms, which a search has met, or [`NONE`].
+    /// The number of the state with each canonical form in `keys`, or [`NONE`]. The forms must be reachable.
     pub fn find_all(&self, worker: &mut impl Expand, keys: &[u64]) -> Run<Vec<u32>> {
         let mut numbers = vec![NONE; keys.len() / self.width];
         self.numbering.find_all(worker, keys, &mut numbers).map(|()| numbers)
     }
 
-    /// The number of the state that stands for this one, or [`NONE`]. It may come from anywhere.
+    /// The number of the graph's state that has the same canonical form as `state`, or [`NONE`]. `state` is validated,
+    /// and need not be reachable.
     pub fn number_of(&self, state: &[u64]) -> Run<u32> {
         self.system.check(state)?;
         let mut worker = self.system.worker();
         let form = self.form_of(&mut worker, state)?;
         let number = self.find_all(&mut worker, &form)?[0];
-        // A dense index tells only reachable forms apart.
+        // An unreachable form may share a dense index with a reachable one, so the forms are compared.
         let is_same = number != NONE && self.form_of(&mut worker, self.state(number))? == form;
         Ok(if is_same { number } else { NONE })
     }
@@ -218,7 +221,7 @@ impl<'a, S: System> StateGraph<'a, S> {
     ) -> Result<Pages<u32>, Limit> {
         let mut flood = Flood::new(self.len(), ends, self.limits())?;
         let is_allowed = |target, source, cost| is_allowed(source, target, cost);
-        // Turning the moves round costs as much as many scans, and a shallow graph is done before that pays.
+        // Reversing the edges costs as much as many bottom-up scans, and a shallow graph is finished before that pays.
         let mut scans = 0..self.system.resources().thresholds.scanned_layers;
         while !flood.is_over() {
             match scans.next().filter(|_| self.reversed.get().is_none()) {
@@ -235,7 +238,7 @@ impl<'a, S: System> StateGraph<'a, S> {
         Ok(once(&self.to_goal, || self.distances_to(goals, |_, _, _| true))?)
     }
 
-    /// A path of real states whose forms have these numbers, the first being a start's.
+    /// A path through concrete states whose canonical forms have these numbers. The first number must be a start's.
     pub fn follow(&self, numbers: &[u32]) -> Run<Path> {
         let mut worker = self.system.worker();
         let forms = numbers.iter().map(|&number| self.form_of(&mut worker, self.state(number)));

@@ -1,4 +1,4 @@
-//! From a standard form to its state's number in a graph.
+//! Maps a canonical form to its state's number in a graph, by a hash table or by an array over the dense index.
 
 use super::NONE;
 use crate::base::limits::{Limit, Run};
@@ -7,17 +7,17 @@ use crate::search::table::Table;
 use crate::search::{Expand, Profile, System, answers};
 
 const BATCH: usize = 1024;
-/// With more places than this to a state, an index would take more memory than a hash table.
+/// With more index entries than this for each state, an array would take more memory than a hash table.
 const MAX_PLACES: u64 = 6;
 
 pub enum Numbering {
     Hashed(Table),
-    /// For each index, the number plus one.
+    /// For each dense index, the state's number plus one, or 0 if there is no such state.
     Dense(Pages<u32>),
 }
 
 impl Numbering {
-    /// Numbers states of different forms in the order given.
+    /// Numbers `states` in the order given. Their canonical forms must all differ.
     pub fn new(system: &impl System, worker: &mut impl Expand, states: &[u64]) -> Run<Self> {
         let Profile { width, is_symmetric, .. } = system.profile();
         let limits = system.resources().limits;
@@ -54,7 +54,8 @@ impl Numbering {
         Ok(numbering)
     }
 
-    /// Fills `numbers` with the number of each reachable form, or [`NONE`]. Any other may get another's.
+    /// Fills `numbers` with the number of each form in `keys`, or [`NONE`]. An unreachable form may wrongly get the
+    /// number of a reachable one.
     pub fn find_all(&self, worker: &mut impl Expand, keys: &[u64], numbers: &mut [u32]) -> Run<()> {
         match self {
             Self::Hashed(table) => table.find_all(keys, numbers),
