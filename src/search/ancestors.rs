@@ -12,21 +12,21 @@ pub struct Ancestors {
     width: usize,
     keys: Vec<u64>,
     /// For each state, the state that was the head of its chain when it was pushed.
-    earlier: Vec<usize>,
+    next_in_chain: Vec<usize>,
     /// The most recently pushed state in each chain. The number of chains is a power of two.
     heads: Vec<usize>,
 }
 
 impl Ancestors {
     pub fn new(width: usize) -> Self {
-        Self { width, keys: Vec::new(), earlier: Vec::new(), heads: vec![END; 256] }
+        Self { width, keys: Vec::new(), next_in_chain: Vec::new(), heads: vec![END; 256] }
     }
 
     #[inline]
     pub fn contains(&self, key: &[u64]) -> bool {
         let mut at = self.heads[self.chain(key)];
         while at != END && !self.key(at).iter().eq(key) {
-            at = self.earlier[at];
+            at = self.next_in_chain[at];
         }
         at != END
     }
@@ -35,7 +35,7 @@ impl Ancestors {
     pub fn push(&mut self, key: &[u64]) {
         self.keys.extend_from_slice(key);
         self.link_next();
-        if self.earlier.len() > self.heads.len() {
+        if self.next_in_chain.len() > self.heads.len() {
             self.grow();
         }
     }
@@ -43,11 +43,11 @@ impl Ancestors {
     /// Pops all but the first `len` states.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
-        for at in (len..self.earlier.len()).rev() {
+        for at in (len..self.next_in_chain.len()).rev() {
             let chain = self.chain(self.key(at));
-            self.heads[chain] = self.earlier[at];
+            self.heads[chain] = self.next_in_chain[at];
         }
-        self.earlier.truncate(len);
+        self.next_in_chain.truncate(len);
         self.keys.truncate(len * self.width);
     }
 
@@ -64,16 +64,16 @@ impl Ancestors {
     /// Makes the first key that is not yet in a chain the head of its chain.
     #[inline]
     fn link_next(&mut self) {
-        let at = self.earlier.len();
+        let at = self.next_in_chain.len();
         let chain = self.chain(self.key(at));
-        self.earlier.push(std::mem::replace(&mut self.heads[chain], at));
+        self.next_in_chain.push(std::mem::replace(&mut self.heads[chain], at));
     }
 
     #[cold]
     fn grow(&mut self) {
-        let len = self.earlier.len();
+        let len = self.next_in_chain.len();
         self.heads = vec![END; 2 * self.heads.len()];
-        self.earlier.clear();
+        self.next_in_chain.clear();
         (0..len).for_each(|_| self.link_next());
     }
 }

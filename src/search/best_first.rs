@@ -10,8 +10,8 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::table::NONE;
-use super::ties::TieBreak;
-use super::tree::{Improved, Tree};
+use super::tie_break::TieBreak;
+use super::tree::{Improved, SearchTree};
 use super::{
     Budget, Expand, Failure, Found, Heuristic, Objective, Score, Search, Status, Successors, System, answers,
     total_overflows,
@@ -48,9 +48,9 @@ pub struct BestFirst<'a, S: System + 'a> {
     worker: S::Worker<'a>,
     objective: Objective,
     order: Order<'a>,
-    tree: Tree<'a, S>,
+    tree: SearchTree<'a, S>,
     is_expanded: Vec<bool>,
-    frontier: BTreeMap<Priority, VecDeque<u32>>,
+    open_list: BTreeMap<Priority, VecDeque<u32>>,
     /// The numbers of the states in the current batch. `states` holds the packed states.
     batch: Vec<u32>,
     states: Vec<u64>,
@@ -100,9 +100,9 @@ impl<'a, S: System> BestFirst<'a, S> {
             worker: system.worker(),
             objective,
             order,
-            tree: Tree::new(system, objective),
+            tree: SearchTree::new(system, objective),
             is_expanded: Vec::new(),
-            frontier: BTreeMap::new(),
+            open_list: BTreeMap::new(),
             batch: vec![NONE],
             states: Vec::new(),
             bound: 0,
@@ -122,7 +122,7 @@ impl<'a, S: System> BestFirst<'a, S> {
     /// Runs A* up to the f-value `bound`. Returns the start states followed by every state that a solution no worse
     /// than `bound` might pass through, and for each state whether it was expanded.
     pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
-        while self.frontier.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
+        while self.open_list.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
             self.take_batch().and_then(|_| self.expand()).map_err(|halt| halt.after(self.progress()))?;
         }
         let numbers = (0..self.tree.len())
@@ -133,19 +133,19 @@ impl<'a, S: System> BestFirst<'a, S> {
 
     /// Searches until more than `max_states` states have been generated. Returns `None` if the tie-break has taken
     /// over.
-    fn search(&mut self, most: u64) -> Run<Option<Status>> {
-        while self.tree.len() as u64 <= most {
+    fn search(&mut self, max_states: u64) -> Run<Option<Status>> {
+        while self.tree.len() as u64 <= max_states {
             if !self.take_batch()? {
                 return Ok(Some(Status::Done(Found::Exhausted { states: Some(self.tree.len() as u64) })));
             }
             let tested =
                 answers(self.batch.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
             if let Some(at) = self.answers.iter().position(|&answer| answer != 0) {
-                return self.arrive_at(self.batch[at]);
+                return self.on_goal(self.batch[at]);
             }
             tested.map_err(|failure| self.blame(failure))?;
-            let room = self.system.resources().thresholds.best_first_states;
-            if matches!(self.order, Order::AStar(_)) && self.tree.len() > room {
+            let capacity = self.system.resources().thresholds.best_first_states;
+            if matches!(self.order, Order::AStar(_)) && self.tree.len() > capacity {
                 return Err(Limit::Memory.into());
             }
             self.expand()?;
@@ -153,11 +153,12 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(Some(Status::Running { depth: self.progress().depth }))
     }
 
-    fn arrive_at(&mut self, goal: u32) -> Run<Option<Status>> {
+    fn on_goal(&mut self, goal: u32) -> Run<Option<Status>> {
         let (path, cost) = (self.tree.path_to(goal)?, self.tree.score(goal));
         let Order::AStar(heuristic) = &self.order else { return Ok(Some(Status::Done(Found::Goal(path)))) };
-        (self.frontier, self.is_expanded) = Default::default();
-        let known = std::mem::replace(&mut self.tree, Tree::new(self.system, self.objective)).into_costs();
+        (self.open_list, self.is_expanded) = Default::default();
+        let known =
+            std::mem::replace(&mut self.tree, SearchTree::new(self.system, self.objective)).into_costs();
         self.tie_break = Some(TieBreak::new(self.system, heuristic.clone(), path, cost, known)?);
         Ok(None)
     }
@@ -165,20 +166,20 @@ impl<'a, S: System> BestFirst<'a, S> {
     /// Takes the next batch from the open list, or returns false if the list is empty. The batch itself is empty if all
     /// its entries were stale.
     fn take_batch(&mut self) -> Run<bool> {
-        let Some(mut bucket) = self.frontier.first_entry() else { return Ok(false) };
+        let Some(mut bucket) = self.open_list.first_entry() else { return Ok(false) };
         let (Priority { value, tie_break }, is_a_star) =
             (*bucket.key(), matches!(self.order, Order::AStar(_)));
-        let most =
+        let batch_size =
             if is_a_star { BATCH } else { BATCH.min(1 + self.tree.len() / GREEDY_STATES_PER_BATCH_ITEM) };
-        let count = bucket.get().len().min(most);
+        let count = bucket.get().len().min(batch_size);
         self.batch.clear();
         for number in bucket.get_mut().drain(..count) {
             // Under A*, an entry is stale if a cheaper path to its state has been found since.
-            let is_due = match is_a_star {
+            let is_live = match is_a_star {
                 true => i128::from(self.tree.score(number)) + tie_break == value,
                 false => !self.is_expanded[number as usize],
             };
-            if is_due {
+            if is_live {
                 self.is_expanded[number as usize] = true;
                 self.batch.push(number);
             }
@@ -225,7 +226,7 @@ impl<'a, S: System> BestFirst<'a, S> {
                 Order::Greedy | Order::GreedyBetterThan(_) => (estimate, score),
                 Order::Weighted { percent } => (100 * score + i128::from(percent) * estimate, estimate),
             };
-            self.frontier.entry(Priority { value, tie_break }).or_default().push_back(number);
+            self.open_list.entry(Priority { value, tie_break }).or_default().push_back(number);
         }
         Ok(())
     }

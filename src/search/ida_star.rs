@@ -2,13 +2,13 @@
 //!
 //! This version runs on any [`System`], one state at a time, and replaces A* when memory is short.
 
-use super::descent::{Descent, Round};
+use super::bounded_dfs::{BoundedDfs, DfsOutcome};
 use super::{Budget, Found, Heuristic, Score, Search, Status, System, total_overflows};
 use crate::base::limits::{Limit, Progress, Run};
 
 pub struct IdaStar<'a, S: System + 'a> {
     system: &'a S,
-    round: Descent<'a, S>,
+    iteration: BoundedDfs<'a, S>,
     /// `progress.depth` is the cost bound of the current iteration.
     progress: Progress,
 }
@@ -18,7 +18,7 @@ impl<'a, S: System> IdaStar<'a, S> {
         system.resources().log(|| "search: IDA*, as A* would outgrow memory".into());
         Ok(Self {
             system,
-            round: Descent::new(system, Heuristic::of(system), 0)?,
+            iteration: BoundedDfs::new(system, Heuristic::of(system), 0)?,
             progress: Progress::default(),
         })
     }
@@ -28,7 +28,7 @@ impl<S: System> Search for IdaStar<'_, S> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         let (system, progress) = (self.system, &mut self.progress);
         while progress.states <= budget.states() {
-            let visited = self.round.advance(|_, _| {
+            let visited = self.iteration.advance(|_, _| {
                 progress.states += 1;
                 if progress.states.is_multiple_of(1024) {
                     system.resources().limits.report(*progress)?;
@@ -37,17 +37,19 @@ impl<S: System> Search for IdaStar<'_, S> {
             });
             // An error in the rules is reported only if the iteration finds no solution. That agrees with A*, which
             // need not reach a failing state whose f-value ties with the optimal cost.
-            let higher = match visited.map_err(|halt| halt.after(*progress)) {
+            let next_bound = match visited.map_err(|halt| halt.after(*progress)) {
                 Ok(None) => continue,
-                Ok(Some(Round::Goal(path))) => return Ok(Status::Done(Found::Goal(path))),
+                Ok(Some(DfsOutcome::Goal(path))) => return Ok(Status::Done(Found::Goal(path))),
                 Err(stop) if stop.is(Limit::Interrupt) => return Err(stop),
-                _ if let Some(error) = self.round.take_error() => return Err(error),
+                _ if let Some(error) = self.iteration.take_error() => return Err(error),
                 Err(stop) => return Err(stop),
-                Ok(Some(Round::Exhausted)) => return Ok(Status::Done(Found::Exhausted { states: None })),
-                Ok(Some(Round::CutOff(higher))) => higher,
+                Ok(Some(DfsOutcome::Exhausted)) => {
+                    return Ok(Status::Done(Found::Exhausted { states: None }));
+                }
+                Ok(Some(DfsOutcome::CutOff(next_bound))) => next_bound,
             };
-            progress.depth = higher.try_into().map_err(|_| total_overflows())?;
-            self.round = Descent::new(system, Heuristic::of(system), higher)?;
+            progress.depth = next_bound.try_into().map_err(|_| total_overflows())?;
+            self.iteration = BoundedDfs::new(system, Heuristic::of(system), next_bound)?;
         }
         Ok(Status::Running { depth: progress.depth })
     }

@@ -5,30 +5,30 @@
 //! index*), and never a lossy fingerprint.
 
 mod ancestors;
+mod batch_size;
 pub mod best_first;
 pub mod bfs;
-mod buckets;
+mod bounded_dfs;
+mod bucket_queue;
 pub mod depth_first;
-mod descent;
 pub mod dijkstra;
 pub mod external;
 pub mod graph;
-mod hashed;
 mod heuristic;
 pub mod ida_star;
 pub mod memory;
 mod objective;
 pub mod optimal;
-mod pace;
 mod path;
 mod portfolio;
+mod sharded_set;
 mod successors;
 mod system;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;
-mod ties;
+mod tie_break;
 mod tree;
 mod visited;
 
@@ -80,10 +80,10 @@ fn append(out: &mut Vec<u64>, words: &[u64]) {
 
 /// Appends to `out` the states at the given positions in `states`.
 #[inline(always)]
-fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
+fn copy(states: &[u64], width: usize, positions: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
     match width {
-        1 => out.extend(places.map(|place| states[place])),
-        _ => places.for_each(|place| out.extend_from_slice(&states[place * width..][..width])),
+        1 => out.extend(positions.map(|position| states[position])),
+        _ => positions.for_each(|position| out.extend_from_slice(&states[position * width..][..width])),
     }
 }
 

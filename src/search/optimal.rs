@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use num_bigint::BigUint;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::buckets::Buckets;
+use super::bucket_queue::BucketQueue;
 use super::graph::{NONE, StateGraph};
 use super::table::Table;
 use super::{Expand, Objective, Path, Successors, System, total_overflows};
@@ -40,7 +40,7 @@ pub struct Optimal<'g, S> {
     on_solution: Vec<bool>,
     /// Whether the empty solution is the only optimal one. Under "min-max" and "max-min", a start that is a goal beats
     /// every solution with moves.
-    stays_put: bool,
+    only_empty_solution: bool,
 }
 
 impl<'g, S: System> Optimal<'g, S> {
@@ -48,7 +48,7 @@ impl<'g, S: System> Optimal<'g, S> {
     pub fn new(graph: &'g StateGraph<'g, S>) -> Run<Self> {
         let (profile, limits) = (graph.system.profile(), graph.limits());
         let scores = match profile.objective {
-            Objective::MaxSum => longest(graph)?,
+            Objective::MaxSum => longest_path_scores(graph)?,
             _ if !graph.scores.is_empty() => {
                 limits.claim(graph.len() * size_of::<i128>())?;
                 graph.scores.iter().map(|&score| score.into()).collect()
@@ -59,7 +59,7 @@ impl<'g, S: System> Optimal<'g, S> {
                 let cost = |moves: u32| i128::from(moves) * i128::from(profile.unit_cost);
                 distances.iter().map(|&moves| if moves == NONE { UNREACHED } else { cost(moves) }).collect()
             }
-            objective => cheapest(graph, objective)?,
+            objective => dijkstra_scores(graph, objective)?,
         };
         let goals = || graph.numbers().filter(|&number| graph.is_goal[number as usize]);
         let best = goals().map(|goal| scores[goal as usize]).min().unwrap_or(UNREACHED);
@@ -67,10 +67,16 @@ impl<'g, S: System> Optimal<'g, S> {
         if profile.objective == Objective::MinSum && best != UNREACHED && best > i64::MAX.into() {
             return Err(total_overflows().into());
         }
-        let stays_put = matches!(profile.objective, Objective::MinMax | Objective::MaxMin)
+        let only_empty_solution = matches!(profile.objective, Objective::MinMax | Objective::MaxMin)
             && goals().any(|goal| goal < graph.starts);
-        let mut optimal =
-            Self { graph, objective: profile.objective, scores, best, on_solution: Vec::new(), stays_put };
+        let mut optimal = Self {
+            graph,
+            objective: profile.objective,
+            scores,
+            best,
+            on_solution: Vec::new(),
+            only_empty_solution,
+        };
 
         optimal.on_solution = optimal.find_states_on_solutions()?;
         Ok(optimal)
@@ -88,13 +94,14 @@ impl<'g, S: System> Optimal<'g, S> {
             return Ok(self.scores.iter().zip(graph.distances_to_goal()?).map(is_on).collect());
         }
         let ends = graph.numbers().filter(|&number| self.ends_at(number));
-        let is_tight = |source, target, cost| self.is_open(source) && self.is_tight(source, target, cost);
+        let is_tight =
+            |source, target, cost| self.may_have_tight_moves(source) && self.is_tight(source, target, cost);
         Ok(graph.distances_to(ends, is_tight)?.iter().map(|&distance| distance != NONE).collect())
     }
 
     /// Whether a best solution may end at this state.
     pub fn ends_at(&self, state: u32) -> bool {
-        let is_in_reach = !self.stays_put || state < self.graph.starts;
+        let is_in_reach = !self.only_empty_solution || state < self.graph.starts;
         self.graph.is_goal[state as usize]
             && self.scores[state as usize] == self.best
             && self.best != UNREACHED
@@ -117,18 +124,19 @@ impl<'g, S: System> Optimal<'g, S> {
         match self.objective {
             Objective::MinSum => from + i128::from(cost) <= self.best && from + i128::from(cost) == to(),
             Objective::MaxSum => from - i128::from(cost) == to(),
-            objective => !self.stays_put && i128::from(objective.extend(0, cost)) <= self.best,
+            objective => !self.only_empty_solution && i128::from(objective.extend(0, cost)) <= self.best,
         }
     }
 
     /// Whether any move from this state could be tight.
-    fn is_open(&self, state: u32) -> bool {
+    fn may_have_tight_moves(&self, state: u32) -> bool {
         self.best != UNREACHED
             && (self.scores[state as usize] <= self.best || self.objective == Objective::MaxSum)
     }
 
     fn tight_moves(&self, source: u32) -> impl Iterator<Item = u32> + Clone {
-        let moves = self.is_open(source).then(|| self.graph.edges.of(source)).into_iter().flatten();
+        let moves =
+            self.may_have_tight_moves(source).then(|| self.graph.edges.of(source)).into_iter().flatten();
         moves.filter(move |&(target, cost)| self.is_tight(source, target, cost)).map(|(target, _)| target)
     }
 
@@ -137,33 +145,33 @@ impl<'g, S: System> Optimal<'g, S> {
     pub fn ways(&self) -> Run<Option<BigUint>> {
         let onward = |source| self.tight_moves(source).filter(|&target| self.on_solution[target as usize]);
         let useful = || self.graph.numbers().filter(|&number| self.on_solution[number as usize]);
-        let mut waiting = self.graph.limits().filled(0_u32, self.graph.len())?;
-        useful().flat_map(onward).for_each(|target| waiting[target as usize] += 1);
+        let mut in_degrees = self.graph.limits().filled(0_u32, self.graph.len())?;
+        useful().flat_map(onward).for_each(|target| in_degrees[target as usize] += 1);
 
         // To save memory, only the states that have been reached and not yet processed hold a count.
         let starts = (0..self.graph.starts).filter(|&start| self.begins_at(start));
         let mut counts: FxHashMap<_, _> = starts.map(|start| (start, BigUint::from(1_u8))).collect();
         let mut ready: std::collections::VecDeque<_> =
-            useful().filter(|&number| waiting[number as usize] == 0).collect();
-        let (mut total, mut passed) = (BigUint::ZERO, 0);
+            useful().filter(|&number| in_degrees[number as usize] == 0).collect();
+        let (mut total, mut processed) = (BigUint::ZERO, 0);
         while let Some(state) = ready.pop_front() {
             let count = counts.remove(&state).unwrap_or_default();
             for target in onward(state) {
                 *counts.entry(target).or_default() += &count;
-                waiting[target as usize] -= 1;
-                if waiting[target as usize] == 0 {
+                in_degrees[target as usize] -= 1;
+                if in_degrees[target as usize] == 0 {
                     ready.push_back(target);
                 }
             }
             if self.ends_at(state) {
                 total += count;
             }
-            passed += 1;
-            if passed % 1024 == 0 {
+            processed += 1;
+            if processed % 1024 == 0 {
                 self.graph.limits().poll()?;
             }
         }
-        Ok((passed == useful().count()).then_some(total))
+        Ok((processed == useful().count()).then_some(total))
     }
 
     /// The concrete states that optimal solutions pass through, packed, in breadth-first order along those solutions.
@@ -173,7 +181,7 @@ impl<'g, S: System> Optimal<'g, S> {
         let (mut worker, mut out) = (system.worker(), Successors::new(system));
         // `numbers` has, for each state in the queue, the number of its canonical form in the graph.
         let (mut queue, mut numbers) = (Table::new(out.width()), Vec::new());
-        let (mut places, mut forms) = (Vec::new(), FxHashSet::default());
+        let (mut positions, mut forms) = (Vec::new(), FxHashSet::default());
         out.start(system, &mut worker)?;
         let mut source = None;
         for head in 0.. {
@@ -183,7 +191,7 @@ impl<'g, S: System> Optimal<'g, S> {
                     Some(source) => self.continues(source, target, out.cost(choice)),
                 };
                 if is_on {
-                    queue.intern(out.state(choice), &mut places, graph.limits())?;
+                    queue.intern(out.state(choice), &mut positions, graph.limits())?;
                     numbers.resize(queue.len(), target);
                 }
             }
@@ -214,24 +222,24 @@ impl<'g, S: System> Optimal<'g, S> {
         let (mut found, mut path, mut on_path) = (Vec::new(), Path::default(), IndexSet::new());
         // A state that led to no solution is blocked for as long as the states that may have barred its way are on the
         // path. Those are the first `solved_prefix` states of the path, which the latest solution passed through.
-        let (mut fruitless, mut fruitful) = (FxHashSet::default(), 0);
+        let (mut blocked, mut solved_prefix) = (FxHashSet::default(), 0);
         while let Some(Branch { depth, choice, state, number }) =
             pending.pop().filter(|_| found.len() < limit)
         {
             path.0.truncate(depth);
             on_path.truncate(depth);
-            if depth < fruitful {
-                fruitless.clear();
-                fruitful = depth;
+            if depth < solved_prefix {
+                blocked.clear();
+                solved_prefix = depth;
             }
-            if on_path.contains(&number) || !fruitless.insert(number) {
+            if on_path.contains(&number) || !blocked.insert(number) {
                 continue;
             }
             path.0.push(choice as u32);
             on_path.insert(number);
             if self.ends_at(number) {
-                fruitless.clear();
-                fruitful = on_path.len();
+                blocked.clear();
+                solved_prefix = on_path.len();
                 found.push(path.clone());
             }
             if graph.edges.range(number).is_empty() {
@@ -255,10 +263,10 @@ impl<'g, S: System> Optimal<'g, S> {
 }
 
 /// The best score of a path to each state, by Dijkstra's algorithm.
-fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i128>> {
+fn dijkstra_scores(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i128>> {
     let mut scores = graph.limits().filled(UNREACHED, graph.len())?;
     scores[..graph.starts as usize].fill(0);
-    let mut frontier = Buckets::default();
+    let mut frontier = BucketQueue::default();
     frontier.at(0).extend(0..graph.starts);
     while let Some((score, sources)) = frontier.pop() {
         for source in sources {
@@ -281,36 +289,36 @@ fn cheapest(graph: &StateGraph<impl System>, objective: Objective) -> Run<Vec<i1
 }
 
 /// Minus the greatest total of a path to each state, computed in topological order. A cycle is an error.
-fn longest(graph: &StateGraph<impl System>) -> Run<Vec<i128>> {
+fn longest_path_scores(graph: &StateGraph<impl System>) -> Run<Vec<i128>> {
     let limits = graph.limits();
-    let (mut scores, mut waiting) =
+    let (mut scores, mut in_degrees) =
         (limits.filled(UNREACHED, graph.len())?, limits.filled(0_u32, graph.len())?);
     scores[..graph.starts as usize].fill(0);
     graph
         .numbers()
         .flat_map(|source| graph.edges.of(source))
-        .for_each(|(target, _)| waiting[target as usize] += 1);
-    let mut ready: Vec<_> = (0..graph.starts).filter(|&start| waiting[start as usize] == 0).collect();
+        .for_each(|(target, _)| in_degrees[target as usize] += 1);
+    let mut ready: Vec<_> = (0..graph.starts).filter(|&start| in_degrees[start as usize] == 0).collect();
     while let Some(source) = ready.pop() {
         for (target, cost) in graph.edges.of(source) {
             let (further, target) = (scores[source as usize] - i128::from(cost), target as usize);
             scores[target] = scores[target].min(further);
-            waiting[target] -= 1;
-            if waiting[target] == 0 {
+            in_degrees[target] -= 1;
+            if in_degrees[target] == 0 {
                 i64::try_from(-scores[target]).map_err(|_| total_overflows())?;
                 ready.push(target as u32);
             }
         }
     }
-    match waiting.iter().position(|&count| count > 0) {
-        Some(stuck) => Err(cycle(graph, &waiting, stuck as u32).unwrap_or_else(|halt| halt)),
+    match in_degrees.iter().position(|&count| count > 0) {
+        Some(stuck) => Err(cycle_error(graph, &in_degrees, stuck as u32).unwrap_or_else(|halt| halt)),
         None => Ok(scores),
     }
 }
 
 /// Builds the error that shows a cycle. `in_degrees` is what a topological sort has left: each state with a count above
 /// zero, such as `stuck`, has a predecessor whose count is also above zero.
-fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Halt> {
+fn cycle_error(graph: &StateGraph<impl System>, in_degrees: &[u32], stuck: u32) -> Run<Halt> {
     let reversed = graph.reversed()?;
     let sources = |state| reversed.of(state).map(|(source, _)| source);
     let (mut backwards, mut seen) = (vec![stuck], FxHashMap::default());
@@ -319,10 +327,10 @@ fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Ha
         if let Some(first) = seen.insert(state, backwards.len() - 1) {
             break first;
         }
-        backwards.extend(sources(state).find(|&source| waiting[source as usize] > 0));
+        backwards.extend(sources(state).find(|&source| in_degrees[source as usize] > 0));
     };
     backwards.drain(..first);
-    let round = backwards.len() - 1;
+    let cycle_len = backwards.len() - 1;
     // States are numbered in BFS order, so a state's first predecessor is its BFS parent.
     while let Some(&state) = backwards.last().filter(|&&state| state >= graph.starts) {
         backwards.extend(sources(state).next());
@@ -331,5 +339,5 @@ fn cycle(graph: &StateGraph<impl System>, waiting: &[u32], stuck: u32) -> Run<Ha
 
     let error = Diagnostic::new("under \"max-sum\" no state may be reached from itself")
         .help("make every move use something up, such as a count of moves left");
-    Ok(graph.system.blame_cycle(error, &graph.follow(&backwards)?, round))
+    Ok(graph.system.blame_cycle(error, &graph.follow(&backwards)?, cycle_len))
 }

@@ -90,17 +90,17 @@ impl Portfolio {
     }
 
     /// Steps each search in turn, until one has an answer, all have given up, or each has had the budget `max_work`.
-    pub fn run<T>(&mut self, mut searches: Vec<&mut dyn Search<T>>, most: Work) -> Run<Status<T>> {
+    pub fn run<T>(&mut self, mut searches: Vec<&mut dyn Search<T>>, max_work: Work) -> Run<Status<T>> {
         let mut work = self.first_round;
         loop {
             // The only remaining search has no other to yield to, so it gets the whole budget.
-            work = if searches.len() == 1 { most } else { work.min(most) };
-            for (place, search) in std::mem::take(&mut searches).into_iter().enumerate() {
+            work = if searches.len() == 1 { max_work } else { work.min(max_work) };
+            for (position, search) in std::mem::take(&mut searches).into_iter().enumerate() {
                 let status = search.step(Budget { work, depth: self.depth });
                 self.bound = self.bound.max(search.bound());
                 match status? {
                     Status::Done(answer) => return Ok(Status::Done(answer)),
-                    Status::Running { depth } if place == 0 => self.depth = depth,
+                    Status::Running { depth } if position == 0 => self.depth = depth,
                     Status::Running { .. } => {}
                     Status::GaveUp => continue,
                 }
@@ -109,7 +109,7 @@ impl Portfolio {
             if searches.is_empty() {
                 return Ok(Status::GaveUp);
             }
-            if work == most {
+            if work == max_work {
                 return Ok(Status::Running { depth: self.depth });
             }
             work = work.saturating_mul(2).max(WORK_PER_STATE);

@@ -155,7 +155,7 @@ impl Successors {
             Ok(())
         });
         added.map_err(|halt| Failure::new(0, halt))?;
-        self.standardize(0, worker)
+        self.canonicalize(0, worker)
     }
 
     /// Adds the successors of the next parent, which `push_all` must [`push`](Self::push). If `push_all` fails, none
@@ -210,7 +210,7 @@ impl Successors {
     /// Computes the canonical forms of the successors from index `first` on. If a form fails, the successors of its
     /// parent and of all later parents are dropped.
     #[inline(always)]
-    pub(super) fn standardize<E: Expand + ?Sized>(
+    pub(super) fn canonicalize<E: Expand + ?Sized>(
         &mut self,
         first: usize,
         worker: &mut E,

@@ -113,7 +113,7 @@ pub trait Expand {
         let expanded = self.successors(states, count, out);
         debug_assert_eq!(out.parents(), expanded.as_ref().map_or_else(|failure| failure.at, |()| count));
         // A failure in a canonical form takes precedence, as it belongs to an earlier parent than a failure to expand.
-        out.standardize(first, self).and(expanded)
+        out.canonicalize(first, self).and(expanded)
     }
 }
 

@@ -3,18 +3,18 @@
 use super::objective::Score;
 use super::path::retrace;
 use super::table::{NONE, Table};
-use super::ties::Costs;
+use super::tie_break::KnownCosts;
 use super::{Failure, Objective, Path, Successors, System};
 use crate::base::limits::{Footprint, Halt, Limit, Run};
 
-pub struct Tree<'a, S> {
+pub struct SearchTree<'a, S> {
     system: &'a S,
     objective: Objective,
     width: usize,
     is_symmetric: bool,
     table: Table,
     /// In a symmetric system, the concrete state that represents each canonical form in `table`.
-    real: Vec<u64>,
+    concrete: Vec<u64>,
     scores: Vec<Score>,
     parents: Vec<u32>,
     numbers: Vec<u32>,
@@ -27,7 +27,7 @@ pub struct Improved {
     pub score: Score,
 }
 
-impl<'a, S: System> Tree<'a, S> {
+impl<'a, S: System> SearchTree<'a, S> {
     pub fn new(system: &'a S, objective: Objective) -> Self {
         debug_assert_ne!(objective, Objective::MaxSum);
         let profile = system.profile();
@@ -37,7 +37,7 @@ impl<'a, S: System> Tree<'a, S> {
             width: profile.width,
             is_symmetric: profile.is_symmetric,
             table: Table::new(profile.width),
-            real: Vec::new(),
+            concrete: Vec::new(),
             scores: Vec::new(),
             parents: Vec::new(),
             numbers: Vec::new(),
@@ -62,7 +62,7 @@ impl<'a, S: System> Tree<'a, S> {
     #[inline]
     pub fn state(&self, number: u32) -> &[u64] {
         if self.is_symmetric {
-            &self.real[number as usize * self.width..][..self.width]
+            &self.concrete[number as usize * self.width..][..self.width]
         } else {
             self.table.key(number)
         }
@@ -89,7 +89,7 @@ impl<'a, S: System> Tree<'a, S> {
                     self.scores.push(score);
                     self.parents.push(parent);
                     if self.is_symmetric {
-                        self.real.extend_from_slice(successors.state(successor));
+                        self.concrete.extend_from_slice(successors.state(successor));
                     }
                 } else if score < self.scores[number] {
                     (self.scores[number], self.parents[number]) = (score, parent);
@@ -101,7 +101,7 @@ impl<'a, S: System> Tree<'a, S> {
         }
         // Each state has a score, a parent, and usually one entry in the open list.
         self.footprint
-            .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.real[..]));
+            .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.concrete[..]));
         Ok(improved)
     }
 
@@ -114,8 +114,8 @@ impl<'a, S: System> Tree<'a, S> {
     }
 
     /// Drops the parent pointers, and keeps each state's score.
-    pub fn into_costs(self) -> Costs {
-        Costs { table: self.table, scores: self.scores }
+    pub fn into_costs(self) -> KnownCosts {
+        KnownCosts { table: self.table, scores: self.scores }
     }
 
     /// Turns a failure in the state `number` into an error that shows the path to that state.

@@ -8,19 +8,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytesize::ByteSize;
 
-use super::hashed::HashedSet;
 use super::memory::{Pages, prefetch};
+use super::sharded_set::ShardedSet;
 use super::{Expand, Resources, System, answers, hash};
 use crate::base::limits::{Limits, Run};
 use crate::base::tuning::BITMAP_PREMIUM;
 
 /// How many successors ahead of the current one to prefetch.
-const AHEAD: usize = 32;
+const PREFETCH_DISTANCE: usize = 32;
 /// A bitmap of fewer words than this stays in the CPU's cache, so prefetching does not pay.
 const CACHED_WORDS: usize = 1 << 18;
 
-pub enum Visited {
-    Hashed(Box<HashedSet>),
+pub enum VisitedSet {
+    Hashed(Box<ShardedSet>),
     Dense(Pages<AtomicU64>),
 }
 
@@ -42,20 +42,20 @@ impl Candidates {
 
     /// The candidates' positions among the successors.
     #[inline]
-    pub fn places(&self) -> &[u32] {
+    pub fn positions(&self) -> &[u32] {
         &self.survivors[..self.len]
     }
 
     /// The candidates' hashes or dense indices.
     pub fn addresses(&self) -> impl Iterator<Item = u64> {
-        self.places().iter().map(|&place| self.addresses[place as usize])
+        self.positions().iter().map(|&position| self.addresses[position as usize])
     }
 
     #[inline(always)]
     fn make_room(&mut self, count: usize) {
-        if self.survivors.len() < count + AHEAD {
-            self.survivors.resize(count + AHEAD, 0);
-            self.addresses.resize(count + AHEAD, 0);
+        if self.survivors.len() < count + PREFETCH_DISTANCE {
+            self.survivors.resize(count + PREFETCH_DISTANCE, 0);
+            self.addresses.resize(count + PREFETCH_DISTANCE, 0);
         }
     }
 
@@ -63,11 +63,11 @@ impl Candidates {
     /// position, its address, and a later address to prefetch.
     #[inline(always)]
     fn keep(&mut self, count: usize, is_wanted: impl Fn(usize, u64, u64) -> bool) {
-        let (addresses, ahead) = (&self.addresses[..count], &self.addresses[AHEAD..][..count]);
+        let (addresses, ahead) = (&self.addresses[..count], &self.addresses[PREFETCH_DISTANCE..][..count]);
         let (survivors, mut len) = (&mut self.survivors[..count], 0);
-        for place in 0..count {
-            survivors[len] = place as u32;
-            len += usize::from(is_wanted(place, addresses[place], ahead[place]));
+        for position in 0..count {
+            survivors[len] = position as u32;
+            len += usize::from(is_wanted(position, addresses[position], ahead[position]));
         }
         self.len = len;
     }
@@ -77,25 +77,28 @@ impl Candidates {
     #[inline(always)]
     fn retain(&mut self, is_wanted: impl Fn(usize, u64, u64) -> bool) {
         let (count, addresses, mut len) = (self.len, &self.addresses[..], 0);
-        let survivors = &mut self.survivors[..count + AHEAD];
+        let survivors = &mut self.survivors[..count + PREFETCH_DISTANCE];
         for at in 0..count {
-            let (place, ahead) = (survivors[at], survivors[at + AHEAD]);
-            survivors[len] = place;
-            len +=
-                usize::from(is_wanted(place as usize, addresses[place as usize], addresses[ahead as usize]));
+            let (position, ahead) = (survivors[at], survivors[at + PREFETCH_DISTANCE]);
+            survivors[len] = position;
+            len += usize::from(is_wanted(
+                position as usize,
+                addresses[position as usize],
+                addresses[ahead as usize],
+            ));
         }
         self.len = len;
     }
 }
 
-impl Visited {
+impl VisitedSet {
     pub fn new(width: usize) -> Self {
-        Self::Hashed(Box::new(HashedSet::new(width)))
+        Self::Hashed(Box::new(ShardedSet::new(width)))
     }
 
     /// Fills `out` with the keys that may be new. This only reads the set, so many threads can do it at once.
     #[inline(always)]
-    pub fn sift(
+    pub fn filter(
         &self,
         worker: &mut impl Expand,
         keys: &[u64],
@@ -123,13 +126,13 @@ impl Visited {
                     .iter_mut()
                     .zip(keys.chunks_exact(width))
                     .for_each(|(address, key)| *address = hash(key));
-                out.addresses[..count.min(AHEAD)].iter().for_each(|&hash| set.prefetch(hash));
+                out.addresses[..count.min(PREFETCH_DISTANCE)].iter().for_each(|&hash| set.prefetch(hash));
                 out.keep(
                     count,
                     #[inline(always)]
-                    |place, hash, ahead| {
+                    |position, hash, ahead| {
                         set.prefetch(ahead);
-                        !set.surely_has(&keys[place * width..][..width], hash)
+                        !set.definitely_contains(&keys[position * width..][..width], hash)
                     },
                 );
             }
@@ -141,7 +144,7 @@ impl Visited {
     /// too few states to prefetch ahead in.
     pub fn bitmap_to_sweep(&mut self, batch: usize) -> Option<&mut [AtomicU64]> {
         let Self::Dense(bitmap) = self else { return None };
-        (bitmap.len() < CACHED_WORDS || batch < AHEAD).then_some(bitmap)
+        (bitmap.len() < CACHED_WORDS || batch < PREFETCH_DISTANCE).then_some(bitmap)
     }
 
     /// Clones the set, if it is a bitmap of at most `max_bytes` and there is memory for the clone.
@@ -162,7 +165,7 @@ impl Visited {
     }
 
     /// Whether `candidates` were filtered by the set in its current representation, hash set or bitmap.
-    pub fn can_admit(&self, candidates: &Candidates) -> bool {
+    pub fn can_insert(&self, candidates: &Candidates) -> bool {
         candidates.are_indexed == matches!(self, Self::Dense(_))
     }
 
@@ -170,19 +173,19 @@ impl Visited {
     /// `spare_capacity` comes from [`Self::reserve`]. It must cover all the candidates, and is reduced by the number
     /// inserted.
     #[inline(always)]
-    pub fn admit(
+    pub fn insert_new(
         &self,
         states: &[u64],
         keys: &[u64],
         width: usize,
         candidates: &mut Candidates,
-        room: &mut usize,
+        spare_capacity: &mut usize,
         queue: &mut Vec<u64>,
     ) {
-        debug_assert!(self.can_admit(candidates) && candidates.len() <= *room);
+        debug_assert!(self.can_insert(candidates) && candidates.len() <= *spare_capacity);
         self.insert(keys, width, candidates);
-        *room -= candidates.len();
-        super::copy(states, width, candidates.places().iter().map(|&place| place as usize), queue);
+        *spare_capacity -= candidates.len();
+        super::copy(states, width, candidates.positions().iter().map(|&position| position as usize), queue);
     }
 
     #[inline(always)]
@@ -201,9 +204,9 @@ impl Visited {
             }
             Self::Hashed(set) => candidates.retain(
                 #[inline(always)]
-                |place, hash, ahead| {
+                |position, hash, ahead| {
                     set.prefetch(ahead);
-                    set.insert(&keys[place * width..][..width], hash)
+                    set.insert(&keys[position * width..][..width], hash)
                 },
             ),
         }
@@ -213,18 +216,18 @@ impl Visited {
     /// states are certain to fit.
     pub fn reserve(&mut self, more: usize, system: &impl System, worker: &mut impl Expand) -> Run<usize> {
         let Self::Hashed(set) = self else { return Ok(usize::MAX) };
-        if set.room() >= more {
-            return Ok(set.room());
+        if set.spare_capacity() >= more {
+            return Ok(set.spare_capacity());
         }
         let resources = system.resources();
         let Some(bitmap) = bitmap_instead_of(set, system)? else {
             let threads = if set.bytes() < 1 << 20 { 1 } else { resources.threads };
             set.grow(more, threads, resources.limits)?;
-            return Ok(set.room());
+            return Ok(set.spare_capacity());
         };
         let size = ByteSize(bitmap.len() as u64 * 8);
         resources.log(|| format!("visited set: a bitmap of {size}, as the index is dense enough"));
-        let set = std::mem::replace(&mut **set, HashedSet::new(0));
+        let set = std::mem::replace(&mut **set, ShardedSet::new(0));
         *self = Self::Dense(bitmap);
         let mut indices = Vec::new();
         for keys in set.into_keys() {
@@ -236,13 +239,13 @@ impl Visited {
 }
 
 /// An empty bitmap to replace `set`, if the system has a dense index that is small enough and there is memory for it.
-fn bitmap_instead_of(set: &HashedSet, system: &impl System) -> Run<Option<Pages<AtomicU64>>> {
+fn bitmap_instead_of(set: &ShardedSet, system: &impl System) -> Run<Option<Pages<AtomicU64>>> {
     let Resources { limits, thresholds, .. } = system.resources();
     if thresholds.small_bitmap == 0 || (set.len() as u64) < thresholds.prove_after {
         return Ok(None);
     }
-    let most_bits = thresholds.small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM);
-    let bits = system.index_size()?.filter(|&bits| bits <= most_bits);
+    let max_bits = thresholds.small_bitmap.max(set.bytes() as u64 * 8 * BITMAP_PREMIUM);
+    let bits = system.index_size()?.filter(|&bits| bits <= max_bits);
     Ok(bits.and_then(|bits| Pages::new(bits.div_ceil(64).try_into().ok()?, limits).ok()))
 }
 

@@ -5,24 +5,24 @@
 //! Once the queue is long, [`parallel`] overlaps the batches of several threads.
 
 mod census;
-mod copies;
-mod ledger;
-mod narrow;
+mod commit_log;
+mod parallel;
+mod parent_pointers;
 mod queue;
-mod trail;
+mod replicas;
+mod serial;
 mod turn;
-mod wide;
 
-use super::visited::Visited;
+use super::visited::VisitedSet;
 use super::{Budget, Found, Score, Search, Status, Successors, System};
 use crate::base::limits::{Halt, Run};
 pub use census::{Census, Layers, Unfinished};
-use ledger::{Event, Ledger};
-use narrow::Narrow;
-use wide::Wide;
+use commit_log::{CommitLog, StopEvent};
+use parallel::ParallelBfs;
+use serial::SerialBfs;
 
 #[derive(Clone, Copy, Default)]
-struct Plan {
+struct BfsOptions {
     stop_at_goal: bool,
     keep_paths: bool,
     keep_states: bool,
@@ -36,39 +36,39 @@ struct Plan {
 /// a [`Census`] if it was made by [`Self::count`].
 pub struct Bfs<'s, S: System + 's> {
     system: &'s S,
-    plan: Plan,
-    ledger: Ledger,
-    narrow: Narrow<'s, S>,
+    options: BfsOptions,
+    commit_log: CommitLog,
+    serial: SerialBfs<'s, S>,
     /// `None` once the search has ended.
     phase: Option<Phase>,
     /// How many layers are known to hold no goal.
-    cleared: usize,
+    goal_free_layers: usize,
 }
 
 enum Phase {
-    Narrow(Visited),
-    Wide(Wide),
+    Serial(VisitedSet),
+    Parallel(ParallelBfs),
 }
 
 /// Counts every reachable state.
 pub fn census(system: &impl System) -> Run<Census> {
-    let mut search = Bfs::new(system, Plan::default());
+    let mut search = Bfs::new(system, BfsOptions::default());
     search.advance(u64::MAX).map(|_| search.census())
 }
 
 /// Every state up to a depth, packed, in queue order.
 pub fn enumerate(system: &impl System, max_depth: Option<usize>) -> Run<(Census, Vec<u64>)> {
-    let mut search = Bfs::new(system, Plan { keep_states: true, max_depth, ..Plan::default() });
+    let mut search = Bfs::new(system, BfsOptions { keep_states: true, max_depth, ..BfsOptions::default() });
     search.advance(u64::MAX)?;
-    Ok((search.census(), search.ledger.states.unwrap_or_default()))
+    Ok((search.census(), search.commit_log.states.unwrap_or_default()))
 }
 
 /// The first `max_states` states in queue order, or a few more, packed. Also returns whether those are all the
 /// reachable states.
-pub fn sample(system: &impl System, most: u64) -> Run<(Vec<u64>, bool)> {
-    let mut search = Bfs::new(system, Plan { keep_states: true, ..Plan::default() });
-    search.advance(most.saturating_sub(1))?;
-    Ok((search.ledger.states.unwrap_or_default(), search.ledger.found < most))
+pub fn sample(system: &impl System, max_states: u64) -> Run<(Vec<u64>, bool)> {
+    let mut search = Bfs::new(system, BfsOptions { keep_states: true, ..BfsOptions::default() });
+    search.advance(max_states.saturating_sub(1))?;
+    Ok((search.commit_log.states.unwrap_or_default(), search.commit_log.found < max_states))
 }
 
 impl<S: System> Search for Bfs<'_, S> {
@@ -77,7 +77,7 @@ impl<S: System> Search for Bfs<'_, S> {
     }
 
     fn bound(&self) -> Score {
-        (self.cleared as Score).saturating_mul(self.system.profile().unit_cost as Score)
+        (self.goal_free_layers as Score).saturating_mul(self.system.profile().unit_cost as Score)
     }
 }
 
@@ -90,80 +90,82 @@ impl<S: System> Search<Census> for Bfs<'_, S> {
 impl<'s, S: System> Bfs<'s, S> {
     /// The search for the first shortest solution in move order.
     pub fn shortest(system: &'s S) -> Self {
-        Self::new(system, Plan { stop_at_goal: true, keep_paths: true, ..Plan::default() })
+        Self::new(system, BfsOptions { stop_at_goal: true, keep_paths: true, ..BfsOptions::default() })
     }
 
     /// The count of the states up to a depth.
     pub fn count(system: &'s S, max_depth: Option<usize>) -> Self {
-        Self::new(system, Plan { max_depth, looks_beyond: true, ..Plan::default() })
+        Self::new(system, BfsOptions { max_depth, looks_beyond: true, ..BfsOptions::default() })
     }
 
-    fn new(system: &'s S, plan: Plan) -> Self {
+    fn new(system: &'s S, options: BfsOptions) -> Self {
         system
             .resources()
             .log(|| "search: breadth first; visited set: a hash set of whole states, to begin with".into());
-        let phase = Some(Phase::Narrow(Visited::new(system.profile().width)));
+        let phase = Some(Phase::Serial(VisitedSet::new(system.profile().width)));
         Self {
             system,
-            plan,
-            ledger: Ledger::new(system, &plan),
-            narrow: Narrow::new(system, &plan),
+            options,
+            commit_log: CommitLog::new(system, &options),
+            serial: SerialBfs::new(system, &options),
             phase,
-            cleared: 0,
+            goal_free_layers: 0,
         }
     }
 
     /// The sizes of the layers that are finished.
     pub fn into_layers(self) -> Layers {
-        self.ledger.layers
+        self.commit_log.layers
     }
 
     fn census(&mut self) -> Census {
-        let Ledger { found, goals, layers, is_partial, .. } = &mut self.ledger;
+        let CommitLog { found, goals, layers, is_partial, .. } = &mut self.commit_log;
         Census { states: *found, goals: *goals, layers: std::mem::take(layers), is_partial: *is_partial }
     }
 
     /// Searches until the search ends, or more than `max_states` states have been found.
-    fn advance(&mut self, most: u64) -> Run<Status> {
+    fn advance(&mut self, max_states: u64) -> Run<Status> {
         // The search is monomorphised for the most common widths, so that a state stays in registers.
         let searched = match self.system.profile().width {
-            1 => self.search::<1>(most),
-            2 => self.search::<2>(most),
-            _ => self.search::<0>(most),
+            1 => self.search::<1>(max_states),
+            2 => self.search::<2>(max_states),
+            _ => self.search::<0>(max_states),
         };
         if let Err(halt) = searched {
-            self.ledger.stop(halt);
+            self.commit_log.stop(halt);
         }
         if self.phase.is_none() {
             return self.conclude().map(Status::Done);
         }
-        self.cleared = self.ledger.layers.len();
+        self.goal_free_layers = self.commit_log.layers.len();
         Ok(Status::Running {
-            depth: self.ledger.progress().depth.saturating_mul(self.system.profile().unit_cost),
+            depth: self.commit_log.progress().depth.saturating_mul(self.system.profile().unit_cost),
         })
     }
 
     /// Runs the search, switching between the serial and parallel phases as the queue grows and shrinks. Leaves
     /// `self.phase` as `None` if the search has ended.
-    fn search<const W: usize>(&mut self, most: u64) -> Run<()> {
-        let (system, ledger) = (self.system, &mut self.ledger);
-        while let Some(phase) = self.phase.take_if(|_| ledger.found <= most) {
+    fn search<const W: usize>(&mut self, max_states: u64) -> Run<()> {
+        let (system, commit_log) = (self.system, &mut self.commit_log);
+        while let Some(phase) = self.phase.take_if(|_| commit_log.found <= max_states) {
             let next = match phase {
-                Phase::Narrow(mut visited) => {
-                    self.narrow.search::<W>(&mut visited, ledger, most)?;
-                    match self.narrow.take_long_queue() {
-                        _ if ledger.has_ended() => break,
-                        Some(queue) => Phase::Wide(Wide::new(visited, &queue, system.resources())?),
-                        None if self.narrow.is_exhausted() => break,
-                        None => Phase::Narrow(visited),
+                Phase::Serial(mut visited) => {
+                    self.serial.search::<W>(&mut visited, commit_log, max_states)?;
+                    match self.serial.take_long_queue() {
+                        _ if commit_log.has_ended() => break,
+                        Some(queue) => {
+                            Phase::Parallel(ParallelBfs::new(visited, &queue, system.resources())?)
+                        }
+                        None if self.serial.is_exhausted() => break,
+                        None => Phase::Serial(visited),
                     }
                 }
-                Phase::Wide(mut wide) => {
-                    wide.search::<W>(system, &self.plan, ledger, most);
+                Phase::Parallel(mut parallel) => {
+                    parallel.search::<W>(system, &self.options, commit_log, max_states);
                     match () {
-                        () if ledger.has_ended() => break,
-                        () if ledger.found > most => Phase::Wide(wide),
-                        () => Phase::Narrow(wide.hand_over(&mut self.narrow.queue)),
+                        () if commit_log.has_ended() => break,
+                        () if commit_log.found > max_states => Phase::Parallel(parallel),
+                        () => Phase::Serial(parallel.into_serial(&mut self.serial.queue)),
                     }
                 }
             };
@@ -173,27 +175,32 @@ impl<'s, S: System> Bfs<'s, S> {
     }
 
     fn conclude(&mut self) -> Run<Found> {
-        let (event, ledger) = (self.ledger.take_event(), &mut self.ledger);
-        ledger.is_partial = self.plan.looks_beyond && event.is_some();
-        let path_to = |number| ledger.trail.as_ref().map(|trail| trail.path(number));
+        let (event, commit_log) = (self.commit_log.take_event(), &mut self.commit_log);
+        commit_log.is_partial = self.options.looks_beyond && event.is_some();
+        let path_to =
+            |number| commit_log.parent_pointers.as_ref().map(|parent_pointers| parent_pointers.path(number));
         match event {
-            Some(Event::Goal(number)) => Ok(Found::Goal(path_to(number).unwrap_or_default())),
-            Some(Event::LastLayer) | None => Ok(Found::Exhausted { states: Some(ledger.found) }),
-            Some(Event::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
+            Some(StopEvent::Goal(number)) => Ok(Found::Goal(path_to(number).unwrap_or_default())),
+            Some(StopEvent::LastLayer) | None => Ok(Found::Exhausted { states: Some(commit_log.found) }),
+            Some(StopEvent::Halt { halt: stop @ Halt::Stopped(_), number, .. }) => {
                 // If the stop came while state `number` was being processed, the states from there on may not have been
                 // tested against the goal.
-                let mut tested = number.checked_sub(1).unwrap_or(ledger.found);
-                let cleared =
-                    ledger.layers.iter().map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
-                self.cleared = cleared.count();
-                Err(stop.after(ledger.progress()))
+                let mut tested = number.checked_sub(1).unwrap_or(commit_log.found);
+                let goal_free_layers = commit_log
+                    .layers
+                    .iter()
+                    .map_while(|size| tested.checked_sub(size).map(|rest| tested = rest));
+                self.goal_free_layers = goal_free_layers.count();
+                Err(stop.after(commit_log.progress()))
             }
-            Some(Event::Halt { number, successor, halt }) => {
+            Some(StopEvent::Halt { number, successor, halt }) => {
                 // The error needs a path. A search that kept no parent pointers runs again with them, so only a failing
                 // search pays for them.
                 let Some(mut path) = path_to(number) else {
-                    *self =
-                        Self::new(self.system, Plan { keep_paths: true, keep_states: false, ..self.plan });
+                    *self = Self::new(
+                        self.system,
+                        BfsOptions { keep_paths: true, keep_states: false, ..self.options },
+                    );
                     return self.advance(u64::MAX).and(Err(halt));
                 };
                 path.0.extend(successor);

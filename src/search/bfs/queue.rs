@@ -12,7 +12,7 @@ const LARGE_BLOCK: usize = HUGE_PAGE / size_of::<u64>();
 const SMALL_BLOCK: usize = LARGE_BLOCK / 32;
 
 #[derive(Default)]
-pub struct Queue {
+pub struct BlockQueue {
     blocks: VecDeque<Pages<u64>>,
     spare: Vec<Pages<u64>>,
     /// Where the first word is in the first block.
@@ -22,7 +22,7 @@ pub struct Queue {
     words: usize,
 }
 
-impl Queue {
+impl BlockQueue {
     pub fn words(&self) -> usize {
         self.words
     }

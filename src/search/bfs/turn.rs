@@ -13,7 +13,7 @@ use crate::base::limits::lock;
 const SPIN: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
-pub struct Turn {
+pub struct CommitTurn {
     ticket: AtomicU64,
     is_abandoned: AtomicBool,
     /// How many threads are asleep. They are counted because a notification costs a system call even if none is.
@@ -24,7 +24,7 @@ pub struct Turn {
 /// A thread has panicked, and the turns of the tickets that it held will never be passed on.
 pub struct Abandoned;
 
-impl Turn {
+impl CommitTurn {
     pub fn is(&self, ticket: u64) -> bool {
         self.ticket.load(Acquire) == ticket
     }
@@ -68,7 +68,7 @@ impl Turn {
     }
 }
 
-pub struct PanicGuard<'t>(&'t Turn);
+pub struct PanicGuard<'t>(&'t CommitTurn);
 
 impl Drop for PanicGuard<'_> {
     fn drop(&mut self) {

@@ -10,8 +10,8 @@
 //! than another path did. There is no cycle detection: a cycle makes the search either revisit states too often or go
 //! too deep, and in both cases it gives up.
 
-mod arrivals;
 mod distinct_count;
+mod dominance;
 mod stack;
 
 use std::cmp::Reverse;
@@ -25,16 +25,16 @@ use super::{
 };
 use crate::base::limits::{Halt, Limit, Progress, Run};
 use crate::base::tuning::{DEEPEST_PATH, REPEATS_BEFORE_REMEMBERING};
-use arrivals::{Arrival, Arrivals};
 use distinct_count::DistinctCount;
-use stack::{Node, Stack};
+use dominance::{DominanceTable, PathRank};
+use stack::{LevelStack, PathNode};
 
 /// The most states in a batch.
 const BATCH: usize = 256;
 /// How many batches are expanded between two checks of the limits.
 const POLL_EVERY: u64 = 16;
 
-struct Best {
+struct Incumbent {
     total: i64,
     path: Path,
 }
@@ -44,18 +44,18 @@ pub struct DepthFirst<'a, S: System + 'a> {
     profile: Profile,
     resources: Resources<'a>,
     worker: S::Worker<'a>,
-    stack: Stack,
-    best: Option<Best>,
+    stack: LevelStack,
+    best: Option<Incumbent>,
     /// `None` until states repeat often enough for dominance pruning to pay.
-    arrivals: Option<Arrivals>,
+    dominance: Option<DominanceTable>,
     /// How many nodes have been pushed on the stack. `distinct_count` estimates how many distinct states they had.
     visits: u64,
     /// The search gives up once it has visited the average state more often than this.
-    most_repeats: u64,
+    max_repeats: u64,
     distinct_count: DistinctCount,
     successors: Successors,
     /// A node for each successor that has not been pruned. `kept` has the position of each among all the successors.
-    nodes: Vec<Node>,
+    nodes: Vec<PathNode>,
     kept: Vec<u32>,
     /// A buffer for the states or the keys of the kept successors.
     words: Vec<u64>,
@@ -71,7 +71,7 @@ impl<S: System> Search for DepthFirst<'_, S> {
 }
 
 impl<'a, S: System> DepthFirst<'a, S> {
-    pub fn new(system: &'a S, most_repeats: u64) -> Run<Self> {
+    pub fn new(system: &'a S, max_repeats: u64) -> Run<Self> {
         let (profile, resources) = (system.profile(), system.resources());
         debug_assert_eq!(profile.objective, Objective::MaxSum);
         resources.log(|| "search: depth first".into());
@@ -80,11 +80,11 @@ impl<'a, S: System> DepthFirst<'a, S> {
             profile,
             resources,
             worker: system.worker(),
-            stack: Stack::new(profile.width),
+            stack: LevelStack::new(profile.width),
             best: None,
-            arrivals: None,
+            dominance: None,
             visits: 0,
-            most_repeats,
+            max_repeats,
             distinct_count: DistinctCount::default(),
             successors: Successors::new(system),
             nodes: Vec::new(),
@@ -95,9 +95,9 @@ impl<'a, S: System> DepthFirst<'a, S> {
         search.start().map(|()| search)
     }
 
-    fn search(&mut self, most_visits: u64) -> Run<Status> {
-        let (mut batches, mut room) = (0, 1);
-        while let Some(batch) = self.stack.take(room) {
+    fn search(&mut self, max_visits: u64) -> Run<Status> {
+        let (mut batches, mut batch_size) = (0, 1);
+        while let Some(batch) = self.stack.take(batch_size) {
             let (states, successors) = (self.stack.states(&batch), &mut self.successors);
             let expanded = self.worker.expand(states, batch.len(), successors);
             expanded.map_err(|failure| self.blame(batch.start, failure))?;
@@ -105,24 +105,25 @@ impl<'a, S: System> DepthFirst<'a, S> {
                 return Ok(Status::GaveUp);
             }
             if self.profile.has_estimate {
-                self.drop_hopeless()?;
-                if self.arrivals.is_none() && self.repeats_exceed(REPEATS_BEFORE_REMEMBERING) {
-                    self.arrivals = Some(Arrivals::new(self.profile.width));
+                self.prune_by_bound()?;
+                if self.dominance.is_none() && self.repeats_exceed(REPEATS_BEFORE_REMEMBERING) {
+                    self.dominance = Some(DominanceTable::new(self.profile.width));
                 }
-                self.drop_outdone()?;
+                self.prune_dominated()?;
             }
-            self.descend()?;
+            self.push_level()?;
 
             let words_each = (self.successors.len() / batch.len() + 1) * self.profile.width;
-            room = (self.resources.thresholds.batch_words / 8 / words_each).clamp(1, BATCH.min(2 * room));
+            batch_size =
+                (self.resources.thresholds.batch_words / 8 / words_each).clamp(1, BATCH.min(2 * batch_size));
             batches += 1;
             if batches % POLL_EVERY == 0 {
                 self.resources.limits.report(self.progress())?;
             }
-            if self.repeats_exceed(self.most_repeats) || self.stack.depth() > DEEPEST_PATH {
+            if self.repeats_exceed(self.max_repeats) || self.stack.depth() > DEEPEST_PATH {
                 return Ok(Status::GaveUp);
             }
-            if self.visits > most_visits {
+            if self.visits > max_visits {
                 return Ok(Status::Running { depth: 0 });
             }
         }
@@ -145,8 +146,8 @@ impl<'a, S: System> DepthFirst<'a, S> {
         let started = self.successors.start(self.system, &mut self.worker);
         started.map_err(|failure| failure.blamed_on_start(self.system))?;
         self.kept.extend(0..self.successors.len() as u32);
-        self.nodes.extend(self.kept.iter().map(|&choice| Node { total: 0, parent: 0, choice }));
-        self.descend()
+        self.nodes.extend(self.kept.iter().map(|&choice| PathNode { total: 0, parent: 0, choice }));
+        self.push_level()
     }
 
     /// Makes a node of each successor of the batch that differs from its parent. Returns false if a total overflows.
@@ -164,57 +165,58 @@ impl<'a, S: System> DepthFirst<'a, S> {
         self.nodes.clear();
         self.kept.clear();
         let (mut at, mut first, mut overflows) = (0, 0, false);
-        for (place, (state, &passed)) in successors.states().chunks_exact(width).zip(&*passed).enumerate() {
+        for (position, (state, &passed)) in successors.states().chunks_exact(width).zip(&*passed).enumerate()
+        {
             at += passed as usize;
-            first = std::hint::select_unpredictable(passed > 0, place, first);
+            first = std::hint::select_unpredictable(passed > 0, position, first);
             let parent = &states[at * width..][..width];
             if state[0] == parent[0] && state == parent {
                 continue;
             }
-            let (total, is_wrong) = parents[at].total.overflowing_add(successors.cost(place));
-            overflows |= is_wrong;
-            self.nodes.push(Node {
+            let (total, overflowed) = parents[at].total.overflowing_add(successors.cost(position));
+            overflows |= overflowed;
+            self.nodes.push(PathNode {
                 total,
                 parent: (batch.start + at) as u32,
-                choice: (place - first) as u32,
+                choice: (position - first) as u32,
             });
-            self.kept.push(place as u32);
+            self.kept.push(position as u32);
         }
         !overflows
     }
 
     /// Prunes the successors whose upper bound shows that they cannot replace the incumbent.
-    fn drop_hopeless(&mut self) -> Run<()> {
-        let Some(Best { total: best, .. }) = self.best else { return Ok(()) };
+    fn prune_by_bound(&mut self) -> Run<()> {
+        let Some(Incumbent { total: best, .. }) = self.best else { return Ok(()) };
         let states = select(self.successors.states(), self.profile.width, &self.kept, &mut self.words);
         let estimated = answers(self.kept.len(), &mut self.answers, |out| self.worker.estimates(states, out));
         estimated.map_err(|failure| {
-            let Node { parent, choice, .. } = self.nodes[failure.at];
+            let PathNode { parent, choice, .. } = self.nodes[failure.at];
             self.blame(0, Failure { at: parent as usize, successor: Some(choice), ..failure })
         })?;
         let (estimates, earlier) = (&self.answers, self.stack.earlier());
         retain(&mut self.nodes, &mut self.kept, |index, node| {
-            let hope = node.total.saturating_add(estimates[index] as i64);
-            (hope > best) | (hope == best) & ((node.parent as usize) < earlier)
+            let upper_bound = node.total.saturating_add(estimates[index] as i64);
+            (upper_bound > best) | (upper_bound == best) & ((node.parent as usize) < earlier)
         });
         Ok(())
     }
 
     /// Prunes the successors whose state has already been reached by a path that is at least as good.
-    fn drop_outdone(&mut self) -> Run<()> {
-        let Some(arrivals) = &mut self.arrivals else { return Ok(()) };
+    fn prune_dominated(&mut self) -> Run<()> {
+        let Some(dominance) = &mut self.dominance else { return Ok(()) };
         let keys = select(self.successors.keys(), self.profile.width, &self.kept, &mut self.words);
-        arrivals.look_up(keys, self.resources.limits)?;
+        dominance.look_up(keys, self.resources.limits)?;
         let depth = self.stack.depth();
         retain(&mut self.nodes, &mut self.kept, |index, node| {
-            arrivals.improve(index, Arrival { total: node.total, depth })
+            dominance.improve(index, PathRank { total: node.total, depth })
         });
         Ok(())
     }
 
     /// Pushes the kept successors on the stack as a new level, and updates the incumbent if one of them is a better
     /// goal.
-    fn descend(&mut self) -> Run<()> {
+    fn push_level(&mut self) -> Run<()> {
         let width = self.profile.width;
         self.visits += self.kept.len() as u64;
         match select(self.successors.keys(), width, &self.kept, &mut self.words) {
@@ -228,13 +230,14 @@ impl<'a, S: System> DepthFirst<'a, S> {
         let tested = answers(level.len(), &mut self.answers, |out| self.worker.goals(states, out));
         tested.map_err(|failure| self.blame(level.start, failure))?;
         let least = self.best.as_ref().map_or(i64::MIN, |best| best.total);
-        let rivals = izip!(level, &self.nodes, &self.answers)
+        let goals = izip!(level, &self.nodes, &self.answers)
             .filter(|&(_, node, &is_goal)| (is_goal != 0) & (node.total >= least));
-        if let Some((place, &Node { total, .. }, _)) = rivals.min_by_key(|(_, node, _)| Reverse(node.total))
-            && (self.best.is_none() || total > least || place < self.stack.earlier())
+        if let Some((position, &PathNode { total, .. }, _)) =
+            goals.min_by_key(|(_, node, _)| Reverse(node.total))
+            && (self.best.is_none() || total > least || position < self.stack.earlier())
         {
-            self.best = Some(Best { total, path: self.stack.path_to(place) });
-            self.stack.mark_best(place);
+            self.best = Some(Incumbent { total, path: self.stack.path_to(position) });
+            self.stack.mark_best(position);
         }
         Ok(())
     }
@@ -249,24 +252,28 @@ impl<'a, S: System> DepthFirst<'a, S> {
 }
 
 /// The states at `positions`, which must be increasing. They are copied into `buffer` unless all states are selected.
-fn select<'s>(states: &'s [u64], width: usize, places: &[u32], buffer: &'s mut Vec<u64>) -> &'s [u64] {
-    if places.len() * width == states.len() {
+fn select<'s>(states: &'s [u64], width: usize, positions: &[u32], buffer: &'s mut Vec<u64>) -> &'s [u64] {
+    if positions.len() * width == states.len() {
         return states;
     }
     buffer.clear();
-    copy(states, width, places.iter().map(|&place| place as usize), buffer);
+    copy(states, width, positions.iter().map(|&position| position as usize), buffer);
     buffer
 }
 
 /// Keeps the nodes that are `wanted`, and their entries in `positions`. The loop is branch-free, as `wanted` is
 /// unpredictable.
 #[inline(always)]
-fn retain(nodes: &mut Vec<Node>, places: &mut Vec<u32>, mut wanted: impl FnMut(usize, Node) -> bool) {
+fn retain(
+    nodes: &mut Vec<PathNode>,
+    positions: &mut Vec<u32>,
+    mut wanted: impl FnMut(usize, PathNode) -> bool,
+) {
     let mut count = 0;
     for index in 0..nodes.len() {
-        (nodes[count], places[count]) = (nodes[index], places[index]);
+        (nodes[count], positions[count]) = (nodes[index], positions[index]);
         count += usize::from(wanted(index, nodes[index]));
     }
     nodes.truncate(count);
-    places.truncate(count);
+    positions.truncate(count);
 }

@@ -7,7 +7,7 @@ use crate::search::Path;
 
 /// A node of the search tree: the last move of a path, or its start, and the path's total.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct PathNode {
     pub total: i64,
     /// The position of the parent node in the stack. Unused for a start.
     pub parent: u32,
@@ -21,15 +21,15 @@ struct Level {
     earlier: usize,
 }
 
-pub struct Stack {
+pub struct LevelStack {
     width: usize,
-    nodes: Vec<Node>,
+    nodes: Vec<PathNode>,
     /// The packed state of each node.
     states: Vec<u64>,
     levels: Vec<Level>,
 }
 
-impl Stack {
+impl LevelStack {
     pub fn new(width: usize) -> Self {
         Self { width, nodes: Vec::new(), states: Vec::new(), levels: Vec::new() }
     }
@@ -38,12 +38,12 @@ impl Stack {
         self.levels.len()
     }
 
-    pub fn nodes(&self, places: &Range<usize>) -> &[Node] {
-        &self.nodes[places.clone()]
+    pub fn nodes(&self, positions: &Range<usize>) -> &[PathNode] {
+        &self.nodes[positions.clone()]
     }
 
-    pub fn states(&self, places: &Range<usize>) -> &[u64] {
-        &self.states[places.start * self.width..places.end * self.width]
+    pub fn states(&self, positions: &Range<usize>) -> &[u64] {
+        &self.states[positions.start * self.width..positions.end * self.width]
     }
 
     /// The position in the top level below which nodes come before the best solution so far in move order.
@@ -52,41 +52,41 @@ impl Stack {
     }
 
     /// Adds a level, and returns the positions of its nodes. Their parents must be in the last batch that was taken.
-    pub fn push(&mut self, nodes: &[Node], states: &[u64]) -> Range<usize> {
-        let places = self.nodes.len()..self.nodes.len() + nodes.len();
-        let earlier = places.start + nodes.partition_point(|node| (node.parent as usize) < self.earlier());
+    pub fn push(&mut self, nodes: &[PathNode], states: &[u64]) -> Range<usize> {
+        let positions = self.nodes.len()..self.nodes.len() + nodes.len();
+        let earlier = positions.start + nodes.partition_point(|node| (node.parent as usize) < self.earlier());
         self.nodes.extend_from_slice(nodes);
         self.states.extend_from_slice(states);
-        self.levels.push(Level { waiting: places.clone(), earlier });
-        places
+        self.levels.push(Level { waiting: positions.clone(), earlier });
+        positions
     }
 
     /// Pops the finished levels, and returns the positions of the next nodes to expand, which are in the top level.
-    pub fn take(&mut self, most: usize) -> Option<Range<usize>> {
+    pub fn take(&mut self, max_nodes: usize) -> Option<Range<usize>> {
         while self.levels.pop_if(|level| level.waiting.is_empty()).is_some() {}
         let waiting = &mut self.levels.last_mut()?.waiting;
         self.nodes.truncate(waiting.end);
         self.states.truncate(waiting.end * self.width);
-        let batch = waiting.start..waiting.end.min(waiting.start + most);
+        let batch = waiting.start..waiting.end.min(waiting.start + max_nodes);
         waiting.start = batch.end;
         Some(batch)
     }
 
     /// Records that the best solution so far ends at this position in the top level. Every waiting node in the levels
     /// below comes after that solution in move order.
-    pub fn mark_best(&mut self, place: usize) {
+    pub fn mark_best(&mut self, position: usize) {
         self.levels.iter_mut().for_each(|level| level.earlier = 0);
         if let Some(top) = self.levels.last_mut() {
-            top.earlier = place;
+            top.earlier = position;
         }
     }
 
     /// The path that ends at this position in the top level.
-    pub fn path_to(&self, mut place: usize) -> Path {
+    pub fn path_to(&self, mut position: usize) -> Path {
         let mut choices = vec![0; self.depth()];
         for choice in choices.iter_mut().rev() {
-            *choice = self.nodes[place].choice;
-            place = self.nodes[place].parent as usize;
+            *choice = self.nodes[position].choice;
+            position = self.nodes[position].parent as usize;
         }
         Path(choices)
     }

@@ -19,15 +19,15 @@ pub struct CostTable {
     table: Option<Table>,
     /// The bitwise complement of each score, so that a slot that is still zero reads as the worst score.
     scores: Pages<u64>,
-    is_met: FixedBitSet,
+    is_generated: FixedBitSet,
     is_settled: FixedBitSet,
     len: u64,
 }
 
 impl CostTable {
     pub fn new(width: usize) -> Self {
-        let (scores, is_met, is_settled) = Default::default();
-        Self { table: Some(Table::new(width)), scores, is_met, is_settled, len: 0 }
+        let (scores, is_generated, is_settled) = Default::default();
+        Self { table: Some(Table::new(width)), scores, is_generated, is_settled, len: 0 }
     }
 
     /// How many states have been generated.
@@ -80,7 +80,7 @@ impl CostTable {
 
     /// Replaces `slots` by the slot of each of `keys`, and assigns slots to new keys. Does nothing once the slots are
     /// dense indices.
-    pub fn enter(&mut self, keys: &[u64], slots: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
+    pub fn assign_slots(&mut self, keys: &[u64], slots: &mut Vec<u32>, limits: &Limits) -> Result<(), Limit> {
         let Some(table) = &mut self.table else { return Ok(()) };
         table.intern(keys, slots, limits)?;
         if table.len() > self.scores.len() {
@@ -94,7 +94,7 @@ impl CostTable {
     /// Records a path to a state, and returns whether the path is better than all earlier ones.
     #[inline(always)]
     pub fn improve(&mut self, slot: u32, score: Score) -> bool {
-        let is_new = !self.is_met.put(slot as usize);
+        let is_new = !self.is_generated.put(slot as usize);
         let known = &mut self.scores[slot as usize];
         let is_better = is_new | (score < !*known);
         *known = !score.min(!*known);
@@ -110,14 +110,18 @@ impl CostTable {
 
     /// Switches to the system's dense index, if there is one that is small enough and there is memory for it. Returns
     /// the new slot for each old slot.
-    pub fn index(&mut self, system: &impl System, worker: &mut impl Expand) -> Run<Option<Vec<u64>>> {
+    pub fn switch_to_index(
+        &mut self,
+        system: &impl System,
+        worker: &mut impl Expand,
+    ) -> Run<Option<Vec<u64>>> {
         let resources @ Resources { limits, thresholds, .. } = system.resources();
         let Some(table) = self.table.as_ref().filter(|_| thresholds.small_bitmap > 0) else {
             return Ok(None);
         };
         let small = (thresholds.small_bitmap / 8).min(self.len * SMALL_COST_ENTRIES_PER_STATE);
-        let most = small.max(self.len * COST_ENTRIES_PER_STATE).min(NONE.into());
-        let size = system.index_size()?.filter(|&size| size <= most);
+        let max_entries = small.max(self.len * COST_ENTRIES_PER_STATE).min(NONE.into());
+        let size = system.index_size()?.filter(|&size| size <= max_entries);
         let Some(scores) = size.and_then(|size| Pages::new(size as usize, limits).ok()) else {
             return Ok(None);
         };
@@ -136,7 +140,7 @@ impl CostTable {
     }
 
     fn adopt(&mut self, scores: Pages<u64>) {
-        self.is_met.grow(scores.len());
+        self.is_generated.grow(scores.len());
         self.is_settled.grow(scores.len());
         self.scores = scores;
     }

@@ -9,12 +9,12 @@
 //! representation of the cost table, so the answer does not either.
 
 mod cost_table;
-mod offers;
-mod trail;
+mod parent_links;
+mod relaxations;
 
 use itertools::izip;
 
-use super::buckets::Buckets;
+use super::bucket_queue::BucketQueue;
 use super::table::NONE;
 use super::{
     Budget, Expand, Failure, Found, Objective, Path, Profile, Resources, Score, Search, Status, System,
@@ -22,15 +22,15 @@ use super::{
 };
 use crate::base::limits::{Footprint, Halt, Progress, Run};
 use cost_table::CostTable;
-use offers::{Offer, Offers};
-use trail::Link;
+use parent_links::ParentLink;
+use relaxations::{Relaxation, RelaxationBuffer};
 
 /// The lower limit on the capacity of a batch, in states.
-const LEAST_BATCH: usize = 32;
+const MIN_BATCH: usize = 32;
 /// About the most words of successors that a batch may make.
 const BATCH_WORDS: usize = 1 << 18;
 /// How many relaxations ahead of the current one to prefetch.
-const AHEAD: usize = 16;
+const PREFETCH_DISTANCE: usize = 16;
 
 /// The states that a best solution might pass through, the starts first, and the score of each.
 #[derive(Default)]
@@ -49,9 +49,9 @@ pub struct Dijkstra<'a, S: System + 'a> {
     cost_table: CostTable,
     /// The number of states at which the system is next asked for a dense index.
     index_after: u64,
-    trail: Vec<Link>,
+    parent_links: Vec<ParentLink>,
     /// Each entry is a packed [`ParentLink`], followed by the words of the state that the link leads to.
-    frontier: Buckets<u64>,
+    frontier: BucketQueue<u64>,
     frontier_words: usize,
     footprint: Footprint,
     /// The bucket that is being settled. `score` is its score, and `read` is how many of its words have been consumed.
@@ -63,17 +63,17 @@ pub struct Dijkstra<'a, S: System + 'a> {
     slots: Vec<u32>,
     answers: Vec<u64>,
     /// One buffer for each thread that has worked on a batch.
-    offers: Vec<Offers>,
+    buffers: Vec<RelaxationBuffer>,
     /// How many states have been expanded. `generated` is how many successors they had.
     expanded: usize,
-    tried: usize,
+    generated: usize,
 }
 
 impl<S: System> Search for Dijkstra<'_, S> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
-        while self.take()? {
+        while self.settle_next_batch()? {
             if let Some(goal) = self.find_goal()? {
-                let goals = if self.keeps_ties { self.goals_as_cheap()? } else { vec![goal] };
+                let goals = if self.keeps_ties { self.tied_goals()? } else { vec![goal] };
                 return Ok(Status::Done(Found::Goal(self.path_to(&goals)?)));
             }
             self.expand()?;
@@ -104,8 +104,8 @@ impl<'a, S: System> Dijkstra<'a, S> {
             keeps_ties: profile.objective == Objective::MinSum,
             cost_table: CostTable::new(profile.width),
             index_after: resources.thresholds.prove_after,
-            trail: Vec::new(),
-            frontier: Buckets::default(),
+            parent_links: Vec::new(),
+            frontier: BucketQueue::default(),
             frontier_words: 0,
             footprint: resources.limits.footprint(),
             bucket: Vec::new(),
@@ -114,13 +114,13 @@ impl<'a, S: System> Dijkstra<'a, S> {
             states: Vec::new(),
             slots: Vec::new(),
             answers: Vec::new(),
-            offers: vec![Offers::new(system)],
+            buffers: vec![RelaxationBuffer::new(system)],
             expanded: 0,
-            tried: 0,
+            generated: 0,
         };
-        let starts = search.offers[0].start(system, &mut search.worker, NONE);
+        let starts = search.buffers[0].start(system, &mut search.worker, NONE);
         starts.map_err(|failure| failure.blamed_on_start(system))?;
-        search.take_in(0)?;
+        search.apply_relaxations(0)?;
         Ok(search)
     }
 
@@ -128,9 +128,9 @@ impl<'a, S: System> Dijkstra<'a, S> {
     pub fn farthest(mut self) -> Run<i64> {
         let mut worst = 0;
         self.keeps_ties = false;
-        while self.take()? {
+        while self.settle_next_batch()? {
             // The start states are settled first, and are skipped here because the empty path has no cost.
-            if !self.slots.is_empty() && self.trail.last().is_some_and(|link| link.parent != NONE) {
+            if !self.slots.is_empty() && self.parent_links.last().is_some_and(|link| link.parent != NONE) {
                 worst = self.profile.objective.cost_of(self.score);
             }
             self.expand()?;
@@ -142,7 +142,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
     pub fn region(mut self, bound: Score) -> Run<Region> {
         let mut region = Region::default();
         self.keeps_ties = false;
-        while self.next_bucket() && self.score <= bound && self.take()? {
+        while self.next_bucket() && self.score <= bound && self.settle_next_batch()? {
             region.states.extend_from_slice(&self.states);
             region.scores.extend(self.slots.iter().map(|_| self.score));
             self.expand()?;
@@ -167,7 +167,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
 
     /// Settles the next batch, or returns false if the frontier is empty. The batch itself is empty if all its entries
     /// were stale.
-    fn take(&mut self) -> Run<bool> {
+    fn settle_next_batch(&mut self) -> Run<bool> {
         if !self.next_bucket() {
             return Ok(false);
         }
@@ -184,22 +184,22 @@ impl<'a, S: System> Dijkstra<'a, S> {
     fn settle(&mut self) {
         let width = self.profile.width;
         // A batch is a small fraction of the search so far, so that no limit or checkpoint is overshot by much.
-        let words_each = (self.tried / self.expanded.max(1) + 1) * width;
-        let room = (self.expanded / 16).min(BATCH_WORDS / words_each).max(LEAST_BATCH);
+        let words_each = (self.generated / self.expanded.max(1) + 1) * width;
+        let batch_size = (self.expanded / 16).min(BATCH_WORDS / words_each).max(MIN_BATCH);
         self.states.clear();
         self.slots.clear();
         for entry in self.bucket[self.read..].chunks_exact(1 + width) {
             self.read += entry.len();
-            let link = Link::unpacked(entry[0]);
+            let link = ParentLink::unpacked(entry[0]);
             if self.cost_table.settle(link.slot) {
-                self.trail.push(link);
+                self.parent_links.push(link);
                 self.slots.push(link.slot);
                 append(&mut self.states, &entry[1..]);
-                if self.slots.len() == room {
+                if self.slots.len() == batch_size {
                     break;
                 }
             } else if self.keeps_ties && self.cost_table.score(link.slot.into()) == self.score {
-                self.trail.push(link);
+                self.parent_links.push(link);
             }
         }
     }
@@ -215,7 +215,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
 
     /// The slots of all the goals with the current score: those in the batch just tested, and in the rest of its
     /// bucket.
-    fn goals_as_cheap(&mut self) -> Run<Vec<u32>> {
+    fn tied_goals(&mut self) -> Run<Vec<u32>> {
         let mut goals = Vec::new();
         loop {
             goals.extend(
@@ -231,18 +231,18 @@ impl<'a, S: System> Dijkstra<'a, S> {
 
     fn expand(&mut self) -> Run<()> {
         let (system, width, score) = (self.system, self.profile.width, self.score);
-        let least_share = self.resources.thresholds.wide_queue.div_ceil(4);
-        let threads = (self.slots.len() / least_share).clamp(1, self.resources.threads);
+        let min_share = self.resources.thresholds.wide_queue.div_ceil(4);
+        let threads = (self.slots.len() / min_share).clamp(1, self.resources.threads);
         let gathered = if threads == 1 {
-            self.offers[0].gather(&mut self.worker, &self.cost_table, (&self.states, &self.slots), score)
+            self.buffers[0].gather(&mut self.worker, &self.cost_table, (&self.states, &self.slots), score)
         } else {
-            self.offers.resize_with(self.offers.len().max(threads), || Offers::new(system));
+            self.buffers.resize_with(self.buffers.len().max(threads), || RelaxationBuffer::new(system));
             let (cost_table, len) = (&self.cost_table, self.slots.len());
             let (states, slots) = (&self.states, &self.slots);
-            let gathered = in_parallel(self.offers[..threads].iter_mut().enumerate(), |(thread, offers)| {
+            let gathered = in_parallel(self.buffers[..threads].iter_mut().enumerate(), |(thread, buffer)| {
                 let (first, end) = (len * thread / threads, len * (thread + 1) / threads);
                 let share = (&states[first * width..end * width], &slots[first..end]);
-                let gathered = offers.gather(&mut system.worker(), cost_table, share, score);
+                let gathered = buffer.gather(&mut system.worker(), cost_table, share, score);
                 gathered.map_err(|failure| Failure { at: first + failure.at, ..failure })
             });
             gathered.into_iter().collect()
@@ -250,30 +250,32 @@ impl<'a, S: System> Dijkstra<'a, S> {
         gathered.map_err(|failure| self.blame(failure))?;
         self.expanded += self.slots.len();
         let progress = self.progress();
-        (0..threads).try_for_each(|thread| self.take_in(thread)).map_err(|halt| halt.after(progress))?;
+        (0..threads)
+            .try_for_each(|thread| self.apply_relaxations(thread))
+            .map_err(|halt| halt.after(progress))?;
         self.consider_index().map_err(|halt| halt.after(progress))
     }
 
     /// Applies one thread's relaxations: each that improves a score, or ties when ties are kept, goes on the frontier.
-    fn take_in(&mut self, thread: usize) -> Run<()> {
-        let Offers { offers, states, keys, slots, tried, .. } = &mut self.offers[thread];
-        self.tried += *tried;
-        self.cost_table.enter(keys, slots, self.resources.limits)?;
-        let ahead = slots.iter().skip(AHEAD).chain([&0; AHEAD]);
-        for (&Offer { parent, score }, &slot, &ahead, state) in
-            izip!(&*offers, &*slots, ahead, states.chunks_exact(self.profile.width))
+    fn apply_relaxations(&mut self, thread: usize) -> Run<()> {
+        let RelaxationBuffer { relaxations, states, keys, slots, generated, .. } = &mut self.buffers[thread];
+        self.generated += *generated;
+        self.cost_table.assign_slots(keys, slots, self.resources.limits)?;
+        let ahead = slots.iter().skip(PREFETCH_DISTANCE).chain([&0; PREFETCH_DISTANCE]);
+        for (&Relaxation { parent, score }, &slot, &ahead, state) in
+            izip!(&*relaxations, &*slots, ahead, states.chunks_exact(self.profile.width))
         {
             self.cost_table.prefetch(ahead.into());
             if self.cost_table.improve(slot, score)
                 || self.keeps_ties && self.cost_table.score(slot.into()) == score
             {
                 let bucket = self.frontier.at(score);
-                bucket.push(Link { parent, slot }.packed());
+                bucket.push(ParentLink { parent, slot }.packed());
                 append(bucket, state);
                 self.frontier_words += 1 + state.len();
             }
         }
-        self.footprint.set(self.frontier_words * size_of::<u64>() + size_of_val(&self.trail[..]));
+        self.footprint.set(self.frontier_words * size_of::<u64>() + size_of_val(&self.parent_links[..]));
         Ok(())
     }
 
@@ -282,18 +284,20 @@ impl<'a, S: System> Dijkstra<'a, S> {
             return Ok(());
         }
         self.index_after = 2 * self.cost_table.len();
-        let Some(slots) = self.cost_table.index(self.system, &mut self.worker)? else { return Ok(()) };
-        self.trail.iter_mut().for_each(|link| *link = link.renumbered(&slots));
+        let Some(slots) = self.cost_table.switch_to_index(self.system, &mut self.worker)? else {
+            return Ok(());
+        };
+        self.parent_links.iter_mut().for_each(|link| *link = link.renumbered(&slots));
         for bucket in self.frontier.iter_mut().chain([&mut self.bucket]) {
             for word in bucket.iter_mut().step_by(1 + self.profile.width) {
-                *word = Link::unpacked(*word).renumbered(&slots).packed();
+                *word = ParentLink::unpacked(*word).renumbered(&slots).packed();
             }
         }
         Ok(())
     }
 
     fn path_to(&self, ends: &[u32]) -> Run<Path> {
-        trail::first_path(self.system, &self.cost_table, &self.trail, ends)
+        parent_links::first_path(self.system, &self.cost_table, &self.parent_links, ends)
     }
 
     /// Turns a failure in the current batch into an error that shows the path to the failing state.

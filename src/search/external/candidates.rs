@@ -8,16 +8,16 @@ use std::sync::Mutex;
 
 use itertools::Itertools;
 
-use super::record::{PARTITIONS, Shape};
-use super::sorted::settle;
-use super::stream::{Reader, Stream, Writer, side_by_side};
-use super::volume::Volume;
+use super::record::{PARTITIONS, RecordLayout};
+use super::sorted::sort_and_dedup;
+use super::storage::BlockStorage;
+use super::stream::{Stream, StreamReader, StreamWriter, merge_streams};
 use crate::base::limits::{Limits, Run, lock};
 use crate::search::Resources;
 
 /// Buffer sizes, chosen to fit the memory. They change no answer, and a search may be resumed with different sizes.
 #[derive(Clone, Copy)]
-pub struct Sizes {
+pub struct BufferSizes {
     /// How many words a partition buffers before they are sorted and spilled.
     pub bucket: usize,
     /// How many words are compressed together as one block.
@@ -26,12 +26,12 @@ pub struct Sizes {
     pub fan_in: usize,
 }
 
-impl Sizes {
+impl BufferSizes {
     /// Uses half of the spare memory: one bucket for each partition, and about eight for each thread's merging.
     pub fn new(Resources { limits, threads, thresholds, .. }: Resources) -> Self {
-        const LEAST_BUCKET: u64 = 1 << 12;
+        const MIN_BUCKET: u64 = 1 << 12;
         let words = limits.spare_memory() / 2 / size_of::<u64>() as u64;
-        let share = (words / (PARTITIONS + 8 * threads) as u64).max(LEAST_BUCKET);
+        let share = (words / (PARTITIONS + 8 * threads) as u64).max(MIN_BUCKET);
         let bucket = share.min(thresholds.bucket_words as u64) as usize;
         Self { bucket, block: bucket.div_ceil(16), fan_in: thresholds.fan_in }
     }
@@ -45,7 +45,7 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    pub fn one_for_each_partition(sizes: Sizes) -> Vec<Mutex<Self>> {
+    pub fn one_for_each_partition(sizes: BufferSizes) -> Vec<Mutex<Self>> {
         let empty = || Mutex::new(Self { records: Vec::with_capacity(sizes.bucket), spilled: Vec::new() });
         std::iter::repeat_with(empty).take(PARTITIONS).collect()
     }
@@ -54,9 +54,9 @@ impl Bucket {
 pub struct Candidates<'a> {
     /// One bucket for each partition. A bucket is empty at the start of a step, and again once it has been drained.
     pub buckets: &'a [Mutex<Bucket>],
-    pub scratch: Volume,
-    pub shape: Shape,
-    pub sizes: Sizes,
+    pub scratch: BlockStorage,
+    pub layout: RecordLayout,
+    pub sizes: BufferSizes,
 }
 
 impl Candidates<'_> {
@@ -71,7 +71,7 @@ impl Candidates<'_> {
         bucket.records.extend_from_slice(records);
         drop(bucket);
         if !spare.is_empty() {
-            settle(spare, self.shape.stride(), self.shape.key);
+            sort_and_dedup(spare, self.layout.stride(), self.layout.key);
             let mut writer = self.writer();
             writer.push(spare)?;
             let stream = writer.finish()?;
@@ -87,7 +87,7 @@ impl Candidates<'_> {
     pub fn drain(
         &self,
         partition: usize,
-        others: Vec<Reader>,
+        others: Vec<StreamReader>,
         limits: &Limits,
         visit: impl FnMut(&[&[u64]], &mut Vec<u64>) -> Run<()>,
     ) -> Run<()> {
@@ -97,7 +97,7 @@ impl Candidates<'_> {
             self.merge(Vec::new(), &oldest, &[], limits, |_, records| merged.push(records))?;
             spilled.push(merged.finish()?);
         }
-        settle(records, self.shape.stride(), self.shape.key);
+        sort_and_dedup(records, self.layout.stride(), self.layout.key);
         self.merge(others, &std::mem::take(spilled), records, limits, visit)?;
         records.clear();
         Ok(())
@@ -105,28 +105,28 @@ impl Candidates<'_> {
 
     fn merge(
         &self,
-        others: Vec<Reader>,
+        others: Vec<StreamReader>,
         streams: &[Stream],
         unspilled: &[u64],
         limits: &Limits,
         mut visit: impl FnMut(&[&[u64]], &mut Vec<u64>) -> Run<()>,
     ) -> Run<()> {
-        let (stride, key) = (self.shape.stride(), self.shape.key);
+        let (stride, key) = (self.layout.stride(), self.layout.key);
         let (first_own, mut readers) = (others.len(), others);
-        readers.extend(streams.iter().map(|stream| Reader::new(&self.scratch, stream, stride)));
-        readers.push(Reader::of(&self.scratch, unspilled, stride));
+        readers.extend(streams.iter().map(|stream| StreamReader::new(&self.scratch, stream, stride)));
+        readers.push(StreamReader::of(&self.scratch, unspilled, stride));
         let mut merged = Vec::new();
-        side_by_side(&mut readers, key, limits, |stretches| {
+        merge_streams(&mut readers, key, limits, |slices| {
             merged.clear();
-            let (others, own) = stretches.split_at(first_own);
-            own.iter().for_each(|stretch| merged.extend_from_slice(stretch));
-            settle(&mut merged, stride, key);
+            let (others, own) = slices.split_at(first_own);
+            own.iter().for_each(|slice| merged.extend_from_slice(slice));
+            sort_and_dedup(&mut merged, stride, key);
             visit(others, &mut merged)
         })
     }
 
-    fn writer(&self) -> Writer<'_> {
-        Writer::new(&self.scratch, self.shape.stride(), self.sizes.block)
+    fn writer(&self) -> StreamWriter<'_> {
+        StreamWriter::new(&self.scratch, self.layout.stride(), self.sizes.block)
     }
 
     /// The bytes of candidates that have been spilled.

@@ -25,9 +25,9 @@ pub trait Transport: Send + Sync {
 }
 
 /// The transport of a single-process search.
-struct Alone;
+struct Loopback;
 
-impl Transport for Alone {
+impl Transport for Loopback {
     fn exchange(&self, messages: Vec<Message>, _: &Limits) -> Run<Vec<Message>> {
         Ok(messages)
     }
@@ -53,7 +53,7 @@ pub struct ExternalContext {
 
 impl ExternalContext {
     pub fn alone(folder: Option<Folder>) -> Self {
-        Self::shared(folder, 0, 1, Box::new(Alone))
+        Self::shared(folder, 0, 1, Box::new(Loopback))
     }
 
     pub fn shared(
@@ -70,8 +70,8 @@ impl ExternalContext {
     }
 
     /// Sends an instruction to every other process. Only process 0 calls this.
-    pub fn give(&self, order: Instruction, limits: &Limits) -> Run<()> {
-        self.broadcast(Some(order), limits).map(drop)
+    pub fn give(&self, instruction: Instruction, limits: &Limits) -> Run<()> {
+        self.broadcast(Some(instruction), limits).map(drop)
     }
 
     /// Waits for the next instruction from process 0. Every other process calls this.
@@ -86,7 +86,7 @@ impl ExternalContext {
 
     /// Runs a search that all processes finish together. If the search fails here, this process is marked as out of
     /// step.
-    pub(super) fn together<T>(&self, search: impl FnOnce() -> Run<T>) -> Run<T> {
+    pub(super) fn run_collective<T>(&self, search: impl FnOnce() -> Run<T>) -> Run<T> {
         search().inspect_err(|_| self.is_out_of_step.store(self.processes > 1, Relaxed))
     }
 
@@ -96,11 +96,15 @@ impl ExternalContext {
         own: Option<T>,
         limits: &Limits,
     ) -> Run<T> {
-        Ok(self.gather(&own, limits)?.swap_remove(0).ok_or_else(|| garbled(0))?)
+        Ok(self.all_gather(&own, limits)?.swap_remove(0).ok_or_else(|| garbled(0))?)
     }
 
     /// Returns the value of each process in every process. It waits for them all, so it also serves as a barrier.
-    pub(super) fn gather<T: Serialize + DeserializeOwned>(&self, own: &T, limits: &Limits) -> Run<Vec<T>> {
+    pub(super) fn all_gather<T: Serialize + DeserializeOwned>(
+        &self,
+        own: &T,
+        limits: &Limits,
+    ) -> Run<Vec<T>> {
         let mut text = serde_json::to_vec(own).expect("a report is plain data");
         text.resize(text.len().next_multiple_of(size_of::<u64>()), b' ');
         let message: Message = text.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
@@ -118,7 +122,7 @@ impl ExternalContext {
 
     /// Sends records of `stride` words to each process, and returns the records received. Returns `None` once no
     /// process has sent any records or has set `has_more`.
-    pub(super) fn trade(
+    pub(super) fn all_to_all(
         &self,
         mut messages: Vec<Message>,
         stride: usize,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::volume::{append, failure};
+use super::storage::{append, failure};
 use crate::base::diagnostic::Diagnostic;
 
 pub struct Draft {
@@ -34,7 +34,7 @@ impl Draft {
             let path = TempPath::try_from_path(&path)?;
             file.write_all(magic).map(|()| Self { file, path, destination })
         };
-        create().map_err(|error| refusal(&path, &error))
+        create().map_err(|error| write_error(&path, &error))
     }
 
     /// Removes the draft of `destination`, unless the file of that name does not begin with `magic`.
@@ -58,7 +58,7 @@ impl Draft {
             self.file.sync_all()?;
             self.path.persist_noclobber(&self.destination).map_err(|refused| refused.error)
         };
-        finish().map_err(|error| refusal(&self.destination, &error))?;
+        finish().map_err(|error| write_error(&self.destination, &error))?;
         self.destination.parent().map_or(Ok(()), sync_folder)
     }
 }
@@ -88,7 +88,7 @@ pub fn sync_folder(folder: &Path) -> Result<(), Diagnostic> {
     }
 }
 
-fn refusal(path: &Path, error: &io::Error) -> Diagnostic {
+fn write_error(path: &Path, error: &io::Error) -> Diagnostic {
     match error.kind() {
         io::ErrorKind::AlreadyExists => Diagnostic::new(format!("{} is in the way", path.display()))
             .help("this search did not make it, and needs its name: move it, or give another `--work-dir`"),

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Shape, choices};
+use super::record::{RecordLayout, choices};
 use crate::base::limits::{Halt, Run};
 use crate::search::{Expand, Failure, Path, Successors, System};
 
@@ -32,17 +32,17 @@ pub enum Stage {
 impl Event {
     pub const AT_THE_START: Self = Self { path: Vec::new(), stage: Stage::Starting, state: Vec::new() };
 
-    fn follows(&self, stage: Stage, record: &[u64], shape: Shape) -> bool {
-        let by_path = choices(shape.path(record)).cmp(self.path.iter().copied());
-        by_path.then(stage.cmp(&self.stage)).then(shape.state(record).cmp(&self.state)).is_lt()
+    fn comes_after(&self, stage: Stage, record: &[u64], layout: RecordLayout) -> bool {
+        let by_path = choices(layout.path(record)).cmp(self.path.iter().copied());
+        by_path.then(stage.cmp(&self.stage)).then(layout.state(record).cmp(&self.state)).is_lt()
     }
 
     /// Runs the rules again where the event happened. Returns the path if the event is a goal, and otherwise the error.
-    pub fn repeat(&self, system: &impl System) -> Run<Path> {
+    pub fn replay(&self, system: &impl System) -> Run<Path> {
         let (mut worker, mut out, mut is_goal) = (system.worker(), Successors::new(system), [0]);
         let mut path = Path(self.path.clone());
         if self.stage != Stage::Starting {
-            self.vouch(system)?;
+            self.validate(system)?;
         }
         let result = match self.stage {
             Stage::Starting => out.start(system, &mut worker),
@@ -61,7 +61,7 @@ impl Event {
     }
 
     /// Checks that the event's path leads to its state, as the event may have come from a file or from another process.
-    fn vouch(&self, system: &impl System) -> Run<()> {
+    fn validate(&self, system: &impl System) -> Run<()> {
         system.check(&self.state)?;
         let (mut worker, mut out, mut state) = (system.worker(), Successors::new(system), Vec::new());
         for &choice in &self.path {
@@ -80,23 +80,24 @@ impl Event {
 
 /// The earliest event that one thread has met.
 #[derive(Default)]
-pub struct Earliest(pub Option<Event>);
+pub struct EarliestEvent(pub Option<Event>);
 
-impl Earliest {
+impl EarliestEvent {
     /// Runs `work` on the records that could give an earlier event than the current one, and keeps the earliest event.
     /// `work` stops at its first event, by returning the position of a goal or by failing, and is then called again on
     /// the remaining records.
-    pub fn attend(
+    pub fn process(
         &mut self,
         stage: Stage,
         records: &[u64],
-        shape: Shape,
+        layout: RecordLayout,
         mut work: impl FnMut(&[u64]) -> Result<Option<usize>, Failure>,
     ) -> Run<()> {
-        let (mut rest, stride) = (Cow::Borrowed(records), shape.stride());
+        let (mut rest, stride) = (Cow::Borrowed(records), layout.stride());
         loop {
             if let Some(event) = &self.0 {
-                let earlier = rest.chunks_exact(stride).filter(|record| event.follows(stage, record, shape));
+                let earlier =
+                    rest.chunks_exact(stride).filter(|record| event.comes_after(stage, record, layout));
                 rest = earlier.flatten().copied().collect();
             }
             let at = match work(&rest) {
@@ -105,7 +106,7 @@ impl Earliest {
                 Err(stopped) => return Err(stopped.halt),
             };
             let (record, later) = rest[at * stride..].split_at(stride);
-            let (path, state) = (choices(shape.path(record)).collect(), shape.state(record).to_vec());
+            let (path, state) = (choices(layout.path(record)).collect(), layout.state(record).to_vec());
             self.0 = Some(Event { path, stage, state });
             rest = later.to_vec().into();
         }

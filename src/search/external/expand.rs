@@ -13,22 +13,22 @@ use itertools::Itertools;
 use super::Step;
 use super::candidates::Candidates;
 use super::context::{ExternalContext, Message};
-use super::event::{Earliest, Event, Stage};
-use super::layer::Set;
+use super::event::{EarliestEvent, Event, Stage};
+use super::layer::RecordSet;
 use super::record::{PARTITIONS, add_choice, length, partition_of};
-use super::stream::Reader;
+use super::stream::StreamReader;
 use crate::base::limits::{Halt, Run, lock};
-use crate::search::pace::Pace;
+use crate::search::batch_size::BatchSizer;
 use crate::search::{Expand, Failure, Successors, System, append, in_parallel};
 
 /// How many records of a received message one thread routes at a time.
-const PIECE: usize = 1024;
+const CHUNK_RECORDS: usize = 1024;
 
 /// One thread's generated records, buffered by destination.
 struct Outbox<'a> {
     candidates: &'a Candidates<'a>,
     /// A buffer for each partition of this process, followed by a buffer for each process.
-    trays: Vec<Vec<u64>>,
+    buffers: Vec<Vec<u64>>,
     /// For each partition of every process, the index of its buffer in `buffers`.
     routes: Vec<usize>,
     spare: Vec<u64>,
@@ -40,89 +40,91 @@ impl<'a> Outbox<'a> {
         let routes = (0..external.processes).cartesian_product(0..PARTITIONS).map(route).collect();
         Self {
             candidates,
-            trays: vec![Vec::new(); PARTITIONS + external.processes],
+            buffers: vec![Vec::new(); PARTITIONS + external.processes],
             routes,
             spare: Vec::new(),
         }
     }
 
     #[inline]
-    fn tray(&mut self, key: &[u64]) -> &mut Vec<u64> {
-        &mut self.trays[self.routes[partition_of(key, self.routes.len())]]
+    fn buffer(&mut self, key: &[u64]) -> &mut Vec<u64> {
+        &mut self.buffers[self.routes[partition_of(key, self.routes.len())]]
     }
 
     /// Adds a record for each successor at `positions`. They are the successors of one state, which `path` leads to.
-    fn add(&mut self, path: &[u64], successors: &Successors, places: Range<usize>) {
-        let (shape, bits) = (self.candidates.shape, length(path));
-        for (place, choice) in places.zip(0..) {
-            let key = successors.key(place);
-            let tray = self.tray(key);
-            append(tray, key);
-            if shape.path > 0 {
-                let start = tray.len();
-                tray.extend(path.iter().copied().chain(std::iter::repeat(0)).take(shape.path));
-                add_choice(&mut tray[start..], bits, choice);
+    fn add(&mut self, path: &[u64], successors: &Successors, positions: Range<usize>) {
+        let (layout, bits) = (self.candidates.layout, length(path));
+        for (position, choice) in positions.zip(0..) {
+            let key = successors.key(position);
+            let buffer = self.buffer(key);
+            append(buffer, key);
+            if layout.path > 0 {
+                let start = buffer.len();
+                buffer.extend(path.iter().copied().chain(std::iter::repeat(0)).take(layout.path));
+                add_choice(&mut buffer[start..], bits, choice);
             }
-            if shape.is_symmetric {
-                append(tray, successors.state(place));
+            if layout.is_symmetric {
+                append(buffer, successors.state(position));
             }
         }
     }
 
     /// Moves each local buffer that has more than `least` words into its partition's bucket.
     fn flush(&mut self, least: usize) -> Run<()> {
-        for (partition, tray) in self.trays[..PARTITIONS].iter_mut().enumerate() {
-            if tray.len() > least {
-                self.candidates.add(partition, tray, &mut self.spare)?;
-                tray.clear();
+        for (partition, buffer) in self.buffers[..PARTITIONS].iter_mut().enumerate() {
+            if buffer.len() > least {
+                self.candidates.add(partition, buffer, &mut self.spare)?;
+                buffer.clear();
             }
         }
         Ok(())
     }
 
-    fn flush_the_full(&mut self) -> Run<()> {
-        self.flush(PIECE.min(self.candidates.sizes.bucket / PARTITIONS))
+    fn flush_full_buffers(&mut self) -> Run<()> {
+        self.flush(CHUNK_RECORDS.min(self.candidates.sizes.bucket / PARTITIONS))
     }
 
     fn messages(&mut self) -> &mut [Message] {
-        &mut self.trays[PARTITIONS..]
+        &mut self.buffers[PARTITIONS..]
     }
 }
 
 /// One thread's progress through the frontier, which it resumes in each round.
 struct Expander<'a> {
     /// The partition that the thread is reading, or `None` once no partitions are left.
-    frontier: Option<Reader<'a>>,
+    frontier: Option<StreamReader<'a>>,
     outbox: Outbox<'a>,
-    pace: Pace,
-    earliest: Earliest,
+    batch_sizer: BatchSizer,
+    earliest: EarliestEvent,
 }
 
 impl<S: System> Step<'_, S> {
     /// Expands the frontier, or for a sample only the first block of each partition. Returns the earliest failure in
     /// this process.
     pub(super) fn expand(&self, candidates: &Candidates) -> Run<Option<Event>> {
-        let (resources, stride) = (self.system.resources(), candidates.shape.stride());
+        let (resources, stride) = (self.system.resources(), candidates.layout.stride());
         let frontiers = Mutex::new(self.frontiers());
         let expander = || Expander {
             frontier: lock(&frontiers).next(),
             outbox: Outbox::new(candidates, self.external),
-            pace: Pace::new(resources.thresholds),
-            earliest: Earliest::default(),
+            batch_sizer: BatchSizer::new(resources.thresholds),
+            earliest: EarliestEvent::default(),
         };
         let mut expanders = std::iter::repeat_with(expander).take(self.threads).collect_vec();
-        if self.parents.contents.history.states.is_empty() && self.external.process == 0 {
+        if self.parents.metadata.history.states.is_empty() && self.external.process == 0 {
             self.start(&mut expanders[0])?;
         }
 
         let mut received = Some(Vec::new());
         while let Some(messages) = received {
-            let pieces =
-                Mutex::new(messages.iter().flat_map(|message: &Message| message.chunks(PIECE * stride)));
-            let next_piece = || lock(&pieces).next();
+            let chunks = Mutex::new(
+                messages.iter().flat_map(|message: &Message| message.chunks(CHUNK_RECORDS * stride)),
+            );
+            let next_chunk = || lock(&chunks).next();
             let rounds = in_parallel(&mut expanders, |expander| {
-                std::iter::from_fn(next_piece).try_for_each(|piece| file(piece, &mut expander.outbox))?;
-                self.fill_parcels(expander, || lock(&frontiers).next())
+                std::iter::from_fn(next_chunk)
+                    .try_for_each(|chunk| route_received(chunk, &mut expander.outbox))?;
+                self.expand_until_full(expander, || lock(&frontiers).next())
             });
             rounds.into_iter().collect::<Run<()>>()?;
 
@@ -131,17 +133,19 @@ impl<S: System> Step<'_, S> {
                 outgoing.iter_mut().zip(expander.outbox.messages()).for_each(|(all, own)| all.append(own));
             }
             let has_more = expanders.iter().any(|expander| expander.frontier.is_some());
-            received = self.external.trade(outgoing, stride, has_more, resources.limits)?;
+            received = self.external.all_to_all(outgoing, stride, has_more, resources.limits)?;
         }
         expanders.iter_mut().try_for_each(|expander| expander.outbox.flush(0))?;
         Ok(expanders.into_iter().filter_map(|expander| expander.earliest.0).min())
     }
 
-    fn frontiers(&self) -> impl Iterator<Item = Reader<'_>> {
-        let (Set { volume, streams }, stride) =
-            (&self.parents.frontier, self.parents.shape(self.system).stride());
+    fn frontiers(&self) -> impl Iterator<Item = StreamReader<'_>> {
+        let (RecordSet { storage, streams }, stride) =
+            (&self.parents.frontier, self.parents.layout(self.system).stride());
         let blocks = if self.is_sample { 1 } else { usize::MAX };
-        streams.iter().map(move |stream| Reader::new(volume, &stream[..blocks.min(stream.len())], stride))
+        streams
+            .iter()
+            .map(move |stream| StreamReader::new(storage, &stream[..blocks.min(stream.len())], stride))
     }
 
     fn start(&self, expander: &mut Expander) -> Run<()> {
@@ -154,33 +158,34 @@ impl<S: System> Step<'_, S> {
         Ok(())
     }
 
-    fn fill_parcels<'a>(
+    fn expand_until_full<'a>(
         &self,
-        Expander { frontier, outbox, pace, earliest }: &mut Expander<'a>,
-        next_frontier: impl Fn() -> Option<Reader<'a>>,
+        Expander { frontier, outbox, batch_sizer, earliest }: &mut Expander<'a>,
+        next_frontier: impl Fn() -> Option<StreamReader<'a>>,
     ) -> Run<()> {
-        let (shape, limits) = (self.parents.shape(self.system), self.system.resources().limits);
+        let (layout, limits) = (self.parents.layout(self.system), self.system.resources().limits);
         let (mut worker, mut out, mut states) =
             (self.system.worker(), Successors::new(self.system), Vec::new());
         while let Some(reader) = frontier
             && outbox.messages().iter().map(Vec::len).sum::<usize>() < outbox.candidates.sizes.bucket
         {
             limits.report(self.progress)?;
-            let records = reader.next(pace.states, limits)?;
+            let records = reader.next(batch_sizer.states, limits)?;
             if records.is_empty() {
                 *frontier = next_frontier();
                 continue;
             }
-            earliest.attend(Stage::Expanding, records, shape, |records| {
-                let count = records.len() / shape.stride();
-                let expanded = worker.expand(shape.states(records, &mut states), count, &mut out);
-                for (parent, record) in records.chunks_exact(shape.stride()).take(out.parents()).enumerate() {
-                    outbox.add(shape.path(record), &out, out.of(parent));
+            earliest.process(Stage::Expanding, records, layout, |records| {
+                let count = records.len() / layout.stride();
+                let expanded = worker.expand(layout.states(records, &mut states), count, &mut out);
+                for (parent, record) in records.chunks_exact(layout.stride()).take(out.parents()).enumerate()
+                {
+                    outbox.add(layout.path(record), &out, out.of(parent));
                 }
                 expanded.map(|()| None)
             })?;
-            pace.learn(&out, shape.key);
-            outbox.flush_the_full()?;
+            batch_sizer.adapt(&out, layout.key);
+            outbox.flush_full_buffers()?;
         }
         Ok(())
     }
@@ -188,10 +193,10 @@ impl<S: System> Step<'_, S> {
 
 /// Routes records from another process to their buckets. Each key is hashed again, so that a misdirected record cannot
 /// land in the wrong partition.
-fn file(records: &[u64], outbox: &mut Outbox) -> Run<()> {
-    let shape = outbox.candidates.shape;
-    for record in records.chunks_exact(shape.stride()) {
-        append(outbox.tray(&record[..shape.key]), record);
+fn route_received(records: &[u64], outbox: &mut Outbox) -> Run<()> {
+    let layout = outbox.candidates.layout;
+    for record in records.chunks_exact(layout.stride()) {
+        append(outbox.buffer(&record[..layout.key]), record);
     }
-    outbox.flush_the_full()
+    outbox.flush_full_buffers()
 }

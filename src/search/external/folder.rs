@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::SearchRequest;
-use super::volume::failure;
+use super::storage::failure;
 use crate::base::diagnostic::Diagnostic;
 
 /// A work folder that this process has to itself.
@@ -56,7 +56,7 @@ impl Folder {
     }
 
     /// Tells the user if a search that starts from scratch has files from release 0.2 that it cannot use.
-    pub(super) fn tell_of_ambiguous_files(&self, request: SearchRequest) -> Result<(), Diagnostic> {
+    pub(super) fn report_ambiguous_files(&self, request: SearchRequest) -> Result<(), Diagnostic> {
         let prefix = unmarked_prefix(request);
         let is_unmarked = |name: &String| {
             name.strip_prefix(&prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))

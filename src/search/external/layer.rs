@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::event::Event;
-use super::record::Shape;
-use super::stream::{Reader, Stream};
-use super::volume::Volume;
+use super::record::RecordLayout;
+use super::storage::BlockStorage;
+use super::stream::{Stream, StreamReader};
 use crate::base::limits::Progress;
 use crate::search::System;
 
@@ -50,7 +50,7 @@ pub fn total(counts: &[u64]) -> u64 {
 
 /// Everything that is stored with a layer besides its states.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Contents {
+pub struct LayerMetadata {
     pub history: History,
     /// How many of the states found so far belong to this process's partitions.
     pub held: u64,
@@ -65,14 +65,14 @@ pub struct Contents {
 
 /// A set of records or keys, sorted and free of duplicates, with a stream for each partition of this process. An empty
 /// set may have no streams.
-pub struct Set {
-    pub volume: Volume,
+pub struct RecordSet {
+    pub storage: BlockStorage,
     pub streams: Vec<Stream>,
 }
 
-impl Set {
-    pub fn reader(&self, partition: usize, stride: usize) -> Reader<'_> {
-        Reader::new(&self.volume, self.streams.get(partition).map_or(&[], Vec::as_slice), stride)
+impl RecordSet {
+    pub fn reader(&self, partition: usize, stride: usize) -> StreamReader<'_> {
+        StreamReader::new(&self.storage, self.streams.get(partition).map_or(&[], Vec::as_slice), stride)
     }
 
     pub fn len(&self) -> u64 {
@@ -85,43 +85,43 @@ impl Set {
 }
 
 pub struct Layer {
-    pub contents: Contents,
-    pub frontier: Set,
+    pub metadata: LayerMetadata,
+    pub frontier: RecordSet,
     /// The keys of the earlier layers (the closed list), oldest first. Each set is over twice the size of the next, so
     /// there are few sets.
-    pub earlier: Vec<Set>,
+    pub earlier: Vec<RecordSet>,
 }
 
 impl Layer {
     /// The empty layer before depth 0. A step from this layer yields the start states.
     pub fn none() -> Self {
-        let frontier = Set { volume: Volume::in_memory(), streams: Vec::new() };
-        Self { contents: Contents::default(), frontier, earlier: Vec::new() }
+        let frontier = RecordSet { storage: BlockStorage::in_memory(), streams: Vec::new() };
+        Self { metadata: LayerMetadata::default(), frontier, earlier: Vec::new() }
     }
 
-    pub fn shape(&self, system: &impl System) -> Shape {
+    pub fn layout(&self, system: &impl System) -> RecordLayout {
         let profile = system.profile();
-        Shape {
+        RecordLayout {
             key: profile.width,
-            path: self.contents.path_words.into(),
+            path: self.metadata.path_words.into(),
             is_symmetric: profile.is_symmetric,
         }
     }
 
-    pub fn sets(&self) -> impl Iterator<Item = &Set> {
+    pub fn sets(&self) -> impl Iterator<Item = &RecordSet> {
         [&self.frontier].into_iter().chain(&self.earlier)
     }
 
     /// How many sets of earlier keys the next layer keeps unchanged. The remaining sets are merged with the keys of
     /// this frontier, as in a log-structured merge tree. So a key is rewritten only when its set grows by at least 50%,
     /// and not for every layer.
-    pub fn lasting_sets(&self) -> usize {
-        let (mut lasting, mut merged) = (&self.earlier[..], self.frontier.len());
-        while let [older @ .., last] = lasting
+    pub fn unmerged_sets(&self) -> usize {
+        let (mut unmerged, mut merged) = (&self.earlier[..], self.frontier.len());
+        while let [older @ .., last] = unmerged
             && last.len() <= 2 * merged
         {
-            (lasting, merged) = (older, merged + last.len());
+            (unmerged, merged) = (older, merged + last.len());
         }
-        lasting.len()
+        unmerged.len()
     }
 }

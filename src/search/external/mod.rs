@@ -10,6 +10,7 @@
 
 mod candidates;
 mod context;
+mod deduplicate;
 mod draft;
 mod event;
 mod expand;
@@ -18,12 +19,11 @@ mod frames;
 mod layer;
 mod record;
 mod resume;
-mod sift;
 mod sorted;
 mod step;
+mod storage;
 mod store;
 mod stream;
-mod volume;
 
 use std::sync::Mutex;
 
@@ -33,15 +33,15 @@ use super::bfs::{Census, Layers, Unfinished};
 use super::{Path, System};
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Halt, Limit, Run};
-use candidates::{Bucket, Sizes};
+use candidates::{Bucket, BufferSizes};
 pub use context::{ExternalContext, Instruction, Message, Transport, garbled};
 pub use draft::{Draft, is_own_beginning, sync_folder};
 use event::Event;
 pub use folder::{Folder, UnmarkedFiles};
 use layer::{End, History, total};
 use step::Step;
+pub use storage::{damaged, failure};
 use store::LayerStore;
-pub use volume::{damaged, failure};
 
 /// The parameters of a search. Process 0 sends them to the other processes, whose own options play no part in the
 /// search.
@@ -77,7 +77,7 @@ pub enum Conclusion {
 }
 
 /// Why the search stops adding layers. All processes reach the same reason.
-enum Ending {
+enum StopReason {
     Exhausted,
     Event(Event),
     /// The requested depth has been reached, and there are more states beyond it.
@@ -86,12 +86,12 @@ enum Ending {
     Hopeless,
 }
 
-struct Search<'a, S> {
+struct ExternalBfs<'a, S> {
     system: &'a S,
     external: &'a ExternalContext,
     request: SearchRequest,
     store: LayerStore<'a>,
-    sizes: Sizes,
+    sizes: BufferSizes,
     buckets: Vec<Mutex<Bucket>>,
 }
 
@@ -105,11 +105,17 @@ pub fn search(
 ) -> Result<Conclusion, Unfinished> {
     let resources = system.resources();
     let store = LayerStore::new(external.folder.as_ref(), request, system.starts());
-    let sizes = Sizes::new(resources);
-    let search =
-        Search { system, external, request, store, sizes, buckets: Bucket::one_for_each_partition(sizes) };
+    let sizes = BufferSizes::new(resources);
+    let search = ExternalBfs {
+        system,
+        external,
+        request,
+        store,
+        sizes,
+        buckets: Bucket::one_for_each_partition(sizes),
+    };
     let mut history = History::default();
-    let ending = external.together(|| {
+    let reason = external.run_collective(|| {
         if external.process == 0 {
             external.give(Instruction::Search(request), resources.limits)?;
         }
@@ -122,20 +128,20 @@ pub fn search(
     let (states, goals) = (total(&history.states), total(&history.goals));
     let census =
         |is_partial| Conclusion::Counted(Census { states, goals, layers: layers.clone(), is_partial });
-    let conclusion = ending.and_then(|ending| match ending {
-        Ending::Exhausted => Ok(census(false)),
-        Ending::Partial => Ok(census(true)),
-        Ending::Event(event) => event.repeat(system).map(|path| Conclusion::Solved(path, states)),
-        Ending::TooManyStates => Err(Halt::from(Limit::States)),
-        Ending::Hopeless => Ok(Conclusion::Hopeless),
+    let conclusion = reason.and_then(|reason| match reason {
+        StopReason::Exhausted => Ok(census(false)),
+        StopReason::Partial => Ok(census(true)),
+        StopReason::Event(event) => event.replay(system).map(|path| Conclusion::Solved(path, states)),
+        StopReason::TooManyStates => Err(Halt::from(Limit::States)),
+        StopReason::Hopeless => Ok(Conclusion::Hopeless),
     });
     conclusion.map_err(|halt| Unfinished { halt: halt.after(history.progress()), layers })
 }
 
-impl<S: System> Search<'_, S> {
+impl<S: System> ExternalBfs<'_, S> {
     /// Adds layers until there is a reason to stop. `history` is kept up to date, so it holds the finished layers even
     /// after an error.
-    fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<Ending> {
+    fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<StopReason> {
         let resources = self.system.resources();
         resources.log(|| {
             let place = if self.external.folder.is_some() { "on disk" } else { "in memory" };
@@ -144,23 +150,23 @@ impl<S: System> Search<'_, S> {
         self.require_same_system()?;
         let mut layer = self.resume()?;
         if let Some(folder) = &self.external.folder
-            && let History { states, end: None, .. } = &layer.contents.history
+            && let History { states, end: None, .. } = &layer.metadata.history
             && let Some(depth) = states.len().checked_sub(1)
         {
             (folder.tell)(&format!("going on from depth {}, in {}", grouped(depth), folder.path.display()));
         }
-        let (mut has_asked, mut forgets) = (false, layer.contents.forgets);
-        let ending = loop {
-            history.clone_from(&layer.contents.history);
-            if let Some(ending) = self.ending(history) {
-                break ending;
+        let (mut has_asked, mut forgets) = (false, layer.metadata.forgets);
+        let reason = loop {
+            history.clone_from(&layer.metadata.history);
+            if let Some(reason) = self.stop_reason(history) {
+                break reason;
             }
             if !has_asked && history.progress().states > resources.thresholds.prove_after {
                 let own = (self.external.process == 0).then(known_facts).transpose()?;
                 let KnownFacts { is_hopeless, is_reversible } =
                     self.external.broadcast(own, resources.limits)?;
                 if is_hopeless {
-                    break Ending::Hopeless;
+                    break StopReason::Hopeless;
                 }
                 if is_reversible {
                     resources.log(|| "search: every move can be undone, so two layers are kept".into());
@@ -168,23 +174,23 @@ impl<S: System> Search<'_, S> {
                 (has_asked, forgets) = (true, forgets || is_reversible);
             }
             let is_deep_enough = self.request.max_depth.is_some_and(|depth| history.states.len() > depth);
-            if is_deep_enough && self.sample_leads_on(&layer)? {
-                break Ending::Partial;
+            if is_deep_enough && self.sample_finds_more(&layer)? {
+                break StopReason::Partial;
             }
             layer = self.advance(layer, forgets)?;
         };
         resources.log(|| {
             let (held, all) =
-                (grouped(layer.contents.held), grouped(layer.contents.history.progress().states));
+                (grouped(layer.metadata.held), grouped(layer.metadata.history.progress().states));
             format!("process {} has held {held} of {all} states", self.external.process)
         });
-        Ok(ending)
+        Ok(reason)
     }
 
     /// Checks that every process has built the same start states, and uses symmetry exactly if the request says so.
     fn require_same_system(&self) -> Run<()> {
         let own = (self.system.profile().is_symmetric, self.store.starts);
-        let all = self.external.gather(&own, self.system.resources().limits)?;
+        let all = self.external.all_gather(&own, self.system.resources().limits)?;
         let expected = (self.request.is_symmetric, all[0].1);
         let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
         // Every process reaches this error. Closing cleanly ensures that none exits before the others have received the
@@ -201,19 +207,21 @@ impl<S: System> Search<'_, S> {
 
     /// The reason to stop, if the layers in `history` answer the request. A resumed work folder may hold more layers
     /// than the request allows, and those are cut from `history`.
-    fn ending(&self, history: &mut History) -> Option<Ending> {
+    fn stop_reason(&self, history: &mut History) -> Option<StopReason> {
         let wanted = self.request.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
-        let mut room = self.request.max_states.unwrap_or(u64::MAX);
-        let fitting =
-            history.states.iter().map_while(|&states| room.checked_sub(states).map(|rest| room = rest));
+        let mut states_left = self.request.max_states.unwrap_or(u64::MAX);
+        let fitting = history
+            .states
+            .iter()
+            .map_while(|&states| states_left.checked_sub(states).map(|rest| states_left = rest));
         let (fitting, found) = (fitting.count(), history.states.len());
         history.truncate(fitting.min(wanted));
         match history.end.take() {
-            _ if fitting < found.min(wanted) => Some(Ending::TooManyStates),
-            _ if found > wanted => Some(Ending::Partial),
-            Some(End::Event(_)) if found == wanted => Some(Ending::Partial),
-            Some(End::Event(event)) => Some(Ending::Event(event)),
-            Some(End::Exhausted) => Some(Ending::Exhausted),
+            _ if fitting < found.min(wanted) => Some(StopReason::TooManyStates),
+            _ if found > wanted => Some(StopReason::Partial),
+            Some(End::Event(_)) if found == wanted => Some(StopReason::Partial),
+            Some(End::Event(event)) => Some(StopReason::Event(event)),
+            Some(End::Exhausted) => Some(StopReason::Exhausted),
             None => None,
         }
     }

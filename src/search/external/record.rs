@@ -12,13 +12,13 @@ const LONGEST_CODE: usize = 63;
 
 /// The words in each part of a record.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct RecordLayout {
     pub key: usize,
     pub path: usize,
     pub is_symmetric: bool,
 }
 
-impl Shape {
+impl RecordLayout {
     /// The words in a record.
     pub fn stride(self) -> usize {
         self.key + self.path + if self.is_symmetric { self.key } else { 0 }
@@ -58,7 +58,7 @@ pub fn partition_of(key: &[u64], partitions: usize) -> usize {
 }
 
 /// The words needed for any path that is one move longer than a path of `bits` bits.
-pub fn words_after(bits: usize) -> usize {
+pub fn words_for_longer_path(bits: usize) -> usize {
     (bits + 1 + LONGEST_CODE).div_ceil(64)
 }
 
@@ -104,7 +104,7 @@ mod tests {
     fn encode(choices: &[u32]) -> Vec<u64> {
         choices.iter().fold(Vec::new(), |mut path, &choice| {
             let bits = length(&path);
-            path.resize(words_after(bits), 0);
+            path.resize(words_for_longer_path(bits), 0);
             add_choice(&mut path, bits, choice);
             path
         })

@@ -6,15 +6,15 @@
 
 use itertools::Itertools;
 
-use super::Search;
-use super::layer::{Contents, Layer, Set};
+use super::ExternalBfs;
+use super::layer::{Layer, LayerMetadata, RecordSet};
 use super::record::{PARTITIONS, length, partition_of};
-use super::store::{Inventory, Name};
+use super::store::{FileId, Inventory};
 use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::Run;
 use crate::search::{System, in_parallel};
 
-impl<S: System> Search<'_, S> {
+impl<S: System> ExternalBfs<'_, S> {
     /// Loads and verifies the layer to resume from, and removes the search's other files. Nothing is removed until
     /// every process has verified its layer.
     pub(super) fn resume(&self) -> Run<Layer> {
@@ -22,19 +22,19 @@ impl<S: System> Search<'_, S> {
         let mut files = self.store.inventory(limits)?;
         let layers = files
             .keys()
-            .filter_map(|name| if let Name::Layer(depth) = name { Some(depth + 1) } else { None });
+            .filter_map(|name| if let FileId::Layer(depth) = name { Some(depth + 1) } else { None });
         let own = layers.collect_vec();
         self.require_last_layer(&files, own.last().copied().unwrap_or(0))?;
         // All processes reach the same verdict. On an error, closing cleanly ensures that none exits before the others
         // have the data for that verdict.
         let steps =
-            common_steps(&self.external.gather(&own, limits)?).inspect_err(|_| self.external.close())?;
+            common_steps(&self.external.all_gather(&own, limits)?).inspect_err(|_| self.external.close())?;
         let layer = match steps.checked_sub(1) {
             Some(depth) => self.assemble(depth, &mut files)?,
             None => Layer::none(),
         };
         if let Some(folder) = self.external.folder.as_ref().filter(|_| steps == 0) {
-            folder.tell_of_ambiguous_files(self.request)?;
+            folder.report_ambiguous_files(self.request)?;
         }
         self.require_plain_if_asked(&layer)?;
         limits.announce(Some("checking the work folder"));
@@ -46,7 +46,7 @@ impl<S: System> Search<'_, S> {
         if steps > 0 {
             self.store.sync()?;
         }
-        self.external.gather(&(), limits)?;
+        self.external.all_gather(&(), limits)?;
         self.store.discard_drafts()?;
         files.into_keys().try_for_each(|name| self.store.remove(name))?;
         Ok(layer)
@@ -57,7 +57,7 @@ impl<S: System> Search<'_, S> {
     /// has been lost.
     fn require_last_layer(&self, files: &Inventory, steps: usize) -> Result<(), Diagnostic> {
         match files.keys().next_back() {
-            Some(&Name::Keys(depth)) if depth > steps => Err(self.store.missing(Name::Layer(depth))),
+            Some(&FileId::Keys(depth)) if depth > steps => Err(self.store.missing(FileId::Layer(depth))),
             _ => Ok(()),
         }
     }
@@ -66,7 +66,7 @@ impl<S: System> Search<'_, S> {
     /// derived fact that moves can be undone, and the dropped layers cannot be recovered.
     fn require_plain_if_asked(&self, layer: &Layer) -> Result<(), Diagnostic> {
         match &self.external.folder {
-            Some(folder) if self.request.is_plain && layer.contents.forgets => {
+            Some(folder) if self.request.is_plain && layer.metadata.forgets => {
                 let folder = folder.path.display();
                 Err(Diagnostic::new(format!("the search in {folder} was begun without `--search plain`"))
                     .note("it has dropped its early layers, as every move can be undone")
@@ -79,14 +79,14 @@ impl<S: System> Search<'_, S> {
     /// Builds the layer at `depth` from its files, and takes those files out of the inventory.
     fn assemble(&self, depth: usize, files: &mut Inventory) -> Run<Layer> {
         let mut take = |name| files.remove(&name).ok_or_else(|| self.store.missing(name));
-        let (frontier, contents) = take(Name::Layer(depth))?;
-        let contents = contents.filter(|contents| self.is_consistent(contents, depth));
-        let contents = contents.ok_or_else(|| frontier.volume.damaged("its index contradicts itself"))?;
-        let earlier = contents.earlier.iter().map(|&depth| take(Name::Keys(depth)).map(|(keys, _)| keys));
-        Ok(Layer { earlier: earlier.try_collect()?, contents, frontier })
+        let (frontier, metadata) = take(FileId::Layer(depth))?;
+        let metadata = metadata.filter(|metadata| self.is_consistent(metadata, depth));
+        let metadata = metadata.ok_or_else(|| frontier.storage.damaged("its index contradicts itself"))?;
+        let earlier = metadata.earlier.iter().map(|&depth| take(FileId::Keys(depth)).map(|(keys, _)| keys));
+        Ok(Layer { earlier: earlier.try_collect()?, metadata, frontier })
     }
 
-    fn is_consistent(&self, Contents { history, path_words, .. }: &Contents, depth: usize) -> bool {
+    fn is_consistent(&self, LayerMetadata { history, path_words, .. }: &LayerMetadata, depth: usize) -> bool {
         let has_room_for_paths = match self.request.seeks_goal {
             true => (history.longest_path as usize) < 64 * usize::from(*path_words),
             false => *path_words == 0,
@@ -96,14 +96,17 @@ impl<S: System> Search<'_, S> {
 
     /// Reads every record of a layer, and fails unless a search could have written them.
     fn verify(&self, layer: &Layer) -> Run<()> {
-        let (shape, threads) = (layer.shape(self.system), self.system.resources().threads);
+        let (layout, threads) = (layer.layout(self.system), self.system.resources().threads);
         let is_state = |record: &[u64]| {
-            length(shape.path(record)) <= layer.contents.history.longest_path as usize
-                && self.system.check(shape.state(record)).is_ok()
+            length(layout.path(record)) <= layer.metadata.history.longest_path as usize
+                && self.system.check(layout.state(record)).is_ok()
         };
         let verify_partition = |partition| {
-            self.verify_stream(&layer.frontier, partition, shape.stride(), is_state)?;
-            layer.earlier.iter().try_for_each(|keys| self.verify_stream(keys, partition, shape.key, |_| true))
+            self.verify_stream(&layer.frontier, partition, layout.stride(), is_state)?;
+            layer
+                .earlier
+                .iter()
+                .try_for_each(|keys| self.verify_stream(keys, partition, layout.key, |_| true))
         };
         let verify_share = |thread| (thread..PARTITIONS).step_by(threads).try_for_each(verify_partition);
         in_parallel(0..threads, verify_share).into_iter().collect()
@@ -111,7 +114,7 @@ impl<S: System> Search<'_, S> {
 
     fn verify_stream(
         &self,
-        set: &Set,
+        set: &RecordSet,
         partition: usize,
         stride: usize,
         is_sound: impl Fn(&[u64]) -> bool,
@@ -125,11 +128,11 @@ impl<S: System> Search<'_, S> {
             for record in records.chunks_exact(stride) {
                 let key = &record[..width];
                 if *key <= *last || partition_of(key, partitions) != number {
-                    return Err(set.volume.damaged("a state is out of its place").into());
+                    return Err(set.storage.damaged("a state is out of its place").into());
                 }
                 if !is_sound(record) {
                     return Err(set
-                        .volume
+                        .storage
                         .damaged("it holds something that is no state of this puzzle")
                         .into());
                 }

@@ -4,27 +4,27 @@ use itertools::Itertools;
 
 /// Sorts records of `stride` words, and keeps only the least of those that share their first `key` words. Runs that are
 /// already sorted are only merged.
-pub fn settle(records: &mut Vec<u64>, stride: usize, key: usize) {
+pub fn sort_and_dedup(records: &mut Vec<u64>, stride: usize, key: usize) {
     // The sort is monomorphised for the most common strides, so that it moves the records themselves and not pointers
     // to them.
     match stride {
-        1 => settle_arrays::<1>(records, key),
-        2 => settle_arrays::<2>(records, key),
-        3 => settle_arrays::<3>(records, key),
-        4 => settle_arrays::<4>(records, key),
-        5 => settle_arrays::<5>(records, key),
-        6 => settle_arrays::<6>(records, key),
-        7 => settle_arrays::<7>(records, key),
-        8 => settle_arrays::<8>(records, key),
+        1 => sort_and_dedup_arrays::<1>(records, key),
+        2 => sort_and_dedup_arrays::<2>(records, key),
+        3 => sort_and_dedup_arrays::<3>(records, key),
+        4 => sort_and_dedup_arrays::<4>(records, key),
+        5 => sort_and_dedup_arrays::<5>(records, key),
+        6 => sort_and_dedup_arrays::<6>(records, key),
+        7 => sort_and_dedup_arrays::<7>(records, key),
+        8 => sort_and_dedup_arrays::<8>(records, key),
         _ => {
             let sorted = records.chunks_exact(stride).sorted();
-            let settled = sorted.dedup_by(|a, b| a[..key] == b[..key]).collect_vec().concat();
-            records.clone_from(&settled);
+            let unique = sorted.dedup_by(|a, b| a[..key] == b[..key]).collect_vec().concat();
+            records.clone_from(&unique);
         }
     }
 }
 
-fn settle_arrays<const STRIDE: usize>(words: &mut Vec<u64>, key: usize) {
+fn sort_and_dedup_arrays<const STRIDE: usize>(words: &mut Vec<u64>, key: usize) {
     let (records, _) = words.as_chunks_mut::<STRIDE>();
     records.sort();
     let mut kept = records.len().min(1);

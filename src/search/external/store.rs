@@ -12,10 +12,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::SearchRequest;
 use super::draft::{Draft, sync_folder};
 use super::folder::Folder;
-use super::layer::{Contents, Set};
+use super::layer::{LayerMetadata, RecordSet};
 use super::record::PARTITIONS;
+use super::storage::{BlockStorage, damaged, failure, read_at};
 use super::stream::Stream;
-use super::volume::{Volume, damaged, failure, read_at};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
@@ -25,17 +25,17 @@ const TRAILER: u64 = 16;
 
 /// Identifies a file of a search, by its kind and by the depth of the layer that it was written with.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Name {
+pub enum FileId {
     /// A frontier, with its [`LayerMetadata`]. Committing this file commits the layer.
     Layer(usize),
     Keys(usize),
 }
 
-pub type Inventory = BTreeMap<Name, (Set, Option<Contents>)>;
+pub type Inventory = BTreeMap<FileId, (RecordSet, Option<LayerMetadata>)>;
 
 /// Identifies the folder and the search that a file was written for, so that a misplaced file is detected.
 #[derive(Serialize, Deserialize)]
-struct Label {
+struct FileLabel {
     folder: u64,
     name: String,
     /// The checksum of the packed start states. It detects a change in how states are packed.
@@ -44,7 +44,7 @@ struct Label {
     is_symmetric: Option<bool>,
 }
 
-impl Label {
+impl FileLabel {
     fn fits(&self, expected: &Self) -> bool {
         (self.folder, &self.name, self.starts) == (expected.folder, &expected.name, expected.starts)
             && (self.is_symmetric.is_none() || self.is_symmetric == expected.is_symmetric)
@@ -52,28 +52,28 @@ impl Label {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Index<C, S> {
-    label: Label,
+struct FileIndex<C, S> {
+    label: FileLabel,
     layer: Option<C>,
     partitions: S,
 }
 
 /// A set that is being written.
-pub struct Unsealed {
-    pub volume: Volume,
-    draft: Option<(Draft, Label)>,
+pub struct PendingSet {
+    pub storage: BlockStorage,
+    draft: Option<(Draft, FileLabel)>,
 }
 
-impl Unsealed {
-    pub fn commit(self, streams: Vec<Stream>, layer: Option<&Contents>) -> Run<Set> {
+impl PendingSet {
+    pub fn commit(self, streams: Vec<Stream>, layer: Option<&LayerMetadata>) -> Run<RecordSet> {
         if let Some((draft, label)) = self.draft {
-            let index = Index { label, layer, partitions: &streams };
+            let index = FileIndex { label, layer, partitions: &streams };
             let mut ending = serde_json::to_vec(&index).expect("an index is plain data");
             let trailer = [ending.len() as u64, xxh3_64(&ending)];
             ending.extend(trailer.into_iter().flat_map(u64::to_le_bytes));
             draft.commit(&ending)?;
         }
-        Ok(Set { volume: self.volume, streams })
+        Ok(RecordSet { storage: self.storage, streams })
     }
 }
 
@@ -96,35 +96,35 @@ impl<'a> LayerStore<'a> {
         }
     }
 
-    fn file_name(&self, name: Name) -> String {
+    fn file_name(&self, name: FileId) -> String {
         match name {
-            Name::Layer(depth) => format!("{}{depth}.layer", self.prefix),
-            Name::Keys(depth) => format!("{}{depth}.keys", self.prefix),
+            FileId::Layer(depth) => format!("{}{depth}.layer", self.prefix),
+            FileId::Keys(depth) => format!("{}{depth}.keys", self.prefix),
         }
     }
 
     /// A file's path, and the label that the file must have. `None` if there is no work folder.
-    fn place(&self, name: Name) -> Option<(PathBuf, Label)> {
+    fn path_and_label(&self, name: FileId) -> Option<(PathBuf, FileLabel)> {
         let (folder, name) = (self.folder?, self.file_name(name));
         let (path, is_symmetric) = (folder.path.join(&name), Some(self.is_symmetric));
-        Some((path, Label { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
+        Some((path, FileLabel { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
     }
 
     /// Temporary storage. On disk it is a file with no name, so the operating system removes it however the process
     /// ends.
-    pub fn scratch(&self) -> Run<Volume> {
-        let Some(Folder { path, .. }) = self.folder else { return Ok(Volume::in_memory()) };
+    pub fn scratch(&self) -> Run<BlockStorage> {
+        let Some(Folder { path, .. }) = self.folder else { return Ok(BlockStorage::in_memory()) };
         let file = tempfile::tempfile_in(path).map_err(|error| failure("write in", path, &error))?;
-        Ok(Volume::on_disk(file, path.join("(scratch)")))
+        Ok(BlockStorage::on_disk(file, path.join("(scratch)")))
     }
 
-    pub fn begin(&self, name: Name) -> Run<Unsealed> {
-        let Some((path, label)) = self.place(name) else {
-            return Ok(Unsealed { volume: Volume::in_memory(), draft: None });
+    pub fn begin(&self, name: FileId) -> Run<PendingSet> {
+        let Some((path, label)) = self.path_and_label(name) else {
+            return Ok(PendingSet { storage: BlockStorage::in_memory(), draft: None });
         };
         let draft = Draft::new(path.clone(), MAGIC)?;
         let file = draft.file.try_clone().map_err(|error| failure("write", &path, &error))?;
-        Ok(Unsealed { volume: Volume::on_disk(file, path), draft: Some((draft, label)) })
+        Ok(PendingSet { storage: BlockStorage::on_disk(file, path), draft: Some((draft, label)) })
     }
 
     /// Flushes the folder's entries to the disk, so that committed files survive a power failure.
@@ -132,12 +132,12 @@ impl<'a> LayerStore<'a> {
         Ok(self.folder.map_or(Ok(()), |folder| sync_folder(&folder.path))?)
     }
 
-    pub fn remove(&self, name: Name) -> Run<()> {
-        let Some((path, _)) = self.place(name) else { return Ok(()) };
+    pub fn remove(&self, name: FileId) -> Run<()> {
+        let Some((path, _)) = self.path_and_label(name) else { return Ok(()) };
         Ok(fs::remove_file(&path).map_err(|error| failure("remove", &path, &error))?)
     }
 
-    pub fn missing(&self, name: Name) -> Diagnostic {
+    pub fn missing(&self, name: FileId) -> Diagnostic {
         let folder = self.folder.map_or(Path::new("the search"), |folder| &folder.path);
         damaged(folder, &format!("{} is missing", self.file_name(name)))
     }
@@ -160,21 +160,21 @@ impl<'a> LayerStore<'a> {
     }
 
     /// The files of this search whose names, with `ending` appended, exist in the folder.
-    fn files(&self, ending: &str) -> Run<Vec<(Name, PathBuf, Label)>> {
+    fn files(&self, ending: &str) -> Run<Vec<(FileId, PathBuf, FileLabel)>> {
         let Some(folder) = self.folder else { return Ok(Vec::new()) };
         let recognize = |found: &String| {
             let found = found.strip_suffix(ending)?;
             let depth = found.strip_prefix(&self.prefix)?.split('.').next()?.parse::<u32>().ok()? as usize;
-            let name = [Name::Layer(depth), Name::Keys(depth)]
+            let name = [FileId::Layer(depth), FileId::Keys(depth)]
                 .into_iter()
                 .find(|&name| self.file_name(name) == found)?;
-            self.place(name).map(|(path, label)| (name, path, label))
+            self.path_and_label(name).map(|(path, label)| (name, path, label))
         };
         Ok(Folder::names(&folder.path)?.iter().sorted().filter_map(recognize).collect())
     }
 }
 
-fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Contents>)> {
+fn open(path: PathBuf, label: &FileLabel, limits: &Limits) -> Run<(RecordSet, Option<LayerMetadata>)> {
     let unreadable = |error| failure("read", &path, &error);
     // Opening a pipe would wait for its writer.
     let metadata = path.metadata().map_err(unreadable)?;
@@ -193,7 +193,7 @@ fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Conte
     let mut text = limits.filled(0, length as usize)?;
     read_at(&mut file, start, &mut text).map_err(unreadable)?;
 
-    let index = serde_json::from_slice::<Index<Contents, Vec<Stream>>>(&text).ok();
+    let index = serde_json::from_slice::<FileIndex<LayerMetadata, Vec<Stream>>>(&text).ok();
     let index = index.filter(|index| xxh3_64(&text) == checksum && index.partitions.len() <= PARTITIONS);
     let index = index.ok_or_else(|| damaged(&path, "its index does not match its checksum"))?;
     if !index.label.fits(label) {
@@ -201,5 +201,5 @@ fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Conte
             .help("put back the file that had this name, or begin again with another `--work-dir`")
             .into());
     }
-    Ok((Set { volume: Volume::on_disk(file, path), streams: index.partitions }, index.layer))
+    Ok((RecordSet { storage: BlockStorage::on_disk(file, path), streams: index.partitions }, index.layer))
 }

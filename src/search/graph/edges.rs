@@ -7,7 +7,7 @@ use crate::base::limits::{Limit, Limits};
 use crate::search::memory::{Pages, prefetch};
 
 /// The unit of prefetching distance, in edges. A load that yields another address is prefetched twice as far ahead.
-const AHEAD: usize = 16;
+const PREFETCH_DISTANCE: usize = 16;
 
 #[derive(Default)]
 pub struct Edges {
@@ -65,7 +65,7 @@ impl Edges {
         let mut lengths = Pages::new(self.len() + 1, limits)?;
         let counts = &mut lengths[1..];
         for (edge, &target) in targets.iter().enumerate().filter(|(_, target)| **target != NONE) {
-            prefetch(counts, ahead(edge + 2 * AHEAD));
+            prefetch(counts, ahead(edge + 2 * PREFETCH_DISTANCE));
             counts[target as usize] += 1;
         }
         let mut reversed = Self::sized(lengths, !self.costs.is_empty(), limits)?;
@@ -78,14 +78,14 @@ impl Edges {
                 limits.poll()?;
             }
             for edge in self.range(source as u32).filter(|&edge| targets[edge] != NONE) {
-                prefetch(next, ahead(edge + 4 * AHEAD));
-                prefetch(sources, *next.get(ahead(edge + 2 * AHEAD)).unwrap_or(&0));
-                let place = &mut next[targets[edge] as usize];
-                sources[*place] = source as u32;
-                if let Some(cost) = costs.get_mut(*place) {
+                prefetch(next, ahead(edge + 4 * PREFETCH_DISTANCE));
+                prefetch(sources, *next.get(ahead(edge + 2 * PREFETCH_DISTANCE)).unwrap_or(&0));
+                let position = &mut next[targets[edge] as usize];
+                sources[*position] = source as u32;
+                if let Some(cost) = costs.get_mut(*position) {
                     *cost = self.costs[edge];
                 }
-                *place += 1;
+                *position += 1;
             }
         }
         next.rotate_right(1);

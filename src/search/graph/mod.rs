@@ -1,7 +1,7 @@
 //! An explicit state graph: all states and moves in memory, for the questions that need more than one path.
 
+mod distances;
 mod edges;
-mod flood;
 mod numbering;
 
 use std::ops::Range;
@@ -14,15 +14,15 @@ use super::path::retrace;
 pub use super::table::NONE;
 use super::{Expand, Path, Profile, Successors, System, answers, bfs, in_parallel};
 use crate::base::limits::{Footprint, Limit, Limits, Progress, Run, once};
+use distances::DistanceSearch;
 pub use edges::Edges;
-use flood::Flood;
 use numbering::Numbering;
 
 const BATCH: usize = 64;
 /// How many states are processed between two checks of the limits.
 const POLL_EVERY: usize = 1 << 14;
 /// Fewer states than this are not worth a thread.
-const LEAST_SHARE: usize = 1 << 13;
+const MIN_SHARE: usize = 1 << 13;
 
 /// States are numbered from 0, the start states first.
 pub struct StateGraph<'a, S> {
@@ -77,8 +77,8 @@ impl<'a, S: System> StateGraph<'a, S> {
 
         out.start(system, &mut worker)?;
         let starts = graph.find_all(&mut worker, out.keys())?.into_iter().max().map_or(0, |last| last + 1);
-        let (is_goal, mut edges) = graph.measure(&is_expanded)?;
-        graph.connect(&mut edges)?;
+        let (is_goal, mut edges) = graph.count_edges(&is_expanded)?;
+        graph.fill_edges(&mut edges)?;
         Ok(Self { starts, edges, is_goal, ..graph })
     }
 
@@ -88,12 +88,12 @@ impl<'a, S: System> StateGraph<'a, S> {
 
     /// How many states each thread deals with.
     fn share(&self) -> usize {
-        self.len().div_ceil(self.system.resources().threads).max(LEAST_SHARE)
+        self.len().div_ceil(self.system.resources().threads).max(MIN_SHARE)
     }
 
     /// The first pass: finds the goals and counts each state's moves, so that the adjacency lists can be allocated at
     /// their final size.
-    fn measure(&self, is_expanded: &(impl Fn(usize) -> bool + Sync)) -> Run<(Vec<bool>, Edges)> {
+    fn count_edges(&self, is_expanded: &(impl Fn(usize) -> bool + Sync)) -> Run<(Vec<bool>, Edges)> {
         let (system, limits, share) = (self.system, self.limits(), self.share());
         let (mut is_goal, mut lengths) =
             (limits.filled(false, self.len())?, Pages::new(self.len() + 1, limits)?);
@@ -118,7 +118,7 @@ impl<'a, S: System> StateGraph<'a, S> {
     }
 
     /// The second pass: fills the adjacency lists. Each thread writes its own range of them.
-    fn connect(&self, Edges { bounds, targets, costs, .. }: &mut Edges) -> Run<()> {
+    fn fill_edges(&self, Edges { bounds, targets, costs, .. }: &mut Edges) -> Run<()> {
         let (system, bounds, mut targets, mut costs) =
             (self.system, &bounds[..], &mut targets[..], &mut costs[..]);
         let shares = (0..self.len()).step_by(self.share()).map(|first| {
@@ -207,9 +207,9 @@ impl<'a, S: System> StateGraph<'a, S> {
 
     /// How many moves each state is from a start.
     pub fn distances_from_start(&self) -> Result<Pages<u32>, Limit> {
-        let mut flood = Flood::new(self.len(), 0..self.starts, self.limits())?;
-        flood.follow(&self.edges, |_, _, _| true)?;
-        Ok(flood.distances)
+        let mut search = DistanceSearch::new(self.len(), 0..self.starts, self.limits())?;
+        search.run_top_down(&self.edges, |_, _, _| true)?;
+        Ok(search.distances)
     }
 
     /// How many moves each state needs to reach one of `ends`, or [`NONE`]. A move is given to `is_allowed` as
@@ -219,17 +219,17 @@ impl<'a, S: System> StateGraph<'a, S> {
         ends: impl Iterator<Item = u32>,
         is_allowed: impl Fn(u32, u32, i64) -> bool + Sync,
     ) -> Result<Pages<u32>, Limit> {
-        let mut flood = Flood::new(self.len(), ends, self.limits())?;
+        let mut search = DistanceSearch::new(self.len(), ends, self.limits())?;
         let is_allowed = |target, source, cost| is_allowed(source, target, cost);
         // Reversing the edges costs as much as many bottom-up scans, and a shallow graph is finished before that pays.
         let mut scans = 0..self.system.resources().thresholds.scanned_layers;
-        while !flood.is_over() {
+        while !search.is_finished() {
             match scans.next().filter(|_| self.reversed.get().is_none()) {
-                Some(_) => flood.scan(&self.edges, self.share(), is_allowed)?,
-                None => flood.follow(self.reversed()?, is_allowed)?,
+                Some(_) => search.step_bottom_up(&self.edges, self.share(), is_allowed)?,
+                None => search.run_top_down(self.reversed()?, is_allowed)?,
             }
         }
-        Ok(flood.distances)
+        Ok(search.distances)
     }
 
     /// How many moves each state is from a goal, or [`NONE`] for a dead end.

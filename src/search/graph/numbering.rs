@@ -8,7 +8,7 @@ use crate::search::{Expand, Profile, System, answers};
 
 const BATCH: usize = 1024;
 /// With more index entries than this for each state, an array would take more memory than a hash table.
-const MAX_PLACES: u64 = 6;
+const MAX_ENTRIES_PER_STATE: u64 = 6;
 
 pub enum Numbering {
     Hashed(Table),
@@ -23,7 +23,7 @@ impl Numbering {
         let limits = system.resources().limits;
         let len = u32::try_from(states.len() / width).ok().filter(|&len| len < NONE).ok_or(Limit::Memory)?;
         let mut numbering = match system.known_index_size() {
-            Some(size) if size <= MAX_PLACES * u64::from(len) => {
+            Some(size) if size <= MAX_ENTRIES_PER_STATE * u64::from(len) => {
                 Self::Dense(Pages::new(size as usize, limits)?)
             }
             _ => {

@@ -7,7 +7,7 @@
 use crate::search::Path;
 
 #[derive(Default)]
-pub struct Trail {
+pub struct ParentPointers {
     parents: Vec<u64>,
     choices: Vec<u8>,
     /// The move indices that do not fit a byte, in order of state.
@@ -19,25 +19,25 @@ struct LargeChoice {
     choice: u32,
 }
 
-impl Trail {
+impl ParentPointers {
     /// Records the new states of a batch whose parents are numbered from `first`. `ends` has the end of each parent's
     /// successors, and `positions` says which successors are new.
-    pub fn extend(&mut self, first: u64, ends: &[u32], places: &[u32]) {
+    pub fn extend(&mut self, first: u64, ends: &[u32], positions: &[u32]) {
         let mut number = self.choices.len() as u64;
-        self.parents.resize(((number + first) as usize + places.len() + ends.len()) / 64 + 2, 0);
+        self.parents.resize(((number + first) as usize + positions.len() + ends.len()) / 64 + 2, 0);
         let (mut parent, mut start) = (0, 0);
-        self.choices.extend(places.iter().map(|&place| {
-            while ends[parent] <= place {
+        self.choices.extend(positions.iter().map(|&position| {
+            while ends[parent] <= position {
                 start = ends[parent];
                 parent += 1;
             }
             number += 1;
             let bit = number + first + parent as u64;
             self.parents[bit as usize / 64] |= 1 << (bit % 64);
-            if place - start >= u8::MAX.into() {
-                self.large.push(LargeChoice { state: number, choice: place - start });
+            if position - start >= u8::MAX.into() {
+                self.large.push(LargeChoice { state: number, choice: position - start });
             }
-            (place - start).min(u8::MAX.into()) as u8
+            (position - start).min(u8::MAX.into()) as u8
         }));
     }
 

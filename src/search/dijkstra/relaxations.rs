@@ -10,21 +10,21 @@ const BATCH: usize = 64;
 
 /// A move that may give its target state a better score.
 #[derive(Clone, Copy)]
-pub struct Offer {
+pub struct Relaxation {
     /// The slot of the move's source.
     pub parent: u32,
     pub score: Score,
 }
 
-pub struct Offers {
-    pub offers: Vec<Offer>,
+pub struct RelaxationBuffer {
+    pub relaxations: Vec<Relaxation>,
     /// The target state of each relaxation. The targets' `keys` are filled if the cost table is hashed, and their
     /// `slots` otherwise.
     pub states: Vec<u64>,
     pub keys: Vec<u64>,
     pub slots: Vec<u32>,
     /// How many successors were generated, including those not kept.
-    pub tried: usize,
+    pub generated: usize,
     objective: Objective,
     successors: Successors,
     found: Vec<u64>,
@@ -32,11 +32,11 @@ pub struct Offers {
     kept: Vec<u32>,
 }
 
-impl Offers {
+impl RelaxationBuffer {
     pub fn new(system: &impl System) -> Self {
-        let (offers, states, keys, slots, found, kept) = Default::default();
+        let (relaxations, states, keys, slots, found, kept) = Default::default();
         let (objective, successors) = (system.profile().objective, Successors::new(system));
-        Self { offers, states, keys, slots, tried: 0, objective, successors, found, kept }
+        Self { relaxations, states, keys, slots, generated: 0, objective, successors, found, kept }
     }
 
     /// Replaces the contents by the start states, with `parent` as the slot of their parent.
@@ -47,7 +47,7 @@ impl Offers {
         parent: u32,
     ) -> Result<(), Failure> {
         self.successors.start(system, worker)?;
-        self.offers = vec![Offer { parent, score: 0 }; self.successors.len()];
+        self.relaxations = vec![Relaxation { parent, score: 0 }; self.successors.len()];
         self.states = self.successors.states().to_vec();
         self.keys = self.successors.keys().to_vec();
         Ok(())
@@ -62,11 +62,11 @@ impl Offers {
         (states, slots): (&[u64], &[u32]),
         score: Score,
     ) -> Result<(), Failure> {
-        self.offers.clear();
+        self.relaxations.clear();
         self.states.clear();
         self.keys.clear();
         self.slots.clear();
-        self.tried = 0;
+        self.generated = 0;
         let width = self.successors.width();
         let batches = states.chunks(BATCH * width).zip(slots.chunks(BATCH));
         for (first, (states, parents)) in (0..).step_by(BATCH).zip(batches) {
@@ -74,43 +74,43 @@ impl Offers {
             expanded.map_err(|failure| Failure { at: first + failure.at, ..failure })?;
             let found = cost_table.find(worker, self.successors.keys(), width, &mut self.found);
             found.map_err(|halt| Failure::new(first, halt))?;
-            self.sift(cost_table, parents, score);
+            self.keep_promising(cost_table, parents, score);
         }
         Ok(())
     }
 
-    fn sift(&mut self, cost_table: &CostTable, parents: &[u32], before: Score) {
+    fn keep_promising(&mut self, cost_table: &CostTable, parents: &[u32], before: Score) {
         let (successors, objective) = (&self.successors, self.objective);
-        let score_of = |place: usize| objective.extend(before, successors.cost(place));
-        self.tried += successors.len();
+        let score_of = |position: usize| objective.extend(before, successors.cost(position));
+        self.generated += successors.len();
         // Which successors are kept is unpredictable, so these loops are branch-free. The first loop reads only the
         // settled bit of each successor, which is far more likely to be in the cache than its score.
         self.kept.resize(successors.len(), 0);
         let mut open = 0;
-        for (place, &slot) in self.found.iter().enumerate() {
-            self.kept[open] = place as u32;
+        for (position, &slot) in self.found.iter().enumerate() {
+            self.kept[open] = position as u32;
             open += usize::from(!cost_table.is_settled(slot));
         }
-        self.kept[..open].iter().for_each(|&place| cost_table.prefetch(self.found[place as usize]));
+        self.kept[..open].iter().for_each(|&position| cost_table.prefetch(self.found[position as usize]));
         let mut count = 0;
         for index in 0..open {
-            let place = self.kept[index] as usize;
-            self.kept[count] = place as u32;
-            count += usize::from(score_of(place) <= cost_table.score(self.found[place]));
+            let position = self.kept[index] as usize;
+            self.kept[count] = position as u32;
+            count += usize::from(score_of(position) <= cost_table.score(self.found[position]));
         }
-        let kept = self.kept[..count].iter().map(|&place| place as usize);
+        let kept = self.kept[..count].iter().map(|&position| position as usize);
 
         let (ends, mut at) = (successors.ends(), 0);
-        self.offers.extend(kept.clone().map(|place| {
-            while ends[at] as usize <= place {
+        self.relaxations.extend(kept.clone().map(|position| {
+            while ends[at] as usize <= position {
                 at += 1;
             }
-            Offer { parent: parents[at], score: score_of(place) }
+            Relaxation { parent: parents[at], score: score_of(position) }
         }));
         copy(successors.states(), successors.width(), kept.clone(), &mut self.states);
         match cost_table.is_hashed() {
             true => copy(successors.keys(), successors.width(), kept, &mut self.keys),
-            false => self.slots.extend(kept.map(|place| self.found[place] as u32)),
+            false => self.slots.extend(kept.map(|position| self.found[position] as u32)),
         }
     }
 }

@@ -17,14 +17,14 @@ const SHARD_BITS: u32 = 4;
 /// A key's first word is stored XORed with this constant, so that a zero word can mark an empty slot.
 const EMPTY: u64 = 0xa5c3_96e1_5b2d_f078;
 
-pub struct HashedSet {
+pub struct ShardedSet {
     width: usize,
     shards: [Shard; 1 << SHARD_BITS],
     /// The number of keys in each shard. The counts are allocated apart from `shards`, so that an insertion does not
     /// invalidate the cache lines that readers use.
     lens: Box<[AtomicUsize; 1 << SHARD_BITS]>,
     /// The keys whose first word is `EMPTY`. In a shard they would look like empty slots.
-    unlucky: Mutex<FxHashSet<Vec<u64>>>,
+    sentinel_keys: Mutex<FxHashSet<Vec<u64>>>,
 }
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Shard {
 
     /// The empty slot where `key` belongs, or `None` if it is present.
     #[inline(always)]
-    fn vacancy(&self, key: &[u64], hash: u64) -> Option<&[AtomicU64]> {
+    fn vacant_slot(&self, key: &[u64], hash: u64) -> Option<&[AtomicU64]> {
         let (words, mut at) = (&self.words[..], self.home(hash));
         loop {
             let slot = &words[at * key.len()..][..key.len()];
@@ -59,7 +59,7 @@ impl Shard {
 
     #[inline(always)]
     fn insert(&self, key: &[u64], hash: u64) -> bool {
-        let Some(slot) = self.vacancy(key, hash) else { return false };
+        let Some(slot) = self.vacant_slot(key, hash) else { return false };
         // A reader that sees the first word must see the others.
         (1..key.len()).for_each(|i| slot[i].store(key[i], Relaxed));
         slot[0].store(key[0] ^ EMPTY, Release);
@@ -87,9 +87,9 @@ impl Shard {
     }
 }
 
-impl HashedSet {
+impl ShardedSet {
     pub fn new(width: usize) -> Self {
-        Self { width, shards: Default::default(), lens: Box::default(), unlucky: Mutex::default() }
+        Self { width, shards: Default::default(), lens: Box::default(), sentinel_keys: Mutex::default() }
     }
 
     #[inline(always)]
@@ -106,8 +106,8 @@ impl HashedSet {
     /// A lookup that may give a false negative: it can miss a key that is being inserted, or that is in
     /// `sentinel_keys`. Only [`Self::insert`] is exact.
     #[inline(always)]
-    pub fn surely_has(&self, key: &[u64], hash: u64) -> bool {
-        self.shard(hash).vacancy(key, hash).is_none()
+    pub fn definitely_contains(&self, key: &[u64], hash: u64) -> bool {
+        self.shard(hash).vacant_slot(key, hash).is_none()
     }
 
     /// Inserts a key, and returns whether it was new. The set must have spare capacity, and no other thread may be
@@ -115,7 +115,7 @@ impl HashedSet {
     #[inline(always)]
     pub fn insert(&self, key: &[u64], hash: u64) -> bool {
         if key[0] == EMPTY {
-            return lock(&self.unlucky).insert(key.to_vec());
+            return lock(&self.sentinel_keys).insert(key.to_vec());
         }
         let (is_new, len) = (self.shard(hash).insert(key, hash), &self.lens[shard_of(hash)]);
         len.store(len.load(Relaxed) + usize::from(is_new), Relaxed);
@@ -123,7 +123,7 @@ impl HashedSet {
     }
 
     /// How many keys can be inserted, even if all fall in one shard.
-    pub fn room(&self) -> usize {
+    pub fn spare_capacity(&self) -> usize {
         self.shards
             .iter()
             .zip(&*self.lens)
@@ -154,13 +154,13 @@ impl HashedSet {
 
     /// Yields the keys one shard at a time, and frees each shard as it goes.
     pub fn into_keys(self) -> impl Iterator<Item = Vec<u64>> {
-        let unlucky = self.unlucky.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let sentinel_keys = self.sentinel_keys.into_inner().unwrap_or_else(PoisonError::into_inner);
         let shards = self.shards.into_iter().map(move |shard| {
             let mut keys = Vec::new();
             shard.each_key(&mut vec![0; self.width], |key| keys.extend_from_slice(key));
             keys
         });
-        shards.chain(unlucky)
+        shards.chain(sentinel_keys)
     }
 }
 
@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn holds_a_key_that_looks_like_an_empty_slot() {
-        let mut set = HashedSet::new(2);
+        let mut set = ShardedSet::new(2);
         set.grow(3, 1, &Limits::default()).unwrap();
         let inserted =
             [[EMPTY, 1], [0, 0], [EMPTY, 1], [EMPTY, 2], [0, 0]].map(|key| set.insert(&key, hash(&key)));

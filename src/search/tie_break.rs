@@ -8,13 +8,13 @@
 //! The puzzle is already solved at this point, so nothing here counts towards the limit on states, and errors in the
 //! rules are not reported.
 
-use super::descent::{Descent, Round};
+use super::bounded_dfs::{BoundedDfs, DfsOutcome};
 use super::table::Table;
 use super::{Budget, Found, Heuristic, Path, Score, Search, Status, System};
 use crate::base::limits::{Limit, Limits, Progress, Run};
 
 /// A set of states, with the least known cost of a path to each.
-pub struct Costs {
+pub struct KnownCosts {
     pub table: Table,
     pub scores: Vec<Score>,
 }
@@ -25,41 +25,51 @@ pub struct TieBreak<'a, S: System + 'a> {
     /// The solution that A* found, and its cost.
     path: Path,
     cost: Score,
-    descent: Descent<'a, S>,
-    marks: Marks,
+    dfs: BoundedDfs<'a, S>,
+    transpositions: TranspositionTable,
     /// How many states A* generated, plus how many others the depth-first search has entered.
     states: u64,
 }
 
 /// The states that the depth-first search remembers, in order to prune duplicates.
-struct Marks {
+struct TranspositionTable {
     /// The states that A* generated. `is_entered` says whether each has been entered at its least known cost.
-    known: Costs,
+    known: KnownCosts,
     is_entered: Vec<bool>,
     /// The other states that have been entered. This table is cleared whenever it reaches `capacity` states.
-    others: Costs,
-    room: usize,
+    others: KnownCosts,
+    capacity: usize,
     numbers: Vec<u32>,
 }
 
 impl<'a, S: System> TieBreak<'a, S> {
-    pub fn new(system: &'a S, heuristic: Heuristic<'a>, path: Path, cost: Score, known: Costs) -> Run<Self> {
-        let (descent, states) = (Descent::new(system, heuristic.clone(), cost)?, known.len() as u64);
-        let marks =
-            Marks::new(known, system.resources().thresholds.best_first_states, system.profile().width);
-        Ok(Self { system, heuristic, path, cost, descent, marks, states })
+    pub fn new(
+        system: &'a S,
+        heuristic: Heuristic<'a>,
+        path: Path,
+        cost: Score,
+        known: KnownCosts,
+    ) -> Run<Self> {
+        let (dfs, states) = (BoundedDfs::new(system, heuristic.clone(), cost)?, known.len() as u64);
+        let transpositions = TranspositionTable::new(
+            known,
+            system.resources().thresholds.best_first_states,
+            system.profile().width,
+        );
+        Ok(Self { system, heuristic, path, cost, dfs, transpositions, states })
     }
 
-    fn descend(&mut self, most_states: u64) -> Run<Option<Round>> {
+    fn run_dfs(&mut self, max_states: u64) -> Run<Option<DfsOutcome>> {
         let (limits, mut visits) = (self.system.resources().limits, 0_u64);
-        while self.states <= most_states {
+        while self.states <= max_states {
             visits += 1;
             if visits.is_multiple_of(256) {
                 limits.poll()?;
             }
-            let should_enter =
-                |key: &[u64], spent| Ok(self.marks.enter(key, spent, &mut self.states, limits)?);
-            if let Some(round) = self.descent.advance(should_enter)? {
+            let should_enter = |key: &[u64], path_cost| {
+                Ok(self.transpositions.enter(key, path_cost, &mut self.states, limits)?)
+            };
+            if let Some(round) = self.dfs.advance(should_enter)? {
                 return Ok(Some(round));
             }
         }
@@ -69,14 +79,16 @@ impl<'a, S: System> TieBreak<'a, S> {
     /// Restarts the depth-first search with a smaller transposition table. Returns false if the table cannot shrink.
     fn restart_in_less_memory(&mut self) -> Run<bool> {
         let width = self.system.profile().width;
-        let (held, known) =
-            (self.marks.others.len(), std::mem::replace(&mut self.marks.known, Costs::new(width)));
-        self.marks = match known.len() {
-            len if held > len / 4 => Marks::new(known, held / 2, width),
+        let (held, known) = (
+            self.transpositions.others.len(),
+            std::mem::replace(&mut self.transpositions.known, KnownCosts::new(width)),
+        );
+        self.transpositions = match known.len() {
+            len if held > len / 4 => TranspositionTable::new(known, held / 2, width),
             0 => return Ok(false),
-            len => Marks::new(Costs::new(width), len / 2, width),
+            len => TranspositionTable::new(KnownCosts::new(width), len / 2, width),
         };
-        self.descent = Descent::new(self.system, self.heuristic.clone(), self.cost)?;
+        self.dfs = BoundedDfs::new(self.system, self.heuristic.clone(), self.cost)?;
         Ok(true)
     }
 }
@@ -85,9 +97,9 @@ impl<S: System> Search for TieBreak<'_, S> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         let depth = self.cost as i64;
         loop {
-            match self.descend(budget.states()) {
+            match self.run_dfs(budget.states()) {
                 Ok(None) => return Ok(Status::Running { depth }),
-                Ok(Some(Round::Goal(first))) => return Ok(Status::Done(Found::Goal(first))),
+                Ok(Some(DfsOutcome::Goal(first))) => return Ok(Status::Done(Found::Goal(first))),
                 Err(halt) if !halt.is(Limit::Memory) => {
                     return Err(halt.after(Progress { depth, states: self.states }));
                 }
@@ -100,7 +112,7 @@ impl<S: System> Search for TieBreak<'_, S> {
     }
 }
 
-impl Costs {
+impl KnownCosts {
     fn new(width: usize) -> Self {
         Self { table: Table::new(width), scores: Vec::new() }
     }
@@ -110,33 +122,39 @@ impl Costs {
     }
 }
 
-impl Marks {
-    fn new(known: Costs, room: usize, width: usize) -> Self {
+impl TranspositionTable {
+    fn new(known: KnownCosts, capacity: usize, width: usize) -> Self {
         let is_entered = vec![false; known.len()];
-        Self { known, is_entered, others: Costs::new(width), room, numbers: Vec::new() }
+        Self { known, is_entered, others: KnownCosts::new(width), capacity, numbers: Vec::new() }
     }
 
     /// Whether a state should be entered at this cost. If so, the state is recorded, and is counted in `states` unless
     /// A* generated it.
-    fn enter(&mut self, key: &[u64], spent: Score, states: &mut u64, limits: &Limits) -> Result<bool, Limit> {
+    fn enter(
+        &mut self,
+        key: &[u64],
+        path_cost: Score,
+        states: &mut u64,
+        limits: &Limits,
+    ) -> Result<bool, Limit> {
         if let Some(number) = self.known.table.find(key) {
             let (least, is_entered) = (&mut self.known.scores[number], &mut self.is_entered[number]);
-            let is_worth_it = spent < *least || (spent == *least && !*is_entered);
-            if is_worth_it {
-                (*least, *is_entered) = (spent, true);
+            let should_enter = path_cost < *least || (path_cost == *least && !*is_entered);
+            if should_enter {
+                (*least, *is_entered) = (path_cost, true);
             }
-            return Ok(is_worth_it);
+            return Ok(should_enter);
         }
         match self.others.table.find(key) {
-            Some(number) if self.others.scores[number] <= spent => return Ok(false),
-            Some(number) => self.others.scores[number] = spent,
-            None if self.room == 0 => {}
+            Some(number) if self.others.scores[number] <= path_cost => return Ok(false),
+            Some(number) => self.others.scores[number] = path_cost,
+            None if self.capacity == 0 => {}
             None => {
-                if self.others.len() == self.room {
-                    self.others = Costs::new(key.len());
+                if self.others.len() == self.capacity {
+                    self.others = KnownCosts::new(key.len());
                 }
                 self.others.table.intern(key, &mut self.numbers, limits)?;
-                self.others.scores.push(spent);
+                self.others.scores.push(path_cost);
             }
         }
         *states += 1;

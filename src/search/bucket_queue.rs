@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use super::objective::Score;
 
 #[derive(Default)]
-pub struct Buckets<T> {
+pub struct BucketQueue<T> {
     by_score: FxHashMap<Score, Vec<T>>,
     scores: BinaryHeap<Reverse<Score>>,
 }
 
-impl<T> Buckets<T> {
+impl<T> BucketQueue<T> {
     /// The bucket for `score`, which is created if there is none.
     #[inline]
     pub fn at(&mut self, score: Score) -> &mut Vec<T> {

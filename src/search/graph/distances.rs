@@ -11,9 +11,9 @@ use crate::search::in_parallel;
 use crate::search::memory::{Pages, prefetch};
 
 /// How many states ahead of the current one to prefetch edges for.
-const AHEAD: usize = 8;
+const PREFETCH_DISTANCE: usize = 8;
 
-pub struct Flood<'l> {
+pub struct DistanceSearch<'l> {
     limits: &'l Limits,
     /// The distance of each state, or [`NONE`] if the state has not been reached.
     pub distances: Pages<u32>,
@@ -24,13 +24,13 @@ pub struct Flood<'l> {
     depth: u32,
 }
 
-impl<'l> Flood<'l> {
+impl<'l> DistanceSearch<'l> {
     pub fn new(states: usize, sources: impl Iterator<Item = u32>, limits: &'l Limits) -> Result<Self, Limit> {
         let (mut distances, reached) = (Pages::new(states, limits)?, FixedBitSet::with_capacity(states));
         distances.fill(NONE);
-        let mut flood = Self { limits, distances, reached, layer: sources.collect(), depth: 0 };
-        flood.record_layer();
-        Ok(flood)
+        let mut search = Self { limits, distances, reached, layer: sources.collect(), depth: 0 };
+        search.record_layer();
+        Ok(search)
     }
 
     fn record_layer(&mut self) {
@@ -41,17 +41,23 @@ impl<'l> Flood<'l> {
         }
     }
 
-    pub fn is_over(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.layer.is_empty()
     }
 
     /// Runs the search to its end, top-down along `edges`.
-    pub fn follow(&mut self, edges: &Edges, is_allowed: impl Fn(u32, u32, i64) -> bool) -> Result<(), Limit> {
+    pub fn run_top_down(
+        &mut self,
+        edges: &Edges,
+        is_allowed: impl Fn(u32, u32, i64) -> bool,
+    ) -> Result<(), Limit> {
         let (mut last, mut passed) = (Vec::new(), 0);
-        while !self.is_over() {
+        while !self.is_finished() {
             std::mem::swap(&mut last, &mut self.layer);
-            for (place, &state) in last.iter().enumerate() {
-                if let Some(&[soon, .., later]) = last.get(place + AHEAD..place + 3 * AHEAD) {
+            for (position, &state) in last.iter().enumerate() {
+                if let Some(&[soon, .., later]) =
+                    last.get(position + PREFETCH_DISTANCE..position + 3 * PREFETCH_DISTANCE)
+                {
                     prefetch(&edges.bounds, later as usize);
                     prefetch(&edges.targets, edges.bounds[soon as usize]);
                 }
@@ -75,7 +81,7 @@ impl<'l> Flood<'l> {
 
     /// Finds one layer bottom-up, against the direction of `edges`, by scanning the edges of every unreached state.
     /// Each thread takes `share` states.
-    pub fn scan(
+    pub fn step_bottom_up(
         &mut self,
         edges: &Edges,
         share: usize,

@@ -12,12 +12,12 @@ use crate::search::{Expand, Path, Successors, System};
 
 /// A move, as the slots of its two ends. A start has [`NONE`] for a parent.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Link {
+pub struct ParentLink {
     pub parent: u32,
     pub slot: u32,
 }
 
-impl Link {
+impl ParentLink {
     #[inline(always)]
     pub fn packed(self) -> u64 {
         u64::from(self.parent) << 32 | u64::from(self.slot)
@@ -36,10 +36,15 @@ impl Link {
 }
 
 /// The first path in move order that uses only `parent_links` and reaches one of the slots in `ends`.
-pub fn first_path(system: &impl System, cost_table: &CostTable, trail: &[Link], ends: &[u32]) -> Run<Path> {
+pub fn first_path(
+    system: &impl System,
+    cost_table: &CostTable,
+    parent_links: &[ParentLink],
+    ends: &[u32],
+) -> Run<Path> {
     let ends: FxHashSet<_> = ends.iter().copied().collect();
     let (mut wanted, mut useful) = (ends.clone(), FxHashSet::default());
-    for &link in trail.iter().rev() {
+    for &link in parent_links.iter().rev() {
         if wanted.contains(&link.slot) {
             wanted.insert(link.parent);
             useful.insert(link);
@@ -56,7 +61,8 @@ pub fn first_path(system: &impl System, cost_table: &CostTable, trail: &[Link], 
                 objective.extend(cost_table.score(parent.into()), out.cost(choice))
                     == cost_table.score(slots[choice])
             };
-            useful.contains(&Link { parent, slot: slots[choice] as u32 }) && (parent == NONE || is_tight())
+            useful.contains(&ParentLink { parent, slot: slots[choice] as u32 })
+                && (parent == NONE || is_tight())
         };
         let choice = (0..out.len()).find(is_useful).ok_or_else(|| system.inconsistent())?;
         path.0.push(choice as u32);

@@ -22,13 +22,13 @@ pub struct Block {
     checksum: u64,
 }
 
-pub enum Volume {
+pub enum BlockStorage {
     Memory(Mutex<Vec<Box<[u64]>>>),
     /// The path is used only in error messages.
     Disk(Mutex<File>, PathBuf),
 }
 
-impl Volume {
+impl BlockStorage {
     pub fn in_memory() -> Self {
         Self::Memory(Mutex::default())
     }

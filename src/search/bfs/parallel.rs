@@ -14,82 +14,82 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::copies::Copies;
-use super::ledger::{GoalTest, Ledger, Tested};
-use super::queue::Queue;
-use super::turn::Turn;
-use super::{Plan, width};
+use super::commit_log::{CommitLog, GoalTest, GoalTestResult};
+use super::queue::BlockQueue;
+use super::replicas::VisitedReplicas;
+use super::turn::CommitTurn;
+use super::{BfsOptions, width};
 use crate::base::limits::{Run, lock};
-use crate::search::pace::Pace;
-use crate::search::visited::{Candidates, Visited};
+use crate::search::batch_size::BatchSizer;
+use crate::search::visited::{Candidates, VisitedSet};
 use crate::search::{Expand, Failure, Resources, Successors, System, in_parallel};
 
 /// How many batches may wait for their turn, in all threads together.
 const BACKLOG: usize = 8;
 
 /// The queue and the visited set, as several threads use them.
-pub struct Wide {
-    visited: Copies,
-    queue: Queue,
+pub struct ParallelBfs {
+    visited: VisitedReplicas,
+    queue: BlockQueue,
 }
 
-impl Wide {
-    pub fn new(visited: Visited, states: &[u64], resources: Resources) -> Run<Self> {
-        let mut queue = Queue::default();
+impl ParallelBfs {
+    pub fn new(visited: VisitedSet, states: &[u64], resources: Resources) -> Run<Self> {
+        let mut queue = BlockQueue::default();
         queue.push(states, resources.limits)?;
-        Ok(Self { visited: Copies::new(visited, resources.threads, resources.limits), queue })
+        Ok(Self { visited: VisitedReplicas::new(visited, resources.threads, resources.limits), queue })
     }
 
     /// Searches until an event ends the search, the queue is short, or more than `max_states` states have been found.
     pub fn search<const W: usize>(
         &mut self,
         system: &impl System,
-        plan: &Plan,
-        ledger: &mut Ledger,
-        most: u64,
+        options: &BfsOptions,
+        commit_log: &mut CommitLog,
+        max_states: u64,
     ) {
-        let shared = Shared {
+        let shared = SharedState {
             resources: system.resources(),
-            most,
-            turn: Turn::default(),
-            ledger: Mutex::new(ledger),
+            max_states,
+            turn: CommitTurn::default(),
+            commit_log: Mutex::new(commit_log),
             visited: &self.visited,
-            supply: Mutex::new(Supply { queue: &mut self.queue, next_ticket: 0, is_closed: false }),
+            work_queue: Mutex::new(WorkQueue { queue: &mut self.queue, next_ticket: 0, is_closed: false }),
         };
         in_parallel(0..shared.resources.threads, |number| {
             let _guard = shared.turn.abandon_on_panic();
-            Thread::<_, W>::new(system, plan, &shared, number).work();
+            BfsThread::<_, W>::new(system, options, &shared, number).work();
         });
     }
 
     /// Ends the parallel phase: moves the unexpanded states into `queue`, and returns the visited set.
-    pub fn hand_over(mut self, queue: &mut Vec<u64>) -> Visited {
+    pub fn into_serial(mut self, queue: &mut Vec<u64>) -> VisitedSet {
         self.queue.pop(self.queue.words(), queue);
         self.visited.into_set()
     }
 }
 
 /// The data that the threads share. To avoid deadlock, a thread takes locks in the order of these fields.
-struct Shared<'s> {
+struct SharedState<'s> {
     resources: Resources<'s>,
     /// No more batches are handed out once more states than this have been found.
-    most: u64,
-    turn: Turn,
-    ledger: Mutex<&'s mut Ledger>,
-    visited: &'s Copies,
-    supply: Mutex<Supply<'s>>,
+    max_states: u64,
+    turn: CommitTurn,
+    commit_log: Mutex<&'s mut CommitLog>,
+    visited: &'s VisitedReplicas,
+    work_queue: Mutex<WorkQueue<'s>>,
 }
 
 /// The queue has its own lock, apart from the commit log's, so that taking a batch need not wait for a commit.
-struct Supply<'s> {
-    queue: &'s mut Queue,
+struct WorkQueue<'s> {
+    queue: &'s mut BlockQueue,
     next_ticket: u64,
     /// Set once the search has ended or paused, or the queue has become short. No more batches are then handed out.
     is_closed: bool,
 }
 
 /// A prepared batch that is waiting to be committed.
-struct Batch {
+struct PreparedBatch {
     ticket: u64,
     successors: Successors,
     candidates: Candidates,
@@ -98,46 +98,46 @@ struct Batch {
 }
 
 /// The data that is private to one thread. `W` is the state width, or 0 if that is known only at run time.
-struct Thread<'t, 's, S: System + 't, const W: usize> {
+struct BfsThread<'t, 's, S: System + 't, const W: usize> {
     system: &'t S,
-    shared: &'t Shared<'s>,
+    shared: &'t SharedState<'s>,
     number: usize,
     worker: S::Worker<'t>,
-    pace: Pace,
+    batch_sizer: BatchSizer,
     goal_test: GoalTest,
     /// The batches that this thread has prepared, in ticket order.
-    backlog: VecDeque<Batch>,
+    backlog: VecDeque<PreparedBatch>,
     /// Committed batches, kept for their buffers.
-    spare: Vec<Batch>,
+    spare: Vec<PreparedBatch>,
     /// The states that this thread last took from the queue, or last added to the queue.
     states: Vec<u64>,
     /// The result of this thread's last goal test, which goes into the commit log at its next turn.
-    tested: Tested,
+    tested: GoalTestResult,
 }
 
-impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
-    fn new(system: &'t S, plan: &Plan, shared: &'t Shared<'s>, number: usize) -> Self {
+impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
+    fn new(system: &'t S, options: &BfsOptions, shared: &'t SharedState<'s>, number: usize) -> Self {
         Self {
             system,
             shared,
             number,
             worker: system.worker(),
-            pace: Pace::new(shared.resources.thresholds),
-            goal_test: GoalTest::new(system, plan),
+            batch_sizer: BatchSizer::new(shared.resources.thresholds),
+            goal_test: GoalTest::new(system, options),
             backlog: VecDeque::new(),
             spare: Vec::new(),
             states: Vec::new(),
-            tested: Tested::default(),
+            tested: GoalTestResult::default(),
         }
     }
 
     fn work(mut self) {
         let turn = &self.shared.turn;
-        let most_waiting = BACKLOG.div_ceil(self.shared.resources.threads);
+        let max_backlog = BACKLOG.div_ceil(self.shared.resources.threads);
         loop {
             let is_due = self.backlog.front().is_some_and(|batch| turn.is(batch.ticket));
             if !is_due
-                && self.backlog.len() < most_waiting
+                && self.backlog.len() < max_backlog
                 && let Some(ticket) = self.take_states()
             {
                 self.prepare(ticket);
@@ -149,24 +149,24 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
             }
             self.take_turn(batch);
         }
-        lock(&self.shared.ledger).absorb(self.tested);
+        lock(&self.shared.commit_log).record_goal_test(self.tested);
     }
 
     /// Moves the next states of the queue into `self.states`, and returns the ticket for committing them.
     fn take_states(&mut self) -> Option<u64> {
         let width = self.system.profile().width;
-        let mut supply = lock(&self.shared.supply);
-        let waiting = supply.queue.words() / width;
-        supply.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
-        if supply.is_closed {
+        let mut work_queue = lock(&self.shared.work_queue);
+        let waiting = work_queue.queue.words() / width;
+        work_queue.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
+        if work_queue.is_closed {
             return None;
         }
         // At least half of the queue, rounded down, is left for the other threads.
-        let count = self.pace.states.min(waiting.div_ceil(2));
+        let count = self.batch_sizer.states.min(waiting.div_ceil(2));
         self.states.clear();
-        supply.queue.pop(count * width, &mut self.states);
-        supply.next_ticket += 1;
-        Some(supply.next_ticket - 1)
+        work_queue.queue.pop(count * width, &mut self.states);
+        work_queue.next_ticket += 1;
+        Some(work_queue.next_ticket - 1)
     }
 
     /// Expands the states just taken, filters their successors, and adds the batch to the backlog.
@@ -178,65 +178,65 @@ impl<'t, 's, S: System, const W: usize> Thread<'t, 's, S, W> {
         };
         let width = width::<W>(&successors);
         let failure = self.worker.expand(&self.states, self.states.len() / width, &mut successors).err();
-        self.pace.learn(&successors, width);
+        self.batch_sizer.adapt(&successors, width);
 
         let visited = self.shared.visited.read(self.number);
-        let sifted = visited.sift(&mut self.worker, successors.keys(), width, &mut candidates);
+        let filtered = visited.filter(&mut self.worker, successors.keys(), width, &mut candidates);
         drop(visited);
-        if let Err(halt) = sifted {
-            lock(&self.shared.ledger).stop(halt);
+        if let Err(halt) = filtered {
+            lock(&self.shared.commit_log).stop(halt);
         }
-        self.backlog.push_back(Batch { ticket, successors, candidates, failure });
+        self.backlog.push_back(PreparedBatch { ticket, successors, candidates, failure });
     }
 
     /// Commits the batch whose turn it is, passes the turn on, and tests the new states.
     #[inline(always)]
-    fn take_turn(&mut self, mut batch: Batch) {
+    fn take_turn(&mut self, mut batch: PreparedBatch) {
         let shared = self.shared;
         debug_assert!(shared.turn.is(batch.ticket));
-        let mut ledger = lock(&shared.ledger);
-        ledger.absorb(std::mem::take(&mut self.tested));
+        let mut commit_log = lock(&shared.commit_log);
+        commit_log.record_goal_test(std::mem::take(&mut self.tested));
 
-        let first = ledger.found + 1;
+        let first = commit_log.found + 1;
         self.states.clear();
-        if !ledger.has_ended()
-            && let Err(halt) = self.commit(&mut batch, &mut ledger)
+        if !commit_log.has_ended()
+            && let Err(halt) = self.commit(&mut batch, &mut commit_log)
         {
-            ledger.stop(halt);
+            commit_log.stop(halt);
         }
-        if ledger.has_ended() || ledger.found > shared.most {
-            lock(&shared.supply).is_closed = true;
+        if commit_log.has_ended() || commit_log.found > shared.max_states {
+            lock(&shared.work_queue).is_closed = true;
         }
-        let progress = ledger.progress();
-        drop(ledger);
+        let progress = commit_log.progress();
+        drop(commit_log);
         shared.turn.pass();
         self.spare.push(batch);
 
         self.tested = self.goal_test.run(&mut self.worker, &self.states, first);
         if let Err(halt) = shared.resources.limits.report(progress) {
-            lock(&shared.ledger).stop(halt);
+            lock(&shared.commit_log).stop(halt);
         }
     }
 
     /// Adds a batch's new states to the visited set, the commit log and the queue, and leaves them in `self.states`.
     #[inline(always)]
-    fn commit(&mut self, batch: &mut Batch, ledger: &mut Ledger) -> Run<()> {
-        let Batch { successors, candidates, failure, .. } = batch;
+    fn commit(&mut self, batch: &mut PreparedBatch, commit_log: &mut CommitLog) -> Run<()> {
+        let PreparedBatch { successors, candidates, failure, .. } = batch;
         let (shared, width) = (self.shared, width::<W>(successors));
-        if candidates.len() >= ledger.room {
-            ledger.room =
+        if candidates.len() >= commit_log.spare_capacity {
+            commit_log.spare_capacity =
                 shared.visited.write().reserve(candidates.len() + 1, self.system, &mut self.worker)?;
         }
         let (states, keys) = (successors.states(), successors.keys());
         let visited = shared.visited.read(self.number);
         // The hash set may have become a bitmap while the batch waited.
-        if !visited.can_admit(candidates) {
-            visited.sift(&mut self.worker, keys, width, candidates)?;
+        if !visited.can_insert(candidates) {
+            visited.filter(&mut self.worker, keys, width, candidates)?;
         }
-        visited.admit(states, keys, width, candidates, &mut ledger.room, &mut self.states);
-        shared.visited.announce(self.number, candidates);
+        visited.insert_new(states, keys, width, candidates, &mut commit_log.spare_capacity, &mut self.states);
+        shared.visited.broadcast(self.number, candidates);
 
-        ledger.commit(successors.ends(), candidates.places(), failure.take(), &mut self.states);
-        Ok(lock(&shared.supply).queue.push(&self.states, shared.resources.limits)?)
+        commit_log.commit(successors.ends(), candidates.positions(), failure.take(), &mut self.states);
+        Ok(lock(&shared.work_queue).queue.push(&self.states, shared.resources.limits)?)
     }
 }

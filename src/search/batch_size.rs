@@ -3,17 +3,17 @@
 use super::{Successors, Thresholds};
 
 /// Doubles or halves the states in a batch, so that a batch and its successors take about `Thresholds::batch_words`.
-pub struct Pace {
+pub struct BatchSizer {
     pub states: usize,
     words_wanted: usize,
 }
 
-impl Pace {
+impl BatchSizer {
     pub fn new(thresholds: &Thresholds) -> Self {
         Self { states: 1, words_wanted: thresholds.batch_words }
     }
 
-    pub fn learn(&mut self, batch: &Successors, width: usize) {
+    pub fn adapt(&mut self, batch: &Successors, width: usize) {
         let states = batch.parents();
         let words = (batch.len() + states) * width;
         if words > 2 * self.words_wanted {

@@ -3,23 +3,23 @@
 //! New states join the queue at once, and the batch that found them goes on to expand them. So one batch can run
 //! through thousands of small layers before it is committed, tested against the goal and checked against the limits.
 
-use super::ledger::{GoalTest, Ledger};
-use super::{Plan, width};
+use super::commit_log::{CommitLog, GoalTest};
+use super::{BfsOptions, width};
 use crate::base::limits::Run;
-use crate::search::pace::Pace;
-use crate::search::visited::{Candidates, Visited};
+use crate::search::batch_size::BatchSizer;
+use crate::search::visited::{Candidates, VisitedSet};
 use crate::search::{Expand, Failure, Resources, Successors, Sweep, System, hash};
 
 /// The initial capacity in states. Growing a small hash set costs more than filling it.
-const FIRST_ROOM: usize = 40;
+const INITIAL_CAPACITY: usize = 40;
 
 /// The buffers for expanding one batch, which the next batch reuses.
-struct Batch<'s, S: System + 's> {
+struct SerialBatch<'s, S: System + 's> {
     system: &'s S,
     worker: S::Worker<'s>,
     successors: Successors,
     /// The positions of the successors that are new.
-    places: Vec<u32>,
+    positions: Vec<u32>,
     candidates: Candidates,
     /// How many more states to expand in the serial phase before the worker is asked for a fused [`Sweep`].
     until_sweep: usize,
@@ -27,29 +27,35 @@ struct Batch<'s, S: System + 's> {
     is_small: bool,
 }
 
-pub struct Narrow<'s, S: System + 's> {
-    batch: Batch<'s, S>,
-    pace: Pace,
+pub struct SerialBfs<'s, S: System + 's> {
+    batch: SerialBatch<'s, S>,
+    batch_sizer: BatchSizer,
     goal_test: GoalTest,
     /// The packed states. The words before `head` have been expanded, and are dropped from time to time.
     pub queue: Vec<u64>,
     head: usize,
 }
 
-impl<'s, S: System> Narrow<'s, S> {
-    pub fn new(system: &'s S, plan: &Plan) -> Self {
+impl<'s, S: System> SerialBfs<'s, S> {
+    pub fn new(system: &'s S, options: &BfsOptions) -> Self {
         let thresholds = system.resources().thresholds;
-        let batch = Batch {
+        let batch = SerialBatch {
             system,
             worker: system.worker(),
             successors: Successors::new(system),
-            places: Vec::with_capacity(FIRST_ROOM),
+            positions: Vec::with_capacity(INITIAL_CAPACITY),
             candidates: Candidates::default(),
             until_sweep: thresholds.sweep_after,
             is_small: thresholds.prove_after > 0,
         };
-        let queue = Vec::with_capacity(FIRST_ROOM * system.profile().width);
-        Self { batch, pace: Pace::new(thresholds), goal_test: GoalTest::new(system, plan), queue, head: 0 }
+        let queue = Vec::with_capacity(INITIAL_CAPACITY * system.profile().width);
+        Self {
+            batch,
+            batch_sizer: BatchSizer::new(thresholds),
+            goal_test: GoalTest::new(system, options),
+            queue,
+            head: 0,
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -73,108 +79,110 @@ impl<'s, S: System> Narrow<'s, S> {
     /// found.
     pub fn search<const W: usize>(
         &mut self,
-        visited: &mut Visited,
-        ledger: &mut Ledger,
-        most: u64,
+        visited: &mut VisitedSet,
+        commit_log: &mut CommitLog,
+        max_states: u64,
     ) -> Run<()> {
         let Resources { limits, thresholds, .. } = self.batch.system.resources();
         let width = width::<W>(&self.batch.successors);
         loop {
-            let Self { batch, pace, goal_test, queue, head } = self;
-            let failure = if ledger.next == 0 {
+            let Self { batch, batch_sizer, goal_test, queue, head } = self;
+            let failure = if commit_log.next == 0 {
                 let failure = batch.successors.start(batch.system, &mut batch.worker).err();
-                batch.admit::<W>(0, visited, &mut ledger.room, queue).map(|()| failure)?
+                batch.insert_new::<W>(0, visited, &mut commit_log.spare_capacity, queue).map(|()| failure)?
             } else {
                 // A batch is a small fraction of the states expanded so far, so that a small search does not run far
                 // past its goal.
-                let count = pace.states.min(ledger.next as usize / 8 + 8);
-                batch.is_small = ledger.found < thresholds.prove_after;
-                let failure = batch.expand::<W>(count, visited, &mut ledger.room, queue, *head)?;
+                let count = batch_sizer.states.min(commit_log.next as usize / 8 + 8);
+                batch.is_small = commit_log.found < thresholds.prove_after;
+                let failure =
+                    batch.expand::<W>(count, visited, &mut commit_log.spare_capacity, queue, *head)?;
                 *head += batch.successors.parents() * width;
                 batch.until_sweep = batch.until_sweep.saturating_sub(batch.successors.parents());
-                pace.learn(&batch.successors, width);
+                batch_sizer.adapt(&batch.successors, width);
                 failure
             };
-            let (first, fresh) = (ledger.found + 1, queue.len() - batch.places.len() * width);
-            ledger.commit(batch.successors.ends(), &batch.places, failure, queue);
-            ledger.absorb(goal_test.run(&mut batch.worker, &queue[fresh..], first));
-            if ledger.has_ended() || *head == queue.len() {
+            let (first, fresh) = (commit_log.found + 1, queue.len() - batch.positions.len() * width);
+            commit_log.commit(batch.successors.ends(), &batch.positions, failure, queue);
+            commit_log.record_goal_test(goal_test.run(&mut batch.worker, &queue[fresh..], first));
+            if commit_log.has_ended() || *head == queue.len() {
                 return Ok(());
             }
-            limits.report(ledger.progress())?;
+            limits.report(commit_log.progress())?;
             if *head > queue.len() / 2 {
                 queue.drain(..std::mem::take(head));
             }
-            if ledger.found > most || self.is_long() {
+            if commit_log.found > max_states || self.is_long() {
                 return Ok(());
             }
         }
     }
 }
 
-impl<S: System> Batch<'_, S> {
+impl<S: System> SerialBatch<'_, S> {
     /// Expands up to `max_states` states from `queue[head..]`. Returns the failure that cut the batch short, if any.
     #[inline(never)]
     fn expand<const W: usize>(
         &mut self,
-        most: usize,
-        visited: &mut Visited,
-        room: &mut usize,
+        max_states: usize,
+        visited: &mut VisitedSet,
+        spare_capacity: &mut usize,
         queue: &mut Vec<u64>,
         head: usize,
     ) -> Run<Option<Failure>> {
-        self.successors.clear(most);
-        self.places.clear();
+        self.successors.clear(max_states);
+        self.positions.clear();
         let width = width::<W>(&self.successors);
         loop {
             let unexpanded = head + self.successors.parents() * width;
             if self.until_sweep == 0
                 && let Some(bitmap) = visited.bitmap_to_sweep((queue.len() - unexpanded) / width)
             {
-                let sweep = Sweep { queue, head: unexpanded, places: &mut self.places, visited: bitmap };
-                self.worker.sweep(sweep, most, &mut self.successors)?;
+                let sweep = Sweep { queue, head: unexpanded, places: &mut self.positions, visited: bitmap };
+                self.worker.sweep(sweep, max_states, &mut self.successors)?;
             }
-            let (count, first) = (most.min((queue.len() - head) / width), self.successors.len());
+            let (count, first) = (max_states.min((queue.len() - head) / width), self.successors.len());
             if count == self.successors.parents() {
                 return Ok(None);
             }
             if let Err(failure) = self.worker.extend(&queue[head..], count, &mut self.successors) {
-                return self.admit::<W>(first, visited, room, queue).map(|()| Some(failure));
+                return self.insert_new::<W>(first, visited, spare_capacity, queue).map(|()| Some(failure));
             }
-            self.admit::<W>(first, visited, room, queue)?;
+            self.insert_new::<W>(first, visited, spare_capacity, queue)?;
         }
     }
 
     /// Adds the new states among the successors from index `first` on to the visited set and to the queue.
     #[inline(always)]
-    fn admit<const W: usize>(
+    fn insert_new<const W: usize>(
         &mut self,
         first: usize,
-        visited: &mut Visited,
-        room: &mut usize,
+        visited: &mut VisitedSet,
+        spare_capacity: &mut usize,
         queue: &mut Vec<u64>,
     ) -> Run<()> {
         let (width, count) = (width::<W>(&self.successors), self.successors.len() - first);
-        if count >= *room {
-            let more = if self.is_small && *room == 0 { count + FIRST_ROOM } else { count + 1 };
-            *room = visited.reserve(more, self.system, &mut self.worker)?;
+        if count >= *spare_capacity {
+            let more =
+                if self.is_small && *spare_capacity == 0 { count + INITIAL_CAPACITY } else { count + 1 };
+            *spare_capacity = visited.reserve(more, self.system, &mut self.worker)?;
         }
         let states = &self.successors.states()[first * width..];
         let keys = &self.successors.keys()[first * width..];
-        if let (Visited::Hashed(set), true) = (&*visited, self.is_small) {
+        if let (VisitedSet::Hashed(set), true) = (&*visited, self.is_small) {
             // The set is in the cache, so there is nothing to prefetch and no need for a separate filtering pass.
-            for (place, key) in keys.chunks_exact(width).enumerate() {
+            for (position, key) in keys.chunks_exact(width).enumerate() {
                 if set.insert(key, hash(key)) {
-                    queue.extend_from_slice(&states[place * width..][..width]);
-                    self.places.push((first + place) as u32);
-                    *room -= 1;
+                    queue.extend_from_slice(&states[position * width..][..width]);
+                    self.positions.push((first + position) as u32);
+                    *spare_capacity -= 1;
                 }
             }
             return Ok(());
         }
-        visited.sift(&mut self.worker, keys, width, &mut self.candidates)?;
-        visited.admit(states, keys, width, &mut self.candidates, room, queue);
-        self.places.extend(self.candidates.places().iter().map(|&place| first as u32 + place));
+        visited.filter(&mut self.worker, keys, width, &mut self.candidates)?;
+        visited.insert_new(states, keys, width, &mut self.candidates, spare_capacity, queue);
+        self.positions.extend(self.candidates.positions().iter().map(|&position| first as u32 + position));
         Ok(())
     }
 }

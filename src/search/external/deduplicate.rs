@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Step;
 use super::candidates::Candidates;
-use super::event::{Earliest, Event, Stage};
-use super::record::{PARTITIONS, Shape, length};
-use super::sorted::{settle, subtract};
-use super::stream::{Stream, Writer};
+use super::event::{EarliestEvent, Event, Stage};
+use super::record::{PARTITIONS, RecordLayout, length};
+use super::sorted::{sort_and_dedup, subtract};
+use super::stream::{Stream, StreamWriter};
 use crate::base::limits::{Run, lock};
 use crate::search::{Expand, System, answers, in_parallel};
 
@@ -19,14 +19,14 @@ const BATCH: usize = 1024;
 
 /// What a thread or a process has found in a step.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Findings {
+pub struct StepTotals {
     pub states: u64,
     pub goals: u64,
     pub longest_path: u32,
     pub event: Option<Event>,
 }
 
-impl Findings {
+impl StepTotals {
     pub fn and(self, other: Self) -> Self {
         Self {
             states: self.states.saturating_add(other.states),
@@ -38,90 +38,90 @@ impl Findings {
 }
 
 /// One thread's checks on new states: it validates them, counts them and tests them against the goal.
-struct Inspector<'a, S: System + 'a> {
+struct StateChecker<'a, S: System + 'a> {
     step: &'a Step<'a, S>,
     worker: S::Worker<'a>,
-    shape: Shape,
-    findings: Findings,
-    earliest: Earliest,
+    layout: RecordLayout,
+    totals: StepTotals,
+    earliest: EarliestEvent,
 }
 
 /// What a step has written for one partition.
 #[derive(Clone, Default)]
-pub struct Written {
+pub struct PartitionOutput {
     pub frontier: Stream,
     pub keys: Stream,
 }
 
 impl<S: System> Step<'_, S> {
-    pub(super) fn sift(&self, candidates: &Candidates) -> Run<(Vec<Written>, Findings)> {
-        let mut partitions = vec![Written::default(); PARTITIONS];
+    pub(super) fn deduplicate(&self, candidates: &Candidates) -> Run<(Vec<PartitionOutput>, StepTotals)> {
+        let mut partitions = vec![PartitionOutput::default(); PARTITIONS];
         let waiting = Mutex::new(partitions.iter_mut().enumerate());
         let next = || lock(&waiting).next();
         let shares = in_parallel(0..self.threads, |_| {
-            let (worker, shape) = (self.system.worker(), candidates.shape);
-            let (findings, earliest) = Default::default();
-            let mut inspector = Inspector { step: self, worker, shape, findings, earliest };
+            let (worker, layout) = (self.system.worker(), candidates.layout);
+            let (totals, earliest) = Default::default();
+            let mut checker = StateChecker { step: self, worker, layout, totals, earliest };
             while let Some((partition, written)) = next() {
-                *written = self.sift_one(partition, candidates, &mut inspector)?;
+                *written = self.deduplicate_partition(partition, candidates, &mut checker)?;
             }
-            Ok(Findings { event: inspector.earliest.0, ..inspector.findings })
+            Ok(StepTotals { event: checker.earliest.0, ..checker.totals })
         });
         let shares = shares.into_iter().collect::<Run<Vec<_>>>()?;
-        Ok((partitions, shares.into_iter().fold(Findings::default(), Findings::and)))
+        Ok((partitions, shares.into_iter().fold(StepTotals::default(), StepTotals::and)))
     }
 
-    fn sift_one(
+    fn deduplicate_partition(
         &self,
         partition: usize,
         candidates: &Candidates,
-        inspector: &mut Inspector<S>,
-    ) -> Run<Written> {
-        let (shape, parent_stride) = (candidates.shape, self.parents.shape(self.system).stride());
-        let mut frontier = Writer::new(self.frontier, shape.stride(), candidates.sizes.block);
-        let mut keys = Writer::new(self.keys, shape.key, candidates.sizes.block);
+        checker: &mut StateChecker<S>,
+    ) -> Run<PartitionOutput> {
+        let (layout, parent_stride) = (candidates.layout, self.parents.layout(self.system).stride());
+        let mut frontier = StreamWriter::new(self.frontier, layout.stride(), candidates.sizes.block);
+        let mut keys = StreamWriter::new(self.keys, layout.key, candidates.sizes.block);
         let mut readers = vec![self.parents.frontier.reader(partition, parent_stride)];
-        readers.extend(self.parents.earlier.iter().rev().map(|keys| keys.reader(partition, shape.key)));
+        readers.extend(self.parents.earlier.iter().rev().map(|keys| keys.reader(partition, layout.key)));
         let mut recent = Vec::new();
         candidates.drain(partition, readers, self.system.resources().limits, |known, fresh| {
             let (parents, (to_merge, older)) = (known[0], known[1..].split_at(self.merged_sets));
             recent.clear();
-            recent.extend(parents.chunks_exact(parent_stride).flat_map(|record| &record[..shape.key]));
+            recent.extend(parents.chunks_exact(parent_stride).flat_map(|record| &record[..layout.key]));
             to_merge.iter().for_each(|keys| recent.extend_from_slice(keys));
-            settle(&mut recent, shape.key, shape.key);
+            sort_and_dedup(&mut recent, layout.key, layout.key);
             keys.push(&recent)?;
             for known in [&recent[..]].iter().chain(older) {
-                subtract(fresh, shape.stride(), known, shape.key);
+                subtract(fresh, layout.stride(), known, layout.key);
             }
-            fresh.chunks(BATCH * shape.stride()).try_for_each(|records| inspector.inspect(records))?;
+            fresh.chunks(BATCH * layout.stride()).try_for_each(|records| checker.inspect(records))?;
             frontier.push(fresh)
         })?;
-        Ok(Written { frontier: frontier.finish()?, keys: keys.finish()? })
+        Ok(PartitionOutput { frontier: frontier.finish()?, keys: keys.finish()? })
     }
 }
 
-impl<S: System> Inspector<'_, S> {
+impl<S: System> StateChecker<'_, S> {
     fn inspect(&mut self, records: &[u64]) -> Run<()> {
-        let Self { step, worker, shape, findings, earliest } = self;
+        let Self { step, worker, layout, totals, earliest } = self;
         step.system.resources().limits.poll()?;
-        for record in records.chunks_exact(shape.stride()) {
+        for record in records.chunks_exact(layout.stride()) {
             // A state may have come from another process, so it is validated here, before any worker sees it.
             if step.external.processes > 1 {
                 step.system
-                    .check(shape.state(record))
+                    .check(layout.state(record))
                     .map_err(|halt| halt.explain(|error| error.note("it came from another process")))?;
             }
-            findings.states += 1;
-            findings.longest_path = findings.longest_path.max(length(shape.path(record)) as u32);
+            totals.states += 1;
+            totals.longest_path = totals.longest_path.max(length(layout.path(record)) as u32);
         }
         if !step.system.profile().has_goal {
             return Ok(());
         }
         let (mut states, mut are_goals) = (Vec::new(), Vec::new());
-        earliest.attend(Stage::Testing, records, *shape, |records| {
-            let (count, states) = (records.len() / shape.stride(), shape.states(records, &mut states));
+        earliest.process(Stage::Testing, records, *layout, |records| {
+            let (count, states) = (records.len() / layout.stride(), layout.states(records, &mut states));
             let tested = answers(count, &mut are_goals, |out| worker.goals(states, out));
-            findings.goals += are_goals.iter().sum::<u64>();
+            totals.goals += are_goals.iter().sum::<u64>();
             match are_goals.iter().position(|&is_goal| is_goal == 1).filter(|_| step.seeks_goal) {
                 Some(goal) => Ok(Some(goal)),
                 None => tested.map(|()| None),

@@ -9,7 +9,7 @@ use super::{Expand, Failure, Heuristic, Path, Score, Successors, System, answers
 use crate::base::limits::{Halt, Run};
 
 /// How a search under one bound ended.
-pub enum Round {
+pub enum DfsOutcome {
     Goal(Path),
     /// There is no solution within the bound. Holds the least bound under which the search would go further.
     CutOff(Score),
@@ -22,16 +22,16 @@ struct Branch {
     depth: usize,
     choice: u32,
     /// The cost of the path, including this move.
-    spent: Score,
+    path_cost: Score,
 }
 
-pub struct Descent<'a, S: System + 'a> {
+pub struct BoundedDfs<'a, S: System + 'a> {
     system: &'a S,
     worker: S::Worker<'a>,
     heuristic: Heuristic<'a>,
     bound: Score,
     /// The least f-value seen that exceeds the bound.
-    higher: Option<Score>,
+    next_bound: Option<Score>,
     path: Path,
     ancestors: Ancestors,
     /// The stack of untried moves. The last entry is tried next.
@@ -48,14 +48,14 @@ pub struct Descent<'a, S: System + 'a> {
     error: Option<(Halt, Path)>,
 }
 
-impl<'a, S: System> Descent<'a, S> {
+impl<'a, S: System> BoundedDfs<'a, S> {
     pub fn new(system: &'a S, heuristic: Heuristic<'a>, bound: Score) -> Run<Self> {
-        let mut descent = Self {
+        let mut search = Self {
             system,
             worker: system.worker(),
             heuristic,
             bound,
-            higher: None,
+            next_bound: None,
             path: Path::default(),
             ancestors: Ancestors::new(system.profile().width),
             branches: Vec::new(),
@@ -66,21 +66,24 @@ impl<'a, S: System> Descent<'a, S> {
             answers: Vec::new(),
             error: None,
         };
-        let started = descent.successors.start(system, &mut descent.worker);
-        descent.branch_out(started, None).map(|()| descent)
+        let started = search.successors.start(system, &mut search.worker);
+        search.push_branches(started, None).map(|()| search)
     }
 
     /// Tries the next branch, and returns the outcome if the search has ended. The caller can prune the branch through
     /// `should_enter`, which is given the key of the branch's state and the cost of the path to that state.
-    pub fn advance(&mut self, should_enter: impl FnOnce(&[u64], Score) -> Run<bool>) -> Run<Option<Round>> {
-        let Some(Branch { depth, choice, spent }) = self.branches.pop() else {
-            return Ok(Some(self.higher.map_or(Round::Exhausted, Round::CutOff)));
+    pub fn advance(
+        &mut self,
+        should_enter: impl FnOnce(&[u64], Score) -> Run<bool>,
+    ) -> Run<Option<DfsOutcome>> {
+        let Some(Branch { depth, choice, path_cost }) = self.branches.pop() else {
+            return Ok(Some(self.next_bound.map_or(DfsOutcome::Exhausted, DfsOutcome::CutOff)));
         };
         let rest = self.words.len() - self.current.len();
         self.current.copy_from_slice(&self.words[rest..]);
         self.words.truncate(rest);
         let (state, key) = self.current.split_at(self.current.len() / 2);
-        if !should_enter(key, spent)? {
+        if !should_enter(key, path_cost)? {
             return Ok(None);
         }
         self.path.0.truncate(depth);
@@ -91,10 +94,10 @@ impl<'a, S: System> Descent<'a, S> {
         let mut is_goal = [0];
         let tested = self.worker.goals(state, &mut is_goal);
         if tested.is_ok() && is_goal != [0] {
-            return Ok(Some(Round::Goal(std::mem::take(&mut self.path))));
+            return Ok(Some(DfsOutcome::Goal(std::mem::take(&mut self.path))));
         }
         let expanded = tested.and_then(|()| self.worker.expand(state, 1, &mut self.successors));
-        self.branch_out(expanded, Some(spent)).map(|()| None)
+        self.push_branches(expanded, Some(path_cost)).map(|()| None)
     }
 
     /// The first error that the search has met.
@@ -104,24 +107,24 @@ impl<'a, S: System> Descent<'a, S> {
 
     /// Pushes a branch for each successor that is within the bound and not already on the path. `before` is the cost of
     /// the path to their parent, or `None` if the successors are the start states.
-    fn branch_out(&mut self, expanded: Result<(), Failure>, before: Option<Score>) -> Run<()> {
+    fn push_branches(&mut self, expanded: Result<(), Failure>, before: Option<Score>) -> Run<()> {
         if let Err(failure) = expanded {
-            return self.note(failure);
+            return self.record_error(failure);
         }
         self.estimate()?;
         for (choice, &estimate) in self.estimates.iter().enumerate().rev() {
             let Some(estimate) = estimate else { continue };
-            let spent = before.map_or(0, |before| before + self.successors.cost(choice) as Score);
-            let total = spent.saturating_add(estimate);
+            let path_cost = before.map_or(0, |before| before + self.successors.cost(choice) as Score);
+            let total = path_cost.saturating_add(estimate);
             let key = self.successors.key(choice);
-            if self.higher.is_some_and(|higher| higher <= total) || self.ancestors.contains(key) {
+            if self.next_bound.is_some_and(|next_bound| next_bound <= total) || self.ancestors.contains(key) {
                 continue;
             }
             if total > self.bound {
-                self.higher = Some(total);
+                self.next_bound = Some(total);
                 continue;
             }
-            self.branches.push(Branch { depth: self.path.0.len(), choice: choice as u32, spent });
+            self.branches.push(Branch { depth: self.path.0.len(), choice: choice as u32, path_cost });
             self.words.extend_from_slice(self.successors.state(choice));
             self.words.extend_from_slice(key);
         }
@@ -139,7 +142,7 @@ impl<'a, S: System> Descent<'a, S> {
             });
             self.estimates.extend(self.answers.iter().map(|&answer| Some((answer as i64).max(0) as Score)));
             if let Err(failure) = estimated {
-                self.note(Failure { successor: Some(self.estimates.len() as u32), ..failure })?;
+                self.record_error(Failure { successor: Some(self.estimates.len() as u32), ..failure })?;
                 self.estimates.push(None);
             }
         }
@@ -148,7 +151,7 @@ impl<'a, S: System> Descent<'a, S> {
 
     /// Stores the first error in the rules, so that the search can go on. A stop at a limit is returned at once.
     #[cold]
-    fn note(&mut self, Failure { successor, halt, .. }: Failure) -> Run<()> {
+    fn record_error(&mut self, Failure { successor, halt, .. }: Failure) -> Run<()> {
         if let Halt::Stopped(_) = halt {
             return Err(halt);
         }
