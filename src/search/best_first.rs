@@ -153,6 +153,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(Some(Status::Running { depth: self.progress().depth }))
     }
 
+    /// Ends a greedy or weighted search with the path to `goal`. A* instead starts its tie-break, and returns `None`.
     fn on_goal(&mut self, goal: u32) -> Run<Option<Status>> {
         let (path, cost) = (self.tree.path_to(goal)?, self.tree.score(goal));
         let Order::AStar(heuristic) = &self.order else { return Ok(Some(Status::Done(Found::Goal(path)))) };

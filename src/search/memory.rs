@@ -12,9 +12,9 @@ use crate::base::limits::{Footprint, Limit, Limits};
 pub const HUGE_PAGE: usize = 2 << 20;
 
 /// A zeroed slice. A large slice has its own memory mapping, so its memory goes back to the operating system on drop.
-pub struct Pages<T>(Storage<T>, #[expect(dead_code, reason = "it counts until it is dropped")] Footprint);
+pub struct Pages<T>(Allocation<T>, #[expect(dead_code, reason = "it counts until it is dropped")] Footprint);
 
-enum Storage<T> {
+enum Allocation<T> {
     Small(Vec<T>),
     Large { map: MmapRaw, offset: usize, len: usize },
 }
@@ -24,7 +24,7 @@ impl<T: Zeroable> Pages<T> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or(Limit::Memory)?;
         if bytes < HUGE_PAGE / 2 {
             let items = std::iter::repeat_with(T::zeroed).take(len).collect();
-            return Ok(Self(Storage::Small(items), limits.footprint().of(bytes)));
+            return Ok(Self(Allocation::Small(items), limits.footprint().of(bytes)));
         }
         limits.claim(bytes)?;
         let map = MmapRaw::from(
@@ -34,7 +34,7 @@ impl<T: Zeroable> Pages<T> {
         // This is only advice: without huge pages the table is slower, not wrong.
         #[cfg(target_os = "linux")]
         let _ = map.advise_range(memmap2::Advice::HugePage, offset, bytes.max(HUGE_PAGE));
-        Ok(Self(Storage::Large { map, offset, len }, limits.footprint().of(bytes)))
+        Ok(Self(Allocation::Large { map, offset, len }, limits.footprint().of(bytes)))
     }
 }
 
@@ -47,7 +47,7 @@ impl Pages<u8> {
         );
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::NoHugePage);
-        Ok(Self(Storage::Large { map, offset: 0, len }, Footprint::default()))
+        Ok(Self(Allocation::Large { map, offset: 0, len }, Footprint::default()))
     }
 
     pub fn atomic_bytes(&mut self) -> &[AtomicU8] {
@@ -58,7 +58,7 @@ impl Pages<u8> {
 
 impl<T> Default for Pages<T> {
     fn default() -> Self {
-        Self(Storage::Small(Vec::new()), Footprint::default())
+        Self(Allocation::Small(Vec::new()), Footprint::default())
     }
 }
 
@@ -68,9 +68,9 @@ impl<T: Zeroable> Deref for Pages<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match &self.0 {
-            Storage::Small(items) => items,
+            Allocation::Small(items) => items,
             // SAFETY: the private mapping holds `len` aligned items from `offset`, and zeros are a valid `T`.
-            Storage::Large { map, offset, len } => unsafe {
+            Allocation::Large { map, offset, len } => unsafe {
                 std::slice::from_raw_parts(map.as_ptr().add(*offset).cast(), *len)
             },
         }
@@ -81,9 +81,9 @@ impl<T: Zeroable> DerefMut for Pages<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match &mut self.0 {
-            Storage::Small(items) => items,
+            Allocation::Small(items) => items,
             // SAFETY: as in `deref`, and `&mut self` makes this the only reference.
-            Storage::Large { map, offset, len } => unsafe {
+            Allocation::Large { map, offset, len } => unsafe {
                 std::slice::from_raw_parts_mut(map.as_mut_ptr().add(*offset).cast(), *len)
             },
         }

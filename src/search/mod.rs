@@ -93,25 +93,25 @@ pub fn in_parallel<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
-    struct Job<I, T> {
+    struct Task<I, T> {
         item: Option<I>,
         result: Option<T>,
     }
-    let jobs: Vec<_> =
-        items.into_iter().map(|item| Mutex::new(Job { item: Some(item), result: None })).collect();
-    let run = |job: &Mutex<Job<I, T>>| {
-        if let Ok(mut job) = job.try_lock()
-            && let Some(item) = job.item.take()
+    let tasks: Vec<_> =
+        items.into_iter().map(|item| Mutex::new(Task { item: Some(item), result: None })).collect();
+    let run = |task: &Mutex<Task<I, T>>| {
+        if let Ok(mut task) = task.try_lock()
+            && let Some(item) = task.item.take()
         {
-            job.result = Some(work(item));
+            task.result = Some(work(item));
         }
     };
     std::thread::scope(|scope| {
-        for job in jobs.iter().skip(1) {
+        for task in tasks.iter().skip(1) {
             let thread = std::thread::Builder::new().stack_size(crate::base::limits::STACK_BYTES);
-            let _ = thread.spawn_scoped(scope, || run(job));
+            let _ = thread.spawn_scoped(scope, || run(task));
         }
-        jobs.iter().for_each(run);
+        tasks.iter().for_each(run);
     });
-    jobs.into_iter().filter_map(|job| job.into_inner().ok()?.result).collect()
+    tasks.into_iter().filter_map(|task| task.into_inner().ok()?.result).collect()
 }

@@ -21,7 +21,7 @@ use crate::base::limits::{Halt, Run};
 const UNREACHED: i128 = i128::MAX;
 
 /// A move that the listing of solutions has yet to try.
-struct Branch {
+struct PendingMove {
     /// The length of the path that the move extends.
     depth: usize,
     choice: usize,
@@ -30,6 +30,7 @@ struct Branch {
     number: u32,
 }
 
+/// The set of optimal solutions in a graph, held implicitly as the best score of each state.
 pub struct Optimal<'g, S> {
     graph: &'g StateGraph<'g, S>,
     objective: Objective,
@@ -214,7 +215,7 @@ impl<'g, S: System> Optimal<'g, S> {
         let (mut forms, mut pending) = (FxHashSet::default(), Vec::new());
         for (choice, number) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate() {
             if forms.insert(number) && self.begins_at(number) {
-                pending.push(Branch { depth: 0, choice, state: out.state(choice).to_vec(), number });
+                pending.push(PendingMove { depth: 0, choice, state: out.state(choice).to_vec(), number });
             }
         }
         pending.reverse();
@@ -223,7 +224,7 @@ impl<'g, S: System> Optimal<'g, S> {
         // A state that led to no solution is blocked for as long as the states that may have barred its way are on the
         // path. Those are the first `solved_prefix` states of the path, which the latest solution passed through.
         let (mut blocked, mut solved_prefix) = (FxHashSet::default(), 0);
-        while let Some(Branch { depth, choice, state, number }) =
+        while let Some(PendingMove { depth, choice, state, number }) =
             pending.pop().filter(|_| found.len() < limit)
         {
             path.0.truncate(depth);
@@ -250,7 +251,7 @@ impl<'g, S: System> Optimal<'g, S> {
             for (choice, target) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate().rev() {
                 if !out.is_idle(choice, &state) && self.continues(number, target, out.cost(choice)) {
                     let state = out.state(choice).to_vec();
-                    pending.push(Branch { depth: depth + 1, choice, state, number: target });
+                    pending.push(PendingMove { depth: depth + 1, choice, state, number: target });
                 }
             }
         }

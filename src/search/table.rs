@@ -11,6 +11,7 @@ pub const NONE: u32 = u32::MAX;
 /// How many keys are prefetched at once. Many more would evict each other from the cache.
 const PREFETCHED: usize = 512;
 
+/// A set of packed states, or *keys*, each with a number.
 pub struct Table {
     width: usize,
     keys: Vec<u64>,

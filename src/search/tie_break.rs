@@ -69,8 +69,8 @@ impl<'a, S: System> TieBreak<'a, S> {
             let should_enter = |key: &[u64], path_cost| {
                 Ok(self.transpositions.enter(key, path_cost, &mut self.states, limits)?)
             };
-            if let Some(round) = self.dfs.advance(should_enter)? {
-                return Ok(Some(round));
+            if let Some(outcome) = self.dfs.advance(should_enter)? {
+                return Ok(Some(outcome));
             }
         }
         Ok(None)

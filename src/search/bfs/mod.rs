@@ -123,13 +123,13 @@ impl<'s, S: System> Bfs<'s, S> {
         Census { states: *found, goals: *goals, layers: std::mem::take(layers), is_partial: *is_partial }
     }
 
-    /// Searches until the search ends, or more than `max_states` states have been found.
-    fn advance(&mut self, max_states: u64) -> Run<Status> {
+    /// Searches until the search ends, or more than `state_budget` states have been found.
+    fn advance(&mut self, state_budget: u64) -> Run<Status> {
         // The search is monomorphised for the most common widths, so that a state stays in registers.
         let searched = match self.system.profile().width {
-            1 => self.search::<1>(max_states),
-            2 => self.search::<2>(max_states),
-            _ => self.search::<0>(max_states),
+            1 => self.search::<1>(state_budget),
+            2 => self.search::<2>(state_budget),
+            _ => self.search::<0>(state_budget),
         };
         if let Err(halt) = searched {
             self.commit_log.stop(halt);
@@ -145,12 +145,12 @@ impl<'s, S: System> Bfs<'s, S> {
 
     /// Runs the search, switching between the serial and parallel phases as the queue grows and shrinks. Leaves
     /// `self.phase` as `None` if the search has ended.
-    fn search<const W: usize>(&mut self, max_states: u64) -> Run<()> {
+    fn search<const W: usize>(&mut self, state_budget: u64) -> Run<()> {
         let (system, commit_log) = (self.system, &mut self.commit_log);
-        while let Some(phase) = self.phase.take_if(|_| commit_log.found <= max_states) {
+        while let Some(phase) = self.phase.take_if(|_| commit_log.found <= state_budget) {
             let next = match phase {
                 Phase::Serial(mut visited) => {
-                    self.serial.search::<W>(&mut visited, commit_log, max_states)?;
+                    self.serial.search::<W>(&mut visited, commit_log, state_budget)?;
                     match self.serial.take_long_queue() {
                         _ if commit_log.has_ended() => break,
                         Some(queue) => {
@@ -161,10 +161,10 @@ impl<'s, S: System> Bfs<'s, S> {
                     }
                 }
                 Phase::Parallel(mut parallel) => {
-                    parallel.search::<W>(system, &self.options, commit_log, max_states);
+                    parallel.search::<W>(system, &self.options, commit_log, state_budget);
                     match () {
                         () if commit_log.has_ended() => break,
-                        () if commit_log.found > max_states => Phase::Parallel(parallel),
+                        () if commit_log.found > state_budget => Phase::Parallel(parallel),
                         () => Phase::Serial(parallel.into_serial(&mut self.serial.queue)),
                     }
                 }
@@ -174,6 +174,7 @@ impl<'s, S: System> Bfs<'s, S> {
         Ok(())
     }
 
+    /// Turns the event that ended the search into an answer or an error.
     fn conclude(&mut self) -> Run<Found> {
         let (event, commit_log) = (self.commit_log.take_event(), &mut self.commit_log);
         commit_log.is_partial = self.options.looks_beyond && event.is_some();

@@ -40,21 +40,21 @@ impl ParallelBfs {
         Ok(Self { visited: VisitedReplicas::new(visited, resources.threads, resources.limits), queue })
     }
 
-    /// Searches until an event ends the search, the queue is short, or more than `max_states` states have been found.
+    /// Searches until an event ends the search, the queue is short, or more than `state_budget` states have been found.
     pub fn search<const W: usize>(
         &mut self,
         system: &impl System,
         options: &BfsOptions,
         commit_log: &mut CommitLog,
-        max_states: u64,
+        state_budget: u64,
     ) {
         let shared = SharedState {
             resources: system.resources(),
-            max_states,
+            state_budget,
             turn: CommitTurn::default(),
             commit_log: Mutex::new(commit_log),
             visited: &self.visited,
-            work_queue: Mutex::new(WorkQueue { queue: &mut self.queue, next_ticket: 0, is_closed: false }),
+            source: Mutex::new(BatchSource { queue: &mut self.queue, next_ticket: 0, is_closed: false }),
         };
         in_parallel(0..shared.resources.threads, |number| {
             let _guard = shared.turn.abandon_on_panic();
@@ -73,15 +73,15 @@ impl ParallelBfs {
 struct SharedState<'s> {
     resources: Resources<'s>,
     /// No more batches are handed out once more states than this have been found.
-    max_states: u64,
+    state_budget: u64,
     turn: CommitTurn,
     commit_log: Mutex<&'s mut CommitLog>,
     visited: &'s VisitedReplicas,
-    work_queue: Mutex<WorkQueue<'s>>,
+    source: Mutex<BatchSource<'s>>,
 }
 
-/// The queue has its own lock, apart from the commit log's, so that taking a batch need not wait for a commit.
-struct WorkQueue<'s> {
+/// The queue and the ticket counter. They have their own lock, so that taking a batch need not wait for a commit.
+struct BatchSource<'s> {
     queue: &'s mut BlockQueue,
     next_ticket: u64,
     /// Set once the search has ended or paused, or the queue has become short. No more batches are then handed out.
@@ -135,8 +135,8 @@ impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
         let turn = &self.shared.turn;
         let max_backlog = BACKLOG.div_ceil(self.shared.resources.threads);
         loop {
-            let is_due = self.backlog.front().is_some_and(|batch| turn.is(batch.ticket));
-            if !is_due
+            let is_my_turn = self.backlog.front().is_some_and(|batch| turn.is(batch.ticket));
+            if !is_my_turn
                 && self.backlog.len() < max_backlog
                 && let Some(ticket) = self.take_states()
             {
@@ -155,18 +155,18 @@ impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
     /// Moves the next states of the queue into `self.states`, and returns the ticket for committing them.
     fn take_states(&mut self) -> Option<u64> {
         let width = self.system.profile().width;
-        let mut work_queue = lock(&self.shared.work_queue);
-        let waiting = work_queue.queue.words() / width;
-        work_queue.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
-        if work_queue.is_closed {
+        let mut source = lock(&self.shared.source);
+        let waiting = source.queue.words() / width;
+        source.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
+        if source.is_closed {
             return None;
         }
-        // At least half of the queue, rounded down, is left for the other threads.
+        // Half of the queue is left for the other threads.
         let count = self.batch_sizer.states.min(waiting.div_ceil(2));
         self.states.clear();
-        work_queue.queue.pop(count * width, &mut self.states);
-        work_queue.next_ticket += 1;
-        Some(work_queue.next_ticket - 1)
+        source.queue.pop(count * width, &mut self.states);
+        source.next_ticket += 1;
+        Some(source.next_ticket - 1)
     }
 
     /// Expands the states just taken, filters their successors, and adds the batch to the backlog.
@@ -204,8 +204,8 @@ impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
         {
             commit_log.stop(halt);
         }
-        if commit_log.has_ended() || commit_log.found > shared.max_states {
-            lock(&shared.work_queue).is_closed = true;
+        if commit_log.has_ended() || commit_log.found > shared.state_budget {
+            lock(&shared.source).is_closed = true;
         }
         let progress = commit_log.progress();
         drop(commit_log);
@@ -237,6 +237,6 @@ impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
         shared.visited.broadcast(self.number, candidates);
 
         commit_log.commit(successors.ends(), candidates.positions(), failure.take(), &mut self.states);
-        Ok(lock(&shared.work_queue).queue.push(&self.states, shared.resources.limits)?)
+        Ok(lock(&shared.source).queue.push(&self.states, shared.resources.limits)?)
     }
 }

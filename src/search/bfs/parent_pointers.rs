@@ -45,6 +45,7 @@ impl ParentPointers {
         size_of_val(&self.parents[..]) + self.choices.len() + size_of_val(&self.large[..])
     }
 
+    /// The path from a start to the state with this number.
     pub fn path(&self, mut number: u64) -> Path {
         // Parents have lower numbers, so one backward scan serves the whole path. `before` counts the set bits in the
         // words before `word`.

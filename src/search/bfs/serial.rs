@@ -75,13 +75,13 @@ impl<'s, S: System> SerialBfs<'s, S> {
         })
     }
 
-    /// Searches until an event ends the search, the queue is empty or long, or more than `max_states` states have been
-    /// found.
+    /// Searches until an event ends the search, the queue is empty or long, or more than `state_budget` states have
+    /// been found.
     pub fn search<const W: usize>(
         &mut self,
         visited: &mut VisitedSet,
         commit_log: &mut CommitLog,
-        max_states: u64,
+        state_budget: u64,
     ) -> Run<()> {
         let Resources { limits, thresholds, .. } = self.batch.system.resources();
         let width = width::<W>(&self.batch.successors);
@@ -112,7 +112,7 @@ impl<'s, S: System> SerialBfs<'s, S> {
             if *head > queue.len() / 2 {
                 queue.drain(..std::mem::take(head));
             }
-            if commit_log.found > max_states || self.is_long() {
+            if commit_log.found > state_budget || self.is_long() {
                 return Ok(());
             }
         }
@@ -120,17 +120,17 @@ impl<'s, S: System> SerialBfs<'s, S> {
 }
 
 impl<S: System> SerialBatch<'_, S> {
-    /// Expands up to `max_states` states from `queue[head..]`. Returns the failure that cut the batch short, if any.
+    /// Expands up to `batch_size` states from `queue[head..]`. Returns the failure that cut the batch short, if any.
     #[inline(never)]
     fn expand<const W: usize>(
         &mut self,
-        max_states: usize,
+        batch_size: usize,
         visited: &mut VisitedSet,
         spare_capacity: &mut usize,
         queue: &mut Vec<u64>,
         head: usize,
     ) -> Run<Option<Failure>> {
-        self.successors.clear(max_states);
+        self.successors.clear(batch_size);
         self.positions.clear();
         let width = width::<W>(&self.successors);
         loop {
@@ -139,9 +139,9 @@ impl<S: System> SerialBatch<'_, S> {
                 && let Some(bitmap) = visited.bitmap_to_sweep((queue.len() - unexpanded) / width)
             {
                 let sweep = Sweep { queue, head: unexpanded, places: &mut self.positions, visited: bitmap };
-                self.worker.sweep(sweep, max_states, &mut self.successors)?;
+                self.worker.sweep(sweep, batch_size, &mut self.successors)?;
             }
-            let (count, first) = (max_states.min((queue.len() - head) / width), self.successors.len());
+            let (count, first) = (batch_size.min((queue.len() - head) / width), self.successors.len());
             if count == self.successors.parents() {
                 return Ok(None);
             }

@@ -14,7 +14,7 @@ pub struct PathNode {
     pub choice: u32,
 }
 
-struct Level {
+struct StackLevel {
     /// The positions of the level's nodes that are yet to be expanded.
     waiting: Range<usize>,
     /// The waiting nodes below this position come before the best solution so far in move order.
@@ -26,7 +26,7 @@ pub struct LevelStack {
     nodes: Vec<PathNode>,
     /// The packed state of each node.
     states: Vec<u64>,
-    levels: Vec<Level>,
+    levels: Vec<StackLevel>,
 }
 
 impl LevelStack {
@@ -57,7 +57,7 @@ impl LevelStack {
         let earlier = positions.start + nodes.partition_point(|node| (node.parent as usize) < self.earlier());
         self.nodes.extend_from_slice(nodes);
         self.states.extend_from_slice(states);
-        self.levels.push(Level { waiting: positions.clone(), earlier });
+        self.levels.push(StackLevel { waiting: positions.clone(), earlier });
         positions
     }
 

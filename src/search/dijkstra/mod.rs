@@ -181,6 +181,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
         self.resources.limits.report(self.progress()).map(|()| true)
     }
 
+    /// Fills the batch with unsettled states from the current bucket, and records their parent links.
     fn settle(&mut self) {
         let width = self.profile.width;
         // A batch is a small fraction of the search so far, so that no limit or checkpoint is overshot by much.
@@ -279,6 +280,8 @@ impl<'a, S: System> Dijkstra<'a, S> {
         Ok(())
     }
 
+    /// Each time that the number of states has doubled, tries to switch the cost table to a dense index. A switch
+    /// renumbers every stored slot.
     fn consider_index(&mut self) -> Run<()> {
         if self.cost_table.len() < self.index_after {
             return Ok(());

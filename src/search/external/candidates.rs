@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::record::{PARTITIONS, RecordLayout};
 use super::sorted::sort_and_dedup;
 use super::storage::BlockStorage;
-use super::stream::{Stream, StreamReader, StreamWriter, merge_streams};
+use super::stream::{SortedStream, StreamReader, StreamWriter, merge_streams};
 use crate::base::limits::{Limits, Run, lock};
 use crate::search::Resources;
 
@@ -38,28 +38,28 @@ impl BufferSizes {
 }
 
 /// The candidates of one partition.
-pub struct Bucket {
+pub struct PartitionBucket {
     records: Vec<u64>,
     /// A sorted run for each time that the bucket filled up.
-    spilled: Vec<Stream>,
+    spilled: Vec<SortedStream>,
 }
 
-impl Bucket {
+impl PartitionBucket {
     pub fn one_for_each_partition(sizes: BufferSizes) -> Vec<Mutex<Self>> {
         let empty = || Mutex::new(Self { records: Vec::with_capacity(sizes.bucket), spilled: Vec::new() });
         std::iter::repeat_with(empty).take(PARTITIONS).collect()
     }
 }
 
-pub struct Candidates<'a> {
+pub struct CandidateBuffers<'a> {
     /// One bucket for each partition. A bucket is empty at the start of a step, and again once it has been drained.
-    pub buckets: &'a [Mutex<Bucket>],
+    pub buckets: &'a [Mutex<PartitionBucket>],
     pub scratch: BlockStorage,
     pub layout: RecordLayout,
     pub sizes: BufferSizes,
 }
 
-impl Candidates<'_> {
+impl CandidateBuffers<'_> {
     /// Adds records to a partition. A full bucket is swapped for the empty `spare`, so that other threads need not wait
     /// while its records are sorted and spilled.
     pub fn add(&self, partition: usize, records: &[u64], spare: &mut Vec<u64>) -> Run<()> {
@@ -91,7 +91,7 @@ impl Candidates<'_> {
         limits: &Limits,
         visit: impl FnMut(&[&[u64]], &mut Vec<u64>) -> Run<()>,
     ) -> Run<()> {
-        let Bucket { records, spilled } = &mut *lock(&self.buckets[partition]);
+        let PartitionBucket { records, spilled } = &mut *lock(&self.buckets[partition]);
         while spilled.len() > self.sizes.fan_in {
             let (oldest, mut merged) = (spilled.drain(..self.sizes.fan_in).collect_vec(), self.writer());
             self.merge(Vec::new(), &oldest, &[], limits, |_, records| merged.push(records))?;
@@ -106,7 +106,7 @@ impl Candidates<'_> {
     fn merge(
         &self,
         others: Vec<StreamReader>,
-        streams: &[Stream],
+        streams: &[SortedStream],
         unspilled: &[u64],
         limits: &Limits,
         mut visit: impl FnMut(&[&[u64]], &mut Vec<u64>) -> Run<()>,
@@ -132,7 +132,12 @@ impl Candidates<'_> {
     /// The bytes of candidates that have been spilled.
     pub fn spilled_bytes(&self) -> u64 {
         let bytes = |bucket| {
-            lock::<Bucket>(bucket).spilled.iter().flatten().map(|block| u64::from(block.bytes)).sum::<u64>()
+            lock::<PartitionBucket>(bucket)
+                .spilled
+                .iter()
+                .flatten()
+                .map(|block| u64::from(block.bytes))
+                .sum::<u64>()
         };
         self.buckets.iter().map(bytes).sum()
     }

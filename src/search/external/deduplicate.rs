@@ -5,12 +5,12 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::Step;
-use super::candidates::Candidates;
-use super::event::{EarliestEvent, Event, Stage};
+use super::LayerStep;
+use super::candidates::CandidateBuffers;
+use super::event::{EarliestEvent, Event, EventStage};
 use super::record::{PARTITIONS, RecordLayout, length};
 use super::sorted::{sort_and_dedup, subtract};
-use super::stream::{Stream, StreamWriter};
+use super::stream::{SortedStream, StreamWriter};
 use crate::base::limits::{Run, lock};
 use crate::search::{Expand, System, answers, in_parallel};
 
@@ -39,7 +39,7 @@ impl StepTotals {
 
 /// One thread's checks on new states: it validates them, counts them and tests them against the goal.
 struct StateChecker<'a, S: System + 'a> {
-    step: &'a Step<'a, S>,
+    step: &'a LayerStep<'a, S>,
     worker: S::Worker<'a>,
     layout: RecordLayout,
     totals: StepTotals,
@@ -49,12 +49,16 @@ struct StateChecker<'a, S: System + 'a> {
 /// What a step has written for one partition.
 #[derive(Clone, Default)]
 pub struct PartitionOutput {
-    pub frontier: Stream,
-    pub keys: Stream,
+    pub frontier: SortedStream,
+    pub keys: SortedStream,
 }
 
-impl<S: System> Step<'_, S> {
-    pub(super) fn deduplicate(&self, candidates: &Candidates) -> Run<(Vec<PartitionOutput>, StepTotals)> {
+impl<S: System> LayerStep<'_, S> {
+    /// Deduplicates every partition of this process, in parallel. Returns what was written for each, and the totals.
+    pub(super) fn deduplicate(
+        &self,
+        candidates: &CandidateBuffers,
+    ) -> Run<(Vec<PartitionOutput>, StepTotals)> {
         let mut partitions = vec![PartitionOutput::default(); PARTITIONS];
         let waiting = Mutex::new(partitions.iter_mut().enumerate());
         let next = || lock(&waiting).next();
@@ -71,10 +75,12 @@ impl<S: System> Step<'_, S> {
         Ok((partitions, shares.into_iter().fold(StepTotals::default(), StepTotals::and)))
     }
 
+    /// Writes a partition's new states as its next frontier. The same pass merges the keys of the parents with the
+    /// newest sets of earlier keys.
     fn deduplicate_partition(
         &self,
         partition: usize,
-        candidates: &Candidates,
+        candidates: &CandidateBuffers,
         checker: &mut StateChecker<S>,
     ) -> Run<PartitionOutput> {
         let (layout, parent_stride) = (candidates.layout, self.parents.layout(self.system).stride());
@@ -106,7 +112,7 @@ impl<S: System> StateChecker<'_, S> {
         step.system.resources().limits.poll()?;
         for record in records.chunks_exact(layout.stride()) {
             // A state may have come from another process, so it is validated here, before any worker sees it.
-            if step.external.processes > 1 {
+            if step.context.processes > 1 {
                 step.system
                     .check(layout.state(record))
                     .map_err(|halt| halt.explain(|error| error.note("it came from another process")))?;
@@ -118,7 +124,7 @@ impl<S: System> StateChecker<'_, S> {
             return Ok(());
         }
         let (mut states, mut are_goals) = (Vec::new(), Vec::new());
-        earliest.process(Stage::Testing, records, *layout, |records| {
+        earliest.process(EventStage::Testing, records, *layout, |records| {
             let (count, states) = (records.len() / layout.stride(), layout.states(records, &mut states));
             let tested = answers(count, &mut are_goals, |out| worker.goals(states, out));
             totals.goals += are_goals.iter().sum::<u64>();

@@ -17,22 +17,24 @@ use crate::search::{Expand, Failure, Path, Successors, System};
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Event {
     path: Vec<u32>,
-    stage: Stage,
+    stage: EventStage,
     state: Vec<u64>,
 }
 
+/// What was being done to a state when an event happened.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Stage {
+pub enum EventStage {
     Starting,
     Expanding,
     Testing,
 }
 
 impl Event {
-    pub const AT_THE_START: Self = Self { path: Vec::new(), stage: Stage::Starting, state: Vec::new() };
+    pub const AT_THE_START: Self = Self { path: Vec::new(), stage: EventStage::Starting, state: Vec::new() };
 
-    fn comes_after(&self, stage: Stage, record: &[u64], layout: RecordLayout) -> bool {
+    /// Whether this event is later than an event at `stage` of `record` would be.
+    fn comes_after(&self, stage: EventStage, record: &[u64], layout: RecordLayout) -> bool {
         let by_path = choices(layout.path(record)).cmp(self.path.iter().copied());
         by_path.then(stage.cmp(&self.stage)).then(layout.state(record).cmp(&self.state)).is_lt()
     }
@@ -41,19 +43,19 @@ impl Event {
     pub fn replay(&self, system: &impl System) -> Run<Path> {
         let (mut worker, mut out, mut is_goal) = (system.worker(), Successors::new(system), [0]);
         let mut path = Path(self.path.clone());
-        if self.stage != Stage::Starting {
+        if self.stage != EventStage::Starting {
             self.validate(system)?;
         }
         let result = match self.stage {
-            Stage::Starting => out.start(system, &mut worker),
-            Stage::Expanding => worker.expand(&self.state, 1, &mut out),
-            Stage::Testing => worker.goals(&self.state, &mut is_goal),
+            EventStage::Starting => out.start(system, &mut worker),
+            EventStage::Expanding => worker.expand(&self.state, 1, &mut out),
+            EventStage::Testing => worker.goals(&self.state, &mut is_goal),
         };
         match result {
             Ok(()) if is_goal == [1] && !path.0.is_empty() => Ok(path),
             Ok(()) => Err(system.inconsistent()),
             Err(Failure { successor, halt, .. }) => {
-                let has_path = self.stage == Stage::Starting || !path.0.is_empty();
+                let has_path = self.stage == EventStage::Starting || !path.0.is_empty();
                 path.0.extend(successor.filter(|_| has_path));
                 Err(system.blame(halt, &path))
             }
@@ -88,7 +90,7 @@ impl EarliestEvent {
     /// the remaining records.
     pub fn process(
         &mut self,
-        stage: Stage,
+        stage: EventStage,
         records: &[u64],
         layout: RecordLayout,
         mut work: impl FnMut(&[u64]) -> Result<Option<usize>, Failure>,

@@ -10,10 +10,10 @@ use std::sync::Mutex;
 
 use itertools::Itertools;
 
-use super::Step;
-use super::candidates::Candidates;
+use super::LayerStep;
+use super::candidates::CandidateBuffers;
 use super::context::{ExternalContext, Message};
-use super::event::{EarliestEvent, Event, Stage};
+use super::event::{EarliestEvent, Event, EventStage};
 use super::layer::RecordSet;
 use super::record::{PARTITIONS, add_choice, length, partition_of};
 use super::stream::StreamReader;
@@ -26,7 +26,7 @@ const CHUNK_RECORDS: usize = 1024;
 
 /// One thread's generated records, buffered by destination.
 struct Outbox<'a> {
-    candidates: &'a Candidates<'a>,
+    candidates: &'a CandidateBuffers<'a>,
     /// A buffer for each partition of this process, followed by a buffer for each process.
     buffers: Vec<Vec<u64>>,
     /// For each partition of every process, the index of its buffer in `buffers`.
@@ -35,19 +35,19 @@ struct Outbox<'a> {
 }
 
 impl<'a> Outbox<'a> {
-    fn new(candidates: &'a Candidates, external: &ExternalContext) -> Self {
-        let route = |(owner, own)| if owner == external.process { own } else { PARTITIONS + owner };
-        let routes = (0..external.processes).cartesian_product(0..PARTITIONS).map(route).collect();
+    fn new(candidates: &'a CandidateBuffers, context: &ExternalContext) -> Self {
+        let route = |(owner, own)| if owner == context.process { own } else { PARTITIONS + owner };
+        let routes = (0..context.processes).cartesian_product(0..PARTITIONS).map(route).collect();
         Self {
             candidates,
-            buffers: vec![Vec::new(); PARTITIONS + external.processes],
+            buffers: vec![Vec::new(); PARTITIONS + context.processes],
             routes,
             spare: Vec::new(),
         }
     }
 
     #[inline]
-    fn buffer(&mut self, key: &[u64]) -> &mut Vec<u64> {
+    fn buffer_for(&mut self, key: &[u64]) -> &mut Vec<u64> {
         &mut self.buffers[self.routes[partition_of(key, self.routes.len())]]
     }
 
@@ -56,7 +56,7 @@ impl<'a> Outbox<'a> {
         let (layout, bits) = (self.candidates.layout, length(path));
         for (position, choice) in positions.zip(0..) {
             let key = successors.key(position);
-            let buffer = self.buffer(key);
+            let buffer = self.buffer_for(key);
             append(buffer, key);
             if layout.path > 0 {
                 let start = buffer.len();
@@ -98,20 +98,20 @@ struct Expander<'a> {
     earliest: EarliestEvent,
 }
 
-impl<S: System> Step<'_, S> {
+impl<S: System> LayerStep<'_, S> {
     /// Expands the frontier, or for a sample only the first block of each partition. Returns the earliest failure in
     /// this process.
-    pub(super) fn expand(&self, candidates: &Candidates) -> Run<Option<Event>> {
+    pub(super) fn expand(&self, candidates: &CandidateBuffers) -> Run<Option<Event>> {
         let (resources, stride) = (self.system.resources(), candidates.layout.stride());
         let frontiers = Mutex::new(self.frontiers());
         let expander = || Expander {
             frontier: lock(&frontiers).next(),
-            outbox: Outbox::new(candidates, self.external),
+            outbox: Outbox::new(candidates, self.context),
             batch_sizer: BatchSizer::new(resources.thresholds),
             earliest: EarliestEvent::default(),
         };
         let mut expanders = std::iter::repeat_with(expander).take(self.threads).collect_vec();
-        if self.parents.metadata.history.states.is_empty() && self.external.process == 0 {
+        if self.parents.metadata.history.states.is_empty() && self.context.process == 0 {
             self.start(&mut expanders[0])?;
         }
 
@@ -128,12 +128,12 @@ impl<S: System> Step<'_, S> {
             });
             rounds.into_iter().collect::<Run<()>>()?;
 
-            let mut outgoing = vec![Message::new(); self.external.processes];
+            let mut outgoing = vec![Message::new(); self.context.processes];
             for expander in &mut expanders {
                 outgoing.iter_mut().zip(expander.outbox.messages()).for_each(|(all, own)| all.append(own));
             }
             let has_more = expanders.iter().any(|expander| expander.frontier.is_some());
-            received = self.external.all_to_all(outgoing, stride, has_more, resources.limits)?;
+            received = self.context.all_to_all(outgoing, stride, has_more, resources.limits)?;
         }
         expanders.iter_mut().try_for_each(|expander| expander.outbox.flush(0))?;
         Ok(expanders.into_iter().filter_map(|expander| expander.earliest.0).min())
@@ -158,6 +158,7 @@ impl<S: System> Step<'_, S> {
         Ok(())
     }
 
+    /// Expands states until the frontier is used up, or the thread has a bucket's worth of records for other processes.
     fn expand_until_full<'a>(
         &self,
         Expander { frontier, outbox, batch_sizer, earliest }: &mut Expander<'a>,
@@ -175,7 +176,7 @@ impl<S: System> Step<'_, S> {
                 *frontier = next_frontier();
                 continue;
             }
-            earliest.process(Stage::Expanding, records, layout, |records| {
+            earliest.process(EventStage::Expanding, records, layout, |records| {
                 let count = records.len() / layout.stride();
                 let expanded = worker.expand(layout.states(records, &mut states), count, &mut out);
                 for (parent, record) in records.chunks_exact(layout.stride()).take(out.parents()).enumerate()
@@ -196,7 +197,7 @@ impl<S: System> Step<'_, S> {
 fn route_received(records: &[u64], outbox: &mut Outbox) -> Run<()> {
     let layout = outbox.candidates.layout;
     for record in records.chunks_exact(layout.stride()) {
-        append(outbox.buffer(&record[..layout.key]), record);
+        append(outbox.buffer_for(&record[..layout.key]), record);
     }
     outbox.flush_full_buffers()
 }

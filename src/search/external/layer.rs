@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::event::Event;
 use super::record::RecordLayout;
 use super::storage::BlockStorage;
-use super::stream::{Stream, StreamReader};
+use super::stream::{SortedStream, StreamReader};
 use crate::base::limits::Progress;
 use crate::search::System;
 
 /// What the search has found so far. Every process has the same history.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct History {
+pub struct LayerHistory {
     /// The number of states at each depth. `goals` has the number of goals at each depth.
     pub states: Vec<u64>,
     pub goals: Vec<u64>,
@@ -28,7 +28,7 @@ pub enum End {
     Event(Event),
 }
 
-impl History {
+impl LayerHistory {
     pub fn progress(&self) -> Progress {
         Progress { depth: self.states.len().saturating_sub(1) as i64, states: total(&self.states) }
     }
@@ -51,7 +51,7 @@ pub fn total(counts: &[u64]) -> u64 {
 /// Everything that is stored with a layer besides its states.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct LayerMetadata {
-    pub history: History,
+    pub history: LayerHistory,
     /// How many of the states found so far belong to this process's partitions.
     pub held: u64,
     /// Whether older layers are dropped. That is sound if every move can be undone, as a state's successors then lie at
@@ -67,7 +67,7 @@ pub struct LayerMetadata {
 /// set may have no streams.
 pub struct RecordSet {
     pub storage: BlockStorage,
-    pub streams: Vec<Stream>,
+    pub streams: Vec<SortedStream>,
 }
 
 impl RecordSet {

@@ -33,13 +33,13 @@ use super::bfs::{Census, Layers, Unfinished};
 use super::{Path, System};
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Halt, Limit, Run};
-use candidates::{Bucket, BufferSizes};
+use candidates::{BufferSizes, PartitionBucket};
 pub use context::{ExternalContext, Instruction, Message, Transport, garbled};
 pub use draft::{Draft, is_own_beginning, sync_folder};
 use event::Event;
 pub use folder::{Folder, UnmarkedFiles};
-use layer::{End, History, total};
-use step::Step;
+use layer::{End, LayerHistory, total};
+use step::LayerStep;
 pub use storage::{damaged, failure};
 use store::LayerStore;
 
@@ -73,6 +73,7 @@ pub enum Conclusion {
     Counted(Census),
     /// The first shortest solution in move order, and the number of states in the finished layers.
     Solved(Path, u64),
+    /// Analysis has proved that no goal is reachable.
     Hopeless,
 }
 
@@ -88,36 +89,36 @@ enum StopReason {
 
 struct ExternalBfs<'a, S> {
     system: &'a S,
-    external: &'a ExternalContext,
+    context: &'a ExternalContext,
     request: SearchRequest,
     store: LayerStore<'a>,
     sizes: BufferSizes,
-    buckets: Vec<Mutex<Bucket>>,
+    buckets: Vec<Mutex<PartitionBucket>>,
 }
 
 /// Runs an external search. Process 0 may call this at any time. Each other process calls it on receiving the
 /// [`Instruction`] that process 0 then sends.
 pub fn search(
     system: &impl System,
-    external: &ExternalContext,
+    context: &ExternalContext,
     request: SearchRequest,
     known_facts: &dyn Fn() -> Run<KnownFacts>,
 ) -> Result<Conclusion, Unfinished> {
     let resources = system.resources();
-    let store = LayerStore::new(external.folder.as_ref(), request, system.starts());
+    let store = LayerStore::new(context.folder.as_ref(), request, system.starts());
     let sizes = BufferSizes::new(resources);
     let search = ExternalBfs {
         system,
-        external,
+        context,
         request,
         store,
         sizes,
-        buckets: Bucket::one_for_each_partition(sizes),
+        buckets: PartitionBucket::one_for_each_partition(sizes),
     };
-    let mut history = History::default();
-    let reason = external.run_collective(|| {
-        if external.process == 0 {
-            external.give(Instruction::Search(request), resources.limits)?;
+    let mut history = LayerHistory::default();
+    let reason = context.run_collective(|| {
+        if context.process == 0 {
+            context.give(Instruction::Search(request), resources.limits)?;
         }
         search.run(&mut history, known_facts)
     });
@@ -141,16 +142,16 @@ pub fn search(
 impl<S: System> ExternalBfs<'_, S> {
     /// Adds layers until there is a reason to stop. `history` is kept up to date, so it holds the finished layers even
     /// after an error.
-    fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<StopReason> {
+    fn run(&self, history: &mut LayerHistory, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<StopReason> {
         let resources = self.system.resources();
         resources.log(|| {
-            let place = if self.external.folder.is_some() { "on disk" } else { "in memory" };
+            let place = if self.context.folder.is_some() { "on disk" } else { "in memory" };
             format!("search: breadth first, a layer at a time; visited set: sorted partitions {place}")
         });
         self.require_same_system()?;
         let mut layer = self.resume()?;
-        if let Some(folder) = &self.external.folder
-            && let History { states, end: None, .. } = &layer.metadata.history
+        if let Some(folder) = &self.context.folder
+            && let LayerHistory { states, end: None, .. } = &layer.metadata.history
             && let Some(depth) = states.len().checked_sub(1)
         {
             (folder.tell)(&format!("going on from depth {}, in {}", grouped(depth), folder.path.display()));
@@ -162,9 +163,9 @@ impl<S: System> ExternalBfs<'_, S> {
                 break reason;
             }
             if !has_asked && history.progress().states > resources.thresholds.prove_after {
-                let own = (self.external.process == 0).then(known_facts).transpose()?;
+                let own = (self.context.process == 0).then(known_facts).transpose()?;
                 let KnownFacts { is_hopeless, is_reversible } =
-                    self.external.broadcast(own, resources.limits)?;
+                    self.context.broadcast(own, resources.limits)?;
                 if is_hopeless {
                     break StopReason::Hopeless;
                 }
@@ -182,7 +183,7 @@ impl<S: System> ExternalBfs<'_, S> {
         resources.log(|| {
             let (held, all) =
                 (grouped(layer.metadata.held), grouped(layer.metadata.history.progress().states));
-            format!("process {} has held {held} of {all} states", self.external.process)
+            format!("process {} has held {held} of {all} states", self.context.process)
         });
         Ok(reason)
     }
@@ -190,12 +191,12 @@ impl<S: System> ExternalBfs<'_, S> {
     /// Checks that every process has built the same start states, and uses symmetry exactly if the request says so.
     fn require_same_system(&self) -> Run<()> {
         let own = (self.system.profile().is_symmetric, self.store.starts);
-        let all = self.external.all_gather(&own, self.system.resources().limits)?;
+        let all = self.context.all_gather(&own, self.system.resources().limits)?;
         let expected = (self.request.is_symmetric, all[0].1);
         let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
         // Every process reaches this error. Closing cleanly ensures that none exits before the others have received the
         // reports that reveal the mismatch.
-        self.external.close();
+        self.context.close();
         let difference = match all[process].0 == self.request.is_symmetric {
             true => "has other start states than process 0",
             false => "does not agree with process 0 on whether to use `[symmetry]`",
@@ -207,7 +208,7 @@ impl<S: System> ExternalBfs<'_, S> {
 
     /// The reason to stop, if the layers in `history` answer the request. A resumed work folder may hold more layers
     /// than the request allows, and those are cut from `history`.
-    fn stop_reason(&self, history: &mut History) -> Option<StopReason> {
+    fn stop_reason(&self, history: &mut LayerHistory) -> Option<StopReason> {
         let wanted = self.request.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
         let mut states_left = self.request.max_states.unwrap_or(u64::MAX);
         let fitting = history

@@ -28,12 +28,12 @@ impl<S: System> ExternalBfs<'_, S> {
         // All processes reach the same verdict. On an error, closing cleanly ensures that none exits before the others
         // have the data for that verdict.
         let steps =
-            common_steps(&self.external.all_gather(&own, limits)?).inspect_err(|_| self.external.close())?;
+            common_steps(&self.context.all_gather(&own, limits)?).inspect_err(|_| self.context.close())?;
         let layer = match steps.checked_sub(1) {
             Some(depth) => self.assemble(depth, &mut files)?,
             None => Layer::none(),
         };
-        if let Some(folder) = self.external.folder.as_ref().filter(|_| steps == 0) {
+        if let Some(folder) = self.context.folder.as_ref().filter(|_| steps == 0) {
             folder.report_ambiguous_files(self.request)?;
         }
         self.require_plain_if_asked(&layer)?;
@@ -46,7 +46,7 @@ impl<S: System> ExternalBfs<'_, S> {
         if steps > 0 {
             self.store.sync()?;
         }
-        self.external.all_gather(&(), limits)?;
+        self.context.all_gather(&(), limits)?;
         self.store.discard_drafts()?;
         files.into_keys().try_for_each(|name| self.store.remove(name))?;
         Ok(layer)
@@ -65,7 +65,7 @@ impl<S: System> ExternalBfs<'_, S> {
     /// Refuses to resume under `--search plain` if earlier layers were dropped. A plain search may not rely on the
     /// derived fact that moves can be undone, and the dropped layers cannot be recovered.
     fn require_plain_if_asked(&self, layer: &Layer) -> Result<(), Diagnostic> {
-        match &self.external.folder {
+        match &self.context.folder {
             Some(folder) if self.request.is_plain && layer.metadata.forgets => {
                 let folder = folder.path.display();
                 Err(Diagnostic::new(format!("the search in {folder} was begun without `--search plain`"))
@@ -121,7 +121,7 @@ impl<S: System> ExternalBfs<'_, S> {
     ) -> Run<()> {
         let (width, limits) = (self.system.profile().width, self.system.resources().limits);
         let (number, partitions) =
-            (self.external.process * PARTITIONS + partition, self.external.processes * PARTITIONS);
+            (self.context.process * PARTITIONS + partition, self.context.processes * PARTITIONS);
         let (mut reader, mut last) = (set.reader(partition, stride), Vec::new());
         while let records @ [_, ..] = reader.next(usize::MAX, limits)? {
             limits.poll()?;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::ExternalBfs;
-use super::candidates::Candidates;
+use super::candidates::CandidateBuffers;
 use super::context::ExternalContext;
 use super::deduplicate::{PartitionOutput, StepTotals};
 use super::layer::{End, Layer, LayerMetadata, RecordSet};
@@ -15,9 +15,9 @@ use crate::base::limits::{Progress, Run};
 use crate::search::System;
 
 /// What the threads of a step share.
-pub struct Step<'a, S> {
+pub struct LayerStep<'a, S> {
     pub system: &'a S,
-    pub external: &'a ExternalContext,
+    pub context: &'a ExternalContext,
     pub parents: &'a Layer,
     pub progress: Progress,
     pub threads: usize,
@@ -50,7 +50,7 @@ impl<S: System> ExternalBfs<'_, S> {
         let merged_sets = if forgets { 0 } else { parents.earlier.len() - unmerged };
         let (frontier, keys) =
             (self.store.begin(FileId::Layer(depth))?, self.store.begin(FileId::Keys(depth))?);
-        let step = Step { merged_sets, ..self.step(&parents, &frontier.storage, &keys.storage) };
+        let step = LayerStep { merged_sets, ..self.step(&parents, &frontier.storage, &keys.storage) };
         let StepOutput { written, path_words, held, totals, spilled } = self.run_step(&step)?;
 
         let mut metadata = LayerMetadata { forgets, path_words, ..parents.metadata.clone() };
@@ -72,7 +72,7 @@ impl<S: System> ExternalBfs<'_, S> {
             Layer { frontier: frontier.commit(new_records, Some(&metadata))?, metadata, earlier }
         };
 
-        self.external.all_gather(&(), resources.limits)?;
+        self.context.all_gather(&(), resources.limits)?;
         let obsolete = parents.metadata.earlier.iter().filter(|&old| !layer.metadata.earlier.contains(old));
         let obsolete = obsolete
             .map(|&old| FileId::Keys(old))
@@ -90,7 +90,7 @@ impl<S: System> ExternalBfs<'_, S> {
     /// the cost of computing the whole next layer.
     pub(super) fn sample_finds_more(&self, parents: &Layer) -> Run<bool> {
         let scratch = self.store.scratch()?;
-        let step = Step { is_sample: true, ..self.step(parents, &scratch, &scratch) };
+        let step = LayerStep { is_sample: true, ..self.step(parents, &scratch, &scratch) };
         let StepTotals { states, event, .. } = self.run_step(&step)?.totals;
         Ok(states > 0 || event.is_some())
     }
@@ -100,16 +100,16 @@ impl<S: System> ExternalBfs<'_, S> {
         parents: &'a Layer,
         frontier: &'a BlockStorage,
         keys: &'a BlockStorage,
-    ) -> Step<'a, S> {
+    ) -> LayerStep<'a, S> {
         let resources = self.system.resources();
-        let is_wide =
+        let is_parallel =
             parents.sets().map(RecordSet::len).sum::<u64>() >= resources.thresholds.wide_queue as u64;
-        Step {
+        LayerStep {
             system: self.system,
-            external: self.external,
+            context: self.context,
             parents,
             progress: parents.metadata.history.progress(),
-            threads: if is_wide { resources.threads } else { 1 },
+            threads: if is_parallel { resources.threads } else { 1 },
             seeks_goal: self.request.seeks_goal,
             is_sample: false,
             merged_sets: 0,
@@ -118,23 +118,22 @@ impl<S: System> ExternalBfs<'_, S> {
         }
     }
 
-    fn run_step(&self, step: &Step<S>) -> Run<StepOutput> {
+    /// Runs the expansion and the duplicate detection of a step, and sums the totals over all processes.
+    fn run_step(&self, step: &LayerStep<S>) -> Run<StepOutput> {
         let longest = step.parents.metadata.history.longest_path as usize;
-        let path_words =
-            u16::try_from(if self.request.seeks_goal { words_for_longer_path(longest) } else { 0 }).map_err(
-                |_| {
-                    Diagnostic::new("the paths have grown too long for a search that goes a layer at a time")
-                        .help("leave out `--work-dir` and `--hosts`")
-                },
-            )?;
+        let path_words = if self.request.seeks_goal { words_for_longer_path(longest) } else { 0 };
+        let path_words = u16::try_from(path_words).map_err(|_| {
+            Diagnostic::new("the paths have grown too long for a search that goes a layer at a time")
+                .help("leave out `--work-dir` and `--hosts`")
+        })?;
         let layout = RecordLayout { path: path_words.into(), ..step.parents.layout(self.system) };
         let scratch = self.store.scratch()?;
-        let candidates = Candidates { buckets: &self.buckets, scratch, layout, sizes: self.sizes };
+        let candidates = CandidateBuffers { buckets: &self.buckets, scratch, layout, sizes: self.sizes };
         let event = step.expand(&candidates)?;
         let spilled = candidates.spilled_bytes();
         let (written, totals) = step.deduplicate(&candidates)?;
         let own = totals.and(StepTotals { event, ..StepTotals::default() });
-        let all = self.external.all_gather(&own, self.system.resources().limits)?;
+        let all = self.context.all_gather(&own, self.system.resources().limits)?;
         let totals = all.into_iter().fold(StepTotals::default(), StepTotals::and);
         Ok(StepOutput { written, path_words, held: own.states, totals, spilled })
     }

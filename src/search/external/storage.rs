@@ -14,7 +14,7 @@ use crate::base::limits::{Limits, Run, lock};
 
 /// The location of a group of records that were compressed together.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Block {
+pub struct BlockRef {
     /// The block's byte offset in a file, or its index in memory.
     at: u64,
     pub bytes: u32,
@@ -38,13 +38,13 @@ impl BlockStorage {
     }
 
     /// Compresses each slice of records into a block, and appends the blocks.
-    pub fn write<'r>(&self, slices: impl Iterator<Item = &'r [u64]>, stride: usize) -> Run<Vec<Block>> {
+    pub fn write<'r>(&self, slices: impl Iterator<Item = &'r [u64]>, stride: usize) -> Run<Vec<BlockRef>> {
         let (mut words, mut blocks) = (Vec::new(), Vec::new());
         for records in slices {
             let start = words.len();
             words.extend(frames::pack(records, stride).into_iter().map(u64::to_le));
             let bytes: &[u8] = bytemuck::cast_slice(&words[start..]);
-            blocks.push(Block {
+            blocks.push(BlockRef {
                 at: (start * size_of::<u64>()) as u64,
                 bytes: bytes.len() as u32,
                 records: (records.len() / stride) as u32,
@@ -69,7 +69,7 @@ impl BlockStorage {
     }
 
     /// Adds the records of a block to `out`.
-    pub fn read(&self, block: Block, stride: usize, out: &mut Vec<u64>, limits: &Limits) -> Run<()> {
+    pub fn read(&self, block: BlockRef, stride: usize, out: &mut Vec<u64>, limits: &Limits) -> Run<()> {
         let mut packed = match self {
             Self::Memory(kept) => lock(kept)[block.at as usize].to_vec(),
             Self::Disk(file, path) => {

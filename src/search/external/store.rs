@@ -15,7 +15,7 @@ use super::folder::Folder;
 use super::layer::{LayerMetadata, RecordSet};
 use super::record::PARTITIONS;
 use super::storage::{BlockStorage, damaged, failure, read_at};
-use super::stream::Stream;
+use super::stream::SortedStream;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
@@ -31,6 +31,7 @@ pub enum FileId {
     Keys(usize),
 }
 
+/// The committed files of a search. A frontier's file also has its layer's metadata.
 pub type Inventory = BTreeMap<FileId, (RecordSet, Option<LayerMetadata>)>;
 
 /// Identifies the folder and the search that a file was written for, so that a misplaced file is detected.
@@ -51,6 +52,7 @@ impl FileLabel {
     }
 }
 
+/// The JSON at the end of a file, which says where each partition's blocks are.
 #[derive(Serialize, Deserialize)]
 struct FileIndex<C, S> {
     label: FileLabel,
@@ -65,7 +67,7 @@ pub struct PendingSet {
 }
 
 impl PendingSet {
-    pub fn commit(self, streams: Vec<Stream>, layer: Option<&LayerMetadata>) -> Run<RecordSet> {
+    pub fn commit(self, streams: Vec<SortedStream>, layer: Option<&LayerMetadata>) -> Run<RecordSet> {
         if let Some((draft, label)) = self.draft {
             let index = FileIndex { label, layer, partitions: &streams };
             let mut ending = serde_json::to_vec(&index).expect("an index is plain data");
@@ -174,6 +176,7 @@ impl<'a> LayerStore<'a> {
     }
 }
 
+/// Opens a committed file, and checks its magic, the checksum of its index, and its label.
 fn open(path: PathBuf, label: &FileLabel, limits: &Limits) -> Run<(RecordSet, Option<LayerMetadata>)> {
     let unreadable = |error| failure("read", &path, &error);
     // Opening a pipe would wait for its writer.
@@ -193,7 +196,7 @@ fn open(path: PathBuf, label: &FileLabel, limits: &Limits) -> Run<(RecordSet, Op
     let mut text = limits.filled(0, length as usize)?;
     read_at(&mut file, start, &mut text).map_err(unreadable)?;
 
-    let index = serde_json::from_slice::<FileIndex<LayerMetadata, Vec<Stream>>>(&text).ok();
+    let index = serde_json::from_slice::<FileIndex<LayerMetadata, Vec<SortedStream>>>(&text).ok();
     let index = index.filter(|index| xxh3_64(&text) == checksum && index.partitions.len() <= PARTITIONS);
     let index = index.ok_or_else(|| damaged(&path, "its index does not match its checksum"))?;
     if !index.label.fits(label) {

@@ -6,24 +6,24 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::sorted::words_through;
-use super::storage::{Block, BlockStorage};
+use super::storage::{BlockRef, BlockStorage};
 use crate::base::limits::{Limits, Run};
 
-pub type Stream = Vec<Block>;
+pub type SortedStream = Vec<BlockRef>;
 
 pub struct StreamWriter<'v> {
     storage: &'v BlockStorage,
     stride: usize,
     block_words: usize,
     pending: Vec<u64>,
-    stream: Stream,
+    stream: SortedStream,
 }
 
 impl<'v> StreamWriter<'v> {
     /// Creates a writer whose blocks hold about `block_words` words.
     pub fn new(storage: &'v BlockStorage, stride: usize, block_words: usize) -> Self {
         let block_words = block_words.next_multiple_of(stride);
-        Self { storage, stride, block_words, pending: Vec::new(), stream: Stream::new() }
+        Self { storage, stride, block_words, pending: Vec::new(), stream: SortedStream::new() }
     }
 
     pub fn push(&mut self, records: &[u64]) -> Run<()> {
@@ -38,7 +38,7 @@ impl<'v> StreamWriter<'v> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Run<Stream> {
+    pub fn finish(mut self) -> Run<SortedStream> {
         if !self.pending.is_empty() {
             self.stream.extend(self.storage.write([&self.pending[..]].into_iter(), self.stride)?);
         }
@@ -49,14 +49,14 @@ impl<'v> StreamWriter<'v> {
 pub struct StreamReader<'v> {
     storage: &'v BlockStorage,
     stride: usize,
-    unread: &'v [Block],
+    unread: &'v [BlockRef],
     buffer: Cow<'v, [u64]>,
     /// How many words of the buffer have been taken.
     taken: usize,
 }
 
 impl<'v> StreamReader<'v> {
-    pub fn new(storage: &'v BlockStorage, stream: &'v [Block], stride: usize) -> Self {
+    pub fn new(storage: &'v BlockStorage, stream: &'v [BlockRef], stride: usize) -> Self {
         Self { storage, stride, unread: stream, buffer: Cow::default(), taken: 0 }
     }
 

@@ -16,7 +16,7 @@ use super::{Expand, Path, Profile, Successors, System, answers, bfs, in_parallel
 use crate::base::limits::{Footprint, Limit, Limits, Progress, Run, once};
 use distances::DistanceSearch;
 pub use edges::Edges;
-use numbering::Numbering;
+use numbering::StateNumbering;
 
 const BATCH: usize = 64;
 /// How many states are processed between two checks of the limits.
@@ -29,7 +29,7 @@ pub struct StateGraph<'a, S> {
     pub system: &'a S,
     width: usize,
     states: Vec<u64>,
-    numbering: Numbering,
+    numbering: StateNumbering,
     /// How many start states there are. Starts with the same canonical form count once.
     pub starts: u32,
     /// An edge for each available move, in move order.
@@ -64,7 +64,7 @@ impl<'a, S: System> StateGraph<'a, S> {
         let graph = Self {
             system,
             width: system.profile().width,
-            numbering: Numbering::new(system, &mut worker, &states)?,
+            numbering: StateNumbering::new(system, &mut worker, &states)?,
             _footprint: system.resources().limits.footprint().of(size_of_val(&states[..])),
             states,
             starts: 0,

@@ -10,13 +10,13 @@ const BATCH: usize = 1024;
 /// With more index entries than this for each state, an array would take more memory than a hash table.
 const MAX_ENTRIES_PER_STATE: u64 = 6;
 
-pub enum Numbering {
+pub enum StateNumbering {
     Hashed(Table),
     /// For each dense index, the state's number plus one, or 0 if there is no such state.
     Dense(Pages<u32>),
 }
 
-impl Numbering {
+impl StateNumbering {
     /// Numbers `states` in the order given. Their canonical forms must all differ.
     pub fn new(system: &impl System, worker: &mut impl Expand, states: &[u64]) -> Run<Self> {
         let Profile { width, is_symmetric, .. } = system.profile();
