@@ -1,6 +1,7 @@
-//! The states on the path of a depth-first search: a stack that can also be asked, in constant time, what it holds.
+//! The states on the current path of a depth-first search, for cycle detection: a stack with a constant-time membership
+//! test.
 //!
-//! It is a chained hash set. The latest state is always the head of its chain, so taking it off is one store.
+//! The stack is also a hash set with chaining. The top state is always the head of its chain, so a pop is one store.
 
 use super::hash;
 
@@ -10,22 +11,22 @@ const END: usize = usize::MAX;
 pub struct Ancestors {
     width: usize,
     keys: Vec<u64>,
-    /// For each state, the one before it in its chain.
-    earlier: Vec<usize>,
-    /// The latest state in each chain. There are a power of two of them.
+    /// For each state, the state that was the head of its chain when it was pushed.
+    next_in_chain: Vec<usize>,
+    /// The most recently pushed state in each chain. The number of chains is a power of two.
     heads: Vec<usize>,
 }
 
 impl Ancestors {
     pub fn new(width: usize) -> Self {
-        Self { width, keys: Vec::new(), earlier: Vec::new(), heads: vec![END; 256] }
+        Self { width, keys: Vec::new(), next_in_chain: Vec::new(), heads: vec![END; 256] }
     }
 
     #[inline]
     pub fn contains(&self, key: &[u64]) -> bool {
         let mut at = self.heads[self.chain(key)];
         while at != END && !self.key(at).iter().eq(key) {
-            at = self.earlier[at];
+            at = self.next_in_chain[at];
         }
         at != END
     }
@@ -34,19 +35,19 @@ impl Ancestors {
     pub fn push(&mut self, key: &[u64]) {
         self.keys.extend_from_slice(key);
         self.link_next();
-        if self.earlier.len() > self.heads.len() {
+        if self.next_in_chain.len() > self.heads.len() {
             self.grow();
         }
     }
 
-    /// Keeps the first `len`.
+    /// Pops all but the first `len` states.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
-        for at in (len..self.earlier.len()).rev() {
+        for at in (len..self.next_in_chain.len()).rev() {
             let chain = self.chain(self.key(at));
-            self.heads[chain] = self.earlier[at];
+            self.heads[chain] = self.next_in_chain[at];
         }
-        self.earlier.truncate(len);
+        self.next_in_chain.truncate(len);
         self.keys.truncate(len * self.width);
     }
 
@@ -60,19 +61,19 @@ impl Ancestors {
         (hash(key) >> (u64::BITS - self.heads.len().ilog2())) as usize
     }
 
-    /// Puts the first key that is in no chain at the head of its own.
+    /// Makes the first key that is not yet in a chain the head of its chain.
     #[inline]
     fn link_next(&mut self) {
-        let at = self.earlier.len();
+        let at = self.next_in_chain.len();
         let chain = self.chain(self.key(at));
-        self.earlier.push(std::mem::replace(&mut self.heads[chain], at));
+        self.next_in_chain.push(std::mem::replace(&mut self.heads[chain], at));
     }
 
     #[cold]
     fn grow(&mut self) {
-        let len = self.earlier.len();
+        let len = self.next_in_chain.len();
         self.heads = vec![END; 2 * self.heads.len()];
-        self.earlier.clear();
+        self.next_in_chain.clear();
         (0..len).for_each(|_| self.link_next());
     }
 }

@@ -1,17 +1,17 @@
 //! Best-first search: A* (Hart, Nilsson and Raphael, 1968), greedy search, and weighted A* (Pohl, 1970).
 //!
-//! A* needs a lower bound on the cost to a goal, and finds a best solution. It expands a state again if a cheaper path
-//! to it turns up. Which best solution it meets first is an accident of the frontier, so it then [breaks the
-//! ties](super::ties).
+//! A* needs an admissible heuristic, and finds an optimal solution. It reopens a state if a cheaper path to that state
+//! turns up. Which optimal solution A* meets first depends on the order of the open list, so a
+//! [tie-break](super::tie_break) then finds the first in move order.
 //!
-//! The other orders need only a guess, and find some solution soon. They expand each state once and leave none out, so
-//! an empty frontier still proves that there is no solution.
+//! Greedy search and weighted A* need only a *guess* (a heuristic that may overestimate), and find some solution
+//! quickly. They expand each state once and prune none, so an empty open list still proves that there is no solution.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::table::NONE;
-use super::ties::TieBreak;
-use super::tree::{Improved, Tree};
+use super::tie_break::TieBreak;
+use super::tree::{Improved, SearchTree};
 use super::{
     Budget, Expand, Failure, Found, Heuristic, Objective, Score, Search, Status, Successors, System, answers,
     total_overflows,
@@ -25,18 +25,18 @@ const BATCH: usize = 32;
 /// Which state is expanded next.
 #[derive(Clone)]
 pub enum Order<'a> {
-    /// The state with the least sum of its cost and its lower bound.
+    /// The state with the least f = g + h: its path cost plus its admissible heuristic.
     AStar(Heuristic<'a>),
     /// The state that is guessed to be nearest to a goal.
     Greedy,
-    /// Greedy, along only the paths whose cost is better than this one. It is for "min-max" and "max-min", where that
-    /// is a test of each move by itself.
+    /// Greedy search, restricted to paths whose cost is better than the given cost. This is for the objectives
+    /// "min-max" and "max-min", under which the restriction can be tested on each move by itself.
     GreedyBetterThan(i64),
-    /// The state with the least sum of its cost and so many hundredths of its guess.
+    /// The state with the least path cost plus `percent` percent of its guess.
     Weighted { percent: u16 },
 }
 
-/// A key of the frontier, where the least comes first.
+/// A key of the open list. The least key is expanded first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
     value: i128,
@@ -48,13 +48,13 @@ pub struct BestFirst<'a, S: System + 'a> {
     worker: S::Worker<'a>,
     objective: Objective,
     order: Order<'a>,
-    tree: Tree<'a, S>,
+    tree: SearchTree<'a, S>,
     is_expanded: Vec<bool>,
-    frontier: BTreeMap<Priority, VecDeque<u32>>,
-    /// The numbers of the states in the current batch, and those states.
+    open_list: BTreeMap<Priority, VecDeque<u32>>,
+    /// The numbers of the states in the current batch. `states` holds the packed states.
     batch: Vec<u32>,
     states: Vec<u64>,
-    /// Under A*, the priority of the current batch. No solution costs less.
+    /// Under A*, the f-value of the current batch, which is a lower bound on the cost of every solution.
     bound: Score,
     successors: Successors,
     answers: Vec<u64>,
@@ -78,7 +78,7 @@ impl<S: System> Search for BestFirst<'_, S> {
 }
 
 impl<'a, S: System> BestFirst<'a, S> {
-    /// A* with the system's own estimate.
+    /// A* with the system's own heuristic.
     pub fn a_star(system: &'a S) -> Run<Self> {
         Self::new(system, Order::AStar(Heuristic::of(system)))
     }
@@ -91,7 +91,7 @@ impl<'a, S: System> BestFirst<'a, S> {
             Order::Weighted { percent } => format!("search: A*, with the guess weighted at {percent}%"),
         });
         let objective = match system.profile().objective {
-            // A total that may rise has no score. The nearest thing is to prefer moves that earn much.
+            // A total that is to be maximised has no `Score`. The closest substitute is to prefer moves that earn much.
             Objective::MaxSum => Objective::MaxMin,
             objective => objective,
         };
@@ -100,9 +100,9 @@ impl<'a, S: System> BestFirst<'a, S> {
             worker: system.worker(),
             objective,
             order,
-            tree: Tree::new(system, objective),
+            tree: SearchTree::new(system, objective),
             is_expanded: Vec::new(),
-            frontier: BTreeMap::new(),
+            open_list: BTreeMap::new(),
             batch: vec![NONE],
             states: Vec::new(),
             bound: 0,
@@ -119,10 +119,10 @@ impl<'a, S: System> BestFirst<'a, S> {
         Progress { depth: Objective::MinSum.cost_of(self.bound), states: self.tree.len() as u64 }
     }
 
-    /// Under A*: the start states, and then every state that a path no worse than `bound` might pass through. Also says
-    /// which of them have been expanded.
+    /// Runs A* up to the f-value `bound`. Returns the start states followed by every state that a solution no worse
+    /// than `bound` might pass through, and for each state whether it was expanded.
     pub fn region(mut self, bound: Score) -> Run<(Vec<u64>, Vec<bool>)> {
-        while self.frontier.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
+        while self.open_list.first_key_value().is_some_and(|(priority, _)| priority.value <= bound.into()) {
             self.take_batch().and_then(|_| self.expand()).map_err(|halt| halt.after(self.progress()))?;
         }
         let numbers = (0..self.tree.len())
@@ -131,20 +131,21 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok((states, numbers.map(|number| self.is_expanded[number]).collect()))
     }
 
-    /// Searches until it has met more than `most` states. `None` means that the tie-break has taken over.
-    fn search(&mut self, most: u64) -> Run<Option<Status>> {
-        while self.tree.len() as u64 <= most {
+    /// Searches until more than `max_states` states have been generated. Returns `None` if the tie-break has taken
+    /// over.
+    fn search(&mut self, max_states: u64) -> Run<Option<Status>> {
+        while self.tree.len() as u64 <= max_states {
             if !self.take_batch()? {
                 return Ok(Some(Status::Done(Found::Exhausted { states: Some(self.tree.len() as u64) })));
             }
             let tested =
                 answers(self.batch.len(), &mut self.answers, |out| self.worker.goals(&self.states, out));
             if let Some(at) = self.answers.iter().position(|&answer| answer != 0) {
-                return self.arrive_at(self.batch[at]);
+                return self.on_goal(self.batch[at]);
             }
             tested.map_err(|failure| self.blame(failure))?;
-            let room = self.system.resources().thresholds.best_first_states;
-            if matches!(self.order, Order::AStar(_)) && self.tree.len() > room {
+            let capacity = self.system.resources().thresholds.best_first_states;
+            if matches!(self.order, Order::AStar(_)) && self.tree.len() > capacity {
                 return Err(Limit::Memory.into());
             }
             self.expand()?;
@@ -152,31 +153,34 @@ impl<'a, S: System> BestFirst<'a, S> {
         Ok(Some(Status::Running { depth: self.progress().depth }))
     }
 
-    fn arrive_at(&mut self, goal: u32) -> Run<Option<Status>> {
+    /// Ends a greedy or weighted search with the path to `goal`. A* instead starts its tie-break, and returns `None`.
+    fn on_goal(&mut self, goal: u32) -> Run<Option<Status>> {
         let (path, cost) = (self.tree.path_to(goal)?, self.tree.score(goal));
         let Order::AStar(heuristic) = &self.order else { return Ok(Some(Status::Done(Found::Goal(path)))) };
-        (self.frontier, self.is_expanded) = Default::default();
-        let known = std::mem::replace(&mut self.tree, Tree::new(self.system, self.objective)).into_costs();
+        (self.open_list, self.is_expanded) = Default::default();
+        let known =
+            std::mem::replace(&mut self.tree, SearchTree::new(self.system, self.objective)).into_costs();
         self.tie_break = Some(TieBreak::new(self.system, heuristic.clone(), path, cost, known)?);
         Ok(None)
     }
 
-    /// Takes the next batch from the frontier, and says whether there was one. The batch may turn out empty.
+    /// Takes the next batch from the open list, or returns false if the list is empty. The batch itself is empty if all
+    /// its entries were stale.
     fn take_batch(&mut self) -> Run<bool> {
-        let Some(mut bucket) = self.frontier.first_entry() else { return Ok(false) };
+        let Some(mut bucket) = self.open_list.first_entry() else { return Ok(false) };
         let (Priority { value, tie_break }, is_a_star) =
             (*bucket.key(), matches!(self.order, Order::AStar(_)));
-        let most =
+        let batch_size =
             if is_a_star { BATCH } else { BATCH.min(1 + self.tree.len() / GREEDY_STATES_PER_BATCH_ITEM) };
-        let count = bucket.get().len().min(most);
+        let count = bucket.get().len().min(batch_size);
         self.batch.clear();
         for number in bucket.get_mut().drain(..count) {
             // Under A*, an entry is stale if a cheaper path to its state has been found since.
-            let is_due = match is_a_star {
+            let is_live = match is_a_star {
                 true => i128::from(self.tree.score(number)) + tie_break == value,
                 false => !self.is_expanded[number as usize],
             };
-            if is_due {
+            if is_live {
                 self.is_expanded[number as usize] = true;
                 self.batch.push(number);
             }
@@ -200,7 +204,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         self.relax()
     }
 
-    /// Puts on the frontier each successor that has been reached by a better path than before.
+    /// Adds to the open list each successor that has been reached by a better path than before.
     fn relax(&mut self) -> Run<()> {
         let mut improved = self.tree.relax(&self.batch, &self.successors)?;
         self.is_expanded.resize(self.tree.len(), false);
@@ -223,12 +227,12 @@ impl<'a, S: System> BestFirst<'a, S> {
                 Order::Greedy | Order::GreedyBetterThan(_) => (estimate, score),
                 Order::Weighted { percent } => (100 * score + i128::from(percent) * estimate, estimate),
             };
-            self.frontier.entry(Priority { value, tie_break }).or_default().push_back(number);
+            self.open_list.entry(Priority { value, tie_break }).or_default().push_back(number);
         }
         Ok(())
     }
 
-    /// Adds to an error the path to the state of the batch where it arose.
+    /// Turns a failure in the current batch into an error that shows the path to the failing state.
     fn blame(&self, failure: Failure) -> Halt {
         self.tree.blame(self.batch[failure.at], failure)
     }

@@ -1,32 +1,34 @@
-//! The searches. They see a [`System`] of packed states, and nothing of the language or of how its moves are run.
+//! The search algorithms. They see only a [`System`] of packed states, and know nothing of the puzzle language or of
+//! how moves are executed.
 //!
-//! Every set of states here is exact: it holds whole states or a perfect index of them.
+//! Duplicate detection is always exact: a set of states holds whole states or a perfect hash of them (the *dense
+//! index*), and never a lossy fingerprint.
 
 mod ancestors;
+mod batch_size;
 pub mod best_first;
 pub mod bfs;
-mod buckets;
+mod bounded_dfs;
+mod bucket_queue;
 pub mod depth_first;
-mod descent;
 pub mod dijkstra;
 pub mod external;
 pub mod graph;
-mod hashed;
 mod heuristic;
 pub mod ida_star;
 pub mod memory;
 mod objective;
 pub mod optimal;
-mod pace;
 mod path;
 mod portfolio;
+mod sharded_set;
 mod successors;
 mod system;
 pub mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;
-mod ties;
+mod tie_break;
 mod tree;
 mod visited;
 
@@ -54,7 +56,7 @@ pub enum Found {
     Refuted,
 }
 
-/// Mixes every bit of a key into the high bits, which choose the slot.
+/// Hashes a key. The high bits of the result depend on every bit of the key, so tables choose the slot by them.
 #[inline(always)]
 pub fn hash(key: &[u64]) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -65,7 +67,7 @@ pub fn hash(key: &[u64]) -> u64 {
     key.iter().fold(ODD, fold).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-/// For a few words this is much faster than a call of `memcpy`.
+/// Appends `words` to `out`. For up to three words this is much faster than a call of `memcpy`.
 #[inline(always)]
 fn append(out: &mut Vec<u64>, words: &[u64]) {
     match *words {
@@ -76,40 +78,40 @@ fn append(out: &mut Vec<u64>, words: &[u64]) {
     }
 }
 
-/// Appends the states at these places to `out`.
+/// Appends to `out` the states at the given positions in `states`.
 #[inline(always)]
-fn copy(states: &[u64], width: usize, places: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
+fn copy(states: &[u64], width: usize, positions: impl Iterator<Item = usize>, out: &mut Vec<u64>) {
     match width {
-        1 => out.extend(places.map(|place| states[place])),
-        _ => places.for_each(|place| out.extend_from_slice(&states[place * width..][..width])),
+        1 => out.extend(positions.map(|position| states[position])),
+        _ => positions.for_each(|position| out.extend_from_slice(&states[position * width..][..width])),
     }
 }
 
-/// Runs `work` on each item, on a thread each, and returns the results in order. An item whose thread the
-/// system refuses is done by the calling one.
+/// Runs `work` on each item in its own thread, and returns the results in order. If the operating system refuses a
+/// thread, the calling thread does that item.
 pub fn in_parallel<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
-    struct Job<I, T> {
+    struct Task<I, T> {
         item: Option<I>,
         result: Option<T>,
     }
-    let jobs: Vec<_> =
-        items.into_iter().map(|item| Mutex::new(Job { item: Some(item), result: None })).collect();
-    let run = |job: &Mutex<Job<I, T>>| {
-        if let Ok(mut job) = job.try_lock()
-            && let Some(item) = job.item.take()
+    let tasks: Vec<_> =
+        items.into_iter().map(|item| Mutex::new(Task { item: Some(item), result: None })).collect();
+    let run = |task: &Mutex<Task<I, T>>| {
+        if let Ok(mut task) = task.try_lock()
+            && let Some(item) = task.item.take()
         {
-            job.result = Some(work(item));
+            task.result = Some(work(item));
         }
     };
     std::thread::scope(|scope| {
-        for job in jobs.iter().skip(1) {
+        for task in tasks.iter().skip(1) {
             let thread = std::thread::Builder::new().stack_size(crate::base::limits::STACK_BYTES);
-            let _ = thread.spawn_scoped(scope, || run(job));
+            let _ = thread.spawn_scoped(scope, || run(task));
         }
-        jobs.iter().for_each(run);
+        tasks.iter().for_each(run);
     });
-    jobs.into_iter().filter_map(|job| job.into_inner().ok()?.result).collect()
+    tasks.into_iter().filter_map(|task| task.into_inner().ok()?.result).collect()
 }

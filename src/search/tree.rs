@@ -1,20 +1,20 @@
-//! The states that a best-first search has met, each with the best path to it that is known.
+//! The search tree of a best-first search: every generated state, with its best known score and a parent pointer.
 
 use super::objective::Score;
 use super::path::retrace;
 use super::table::{NONE, Table};
-use super::ties::Costs;
+use super::tie_break::KnownCosts;
 use super::{Failure, Objective, Path, Successors, System};
 use crate::base::limits::{Footprint, Halt, Limit, Run};
 
-pub struct Tree<'a, S> {
+pub struct SearchTree<'a, S> {
     system: &'a S,
     objective: Objective,
     width: usize,
     is_symmetric: bool,
     table: Table,
-    /// In a symmetric system, the real state that stands for each form.
-    real: Vec<u64>,
+    /// In a symmetric system, the concrete state that represents each canonical form in `table`.
+    concrete: Vec<u64>,
     scores: Vec<Score>,
     parents: Vec<u32>,
     numbers: Vec<u32>,
@@ -27,7 +27,7 @@ pub struct Improved {
     pub score: Score,
 }
 
-impl<'a, S: System> Tree<'a, S> {
+impl<'a, S: System> SearchTree<'a, S> {
     pub fn new(system: &'a S, objective: Objective) -> Self {
         debug_assert_ne!(objective, Objective::MaxSum);
         let profile = system.profile();
@@ -37,7 +37,7 @@ impl<'a, S: System> Tree<'a, S> {
             width: profile.width,
             is_symmetric: profile.is_symmetric,
             table: Table::new(profile.width),
-            real: Vec::new(),
+            concrete: Vec::new(),
             scores: Vec::new(),
             parents: Vec::new(),
             numbers: Vec::new(),
@@ -62,7 +62,7 @@ impl<'a, S: System> Tree<'a, S> {
     #[inline]
     pub fn state(&self, number: u32) -> &[u64] {
         if self.is_symmetric {
-            &self.real[number as usize * self.width..][..self.width]
+            &self.concrete[number as usize * self.width..][..self.width]
         } else {
             self.table.key(number)
         }
@@ -74,7 +74,8 @@ impl<'a, S: System> Tree<'a, S> {
         numbers.into_iter().for_each(|number| out.extend_from_slice(self.state(number)));
     }
 
-    /// Takes in the successors of `parents`. The starts are those of the one parent [`NONE`].
+    /// Relaxes the moves from `parents` to their `successors`, and returns the states that are new or have a better
+    /// path. The start states are passed as the successors of the single parent [`NONE`].
     pub fn relax(&mut self, parents: &[u32], successors: &Successors) -> Result<Vec<Improved>, Limit> {
         self.table.intern(successors.keys(), &mut self.numbers, self.system.resources().limits)?;
         let mut improved = Vec::with_capacity(self.numbers.len());
@@ -88,7 +89,7 @@ impl<'a, S: System> Tree<'a, S> {
                     self.scores.push(score);
                     self.parents.push(parent);
                     if self.is_symmetric {
-                        self.real.extend_from_slice(successors.state(successor));
+                        self.concrete.extend_from_slice(successors.state(successor));
                     }
                 } else if score < self.scores[number] {
                     (self.scores[number], self.parents[number]) = (score, parent);
@@ -98,13 +99,13 @@ impl<'a, S: System> Tree<'a, S> {
                 improved.push(Improved { number: number as u32, score });
             }
         }
-        // Each state has a score, a parent, and as a rule one entry in the frontier.
+        // Each state has a score, a parent, and usually one entry in the open list.
         self.footprint
-            .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.real[..]));
+            .set(self.len() * (size_of::<Score>() + 2 * size_of::<u32>()) + size_of_val(&self.concrete[..]));
         Ok(improved)
     }
 
-    /// Follows the parents' forms with real states, by the best move between each two.
+    /// Reconstructs the path to a state from the parent pointers, taking the best move between each two states.
     pub fn path_to(&self, number: u32) -> Run<Path> {
         let parent = |&number: &u32| Some(self.parents[number as usize]).filter(|&parent| parent != NONE);
         let backwards: Vec<_> = std::iter::successors(Some(number), parent).collect();
@@ -112,12 +113,12 @@ impl<'a, S: System> Tree<'a, S> {
         retrace(self.system, forms, |cost| self.objective.extend(0, cost))
     }
 
-    /// Forgets the paths, and keeps what they cost.
-    pub fn into_costs(self) -> Costs {
-        Costs { table: self.table, scores: self.scores }
+    /// Drops the parent pointers, and keeps each state's score.
+    pub fn into_costs(self) -> KnownCosts {
+        KnownCosts { table: self.table, scores: self.scores }
     }
 
-    /// Adds to an error the path to the state where it arose.
+    /// Turns a failure in the state `number` into an error that shows the path to that state.
     pub fn blame(&self, number: u32, failure: Failure) -> Halt {
         failure.blamed(self.system, || self.path_to(number))
     }

@@ -1,7 +1,7 @@
-//! A long queue of packed states, in blocks that are used again once they have been read.
+//! A FIFO queue of packed states for the parallel BFS, in blocks that are reused once they have been read.
 //!
-//! Memory is dearest when it is first touched. So the blocks are small, and soon come round again, until the queue
-//! is long enough for huge pages to pay.
+//! The first write to a page is the most expensive, as it causes a page fault. So the blocks are small, and are reused
+//! quickly, until the queue is long enough for huge pages to pay.
 
 use std::collections::VecDeque;
 
@@ -12,7 +12,7 @@ const LARGE_BLOCK: usize = HUGE_PAGE / size_of::<u64>();
 const SMALL_BLOCK: usize = LARGE_BLOCK / 32;
 
 #[derive(Default)]
-pub struct Queue {
+pub struct BlockQueue {
     blocks: VecDeque<Pages<u64>>,
     spare: Vec<Pages<u64>>,
     /// Where the first word is in the first block.
@@ -22,7 +22,7 @@ pub struct Queue {
     words: usize,
 }
 
-impl Queue {
+impl BlockQueue {
     pub fn words(&self) -> usize {
         self.words
     }

@@ -1,23 +1,23 @@
-//! A finished layer, with all that a search needs to go on from it.
+//! A finished layer of external BFS. It is a checkpoint: it holds everything that the search needs to continue.
 
 use serde::{Deserialize, Serialize};
 
 use super::event::Event;
-use super::record::Shape;
-use super::stream::{Reader, Stream};
-use super::volume::Volume;
+use super::record::RecordLayout;
+use super::storage::BlockStorage;
+use super::stream::{SortedStream, StreamReader};
 use crate::base::limits::Progress;
 use crate::search::System;
 
-/// What the search has found so far. It is the same in every process.
+/// What the search has found so far. Every process has the same history.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct History {
-    /// The states at each depth, and the goals among them.
+pub struct LayerHistory {
+    /// The number of states at each depth. `goals` has the number of goals at each depth.
     pub states: Vec<u64>,
     pub goals: Vec<u64>,
     /// The bits in the longest path of the last layer.
     pub longest_path: u32,
-    /// What there is in place of another layer, once that is known.
+    /// Why there is no further layer, once that is known.
     pub end: Option<End>,
 }
 
@@ -28,12 +28,12 @@ pub enum End {
     Event(Event),
 }
 
-impl History {
+impl LayerHistory {
     pub fn progress(&self) -> Progress {
         Progress { depth: self.states.len().saturating_sub(1) as i64, states: total(&self.states) }
     }
 
-    /// How many layers have been looked for, counting one that turned out to be the end.
+    /// How many steps the search has run: one for each layer, and one more if a step found the end.
     pub fn steps(&self) -> usize {
         self.states.len() + usize::from(self.end.is_some())
     }
@@ -48,13 +48,14 @@ pub fn total(counts: &[u64]) -> u64 {
     counts.iter().fold(0, |total, &count| total.saturating_add(count))
 }
 
-/// What a layer knows besides its states.
+/// Everything that is stored with a layer besides its states.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Contents {
-    pub history: History,
-    /// How many of all the states have been this process's.
+pub struct LayerMetadata {
+    pub history: LayerHistory,
+    /// How many of the states found so far belong to this process's partitions.
     pub held: u64,
-    /// Whether every move can be undone, so that a state's successors lie at most one layer back.
+    /// Whether older layers are dropped. That is sound if every move can be undone, as a state's successors then lie at
+    /// most one layer back.
     pub forgets: bool,
     /// The words of a path in the frontier's records.
     pub path_words: u16,
@@ -62,15 +63,16 @@ pub struct Contents {
     pub earlier: Vec<usize>,
 }
 
-/// Settled records or keys, in a stream for each partition of this process. An empty set may have no streams.
-pub struct Set {
-    pub volume: Volume,
-    pub streams: Vec<Stream>,
+/// A set of records or keys, sorted and free of duplicates, with a stream for each partition of this process. An empty
+/// set may have no streams.
+pub struct RecordSet {
+    pub storage: BlockStorage,
+    pub streams: Vec<SortedStream>,
 }
 
-impl Set {
-    pub fn reader(&self, partition: usize, stride: usize) -> Reader<'_> {
-        Reader::new(&self.volume, self.streams.get(partition).map_or(&[], Vec::as_slice), stride)
+impl RecordSet {
+    pub fn reader(&self, partition: usize, stride: usize) -> StreamReader<'_> {
+        StreamReader::new(&self.storage, self.streams.get(partition).map_or(&[], Vec::as_slice), stride)
     }
 
     pub fn len(&self) -> u64 {
@@ -83,41 +85,43 @@ impl Set {
 }
 
 pub struct Layer {
-    pub contents: Contents,
-    pub frontier: Set,
-    /// The keys of the layers before, oldest first. Each set is over twice the size of the next, so there are few.
-    pub earlier: Vec<Set>,
+    pub metadata: LayerMetadata,
+    pub frontier: RecordSet,
+    /// The keys of the earlier layers (the closed list), oldest first. Each set is over twice the size of the next, so
+    /// there are few sets.
+    pub earlier: Vec<RecordSet>,
 }
 
 impl Layer {
-    /// What the starts are found from.
+    /// The empty layer before depth 0. A step from this layer yields the start states.
     pub fn none() -> Self {
-        let frontier = Set { volume: Volume::in_memory(), streams: Vec::new() };
-        Self { contents: Contents::default(), frontier, earlier: Vec::new() }
+        let frontier = RecordSet { storage: BlockStorage::in_memory(), streams: Vec::new() };
+        Self { metadata: LayerMetadata::default(), frontier, earlier: Vec::new() }
     }
 
-    pub fn shape(&self, system: &impl System) -> Shape {
+    pub fn layout(&self, system: &impl System) -> RecordLayout {
         let profile = system.profile();
-        Shape {
+        RecordLayout {
             key: profile.width,
-            path: self.contents.path_words.into(),
+            path: self.metadata.path_words.into(),
             is_symmetric: profile.is_symmetric,
         }
     }
 
-    pub fn sets(&self) -> impl Iterator<Item = &Set> {
+    pub fn sets(&self) -> impl Iterator<Item = &RecordSet> {
         [&self.frontier].into_iter().chain(&self.earlier)
     }
 
-    /// How many sets of keys the next layer takes over as they are. It merges the rest with the keys of this
-    /// frontier. So a key is written again only when its set has grown by half, and not for every layer.
-    pub fn lasting_sets(&self) -> usize {
-        let (mut lasting, mut merged) = (&self.earlier[..], self.frontier.len());
-        while let [older @ .., last] = lasting
+    /// How many sets of earlier keys the next layer keeps unchanged. The remaining sets are merged with the keys of
+    /// this frontier, as in a log-structured merge tree. So a key is rewritten only when its set grows by at least 50%,
+    /// and not for every layer.
+    pub fn unmerged_sets(&self) -> usize {
+        let (mut unmerged, mut merged) = (&self.earlier[..], self.frontier.len());
+        while let [older @ .., last] = unmerged
             && last.len() <= 2 * merged
         {
-            (lasting, merged) = (older, merged + last.len());
+            (unmerged, merged) = (older, merged + last.len());
         }
-        lasting.len()
+        unmerged.len()
     }
 }

@@ -1,14 +1,16 @@
-//! Breadth-first search past the memory of one machine: a layer at a time, on disk, and over several processes.
+//! External-memory breadth-first search: one layer at a time, on disk, and over several processes.
 //!
-//! It follows Korf's delayed duplicate detection ("Linear-time disk-based implicit graph search", 2008). States are
-//! split by hash into partitions, some for each process. A step first [`expand`]s the whole frontier without looking
-//! anything up, and then [`sift`]s the candidates of each partition against the states that it knows. All of that is
-//! sorting and merging, so files are only appended to and read from start to end.
+//! The algorithm is Korf's delayed duplicate detection ("Linear-time disk-based implicit graph search", 2008). States
+//! are split by hash into partitions, and each process owns some of the partitions. A step first [`expand`]s the whole
+//! frontier without any lookup. It then [`deduplicate`]s each partition's successors against the states that the
+//! partition already knows. Both phases only sort and merge, so files are only appended to and read sequentially.
 //!
-//! A [`Layer`](layer::Layer) holds all that the next step needs. Once it is committed, the one before is of no more use.
+//! A [`Layer`](layer::Layer) holds everything that the next step needs, so the previous layer can be deleted once a
+//! layer is committed.
 
 mod candidates;
 mod context;
+mod deduplicate;
 mod draft;
 mod event;
 mod expand;
@@ -17,12 +19,11 @@ mod frames;
 mod layer;
 mod record;
 mod resume;
-mod sift;
 mod sorted;
 mod step;
+mod storage;
 mod store;
 mod stream;
-mod volume;
 
 use std::sync::Mutex;
 
@@ -32,24 +33,25 @@ use super::bfs::{Census, Layers, Unfinished};
 use super::{Path, System};
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Halt, Limit, Run};
-use candidates::{Bucket, Sizes};
+use candidates::{BufferSizes, PartitionBucket};
 pub use context::{ExternalContext, Instruction, Message, Transport, garbled};
 pub use draft::{Draft, is_own_beginning, sync_folder};
 use event::Event;
 pub use folder::{Folder, UnmarkedFiles};
-use layer::{End, History, total};
-use step::Step;
+use layer::{End, LayerHistory, total};
+use step::LayerStep;
+pub use storage::{damaged, failure};
 use store::LayerStore;
-pub use volume::{damaged, failure};
 
-/// What is asked of a search. Process 0 sends it to the others, so their own options play no part in the search.
+/// The parameters of a search. Process 0 sends them to the other processes, whose own options play no part in the
+/// search.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct SearchRequest {
-    /// Which case of the input the system is.
+    /// The number of the input case that is being searched.
     pub case: u64,
-    /// Whether it ends at the first goal, or counts them all.
+    /// Whether the search ends at the first goal. Otherwise it counts all the states and goals.
     pub seeks_goal: bool,
-    /// Whether the states of one standard form count as one. The system of every process must agree with this.
+    /// Whether states with the same canonical form count as one. The system of every process must agree with this.
     pub is_symmetric: bool,
     /// Whether the user has asked for `--search plain`, which checks each layer against all earlier ones.
     pub is_plain: bool,
@@ -57,7 +59,7 @@ pub struct SearchRequest {
     pub max_states: Option<u64>,
 }
 
-/// What may be known of a system without searching it. Process 0 works it out once the search has grown.
+/// Facts that analysis can prove about a system without searching it. Process 0 derives them once the search has grown.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct KnownFacts {
     /// No goal can be reached.
@@ -67,48 +69,56 @@ pub struct KnownFacts {
 }
 
 pub enum Conclusion {
-    /// In a search for a goal, there is none.
+    /// The census of the states. For a search that seeks a goal, this means that no goal is reachable.
     Counted(Census),
-    /// The first shortest solution in move order, and the states in the layers up to it.
+    /// The first shortest solution in move order, and the number of states in the finished layers.
     Solved(Path, u64),
+    /// Analysis has proved that no goal is reachable.
     Hopeless,
 }
 
-/// Why the layers end. All processes come to the same.
-enum Ending {
+/// Why the search stops adding layers. All processes reach the same reason.
+enum StopReason {
     Exhausted,
     Event(Event),
-    /// There is more beyond the depth that was asked for.
+    /// The requested depth has been reached, and there are more states beyond it.
     Partial,
     TooManyStates,
     Hopeless,
 }
 
-struct Search<'a, S> {
+struct ExternalBfs<'a, S> {
     system: &'a S,
-    external: &'a ExternalContext,
+    context: &'a ExternalContext,
     request: SearchRequest,
     store: LayerStore<'a>,
-    sizes: Sizes,
-    buckets: Vec<Mutex<Bucket>>,
+    sizes: BufferSizes,
+    buckets: Vec<Mutex<PartitionBucket>>,
 }
 
-/// Process 0 calls this as it pleases, and the others when it gives the [`Instruction`].
+/// Runs an external search. Process 0 may call this at any time. Each other process calls it on receiving the
+/// [`Instruction`] that process 0 then sends.
 pub fn search(
     system: &impl System,
-    external: &ExternalContext,
+    context: &ExternalContext,
     request: SearchRequest,
     known_facts: &dyn Fn() -> Run<KnownFacts>,
 ) -> Result<Conclusion, Unfinished> {
     let resources = system.resources();
-    let store = LayerStore::new(external.folder.as_ref(), request, system.starts());
-    let sizes = Sizes::new(resources);
-    let search =
-        Search { system, external, request, store, sizes, buckets: Bucket::one_for_each_partition(sizes) };
-    let mut history = History::default();
-    let ending = external.together(|| {
-        if external.process == 0 {
-            external.give(Instruction::Search(request), resources.limits)?;
+    let store = LayerStore::new(context.folder.as_ref(), request, system.starts());
+    let sizes = BufferSizes::new(resources);
+    let search = ExternalBfs {
+        system,
+        context,
+        request,
+        store,
+        sizes,
+        buckets: PartitionBucket::one_for_each_partition(sizes),
+    };
+    let mut history = LayerHistory::default();
+    let reason = context.run_collective(|| {
+        if context.process == 0 {
+            context.give(Instruction::Search(request), resources.limits)?;
         }
         search.run(&mut history, known_facts)
     });
@@ -119,44 +129,45 @@ pub fn search(
     let (states, goals) = (total(&history.states), total(&history.goals));
     let census =
         |is_partial| Conclusion::Counted(Census { states, goals, layers: layers.clone(), is_partial });
-    let conclusion = ending.and_then(|ending| match ending {
-        Ending::Exhausted => Ok(census(false)),
-        Ending::Partial => Ok(census(true)),
-        Ending::Event(event) => event.repeat(system).map(|path| Conclusion::Solved(path, states)),
-        Ending::TooManyStates => Err(Halt::from(Limit::States)),
-        Ending::Hopeless => Ok(Conclusion::Hopeless),
+    let conclusion = reason.and_then(|reason| match reason {
+        StopReason::Exhausted => Ok(census(false)),
+        StopReason::Partial => Ok(census(true)),
+        StopReason::Event(event) => event.replay(system).map(|path| Conclusion::Solved(path, states)),
+        StopReason::TooManyStates => Err(Halt::from(Limit::States)),
+        StopReason::Hopeless => Ok(Conclusion::Hopeless),
     });
     conclusion.map_err(|halt| Unfinished { halt: halt.after(history.progress()), layers })
 }
 
-impl<S: System> Search<'_, S> {
-    /// Keeps `history` up to date, so that it holds the finished layers however this ends.
-    fn run(&self, history: &mut History, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<Ending> {
+impl<S: System> ExternalBfs<'_, S> {
+    /// Adds layers until there is a reason to stop. `history` is kept up to date, so it holds the finished layers even
+    /// after an error.
+    fn run(&self, history: &mut LayerHistory, known_facts: &dyn Fn() -> Run<KnownFacts>) -> Run<StopReason> {
         let resources = self.system.resources();
         resources.log(|| {
-            let place = if self.external.folder.is_some() { "on disk" } else { "in memory" };
+            let place = if self.context.folder.is_some() { "on disk" } else { "in memory" };
             format!("search: breadth first, a layer at a time; visited set: sorted partitions {place}")
         });
         self.require_same_system()?;
         let mut layer = self.resume()?;
-        if let Some(folder) = &self.external.folder
-            && let History { states, end: None, .. } = &layer.contents.history
+        if let Some(folder) = &self.context.folder
+            && let LayerHistory { states, end: None, .. } = &layer.metadata.history
             && let Some(depth) = states.len().checked_sub(1)
         {
             (folder.tell)(&format!("going on from depth {}, in {}", grouped(depth), folder.path.display()));
         }
-        let (mut has_asked, mut forgets) = (false, layer.contents.forgets);
-        let ending = loop {
-            history.clone_from(&layer.contents.history);
-            if let Some(ending) = self.ending(history) {
-                break ending;
+        let (mut has_asked, mut forgets) = (false, layer.metadata.forgets);
+        let reason = loop {
+            history.clone_from(&layer.metadata.history);
+            if let Some(reason) = self.stop_reason(history) {
+                break reason;
             }
             if !has_asked && history.progress().states > resources.thresholds.prove_after {
-                let own = (self.external.process == 0).then(known_facts).transpose()?;
+                let own = (self.context.process == 0).then(known_facts).transpose()?;
                 let KnownFacts { is_hopeless, is_reversible } =
-                    self.external.broadcast(own, resources.limits)?;
+                    self.context.broadcast(own, resources.limits)?;
                 if is_hopeless {
-                    break Ending::Hopeless;
+                    break StopReason::Hopeless;
                 }
                 if is_reversible {
                     resources.log(|| "search: every move can be undone, so two layers are kept".into());
@@ -164,27 +175,28 @@ impl<S: System> Search<'_, S> {
                 (has_asked, forgets) = (true, forgets || is_reversible);
             }
             let is_deep_enough = self.request.max_depth.is_some_and(|depth| history.states.len() > depth);
-            if is_deep_enough && self.sample_leads_on(&layer)? {
-                break Ending::Partial;
+            if is_deep_enough && self.sample_finds_more(&layer)? {
+                break StopReason::Partial;
             }
             layer = self.advance(layer, forgets)?;
         };
         resources.log(|| {
             let (held, all) =
-                (grouped(layer.contents.held), grouped(layer.contents.history.progress().states));
-            format!("process {} has held {held} of {all} states", self.external.process)
+                (grouped(layer.metadata.held), grouped(layer.metadata.history.progress().states));
+            format!("process {} has held {held} of {all} states", self.context.process)
         });
-        Ok(ending)
+        Ok(reason)
     }
 
-    /// Requires that every process has built the same start states, and uses the symmetry just as the quest says.
+    /// Checks that every process has built the same start states, and uses symmetry exactly if the request says so.
     fn require_same_system(&self) -> Run<()> {
         let own = (self.system.profile().is_symmetric, self.store.starts);
-        let all = self.external.gather(&own, self.system.resources().limits)?;
+        let all = self.context.all_gather(&own, self.system.resources().limits)?;
         let expected = (self.request.is_symmetric, all[0].1);
         let Some(process) = all.iter().position(|&other| other != expected) else { return Ok(()) };
-        // Every process comes to this error, and none may leave before the others have the reports that show it.
-        self.external.close();
+        // Every process reaches this error. Closing cleanly ensures that none exits before the others have received the
+        // reports that reveal the mismatch.
+        self.context.close();
         let difference = match all[process].0 == self.request.is_symmetric {
             true => "has other start states than process 0",
             false => "does not agree with process 0 on whether to use `[symmetry]`",
@@ -194,20 +206,23 @@ impl<S: System> Search<'_, S> {
             .into())
     }
 
-    /// Whether these layers answer the quest. A work folder may have more than it asks for, and those are cut off.
-    fn ending(&self, history: &mut History) -> Option<Ending> {
+    /// The reason to stop, if the layers in `history` answer the request. A resumed work folder may hold more layers
+    /// than the request allows, and those are cut from `history`.
+    fn stop_reason(&self, history: &mut LayerHistory) -> Option<StopReason> {
         let wanted = self.request.max_depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
-        let mut room = self.request.max_states.unwrap_or(u64::MAX);
-        let fitting =
-            history.states.iter().map_while(|&states| room.checked_sub(states).map(|rest| room = rest));
+        let mut states_left = self.request.max_states.unwrap_or(u64::MAX);
+        let fitting = history
+            .states
+            .iter()
+            .map_while(|&states| states_left.checked_sub(states).map(|rest| states_left = rest));
         let (fitting, found) = (fitting.count(), history.states.len());
         history.truncate(fitting.min(wanted));
         match history.end.take() {
-            _ if fitting < found.min(wanted) => Some(Ending::TooManyStates),
-            _ if found > wanted => Some(Ending::Partial),
-            Some(End::Event(_)) if found == wanted => Some(Ending::Partial),
-            Some(End::Event(event)) => Some(Ending::Event(event)),
-            Some(End::Exhausted) => Some(Ending::Exhausted),
+            _ if fitting < found.min(wanted) => Some(StopReason::TooManyStates),
+            _ if found > wanted => Some(StopReason::Partial),
+            Some(End::Event(_)) if found == wanted => Some(StopReason::Partial),
+            Some(End::Event(event)) => Some(StopReason::Event(event)),
+            Some(End::Exhausted) => Some(StopReason::Exhausted),
             None => None,
         }
     }

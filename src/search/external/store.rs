@@ -1,5 +1,5 @@
-//! Where one search keeps its sets: a file for each in a work folder, or else in memory. `docs/large-searches.md`
-//! gives the format.
+//! The files of one external search: a file for each set of records in a work folder, or memory if there is no folder.
+//! `docs/large-searches.md` gives the file format.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,74 +12,76 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::SearchRequest;
 use super::draft::{Draft, sync_folder};
 use super::folder::Folder;
-use super::layer::{Contents, Set};
+use super::layer::{LayerMetadata, RecordSet};
 use super::record::PARTITIONS;
-use super::stream::Stream;
-use super::volume::{Volume, damaged, failure, read_at};
+use super::storage::{BlockStorage, damaged, failure, read_at};
+use super::stream::SortedStream;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
 const MAGIC: &[u8; 16] = b"puzzlerun state\n";
-/// The index is followed by its length and its checksum.
+/// The bytes that follow a file's index: the index's length and its checksum.
 const TRAILER: u64 = 16;
 
-/// A file of a search, by the depth of the layer that it was written with.
+/// Identifies a file of a search, by its kind and by the depth of the layer that it was written with.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Name {
-    /// A frontier, with its [`Contents`]. To commit it is to commit the layer.
+pub enum FileId {
+    /// A frontier, with its [`LayerMetadata`]. Committing this file commits the layer.
     Layer(usize),
     Keys(usize),
 }
 
-pub type Inventory = BTreeMap<Name, (Set, Option<Contents>)>;
+/// The committed files of a search. A frontier's file also has its layer's metadata.
+pub type Inventory = BTreeMap<FileId, (RecordSet, Option<LayerMetadata>)>;
 
-/// Where a file belongs.
+/// Identifies the folder and the search that a file was written for, so that a misplaced file is detected.
 #[derive(Serialize, Deserialize)]
-struct Label {
+struct FileLabel {
     folder: u64,
     name: String,
-    /// The checksum of the packed start states, which shows that states are packed as they were.
+    /// The checksum of the packed start states. It detects a change in how states are packed.
     starts: u64,
-    /// Release 0.2 did not write this, so for its files only the name tells.
+    /// `None` in the files of release 0.2, where only the file name tells whether symmetry was used.
     is_symmetric: Option<bool>,
 }
 
-impl Label {
+impl FileLabel {
     fn fits(&self, expected: &Self) -> bool {
         (self.folder, &self.name, self.starts) == (expected.folder, &expected.name, expected.starts)
             && (self.is_symmetric.is_none() || self.is_symmetric == expected.is_symmetric)
     }
 }
 
+/// The JSON at the end of a file, which says where each partition's blocks are.
 #[derive(Serialize, Deserialize)]
-struct Index<C, S> {
-    label: Label,
+struct FileIndex<C, S> {
+    label: FileLabel,
     layer: Option<C>,
     partitions: S,
 }
 
 /// A set that is being written.
-pub struct Unsealed {
-    pub volume: Volume,
-    draft: Option<(Draft, Label)>,
+pub struct PendingSet {
+    pub storage: BlockStorage,
+    draft: Option<(Draft, FileLabel)>,
 }
 
-impl Unsealed {
-    pub fn commit(self, streams: Vec<Stream>, layer: Option<&Contents>) -> Run<Set> {
+impl PendingSet {
+    pub fn commit(self, streams: Vec<SortedStream>, layer: Option<&LayerMetadata>) -> Run<RecordSet> {
         if let Some((draft, label)) = self.draft {
-            let index = Index { label, layer, partitions: &streams };
+            let index = FileIndex { label, layer, partitions: &streams };
             let mut ending = serde_json::to_vec(&index).expect("an index is plain data");
             let trailer = [ending.len() as u64, xxh3_64(&ending)];
             ending.extend(trailer.into_iter().flat_map(u64::to_le_bytes));
             draft.commit(&ending)?;
         }
-        Ok(Set { volume: self.volume, streams })
+        Ok(RecordSet { storage: self.storage, streams })
     }
 }
 
 pub struct LayerStore<'a> {
     folder: Option<&'a Folder>,
-    /// How the names of its files begin.
+    /// The prefix of the names of this search's files.
     prefix: String,
     /// The checksum of the packed start states.
     pub starts: u64,
@@ -96,52 +98,53 @@ impl<'a> LayerStore<'a> {
         }
     }
 
-    fn file_name(&self, name: Name) -> String {
+    fn file_name(&self, name: FileId) -> String {
         match name {
-            Name::Layer(depth) => format!("{}{depth}.layer", self.prefix),
-            Name::Keys(depth) => format!("{}{depth}.keys", self.prefix),
+            FileId::Layer(depth) => format!("{}{depth}.layer", self.prefix),
+            FileId::Keys(depth) => format!("{}{depth}.keys", self.prefix),
         }
     }
 
-    /// Where a file is, and what it must say of itself.
-    fn place(&self, name: Name) -> Option<(PathBuf, Label)> {
+    /// A file's path, and the label that the file must have. `None` if there is no work folder.
+    fn path_and_label(&self, name: FileId) -> Option<(PathBuf, FileLabel)> {
         let (folder, name) = (self.folder?, self.file_name(name));
         let (path, is_symmetric) = (folder.path.join(&name), Some(self.is_symmetric));
-        Some((path, Label { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
+        Some((path, FileLabel { folder: folder.stamp, name, starts: self.starts, is_symmetric }))
     }
 
-    /// On disk it has no name, so the system removes it however the process ends.
-    pub fn scratch(&self) -> Run<Volume> {
-        let Some(Folder { path, .. }) = self.folder else { return Ok(Volume::in_memory()) };
+    /// Temporary storage. On disk it is a file with no name, so the operating system removes it however the process
+    /// ends.
+    pub fn scratch(&self) -> Run<BlockStorage> {
+        let Some(Folder { path, .. }) = self.folder else { return Ok(BlockStorage::in_memory()) };
         let file = tempfile::tempfile_in(path).map_err(|error| failure("write in", path, &error))?;
-        Ok(Volume::on_disk(file, path.join("(scratch)")))
+        Ok(BlockStorage::on_disk(file, path.join("(scratch)")))
     }
 
-    pub fn begin(&self, name: Name) -> Run<Unsealed> {
-        let Some((path, label)) = self.place(name) else {
-            return Ok(Unsealed { volume: Volume::in_memory(), draft: None });
+    pub fn begin(&self, name: FileId) -> Run<PendingSet> {
+        let Some((path, label)) = self.path_and_label(name) else {
+            return Ok(PendingSet { storage: BlockStorage::in_memory(), draft: None });
         };
         let draft = Draft::new(path.clone(), MAGIC)?;
         let file = draft.file.try_clone().map_err(|error| failure("write", &path, &error))?;
-        Ok(Unsealed { volume: Volume::on_disk(file, path), draft: Some((draft, label)) })
+        Ok(PendingSet { storage: BlockStorage::on_disk(file, path), draft: Some((draft, label)) })
     }
 
-    /// Makes the names of the files in the folder outlast a cut in the power.
+    /// Flushes the folder's entries to the disk, so that committed files survive a power failure.
     pub fn sync(&self) -> Run<()> {
         Ok(self.folder.map_or(Ok(()), |folder| sync_folder(&folder.path))?)
     }
 
-    pub fn remove(&self, name: Name) -> Run<()> {
-        let Some((path, _)) = self.place(name) else { return Ok(()) };
+    pub fn remove(&self, name: FileId) -> Run<()> {
+        let Some((path, _)) = self.path_and_label(name) else { return Ok(()) };
         Ok(fs::remove_file(&path).map_err(|error| failure("remove", &path, &error))?)
     }
 
-    pub fn missing(&self, name: Name) -> Diagnostic {
+    pub fn missing(&self, name: FileId) -> Diagnostic {
         let folder = self.folder.map_or(Path::new("the search"), |folder| &folder.path);
         damaged(folder, &format!("{} is missing", self.file_name(name)))
     }
 
-    /// The files that have been committed. Only their indices have been checked.
+    /// Opens the committed files of this search. Only their indices are checked, and not their records.
     pub fn inventory(&self, limits: &Limits) -> Run<Inventory> {
         self.files("")?
             .into_iter()
@@ -149,7 +152,7 @@ impl<'a> LayerStore<'a> {
             .collect()
     }
 
-    /// Removes what a killed run had begun.
+    /// Removes the unfinished files that a killed run has left.
     pub fn discard_drafts(&self) -> Run<()> {
         for (_, destination, _) in self.files(Draft::ENDING)? {
             Draft::discard(&destination, MAGIC)
@@ -158,22 +161,23 @@ impl<'a> LayerStore<'a> {
         Ok(())
     }
 
-    /// Those whose names, with this ending added, are in the folder.
-    fn files(&self, ending: &str) -> Run<Vec<(Name, PathBuf, Label)>> {
+    /// The files of this search whose names, with `ending` appended, exist in the folder.
+    fn files(&self, ending: &str) -> Run<Vec<(FileId, PathBuf, FileLabel)>> {
         let Some(folder) = self.folder else { return Ok(Vec::new()) };
         let recognize = |found: &String| {
             let found = found.strip_suffix(ending)?;
             let depth = found.strip_prefix(&self.prefix)?.split('.').next()?.parse::<u32>().ok()? as usize;
-            let name = [Name::Layer(depth), Name::Keys(depth)]
+            let name = [FileId::Layer(depth), FileId::Keys(depth)]
                 .into_iter()
                 .find(|&name| self.file_name(name) == found)?;
-            self.place(name).map(|(path, label)| (name, path, label))
+            self.path_and_label(name).map(|(path, label)| (name, path, label))
         };
         Ok(Folder::names(&folder.path)?.iter().sorted().filter_map(recognize).collect())
     }
 }
 
-fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Contents>)> {
+/// Opens a committed file, and checks its magic, the checksum of its index, and its label.
+fn open(path: PathBuf, label: &FileLabel, limits: &Limits) -> Run<(RecordSet, Option<LayerMetadata>)> {
     let unreadable = |error| failure("read", &path, &error);
     // Opening a pipe would wait for its writer.
     let metadata = path.metadata().map_err(unreadable)?;
@@ -192,7 +196,7 @@ fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Conte
     let mut text = limits.filled(0, length as usize)?;
     read_at(&mut file, start, &mut text).map_err(unreadable)?;
 
-    let index = serde_json::from_slice::<Index<Contents, Vec<Stream>>>(&text).ok();
+    let index = serde_json::from_slice::<FileIndex<LayerMetadata, Vec<SortedStream>>>(&text).ok();
     let index = index.filter(|index| xxh3_64(&text) == checksum && index.partitions.len() <= PARTITIONS);
     let index = index.ok_or_else(|| damaged(&path, "its index does not match its checksum"))?;
     if !index.label.fits(label) {
@@ -200,5 +204,5 @@ fn open(path: PathBuf, label: &Label, limits: &Limits) -> Run<(Set, Option<Conte
             .help("put back the file that had this name, or begin again with another `--work-dir`")
             .into());
     }
-    Ok((Set { volume: Volume::on_disk(file, path), streams: index.partitions }, index.layer))
+    Ok((RecordSet { storage: BlockStorage::on_disk(file, path), streams: index.partitions }, index.layer))
 }

@@ -1,16 +1,16 @@
-//! The way back from each state to a start, in ten bits a state.
+//! The parent pointers of a breadth-first search, compressed to about ten bits a state.
 //!
-//! States are numbered in queue order, and along the queue parents' numbers never decrease. So the parents
-//! are one bit string, where state `n` with parent `p` sets bit `n + p`. A byte a state says which of the
-//! parent's moves it was. Number 0 is a root whose successors are the start states.
+//! States are numbered in queue order, so their parents' numbers never decrease. That lets all the parents be stored in
+//! unary in one bit string, where state `n` with parent `p` sets bit `n + p`. One more byte for each state says which
+//! of the parent's moves led to it. Number 0 is a virtual root whose successors are the start states.
 
 use crate::search::Path;
 
 #[derive(Default)]
-pub struct Trail {
+pub struct ParentPointers {
     parents: Vec<u64>,
     choices: Vec<u8>,
-    /// The choices that do not fit a byte, in order.
+    /// The move indices that do not fit a byte, in order of state.
     large: Vec<LargeChoice>,
 }
 
@@ -19,25 +19,25 @@ struct LargeChoice {
     choice: u32,
 }
 
-impl Trail {
-    /// Records new states. `places` are theirs among the successors that `ends` divides between parents,
-    /// the first of which has the number `first`.
-    pub fn extend(&mut self, first: u64, ends: &[u32], places: &[u32]) {
+impl ParentPointers {
+    /// Records the new states of a batch whose parents are numbered from `first`. `ends` has the end of each parent's
+    /// successors, and `positions` says which successors are new.
+    pub fn extend(&mut self, first: u64, ends: &[u32], positions: &[u32]) {
         let mut number = self.choices.len() as u64;
-        self.parents.resize(((number + first) as usize + places.len() + ends.len()) / 64 + 2, 0);
+        self.parents.resize(((number + first) as usize + positions.len() + ends.len()) / 64 + 2, 0);
         let (mut parent, mut start) = (0, 0);
-        self.choices.extend(places.iter().map(|&place| {
-            while ends[parent] <= place {
+        self.choices.extend(positions.iter().map(|&position| {
+            while ends[parent] <= position {
                 start = ends[parent];
                 parent += 1;
             }
             number += 1;
             let bit = number + first + parent as u64;
             self.parents[bit as usize / 64] |= 1 << (bit % 64);
-            if place - start >= u8::MAX.into() {
-                self.large.push(LargeChoice { state: number, choice: place - start });
+            if position - start >= u8::MAX.into() {
+                self.large.push(LargeChoice { state: number, choice: position - start });
             }
-            (place - start).min(u8::MAX.into()) as u8
+            (position - start).min(u8::MAX.into()) as u8
         }));
     }
 
@@ -45,8 +45,10 @@ impl Trail {
         size_of_val(&self.parents[..]) + self.choices.len() + size_of_val(&self.large[..])
     }
 
+    /// The path from a start to the state with this number.
     pub fn path(&self, mut number: u64) -> Path {
-        // One scan from the end serves the whole path. `before` counts the bits in the words before `word`.
+        // Parents have lower numbers, so one backward scan serves the whole path. `before` counts the set bits in the
+        // words before `word`.
         let (mut word, mut before) = (self.parents.len(), self.choices.len() as u64);
         let mut choices = Vec::new();
         while number > 0 {

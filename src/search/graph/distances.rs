@@ -1,6 +1,7 @@
-//! Distances in a graph, found a layer at a time.
+//! Distances from a set of states in an explicit graph, by breadth-first search.
 //!
-//! A move is given to `is_allowed` as the end that has been reached, the other end and its cost.
+//! A layer can be found top-down, from the edges of the previous layer, or bottom-up, from the edges of every unreached
+//! state. The arguments of `is_allowed` are an edge's reached end, its other end and its cost.
 
 use fixedbitset::FixedBitSet;
 
@@ -9,27 +10,27 @@ use crate::base::limits::{Limit, Limits};
 use crate::search::in_parallel;
 use crate::search::memory::{Pages, prefetch};
 
-/// How many states ahead of their use their moves are asked for.
-const AHEAD: usize = 8;
+/// How many states ahead of the current one to prefetch edges for.
+const PREFETCH_DISTANCE: usize = 8;
 
-pub struct Flood<'l> {
+pub struct DistanceSearch<'l> {
     limits: &'l Limits,
-    /// [`NONE`] where the flood has not come.
+    /// The distance of each state, or [`NONE`] if the state has not been reached.
     pub distances: Pages<u32>,
-    /// Says the same, and is small enough to stay in the cache.
+    /// Whether each state has a distance. Unlike `distances`, this set is small enough to stay in the cache.
     reached: FixedBitSet,
     /// The states at `depth`.
     layer: Vec<u32>,
     depth: u32,
 }
 
-impl<'l> Flood<'l> {
+impl<'l> DistanceSearch<'l> {
     pub fn new(states: usize, sources: impl Iterator<Item = u32>, limits: &'l Limits) -> Result<Self, Limit> {
         let (mut distances, reached) = (Pages::new(states, limits)?, FixedBitSet::with_capacity(states));
         distances.fill(NONE);
-        let mut flood = Self { limits, distances, reached, layer: sources.collect(), depth: 0 };
-        flood.record_layer();
-        Ok(flood)
+        let mut search = Self { limits, distances, reached, layer: sources.collect(), depth: 0 };
+        search.record_layer();
+        Ok(search)
     }
 
     fn record_layer(&mut self) {
@@ -40,17 +41,23 @@ impl<'l> Flood<'l> {
         }
     }
 
-    pub fn is_over(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.layer.is_empty()
     }
 
-    /// Goes along the moves, to the end.
-    pub fn follow(&mut self, edges: &Edges, is_allowed: impl Fn(u32, u32, i64) -> bool) -> Result<(), Limit> {
+    /// Runs the search to its end, top-down along `edges`.
+    pub fn run_top_down(
+        &mut self,
+        edges: &Edges,
+        is_allowed: impl Fn(u32, u32, i64) -> bool,
+    ) -> Result<(), Limit> {
         let (mut last, mut passed) = (Vec::new(), 0);
-        while !self.is_over() {
+        while !self.is_finished() {
             std::mem::swap(&mut last, &mut self.layer);
-            for (place, &state) in last.iter().enumerate() {
-                if let Some(&[soon, .., later]) = last.get(place + AHEAD..place + 3 * AHEAD) {
+            for (position, &state) in last.iter().enumerate() {
+                if let Some(&[soon, .., later]) =
+                    last.get(position + PREFETCH_DISTANCE..position + 3 * PREFETCH_DISTANCE)
+                {
                     prefetch(&edges.bounds, later as usize);
                     prefetch(&edges.targets, edges.bounds[soon as usize]);
                 }
@@ -72,8 +79,9 @@ impl<'l> Flood<'l> {
         Ok(())
     }
 
-    /// Goes one layer against the moves, by reading those of every state not yet reached, `share` to a thread.
-    pub fn scan(
+    /// Finds one layer bottom-up, against the direction of `edges`, by scanning the edges of every unreached state.
+    /// Each thread takes `share` states.
+    pub fn step_bottom_up(
         &mut self,
         edges: &Edges,
         share: usize,

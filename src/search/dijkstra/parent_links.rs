@@ -1,6 +1,7 @@
-//! The last moves of best paths, in the order in which they were found to be best.
+//! Path reconstruction for Dijkstra's algorithm, from a log of parent links in the order in which they were settled.
 //!
-//! The moves into a state come before those out of it, so one pass from the end finds every way back to a start.
+//! The links into a state come before the links out of it, so one backward pass finds every link on a way from a start
+//! to a given state.
 
 use rustc_hash::FxHashSet;
 
@@ -11,12 +12,12 @@ use crate::search::{Expand, Path, Successors, System};
 
 /// A move, as the slots of its two ends. A start has [`NONE`] for a parent.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Link {
+pub struct ParentLink {
     pub parent: u32,
     pub slot: u32,
 }
 
-impl Link {
+impl ParentLink {
     #[inline(always)]
     pub fn packed(self) -> u64 {
         u64::from(self.parent) << 32 | u64::from(self.slot)
@@ -34,11 +35,16 @@ impl Link {
     }
 }
 
-/// The first path in move order that keeps to the trail and comes to one of `ends`.
-pub fn first_path(system: &impl System, cost_table: &CostTable, trail: &[Link], ends: &[u32]) -> Run<Path> {
+/// The first path in move order that uses only `parent_links` and reaches one of the slots in `ends`.
+pub fn first_path(
+    system: &impl System,
+    cost_table: &CostTable,
+    parent_links: &[ParentLink],
+    ends: &[u32],
+) -> Run<Path> {
     let ends: FxHashSet<_> = ends.iter().copied().collect();
     let (mut wanted, mut useful) = (ends.clone(), FxHashSet::default());
-    for &link in trail.iter().rev() {
+    for &link in parent_links.iter().rev() {
         if wanted.contains(&link.slot) {
             wanted.insert(link.parent);
             useful.insert(link);
@@ -55,7 +61,8 @@ pub fn first_path(system: &impl System, cost_table: &CostTable, trail: &[Link], 
                 objective.extend(cost_table.score(parent.into()), out.cost(choice))
                     == cost_table.score(slots[choice])
             };
-            useful.contains(&Link { parent, slot: slots[choice] as u32 }) && (parent == NONE || is_tight())
+            useful.contains(&ParentLink { parent, slot: slots[choice] as u32 })
+                && (parent == NONE || is_tight())
         };
         let choice = (0..out.len()).find(is_useful).ok_or_else(|| system.inconsistent())?;
         path.0.push(choice as u32);
