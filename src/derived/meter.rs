@@ -1,21 +1,23 @@
-//! Counts the work of one case, so that the planner can decide by it and never by the clock.
+//! Counts the work done on one case. The planner decides by this count and never by the clock, so runs are repeatable.
 //!
-//! A unit of work is about one look at a table: some ten nanoseconds.
+//! A unit of work is about one table lookup: roughly ten nanoseconds.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::base::limits::{During, Halt, Limit, Progress, Task};
 use crate::search::Resources;
 
-/// Why work was broken off.
+/// Why a search or the building of a table stopped early.
 pub enum Break {
-    /// It has had its share for now.
+    /// The work passed [`Meter::work_limit`]. The caller may try again later with a higher limit.
     BudgetExceeded,
+    /// The run must stop, for example at a limit on time or memory.
     Halt(Halt),
 }
 
 impl Break {
-    /// Says that a stop came while a table was being built. How far the search had got is for its caller to add.
+    /// Marks a halt as having come while a table was being built. The progress is reset, because the caller fills in
+    /// how far the search itself had got.
     pub fn in_table(self) -> Self {
         match self {
             Self::Halt(halt) => Self::Halt(halt.after(Progress::default()).during(Task::Tables)),
@@ -38,11 +40,12 @@ impl From<Limit> for Break {
 
 pub type Metered<T> = Result<T, Break>;
 
+/// The work and states counted so far, shared by all the threads of one case.
 pub struct Meter<'a> {
     pub resources: Resources<'a>,
-    /// The work past which it is broken off.
+    /// Once the work has passed this total, [`Meter::charge`] fails with [`Interruption::BudgetExceeded`].
     pub ceiling: u64,
-    /// The cost up to which the search has got, to be shown as its depth.
+    /// The cost that the search has reached, which progress reports show as its depth.
     pub depth: i64,
     work: AtomicU64,
     states: AtomicU64,
@@ -61,7 +64,7 @@ impl<'a> Meter<'a> {
         Progress { depth: self.depth, states: self.states.load(Relaxed) }
     }
 
-    /// Says which table is being built, until the limits are told of no task.
+    /// Logs which table is being built, and shows it in progress reports until `Limits::announce(None)` is called.
     pub fn announce(&self, table: &str) {
         self.resources.log(|| format!("tables: {table}"));
         self.resources.limits.announce(Some(&format!("building {table}")));
@@ -76,7 +79,7 @@ impl<'a> Meter<'a> {
     }
 }
 
-/// One thread's work that its meter has not been told of yet.
+/// Work that one thread has counted but not yet added to the meter. Batching keeps atomics out of inner loops.
 pub struct PendingWork<'m> {
     meter: &'m Meter<'m>,
     states: u64,

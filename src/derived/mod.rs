@@ -1,11 +1,11 @@
-//! Searches of spaces that are far too large to enumerate, with bounds that are derived from a puzzle's actions alone.
+//! Heuristics and searches that are derived from a puzzle's actions alone, for spaces too large to enumerate.
 //!
-//! The [`model`] puts the puzzle as tokens that move independently. From the model come the lower bounds of
-//! [`heuristic`], and those drive the searches of [`search`]: IDA*, bidirectional search and beam search. The same model
-//! lets whole layers of a breadth-first search be found at once, on [`bitmaps`].
+//! The [`model`] rewrites the puzzle as *tokens*: pieces or cells that each move acts on independently. The admissible
+//! heuristics of [`heuristic`] are computed from that model, and drive the searches of [`search`]: IDA*, bidirectional
+//! search and beam search. [`bitmaps`] uses the same model for a breadth-first search with one bit for each state.
 //!
-//! Every exact search here gives the first best solution in move order. So no choice of search, table, memory or
-//! threads can change an answer.
+//! Every exact search here returns the optimal solution that comes first in move order. So the choice of search,
+//! tables, memory or threads cannot change an answer.
 
 mod bitmaps;
 mod heuristic;

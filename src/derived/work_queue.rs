@@ -12,7 +12,8 @@ pub struct WorkQueue<'a, T> {
 }
 
 impl<'a, T: Sync> WorkQueue<'a, T> {
-    /// Runs `work` on each of some threads, to take items until there are none. One that fails ends the dealing.
+    /// Runs `work` once on each of up to `threads` threads. Each call should [`take`](Self::take) items until none are
+    /// left. If any call fails, the queue is closed so that the other threads stop too.
     pub fn deal<R: Send>(
         items: &'a [T],
         threads: usize,
@@ -23,12 +24,13 @@ impl<'a, T: Sync> WorkQueue<'a, T> {
         in_parallel(0..threads.min(items.len()), work).into_iter().collect()
     }
 
-    /// The next item, and its place in the list.
+    /// The next item, with its index in the list.
     pub fn take(&self) -> Option<(usize, &'a T)> {
         let at = self.next.fetch_add(1, Relaxed);
         Some((at, self.items.get(at)?))
     }
 
+    /// Drops the items that no thread has taken yet.
     pub fn close(&self) {
         self.next.store(self.items.len(), Relaxed);
     }

@@ -1,7 +1,9 @@
-//! Numbers the rows, or the lanes, and makes tables of what moves do to them.
+//! Numbers the elements of an *axis* (the rows of a block, or the lanes of a row), and tabulates how moves act on them.
 //!
-//! An *element* of an axis has a symbol at each *position*: each site that holds one of its tokens, in order. Elements
-//! are numbered as moves lead to them, so one that an invariant rules out, such as a lone twisted corner, takes no room.
+//! An axis encodes one aspect of some tokens (pieces or cells). An *element* has a *symbol* for each of those tokens,
+//! such as its identity or its orientation. The tokens' *positions* in an element follow the order of their sites.
+//! Elements are numbered as moves reach them, so those that an invariant rules out, such as a lone twisted corner, take
+//! no room.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -10,32 +12,34 @@ use super::split::Renamings;
 use crate::derived::meter::{Metered, PendingWork};
 
 pub const MAX_POSITIONS: usize = 16;
-/// The symbol, and the number of an element, that stand for a move that is blocked.
+/// The result of renaming a symbol that blocks the move.
 pub const CLOSED: u8 = u8::MAX;
+/// The table entry for an element that blocks the move.
 pub const NOWHERE: u16 = u16::MAX;
 pub const MAX_ELEMENTS: usize = NOWHERE as usize;
 
 pub type Element = [u8; MAX_POSITIONS];
-/// Where a move takes each element, or [`NOWHERE`].
+/// The element that a move takes each element to, or [`BLOCKED_ELEMENT`].
 pub type Table = Box<[u16]>;
 
-/// Where the symbol at a position comes from, and how it is renamed on the way.
+/// The position that a symbol comes from, and the index in [`Renamings`] of how it changes on the way.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub position: u16,
     pub renaming: u16,
 }
 
-/// The ways in which moves act on an axis. Each has an origin for each position.
+/// The distinct ways in which moves act on an axis. An effect has an [`Origin`] for each position of the result.
 pub type Effects = IndexSet<Box<[Origin]>, FxBuildHasher>;
 
 pub struct Axis {
-    /// Each as one number, which is quicker to hash.
+    /// Each element is packed into one integer, which is quicker to hash than an array.
     elements: IndexSet<u128, FxBuildHasher>,
 }
 
 impl Axis {
-    /// All that some effects make of some elements, with a table for each effect, unless there are more than `most`.
+    /// Finds every element that `effects` can reach from `starts`, and returns the axis with a table for each effect.
+    /// `None` if there are more than `most` elements.
     pub fn explore(
         starts: impl Iterator<Item = Element>,
         effects: &Effects,
@@ -71,13 +75,14 @@ impl Axis {
         self.elements[number].to_le_bytes()
     }
 
-    /// Whether an effect lets each element through.
+    /// For each element in order, whether `effect` leaves it unblocked.
     pub fn admitted(&self, effect: &[Origin], renamings: &Renamings) -> impl Iterator<Item = bool> {
         self.elements.iter().map(move |&element| apply(effect, renamings, element).is_some())
     }
 }
 
-/// An effect may meet an element that belongs to another block, with a symbol that it does not know. That is blocked.
+/// The element after `effect`, or `None` if it is blocked. All blocks share one axis, so an effect may meet an element
+/// of another block, with a symbol that its renaming lacks. That counts as blocked too.
 fn apply(effect: &[Origin], renamings: &Renamings, element: u128) -> Option<u128> {
     let before = element.to_le_bytes();
     effect.iter().rev().try_fold(0, |after: u128, origin| {

@@ -1,4 +1,7 @@
-//! A census on bitmaps, for as long as that is quicker than a queue would be.
+//! Counts the states at each depth by breadth-first search on bitmaps.
+//!
+//! The alternative is the ordinary search with a queue. This search gives up, and leaves the count to that one, if the
+//! model does not suit bitmaps or if the queue would be quicker.
 
 use bytesize::ByteSize;
 
@@ -16,19 +19,19 @@ use crate::search::bfs::{Census, Unfinished};
 pub struct Counter {
     model: Model,
     starts: Vec<Vec<Place>>,
-    /// About the work that comes before the first layer.
+    /// The estimated work of setting up, before the first layer is searched.
     pub price: u64,
 }
 
 impl Counter {
-    /// The model must be one for counting.
+    /// `model` must have been built with [`Purpose::Counting`](crate::derived::Purpose::Counting).
     pub fn new(model: Model, starts: Vec<Vec<Place>>, resources: Resources) -> Self {
         let price = Network::price(&split(&model, resources), model.moves.len(), model.goals.len()) as u64;
         Self { model, starts, price }
     }
 
-    /// Counts the states up to a depth. It gives `None` if it does not suit the case or the limits, or if it falls
-    /// further behind a queue than its `allowance` of work permits.
+    /// Counts the states up to `max_depth`. Returns `None` if bitmaps do not suit the case or the limits, or if they
+    /// fall further behind a queue than `allowance`, in units of work, permits.
     pub fn count(
         &self,
         max_depth: Option<usize>,
@@ -50,7 +53,7 @@ impl Counter {
         Ok(None)
     }
 
-    /// Fills in the census, or says why not.
+    /// Fills in `census` and returns `None`, or returns the reason why bitmaps cannot be used.
     fn search(
         &self,
         max_depth: Option<usize>,
@@ -65,7 +68,7 @@ impl Counter {
         let Some(goals) = network.filters(&model.goals) else {
             return Ok(Some("the goal does not test rows and lanes apart"));
         };
-        // Only a queue can stop at just the state that the limit names.
+        // Bitmaps find a whole layer at once, so only a queue can stop at exactly the limit on states.
         if resources.limits.admit((network.blocks() * network.rows() * network.lanes()) as u64).is_err() {
             return Ok(Some("there may be more states than the limit"));
         }
@@ -81,6 +84,8 @@ impl Counter {
         self.run(wave, &goals, max_depth, meter, census).map(|()| None)
     }
 
+    /// Searches layer by layer, and gives up if the work exceeds what a queue would have done by more than the meter's
+    /// limit.
     fn run(
         &self,
         mut wave: Wave,

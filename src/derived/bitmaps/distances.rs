@@ -1,4 +1,6 @@
-//! A pattern database by a search on bitmaps, in which all that is done state by state is to write a distance.
+//! Fills a pattern database by breadth-first search on bitmaps, back from the goals.
+//!
+//! The search moves many states at once, so the only work done for each single state is to write its distance.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -15,7 +17,7 @@ use crate::derived::model::Model;
 use crate::search::Thresholds;
 use crate::search::memory::Pages;
 
-/// The most ways in which the tokens may lie in a goal.
+/// The most goal arrangements of the pattern's tokens that are listed. Patterns with more do not use bitmaps.
 const MAX_GOALS: usize = 1 << 12;
 
 pub struct Filler<'a> {
@@ -25,10 +27,11 @@ pub struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    /// The work of writing one distance, beside which the search is slight.
+    /// The work of writing one distance. The search itself adds little to that.
     pub const WORK_PER_STATE: u64 = 2;
 
-    /// `None` unless every move costs the same, the tokens all differ, and the blocks are large enough to pay.
+    /// `None` unless every move costs 1, no two of the pattern's tokens (pieces or cells) are identical, and the blocks
+    /// of the bitmaps are large enough to be worthwhile.
     pub fn new(
         model: &'a Model,
         index: &'a Index,
@@ -49,7 +52,8 @@ impl<'a> Filler<'a> {
         })
     }
 
-    /// Writes the cells as a [`Flood`](crate::derived::heuristic::distances::Flood) would, or leaves them alone and says so.
+    /// Writes `cells` as [`Dijkstra`](crate::derived::heuristic::distances::Dijkstra) would. Returns false, with
+    /// `cells` untouched, if bitmaps turn out not to suit the pattern or the memory.
     pub fn fill(self, cells: &mut Pages<u8>, meter: &Meter) -> Metered<bool> {
         let (Self { model, index, split }, mut goals) = (self, Vec::new());
         let listed = model.each_goal_of(&index.tokens().collect_vec(), |places| {

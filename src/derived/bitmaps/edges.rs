@@ -1,7 +1,8 @@
-//! The moves between blocks, as a search reads them: by their target, and with as many as can be made one.
+//! The moves between *blocks* of states, indexed by source and by target, with parallel moves merged where possible.
 //!
-//! Hanoi has 36 moves for the three discs of its lanes, of which a state has at most six. Merged, they are about as
-//! many shuffles.
+//! An edge takes each row (a word) of its source block to a row of its target, and shuffles the row's lanes (its bits).
+//! Moves that are available on disjoint rows or lanes can share one edge. For example, Hanoi has 36 moves for the three
+//! discs in its lanes, but a state allows at most six of them, and they merge into about that many shuffles.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -15,33 +16,35 @@ use super::{LANE, ROW};
 pub struct Edge {
     pub source: u32,
     pub target: u32,
-    /// The number of its shuffle, and of its table of rows.
+    /// Indices into [`BlockEdges::shuffles`] and [`BlockEdges::rows`].
     pub tables: [u32; 2],
 }
 
 pub struct Edges {
     /// In order of target.
     all: Vec<Edge>,
-    /// Where those into each block begin, and where the last end.
+    /// For each block, where its incoming edges begin in `all`. A last entry marks the end.
     first_into: Vec<usize>,
-    /// The target of each, in order of source.
+    /// The target of each edge, in order of source.
     targets: Vec<u32>,
+    /// For each block, where its outgoing edges begin in `targets`. A last entry marks the end.
     first_from: Vec<usize>,
     pub shuffles: Vec<Shuffle>,
-    /// Where each row goes.
+    /// The row tables, each of which says where every row goes.
     pub rows: Vec<Table>,
 }
 
-/// The tables of both axes, each once. Those of the lanes are turned round: they say where each lane comes from. So two
-/// tables can be one if they have no entry in common.
+/// Interns the tables of both axes, and merges them. Lane tables are inverted, to say where each lane comes from. Two
+/// tables can be merged if there is no index at which both have an entry.
 #[derive(Default)]
 struct Merger {
     tables: [IndexSet<Table, FxBuildHasher>; 2],
+    /// The memoised results of [`Self::merge`].
     merged: FxHashMap<Vec<[u32; 2]>, Vec<[u32; 2]>>,
 }
 
 impl Edges {
-    /// `found` is in order of source, and its numbers are those of `lanes` and `rows`.
+    /// `found` must be sorted by source, and its `tables` must index `lanes` and `rows`.
     pub fn new(mut found: Vec<Edge>, blocks: usize, lanes: Vec<Table>, rows: Vec<Table>) -> Self {
         let mut merger = Merger::default();
         let numbers = [(LANE, lanes.iter().map(|table| turned_round(table)).collect()), (ROW, rows)];
@@ -90,7 +93,7 @@ impl Merger {
         self.tables[axis].insert_full(table).0 as u32
     }
 
-    /// Fewer pairs of tables that do what these do.
+    /// Merges the `[lane table, row table]` pairs of parallel edges into fewer pairs with the same combined effect.
     fn merge(&mut self, pairs: Vec<[u32; 2]>) -> Vec<[u32; 2]> {
         if let Some(known) = self.merged.get(&pairs) {
             return known.clone();
@@ -101,7 +104,7 @@ impl Merger {
         merged
     }
 
-    /// Joins the tables of one axis, where those of the other are the same.
+    /// Merges the tables of `axis`, among pairs that have the same table on the other axis.
     fn merge_along(&mut self, axis: usize, pairs: Vec<[u32; 2]>) -> Vec<[u32; 2]> {
         let mut unions = Vec::<([u32; 2], Table)>::new();
         for pair in pairs {
@@ -132,7 +135,7 @@ fn turned_round(table: &[u16]) -> Table {
     sources.into()
 }
 
-/// Where each block would begin in a sorted list of these, and where the last would end.
+/// The offset at which each block would begin if `list` were sorted, followed by the list's length.
 fn starts_of(list: impl Iterator<Item = u32>, blocks: usize) -> Vec<usize> {
     let mut starts = vec![0; blocks + 1];
     list.for_each(|block| starts[block as usize + 1] += 1);

@@ -1,4 +1,8 @@
-//! Sorts tokens into *kinds* that are alike, and those into *families* that no move can tell apart.
+//! Groups tokens (pieces or cells) into *families* that no move can tell apart, such as the corners of a cube.
+//!
+//! A move permutes the members of a family in the same way whichever member is where. That is what lets their order, or
+//! their orientations, be an axis of the bitmaps. A *kind* is a set of identical tokens, and a *place* is a site
+//! together with a kind and an orientation.
 
 use std::ops::Range;
 
@@ -6,16 +10,19 @@ use itertools::Itertools;
 
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
+/// One kind of a family: `count` identical tokens, and the places that they move among.
 pub struct Kind {
     pub places: Range<Place>,
     pub count: usize,
-    /// For each place, which of the kind's places at that site it is. Kinds of one family number them alike.
+    /// For each place, its orientation: its number among the kind's places at that site. All kinds of a family number
+    /// their orientations consistently.
     pub turns: Vec<u8>,
 }
 
 pub struct Family {
     pub kinds: Vec<Kind>,
-    /// Every move needs a hub at one place, so it is best left to the block, which then has few moves.
+    /// Whether this is a hub: a token, such as a hole, that each move needs at one exact place. A hub is best left to
+    /// the block, because each block then has few available moves.
     pub is_hub: bool,
 }
 
@@ -24,14 +31,14 @@ impl Family {
         self.kinds.iter().map(|kind| kind.count).sum()
     }
 
-    /// The most places that a token has at one site.
+    /// The most orientations that a token has at one site.
     pub fn turns(&self) -> usize {
         self.kinds[0].turns.iter().max().map_or(1, |&most| usize::from(most) + 1)
     }
 }
 
-/// The families of some tokens, those that move most freely first. Their states lie close together in a search, and
-/// so fill the lanes of a row best.
+/// The families of `tokens`, with those that move most freely first. States that differ only in such tokens are reached
+/// at similar depths, so they fill the lanes of a row best.
 pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
     let (moves, mut families) = (&model.moves, Vec::<Family>::new());
     for (count, &token) in tokens.iter().dedup_by_with_count(|&&a, &&b| model.tokens[a] == model.tokens[b]) {
@@ -67,7 +74,7 @@ pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
     families
 }
 
-/// The question whether every move treats two kinds alike.
+/// A test of whether every move treats two kinds alike. The kinds are given by their places.
 struct Likeness<'a> {
     model: &'a Model,
     from: &'a Range<Place>,
@@ -75,20 +82,21 @@ struct Likeness<'a> {
 }
 
 impl Likeness<'_> {
-    /// For each place of one kind, its twin among those of the other.
+    /// For each place in `from`, the corresponding place in `to`, if there is a bijection that all moves respect.
     fn twins(&self) -> Option<Vec<Place>> {
         let site = |place| self.model.site(place);
         if !self.from.clone().map(site).eq(self.to.clone().map(site)) {
             return None;
         }
-        // Pieces that are told by their stickers do not list their turns in the same order.
+        // Pieces that are described by their stickers may list their orientations in different orders. So if pairing
+        // the places in order fails, each orientation is tried as the twin of the first place.
         let seeds = self.to.clone().take_while(|&place| site(place) == site(self.to.start));
         let guesses =
             std::iter::once(self.to.clone().collect()).chain(seeds.filter_map(|seed| self.follow(seed)));
         guesses.into_iter().find(|twins: &Vec<Place>| self.holds(twins))
     }
 
-    /// The twins that moves lead to, if `seed` is that of the first place.
+    /// Extends the pairing along moves, given that `seed` is the twin of the first place.
     fn follow(&self, seed: Place) -> Option<Vec<Place>> {
         let (mut twins, mut pending) = (vec![None; self.from.len()], vec![(self.from.start, seed)]);
         while let Some((place, twin)) = pending.pop() {
@@ -104,6 +112,7 @@ impl Likeness<'_> {
         twins.into_iter().collect()
     }
 
+    /// Whether `twins` is one-to-one, keeps each place's site, and commutes with every move.
     fn holds(&self, twins: &[Place]) -> bool {
         let twin = |place: Place| {
             if place == BLOCKED { BLOCKED } else { twins[usize::from(place - self.from.start)] }

@@ -1,9 +1,12 @@
-//! Breadth-first search of a [`Model`](super::Model) on bitmaps, up to 128 states in an instruction.
+//! Breadth-first search of a [`Model`](super::Model) with one bit for each state, moving up to 128 states at a time.
 //!
-//! A state's number is a *block*, a *row* and a *lane*. Rows and lanes are two *axes*, each one aspect of some tokens:
-//! the order of a few pieces, or how some pieces or cells are turned. The block is all the rest. The [`split`] is so
-//! chosen that, given the block, a move acts on each axis by itself. It then takes a whole block to one other, by a table
-//! of rows and one [`shuffle`] of the lanes in each, and no state is ever ranked or unranked.
+//! A state's bit is addressed by a *block*, a *row* within the block, and a *lane*: one bit of the row's 128-bit word.
+//! Rows and lanes are the two *axes*. Each encodes one aspect of some tokens (pieces or cells): the order of a few
+//! pieces, or the orientations of some pieces or cells. The block encodes the rest of the state.
+//!
+//! The [`split`] is chosen so that, given the block, a move acts on each axis independently. A move then takes a whole
+//! block to one other block, by a table of rows and one [`shuffle`] of each row's lanes. No state is ever ranked or
+//! unranked.
 //!
 //! | puzzle | lanes | rows | blocks |
 //! | --- | --- | --- | --- |
@@ -27,6 +30,7 @@ pub use distances::Filler;
 /// A bit for each lane of a row.
 type Word = u128;
 
-/// The two axes, as they index a pair.
+/// The index of the lane axis in a `[T; 2]` that holds something for each axis.
 const LANE: usize = 0;
+/// The index of the row axis in such a pair.
 const ROW: usize = 1;

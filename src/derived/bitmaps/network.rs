@@ -1,4 +1,8 @@
-//! The blocks that moves lead to, and where each state lies in them.
+//! The graph of the blocks that moves can reach, and the mapping between states and their bits.
+//!
+//! A state is split into a *block*, a *row* and a *lane* (a bit of the row's word). The block lists each token's
+//! *outline*: what is left of a piece's or cell's place without the parts that the row and the lane encode. An edge is
+//! a move from one block to another, with a table for the rows and a shuffle for the lanes.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -30,12 +34,14 @@ pub struct Address {
     pub lane: usize,
 }
 
-/// A move made on a block, in buffers that serve the next.
+/// Applies a move to a block. The buffers hold the result, and are reused for the next move.
 struct Crossing<'a> {
     split: &'a Split,
     /// The outline that each token has come to, and its origin on each axis.
     arrivals: Vec<(u16, [Origin; 2])>,
+    /// The block that the move leads to.
     after: Vec<u16>,
+    /// What the move does to the lanes and to the rows.
     effects: [Vec<Origin>; 2],
 }
 
@@ -44,7 +50,7 @@ impl<'a> Crossing<'a> {
         Self { split, arrivals: Vec::new(), after: Vec::new(), effects: Default::default() }
     }
 
-    /// Says whether the block lets the move be made.
+    /// Fills in `after` and `effects`, and returns whether the move is available in `block`.
     fn make(&mut self, block: &[u16], passages: &Passages) -> bool {
         self.arrivals.clear();
         let mut positions = [0; 2];
@@ -72,13 +78,14 @@ impl<'a> Crossing<'a> {
 }
 
 impl Network {
-    /// About the work of making one with so many moves and filters, and of clearing the memory for its search.
+    /// Estimates the work of building the graph for this many moves and filters, and of clearing the search's memory.
     pub fn price(split: &Split, moves: usize, filters: usize) -> f64 {
         let words = split.states / split.sizes[LANE] as f64;
         words + words / split.sizes[ROW] as f64 * (8 * moves + filters) as f64
     }
 
-    /// All that some moves may lead to from some states, unless the moves do not suit the split.
+    /// Finds the blocks, rows and lanes that `moves` can reach from `starts`. `None` if a move does not act on the two
+    /// axes independently, or if an axis has too many elements.
     pub fn new(split: Split, moves: &[Move], starts: &[Vec<Place>], meter: &Meter) -> Metered<Option<Self>> {
         let (mut renamings, mut pending_work) = (Renamings::default(), PendingWork::new(meter));
         let moves =
@@ -137,7 +144,8 @@ impl Network {
         Some(Address { block: self.blocks.get_index_of(&block)?, row: row?, lane: lane? })
     }
 
-    /// Sets of states as moves that are available just there, unless one does not suit the split.
+    /// Turns each set of places into a *filter*: a move that changes nothing, and is available only in states whose
+    /// places all lie in the set. `None` if a set does not test the two axes independently.
     pub fn filters(&mut self, sets: &[Places]) -> Option<Vec<Passages>> {
         let filter = |set: &Places| {
             self.split.passages(
@@ -168,7 +176,8 @@ impl Network {
         Ok(count)
     }
 
-    /// Visits, for each of some states, the sum of the weights of its tokens' places.
+    /// For each state in a part of a layer, calls `visit` with the sum of the `weights` of its tokens' places. With the
+    /// right weights, that sum is the state's index in a pattern database.
     pub fn each_sum(
         &self,
         Fresh { block, rows, words }: Fresh,
@@ -176,7 +185,7 @@ impl Network {
         mut visit: impl FnMut(usize),
     ) {
         let outlines = self.blocks[block].iter().map(|&outline| &self.split.outlines[usize::from(outline)]);
-        // For each position of the lanes, its places by their symbol there.
+        // For each position of the lane axis, the place that each symbol there stands for.
         let mut choices: [&[Place]; MAX_POSITIONS] = [&[]; MAX_POSITIONS];
         for (&row, &word) in rows.iter().zip(words) {
             let (mut row_symbols, mut base, mut positions) =
@@ -221,7 +230,7 @@ fn take_apart(split: &Split, state: &[Place]) -> (Block, [Element; 2]) {
     (views.iter().map(|view| view.outline).collect(), [LANE, ROW].map(element))
 }
 
-/// The number of a list in a set, to which it is added if it is new.
+/// The index of `list` in `set`, after adding it if it is new.
 fn intern<T: Copy + Eq + std::hash::Hash>(set: &mut IndexSet<Box<[T]>, FxBuildHasher>, list: &[T]) -> u32 {
     set.get_index_of(list).unwrap_or_else(|| set.insert_full(list.into()).0) as u32
 }

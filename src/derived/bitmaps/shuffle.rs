@@ -1,7 +1,8 @@
-//! Moves the bits of a word about, with the widest vectors that the processor has.
+//! Permutes the bits (*lanes*) of 128-bit words (*rows*), with the widest SIMD instructions that the processor has.
 //!
-//! With vectors, each bit of the result has a byte of its own. That picks the source's byte, tests one bit of it, and the
-//! outcomes are gathered into a word. Without, the result is the union of a table's entry for each four bits.
+//! With AVX2 or AVX-512, each bit of the result gets a byte of a vector. A byte shuffle fetches the source byte, a mask
+//! tests the one bit, and the outcomes are gathered into a word. Without SIMD, the result is the OR of one table lookup
+//! for each four bits of the source.
 
 use std::sync::OnceLock;
 
@@ -13,7 +14,8 @@ use super::axis::NOWHERE;
 
 const LANES: usize = Word::BITS as usize;
 
-/// Room for every row that a table can name. That for [`NOWHERE`] takes what is blocked, so that no loop need ask.
+/// A word for every `u16` row number. Blocked rows are written to the entry for [`BLOCKED_ELEMENT`], so that the inner
+/// loops need neither a test for them nor a bounds check.
 pub type Rows = [Word; 1 << u16::BITS];
 
 pub enum Shuffle {
@@ -26,6 +28,7 @@ pub enum Shuffle {
 pub struct Picks {
     bytes: [u8; LANES],
     bits: [u8; LANES],
+    /// The tables for the portable code, built on first use.
     nibbles: OnceLock<Box<[[Word; 16]; LANES / 4]>>,
 }
 
@@ -38,7 +41,7 @@ pub enum Vectors {
     Avx512(V4),
 }
 
-/// Some rows of a block, and where a move takes each.
+/// Some rows of a block with their words, and the table of where a move takes each row.
 #[derive(Clone, Copy)]
 pub struct Load<'a> {
     pub rows: &'a [u16],
@@ -83,7 +86,7 @@ impl Picks {
 }
 
 impl Vectors {
-    /// The widest that the processor has, of at most so many bits.
+    /// The widest instruction set that the processor has, with vectors of at most `bits` bits.
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub fn widest(bits: u32) -> Self {
         #[cfg(target_arch = "x86_64")]
@@ -105,7 +108,7 @@ impl Vectors {
         }
     }
 
-    /// Runs code that is compiled for these vectors, as far as it is inlined.
+    /// Runs `work` with this instruction set enabled. Only code that is inlined into `work` benefits.
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         match self {
@@ -117,7 +120,7 @@ impl Vectors {
         }
     }
 
-    /// Adds the shuffled words of a load to the rows where they arrive.
+    /// Shuffles each word of `batch`, and ORs it into `incoming` at the row that the move takes it to.
     pub fn carry(self, load: Load, shuffle: &Shuffle, sums: &mut Rows) {
         match (shuffle, self) {
             (&Shuffle::Mask(mask), _) => self.run(
@@ -142,7 +145,7 @@ impl Vectors {
 #[inline(always)]
 fn scatter(Load { rows, words, table }: Load, sums: &mut Rows, shuffled: impl Fn(&Word) -> Word) {
     if rows.len() == table.len() {
-        // A list of all the rows is in order.
+        // A batch that has all the rows has them in order, so their numbers need not be read.
         for (&to, word) in table.iter().zip(words) {
             sums[usize::from(to)] |= shuffled(word);
         }

@@ -1,5 +1,7 @@
-//! Chooses the two axes, and takes each place apart: into a symbol on each axis, and the *outline* that is left to the
-//! block.
+//! Chooses what the two *axes* of the bitmaps encode: the lanes (bits of a word) and the rows (words of a block).
+//!
+//! An axis encodes either the order or the orientations of some tokens (pieces or cells). Each place that a token can
+//! be at is then split into a *symbol* on each axis, and an *outline*: the rest of the place, which the block encodes.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -12,14 +14,14 @@ use super::{LANE, ROW};
 use crate::derived::model::{BLOCKED, Model, Place};
 use crate::search::Thresholds;
 
-/// What an axis tells of its tokens.
+/// What an axis encodes about its tokens.
 #[derive(Clone, Default)]
 enum Aspect {
     #[default]
     Nothing,
-    /// Which of these kinds of one family is at each of their sites.
+    /// The order in which these kinds of one family occupy their sites.
     Order { family: usize, kinds: Vec<usize> },
-    /// How each token of these families is turned.
+    /// The orientation of each token of these families.
     Turns { families: Vec<usize> },
 }
 
@@ -30,14 +32,14 @@ struct Choice {
     size: usize,
 }
 
-/// How large an axis is to be: it stops growing at `enough`, and never passes `most`.
+/// The size wanted for an axis: it stops growing once it reaches `enough`, and never exceeds `most`.
 #[derive(Clone, Copy)]
 struct Room {
     enough: usize,
     most: usize,
 }
 
-/// A place, taken apart. Its symbol is 0 on an axis that tells nothing of it.
+/// A place as an outline and a symbol for each axis. The symbol is 0 on an axis that does not encode the token.
 #[derive(Clone, Copy, Default)]
 pub struct View {
     pub outline: u16,
@@ -46,41 +48,44 @@ pub struct View {
 
 /// All the places that differ only in their symbols.
 pub struct Outline {
+    /// Whether each axis encodes a token that has this outline.
     pub is_on: [bool; 2],
-    /// How many symbols it has on each axis.
+    /// The number of symbols on each axis.
     pub radix: [usize; 2],
-    /// For each symbol of the row, for each of the lane.
+    /// Indexed by `row symbol * radix[LANE] + lane symbol`.
     pub places: Vec<Place>,
 }
 
-/// What each symbol becomes, or [`CLOSED`].
+/// The symbol that a move turns each symbol into, or [`BLOCKED_SYMBOL`].
 pub type Renaming = SmallVec<[u8; 8]>;
 pub type Renamings = IndexSet<Renaming, FxBuildHasher>;
 
 /// What a move does to a token with some outline.
 #[derive(Clone, Copy)]
 pub struct Passage {
+    /// The token's outline after the move.
     pub to: u16,
-    /// Its number among the [`Renamings`], on each axis.
+    /// For each axis, the index in [`Renamings`] of what the move does to the token's symbol.
     pub renamings: [u16; 2],
 }
 
-/// A move as its passage from each outline that it does not block.
+/// A move as what it does to each outline. `None` for an outline that blocks the move.
 pub type Passages = Vec<Option<Passage>>;
 
+/// The division of a model's states into block, row and lane.
 pub struct Split {
-    /// Only those of the chosen tokens' places mean anything.
+    /// Indexed by place. The entries for tokens outside the split are meaningless.
     pub views: Vec<View>,
     /// In order of site.
     pub outlines: Vec<Outline>,
     /// The most lanes and rows that there can be.
     pub sizes: [usize; 2],
-    /// About how many states the tokens have, or more.
+    /// An estimate of the number of states, which errs on the high side.
     pub states: f64,
 }
 
 impl Split {
-    /// `tokens` are in ascending order.
+    /// `tokens` must be in ascending order.
     pub fn new(model: &Model, tokens: &[usize], thresholds: &Thresholds) -> Self {
         let families = families(model, tokens);
         let lane =
@@ -98,6 +103,7 @@ impl Split {
         split
     }
 
+    /// Fills in `split_places` and `outlines` for the chosen aspects.
     fn take_apart(&mut self, model: &Model, families: &[Family], aspects: [Aspect; 2]) {
         let mut parts = Vec::new();
         for (family, Family { kinds, .. }) in families.iter().enumerate() {
@@ -136,7 +142,8 @@ impl Split {
         }
     }
 
-    /// A table from place to place as passages, unless what it does on one axis depends on the other.
+    /// Rewrites the move `next`, a map from place to place, in terms of outlines and symbols. `None` if its effect on
+    /// one axis depends on the other axis, or if the new outline depends on either.
     pub fn passages(&self, next: impl Fn(Place) -> Place, renamings: &mut Renamings) -> Option<Passages> {
         let view = |place: Place| (place != BLOCKED).then(|| self.views[usize::from(place)]);
         let passage = |outline: &Outline| {
@@ -168,7 +175,7 @@ impl Split {
     }
 }
 
-/// The aspect that best fills an axis, of those that the other axis has not `taken`.
+/// The aspect that best fills an axis, leaving out what the other axis has `taken`.
 fn choose(families: &[Family], taken: &Aspect, room: Room) -> Choice {
     let orders = (0..families.len()).map(|family| order_of(families, family, taken, room));
     let choices = orders.chain([turns_of(families, taken, room)]).filter(|choice| choice.size > 1);
@@ -176,6 +183,7 @@ fn choose(families: &[Family], taken: &Aspect, room: Room) -> Choice {
     best.unwrap_or(Choice { aspect: Aspect::Nothing, size: 1 })
 }
 
+/// Orders as many kinds of `family` as fit in the axis, those with the fewest tokens first.
 fn order_of(families: &[Family], family: usize, taken: &Aspect, room: Room) -> Choice {
     let is_taken = |kind: &usize| matches!(taken, Aspect::Order { family: other, kinds } if *other == family && kinds.contains(kind));
     let count = |kind: usize| families[family].kinds[kind].count;
@@ -197,6 +205,7 @@ fn order_of(families: &[Family], family: usize, taken: &Aspect, room: Room) -> C
     Choice { aspect: Aspect::Order { family, kinds }, size }
 }
 
+/// Takes the orientations of as many families as fit in the axis.
 fn turns_of(families: &[Family], taken: &Aspect, room: Room) -> Choice {
     let is_taken = |family: usize| matches!(taken, Aspect::Turns { families } if families.contains(&family));
     let (mut chosen, mut size, mut positions) = (Vec::new(), 1_usize, 0);

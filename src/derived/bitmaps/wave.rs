@@ -1,7 +1,8 @@
-//! The search itself, a layer at a time.
+//! Breadth-first search on bitmaps, a layer at a time. A state is one bit (*lane*) of a word (*row*) in a *block*.
 //!
-//! Each block that the last layer has an edge into pulls its part of the next from there, so threads share nothing that
-//! they write. A layer lists only the rows that have states in it, and so takes time by its own size while it is sparse.
+//! Each block that the last layer has an edge into pulls its own part of the next layer from its neighbours, so no two
+//! threads write to the same memory. A layer lists only its nonempty rows, so a sparse layer takes time in proportion
+//! to its own size.
 
 use std::sync::Mutex;
 
@@ -18,14 +19,15 @@ use crate::derived::model::Place;
 use crate::search::in_parallel;
 use crate::search::memory::Pages;
 
-/// The rows that are carried along an edge in one unit of work, and the work of an edge besides.
+/// How many rows are moved along an edge in one unit of work.
 const ROWS_PER_WORK: usize = 6;
+/// The fixed work of following an edge, besides that for its rows.
 const WORK_PER_EDGE: usize = 2;
 const WORK_PER_LAYER: usize = 64;
-/// How many times each thread comes for more blocks in a layer, if they are shared out evenly.
+/// How many batches of blocks each thread takes in a layer, if the load is even.
 const HELPINGS: usize = 16;
 
-/// The states of a layer in one block: the lanes in each of some rows.
+/// The states of a layer that lie in one block: `words[i]` has the lanes of row `rows[i]`.
 #[derive(Clone, Copy)]
 pub struct Fresh<'a> {
     pub block: usize,
@@ -33,13 +35,13 @@ pub struct Fresh<'a> {
     pub words: &'a [Word],
 }
 
-/// Each block has room for all its rows, and those that it has come first.
+/// The states at one depth. Each block has room for all its rows, with the nonempty ones packed at the front.
 struct Layer {
     rows: Pages<u16>,
     words: Pages<Word>,
-    /// How many rows each block has.
+    /// How many nonempty rows each block has.
     lens: Vec<u16>,
-    /// The blocks that have any.
+    /// The blocks that have a nonempty row, in order.
     blocks: Vec<usize>,
 }
 
@@ -47,15 +49,17 @@ pub struct Wave<'a> {
     network: &'a Network,
     pub vectors: Vectors,
     seen: Pages<Word>,
-    /// How many bits of each block are clear in that.
+    /// For each block, how many of its states are not in `seen`. A block with none is skipped.
     unseen: Vec<u32>,
     layer: Layer,
+    /// The buffer that the next layer is written to.
     spare: Layer,
-    /// For each thread, where the rows of a block are added up. They are zero between two blocks.
+    /// For each thread, a buffer in which the rows that arrive at a block are ORed together. It is all zeros between
+    /// blocks.
     sums: Vec<Box<Rows>>,
 }
 
-/// All of one block that is written to.
+/// Everything that one thread writes while it fills one block of the next layer.
 struct Target<'a> {
     block: usize,
     seen: &'a mut [Word],
@@ -85,7 +89,7 @@ impl<'a> Wave<'a> {
         (network.blocks() * network.rows()).saturating_mul(3 * size_of::<Word>() + 2 * size_of::<u16>())
     }
 
-    /// Its first layer is `starts`, which must be those of the network.
+    /// A search whose first layer is `starts`, which must be the states that `graph` was built from.
     pub fn new(network: &'a Network, starts: &[Vec<Place>], meter: &Meter) -> Result<Self, Limit> {
         let (limits, rows) = (meter.resources.limits, network.rows());
         limits.claim(Self::bytes(network))?;
@@ -124,13 +128,13 @@ impl<'a> Wave<'a> {
         self.layer.blocks.iter().map(|&block| self.layer.part(block, self.network.rows()))
     }
 
-    /// How many of the states so far pass the [filters](Network::filters), of which none passes two.
+    /// How many of the states seen so far pass one of the [filters](BlockGraph::filters). No state may pass two.
     pub fn count(&self, filters: &[Passages], meter: &Meter) -> Metered<u64> {
         let mut pending_work = PendingWork::new(meter);
         filters.iter().map(|filter| self.network.count(&self.seen, filter, &mut pending_work)).sum()
     }
 
-    /// Goes on to the next layer, visits its parts, and says how many states it has.
+    /// Computes the next layer, calls `visit` on each of its parts, and returns its number of states.
     pub fn advance(&mut self, meter: &Meter, visit: impl Fn(Fresh) + Sync) -> Metered<u64> {
         meter.charge(0, (WORK_PER_LAYER + self.network.blocks() / 1024) as u64)?;
         let (blocks, load) = self.blocks_to_fill();
@@ -188,7 +192,7 @@ impl<'a> Wave<'a> {
 }
 
 impl Target<'_> {
-    /// Finds its part of the next layer. Says how many states that has, and how much work it took.
+    /// Computes this block's part of the next layer. Returns its number of states, and the work that it took.
     fn fill(&mut self, network: &Network, last: &Layer, vectors: Vectors, sums: &mut Rows) -> (usize, usize) {
         let (edges, rows) = (&network.edges, network.rows());
         let loads = edges.leading_to(self.block).iter().filter(|edge| last.lens[edge.source as usize] > 0);
@@ -218,8 +222,9 @@ impl Target<'_> {
         (states as usize, work + (carried + rows.min(2 * carried)) / ROWS_PER_WORK)
     }
 
-    /// Takes what is new out of the sums of some rows, which may repeat, and counts it. Which rows have anything new is
-    /// as good as random, so each is written, and only then kept or not.
+    /// Moves the unseen states of the rows in `arrivals`, which may repeat, from `incoming` to the layer, and counts
+    /// them. Whether a row has a new state is unpredictable, so each row is written first and then kept or not without
+    /// a branch.
     #[inline(always)]
     fn take(&mut self, arrivals: impl Iterator<Item = u16>, sums: &mut Rows) -> u32 {
         let (seen, rows, words) = (&mut *self.seen, &mut *self.rows, &mut *self.words);

@@ -1,4 +1,4 @@
-//! The tables that the cases of a run share, and the way to keep them between runs.
+//! Shares heuristic tables among the cases of a run and, through a [`Store`], between runs.
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -17,23 +17,24 @@ use crate::derived::meter::{Meter, Metered};
 use crate::derived::model::{Model, Place};
 use crate::search::memory::Pages;
 
-/// To be raised whenever the same description would come to mean another table.
+/// Part of every [`Key`]. Raise it whenever a table's layout or meaning changes, so that stale tables are not loaded.
 const FORMAT: u32 = 1;
 
-/// A digest of a model, of which of its tables is meant, and of the program that built it.
+/// Identifies a stored table: a digest of the model, the table's parameters and the program's version.
 pub type Key = u128;
 
-/// Where tables are kept between runs. It may lose any, but must never give back other bytes than it was given.
+/// Keeps tables between runs. A store may lose any table, but must never return bytes other than those it was given.
 pub trait Store: Send + Sync {
-    /// How many bytes there seem to be under a key.
+    /// The size in bytes of the table under `key`, if there is one. The contents need not be verified yet.
     fn size(&self, key: Key) -> Option<usize>;
 
-    /// Fills `bytes`, and says whether they are whole and just those that were saved.
+    /// Fills `bytes`, and returns whether they are complete and exactly what was saved under `key`.
     fn load(&self, key: Key, bytes: &mut [u8]) -> bool;
 
     fn save(&self, key: Key, bytes: &[u8]);
 }
 
+/// The heuristic tables of a run, shared by all its cases.
 #[derive(Default)]
 pub struct TableCache {
     pub store: Option<Box<dyn Store>>,
@@ -43,13 +44,13 @@ pub struct TableCache {
     pub searching: AtomicUsize,
 }
 
-/// All that is known of one model.
+/// A model, with everything that has been computed from it.
 pub struct ModelTables {
     pub model: Model,
     pub survey: Survey,
     pub hashes: Zobrist,
     pub heuristics: Mutex<HeuristicSet>,
-    /// The goal's side of a search from both ends, while no case is using it.
+    /// The backward side of a bidirectional search, kept here between cases so that the next can resume it.
     pub backward: Mutex<Option<Flood>>,
 }
 
@@ -58,6 +59,7 @@ impl TableCache {
         Self { store: Some(store), ..Self::default() }
     }
 
+    /// The tables for `model`: those of the previous case if its model is equal, and otherwise a fresh set.
     pub fn model_tables(
         &self,
         model: Model,
@@ -76,28 +78,29 @@ impl TableCache {
         Ok(latest.insert(Arc::new(model_tables)).clone())
     }
 
-    /// Whether tables have solved a case of this run, and are at hand for the next.
+    /// Whether a derived search has solved a case with the tables that are now cached.
     pub fn is_proven(&self) -> bool {
         let latest = lock(&self.latest).clone();
         latest.is_some_and(|model_tables| lock(&model_tables.heuristics).hardest > 0)
     }
 
-    /// Lets go of all tables, and says whether there were any.
+    /// Drops the tables in memory, and returns whether there were any.
     pub fn clear(&self) -> bool {
         lock(&self.latest).take().is_some()
     }
 
-    /// How many of all the threads one case may use.
+    /// One case's share of `threads`, given how many cases are searching.
     pub fn share_of(&self, threads: usize) -> usize {
         threads.div_ceil(self.searching.load(Relaxed).max(1))
     }
 
-    /// The bytes of a table that can be had without building it.
+    /// The size in bytes of a table, if the store has it.
     pub fn stored(&self, model: &Model, table: &impl Hash) -> Option<usize> {
         self.store.as_ref()?.size(key(model, table))
     }
 
-    /// A table from the store, if that has one of a length that `fits`, or else as `build` makes it.
+    /// Loads a table from the store if it is there and `fits` accepts its length. Otherwise calls `build`, and saves
+    /// the result if it is large enough to be worth keeping. `table` identifies the table among those of `model`.
     pub fn fetch<T: Pod>(
         &self,
         model: &Model,

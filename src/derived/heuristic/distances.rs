@@ -1,7 +1,9 @@
-//! The distance of each arrangement in a projection from some sources, found a layer at a time on all cores.
+//! Dijkstra's algorithm with a bucket for each distance (Dial, 1969) over a [`Projection`], a layer at a time on all
+//! cores. It fills pattern databases, and is each side of the bidirectional search.
 //!
-//! It is Dijkstra's search with a bucket for each distance. A distance is kept as its complement in a byte, so that
-//! fresh pages of zeros mean "not reached" and a better distance is an atomic maximum.
+//! The queue holds *keys*, which are abstract states packed into a word, in *shares*: lists that one thread takes at a
+//! time. A distance is stored as its complement in a byte, so that fresh zeroed pages mean "not reached" and improving
+//! a distance is an atomic maximum.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -12,14 +14,16 @@ use crate::derived::model::MAX_COST;
 use crate::derived::work_queue::WorkQueue;
 use crate::search::memory::{Pages, prefetch};
 
-/// The distance of what has not been reached. It is still a lower bound if the flood has ended.
+/// The distance of a state that has not been reached. Once the search has ended, this is a valid lower bound too.
 pub const FAR: u32 = u8::MAX as u32;
-/// How many keys a thread takes at a time, and how many of those it expands before it looks at the results.
+/// How many keys a thread takes at a time.
 const SHARE: usize = 4096;
+/// How many keys a thread expands before it reads their successors' cells, so that the cache misses overlap.
 const BATCH: usize = 128;
 /// The work of expanding a state, besides one unit for each successor.
 pub const WORK_PER_STATE: usize = 2;
 
+/// Decodes the distance that a cell stores.
 #[inline]
 pub fn distance(cell: u8) -> u32 {
     (!cell).into()
@@ -28,9 +32,9 @@ pub fn distance(cell: u8) -> u32 {
 pub struct Flood {
     pub projection: Projection,
     pub cells: Pages<u8>,
-    /// The keys that wait at `depth` and each greater distance, in shares.
+    /// Bucket `i` holds the keys that wait at distance `depth + i`, in shares.
     buckets: VecDeque<Vec<Vec<u64>>>,
-    /// Everything nearer than this has been expanded.
+    /// Every state at a smaller distance has been expanded.
     pub depth: u32,
     pub states: u64,
 }
@@ -43,7 +47,7 @@ struct Worker<'a> {
     /// The keys at this depth that are yet to be expanded.
     level: Vec<u64>,
     successors: Vec<Successor>,
-    /// The keys that have been given a better distance, for each cost, in shares.
+    /// The keys whose distance this thread has improved, in shares, indexed by the cost of the move.
     found: Vec<Vec<Vec<u64>>>,
     states: u64,
 }
@@ -66,7 +70,7 @@ impl Flood {
         distance(self.cells[self.projection.index(key)])
     }
 
-    /// The keys that have a distance and have not been expanded, in shares. Some are there twice.
+    /// The frontier, in shares: keys that have been reached but not expanded. A key may appear more than once.
     pub fn waiting(&self) -> impl Iterator<Item = &Vec<u64>> {
         self.buckets.iter().flatten()
     }
@@ -75,7 +79,7 @@ impl Flood {
         self.waiting().next().is_none()
     }
 
-    /// Expands what lies at the present depth.
+    /// Expands all the states at distance `depth`.
     pub fn advance(&mut self, meter: &Meter, threads: usize) -> Metered<()> {
         // The next layer is as a rule larger than all that waits now.
         let waiting: usize = self.waiting().map(|share| size_of_val(&share[..])).sum();
@@ -121,7 +125,8 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Replaces `level` by what free moves newly lead to from there. Says how many successors there were.
+    /// Expands the keys in `level`, and replaces them by the new keys that moves of cost 0 lead to. Returns the number
+    /// of successors generated.
     fn expand_level(&mut self, least_cost: u32) -> usize {
         let (cells, depth) = (self.cells, self.depth);
         let successors = self.projection.successors(&self.level, &mut self.successors);
@@ -137,7 +142,8 @@ impl Worker<'_> {
         }
         for successor in &successors[..kept] {
             let (cell, complement) = (&cells[successor.index], complement(successor));
-            // No thread can have a better distance than the least cost gives. At worst two both take the key for new.
+            // No thread can beat a move of the least cost, so a plain store is enough. At worst two threads both queue
+            // the key.
             let is_final = successor.cost == least_cost;
             let before = if is_final { cell.load(Relaxed) } else { cell.fetch_max(complement, Relaxed) };
             if before < complement {

@@ -1,42 +1,50 @@
-//! A count of the neighbours that must be parted (Helmert, 2010).
+//! The gap heuristic (Helmert, 2010), generalised from pancakes to any puzzle whose moves keep most neighbours
+//! together.
 //!
-//! A *link* joins two neighbouring sites. A move carries most links to other links, with the same two tokens on them,
-//! and breaks a few. A pair of places is *good* if a goal has it, or if a move can carry it to a good one. Only a
-//! move that breaks a link can make a bad one good, so the bad links over the most that a move breaks are a bound.
+//! The sites (positions that hold a piece) are taken as a row, and a *link* is a pair of adjacent sites. A move carries
+//! most links to other links, with the same two pieces on them, and breaks a few. A pair of places (a site with its
+//! content) is *good* if it is linked in a goal, or if a move can carry it to a good pair. A link whose pair is not
+//! good is a *gap*.
+//!
+//! Only a move that breaks a link can remove its gap. So the number of gaps, divided by the most links that one move
+//! breaks, is a lower bound on the number of moves.
 
 use itertools::Itertools;
 
 use crate::base::limits::Limits;
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
-/// The most pairs of places that a table is made for.
+/// The size limit of the table of pairs of places.
 const MAX_PAIRS: usize = 1 << 24;
 
 /// How the row of sites ends.
 #[derive(Clone, Copy, Debug)]
 pub enum Ends {
+    /// The end sites have only one neighbour each.
     Loose,
+    /// The last site is linked to the first, making a ring.
     Joined,
-    /// The first site, or the last, is linked to something that never moves, as a pancake is to the plate.
+    /// The first site is linked to an anchor that never moves, as the bottom pancake is to the plate.
     FirstFixed,
+    /// The last site is linked to the anchor.
     LastFixed,
 }
 
 pub struct GapHeuristic {
-    /// Pairs of sites. The number after the last site's stands for what never moves, and so does that after the last
-    /// place's.
+    /// Pairs of adjacent sites. The anchor has a site and a place of its own, numbered after all the real ones.
     links: Vec<(usize, usize)>,
-    /// The site of each place, and of that which never moves.
+    /// The site of each place, with the anchor's last.
     sites: Vec<usize>,
-    /// For each pair of places.
+    /// Whether each pair of places is good, indexed by [`Self::pair`].
     is_good: Vec<bool>,
-    /// The greatest number of links that a move breaks, and the least cost of a move.
+    /// The most links that one move breaks.
     broken: u32,
+    /// The least cost of a move.
     cost: u32,
 }
 
 impl GapHeuristic {
-    /// `None` if the count would say nothing, or if time runs out first.
+    /// `None` if the heuristic does not suit the model, or if time runs out first.
     pub fn new(model: &Model, goals: &[Vec<Place>], ends: Ends, limits: &Limits) -> Option<Self> {
         let places = model.sites.len() + 1;
         let row = goals.first()?.iter().map(|&place| model.site(place)).sorted().collect_vec();
@@ -60,13 +68,13 @@ impl GapHeuristic {
         let carried: Vec<_> = carried.collect::<Option<_>>()?;
         let broken = carried.iter().map(|carried| links.links.len() - carried.len() / 2).max()?;
         links.broken = links.broken.max(broken as u32);
-        // Where a move can break most links, the count says nothing.
+        // If one move can break half of the links, the bound is too weak to be of use.
         (2 * broken < links.links.len()).then_some(())?;
         links.close(goals, &backward, &carried, limits)?;
         Some(links)
     }
 
-    /// The links that a move carries to links, each both ways round and in order.
+    /// The links that `step` carries to links, each in both directions, sorted.
     fn carried(&self, step: &Move) -> Vec<(usize, usize)> {
         let mut images = vec![None; self.fixed_site() + 1];
         for place in (0..step.next.len() as Place).filter(|&place| step.changes(place)) {
@@ -75,13 +83,14 @@ impl GapHeuristic {
         }
         let is_carried = |&(a, b): &(usize, usize)| {
             let image = (images[a].unwrap_or(a), images[b].unwrap_or(b));
-            // To turn one token over beside one that stays is to part them.
+            // Flipping a piece in place breaks its link to a neighbour that does not change.
             let is_turned_alone = image == (a, b) && images[a].is_some() != images[b].is_some();
             !is_turned_alone && self.links.iter().any(|&link| link == image || link == (image.1, image.0))
         };
         self.links.iter().copied().filter(is_carried).flat_map(|(a, b)| [(a, b), (b, a)]).sorted().collect()
     }
 
+    /// Fills `is_good` by searching backward from the pairs that the goals have. `None` if time runs out.
     fn close(
         &mut self,
         goals: &[Vec<Place>],
@@ -127,7 +136,7 @@ impl GapHeuristic {
         state.iter().for_each(|&place| at[self.sites[usize::from(place)]] = place);
     }
 
-    /// `at` is room to work in, which only this one's calls may have used.
+    /// The heuristic value of `state`. `at` is a scratch buffer, which must be empty or last used by this heuristic.
     #[inline]
     pub fn bound(&self, state: &[Place], at: &mut Vec<Place>) -> u32 {
         self.locate(state, at);
@@ -135,6 +144,7 @@ impl GapHeuristic {
         (bad as u32).div_ceil(self.broken) * self.cost
     }
 
+    /// The value of a state in which every link is a gap.
     pub fn most(&self) -> u32 {
         (self.links.len() as u32).div_ceil(self.broken) * self.cost
     }

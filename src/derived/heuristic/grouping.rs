@@ -1,4 +1,8 @@
-//! Which tokens go together in a pattern.
+//! Pattern selection: decides which tokens (pieces or cells) share a pattern database.
+//!
+//! A pattern database sees only the conflicts among its own tokens. So each pair of tokens gets an *affinity* for how
+//! likely they are to conflict near the goal, and hill climbing with random restarts partitions the tokens into groups
+//! with high total affinity. A token's *home* is its place in a goal.
 
 use std::collections::VecDeque;
 
@@ -8,17 +12,17 @@ use itertools::Itertools;
 use crate::derived::heuristic::projection::CostPartition;
 use crate::derived::model::{BLOCKED, Model, Place};
 
-/// What is left of two tokens' affinity, once an earlier grouping has had them together.
+/// The factor on the affinity of two tokens that an earlier variant grouped together, so that variants differ.
 const NOVELTY: f64 = 0.3;
 
-/// How much each two tokens are likely to get in each other's way, near the goal.
+/// For each pair of tokens, how likely they are to get in each other's way near the goal.
 pub struct Affinity(Vec<Vec<f64>>);
 
 impl Affinity {
     pub fn new(model: &Model, charge: CostPartition) -> Self {
         let homes = homes(model);
         let row = |token: usize| match charge {
-            // Tokens that move one at a time meet if their homes are near.
+            // Tokens that move one at a time conflict if their homes are close together.
             CostPartition::ByToken => {
                 let distances = distances_from(model, homes[token]);
                 let own = &model.tokens[token];
@@ -30,7 +34,7 @@ impl Affinity {
                 };
                 homes.iter().enumerate().map(nearness).collect()
             }
-            // Others meet if the same moves take them from home.
+            // Tokens that move together conflict if the same moves take them from their homes.
             CostPartition::Always => {
                 let movers = model.moves.iter().filter(|step| step.changes(homes[token])).collect_vec();
                 homes
@@ -40,7 +44,7 @@ impl Affinity {
             }
         };
         let mut rows: Vec<Vec<f64>> = (0..homes.len()).map(row).collect();
-        // Like tokens that are apart could each head for the same home.
+        // Identical tokens belong together: in separate patterns, each could count the distance to the same home.
         let most = rows.iter().flatten().copied().fold(1.0, f64::max);
         for (a, b) in
             (0..rows.len()).tuple_combinations().filter(|&(a, b)| model.tokens[a] == model.tokens[b])
@@ -50,8 +54,8 @@ impl Affinity {
         Self(rows)
     }
 
-    /// Parts the tokens that are no hubs into groups of `size`, and one of the rest, with much affinity in each. Each
-    /// `variant` avoids the pairs of those before it.
+    /// Partitions the tokens other than the hubs into groups of `size`, with a smaller last group if need be. Each
+    /// `variant` avoids the pairs that lower variants grouped together.
     pub fn groups(&self, model: &Model, size: usize, variant: usize) -> Vec<Vec<usize>> {
         let mut affinity = Self(self.0.clone());
         for _ in 0..variant {
@@ -62,7 +66,7 @@ impl Affinity {
         affinity.best_groups(model, size)
     }
 
-    /// The best of some climbs, each of which swaps two tokens for as long as that helps.
+    /// The best result of several hill climbs. A grouping is an order of the tokens, cut into chunks of `size`.
     fn best_groups(&self, model: &Model, size: usize) -> Vec<Vec<usize>> {
         let (mut order, mut rng) = (Vec::from_iter(model.hubs..model.tokens.len()), Rng::with_seed(0));
         if size == 1 {
@@ -81,6 +85,7 @@ impl Affinity {
         best.1.chunks(size).map(|group| group.iter().copied().sorted().collect()).collect()
     }
 
+    /// Tries swapping each pair of tokens in different groups, and keeps the swaps that help. Returns whether any did.
     fn climb(&self, order: &mut [usize], size: usize) -> bool {
         let mut has_risen = false;
         for (a, b) in (0..order.len()).tuple_combinations().filter(|(a, b)| a / size != b / size) {
@@ -95,7 +100,7 @@ impl Affinity {
         has_risen
     }
 
-    /// The affinity between one token of an order and the rest of its group.
+    /// The total affinity between the token `order[at]` and the rest of its group.
     fn pull(&self, order: &[usize], size: usize, at: usize) -> f64 {
         let (token, group) = (order[at], order[at / size * size..].iter().take(size));
         group.filter(|&&other| other != token).map(|&other| self.0[token][other] + self.0[other][token]).sum()
@@ -114,7 +119,7 @@ pub fn homes(model: &Model) -> Vec<Place> {
     model.tokens.iter().enumerate().map(home).collect()
 }
 
-/// The moves that a token needs by itself, from one place to each other.
+/// The fewest moves that take a lone token from `home` to each place, by breadth-first search.
 fn distances_from(model: &Model, home: Place) -> Vec<Option<i32>> {
     let (mut distances, mut queue) = (vec![None; model.sites.len()], VecDeque::from([(home, 0)]));
     distances[usize::from(home)] = Some(0);

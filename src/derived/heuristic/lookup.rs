@@ -1,4 +1,4 @@
-//! Lower bounds on the cost that remains, whatever they come from.
+//! How searches read the derived heuristics: one interface over pattern databases and the gap heuristic.
 
 use std::sync::Arc;
 
@@ -11,20 +11,22 @@ use crate::derived::model::Place;
 use crate::search::memory::prefetch;
 
 pub enum Source {
-    /// Patterns that share the cost of each move between them, or just one.
+    /// The sum of additive pattern databases, or a single pattern database.
     Sum(Vec<Pattern>),
     GapHeuristic(GapHeuristic),
 }
 
+/// A lower bound on the cost from a state to a goal, with statistics that say when it is worth evaluating.
 pub struct Bound {
     pub source: Source,
-    /// Over a sample of states.
+    /// The mean value over the sampled states, dead ends excluded.
     pub mean: f64,
-    /// It cuts off next to nothing that has this much left to spend.
+    /// The highest value short of a dead end. IDA* skips the heuristic for nodes with this much cost remaining. It is
+    /// `u32::MAX` if a sample was a dead end, because dead ends are worth detecting at any depth.
     pub most: u32,
 }
 
-/// Room for a bound to work in.
+/// Buffers that [`DerivedHeuristic::evaluate_batch`] reuses between calls.
 #[derive(Default)]
 pub struct Scratch {
     indices: Vec<usize>,
@@ -52,7 +54,8 @@ impl Bound {
         }
     }
 
-    /// Replaces `out` by the bound for each state. All its reads of large tables are asked for before any is made.
+    /// Overwrites `out` with the value of each state. All table entries are prefetched before any is read, so that the
+    /// cache misses overlap.
     #[inline]
     pub fn of_all<'s>(
         &self,
@@ -82,7 +85,7 @@ impl Bound {
         }
     }
 
-    /// The work of one look at it.
+    /// The units of work that one evaluation takes.
     pub fn work(&self) -> usize {
         match &self.source {
             Source::Sum(patterns) => patterns.len().div_ceil(3),
@@ -90,23 +93,24 @@ impl Bound {
         }
     }
 
+    /// Whether the heuristic proves that no goal is reachable from `state`.
     pub fn rules_out(&self, state: &[Place]) -> bool {
         matches!(&self.source, Source::Sum(patterns) if patterns.iter().any(|pattern| pattern.rules_out(state)))
     }
 }
 
-/// What a search has to go by, at one moment.
+/// A snapshot of the tables that have been built, which a search can read without holding a lock.
 #[derive(Clone)]
 pub struct Tables {
-    /// The strongest first. The greatest of them counts.
+    /// Sorted by mean value, highest first. A search uses their maximum.
     pub bounds: Vec<Arc<Bound>>,
-    /// A filter for each distance from 0.
+    /// Filter `d` holds every state within cost `d` of a goal.
     pub perimeter: Vec<Arc<BloomFilter>>,
     pub sequences: Arc<MovePruning>,
 }
 
 impl Tables {
-    /// The greatest of the bounds, the perimeter aside.
+    /// The maximum of the heuristics. The perimeter is not consulted.
     pub fn bound(&self, state: &[Place]) -> u32 {
         self.bounds.iter().map(|bound| bound.of(state)).max().unwrap_or(0)
     }

@@ -1,7 +1,8 @@
-//! The tables that are derived from a model: lower bounds on the cost to a goal, and the move sequences worth trying.
+//! The tables that are derived from a model: admissible heuristics, and the automaton for [`move_pruning`].
 //!
-//! The bounds are pattern databases ([`pattern_database`]), the gap heuristic ([`gaps`]) and a [`perimeter`] around the
-//! goal. [`selection`] decides which table to build next, and the [`cache`] keeps the tables for later cases.
+//! The heuristics are pattern databases ([`pattern_database`]), the gap heuristic ([`gaps`]) and a [`perimeter`] around
+//! the goal. Searches read them through [`lookup`]. [`selection`] decides which table to build next, and the [`cache`]
+//! keeps the tables for later cases.
 
 pub mod cache;
 pub mod distances;

@@ -1,8 +1,9 @@
-//! Which moves are worth making after which.
+//! Move pruning: an automaton that keeps a depth-first search from trying redundant sequences of moves.
 //!
-//! A sequence is redundant if another does the same wherever it can be made, and is cheaper, or as cheap and earlier
-//! in move order (Burch and Holte, 2012). The first best solution has no redundant part, so it survives. The short
-//! sequences that are left become the states of an automaton (Taylor and Korf, 1993).
+//! A sequence is redundant if another has the same effect wherever the first can be made, and is cheaper, or as cheap
+//! and earlier in move order (Burch and Holte, 2012). The first optimal solution in move order contains no redundant
+//! sequence, so it is never pruned. The short sequences that are not redundant become the states of the automaton
+//! (Taylor and Korf, 1993).
 
 use std::cell::LazyCell;
 use std::hash::{Hash, Hasher};
@@ -15,15 +16,18 @@ use smallvec::SmallVec;
 use crate::base::limits::Limits;
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
-/// Without its pairs, which undo and commute, a puzzle would seem to be all short cycles.
+/// The least effort allowed for sequences of two moves. Those catch inverse and commuting moves, and without them every
+/// puzzle would seem to be full of short cycles.
 const EFFORT_ON_PAIRS: usize = 1 << 24;
-/// The memory that a unit of effort may take, and the effort that is too small to ask whether there is room for it.
+/// The memory that a unit of effort may take.
 const BYTES_PER_EFFORT: u64 = 8;
+/// Up to this effort, the limits on memory and time are not checked.
 const SMALL_EFFORT: usize = 1 << 19;
 
 /// A state of the automaton: what is remembered of the last few moves.
 pub type History = u32;
 
+/// An edge of the automaton: a move that may be made next, and the history after it.
 #[derive(Clone, Copy)]
 pub struct Follow {
     pub number: u16,
@@ -32,13 +36,15 @@ pub struct Follow {
 }
 
 pub struct MovePruning {
+    /// The transitions out of each [`History`].
     follows: Vec<Vec<Follow>>,
 }
 
 struct Sequence {
     moves: SmallVec<[u16; 12]>,
+    /// The moves composed into one.
     whole: Move,
-    /// The same without its first move.
+    /// This sequence without its first move.
     suffix: History,
     follows: Vec<Follow>,
 }
@@ -46,18 +52,20 @@ struct Sequence {
 /// The sequences that are not redundant, by length and then in move order.
 struct Enumeration<'a> {
     moves: &'a [Move],
-    /// The places of each kind of token, and how many tokens there are of it.
+    /// For each kind of identical tokens (pieces or cells), how many there are and the places that they can be at.
     kinds: Vec<(usize, &'a Range<Place>)>,
     kept: Vec<Sequence>,
+    /// The kept sequences, by a hash of the changes that they make.
     by_effect: FxHashMap<u64, SmallVec<[History; 2]>>,
     work: usize,
 }
 
 impl MovePruning {
-    /// Before any move.
+    /// The history before any move.
     pub const START: History = 0;
 
-    /// Looks at longer and longer sequences of `moves`, for about so many table entries, or as many as there is room for.
+    /// Enumerates ever longer sequences of `moves`, until about `effort` table entries have been computed or memory or
+    /// time runs short.
     pub fn new(model: &Model, moves: &[Move], effort: usize, limits: &Limits) -> Self {
         let room = LazyCell::new(|| (limits.spare_memory() / BYTES_PER_EFFORT) as usize);
         let kinds = model.tokens.iter().dedup_with_count().collect();
@@ -66,11 +74,11 @@ impl MovePruning {
         let idle = Move { cost: 0, next: (0..model.sites.len() as Place).collect() };
         all.keep(Sequence { moves: SmallVec::new(), whole: idle, suffix: Self::START, follows: Vec::new() });
 
-        // Only what is shorter than the longest sequence that was dropped needs to be remembered.
+        // The automaton only needs states for sequences shorter than the longest redundant sequence.
         let (mut level, mut remembered) = (0..1, 1);
         while !level.is_empty() {
             let effort = if level.start == 1 { effort.max(EFFORT_ON_PAIRS) } else { effort };
-            // Fewer sequences prune less but stay right, so a timeout may end the enumeration as the effort does.
+            // Stopping early prunes less but is still correct, so a timeout is treated like running out of effort.
             let is_cut_short = |work| work > SMALL_EFFORT && (work > *room || limits.poll_clock().is_err());
             let is_spent = |work| level.start > 0 && (work > effort || is_cut_short(work));
             let Some(has_dropped) = all.extend(level.clone(), is_spent) else { break };
@@ -91,7 +99,7 @@ impl MovePruning {
         }
     }
 
-    /// The moves that may be available and worth making, in order.
+    /// The moves that are not pruned after `history`, in move order. The caller must still test that each is available.
     #[inline]
     pub fn after(&self, history: History) -> &[Follow] {
         &self.follows[history as usize]
@@ -99,7 +107,8 @@ impl MovePruning {
 }
 
 impl Enumeration<'_> {
-    /// Tries each move after each sequence of one length. Says whether any was dropped, unless the effort ran out.
+    /// Tries each move after each sequence in `level`, which all have the same length. Returns whether any result was
+    /// dropped, or `None` if the effort ran out.
     fn extend(&mut self, level: Range<usize>, is_spent: impl Fn(usize) -> bool) -> Option<bool> {
         let mut has_dropped = false;
         for at in level {
@@ -126,7 +135,7 @@ impl Enumeration<'_> {
         Some(has_dropped)
     }
 
-    /// A sequence and one more move, unless that can never be made.
+    /// The sequence `kept[at]` followed by one more move. `None` if no state allows the result.
     fn longer(&mut self, at: usize, follow: Follow) -> Option<Sequence> {
         let (first, last) = (&self.kept[at], &self.moves[usize::from(follow.number)]);
         let through = |place: Place| match first.whole.next[usize::from(place)] {
@@ -146,7 +155,8 @@ impl Enumeration<'_> {
 
     /// Adds a sequence, unless it is redundant.
     fn keep(&mut self, sequence: Sequence) -> Option<History> {
-        // A move and its undoing must meet the empty sequence here, though they block places that it does not.
+        // Only the changes are hashed, not the blocked places. A move followed by its inverse must hash like the empty
+        // sequence, although it blocks more places.
         let mut effect = FxHasher::default();
         let changes = (0..sequence.whole.next.len() as Place).filter(|&place| sequence.whole.changes(place));
         changes.for_each(|place| (place, sequence.whole.next[usize::from(place)]).hash(&mut effect));
@@ -162,6 +172,7 @@ impl Enumeration<'_> {
 }
 
 impl Sequence {
+    /// Whether this sequence makes `other` redundant.
     fn replaces(&self, other: &Self) -> bool {
         (self.whole.cost, &self.moves) < (other.whole.cost, &other.moves) && self.whole.covers(&other.whole)
     }

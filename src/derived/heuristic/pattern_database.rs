@@ -1,4 +1,7 @@
-//! Pattern databases (Culberson and Schaeffer, 1998): how far some of the tokens are from their goal, all else aside.
+//! Pattern databases (Culberson and Schaeffer, 1998), which may be additive (Korf and Felner, 2002).
+//!
+//! A *pattern* is a subset of the model's tokens (pieces or cells). Its database holds, for each arrangement of those
+//! tokens, the least cost of bringing them to a goal when all other tokens are ignored.
 
 use itertools::Itertools;
 
@@ -11,13 +14,14 @@ use crate::search::memory::Pages;
 
 pub struct Pattern {
     pub index: Index,
+    /// A byte for each index, which [`distance`] decodes.
     pub cells: Pages<u8>,
-    /// The greatest distance in it, short of [`FAR`].
+    /// The greatest distance in the table, [`FAR`] aside.
     pub radius: u32,
 }
 
 impl Pattern {
-    /// Searches the projection back from its goals.
+    /// Computes the table by searching back from the goals: on bitmaps if the pattern suits them, or else by Dijkstra.
     pub fn fill(
         model: &Model,
         index: &Index,
@@ -53,7 +57,8 @@ impl Pattern {
         distance(self.cells[self.index.of(state)])
     }
 
-    /// Whether even these tokens by themselves can never reach a goal.
+    /// Whether the pattern's tokens can never reach a goal from `state`. [`FAR`] proves that only if the search ended
+    /// before the distances outgrew a byte.
     pub fn rules_out(&self, state: &[Place]) -> bool {
         self.bound(state) == FAR && self.radius + MAX_COST < FAR
     }

@@ -1,7 +1,9 @@
-//! All that lies near the goal, as a Bloom filter for each distance: the far half of a search from both ends.
+//! Perimeter search (Dillenburg and Nelson, 1994), with the perimeter stored in Bloom filters (Bloom, 1970).
 //!
-//! A filter never misses a state, so to cut off what it does not have is exact. What it has by mistake is searched one
-//! move further, and fails there. So a state takes a byte or two, and the filter is filled depth first, with no queue.
+//! Filter `d` holds every state within cost `d` of a goal, so a forward search can cut off a node that has `d` left to
+//! spend and is not in that filter. A Bloom filter has no false negatives, so the cut is exact. A false positive is
+//! only searched one move further, and fails there. So a state needs just a byte or two, and a filter can be filled by
+//! depth-first search back from the goals, with no queue.
 
 use std::sync::Mutex;
 
@@ -14,19 +16,19 @@ use crate::derived::model::Place;
 use crate::derived::work_queue::WorkQueue;
 use crate::search::memory::{Pages, prefetch};
 
-/// A filter is filled a region at a time, as random writes to all of it would wait on the processor's page tables.
-/// A region has at least so many words, and there are at most so many regions.
+/// The least size of a region. A filter is written one region at a time, because random writes to all of it would stall
+/// on TLB misses.
 const REGION_WORDS: usize = 1 << 17;
 const MAX_REGIONS: usize = 1024;
-/// How many hashes a thread saves up for one region.
+/// How many hashes a thread collects for one region before it locks the region and writes them.
 const BIN: usize = 2048;
-/// The words before the bits: how many sequences were followed, and how many of them set a bit.
+/// The number of words before the bits. They hold [`BloomFilter::sequences`] and [`BloomFilter::states`].
 const HEADER: usize = 2;
 
-/// The states within some cost of a goal. Each has four bits, all in one word.
+/// The states within some cost of a goal. Each state sets four bits in a single word, so a lookup is one cache miss.
 pub struct BloomFilter(pub Pages<u64>);
 
-/// The word and the bits that a hash has, in a filter of so many words.
+/// The index of the word and the mask of the bits for `hash`, in a filter that is `words` long.
 #[inline]
 fn address(hash: u64, words: usize) -> (usize, u64) {
     let word = HEADER + ((u128::from(hash) * (words - HEADER) as u128) >> u64::BITS) as usize;
@@ -34,21 +36,22 @@ fn address(hash: u64, words: usize) -> (usize, u64) {
 }
 
 impl BloomFilter {
-    /// The words for so many states.
+    /// The length of a filter that spends `bits_each` bits on each of `states` states.
     pub fn words_for(states: f64, bits_each: f64) -> usize {
         (states * bits_each / 64.0).max(64.0) as usize
     }
 
-    /// Whether a filter can be of this length.
+    /// Whether `words` is a valid length for a filter, as a check on one that is loaded from the store.
     pub fn may_have_words(words: usize) -> bool {
         words > HEADER
     }
 
+    /// How many move sequences were followed to fill the filter. Several may lead to the same state.
     pub fn sequences(&self) -> u64 {
         self.0[0]
     }
 
-    /// A little less than the number of states.
+    /// How many sequences set a new bit: the number of distinct states, less the few false positives.
     pub fn states(&self) -> u64 {
         self.0[1]
     }
@@ -65,20 +68,21 @@ impl BloomFilter {
     }
 }
 
-/// The puzzle backward.
+/// A search back from the goals. `tree` and `zobrist` are those of the inverse moves.
 pub struct Backward<'a> {
     pub tree: Tree<'a>,
     pub hashes: &'a Zobrist,
     pub goals: &'a [Vec<Place>],
 }
 
+/// One thread's part in filling a filter.
 struct Filler<'a, 'w> {
     backward: &'a Backward<'a>,
     words: usize,
-    /// The words in a region are two to this power.
+    /// The base-2 logarithm of the number of words in a region.
     region_bits: u32,
     regions: &'a [Mutex<&'w mut [u64]>],
-    /// The hashes that wait for each region.
+    /// For each region, the hashes that are yet to be written.
     bins: Vec<Vec<u64>>,
     counts: Counts,
     pending_work: PendingWork<'a>,
@@ -91,7 +95,7 @@ struct Counts {
 }
 
 impl Backward<'_> {
-    /// The words of the filter for a radius.
+    /// Builds the contents of a [`BloomFilter`], `words` long, of the states within cost `radius` of a goal.
     pub fn fill(&self, radius: u32, words: usize, meter: &Meter, threads: usize) -> Metered<Pages<u64>> {
         let mut pages = Pages::new(words, meter.resources.limits)?;
         let region_bits = (words / MAX_REGIONS).max(REGION_WORDS).next_power_of_two().ilog2();
@@ -128,7 +132,7 @@ impl Backward<'_> {
 }
 
 impl Filler<'_, '_> {
-    /// Adds what lies below a state. `stack` is room for a state at each depth.
+    /// Adds the states within cost `remaining` of `state`. `stack` has room for one state at each depth.
     fn descend(&mut self, state: &[Place], history: History, left: u32, stack: &mut [Place]) -> Metered<()> {
         let Backward { tree, hashes, .. } = self.backward;
         let follows = tree.sequences.after(history);

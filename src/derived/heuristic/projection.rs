@@ -1,24 +1,28 @@
-//! Some of a model's tokens, packed into a word: a smaller copy of the puzzle, or all of a small one.
+//! Projections: the abstract puzzle that is left when only some of a model's tokens (pieces or cells) are kept.
 //!
-//! Each token is a field of the *key*. A table is indexed by the same digits in mixed radix, the first token lowest.
+//! An abstract state has two encodings. Its *key* packs each token's place into a bit field of one word, which makes
+//! moves fast. Its *index* has the same digits in mixed radix, first token lowest, which makes tables compact. A
+//! projection onto all the tokens is the puzzle itself.
 
 use itertools::Itertools;
 
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
-/// The most bits of a key that one look at a table deals with.
+/// The most bits of a key that one [`KeyChunk`] covers, which keeps its lookup tables small.
 const CHUNK_BITS: u32 = 10;
 
-/// Numbers the arrangements of some tokens.
+/// A perfect hash of the places of some tokens, in mixed radix.
 #[derive(Clone)]
 pub struct Index {
-    /// Each token, and the weight of its place.
+    /// Each token, with the weight of its digit.
     strides: Vec<(usize, usize)>,
+    /// The weighted sum of the tokens' first places. Subtracting it makes indices start at 0.
     base: usize,
     pub size: usize,
 }
 
 impl Index {
+    /// `None` if there would be more than 2^40 indices.
     pub fn new(model: &Model, tokens: &[usize]) -> Option<Self> {
         let mut index = Self { strides: Vec::new(), base: 0, size: 1 };
         for &token in tokens {
@@ -36,7 +40,7 @@ impl Index {
             - self.base
     }
 
-    /// What each place adds to the number, if the tokens all differ.
+    /// For each place, what a token there adds to the index. Valid only if no two of the tokens are identical.
     pub fn weights(&self, model: &Model) -> Vec<usize> {
         let mut weights = vec![0; model.sites.len()];
         for &(token, stride) in &self.strides {
@@ -52,15 +56,17 @@ impl Index {
     }
 }
 
-/// Who pays for a move.
+/// How the cost of a move is divided among projections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CostPartition {
+    /// Every projection pays the full cost, so their distances can be maximised but not added.
     Always,
-    /// Only a projection in which it changes a token that is no hub. If moves change one such token each, then the
-    /// distances in projections that share none may be added (Korf and Felner, 2002).
+    /// A projection pays only for moves that change one of its tokens other than the hubs (such as the hole). If each
+    /// move changes one such token, distances in disjoint projections can be added (Korf and Felner, 2002).
     ByToken,
 }
 
+/// The bits of a key that hold one token's place, as an offset from the place `first`.
 #[derive(Clone, Copy)]
 struct Field {
     first: Place,
@@ -70,13 +76,13 @@ struct Field {
     bits: u32,
 }
 
-/// A few neighbouring fields.
+/// A few adjacent fields of a key, with lookup tables indexed by their combined bits.
 struct Chunk {
     shift: u32,
     mask: u64,
-    /// For each value, its part of the index.
+    /// For each value of the bits, what the fields add to the index.
     index: Vec<usize>,
-    /// For each value, a bit for each step that it does not block.
+    /// For each value of the bits, a bit set of the abstract moves that these fields do not block.
     open: Vec<u64>,
 }
 
@@ -85,11 +91,11 @@ struct Chunk {
 struct Change {
     shift: u8,
     mask: u16,
-    /// Where the bits that flip for each value begin, in [`Projection::flips`].
+    /// Where this change's XOR masks, one for each value of the field, begin in [`Projection::flips`].
     flips: u32,
 }
 
-/// A move from a key: first as it is found to be available, and then as it has been made.
+/// A successor of a key. While [`Projection::successors`] is still listing moves, `key` holds the parent's key.
 #[derive(Clone, Copy, Default)]
 pub struct Successor {
     pub key: u64,
@@ -101,13 +107,14 @@ pub struct Successor {
 pub struct Projection {
     fields: Vec<Field>,
     chunks: Vec<Chunk>,
-    /// The cost of each *step*: a move that these tokens can tell from every other.
+    /// The cost of each abstract move. Moves that act alike on these tokens are merged, and those that change none of
+    /// them are dropped.
     costs: Vec<u32>,
-    /// As many for each step, if need be made up with some that change nothing.
+    /// `changes_each` entries for each abstract move, padded with changes that do nothing.
     changes: Vec<Change>,
     changes_each: usize,
     flips: Vec<u16>,
-    /// The bits of a key in which a change is paid for.
+    /// The bits of the key that carry cost. A move that changes none of them is free.
     charged: u64,
     /// Whether a key is its own index.
     is_tight: bool,
@@ -149,7 +156,7 @@ impl Projection {
         Self { fields, chunks, costs, changes, changes_each, flips, charged, is_tight }
     }
 
-    /// The key for the places of the projection's own tokens.
+    /// The key for `places`, which has one place for each token of the projection.
     pub fn key(&self, places: impl IntoIterator<Item = Place>) -> u64 {
         self.fields
             .iter()
@@ -172,10 +179,10 @@ impl Projection {
         self.costs.iter().copied().min().filter(|_| is_all_charged).unwrap_or(0)
     }
 
-    /// The successors of some keys, in no order, at the front of a buffer.
+    /// Writes the successors of all `keys` to the front of `buffer`, in no particular order, and returns them.
     ///
-    /// How many moves a key has is too hard for the processor to foresee. So they are first listed a few at a time,
-    /// whether or not there are so many, and then made in one straight loop.
+    /// A loop over each key's moves would be mispredicted, as their number varies. So the available moves are first
+    /// listed in fixed groups of four, writing past the end if need be, and then all applied in one straight loop.
     pub fn successors<'b>(&self, keys: &[u64], buffer: &'b mut Vec<Successor>) -> &'b mut [Successor] {
         const AT_ONCE: usize = 4;
         let (words, mut count) = (self.costs.len().div_ceil(64), 0);
@@ -223,6 +230,7 @@ impl Field {
         (self.first..).take(self.radix).any(|place| step.changes(place))
     }
 
+    /// Appends to `flips` the XOR mask that `step` applies to each value of this field.
     fn change(&self, step: &Move, flips: &mut Vec<u16>) -> Change {
         let change =
             Change { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };

@@ -1,42 +1,45 @@
-//! The top of the tree of sequences, cut into subtrees for threads to share.
+//! Splits a depth-first search into subtrees for threads to share, by expanding the top of the tree breadth first.
 
 use crate::derived::heuristic::move_pruning::{History, MovePruning};
 use crate::derived::model::{Move, Place};
 
-/// A level is left half expanded once it has this many times the roots that are wanted, as where moves are very many.
+/// A level stops being expanded once it has this many times the subtrees that were asked for. That bounds the memory
+/// when a state has very many moves.
 const SURPLUS: usize = 16;
 
-/// One of the starts, and the numbers of the model's moves from there.
+/// A path in a model: the index of a start state, and the indices of the moves made from there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {
     pub start: usize,
     pub moves: Vec<u16>,
 }
 
-/// The moves in one direction.
+/// The search tree that `moves` span under move pruning. The moves may be a model's own or their inverses.
 #[derive(Clone, Copy)]
 pub struct Tree<'a> {
     pub moves: &'a [Move],
     pub sequences: &'a MovePruning,
 }
 
+/// The root of a subtree, and the path to it.
 pub struct Root {
     pub route: Route,
     pub state: Vec<Place>,
     pub history: History,
-    /// What may still be spent.
+    /// The cost threshold minus the cost of `route`.
     pub left: u32,
 }
 
 pub struct Top {
     /// In move order.
     pub roots: Vec<Root>,
-    /// Whether a move above the roots was too dear to be made.
+    /// Whether a move above the subtrees was skipped because it exceeded the threshold.
     pub is_cut: bool,
 }
 
 impl Tree<'_> {
-    /// Goes down from the starts, within a budget, until there are `enough` roots. It visits each state on the way.
+    /// Expands the tree from `starts`, up to cost `threshold`, until it has `enough` subtrees or cannot grow. Calls
+    /// `visit` on every state generated, including the starts and the subtrees' roots.
     pub fn top(
         &self,
         starts: &[Vec<Place>],

@@ -1,4 +1,4 @@
-//! What a little sampling shows of a model.
+//! Cheap statistics of a model, from a random walk and a shallow search. They guide the choice of search and tables.
 
 use std::cmp::Reverse;
 
@@ -14,20 +14,21 @@ use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::model::{Model, Place};
 
 const SAMPLES: usize = 96;
-/// The moves of a random walk between two samples.
+/// The number of moves that the random walk makes between two samples.
 const STRIDE: usize = 32;
 
 pub struct Survey {
     /// States along a random walk.
     pub samples: Vec<Vec<Place>>,
-    /// How many moves a state has, on average.
+    /// The mean number of moves available in a sampled state.
     pub branching: f64,
-    /// The tokens, those that move most first.
+    /// The tokens (pieces or cells), sorted so that those that the walk moved most often come first.
     pub by_activity: Vec<usize>,
     /// The goal states, if there are few.
     pub goals: Option<Vec<Vec<Place>>>,
+    /// Whether a shallow search visits the same states many times despite move pruning, which is bad for IDA*.
     pub has_short_cycles: bool,
-    /// About as many as there are states, or more.
+    /// An estimate of the number of states, which errs on the high side.
     pub arrangements: f64,
 }
 

@@ -1,14 +1,16 @@
-//! Hashes of a model's states, which can be had for a successor without making it.
+//! Zobrist hashing (Zobrist, 1970) of a model's states, with addition in place of XOR.
+//!
+//! A state is a list of places, one for each token (a piece or cell). Its hash is the sum of a random number for each
+//! place, so swapping identical tokens does not change it. A successor's hash can be had without making the successor.
 
 use fastrand::Rng;
 
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
-/// A state's hash is the sum of a random number for each token's place, so like tokens may change places. Its low
-/// byte counts the tokens that are blocked.
+/// The random numbers. Their low bytes are zero, so that the low byte of a sum can count the tokens that block a move.
 pub struct Zobrist {
     of_place: Vec<u64>,
-    /// For each move, the number for where it takes each place.
+    /// For each move and place, the random number of the place that the move leads to, or 1 if the move is blocked.
     after: Vec<u64>,
 }
 
@@ -25,7 +27,7 @@ impl Zobrist {
         sum(&self.of_place, state)
     }
 
-    /// The hash after a move, if that is available.
+    /// The hash of the successor of `state` by a move, if that move is available.
     #[inline]
     pub fn after(&self, number: u16, state: &[Place]) -> Option<u64> {
         let hash =
@@ -33,7 +35,7 @@ impl Zobrist {
         (hash as u8 == 0).then_some(hash)
     }
 
-    /// Tells these hashes from those of a build whose random numbers differ.
+    /// A digest of the random numbers, so that a stored table is not used by a build whose numbers differ.
     pub fn signature(&self) -> u64 {
         self.of_place.iter().fold(0, |all, &number| all.rotate_left(1) ^ number)
     }

@@ -1,4 +1,9 @@
-//! From actions to a model, with the proofs that it holds: no move fails, and `distinct` refuses none.
+//! Builds a [`Model`] from a puzzle's actions, and proves that the two agree: in no reachable state does a move fail to
+//! evaluate, or break a `distinct` constraint.
+//!
+//! The steps are to group cells into sites ([`Sites`]), rewrite actions as rearrangements of those sites, number the
+//! places (a site with a value) and find the tokens that move among them ([`PlaceTable`]), narrow the moves to what is
+//! reachable ([`Cooccurrence`]), and last drop the tokens that cannot matter.
 
 use std::ops::Range;
 
@@ -17,7 +22,8 @@ use crate::base::limits::{Limit, Limits, Run};
 const MAX_TOKENS: usize = 255;
 const MAX_GOALS: usize = 1 << 14;
 
-/// Finds the goal among the states that its argument lets through: see [`Actions::goal`].
+/// Computes the goal as cubes. Its argument narrows a cube to the reachable codes, and returns false if nothing is
+/// left. See [`Actions::goal`].
 pub type GoalFinder<'a> = &'a dyn Fn(&dyn Fn(&mut Cube) -> bool) -> Run<Result<Goal, Obstacle>>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +34,17 @@ pub enum Purpose {
     Counting,
 }
 
-/// How one case corresponds to its model.
+/// Translates between one case's states, actions and costs and those of its model.
 pub struct Binding {
     place_table: PlaceTable,
-    /// The action that each move is a case of.
+    /// For each move of the model, the action that it came from. One action may be split into several moves.
     pub actions: Vec<usize>,
-    /// What a cost of 1 in the model stands for.
+    /// The cost in the puzzle that a cost of 1 in the model stands for.
     pub unit: i64,
-    /// Which of all the tokens the model has.
+    /// For each token of the model, its index among all the tokens of the case.
     kept: Vec<usize>,
-    /// The places of the tokens that only say where a hub is, for each place of that hub.
+    /// For each place of the hub that was kept, the places of the dropped hubs that only mirror it, such as a variable
+    /// that stores where the hole is.
     implied: FxHashMap<Place, Vec<Place>>,
 }
 
@@ -52,13 +59,13 @@ struct Draft {
 }
 
 impl Model {
-    /// About what it takes to make a model and to survey it, in the steps of [`Actions::derive`].
+    /// Estimates the work of building and surveying a model, in the steps that [`Actions::derive`] counts.
     pub fn steps_for(actions: &Actions) -> u64 {
         let (moves, places) = (actions.actions.len(), actions.bounds.iter().map(Codes::len).sum::<usize>());
         (32 * moves * (places + moves / 4)) as u64
     }
 
-    /// `starts` are the cells of each start state. There must be one.
+    /// `starts` holds the cells of each start state, and must not be empty.
     pub fn new(
         actions: &Actions,
         starts: &[Vec<u8>],
@@ -119,11 +126,12 @@ impl Draft {
         let cooccurrence = Cooccurrence::new(&place_table, &moves, &starts, limits)?;
         let mut draft = Self { place_table, moves, actions: origins, unit, starts, cooccurrence };
         draft.tighten();
-        // That may have shown more hubs.
+        // Tightening the moves may have revealed more hubs.
         draft.cooccurrence = Cooccurrence::new(&draft.place_table, &draft.moves, &draft.starts, limits)?;
         draft.tighten();
 
-        // Up to the first state that one of these covers, the model is right. So if it reaches none, nothing does.
+        // The model is exact up to the first state in one of these sets. So if the model reaches none of them, neither
+        // does the puzzle.
         let failures = actions.failures.iter().filter_map(|failure| draft.place_table.sites.allowed(failure));
         draft.require_unreachable(failures.chain(assumed_away), limits)?;
         let stays_distinct = |cells: &Range<usize>| {
@@ -137,6 +145,7 @@ impl Draft {
         if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(NoModel::MayRepeat.into()) }
     }
 
+    /// Blocks each move at the places that cannot occur when it is made, and drops the moves that can never be made.
     fn tighten(&mut self) {
         let all = std::mem::take(&mut self.moves).into_iter().zip(std::mem::take(&mut self.actions));
         for (mut step, action) in all {
@@ -151,7 +160,7 @@ impl Draft {
         self.place_table.within(&self.place_table.sites.allowed(cube)?)
     }
 
-    /// Fails if a state that can be reached may lie in one of these sets, each given by the values at each site.
+    /// Fails unless every one of `sets` is proved unreachable. A set is given by the values allowed at each site.
     fn require_unreachable(
         &self,
         sets: impl Iterator<Item = Vec<Codes>>,
@@ -169,6 +178,7 @@ impl Draft {
         Ok(())
     }
 
+    /// Adds the goal, and drops the tokens that `purpose` does not need.
     fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), Unbuilt> {
         let failures = goal.failures.iter().filter_map(|failure| self.place_table.sites.allowed(failure));
         self.require_unreachable(failures, limits)?;
@@ -215,7 +225,8 @@ impl Draft {
         Ok((model, Binding { place_table, actions, unit, kept, implied }))
     }
 
-    /// The hubs, or one of them if its place tells those of the others, with what it tells.
+    /// The hubs to keep, and the table for [`Binding::implied`]. If one hub's place determines those of the others, and
+    /// the others never change site, only that hub is kept.
     fn fewest_hubs(&self) -> (Vec<usize>, FxHashMap<Place, Vec<Place>>) {
         let cooccurrence = &self.cooccurrence;
         let sites_of = |kind: usize| {
@@ -235,8 +246,8 @@ impl Draft {
         }
     }
 
-    /// The kinds whose tokens can block a move or spoil a goal. If the goal only places some pieces, the others
-    /// cannot spoil it by being at those pieces' sites.
+    /// Those of `kinds` whose tokens can block a move or violate a goal. When a goal fixes the sites of some pieces,
+    /// another piece is not relevant merely because it must keep off those sites: it cannot be there anyway.
     fn relevant(&self, kinds: &[usize], goals: &[Places], limits: &Limits) -> Result<Vec<usize>, Limit> {
         let site = |place: usize| self.place_table.places[place].0;
         let sites_in = |goal: &Places, kind: usize| {
@@ -266,9 +277,9 @@ impl Draft {
     }
 }
 
-/// Whether an action leaves some cells with the codes that they had between them.
+/// Whether `action` only permutes the codes among `cells`, which keeps them distinct.
 fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
-    /// A code, or else the cell that had it.
+    /// The old content of a cell: its code if the guard fixes that, and otherwise the cell's number.
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
     enum Content {
         Code(u8),
@@ -285,7 +296,7 @@ fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
     effects().map(|(_, effect)| new(effect)).sorted().eq(effects().map(|(cell, _)| Some(old(*cell))).sorted())
 }
 
-/// Whether an action puts each of some cells through one table, in which no two codes become the same.
+/// Whether `action` maps every one of `cells` through the same one-to-one table, which keeps them distinct.
 fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
     let renaming = |cell: usize| match action.effect_on(cell)? {
         Effect::Map { source, table } if *source == cell => {
@@ -298,18 +309,18 @@ fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
 }
 
 impl Binding {
-    /// The tokens in a state.
+    /// The number of tokens in a state of the model.
     pub fn width(&self) -> usize {
         self.kept.len()
     }
 
-    /// The model's state for cells that can be reached.
+    /// The model's state for `cells`. Never `None` for a reachable state.
     pub fn state(&self, cells: &[u8]) -> Option<Vec<Place>> {
         let all = self.place_table.tokens_in(cells)?;
         Some(self.kept.iter().map(|&token| all[token]).collect())
     }
 
-    /// Turns the cells of any state that can be reached into those of this one. The model must be whole.
+    /// Turns `cells`, which must hold some reachable state, into the cells of `state`. Requires [`Model::is_whole`].
     pub fn write(&self, state: &[Place], cells: &mut [u8]) {
         let implied = self.implied.get(&state[0]).into_iter().flatten();
         state.iter().chain(implied).for_each(|&place| self.place_table.write(place, cells));

@@ -1,5 +1,8 @@
-//! Where each token can be, for each position of the *hubs*: the tokens that every move needs at one place, such as
-//! a hole or a keeper. It is how a variable that says where the hole is comes to be known as the hole.
+//! A reachability analysis: which places each token (a piece or cell) can be at, for each position of the hubs.
+//!
+//! A *hub* is a token that each move needs at one exact place, such as a hole or a Sokoban keeper. The analysis follows
+//! each token separately, together with the hubs, so it over-approximates the reachable states. It is what proves that
+//! a variable which stores the hole's position always agrees with the hole itself.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -9,13 +12,13 @@ use super::{BLOCKED, Move, Place, Places};
 use crate::base::limits::{Limit, Limits};
 
 pub struct Cooccurrence {
-    /// The kinds that are hubs.
+    /// The hubs, as indices into [`PlaceTable::kinds`].
     pub hubs: Vec<usize>,
-    /// For the places of the hubs, all the places that tokens may then be at.
+    /// For each reachable position of the hubs (a place for each hub), the places that tokens may be at meanwhile.
     pub with: IndexMap<Vec<Place>, Places>,
 }
 
-/// The place that a move needs the token of a kind at, if there is only one token and one such place.
+/// The place at which `step` needs the token of `kind`, if the kind has one token and the move allows one place.
 fn pin(place_table: &PlaceTable, kind: usize, step: &Move) -> Option<Place> {
     let kind = Some(&place_table.kinds[kind]).filter(|kind| kind.count == 1 && kind.places.len() > 1)?;
     let place = kind.places.clone().filter(|&place| step.next[place] != BLOCKED).exactly_one().ok()?;
@@ -23,7 +26,7 @@ fn pin(place_table: &PlaceTable, kind: usize, step: &Move) -> Option<Place> {
 }
 
 impl Cooccurrence {
-    /// Follows each token by itself from the starts, beside the hubs.
+    /// Runs the analysis from `starts` to a fixpoint.
     pub fn new(
         place_table: &PlaceTable,
         moves: &[Move],
@@ -64,7 +67,7 @@ impl Cooccurrence {
         Ok(cooccurrence)
     }
 
-    /// Gives the number of the hubs' position, if this adds anything to it.
+    /// Records that `places` can occur while the hubs are at `position`. Returns the position's index if any is new.
     fn add(
         &mut self,
         place_table: &PlaceTable,
@@ -77,24 +80,28 @@ impl Cooccurrence {
         (places.filter(|&place| !known.put(place.into())).count() > 0).then_some(number)
     }
 
+    /// The position of the hubs in which `step` is available.
     fn needs(&self, place_table: &PlaceTable, step: &Move) -> Vec<Place> {
         self.hubs.iter().filter_map(|&hub| pin(place_table, hub, step)).collect()
     }
 
-    /// Blocks a move from the places where no token can be when it is made. Says whether it can be made at all.
+    /// Blocks `step` at the places where no token can be when the move is made. Returns false if the move can never be
+    /// made.
     pub fn tighten(&self, place_table: &PlaceTable, step: &mut Move) -> bool {
         let Some(possible) = self.with.get(&self.needs(place_table, step)) else { return false };
         possible.zeroes().for_each(|place| step.next[place] = BLOCKED);
         has_room(place_table, |place| step.next[place] != BLOCKED)
     }
 
-    /// What can be reached of a set of states, for each position of the hubs where that may be anything.
+    /// Splits the states whose places all lie in `within` by the position of the hubs, and narrows each part to the
+    /// places that are reachable. Parts that can hold no state are left out.
     pub fn cases(&self, place_table: &PlaceTable, within: &Places) -> impl Iterator<Item = Places> {
         let cases = self.with.values().map(move |possible| possible & within);
         cases.filter(|case| has_room(place_table, |place| case.contains(place)))
     }
 }
 
+/// Whether every kind has at least as many open places as it has tokens.
 fn has_room(place_table: &PlaceTable, is_open: impl Fn(usize) -> bool) -> bool {
     place_table
         .kinds

@@ -1,8 +1,11 @@
-//! The goal states, one by one.
+//! Enumerates a model's goal states by backtracking.
+//!
+//! A goal is stored as a set of allowed places. Its states are all the ways to put each token (a piece or cell) at an
+//! allowed place, with no two tokens at one site.
 
 use super::{Model, Place, Places};
 
-/// Whether tokens that are alike are listed in every order, or in one.
+/// Whether states that differ only by a permutation of identical tokens are all listed, or only one of them.
 #[derive(Clone, Copy, PartialEq)]
 enum Orders {
     All,
@@ -13,14 +16,15 @@ struct Listing<'a> {
     model: &'a Model,
     tokens: &'a [usize],
     orders: Orders,
-    /// How many more places may be tried.
+    /// How many more placements may be tried before the enumeration gives up.
     patience: usize,
     state: Vec<Place>,
     visit: &'a mut dyn FnMut(&[Place]) -> Option<()>,
 }
 
 impl Model {
-    /// Every goal state, unless there are more than `most`.
+    /// Every goal state, up to permutations of identical tokens. `None` if there are more than `most`, or if finding
+    /// them takes too much backtracking.
     pub fn goal_states(&self, most: usize) -> Option<Vec<Vec<Place>>> {
         let (tokens, mut states) = (Vec::from_iter(0..self.tokens.len()), Vec::new());
         let patience = 4 * most * tokens.len().max(1);
@@ -31,7 +35,8 @@ impl Model {
         Some(states)
     }
 
-    /// Visits the places that some tokens may have in a goal, perhaps more than once, until that fails.
+    /// Calls `visit` with each way that `tokens` can be placed in a goal, and stops at its first error. A placement
+    /// that several goals allow is visited once for each.
     pub fn each_goal_of<E>(
         &self,
         tokens: &[usize],
@@ -57,6 +62,7 @@ impl Model {
 }
 
 impl Listing<'_> {
+    /// Tries each place for the next token, and recurses. `None` means that the enumeration was abandoned.
     fn extend(&mut self, goal: &Places) -> Option<()> {
         let (model, at) = (self.model, self.state.len());
         let Some(&token) = self.tokens.get(at) else {
@@ -65,7 +71,7 @@ impl Listing<'_> {
         let places = &model.tokens[token];
         let mut open: Vec<_> = places.clone().filter(|&place| goal.contains(place.into())).collect();
         if self.orders == Orders::One {
-            // Like tokens take their places in ascending order, and leave room for those to come.
+            // Identical tokens take their places in ascending order, each leaving enough places for the later ones.
             let to_come =
                 self.tokens[at + 1..].iter().take_while(|&&later| model.tokens[later] == *places).count();
             open.truncate(open.len().saturating_sub(to_come));

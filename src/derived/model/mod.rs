@@ -1,12 +1,15 @@
-//! A puzzle as *tokens*, each of which a move takes from place to place without regard to the others.
+//! The model: a puzzle rewritten as *tokens* that each move acts on independently of one another.
 //!
-//! A token is a piece where pieces move about, and a cell where cells stay put. Its *place* is a site together with
-//! what is there: "the third cell holds tile 7", "the first disc is on peg 2". A move is one table from place to
-//! place, and is available if it blocks no token. So leaving tokens out is an abstraction, reading a table from right
-//! to left is the move backward, and two sequences of moves are the same if their tables are.
+//! A token is a piece in puzzles where pieces move about, and a cell in puzzles where cells stay put and change value.
+//! A *site* is a cell, or a few cells that travel together. A token's *place* is a site together with the value there:
+//! "the third cell holds tile 7", "the first disc is on peg 2". A move is one table from place to place, and is
+//! available in a state if it blocks none of the tokens.
 //!
-//! Unlike actions, a model holds only for the states that can be reached from its starts. In return, ways to spell
-//! one puzzle come to one model.
+//! This form makes heuristics easy to derive. Leaving tokens out gives an abstraction, inverting a table gives the move
+//! backward, and two sequences of moves are equivalent if their composed tables are equal.
+//!
+//! Unlike the actions that it is built from, a model is valid only for states that are reachable from its starts. In
+//! return, different descriptions of one puzzle usually give the same model.
 
 mod build;
 mod cooccurrence;
@@ -27,33 +30,34 @@ pub use build::{Binding, Purpose};
 pub type Place = u16;
 pub type Places = FixedBitSet;
 
-/// Where a move takes a token that it cannot be made with.
+/// The entry of [`Move::next`] for a place at which a token makes the move unavailable.
 pub const BLOCKED: Place = Place::MAX;
-/// The dearest move, in multiples of what divides all costs.
+/// The highest cost of a move, in multiples of the greatest common divisor of all costs.
 pub const MAX_COST: u32 = 16;
 const MAX_PLACES: usize = 1 << 13;
 
-/// A state is the place of each token. Cases with equal models can share their tables.
+/// A puzzle whose state is a list of places, one for each token. Cases with equal models can share their tables.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Model {
     /// The site of each place. No two tokens are ever at one site.
     pub sites: Vec<u16>,
-    /// The places of each token. Tokens that are alike have the same, and are neighbours.
+    /// The places that each token can be at. Identical tokens have the same range, and are adjacent in this list.
     pub tokens: Vec<Range<Place>>,
-    /// How many of the first tokens are hubs, which every move needs at one place.
+    /// The first `hubs` tokens are *hubs*: tokens that each move needs at one exact place, such as the hole of a
+    /// sliding puzzle.
     pub hubs: usize,
-    /// In the file's order.
+    /// In move order: the order of the puzzle file.
     pub moves: Vec<Move>,
-    /// A state is a goal if one of these has the places of all its tokens.
+    /// A state is a goal if any one of these sets contains the places of all its tokens.
     pub goals: Vec<Places>,
-    /// Whether no token that moves has been left out as of no consequence.
+    /// False if tokens that move were left out because they cannot affect a solution.
     pub is_whole: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Move {
     pub cost: u32,
-    /// Where it takes a token from each place. No two places lead to the same.
+    /// The place that a token goes to from each place, or [`BLOCKED`]. No two places lead to the same place.
     pub next: Vec<Place>,
 }
 
@@ -87,7 +91,7 @@ impl From<Limit> for Unbuilt {
     }
 }
 
-/// As it follows "as".
+/// Worded to follow "as" in a log line: "tables: none, as a move copies a cell".
 impl fmt::Display for NoModel {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -103,7 +107,7 @@ impl fmt::Display for NoModel {
 }
 
 impl Move {
-    /// Writes the state after the move, and says whether the move is available.
+    /// Writes the successor of `before` to `after`, and returns whether the move is available.
     #[inline]
     pub fn apply(&self, before: &[Place], after: &mut [Place]) -> bool {
         let mut all = 0;
@@ -114,17 +118,18 @@ impl Move {
         all != BLOCKED
     }
 
+    /// The successor of `before`, if the move is available.
     pub fn after(&self, before: &[Place]) -> Option<Vec<Place>> {
         let mut after = before.to_vec();
         self.apply(before, &mut after).then_some(after)
     }
 
-    /// Whether it takes a token from this place to another.
+    /// Whether the move takes a token at `place` to a different place.
     pub fn changes(&self, place: Place) -> bool {
         ![place, BLOCKED].contains(&self.next[usize::from(place)])
     }
 
-    /// Whether it does what another move does, wherever that one is available.
+    /// Whether this move is available wherever `other` is, and has the same effect there.
     pub fn covers(&self, other: &Self) -> bool {
         self.next.iter().zip(&other.next).all(|(own, &wanted)| wanted == BLOCKED || *own == wanted)
     }
@@ -149,7 +154,7 @@ impl Model {
         self.moves.iter().map(Move::inverse).collect()
     }
 
-    /// Whether each move has one that undoes it, in any state.
+    /// Whether every move has another move that undoes it in every state.
     pub fn is_reversible(&self, limits: &Limits) -> Result<bool, Limit> {
         for inverse in self.inverses() {
             limits.poll()?;
@@ -168,7 +173,8 @@ impl Model {
         self.tokens.windows(2).any(|pair| pair[0] == pair[1])
     }
 
-    /// Whether no move changes more than one token besides the hubs, so that its cost can go to that token alone.
+    /// Whether every move changes at most one token besides the hubs. If so, a move's cost can be assigned to that
+    /// token, and pattern databases over disjoint tokens can be added.
     pub fn moves_one_token(&self) -> bool {
         let places = || self.tokens[self.hubs..].iter().flat_map(Range::clone);
         self.moves.iter().all(|step| {
@@ -177,7 +183,7 @@ impl Model {
         })
     }
 
-    /// About how many ways there are to put some of the tokens at different sites.
+    /// Estimates the number of ways to put `tokens` at distinct sites. Identical tokens count as distinguishable.
     pub fn arrangements(&self, tokens: &[usize]) -> f64 {
         let mut taken = vec![0.0; self.sites.len()];
         let mut ways = 1.0;

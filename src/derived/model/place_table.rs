@@ -1,4 +1,8 @@
-//! Numbers the places, and sorts them into the *kinds* that a token never leaves.
+//! Numbers the places, and partitions them into *kinds*.
+//!
+//! A *place* is a site (a cell, or cells that travel together) with one of its values. A kind is a connected component
+//! of the graph in which moves lead from place to place. So a token (a piece or cell) never leaves its kind, and tokens
+//! of the same kind are interchangeable.
 
 use std::ops::Range;
 
@@ -9,7 +13,7 @@ use super::transfer::Rearrangement;
 use super::{BLOCKED, NoModel, Place, Places};
 use crate::actions::Codes;
 
-/// Some tokens that are alike.
+/// `count` identical tokens, and the places that they move among.
 pub struct Kind {
     pub places: Range<usize>,
     pub count: usize,
@@ -25,7 +29,7 @@ pub struct PlaceTable {
     pub sites: Sites,
     /// The place of each value of each site.
     place_of: Vec<Vec<Place>>,
-    /// The site and the value of each place. Those of one kind are together, in order of site.
+    /// The site and the value of each place, sorted by kind and then by site.
     pub places: Vec<(usize, u8)>,
     pub kinds: Vec<Kind>,
 }
@@ -61,7 +65,7 @@ impl PlaceTable {
         self.place_of[site][usize::from(value)]
     }
 
-    /// The place of every token, in order, in a state that can be reached.
+    /// The places of all the tokens in `state`, sorted. Never `None` for a reachable state.
     pub fn tokens_in(&self, state: &[u8]) -> Option<Vec<Place>> {
         let places =
             (0..self.sites.len()).map(|site| Some(self.place(site, self.sites.value_in(site, state)?)));
@@ -79,14 +83,15 @@ impl PlaceTable {
         self.kinds.partition_point(|kind| kind.places.end <= place.into())
     }
 
-    /// The one kind that can be at a site, if there is only one.
+    /// The kind of token that is at `site` when it has one of `values`, if only one kind can be.
     fn sole_kind(&self, site: usize, values: Codes) -> Option<usize> {
         let kinds = values.iter().map(|value| self.kind_of(self.place(site, value)));
         kinds.filter(|&kind| self.kinds[kind].count > 0).dedup().exactly_one().ok()
     }
 
-    /// Where tokens may be if each site has one of its allowed values, unless there are too few or too many for that.
-    /// A kind that is needed whole at some sites is allowed nowhere else.
+    /// The places that tokens may be at if each site has one of its `allowed` values. `None` if some kind would need
+    /// more tokens than it has, or would have too few sites. When the sites that require a kind use up all its tokens,
+    /// that kind is allowed at no other site.
     pub fn within(&self, allowed: &[Codes]) -> Option<Places> {
         let sole =
             allowed.iter().enumerate().map(|(site, &values)| self.sole_kind(site, values)).collect_vec();
@@ -106,7 +111,7 @@ impl PlaceTable {
         Some(within)
     }
 
-    /// Where a move takes a token from each place.
+    /// A rearrangement as a table from place to place. `None` if no state satisfies its guard.
     pub fn destinations(&self, rearrangement: &Rearrangement) -> Option<Vec<Place>> {
         let within = self.within(&rearrangement.allowed)?;
         let mut next = (0..self.places.len() as Place).collect_vec();
@@ -119,7 +124,7 @@ impl PlaceTable {
         Some(next)
     }
 
-    /// Whether no two of some cells can have one code, as only one token can ever bring it there.
+    /// Whether `cells` are sure to hold distinct codes, because each code can be brought there by only one token.
     pub fn keeps_distinct(&self, cells: &Range<usize>) -> bool {
         let mut taken = Codes::default();
         self.kinds.iter().filter(|kind| kind.count > 0).all(|kind| {
@@ -139,8 +144,8 @@ impl PlaceTable {
     }
 }
 
-/// For each of `all` the sites' values, the first one that moves connect it with. All the values of a site from which
-/// nothing moves away are one token's.
+/// Union-find over the `(site, value)` pairs in `all`: returns for each the index of the first pair that moves connect
+/// it with. If nothing ever moves away from a site, that site is itself a token, so all its values are joined.
 fn components(all: &[(usize, u8)], moves: &[Rearrangement]) -> Vec<usize> {
     let mut leaders = (0..all.len()).collect_vec();
     let leader = |leaders: &mut [usize], mut at: usize| {

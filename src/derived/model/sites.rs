@@ -1,4 +1,7 @@
-//! Cells that travel together, such as a corner and its twist, taken as one *site*.
+//! Groups cells that always travel together, such as a cube's corner and its twist, into *sites*.
+//!
+//! A cell holds a *code* (a byte), so a site holds a tuple of codes. This file also finds every tuple that each site
+//! may come to hold, by a fixpoint over the actions that treats the sites as independent.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -18,11 +21,11 @@ pub struct Sites {
     /// The cells of each site.
     pub cells: Vec<Vec<usize>>,
     site_of: Vec<usize>,
-    /// What each site may come to hold, in order. A site's *value* is a place in its list.
+    /// The tuples that each site may come to hold, sorted. A site's *value* is an index into its list.
     pub tuples: Vec<IndexSet<Tuple, FxBuildHasher>>,
 }
 
-/// The cell from which an action fills another, unless it writes a constant there.
+/// The cell whose old code determines the new code of `cell` under `action`. `None` if the action writes a constant.
 fn source_of(action: &Action, cell: usize) -> Option<usize> {
     match action.effect_on(cell) {
         None => Some(cell),
@@ -52,8 +55,9 @@ impl Sites {
         Self { tuples: vec![IndexSet::default(); cells.len()], cells, site_of }
     }
 
-    /// Joins the cells that just the same actions fill from elsewhere, as long as they are filled from one site. A
-    /// cell that is kept twice, as where two rings cross, is joined with its copy alone.
+    /// Groups the cells that exactly the same actions fill from other cells, then breaks up any group that some action
+    /// fills from several sites. A cell that the puzzle stores twice, as where two rings cross, is grouped only with
+    /// its copy.
     fn grouped(actions: &Actions, limits: &Limits) -> Result<Self, Limit> {
         let twin = |cell: usize| {
             let copied = |action: &Action| {
@@ -91,6 +95,7 @@ impl Sites {
         Ok(sites)
     }
 
+    /// Whether some action fills the cells of `site` from more than one site, so that they do not travel together.
     fn is_torn(&self, site: usize, actions: &Actions) -> bool {
         self.cells[site].len() > 1
             && actions.actions.iter().any(|action| !self.sources(action, site).all_equal())
@@ -100,7 +105,7 @@ impl Sites {
         self.cells[site].iter().filter_map(move |&cell| Some(self.site_of[source_of(action, cell)?]))
     }
 
-    /// Finds all that each site may come to hold, as if the sites were independent. Says whether that fits a model.
+    /// Finds every tuple that each site may come to hold. Returns false if there are too many for a model.
     fn fill(&mut self, actions: &Actions, starts: &[Vec<u8>], limits: &Limits) -> Result<bool, Limit> {
         for start in starts {
             limits.poll()?;
@@ -156,12 +161,12 @@ impl Sites {
         self.tuples[site].get_index_of(tuple).map(|value| value as u8)
     }
 
-    /// A site's value in a state that can be reached.
+    /// The value of `site` in `state`. Never `None` for a reachable state.
     pub fn value_in(&self, site: usize, state: &[u8]) -> Option<u8> {
         self.value_of(site, &self.tuple_in(site, state))
     }
 
-    /// The values that a cube allows at each site, unless some site is left with none.
+    /// The values that `cube` (a set of codes for each cell) allows at each site. `None` if some site has none.
     pub fn allowed(&self, cube: &Cube) -> Option<Vec<Codes>> {
         let at_site = |(cells, tuples): (&Vec<usize>, &IndexSet<Tuple, _>)| {
             let fits =
@@ -180,16 +185,17 @@ impl Sites {
         Cube(self.site_of.iter().enumerate().map(of_cell).collect())
     }
 
+    /// The sites that `action` writes to.
     pub fn written(&self, action: &Action) -> Vec<usize> {
         action.effects.iter().map(|(cell, _)| self.site_of[*cell]).unique().collect()
     }
 
-    /// The site from which an action fills another, unless it writes only constants there.
+    /// The site from which `action` fills `site`. `None` if the action writes only constants there.
     pub fn source(&self, action: &Action, site: usize) -> Option<usize> {
         self.sources(action, site).next()
     }
 
-    /// What an action writes at a site, when the source has a value that its guard allows.
+    /// The tuple that `action` writes at `site` when the site `source` has `value`, which the guard must allow.
     pub fn result(&self, action: &Action, site: usize, source: usize, value: u8) -> Tuple {
         let old = |cell| self.tuples[source][usize::from(value)][self.part_of(cell)];
         let new = |&cell: &usize| match action.effect_on(cell) {
@@ -200,6 +206,7 @@ impl Sites {
         self.cells[site].iter().map(new).collect()
     }
 
+    /// The index of `cell` within its site's tuple.
     fn part_of(&self, cell: usize) -> usize {
         self.cells[self.site_of[cell]].partition_point(|&other| other < cell)
     }

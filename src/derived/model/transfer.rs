@@ -1,4 +1,7 @@
-//! Actions as rearrangements: what is at each site goes to one site, and no two things become the same.
+//! Rewrites actions as *rearrangements*: the content of each site (a cell, or cells that travel together) goes to
+//! exactly one site, and different values stay different. That makes every move of the model invertible.
+//!
+//! An action that copies a cell has no such form. An action that merges values is split into several rearrangements.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -9,35 +12,37 @@ use crate::actions::{Action, Actions, Codes};
 use crate::base::limits::Limits;
 
 const MAX_MOVES: usize = 1 << 14;
-/// The most entries in the tables of all the moves.
+/// The limit on the total size of all the moves' tables.
 const MAX_ENTRIES: usize = 1 << 23;
 
-/// What is at one site goes to another, or stays and changes.
+/// The content of site `from` goes to site `to`, which may be the same site, and may change value on the way.
 #[derive(Clone)]
 pub struct Transfer {
     pub from: usize,
     pub to: usize,
-    /// Each value that it may have, and the value that it then arrives with.
+    /// Each value that `from` may have, with the value that `to` then gets.
     pub values: Vec<(u8, u8)>,
 }
 
 #[derive(Clone)]
 pub struct Rearrangement {
-    /// Which action this is, or is a case of.
+    /// The index of the action that this rearrangement is all or part of.
     pub action: usize,
+    /// The guard: the values allowed at each site.
     pub allowed: Vec<Codes>,
     pub transfers: Vec<Transfer>,
 }
 
 pub struct Rearrangements {
     pub moves: Vec<Rearrangement>,
-    /// The values at each site in states that the moves leave out, on a guess that they cannot be reached.
+    /// The sets of states that `moves` do not cover, each as the values allowed at each site. They were guessed to be
+    /// unreachable, which the caller must prove.
     pub assumed_away: Vec<Vec<Codes>>,
 }
 
 struct Builder<'a> {
     sites: &'a Sites,
-    /// Whether two constants that are written where the other was are taken for a swap.
+    /// Whether an action that requires `a == 1` and `b == 2`, and writes `a = 2; b = 1`, is read as a swap.
     sees_swaps: bool,
     guesses: bool,
     assumed_away: Vec<Vec<Codes>>,
@@ -56,7 +61,8 @@ pub(super) fn rearrangements(
         limits.poll()?;
         live.extend(sites.allowed(&action.guard).map(|allowed| (number, action, allowed)));
     }
-    // Where every action asks for one value at some site, cells hold positions, and it is the cells that are pieces.
+    // If every action requires one exact value at some site, then cells hold the positions of pieces. Each cell is then
+    // a token that changes in place, and nothing is swapped.
     let steers = |site: usize| {
         sites.tuples[site].len() > 1 && live.iter().all(|(.., allowed)| allowed[site].len() == 1)
     };
@@ -77,6 +83,7 @@ pub(super) fn rearrangements(
 }
 
 impl Builder<'_> {
+    /// Pairs each site that `action` writes with the site whose content it receives. A guess may narrow `allowed`.
     fn transfers(&mut self, action: &Action, allowed: &mut [Codes]) -> Result<Vec<Transfer>, NoModel> {
         let written = self.sites.written(action);
         let (mut pairs, mut overwritten, mut constants) = (Vec::new(), written.clone(), Vec::new());
@@ -109,12 +116,13 @@ impl Builder<'_> {
         Ok(pairs.into_iter().map(transfer).collect())
     }
 
+    /// Whether `tuple` is the only content that the guard allows at `site`.
     fn is_pinned_to(&self, site: usize, tuple: &Tuple, allowed: &[Codes]) -> bool {
         allowed[site].single().is_some_and(|value| self.sites.tuples[site][usize::from(value)] == *tuple)
     }
 
-    /// The site that each constant comes from, if they are just what the overwritten sites had. Between two values,
-    /// as for a peg, it is simpler that each site changes by itself.
+    /// Pairs each constant with the overwritten site that is known to have held it, if all can be paired. Sites with
+    /// only two values, as in peg solitaire, are not paired: it is simpler to let each change in place.
     fn swapped(
         &self,
         overwritten: &[usize],
@@ -129,7 +137,8 @@ impl Builder<'_> {
         constants.iter().map(source).collect()
     }
 
-    /// Supposes that a site which is overwritten held the constant that turns up elsewhere.
+    /// Assumes that the overwritten `site` held the `constant` that the action writes elsewhere, and records the states
+    /// that this assumption leaves out.
     fn guess(&mut self, site: usize, constant: &Tuple, allowed: &mut [Codes]) {
         let value = self.sites.value_of(site, constant).filter(|&value| allowed[site].contains(value));
         if let Some(value) = value.filter(|_| self.guesses && allowed[site].len() > 1) {

@@ -1,7 +1,8 @@
-//! Some solution, soon: a breadth-first search that keeps only the states that look nearest to a goal.
+//! Beam search, for any solution quickly: breadth-first search that keeps only the best-scoring states of each layer.
 //!
-//! How near they look is the sum of many bounds, which is no bound but tells far more states apart than the greatest
-//! of them does. A beam that gets nowhere is tried again, wider, and the tables grow with it.
+//! A state's score is the sum of many heuristics. That sum is not admissible, but it tells far more states apart than
+//! their maximum does. When a beam enters the perimeter (the stored states near the goal), IDA* finds the remaining
+//! moves. A beam that stalls is restarted three times as wide, with the larger tables that its work has justified.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ use crate::derived::work_queue::WorkQueue;
 /// How many states a thread takes at a time.
 const SHARE: usize = 64;
 
-/// The best come first. Those that are the same state are neighbours.
+/// A candidate for the next layer. The field order makes sorting put the best first, with duplicate states adjacent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Node {
     score: u32,
@@ -39,16 +40,18 @@ struct Beam<'a> {
     context: BuildContext<'a>,
     starts: &'a [Vec<Place>],
     tables: Tables,
+    /// The heuristics whose sum is a state's score.
     guides: Vec<Arc<Bound>>,
+    /// The most states that a layer keeps.
     width: usize,
-    /// For each layer but that of the starts, each state's parent and the move from there.
+    /// For each layer after the starts, each state's parent index and the move from that parent.
     links: Vec<Vec<(u32, u16)>>,
-    /// The last layer.
+    /// The states of the last layer, concatenated.
     states: Vec<Place>,
     histories: Vec<History>,
 }
 
-/// `None` if a beam wide enough for every state has found nothing.
+/// Runs ever wider beams. Returns `None` if a beam that never had to drop a state found no solution.
 pub fn search(context: BuildContext, starts: &[Vec<Place>]) -> Metered<Option<Route>> {
     let BuildContext { model_tables, meter, .. } = context;
     let (mut width, mut expected) = (FIRST_BEAM_WIDTH, 0);
@@ -79,7 +82,8 @@ pub fn search(context: BuildContext, starts: &[Vec<Place>]) -> Metered<Option<Ro
     }
 }
 
-/// Small patterns of tokens that get in each other's way, with each token in several.
+/// A guide that sums small pattern databases over tokens (pieces or cells) that get in each other's way. Each token is
+/// in several patterns, so the sum is not admissible.
 fn overlapping_patterns(context: BuildContext) -> Metered<Bound> {
     let model = &context.model_tables.model;
     let widest = model.tokens.iter().map(|places| places.len()).max().unwrap_or(2);
@@ -102,6 +106,7 @@ impl Beam<'_> {
         &self.states[at * width..][..width]
     }
 
+    /// Searches until a solution is found, the beam is empty, or the best score has long stopped improving.
     fn run(&mut self) -> Metered<Option<Route>> {
         let (model, limits) = (&self.context.model_tables.model, self.context.meter.resources.limits);
         let (mut seen, mut nearest, mut nearest_at) = (FxHashSet::default(), u32::MAX, 0);
@@ -125,12 +130,14 @@ impl Beam<'_> {
         Ok(None)
     }
 
+    /// The state of `node`, a successor of the last layer.
     fn after(&self, node: &Node) -> impl Iterator<Item = Place> {
         let next = &self.context.model_tables.model.moves[usize::from(node.number)].next;
         self.state(node.parent as usize).iter().map(|&place| next[usize::from(place)])
     }
 
-    /// The best successors of the last layer that are new, and those that may be at a goal or near one.
+    /// Expands the last layer. Returns the best successors that are not in `seen`, and separately the successors that
+    /// may be goals or inside the perimeter.
     fn successors(&self, seen: &FxHashSet<u64>) -> Metered<(Vec<Node>, Vec<Node>)> {
         let BuildContext { table_cache, model_tables, meter } = self.context;
         let (model, rim) = (&model_tables.model, self.tables.perimeter.last());
@@ -190,7 +197,7 @@ impl Beam<'_> {
         Ok((best.concat(), arrivals.into_iter().flatten().sorted_unstable().collect()))
     }
 
-    /// The whole solution, if a successor of the last layer really is within the perimeter.
+    /// The whole solution through `node`, if it is a goal or inside the perimeter, and not a Bloom filter's false hit.
     fn finish(&self, node: Node) -> Metered<Option<Route>> {
         let BuildContext { model_tables, meter, .. } = self.context;
         let round = Round {
@@ -221,6 +228,7 @@ impl Beam<'_> {
     }
 }
 
+/// Keeps the `width` best distinct states.
 fn keep_best(nodes: &mut Vec<Node>, width: usize) {
     nodes.sort();
     nodes.dedup_by_key(|node| node.hash);

@@ -1,7 +1,8 @@
-//! A search from both ends that remembers every state, for puzzles with so many short cycles that IDA* is hopeless.
+//! Bidirectional uniform-cost search (Pohl, 1971), for puzzles with so many short cycles that IDA* is hopeless.
 //!
-//! Each side has a byte for every arrangement of the tokens, in pages that take memory only once they are written to.
-//! The tokens that move most are the lowest digits, so the states that a side reaches lie close together.
+//! Each side stores a distance byte for every arrangement of the tokens (the model's pieces or cells), in pages that
+//! take memory only once they are written to. The tokens that move most are the lowest digits of the index, so the
+//! states that a side reaches share few pages. A *key* is a state packed into a word by a [`Projection`].
 
 use rustc_hash::FxHashSet;
 
@@ -19,30 +20,32 @@ pub struct Bidirectional {
     index: Index,
     forward: Flood,
     backward: Flood,
-    /// The cost of the best solution so far, and keys at which the sides meet on such solutions.
+    /// The cost of the best solution so far.
     best: u32,
+    /// The keys at which the two sides meet on solutions of cost `best`.
     meets: FxHashSet<u64>,
-    /// A sample of the pages that the two sides have written to, each as a side and a page number.
+    /// A sample of the pages written so far, for estimating memory. Each is `(is_forward, page number)`.
     pages: FxHashSet<(bool, usize)>,
     footprint: Footprint,
 }
 
 const PAGE_BYTES: usize = 4096;
-/// One page in so many is in the sample.
+/// On average, one page in this many is sampled.
 const PAGES_PER_SAMPLED: u64 = 64;
 
 pub enum Standing {
     Solved(Route),
     /// Every solution costs at least this much.
     Apart(u32),
+    /// No goal is reachable.
     Impossible,
-    /// The distances no longer fit their bytes.
+    /// The distances no longer fit in a byte.
     TooDeep,
 }
 
 impl Bidirectional {
-    /// The index must be of all the tokens, which must all differ. `backward` is the goal's side, as far as an earlier
-    /// search with the same index took it.
+    /// `index` must cover all the tokens, and no two tokens may be identical. `backward` resumes the backward side of
+    /// an earlier search with the same index, since that side does not depend on the starts.
     pub fn new(
         model: &Model,
         index: Index,
@@ -74,13 +77,12 @@ impl Bidirectional {
         self.forward.states + self.backward.states
     }
 
-    /// About how much memory this search has taken. It goes by the states that were reached, and so is the same on
-    /// every run.
+    /// Estimates the memory in use. The estimate depends only on the states reached, so it is the same on every run.
     pub fn bytes(&self) -> u64 {
         self.pages.len() as u64 * PAGES_PER_SAMPLED * PAGE_BYTES as u64
     }
 
-    /// Takes the side with the shorter queue one step further.
+    /// Expands one layer of the side that has the smaller frontier.
     pub fn advance(
         &mut self,
         model: &Model,
@@ -127,6 +129,7 @@ impl Bidirectional {
         Ok(Standing::Apart(self.best.min(covered + 2)))
     }
 
+    /// Records `key` as a meeting point if both sides have reached it and no cheaper solution is known.
     fn meet(&mut self, key: u64) {
         let (there, back) = (self.forward.distance_of(key), self.backward.distance_of(key));
         if there < FAR && back < FAR && there + back <= self.best {
@@ -138,7 +141,10 @@ impl Bidirectional {
         }
     }
 
-    /// The first best solution in move order, if the sides have met.
+    /// The optimal solution that comes first in move order, if the sides have met.
+    ///
+    /// No parents are stored. So this first walks back from the meeting points to mark the forward side's states that
+    /// lie on optimal solutions, and then walks from the start, always taking the first move that stays on one.
     fn route(&self, model: &Model, starts: &[Vec<Place>]) -> Option<Route> {
         let (mut leading, mut pending) = (self.meets.clone(), Vec::from_iter(self.meets.iter().copied()));
         let mut buffer = Vec::new();

@@ -1,7 +1,8 @@
-//! One round of IDA* (Korf, 1985) on all cores: the first solution in move order that costs no more than a budget.
+//! One iteration of IDA* (Korf, 1985) on all cores: finds the first solution in move order within a cost threshold.
 //!
-//! It goes depth first by batches rather than by single states, so that the reads of large tables overlap. Every
-//! batch is in move order and so are the subtrees that threads take, so the answer does not depend on either.
+//! The top of the tree is split into subtrees, which threads take in turn. Each thread goes depth first by batches of
+//! nodes, not single nodes, so that the cache misses of large tables overlap. Batches and subtrees are both in move
+//! order, so the answer depends on neither the batch size nor the number of threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -13,18 +14,20 @@ use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{Model, Place};
 use crate::derived::work_queue::WorkQueue;
 
+/// The number of nodes at which a batch counts as full.
 const BATCH: usize = 192;
-/// How many subtrees there should be for each thread.
+/// How many subtrees to make for each thread, so that the load evens out.
 const ROOTS: usize = 512;
 
-/// The author's own lower bound, in the model's costs.
+/// The heuristic that the puzzle file gives as its `estimate`, in the model's cost units.
 pub trait Estimate: Sync {
     fn estimator(&self) -> Estimator<'_>;
 }
 
-/// One thread's way to replace a list by the bounds for states laid end to end.
+/// One thread's evaluator of an [`Estimate`]. It takes concatenated states, and overwrites the list with their values.
 pub type Estimator<'a> = Box<dyn FnMut(&[Place], &mut Vec<u32>) + 'a>;
 
+/// What one iteration reads.
 pub struct Round<'a> {
     pub model: &'a Model,
     pub hashes: &'a Zobrist,
@@ -35,18 +38,19 @@ pub struct Round<'a> {
 
 pub enum RoundResult {
     Solved(Route),
-    /// Every solution costs at least this much more than the budget.
+    /// Every solution exceeds the threshold by at least this much.
     Short(u32),
-    /// There is none at any cost.
+    /// The threshold cut nothing off, so there is no solution at any cost.
     Exhausted,
 }
 
 #[derive(Clone, Copy)]
 struct Node {
-    /// Its parent's place in the batch above, and the move from there.
+    /// The parent's index in the batch one level up.
     parent: u32,
+    /// The move from the parent.
     number: u16,
-    /// What may still be spent.
+    /// The threshold minus the cost so far.
     left: u16,
     history: History,
 }
@@ -54,32 +58,34 @@ struct Node {
 #[derive(Default)]
 struct Batch {
     nodes: Vec<Node>,
-    /// A buffer, longer than the nodes' states.
+    /// The nodes' states, concatenated. The buffer is reused, so it may have stale data after them.
     states: Vec<Place>,
 }
 
 /// One thread's search.
 struct IdaStarWorker<'a> {
     round: &'a Round<'a>,
+    /// The number of places in a state.
     width: usize,
     /// A batch for each depth below the root.
     batches: Vec<Batch>,
-    /// The successors that are being sifted, each with its hash if the perimeter is to be asked.
+    /// The successors that are yet to be tested. Each has its hash if it is within the perimeter's range, or else 0.
     candidates: Vec<(Node, u64)>,
-    /// Which successors of a batch are left.
+    /// The indices of the new children that no heuristic has cut off yet.
     alive: Vec<u32>,
+    /// The latest heuristic's value for each node in `alive`.
     bounds: Vec<u32>,
     scratch: Scratch,
     estimator: Option<Estimator<'a>>,
     /// The least by which the budget has been found too small.
     shortfall: u32,
-    /// Whether a subtree before this one has a solution.
+    /// Whether another thread has solved an earlier subtree, which makes the current subtree pointless.
     is_outrun: &'a dyn Fn() -> bool,
     pending_work: PendingWork<'a>,
 }
 
 impl<'a> Round<'a> {
-    /// No solution may be cheaper than the budget.
+    /// `threshold` must be a lower bound on the optimal cost, because only goals at exactly that cost are recognised.
     pub fn run(&self, starts: &[Vec<Place>], budget: u16, threads: usize) -> Metered<RoundResult> {
         let tree = Tree { moves: &self.model.moves, sequences: &self.tables.sequences };
         let top = tree.top(starts, budget.into(), if threads > 1 { ROOTS * threads } else { 1 }, |_| {});
@@ -96,7 +102,7 @@ impl<'a> Round<'a> {
                     found = Some((at, route));
                 }
             }
-            // An answer that has been found is not given up for a limit.
+            // A solution that has been found is kept even if a limit is hit now.
             worker.pending_work.settle().or_else(|stop| if found.is_some() { Ok(()) } else { Err(stop) })?;
             Ok((found, worker.shortfall))
         })?;
@@ -147,7 +153,8 @@ impl<'a> IdaStarWorker<'a> {
         let batch = &self.batches[depth];
         let is_goal =
             |at: &usize| batch.nodes[*at].left == 0 && self.round.model.is_goal(batch.state(*at, self.width));
-        // Where costs differ, a longer solution may come before this one.
+        // When costs differ, a longer solution below an earlier node may precede this goal in move order. So the nodes
+        // before the goal are still searched.
         let goal = (0..batch.nodes.len()).find(is_goal);
         let mut parents = 0..goal.unwrap_or(batch.nodes.len());
         if self.batches.len() == depth + 1 {
@@ -168,6 +175,7 @@ impl<'a> IdaStarWorker<'a> {
         Ok(goal.map(|at| self.moves_to(depth, at)))
     }
 
+    /// The moves from the subtree's root to node `at` of the batch at `depth`.
     fn moves_to(&self, depth: usize, mut at: usize) -> Vec<u16> {
         let mut moves = vec![0; depth];
         for (number, batch) in moves.iter_mut().zip(&self.batches[1..]).rev() {
@@ -176,7 +184,7 @@ impl<'a> IdaStarWorker<'a> {
         moves
     }
 
-    /// Lists the successors of the next few parents, and asks for the perimeter's words on those that are in range.
+    /// Fills `candidates` with the successors of the next few `parents`, and prefetches their perimeter filter words.
     #[inline(never)]
     fn gather(&mut self, depth: usize, parents: &mut std::ops::Range<usize>) {
         let (batch, Round { hashes, tables, .. }) = (&self.batches[depth], self.round);
@@ -199,7 +207,7 @@ impl<'a> IdaStarWorker<'a> {
                 }
             }
         }
-        // Only in a loop of their own do many of these overlap.
+        // The prefetches have a loop to themselves, as only then are many in flight at once.
         for (node, hash) in self.candidates.iter().filter(|_| !tables.perimeter.is_empty()) {
             if let Some(filter) = tables.perimeter.get(usize::from(node.left)) {
                 filter.prefetch(*hash);
@@ -207,7 +215,7 @@ impl<'a> IdaStarWorker<'a> {
         }
     }
 
-    /// Adds to `children` the candidates that no table cuts off.
+    /// Appends to `children` the candidates that pass the perimeter, the heuristics and the file's estimate.
     #[inline(never)]
     fn sift(&mut self, depth: usize, children: &mut Batch) -> Metered<()> {
         let (batch, width, Round { model, tables, .. }) = (&self.batches[depth], self.width, self.round);
@@ -249,7 +257,8 @@ impl<'a> IdaStarWorker<'a> {
         self.pending_work.add(self.candidates.len(), work)
     }
 
-    /// Keeps alive the nodes that can afford their bounds. Half of them can, so there is no branch on it.
+    /// Removes from `alive` the nodes whose value in `h_values` exceeds their remaining cost. About half do, so the
+    /// loop avoids a branch that would be mispredicted.
     #[inline]
     fn cut_off(&mut self, nodes: &[Node]) {
         let mut kept = 0;
@@ -263,7 +272,7 @@ impl<'a> IdaStarWorker<'a> {
         self.alive.truncate(kept);
     }
 
-    /// Closes the gaps from `first` on between the nodes that are alive.
+    /// Removes the nodes from index `first` on that are not in `alive`, keeping the order of the others.
     #[inline]
     fn compact(&self, batch: &mut Batch, first: usize) {
         if first + self.alive.len() < batch.nodes.len() {

@@ -1,4 +1,4 @@
-//! The searches that run on a model and its tables. The [`planner`] chooses among them for one case.
+//! The searches that run on a model and its heuristics. The [`planner`] chooses among them for one case.
 
 pub mod beam;
 pub mod bidirectional;

@@ -1,4 +1,8 @@
-//! One case's search, a portion at a time, so that it can take turns with the plain search.
+//! Chooses and runs the derived search for one case: IDA*, bidirectional search or beam search.
+//!
+//! The planner works in slices, each up to an allowance of work, so that it can take turns with the *plain search*: the
+//! general search that runs on the puzzle without a model. Between iterations of IDA* it builds whichever heuristic
+//! tables the work so far has justified.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,28 +24,29 @@ use crate::derived::search::bidirectional::{Bidirectional, Standing};
 use crate::derived::search::ida_star::{Estimate, Round, RoundResult};
 use crate::search::{Resources, Status};
 
-/// How best solutions are searched for.
+/// Which search looks for an optimal solution.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Method {
-    /// By IDA*, unless short cycles abound. Then from both ends, or failing that by A*.
+    /// IDA*, unless the puzzle has many short cycles. In that case bidirectional search if possible, or else A*.
     #[default]
     Auto,
     IdaStar,
     Bidirectional,
-    /// The caller's own A*, with [`Bounds`].
+    /// A*, which the caller runs with [`SharedHeuristics`].
     AStar,
 }
 
 /// A solution, or `None` for the proof that there is none.
 type Verdict = Status<Option<Route>>;
 
-/// The depth that a planner has got to is its [`Planner::bound`].
+/// The search has not ended. The depth here is a placeholder: callers read [`Planner::bound`] instead.
 const UNDECIDED: Verdict = Status::Running { depth: 0 };
 
-/// The bounds for a model's states, which get better as tables are built.
+/// A handle on a model's heuristics, which improve as tables are built.
 pub struct Bounds(Arc<ModelTables>);
 
 impl Bounds {
+    /// A heuristic function over the tables that exist now.
     pub fn current(&self) -> impl Fn(&[Place]) -> u32 + use<> {
         let tables = lock(&self.0.heuristics).tables();
         move |state| tables.bound(state)
@@ -55,17 +60,20 @@ pub struct Planner<'a> {
     meter: Meter<'a>,
     method: Method,
     bidirectional: Option<Bidirectional>,
-    /// No solution is cheaper than this, in the model's costs.
+    /// No solution is cheaper than this, in the model's cost units.
     bound: u32,
-    /// The work of the last round of IDA*, and what the next is expected to take.
+    /// The work that the last iteration of IDA* took.
     last_round: u64,
+    /// The work that the next iteration is predicted to take.
     expected: u64,
-    /// Whether the author's estimate has been asked. One that is too high lifts the bound past a solution.
+    /// Whether IDA* has used the file's estimate. An estimate that is too high can raise the threshold past a solution,
+    /// so an exhausted search is then no proof that there is none.
     has_trusted: bool,
 }
 
 impl<'a> Planner<'a> {
-    /// `resources` has all the threads, however many cases are running.
+    /// `resources` counts all the threads of the run. The planner takes its share according to how many cases are
+    /// searching.
     pub fn new(
         table_cache: &'a TableCache,
         model: Model,
@@ -99,7 +107,7 @@ impl<'a> Planner<'a> {
         Ok(planner)
     }
 
-    /// No solution is cheaper than this, in the model's costs.
+    /// No solution is cheaper than this, in the model's cost units.
     pub fn bound(&self) -> u32 {
         self.bound
     }
@@ -112,16 +120,17 @@ impl<'a> Planner<'a> {
         self.model_tables.survey.has_short_cycles || lock(&self.model_tables.heuristics).has_met_cycles()
     }
 
-    /// Whether it is likely to beat a plain search that has got to this cost. Given few goals it is, unless the file's
-    /// estimate has taken that search much further than a fair trial has taken this one.
+    /// Whether the derived search is likely to beat a plain search that has reached cost `depth`. With few goal states
+    /// it usually is, unless the file's estimate has taken the plain search much deeper than the derived search got in
+    /// a fair trial.
     pub fn is_promising(&self, depth: u32) -> bool {
         let keeps_up = self.meter.work() < TRIAL_WORK || self.bound >= depth / 5 * 4;
         let is_suited = self.model_tables.survey.goals.is_some() && keeps_up || self.bound > depth + 1;
         self.bidirectional.is_some() || is_suited && !self.has_cycles()
     }
 
-    /// The bounds, if IDA* would drown in short cycles and yet they see much further than a plain search that has got
-    /// to this cost. A* with them is then likely to beat it.
+    /// The heuristics for the caller to run A* with, if that is likely to win: short cycles rule out IDA*, and yet the
+    /// start's heuristic value is over twice the cost `depth` that the plain search has reached.
     pub fn bounds_for_best_first(&self, depth: u32) -> Option<Bounds> {
         let bounds = Bounds(self.model_tables.clone());
         let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
@@ -129,7 +138,7 @@ impl<'a> Planner<'a> {
         (is_suited || self.method == Method::AStar).then_some(bounds)
     }
 
-    /// Builds the tables that are paid for by the work of the caller's own search.
+    /// Counts `work` that the caller's A* has done, and builds the tables that are now justified.
     pub fn invest(&mut self, work: u64) -> Run<()> {
         self.searching(|planner| {
             planner.meter.ceiling = u64::MAX;
@@ -140,8 +149,9 @@ impl<'a> Planner<'a> {
         .map(drop)
     }
 
-    /// The work that it should have had by the time that the plain search has so many states. Where it is promising
-    /// that grows fast, so that the plain search stays small, but not past what the plain search needs to finish.
+    /// The total work that the planner should have had by the time the plain search has stored `states` states. If the
+    /// derived search is promising, the allowance grows fast, to keep the plain search small. It is capped at what the
+    /// plain search would need to visit every state.
     pub fn allowance(&self, states: u64, depth: u32) -> u64 {
         let modest = states / 8;
         if !self.is_promising(depth) {
@@ -150,12 +160,12 @@ impl<'a> Planner<'a> {
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
             .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest);
-        // A search by cost takes several times as long over a state as one that goes breadth first.
+        // Dijkstra's search takes several times as long for each state as breadth-first search does.
         let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
         ample.min((self.model_tables.survey.arrangements * each) as u64).max(modest)
     }
 
-    /// Searches until it has done so much work in all.
+    /// Searches for an optimal solution until the planner's total work reaches `allowance`.
     pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<Verdict> {
         let verdict = self.searching(|planner| {
             while planner.meter.work() < allowance {
@@ -177,7 +187,7 @@ impl<'a> Planner<'a> {
         Ok(verdict)
     }
 
-    /// Looks for some solution, with beams that grow until it has done so much work in all.
+    /// Searches for any solution with ever wider beams, until the planner's total work reaches `allowance`.
     pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
         self.searching(|planner| {
             planner.meter.ceiling = allowance;
@@ -189,6 +199,7 @@ impl<'a> Planner<'a> {
         })
     }
 
+    /// Runs `search` with this case counted among those that share the cores. Running out of work is not an error.
     fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<Verdict>) -> Run<Verdict> {
         self.table_cache.searching.fetch_add(1, Relaxed);
         let verdict = search(self);
@@ -208,7 +219,7 @@ impl<'a> Planner<'a> {
         self.table_cache.share_of(self.meter.resources.threads)
     }
 
-    /// Builds what tables are due, and runs one round of IDA*.
+    /// Builds the tables that are due, and runs one iteration of IDA*.
     fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
         self.meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
         let tables = {
@@ -255,7 +266,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Whether the author's estimate beats the tables often enough to be worth asking.
+    /// Whether the file's estimate beats the tables on over a tenth of the samples, and so is worth evaluating.
     fn adds_to(&self, tables: &Tables, estimate: &dyn Estimate) -> bool {
         let (samples, mut estimates) = (&self.model_tables.survey.samples, Vec::new());
         estimate.estimator()(&samples.concat(), &mut estimates);
@@ -263,7 +274,7 @@ impl<'a> Planner<'a> {
         derived.zip(estimates).filter(|(derived, own)| own > derived).count() * 10 > samples.len()
     }
 
-    /// Turns to a search from both ends, if one can be made. It is tried only once.
+    /// Switches to bidirectional search, and returns whether the model allows that. The switch is tried only once.
     fn begin_bidirectional(&mut self) -> bool {
         let ModelTables { model, survey, backward, .. } = &*self.model_tables;
         self.method = Method::IdaStar;
@@ -279,7 +290,8 @@ impl<'a> Planner<'a> {
         self.bidirectional.is_some()
     }
 
-    /// Takes a search from both ends one layer further. If it cannot go on, IDA* takes over.
+    /// Advances the bidirectional search by one layer. If it gets too deep or uses memory too sparsely, it is dropped
+    /// and IDA* takes over.
     fn meet(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
         // A layer cannot be left half done.
         self.meter.ceiling = u64::MAX;

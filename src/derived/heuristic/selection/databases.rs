@@ -1,4 +1,6 @@
-//! Ever larger pattern databases: which come next, what they cost, and their building.
+//! Chooses the next, larger set of pattern databases, estimates the work of building it, and builds it.
+//!
+//! A pattern is a group of tokens (pieces or cells) plus the hubs: the tokens that every move involves, such as a hole.
 
 use bytesize::ByteSize;
 use itertools::Itertools;
@@ -15,20 +17,20 @@ use crate::derived::heuristic::projection::{CostPartition, Index};
 use crate::derived::meter::Metered;
 use crate::derived::model::Model;
 
-/// One set of patterns.
+/// The parameters of one set of patterns.
 #[derive(Clone, Copy)]
 pub struct Grade {
-    /// The tokens in each, besides the hubs.
+    /// The number of tokens in each pattern, besides the hubs.
     size: usize,
-    /// Which way of grouping them.
+    /// Which grouping of the tokens to use: see [`Affinity::groups`].
     variant: usize,
 }
 
 impl Grade {
     pub const FIRST: Self = Self { size: 1, variant: 0 };
 
-    /// A second grouping of patterns that add, which does what a mirror image does for the 15-puzzle. Else patterns
-    /// that are at least eight times as large.
+    /// The set to build after this one. Additive patterns first get a second grouping of the same size, which helps as
+    /// the reflected lookup does in the 15-puzzle. Otherwise the tables grow at least eightfold.
     fn next(self, model: &Model) -> Option<Self> {
         let loose = &model.tokens[model.hubs..];
         if self.size >= loose.len() {
@@ -43,6 +45,8 @@ impl Grade {
 }
 
 impl HeuristicSet {
+    /// The next set of pattern databases, unless the trend of the earlier sets says that it would not beat the best
+    /// heuristic or the perimeter.
     pub(super) fn offer_patterns(
         &self,
         BuildContext { table_cache, model_tables, meter }: BuildContext,
@@ -107,6 +111,7 @@ impl HeuristicSet {
     }
 }
 
+/// Additive if the model allows that, and otherwise full costs.
 pub fn cost_partition_for(model: &Model) -> CostPartition {
     if model.moves_one_token() && model.tokens.len() > model.hubs {
         CostPartition::ByToken
@@ -116,6 +121,7 @@ pub fn cost_partition_for(model: &Model) -> CostPartition {
 }
 
 impl BuildContext<'_> {
+    /// Loads a pattern database from the store, or builds it.
     pub fn pattern(self, index: &Index, charge: CostPartition) -> Metered<Pattern> {
         let (model, meter) = (&self.model_tables.model, self.meter);
         let build = || Pattern::fill(model, index, charge, meter, meter.resources.threads);

@@ -1,4 +1,7 @@
-//! An ever wider perimeter: how its filters grow, what the next costs, and its building.
+//! Chooses how far to widen the perimeter, estimates the work of that, and builds the new filters.
+//!
+//! The perimeter has a Bloom filter for each radius, which holds the states within that cost of a goal. The size of the
+//! next filter is extrapolated from the growth of those that exist.
 
 use std::sync::Arc;
 
@@ -16,7 +19,7 @@ use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::Metered;
 use crate::derived::model::Move;
 
-/// What it takes to search backward.
+/// The inverse moves with their move pruning and hashes, for searching back from the goals.
 pub struct Inverse {
     moves: Vec<Move>,
     sequences: MovePruning,
@@ -24,7 +27,8 @@ pub struct Inverse {
 }
 
 impl HeuristicSet {
-    /// Whether, going back from the goal, the sequences have come to multiply much faster than the states.
+    /// Whether the perimeter's move sequences multiply much faster than its states. That reveals cycles which move
+    /// pruning misses.
     pub fn has_met_cycles(&self) -> bool {
         let [.., before, _, last] = &self.tables.perimeter[..] else { return false };
         let growth = |count: fn(&BloomFilter) -> u64| (count(last) as f64 / count(before).max(1) as f64).ln();
@@ -32,18 +36,19 @@ impl HeuristicSet {
             && growth(BloomFilter::states) < 0.8 * growth(BloomFilter::sequences)
     }
 
-    /// Whether the perimeter has stopped growing, for longer than any move could bridge.
+    /// Whether the perimeter holds every state that can reach a goal: it has not grown over a span of radii as long as
+    /// the costliest move.
     fn is_whole(&self, model_tables: &ModelTables) -> bool {
         matches!(self.latest_filters(model_tables), Some([first, .., last]) if first.sequences() == last.sequences())
     }
 
-    /// The widest filters, as far back as the dearest move reaches, once there are so many.
+    /// The last filters, spanning the cost of the costliest move. `None` until there are that many.
     fn latest_filters(&self, model_tables: &ModelTables) -> Option<&[Arc<BloomFilter>]> {
         let dearest = model_tables.model.moves.iter().map(|step| step.cost as usize).max().unwrap_or(1);
         self.tables.perimeter.rchunks_exact(dearest + 1).next()
     }
 
-    /// About how many of something the filter of a radius will have, going by those that there are.
+    /// Extrapolates `count` (of states or of sequences) to the filter of `radius`.
     fn foresee(&self, model_tables: &ModelTables, radius: usize, count: fn(&BloomFilter) -> u64) -> f64 {
         let (filters, goals) =
             (&self.tables.perimeter, model_tables.survey.goals.as_ref().map_or(0, Vec::len));
@@ -70,7 +75,8 @@ impl HeuristicSet {
             .as_ref()
             .filter(|_| self.may_widen && !self.has_met_cycles() && !self.is_whole(model_tables))?;
         let built = self.tables.perimeter.len();
-        // The first few show how fast they grow. After those, only one that beats the bounds is of use.
+        // Small filters are built one at a time, to measure the growth. After that, a radius is only useful if it
+        // reaches the mean value of the best heuristic.
         let is_small = self.foresee(model_tables, built, BloomFilter::sequences) < 2000.0;
         let radius = if is_small { built } else { built.max(self.best_mean() as usize) };
         let price = |radius| match table_cache
@@ -85,6 +91,7 @@ impl HeuristicSet {
         })
     }
 
+    /// Builds or loads the filters up to radius `most`, each with the first of [`PERIMETER_BITS`] that fits in memory.
     pub(super) fn widen_perimeter(
         &mut self,
         BuildContext { table_cache, model_tables, meter }: BuildContext,

@@ -1,8 +1,9 @@
-//! The tables that have been built for a model, and which to build next.
+//! The tables that have been built for a model, and the policy for which to build next.
 //!
-//! A table is bought with work: it is built once the searches have spent, or are about to spend, as much as it costs.
-//! So an easy case builds next to nothing, and no run spends much more on tables than on searching. Of the tables that
-//! promise a better bound than there is, the cheapest comes first.
+//! A table is built once the searches have done, or are predicted to do, as much work as building it takes. So an easy
+//! case builds almost nothing, and no run spends much more on tables than on searching. There are three candidates at
+//! any time: deeper move pruning, larger pattern databases and a wider perimeter. Of those that promise an improvement,
+//! the cheapest is built first.
 
 mod databases;
 mod filters;
@@ -24,17 +25,20 @@ use filters::Inverse;
 
 pub struct HeuristicSet {
     tables: Tables,
+    /// The effort with which move pruning was last computed.
     effort: usize,
-    /// `None` if there are no larger ones, or there is no room for them.
+    /// The pattern databases to build next. `None` if there are no larger ones, or there is no memory for them.
     next_patterns: Option<Grade>,
-    /// The mean bound that each size of pattern has given.
+    /// For each size of pattern built so far, the mean value of its best heuristic.
     means: Vec<f64>,
+    /// Computed when the perimeter first needs it.
     inverse: Option<Inverse>,
+    /// False once a perimeter filter has not fitted in memory.
     may_widen: bool,
     has_links: bool,
-    /// What a beam goes by, where the bounds tell too few states apart.
+    /// The score for beam search, in models whose admissible heuristics tell too few states apart.
     pub guide: Option<Arc<Bound>>,
-    /// The work of the searches that no table has been bought with yet.
+    /// The work that the searches have done, minus the estimated work of the tables built since.
     pub credit: u64,
     /// The most work that a solved case has taken.
     pub hardest: u64,
@@ -47,13 +51,14 @@ enum Purchase {
     Perimeter(usize),
 }
 
+/// A table that could be built next.
 struct Offer {
     purchase: Purchase,
-    /// In units of work.
+    /// The estimated work of building the table.
     price: f64,
 }
 
-/// What building needs.
+/// What the building of a table reads, and the meter that its work is counted on.
 #[derive(Clone, Copy)]
 pub struct BuildContext<'a> {
     pub table_cache: &'a TableCache,
@@ -78,7 +83,8 @@ impl HeuristicSet {
         }
     }
 
-    /// What is worth looking at. A perimeter that lags behind the bounds is not.
+    /// A snapshot for a search. The perimeter is left out if its radius is far below the best heuristic's mean, as it
+    /// would then cut off too little to repay its lookups.
     pub fn tables(&self) -> Tables {
         let mut tables = self.tables.clone();
         if (tables.perimeter.len() as f64) < self.best_mean() - MAX_HEURISTIC_LAG {
@@ -91,8 +97,8 @@ impl HeuristicSet {
         self.tables.bounds.first().map_or(0.0, |bound| bound.mean)
     }
 
-    /// Builds what the credit pays for, with that of a search that is `expected` to take so much. Gives what is then
-    /// expected of that search.
+    /// Builds every table that is justified by `unspent_work` plus `expected`, the predicted work of the next search.
+    /// Returns that prediction, lowered to allow for the new tables.
     pub fn invest(&mut self, context: BuildContext, mut expected: u64) -> Metered<u64> {
         if !std::mem::replace(&mut self.has_links, true) {
             self.add_links(context);
@@ -121,13 +127,14 @@ impl HeuristicSet {
                 }
                 (built, _) => built.map_err(Break::in_table)?,
             }
-            // A table that was worth much of the search will have shortened it.
+            // A table that took a large part of the predicted work is assumed to save about one level of the search.
             let shortened = expected / (context.model_tables.survey.branching as u64).max(4);
             expected = if price > shortened as f64 { shortened } else { expected - price as u64 };
             self.credit = self.credit.saturating_sub(price as u64);
         }
     }
 
+    /// Inserts `heuristic` in order of mean value, and drops the heuristics that are now too weak or too many.
     fn add_bound(&mut self, bound: Bound) {
         let bounds = &mut self.tables.bounds;
         bounds.insert(bounds.partition_point(|other| other.mean > bound.mean), Arc::new(bound));
@@ -135,6 +142,7 @@ impl HeuristicSet {
         bounds.truncate(bounds.partition_point(|bound| bound.mean >= least).min(MAX_HEURISTICS));
     }
 
+    /// Tries the gap heuristic with each way to end the row, and adds the variant with the highest mean.
     fn add_links(&mut self, BuildContext { model_tables, meter, .. }: BuildContext) {
         let Some(goals) = &model_tables.survey.goals else { return };
         let links = [Ends::Loose, Ends::Joined, Ends::FirstFixed, Ends::LastFixed].into_iter();
