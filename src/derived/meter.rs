@@ -8,14 +8,14 @@ use crate::base::limits::{During, Halt, Limit, Progress, Task};
 use crate::search::Resources;
 
 /// Why a search or the building of a table stopped early.
-pub enum Break {
+pub enum Interruption {
     /// The work passed [`Meter::work_limit`]. The caller may try again later with a higher limit.
     BudgetExceeded,
     /// The run must stop, for example at a limit on time or memory.
     Halt(Halt),
 }
 
-impl Break {
+impl Interruption {
     /// Marks a halt as having come while a table was being built. The progress is reset, because the caller fills in
     /// how far the search itself had got.
     pub fn in_table(self) -> Self {
@@ -26,25 +26,25 @@ impl Break {
     }
 }
 
-impl From<Halt> for Break {
+impl From<Halt> for Interruption {
     fn from(halt: Halt) -> Self {
         Self::Halt(halt)
     }
 }
 
-impl From<Limit> for Break {
+impl From<Limit> for Interruption {
     fn from(limit: Limit) -> Self {
         Self::Halt(limit.into())
     }
 }
 
-pub type Metered<T> = Result<T, Break>;
+pub type Metered<T> = Result<T, Interruption>;
 
 /// The work and states counted so far, shared by all the threads of one case.
 pub struct Meter<'a> {
     pub resources: Resources<'a>,
     /// Once the work has passed this total, [`Meter::charge`] fails with [`Interruption::BudgetExceeded`].
-    pub ceiling: u64,
+    pub work_limit: u64,
     /// The cost that the search has reached, which progress reports show as its depth.
     pub depth: i64,
     work: AtomicU64,
@@ -53,7 +53,7 @@ pub struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     pub fn new(resources: Resources<'a>) -> Self {
-        Self { resources, ceiling: u64::MAX, depth: 0, work: 0.into(), states: 0.into() }
+        Self { resources, work_limit: u64::MAX, depth: 0, work: 0.into(), states: 0.into() }
     }
 
     pub fn work(&self) -> u64 {
@@ -75,7 +75,7 @@ impl<'a> Meter<'a> {
         self.states.fetch_add(states, Relaxed);
         let before = self.work.fetch_add(work, Relaxed);
         self.resources.limits.report(self.progress())?;
-        if before > self.ceiling { Err(Break::BudgetExceeded) } else { Ok(()) }
+        if before > self.work_limit { Err(Interruption::BudgetExceeded) } else { Ok(()) }
     }
 }
 
@@ -87,7 +87,7 @@ pub struct PendingWork<'m> {
 }
 
 impl<'m> PendingWork<'m> {
-    const MOST: u64 = 1 << 15;
+    const FLUSH_AT: u64 = 1 << 15;
 
     pub fn new(meter: &'m Meter<'m>) -> Self {
         Self { meter, states: 0, work: 0 }
@@ -97,10 +97,10 @@ impl<'m> PendingWork<'m> {
     pub fn add(&mut self, states: usize, work: usize) -> Metered<()> {
         self.states += states as u64;
         self.work += work as u64;
-        if self.work < Self::MOST { Ok(()) } else { self.settle() }
+        if self.work < Self::FLUSH_AT { Ok(()) } else { self.flush() }
     }
 
-    pub fn settle(&mut self) -> Metered<()> {
+    pub fn flush(&mut self) -> Metered<()> {
         self.meter.charge(std::mem::take(&mut self.states), std::mem::take(&mut self.work))
     }
 }

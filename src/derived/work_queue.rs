@@ -14,7 +14,7 @@ pub struct WorkQueue<'a, T> {
 impl<'a, T: Sync> WorkQueue<'a, T> {
     /// Runs `work` once on each of up to `threads` threads. Each call should [`take`](Self::take) items until none are
     /// left. If any call fails, the queue is closed so that the other threads stop too.
-    pub fn deal<R: Send>(
+    pub fn run<R: Send>(
         items: &'a [T],
         threads: usize,
         work: impl Fn(&Self) -> Metered<R> + Sync,

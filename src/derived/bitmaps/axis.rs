@@ -13,14 +13,14 @@ use crate::derived::meter::{Metered, PendingWork};
 
 pub const MAX_POSITIONS: usize = 16;
 /// The result of renaming a symbol that blocks the move.
-pub const CLOSED: u8 = u8::MAX;
+pub const BLOCKED_SYMBOL: u8 = u8::MAX;
 /// The table entry for an element that blocks the move.
-pub const NOWHERE: u16 = u16::MAX;
-pub const MAX_ELEMENTS: usize = NOWHERE as usize;
+pub const BLOCKED_ELEMENT: u16 = u16::MAX;
+pub const MAX_ELEMENTS: usize = BLOCKED_ELEMENT as usize;
 
 pub type Element = [u8; MAX_POSITIONS];
 /// The element that a move takes each element to, or [`BLOCKED_ELEMENT`].
-pub type Table = Box<[u16]>;
+pub type AxisTable = Box<[u16]>;
 
 /// The position that a symbol comes from, and the index in [`Renamings`] of how it changes on the way.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,13 +46,13 @@ impl Axis {
         renamings: &Renamings,
         most: usize,
         pending_work: &mut PendingWork,
-    ) -> Metered<Option<(Self, Vec<Table>)>> {
+    ) -> Metered<Option<(Self, Vec<AxisTable>)>> {
         let mut elements: IndexSet<_, _> = starts.map(u128::from_le_bytes).collect();
         let (mut tables, mut done) = (vec![Vec::new(); effects.len()], 0);
         while let Some(&element) = elements.get_index(done) {
             for (effect, table) in effects.iter().zip(&mut tables) {
                 let after = apply(effect, renamings, element);
-                table.push(after.map_or(NOWHERE, |after| elements.insert_full(after).0 as u16));
+                table.push(after.map_or(BLOCKED_ELEMENT, |after| elements.insert_full(after).0 as u16));
             }
             if elements.len() > most {
                 return Ok(None);
@@ -60,7 +60,7 @@ impl Axis {
             pending_work.add(0, 2 * effects.len())?;
             done += 1;
         }
-        Ok(Some((Self { elements }, tables.into_iter().map(Table::from).collect())))
+        Ok(Some((Self { elements }, tables.into_iter().map(AxisTable::from).collect())))
     }
 
     pub fn len(&self) -> usize {
@@ -88,6 +88,6 @@ fn apply(effect: &[Origin], renamings: &Renamings, element: u128) -> Option<u128
     effect.iter().rev().try_fold(0, |after: u128, origin| {
         let symbol = before[usize::from(origin.position)];
         let renamed = *renamings[usize::from(origin.renaming)].get(usize::from(symbol))?;
-        (renamed != CLOSED).then(|| after << 8 | u128::from(renamed))
+        (renamed != BLOCKED_SYMBOL).then(|| after << 8 | u128::from(renamed))
     })
 }

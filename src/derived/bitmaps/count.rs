@@ -5,13 +5,13 @@
 
 use bytesize::ByteSize;
 
-use super::network::Network;
-use super::split::{Passages, Split};
-use super::wave::Wave;
+use super::bfs::BitmapBfs;
+use super::block_graph::BlockGraph;
+use super::split::{Split, SplitMove};
 use crate::base::diagnostic::counted;
 use crate::base::limits::Limit;
 use crate::base::tuning::BUDGET_OVERRUN;
-use crate::derived::meter::{Break, Meter, Metered};
+use crate::derived::meter::{Interruption, Meter, Metered};
 use crate::derived::model::{Model, Place};
 use crate::search::Resources;
 use crate::search::bfs::{Census, Unfinished};
@@ -26,7 +26,8 @@ pub struct Counter {
 impl Counter {
     /// `model` must have been built with [`Purpose::Counting`](crate::derived::Purpose::Counting).
     pub fn new(model: Model, starts: Vec<Vec<Place>>, resources: Resources) -> Self {
-        let price = Network::price(&split(&model, resources), model.moves.len(), model.goals.len()) as u64;
+        let price =
+            BlockGraph::setup_work(&split(&model, resources), model.moves.len(), model.goals.len()) as u64;
         Self { model, starts, price }
     }
 
@@ -39,13 +40,13 @@ impl Counter {
         resources: Resources,
     ) -> Result<Option<Census>, Unfinished> {
         let (mut meter, mut census) = (Meter::new(resources), Census::default());
-        meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
+        meter.work_limit = allowance.saturating_mul(BUDGET_OVERRUN);
         let refusal = match self.search(max_depth, &mut meter, &mut census) {
             Ok(None) => return Ok(Some(census)),
             Ok(Some(refusal)) => refusal,
-            Err(Break::BudgetExceeded) => "the queue is quicker",
-            Err(Break::Halt(halt)) if halt.is(Limit::Memory) => "there is too little memory",
-            Err(Break::Halt(halt)) => {
+            Err(Interruption::BudgetExceeded) => "the queue is quicker",
+            Err(Interruption::Halt(halt)) if halt.is(Limit::Memory) => "there is too little memory",
+            Err(Interruption::Halt(halt)) => {
                 return Err(Unfinished { halt: halt.after(meter.progress()), layers: census.layers });
             }
         };
@@ -61,40 +62,40 @@ impl Counter {
         census: &mut Census,
     ) -> Metered<Option<&'static str>> {
         let (model, resources) = (&self.model, meter.resources);
-        let Some(mut network) = Network::new(split(model, resources), &model.moves, &self.starts, meter)?
+        let Some(mut graph) = BlockGraph::new(split(model, resources), &model.moves, &self.starts, meter)?
         else {
             return Ok(Some("the moves do not act on rows and lanes apart"));
         };
-        let Some(goals) = network.filters(&model.goals) else {
+        let Some(goals) = graph.filters(&model.goals) else {
             return Ok(Some("the goal does not test rows and lanes apart"));
         };
         // Bitmaps find a whole layer at once, so only a queue can stop at exactly the limit on states.
-        if resources.limits.admit((network.blocks() * network.rows() * network.lanes()) as u64).is_err() {
+        if resources.limits.admit((graph.blocks() * graph.rows() * graph.lanes()) as u64).is_err() {
             return Ok(Some("there may be more states than the limit"));
         }
-        let wave = Wave::new(&network, &self.starts, meter)?;
+        let bfs = BitmapBfs::new(&graph, &self.starts, meter)?;
         resources.log(|| {
-            let (blocks, rows) = (counted(network.blocks(), "block"), counted(network.rows(), "row"));
-            let (lanes, bytes) = (counted(network.lanes(), "lane"), ByteSize(Wave::bytes(&network) as u64));
-            let vectors = wave.vectors.name();
+            let (blocks, rows) = (counted(graph.blocks(), "block"), counted(graph.rows(), "row"));
+            let (lanes, bytes) = (counted(graph.lanes(), "lane"), ByteSize(BitmapBfs::bytes(&graph) as u64));
+            let vectors = bfs.vectors.name();
             format!(
                 "search: whole layers on bitmaps, {blocks} of {rows} of {lanes} ({bytes}), with {vectors}"
             )
         });
-        self.run(wave, &goals, max_depth, meter, census).map(|()| None)
+        self.run(bfs, &goals, max_depth, meter, census).map(|()| None)
     }
 
     /// Searches layer by layer, and gives up if the work exceeds what a queue would have done by more than the meter's
     /// limit.
     fn run(
         &self,
-        mut wave: Wave,
-        goals: &[Passages],
+        mut bfs: BitmapBfs,
+        goals: &[SplitMove],
         max_depth: Option<usize>,
         meter: &mut Meter,
         census: &mut Census,
     ) -> Metered<()> {
-        let credit = std::mem::replace(&mut meter.ceiling, u64::MAX);
+        let allowance = std::mem::replace(&mut meter.work_limit, u64::MAX);
         let work_by_queue = 4 + self.model.moves.len().min(32) as u64 / 8;
         let mut size = self.starts.len() as u64;
         meter.charge(size, 0)?;
@@ -105,13 +106,13 @@ impl Counter {
             if max_depth == Some(census.depth()) {
                 break;
             }
-            if meter.work() > credit.saturating_add(census.states * work_by_queue) {
-                return Err(Break::BudgetExceeded);
+            if meter.work() > allowance.saturating_add(census.states * work_by_queue) {
+                return Err(Interruption::BudgetExceeded);
             }
-            size = wave.advance(meter, |_| ())?;
+            size = bfs.advance(meter, |_| ())?;
         }
-        census.goals = wave.count(goals, meter)?;
-        census.is_partial = size > 0 && wave.advance(meter, |_| ())? > 0;
+        census.goals = bfs.count(goals, meter)?;
+        census.is_partial = size > 0 && bfs.advance(meter, |_| ())? > 0;
         Ok(())
     }
 }

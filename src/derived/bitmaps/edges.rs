@@ -8,21 +8,21 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::axis::{NOWHERE, Table};
+use super::axis::{AxisTable, BLOCKED_ELEMENT};
 use super::shuffle::Shuffle;
 use super::{LANE, ROW};
 
 #[derive(Clone, Copy)]
-pub struct Edge {
+pub struct BlockEdge {
     pub source: u32,
     pub target: u32,
     /// Indices into [`BlockEdges::shuffles`] and [`BlockEdges::rows`].
     pub tables: [u32; 2],
 }
 
-pub struct Edges {
+pub struct BlockEdges {
     /// In order of target.
-    all: Vec<Edge>,
+    all: Vec<BlockEdge>,
     /// For each block, where its incoming edges begin in `all`. A last entry marks the end.
     first_into: Vec<usize>,
     /// The target of each edge, in order of source.
@@ -31,29 +31,35 @@ pub struct Edges {
     first_from: Vec<usize>,
     pub shuffles: Vec<Shuffle>,
     /// The row tables, each of which says where every row goes.
-    pub rows: Vec<Table>,
+    pub rows: Vec<AxisTable>,
 }
 
 /// Interns the tables of both axes, and merges them. Lane tables are inverted, to say where each lane comes from. Two
 /// tables can be merged if there is no index at which both have an entry.
 #[derive(Default)]
-struct Merger {
-    tables: [IndexSet<Table, FxBuildHasher>; 2],
+struct TableMerger {
+    tables: [IndexSet<AxisTable, FxBuildHasher>; 2],
     /// The memoised results of [`Self::merge`].
     merged: FxHashMap<Vec<[u32; 2]>, Vec<[u32; 2]>>,
 }
 
-impl Edges {
+impl BlockEdges {
     /// `found` must be sorted by source, and its `tables` must index `lanes` and `rows`.
-    pub fn new(mut found: Vec<Edge>, blocks: usize, lanes: Vec<Table>, rows: Vec<Table>) -> Self {
-        let mut merger = Merger::default();
-        let numbers = [(LANE, lanes.iter().map(|table| turned_round(table)).collect()), (ROW, rows)];
+    pub fn new(
+        mut found: Vec<BlockEdge>,
+        blocks: usize,
+        lanes: Vec<AxisTable>,
+        rows: Vec<AxisTable>,
+    ) -> Self {
+        let mut merger = TableMerger::default();
+        let numbers = [(LANE, lanes.iter().map(|table| inverted(table)).collect()), (ROW, rows)];
         let numbers = numbers.map(|(axis, tables): (_, Vec<_>)| {
-            let number =
-                |table: Table| table.iter().any(|&to| to != NOWHERE).then(|| merger.number(axis, table));
+            let number = |table: AxisTable| {
+                table.iter().any(|&to| to != BLOCKED_ELEMENT).then(|| merger.number(axis, table))
+            };
             tables.into_iter().map(number).collect_vec()
         });
-        let renumbered = |edge: &Edge| {
+        let renumbered = |edge: &BlockEdge| {
             let [lane, row] = [LANE, ROW].map(|axis| numbers[axis][edge.tables[axis] as usize]);
             Some([lane?, row?])
         };
@@ -61,7 +67,7 @@ impl Edges {
         let mut all = Vec::with_capacity(found.len());
         found.chunk_by_mut(|a, b| a.source == b.source).for_each(|own| own.sort_by_key(|edge| edge.target));
         for parallel in found.chunk_by(|a, b| (a.source, a.target) == (b.source, b.target)) {
-            let edge = |tables| Edge { tables, ..parallel[0] };
+            let edge = |tables| BlockEdge { tables, ..parallel[0] };
             match parallel {
                 [only] => all.extend(renumbered(only).map(edge)),
                 _ => all.extend(
@@ -79,7 +85,7 @@ impl Edges {
         Self { all, first_into, targets, first_from, shuffles, rows: rows.into_iter().collect() }
     }
 
-    pub fn leading_to(&self, block: usize) -> &[Edge] {
+    pub fn leading_to(&self, block: usize) -> &[BlockEdge] {
         &self.all[self.first_into[block]..self.first_into[block + 1]]
     }
 
@@ -88,8 +94,8 @@ impl Edges {
     }
 }
 
-impl Merger {
-    fn number(&mut self, axis: usize, table: Table) -> u32 {
+impl TableMerger {
+    fn number(&mut self, axis: usize, table: AxisTable) -> u32 {
         self.tables[axis].insert_full(table).0 as u32
     }
 
@@ -106,19 +112,19 @@ impl Merger {
 
     /// Merges the tables of `axis`, among pairs that have the same table on the other axis.
     fn merge_along(&mut self, axis: usize, pairs: Vec<[u32; 2]>) -> Vec<[u32; 2]> {
-        let mut unions = Vec::<([u32; 2], Table)>::new();
+        let mut unions = Vec::<([u32; 2], AxisTable)>::new();
         for pair in pairs {
             let table = &self.tables[axis][pair[axis] as usize];
-            let has_room = |(first, union): &&mut ([u32; 2], Table)| {
+            let has_room = |(first, union): &&mut ([u32; 2], AxisTable)| {
                 first[1 - axis] == pair[1 - axis]
-                    && union.iter().zip(table).all(|(&a, &b)| a.max(b) == NOWHERE)
+                    && union.iter().zip(table).all(|(&a, &b)| a.max(b) == BLOCKED_ELEMENT)
             };
             match unions.iter_mut().find(has_room) {
                 Some((_, union)) => union.iter_mut().zip(table).for_each(|(a, &b)| *a = b.min(*a)),
                 None => unions.push((pair, table.clone())),
             }
         }
-        let numbered = |(mut pair, union): ([u32; 2], Table)| {
+        let numbered = |(mut pair, union): ([u32; 2], AxisTable)| {
             pair[axis] = self.number(axis, union);
             pair
         };
@@ -126,10 +132,10 @@ impl Merger {
     }
 }
 
-fn turned_round(table: &[u16]) -> Table {
-    let mut sources = vec![NOWHERE; table.len()];
-    for (&to, from) in table.iter().zip(0..).filter(|(to, _)| **to != NOWHERE) {
-        debug_assert_eq!(sources[usize::from(to)], NOWHERE, "two lanes lead to one");
+fn inverted(table: &[u16]) -> AxisTable {
+    let mut sources = vec![BLOCKED_ELEMENT; table.len()];
+    for (&to, from) in table.iter().zip(0..).filter(|(to, _)| **to != BLOCKED_ELEMENT) {
+        debug_assert_eq!(sources[usize::from(to)], BLOCKED_ELEMENT, "two lanes lead to one");
         sources[usize::from(to)] = from;
     }
     sources.into()

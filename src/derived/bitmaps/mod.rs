@@ -15,17 +15,17 @@
 //! | Hanoi, Lights Out | the smallest discs, some lights | the next | the rest |
 
 mod axis;
+mod bfs;
+mod block_graph;
 mod count;
-mod distances;
 mod edges;
-mod kinds;
-mod network;
+mod families;
+mod pattern_fill;
 mod shuffle;
 mod split;
-mod wave;
 
 pub use count::Counter;
-pub use distances::Filler;
+pub use pattern_fill::BitmapFiller;
 
 /// A bit for each lane of a row.
 type Word = u128;

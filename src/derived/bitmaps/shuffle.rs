@@ -10,13 +10,13 @@ use std::sync::OnceLock;
 use pulp::x86::{V3, V4};
 
 use super::Word;
-use super::axis::NOWHERE;
+use super::axis::BLOCKED_ELEMENT;
 
 const LANES: usize = Word::BITS as usize;
 
 /// A word for every `u16` row number. Blocked rows are written to the entry for [`BLOCKED_ELEMENT`], so that the inner
 /// loops need neither a test for them nor a bounds check.
-pub type Rows = [Word; 1 << u16::BITS];
+pub type RowBuffer = [Word; 1 << u16::BITS];
 
 pub enum Shuffle {
     /// These lanes stay where they are, and the others are dropped.
@@ -43,7 +43,7 @@ pub enum Vectors {
 
 /// Some rows of a block with their words, and the table of where a move takes each row.
 #[derive(Clone, Copy)]
-pub struct Load<'a> {
+pub struct RowBatch<'a> {
     pub rows: &'a [u16],
     pub words: &'a [Word],
     pub table: &'a [u16],
@@ -57,7 +57,7 @@ impl Shuffle {
                 .iter()
                 .map(|&source| usize::from(source))
                 .enumerate()
-                .filter(|&(_, source)| source != usize::from(NOWHERE))
+                .filter(|&(_, source)| source != usize::from(BLOCKED_ELEMENT))
         };
         if filled().all(|(lane, source)| lane == source) {
             return Self::Mask(filled().map(|(lane, _)| 1 << lane).sum());
@@ -121,44 +121,48 @@ impl Vectors {
     }
 
     /// Shuffles each word of `batch`, and ORs it into `incoming` at the row that the move takes it to.
-    pub fn carry(self, load: Load, shuffle: &Shuffle, sums: &mut Rows) {
+    pub fn carry(self, batch: RowBatch, shuffle: &Shuffle, incoming: &mut RowBuffer) {
         match (shuffle, self) {
             (&Shuffle::Mask(mask), _) => self.run(
                 #[inline(always)]
-                || scatter(load, sums, |word| word & mask),
+                || scatter(batch, incoming, |word| word & mask),
             ),
-            (Shuffle::Picks(picks), Self::Portable) => by_nibbles(load, picks, sums),
+            (Shuffle::Picks(picks), Self::Portable) => by_nibbles(batch, picks, incoming),
             #[cfg(target_arch = "x86_64")]
             (Shuffle::Picks(picks), Self::Avx2(simd)) => simd.vectorize(
                 #[inline(always)]
-                || by_avx2(simd, load, picks, sums),
+                || by_avx2(simd, batch, picks, incoming),
             ),
             #[cfg(target_arch = "x86_64")]
             (Shuffle::Picks(picks), Self::Avx512(simd)) => simd.vectorize(
                 #[inline(always)]
-                || by_avx512(simd, load, picks, sums),
+                || by_avx512(simd, batch, picks, incoming),
             ),
         }
     }
 }
 
 #[inline(always)]
-fn scatter(Load { rows, words, table }: Load, sums: &mut Rows, shuffled: impl Fn(&Word) -> Word) {
+fn scatter(
+    RowBatch { rows, words, table }: RowBatch,
+    incoming: &mut RowBuffer,
+    shuffled: impl Fn(&Word) -> Word,
+) {
     if rows.len() == table.len() {
         // A batch that has all the rows has them in order, so their numbers need not be read.
         for (&to, word) in table.iter().zip(words) {
-            sums[usize::from(to)] |= shuffled(word);
+            incoming[usize::from(to)] |= shuffled(word);
         }
     } else {
         for (&row, word) in rows.iter().zip(words) {
-            sums[usize::from(table[usize::from(row)])] |= shuffled(word);
+            incoming[usize::from(table[usize::from(row)])] |= shuffled(word);
         }
     }
 }
 
-fn by_nibbles(load: Load, picks: &Picks, sums: &mut Rows) {
+fn by_nibbles(batch: RowBatch, picks: &Picks, incoming: &mut RowBuffer) {
     let (pairs, _) = picks.nibbles().as_chunks();
-    scatter(load, sums, |word| {
+    scatter(batch, incoming, |word| {
         let parts = word.to_le_bytes().into_iter().zip(pairs);
         parts.fold(0, |all, (byte, [low, high])| {
             all | low[usize::from(byte % 16)] | high[usize::from(byte / 16)]
@@ -168,12 +172,12 @@ fn by_nibbles(load: Load, picks: &Picks, sums: &mut Rows) {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn by_avx2(V3 { avx, avx2, .. }: V3, load: Load, picks: &Picks, sums: &mut Rows) {
+fn by_avx2(V3 { avx, avx2, .. }: V3, batch: RowBatch, picks: &Picks, incoming: &mut RowBuffer) {
     use std::arch::x86_64::__m256i;
     let [bytes, bits]: [[__m256i; 4]; 2] = [bytemuck::cast(picks.bytes), bytemuck::cast(picks.bits)];
     scatter(
-        load,
-        sums,
+        batch,
+        incoming,
         #[inline(always)]
         |&word| {
             let (source, mut clear) = (avx2._mm256_broadcastsi128_si256(bytemuck::cast(word)), 0);
@@ -190,12 +194,12 @@ fn by_avx2(V3 { avx, avx2, .. }: V3, load: Load, picks: &Picks, sums: &mut Rows)
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn by_avx512(V4 { avx512f, avx512bw, .. }: V4, load: Load, picks: &Picks, sums: &mut Rows) {
+fn by_avx512(V4 { avx512f, avx512bw, .. }: V4, batch: RowBatch, picks: &Picks, incoming: &mut RowBuffer) {
     use std::arch::x86_64::__m512i;
     let [bytes, bits]: [[__m512i; 2]; 2] = [pulp::cast(picks.bytes), pulp::cast(picks.bits)];
     scatter(
-        load,
-        sums,
+        batch,
+        incoming,
         #[inline(always)]
         |&word| {
             let source = avx512f._mm512_broadcast_i32x4(bytemuck::cast(word));
@@ -214,21 +218,22 @@ mod tests {
     #[test]
     fn every_width_moves_each_bit_to_its_lane() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut sums: Box<Rows> = bytemuck::zeroed_box();
+        let mut incoming: Box<RowBuffer> = bytemuck::zeroed_box();
         for _ in 0..200 {
             let lanes = rng.u16(1..=128);
-            let sources: Vec<_> =
-                (0..lanes).map(|_| if rng.u8(..) < 40 { NOWHERE } else { rng.u16(..lanes) }).collect();
+            let sources: Vec<_> = (0..lanes)
+                .map(|_| if rng.u8(..) < 40 { BLOCKED_ELEMENT } else { rng.u16(..lanes) })
+                .collect();
             let word = rng.u128(..);
-            let is_set = |&(_, &source): &(usize, &u16)| source != NOWHERE && word >> source & 1 == 1;
+            let is_set = |&(_, &source): &(usize, &u16)| source != BLOCKED_ELEMENT && word >> source & 1 == 1;
             let expected: Word = sources.iter().enumerate().filter(is_set).map(|(lane, _)| 1 << lane).sum();
             for vectors in [0, 256, 512].map(Vectors::widest) {
                 vectors.carry(
-                    Load { rows: &[1], words: &[word], table: &[0, 7] },
+                    RowBatch { rows: &[1], words: &[word], table: &[0, 7] },
                     &Shuffle::new(&sources),
-                    &mut sums,
+                    &mut incoming,
                 );
-                assert_eq!(std::mem::take(&mut sums[7]), expected, "{} on {sources:?}", vectors.name());
+                assert_eq!(std::mem::take(&mut incoming[7]), expected, "{} on {sources:?}", vectors.name());
             }
         }
     }

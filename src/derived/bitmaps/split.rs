@@ -8,8 +8,8 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::axis::{CLOSED, MAX_ELEMENTS, MAX_POSITIONS};
-use super::kinds::{Family, families};
+use super::axis::{BLOCKED_SYMBOL, MAX_ELEMENTS, MAX_POSITIONS};
+use super::families::{Family, families};
 use super::{LANE, ROW};
 use crate::derived::model::{BLOCKED, Model, Place};
 use crate::search::Thresholds;
@@ -22,26 +22,26 @@ enum Aspect {
     /// The order in which these kinds of one family occupy their sites.
     Order { family: usize, kinds: Vec<usize> },
     /// The orientation of each token of these families.
-    Turns { families: Vec<usize> },
+    Orientations { families: Vec<usize> },
 }
 
 /// An aspect, and the most values that it can have.
 #[derive(Clone)]
-struct Choice {
+struct AxisChoice {
     aspect: Aspect,
     size: usize,
 }
 
 /// The size wanted for an axis: it stops growing once it reaches `enough`, and never exceeds `most`.
 #[derive(Clone, Copy)]
-struct Room {
+struct AxisSize {
     enough: usize,
     most: usize,
 }
 
 /// A place as an outline and a symbol for each axis. The symbol is 0 on an axis that does not encode the token.
 #[derive(Clone, Copy, Default)]
-pub struct View {
+pub struct SplitPlace {
     pub outline: u16,
     pub symbols: [u8; 2],
 }
@@ -62,7 +62,7 @@ pub type Renamings = IndexSet<Renaming, FxBuildHasher>;
 
 /// What a move does to a token with some outline.
 #[derive(Clone, Copy)]
-pub struct Passage {
+pub struct OutlineMove {
     /// The token's outline after the move.
     pub to: u16,
     /// For each axis, the index in [`Renamings`] of what the move does to the token's symbol.
@@ -70,12 +70,12 @@ pub struct Passage {
 }
 
 /// A move as what it does to each outline. `None` for an outline that blocks the move.
-pub type Passages = Vec<Option<Passage>>;
+pub type SplitMove = Vec<Option<OutlineMove>>;
 
 /// The division of a model's states into block, row and lane.
 pub struct Split {
     /// Indexed by place. The entries for tokens outside the split are meaningless.
-    pub views: Vec<View>,
+    pub split_places: Vec<SplitPlace>,
     /// In order of site.
     pub outlines: Vec<Outline>,
     /// The most lanes and rows that there can be.
@@ -88,16 +88,19 @@ impl Split {
     /// `tokens` must be in ascending order.
     pub fn new(model: &Model, tokens: &[usize], thresholds: &Thresholds) -> Self {
         let families = families(model, tokens);
-        let lane =
-            choose(&families, &Aspect::Nothing, Room { enough: thresholds.lanes, most: thresholds.lanes });
-        let row = choose(&families, &lane.aspect, Room { enough: thresholds.rows, most: MAX_ELEMENTS });
+        let lane = choose(
+            &families,
+            &Aspect::Nothing,
+            AxisSize { enough: thresholds.lanes, most: thresholds.lanes },
+        );
+        let row = choose(&families, &lane.aspect, AxisSize { enough: thresholds.rows, most: MAX_ELEMENTS });
         let kinds = families.iter().flat_map(|family| &family.kinds);
-        let orders_of_like = kinds.flat_map(|kind| 1..=kind.count).map(|n| n as f64).product::<f64>();
+        let identical_orders = kinds.flat_map(|kind| 1..=kind.count).map(|n| n as f64).product::<f64>();
         let mut split = Self {
-            views: vec![View::default(); model.sites.len()],
+            split_places: vec![SplitPlace::default(); model.sites.len()],
             outlines: Vec::new(),
             sizes: [lane.size, row.size],
-            states: model.arrangements(tokens) / orders_of_like,
+            states: model.arrangements(tokens) / identical_orders,
         };
         split.take_apart(model, &families, [lane.aspect, row.aspect]);
         split
@@ -108,20 +111,20 @@ impl Split {
         let mut parts = Vec::new();
         for (family, Family { kinds, .. }) in families.iter().enumerate() {
             for (number, kind) in kinds.iter().enumerate() {
-                for (place, &own_turn) in kind.places.clone().zip(&kind.turns) {
-                    let (mut shown_kind, mut shown_turn) = (number, own_turn);
+                for (place, &own_orientation) in kind.places.clone().zip(&kind.orientations) {
+                    let (mut shown_kind, mut shown_orientation) = (number, own_orientation);
                     let symbols = aspects.each_ref().map(|aspect| match aspect {
                         Aspect::Order { family: ordered, kinds } if *ordered == family => {
                             let symbol = kinds.iter().position(|&other| other == number)?;
                             shown_kind = kinds[0];
                             Some(symbol as u8)
                         }
-                        Aspect::Turns { families } if families.contains(&family) => {
-                            Some(std::mem::take(&mut shown_turn))
+                        Aspect::Orientations { families } if families.contains(&family) => {
+                            Some(std::mem::take(&mut shown_orientation))
                         }
                         _ => None,
                     });
-                    let outline = (model.site(place), family, shown_kind, shown_turn);
+                    let outline = (model.site(place), family, shown_kind, shown_orientation);
                     parts.push((outline, symbols[ROW], symbols[LANE], place));
                 }
             }
@@ -130,8 +133,8 @@ impl Split {
         for alike in parts.chunk_by(|a, b| a.0 == b.0) {
             let outline = self.outlines.len() as u16;
             for &(_, row, lane, place) in alike {
-                self.views[usize::from(place)] =
-                    View { outline, symbols: [lane, row].map(|it| it.unwrap_or(0)) };
+                self.split_places[usize::from(place)] =
+                    SplitPlace { outline, symbols: [lane, row].map(|it| it.unwrap_or(0)) };
             }
             let (_, last_row, last_lane, _) = alike[alike.len() - 1];
             self.outlines.push(Outline {
@@ -144,47 +147,51 @@ impl Split {
 
     /// Rewrites the move `next`, a map from place to place, in terms of outlines and symbols. `None` if its effect on
     /// one axis depends on the other axis, or if the new outline depends on either.
-    pub fn passages(&self, next: impl Fn(Place) -> Place, renamings: &mut Renamings) -> Option<Passages> {
-        let view = |place: Place| (place != BLOCKED).then(|| self.views[usize::from(place)]);
-        let passage = |outline: &Outline| {
-            let pairs =
-                || outline.places.iter().map(|&place| (self.views[usize::from(place)], view(next(place))));
-            let Some(View { outline: to, .. }) = pairs().find_map(|(_, after)| after) else {
+    pub fn split_move(&self, next: impl Fn(Place) -> Place, renamings: &mut Renamings) -> Option<SplitMove> {
+        let split_place = |place: Place| (place != BLOCKED).then(|| self.split_places[usize::from(place)]);
+        let outline_move = |outline: &Outline| {
+            let pairs = || {
+                outline
+                    .places
+                    .iter()
+                    .map(|&place| (self.split_places[usize::from(place)], split_place(next(place))))
+            };
+            let Some(SplitPlace { outline: to, .. }) = pairs().find_map(|(_, after)| after) else {
                 return Some(None);
             };
-            let mut tables: [Renaming; 2] = outline.radix.map(|radix| smallvec![CLOSED; radix]);
+            let mut tables: [Renaming; 2] = outline.radix.map(|radix| smallvec![BLOCKED_SYMBOL; radix]);
             for (before, after) in pairs().filter_map(|(before, after)| Some((before, after?))) {
                 for axis in [LANE, ROW] {
                     tables[axis][usize::from(before.symbols[axis])] = after.symbols[axis];
                 }
             }
-            let is_foretold = |(before, after): (View, Option<View>)| {
+            let is_predicted = |(before, after): (SplitPlace, Option<SplitPlace>)| {
                 let symbols = [LANE, ROW].map(|axis| tables[axis][usize::from(before.symbols[axis])]);
                 match after {
                     Some(after) => (after.outline, after.symbols) == (to, symbols),
-                    None => symbols.contains(&CLOSED),
+                    None => symbols.contains(&BLOCKED_SYMBOL),
                 }
             };
-            if !pairs().all(is_foretold) {
+            if !pairs().all(is_predicted) {
                 return None;
             }
             let [lane, row] = tables.map(|table| u16::try_from(renamings.insert_full(table).0).ok());
-            Some(Some(Passage { to, renamings: [lane?, row?] }))
+            Some(Some(OutlineMove { to, renamings: [lane?, row?] }))
         };
-        self.outlines.iter().map(passage).collect()
+        self.outlines.iter().map(outline_move).collect()
     }
 }
 
 /// The aspect that best fills an axis, leaving out what the other axis has `taken`.
-fn choose(families: &[Family], taken: &Aspect, room: Room) -> Choice {
-    let orders = (0..families.len()).map(|family| order_of(families, family, taken, room));
-    let choices = orders.chain([turns_of(families, taken, room)]).filter(|choice| choice.size > 1);
-    let best = choices.min_by_key(|choice| (room.enough.saturating_sub(choice.size), choice.size));
-    best.unwrap_or(Choice { aspect: Aspect::Nothing, size: 1 })
+fn choose(families: &[Family], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
+    let orders = (0..families.len()).map(|family| order_of(families, family, taken, wanted));
+    let choices = orders.chain([orientations_of(families, taken, wanted)]).filter(|choice| choice.size > 1);
+    let best = choices.min_by_key(|choice| (wanted.enough.saturating_sub(choice.size), choice.size));
+    best.unwrap_or(AxisChoice { aspect: Aspect::Nothing, size: 1 })
 }
 
 /// Orders as many kinds of `family` as fit in the axis, those with the fewest tokens first.
-fn order_of(families: &[Family], family: usize, taken: &Aspect, room: Room) -> Choice {
+fn order_of(families: &[Family], family: usize, taken: &Aspect, wanted: AxisSize) -> AxisChoice {
     let is_taken = |kind: &usize| matches!(taken, Aspect::Order { family: other, kinds } if *other == family && kinds.contains(kind));
     let count = |kind: usize| families[family].kinds[kind].count;
     let free =
@@ -192,34 +199,37 @@ fn order_of(families: &[Family], family: usize, taken: &Aspect, room: Room) -> C
     let (mut kinds, mut size, mut positions) = (Vec::new(), 1, 0);
     for kind in free {
         let more = positions + count(kind);
-        if size >= room.enough || more > MAX_POSITIONS {
+        if size >= wanted.enough || more > MAX_POSITIONS {
             break;
         }
         let larger = size * num_integer::binomial(more, positions);
-        if larger > room.most {
+        if larger > wanted.most {
             break;
         }
         kinds.push(kind);
         (size, positions) = (larger, more);
     }
-    Choice { aspect: Aspect::Order { family, kinds }, size }
+    AxisChoice { aspect: Aspect::Order { family, kinds }, size }
 }
 
 /// Takes the orientations of as many families as fit in the axis.
-fn turns_of(families: &[Family], taken: &Aspect, room: Room) -> Choice {
-    let is_taken = |family: usize| matches!(taken, Aspect::Turns { families } if families.contains(&family));
+fn orientations_of(families: &[Family], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
+    let is_taken =
+        |family: usize| matches!(taken, Aspect::Orientations { families } if families.contains(&family));
     let (mut chosen, mut size, mut positions) = (Vec::new(), 1_usize, 0);
     for (number, family) in families.iter().enumerate() {
-        let is_free = !family.is_hub && !is_taken(number) && (2..=CLOSED.into()).contains(&family.turns());
-        let larger = size.saturating_mul(family.turns().saturating_pow(family.tokens() as u32));
+        let is_free = !family.is_hub
+            && !is_taken(number)
+            && (2..=BLOCKED_SYMBOL.into()).contains(&family.orientations());
+        let larger = size.saturating_mul(family.orientations().saturating_pow(family.tokens() as u32));
         if is_free
-            && size < room.enough
-            && larger <= room.most
+            && size < wanted.enough
+            && larger <= wanted.most
             && positions + family.tokens() <= MAX_POSITIONS
         {
             chosen.push(number);
             (size, positions) = (larger, positions + family.tokens());
         }
     }
-    Choice { aspect: Aspect::Turns { families: chosen }, size }
+    AxisChoice { aspect: Aspect::Orientations { families: chosen }, size }
 }

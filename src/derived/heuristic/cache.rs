@@ -9,9 +9,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::base::limits::{Limit, Limits, lock};
 use crate::base::tuning::LEAST_CACHED_BYTES;
-use crate::derived::heuristic::distances::Flood;
+use crate::derived::heuristic::distances::Dijkstra;
 use crate::derived::heuristic::selection::HeuristicSet;
-use crate::derived::heuristic::survey::Survey;
+use crate::derived::heuristic::survey::ModelSurvey;
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::{Meter, Metered};
 use crate::derived::model::{Model, Place};
@@ -47,11 +47,11 @@ pub struct TableCache {
 /// A model, with everything that has been computed from it.
 pub struct ModelTables {
     pub model: Model,
-    pub survey: Survey,
-    pub hashes: Zobrist,
+    pub survey: ModelSurvey,
+    pub zobrist: Zobrist,
     pub heuristics: Mutex<HeuristicSet>,
     /// The backward side of a bidirectional search, kept here between cases so that the next can resume it.
-    pub backward: Mutex<Option<Flood>>,
+    pub backward: Mutex<Option<Dijkstra>>,
 }
 
 impl TableCache {
@@ -71,17 +71,17 @@ impl TableCache {
         if let Some(model_tables) = &*latest {
             return Ok(model_tables.clone());
         }
-        let (heuristics, hashes) = (HeuristicSet::new(&model, limits), Zobrist::new(&model, &model.moves));
-        let survey = Survey::new(&model, starts, &heuristics.tables().sequences, &hashes, limits)?;
+        let (heuristics, zobrist) = (HeuristicSet::new(&model, limits), Zobrist::new(&model, &model.moves));
+        let survey = ModelSurvey::new(&model, starts, &heuristics.tables().move_pruning, &zobrist, limits)?;
         let model_tables =
-            ModelTables { model, survey, hashes, heuristics: heuristics.into(), backward: Mutex::default() };
+            ModelTables { model, survey, zobrist, heuristics: heuristics.into(), backward: Mutex::default() };
         Ok(latest.insert(Arc::new(model_tables)).clone())
     }
 
     /// Whether a derived search has solved a case with the tables that are now cached.
     pub fn is_proven(&self) -> bool {
         let latest = lock(&self.latest).clone();
-        latest.is_some_and(|model_tables| lock(&model_tables.heuristics).hardest > 0)
+        latest.is_some_and(|model_tables| lock(&model_tables.heuristics).hardest_case_work > 0)
     }
 
     /// Drops the tables in memory, and returns whether there were any.

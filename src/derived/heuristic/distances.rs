@@ -29,7 +29,7 @@ pub fn distance(cell: u8) -> u32 {
     (!cell).into()
 }
 
-pub struct Flood {
+pub struct Dijkstra {
     pub projection: Projection,
     pub cells: Pages<u8>,
     /// Bucket `i` holds the keys that wait at distance `depth + i`, in shares.
@@ -40,7 +40,7 @@ pub struct Flood {
 }
 
 /// One thread's part in a layer.
-struct Worker<'a> {
+struct LayerWorker<'a> {
     projection: &'a Projection,
     cells: &'a [AtomicU8],
     depth: u32,
@@ -52,7 +52,7 @@ struct Worker<'a> {
     states: u64,
 }
 
-impl Flood {
+impl Dijkstra {
     /// `cells` has a zero for each index.
     pub fn new(projection: Projection, cells: Pages<u8>) -> Self {
         let buckets = vec![Vec::new(); MAX_COST as usize + 1].into();
@@ -87,15 +87,15 @@ impl Flood {
         let layer = std::mem::take(&mut self.buckets[0]);
         let (projection, cells, depth) = (&self.projection, self.cells.atomic_bytes(), self.depth);
         let threads = if layer.len() > 2 { threads } else { 1 };
-        let workers = WorkQueue::deal(&layer, threads, |queue| {
+        let workers = WorkQueue::run(&layer, threads, |queue| {
             let (level, successors, found) =
                 (Vec::new(), Vec::new(), vec![Vec::new(); MAX_COST as usize + 1]);
-            let mut worker = Worker { projection, cells, depth, level, successors, found, states: 0 };
+            let mut worker = LayerWorker { projection, cells, depth, level, successors, found, states: 0 };
             let mut pending_work = PendingWork::new(meter);
             while let Some((_, share)) = queue.take() {
                 worker.expand(share, &mut pending_work)?;
             }
-            pending_work.settle().map(|()| (worker.found, worker.states))
+            pending_work.flush().map(|()| (worker.found, worker.states))
         })?;
         for (found, states) in workers {
             self.buckets.iter_mut().zip(found).for_each(|(bucket, shares)| bucket.extend(shares));
@@ -107,7 +107,7 @@ impl Flood {
     }
 }
 
-impl Worker<'_> {
+impl LayerWorker<'_> {
     fn expand(&mut self, share: &[u64], pending_work: &mut PendingWork) -> Metered<()> {
         let (projection, cells, least_cost) = (self.projection, self.cells, self.projection.least_cost());
         for batch in share.chunks(BATCH) {

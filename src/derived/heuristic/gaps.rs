@@ -48,35 +48,35 @@ impl GapHeuristic {
     pub fn new(model: &Model, goals: &[Vec<Place>], ends: Ends, limits: &Limits) -> Option<Self> {
         let places = model.sites.len() + 1;
         let row = goals.first()?.iter().map(|&place| model.site(place)).sorted().collect_vec();
-        let (first, last, fixed) = (row[0], row[row.len() - 1], usize::from(*model.sites.iter().max()?) + 1);
+        let (first, last, anchor) = (row[0], row[row.len() - 1], usize::from(*model.sites.iter().max()?) + 1);
         if !model.is_whole || row.len() < 3 || places * places > MAX_PAIRS {
             return None;
         }
         let end = match ends {
             Ends::Loose => None,
             Ends::Joined => Some((last, first)),
-            Ends::FirstFixed => Some((first, fixed)),
-            Ends::LastFixed => Some((last, fixed)),
+            Ends::FirstFixed => Some((first, anchor)),
+            Ends::LastFixed => Some((last, anchor)),
         };
         let links = row.iter().copied().tuple_windows().chain(end).collect_vec();
-        let sites = model.sites.iter().map(|&site| site.into()).chain([fixed]).collect();
+        let sites = model.sites.iter().map(|&site| site.into()).chain([anchor]).collect();
         let cost = model.moves.iter().map(|step| step.cost).min()?;
-        let mut links = Self { links, sites, is_good: vec![false; places * places], broken: 1, cost };
+        let mut heuristic = Self { links, sites, is_good: vec![false; places * places], broken: 1, cost };
 
         let backward = model.inverses();
-        let carried = backward.iter().map(|step| limits.poll_clock().ok().map(|_| links.carried(step)));
+        let carried = backward.iter().map(|step| limits.poll_clock().ok().map(|_| heuristic.carried(step)));
         let carried: Vec<_> = carried.collect::<Option<_>>()?;
-        let broken = carried.iter().map(|carried| links.links.len() - carried.len() / 2).max()?;
-        links.broken = links.broken.max(broken as u32);
+        let broken = carried.iter().map(|carried| heuristic.links.len() - carried.len() / 2).max()?;
+        heuristic.broken = heuristic.broken.max(broken as u32);
         // If one move can break half of the links, the bound is too weak to be of use.
-        (2 * broken < links.links.len()).then_some(())?;
-        links.close(goals, &backward, &carried, limits)?;
-        Some(links)
+        (2 * broken < heuristic.links.len()).then_some(())?;
+        heuristic.mark_good_pairs(goals, &backward, &carried, limits)?;
+        Some(heuristic)
     }
 
     /// The links that `step` carries to links, each in both directions, sorted.
     fn carried(&self, step: &Move) -> Vec<(usize, usize)> {
-        let mut images = vec![None; self.fixed_site() + 1];
+        let mut images = vec![None; self.anchor_site() + 1];
         for place in (0..step.next.len() as Place).filter(|&place| step.changes(place)) {
             images[self.sites[usize::from(place)]] =
                 Some(self.sites[usize::from(step.next[usize::from(place)])]);
@@ -91,7 +91,7 @@ impl GapHeuristic {
     }
 
     /// Fills `is_good` by searching backward from the pairs that the goals have. `None` if time runs out.
-    fn close(
+    fn mark_good_pairs(
         &mut self,
         goals: &[Vec<Place>],
         backward: &[Move],
@@ -120,7 +120,7 @@ impl GapHeuristic {
         Some(())
     }
 
-    fn fixed_site(&self) -> usize {
+    fn anchor_site(&self) -> usize {
         self.sites[self.sites.len() - 1]
     }
 
@@ -132,7 +132,7 @@ impl GapHeuristic {
     /// Fills `at` with the place at each site.
     #[inline]
     fn locate(&self, state: &[Place], at: &mut Vec<Place>) {
-        at.resize(self.fixed_site() + 1, self.sites.len() as Place - 1);
+        at.resize(self.anchor_site() + 1, self.sites.len() as Place - 1);
         state.iter().for_each(|&place| at[self.sites[usize::from(place)]] = place);
     }
 
@@ -140,12 +140,12 @@ impl GapHeuristic {
     #[inline]
     pub fn bound(&self, state: &[Place], at: &mut Vec<Place>) -> u32 {
         self.locate(state, at);
-        let bad = self.links.iter().filter(|&&(a, b)| !self.is_good[self.pair(at[a], at[b])]).count();
-        (bad as u32).div_ceil(self.broken) * self.cost
+        let gaps = self.links.iter().filter(|&&(a, b)| !self.is_good[self.pair(at[a], at[b])]).count();
+        (gaps as u32).div_ceil(self.broken) * self.cost
     }
 
     /// The value of a state in which every link is a gap.
-    pub fn most(&self) -> u32 {
+    pub fn max_value(&self) -> u32 {
         (self.links.len() as u32).div_ceil(self.broken) * self.cost
     }
 }

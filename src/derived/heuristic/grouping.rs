@@ -13,17 +13,17 @@ use crate::derived::heuristic::projection::CostPartition;
 use crate::derived::model::{BLOCKED, Model, Place};
 
 /// The factor on the affinity of two tokens that an earlier variant grouped together, so that variants differ.
-const NOVELTY: f64 = 0.3;
+const REPEAT_DISCOUNT: f64 = 0.3;
 
 /// For each pair of tokens, how likely they are to get in each other's way near the goal.
 pub struct Affinity(Vec<Vec<f64>>);
 
 impl Affinity {
-    pub fn new(model: &Model, charge: CostPartition) -> Self {
+    pub fn new(model: &Model, partition: CostPartition) -> Self {
         let homes = homes(model);
-        let row = |token: usize| match charge {
+        let row = |token: usize| match partition {
             // Tokens that move one at a time conflict if their homes are close together.
-            CostPartition::ByToken => {
+            CostPartition::Additive => {
                 let distances = distances_from(model, homes[token]);
                 let own = &model.tokens[token];
                 let nearness = |(other, &home): (usize, &Place)| {
@@ -35,7 +35,7 @@ impl Affinity {
                 homes.iter().enumerate().map(nearness).collect()
             }
             // Tokens that move together conflict if the same moves take them from their homes.
-            CostPartition::Always => {
+            CostPartition::FullCost => {
                 let movers = model.moves.iter().filter(|step| step.changes(homes[token])).collect_vec();
                 homes
                     .iter()
@@ -60,7 +60,10 @@ impl Affinity {
         let mut affinity = Self(self.0.clone());
         for _ in 0..variant {
             for group in affinity.best_groups(model, size) {
-                group.iter().cartesian_product(&group).for_each(|(&a, &b)| affinity.0[a][b] *= NOVELTY);
+                group
+                    .iter()
+                    .cartesian_product(&group)
+                    .for_each(|(&a, &b)| affinity.0[a][b] *= REPEAT_DISCOUNT);
             }
         }
         affinity.best_groups(model, size)
@@ -76,7 +79,7 @@ impl Affinity {
         let mut best = (f64::MIN, Vec::new());
         for _ in 0..climbs {
             while self.climb(&mut order, size) {}
-            let score = (0..order.len()).map(|at| self.pull(&order, size, at)).sum();
+            let score = (0..order.len()).map(|at| self.group_affinity(&order, size, at)).sum();
             if score > best.0 {
                 best = (score, order.clone());
             }
@@ -87,21 +90,21 @@ impl Affinity {
 
     /// Tries swapping each pair of tokens in different groups, and keeps the swaps that help. Returns whether any did.
     fn climb(&self, order: &mut [usize], size: usize) -> bool {
-        let mut has_risen = false;
+        let mut has_improved = false;
         for (a, b) in (0..order.len()).tuple_combinations().filter(|(a, b)| a / size != b / size) {
-            let before = self.pull(order, size, a) + self.pull(order, size, b);
+            let before = self.group_affinity(order, size, a) + self.group_affinity(order, size, b);
             order.swap(a, b);
-            if self.pull(order, size, a) + self.pull(order, size, b) > before + 1e-9 {
-                has_risen = true;
+            if self.group_affinity(order, size, a) + self.group_affinity(order, size, b) > before + 1e-9 {
+                has_improved = true;
             } else {
                 order.swap(a, b);
             }
         }
-        has_risen
+        has_improved
     }
 
     /// The total affinity between the token `order[at]` and the rest of its group.
-    fn pull(&self, order: &[usize], size: usize, at: usize) -> f64 {
+    fn group_affinity(&self, order: &[usize], size: usize, at: usize) -> f64 {
         let (token, group) = (order[at], order[at / size * size..].iter().take(size));
         group.filter(|&&other| other != token).map(|&other| self.0[token][other] + self.0[other][token]).sum()
     }

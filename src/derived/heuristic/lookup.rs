@@ -5,70 +5,73 @@ use std::sync::Arc;
 use crate::derived::heuristic::distances::distance;
 use crate::derived::heuristic::gaps::GapHeuristic;
 use crate::derived::heuristic::move_pruning::MovePruning;
-use crate::derived::heuristic::pattern_database::Pattern;
+use crate::derived::heuristic::pattern_database::PatternDatabase;
 use crate::derived::heuristic::perimeter::BloomFilter;
 use crate::derived::model::Place;
 use crate::search::memory::prefetch;
 
-pub enum Source {
+pub enum HeuristicKind {
     /// The sum of additive pattern databases, or a single pattern database.
-    Sum(Vec<Pattern>),
+    Sum(Vec<PatternDatabase>),
     GapHeuristic(GapHeuristic),
 }
 
 /// A lower bound on the cost from a state to a goal, with statistics that say when it is worth evaluating.
-pub struct Bound {
-    pub source: Source,
+pub struct DerivedHeuristic {
+    pub kind: HeuristicKind,
     /// The mean value over the sampled states, dead ends excluded.
     pub mean: f64,
     /// The highest value short of a dead end. IDA* skips the heuristic for nodes with this much cost remaining. It is
     /// `u32::MAX` if a sample was a dead end, because dead ends are worth detecting at any depth.
-    pub most: u32,
+    pub max_value: u32,
 }
 
 /// Buffers that [`DerivedHeuristic::evaluate_batch`] reuses between calls.
 #[derive(Default)]
-pub struct Scratch {
+pub struct LookupScratch {
     indices: Vec<usize>,
     at: Vec<Place>,
 }
 
-impl Bound {
-    pub fn new(source: Source, samples: &[Vec<Place>]) -> Self {
-        let most = match &source {
-            Source::Sum(patterns) => patterns.iter().map(|pattern| pattern.radius).sum(),
-            Source::GapHeuristic(links) => links.most(),
+impl DerivedHeuristic {
+    pub fn new(kind: HeuristicKind, samples: &[Vec<Place>]) -> Self {
+        let max_value = match &kind {
+            HeuristicKind::Sum(patterns) => patterns.iter().map(|pattern| pattern.radius).sum(),
+            HeuristicKind::GapHeuristic(gaps) => gaps.max_value(),
         };
-        let bound = Self { source, mean: 0.0, most };
+        let heuristic = Self { kind, mean: 0.0, max_value };
         // A dead end would swamp the mean.
-        let values: Vec<_> =
-            samples.iter().map(|state| bound.of(state)).filter(|&value| value <= most).collect();
+        let values: Vec<_> = samples
+            .iter()
+            .map(|state| heuristic.evaluate(state))
+            .filter(|&value| value <= max_value)
+            .collect();
         let mean = values.iter().sum::<u32>() as f64 / values.len().max(1) as f64;
-        Self { mean, most: if values.len() < samples.len() { u32::MAX } else { most }, ..bound }
+        Self { mean, max_value: if values.len() < samples.len() { u32::MAX } else { max_value }, ..heuristic }
     }
 
-    pub fn of(&self, state: &[Place]) -> u32 {
-        match &self.source {
-            Source::Sum(patterns) => patterns.iter().map(|pattern| pattern.bound(state)).sum(),
-            Source::GapHeuristic(links) => links.bound(state, &mut Vec::new()),
+    pub fn evaluate(&self, state: &[Place]) -> u32 {
+        match &self.kind {
+            HeuristicKind::Sum(patterns) => patterns.iter().map(|pattern| pattern.bound(state)).sum(),
+            HeuristicKind::GapHeuristic(gaps) => gaps.bound(state, &mut Vec::new()),
         }
     }
 
     /// Overwrites `out` with the value of each state. All table entries are prefetched before any is read, so that the
     /// cache misses overlap.
     #[inline]
-    pub fn of_all<'s>(
+    pub fn evaluate_batch<'s>(
         &self,
         states: impl ExactSizeIterator<Item = &'s [Place]> + Clone,
-        scratch: &mut Scratch,
+        scratch: &mut LookupScratch,
         out: &mut Vec<u32>,
     ) {
         out.clear();
-        match &self.source {
-            Source::Sum(patterns) => {
+        match &self.kind {
+            HeuristicKind::Sum(patterns) => {
                 let count = states.len();
                 scratch.indices.clear();
-                for Pattern { index, cells, .. } in patterns {
+                for PatternDatabase { index, cells, .. } in patterns {
                     let (first, cells) = (scratch.indices.len(), &cells[..]);
                     scratch.indices.extend(states.clone().map(|state| index.of(state)));
                     scratch.indices[first..].iter().for_each(|&at| prefetch(cells, at));
@@ -79,39 +82,39 @@ impl Bound {
                     out.iter_mut().zip(indices).for_each(|(sum, &at)| *sum += distance(cells[at]));
                 }
             }
-            Source::GapHeuristic(links) => {
-                out.extend(states.map(|state| links.bound(state, &mut scratch.at)))
+            HeuristicKind::GapHeuristic(gaps) => {
+                out.extend(states.map(|state| gaps.bound(state, &mut scratch.at)))
             }
         }
     }
 
     /// The units of work that one evaluation takes.
     pub fn work(&self) -> usize {
-        match &self.source {
-            Source::Sum(patterns) => patterns.len().div_ceil(3),
-            Source::GapHeuristic(_) => 2,
+        match &self.kind {
+            HeuristicKind::Sum(patterns) => patterns.len().div_ceil(3),
+            HeuristicKind::GapHeuristic(_) => 2,
         }
     }
 
     /// Whether the heuristic proves that no goal is reachable from `state`.
     pub fn rules_out(&self, state: &[Place]) -> bool {
-        matches!(&self.source, Source::Sum(patterns) if patterns.iter().any(|pattern| pattern.rules_out(state)))
+        matches!(&self.kind, HeuristicKind::Sum(patterns) if patterns.iter().any(|pattern| pattern.rules_out(state)))
     }
 }
 
 /// A snapshot of the tables that have been built, which a search can read without holding a lock.
 #[derive(Clone)]
-pub struct Tables {
+pub struct SearchTables {
     /// Sorted by mean value, highest first. A search uses their maximum.
-    pub bounds: Vec<Arc<Bound>>,
+    pub heuristics: Vec<Arc<DerivedHeuristic>>,
     /// Filter `d` holds every state within cost `d` of a goal.
     pub perimeter: Vec<Arc<BloomFilter>>,
-    pub sequences: Arc<MovePruning>,
+    pub move_pruning: Arc<MovePruning>,
 }
 
-impl Tables {
+impl SearchTables {
     /// The maximum of the heuristics. The perimeter is not consulted.
     pub fn bound(&self, state: &[Place]) -> u32 {
-        self.bounds.iter().map(|bound| bound.of(state)).max().unwrap_or(0)
+        self.heuristics.iter().map(|heuristic| heuristic.evaluate(state)).max().unwrap_or(0)
     }
 }

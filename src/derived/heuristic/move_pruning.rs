@@ -29,24 +29,24 @@ pub type History = u32;
 
 /// An edge of the automaton: a move that may be made next, and the history after it.
 #[derive(Clone, Copy)]
-pub struct Follow {
-    pub number: u16,
+pub struct Transition {
+    pub move_index: u16,
     pub cost: u16,
     pub history: History,
 }
 
 pub struct MovePruning {
     /// The transitions out of each [`History`].
-    follows: Vec<Vec<Follow>>,
+    transitions: Vec<Vec<Transition>>,
 }
 
 struct Sequence {
     moves: SmallVec<[u16; 12]>,
     /// The moves composed into one.
-    whole: Move,
+    composed: Move,
     /// This sequence without its first move.
     suffix: History,
-    follows: Vec<Follow>,
+    transitions: Vec<Transition>,
 }
 
 /// The sequences that are not redundant, by length and then in move order.
@@ -72,7 +72,12 @@ impl MovePruning {
         let mut all =
             Enumeration { moves, kinds, kept: Vec::new(), by_effect: FxHashMap::default(), work: 0 };
         let idle = Move { cost: 0, next: (0..model.sites.len() as Place).collect() };
-        all.keep(Sequence { moves: SmallVec::new(), whole: idle, suffix: Self::START, follows: Vec::new() });
+        all.keep(Sequence {
+            moves: SmallVec::new(),
+            composed: idle,
+            suffix: Self::START,
+            transitions: Vec::new(),
+        });
 
         // The automaton only needs states for sequences shorter than the longest redundant sequence.
         let (mut level, mut remembered) = (0..1, 1);
@@ -87,22 +92,22 @@ impl MovePruning {
             }
             level = level.end..all.kept.len();
         }
-        let shorten = |&follow: &Follow| match follow.history as usize {
-            history if history < remembered => follow,
-            history => Follow { history: all.kept[history].suffix, ..follow },
+        let shorten = |&transition: &Transition| match transition.history as usize {
+            history if history < remembered => transition,
+            history => Transition { history: all.kept[history].suffix, ..transition },
         };
         Self {
-            follows: all.kept[..remembered]
+            transitions: all.kept[..remembered]
                 .iter()
-                .map(|it| it.follows.iter().map(shorten).collect())
+                .map(|it| it.transitions.iter().map(shorten).collect())
                 .collect(),
         }
     }
 
     /// The moves that are not pruned after `history`, in move order. The caller must still test that each is available.
     #[inline]
-    pub fn after(&self, history: History) -> &[Follow] {
-        &self.follows[history as usize]
+    pub fn after(&self, history: History) -> &[Transition] {
+        &self.transitions[history as usize]
     }
 }
 
@@ -114,17 +119,17 @@ impl Enumeration<'_> {
         for at in level {
             let candidates = match at {
                 0 => (self.moves.iter().zip(0..))
-                    .map(|(step, number)| Follow {
-                        number,
+                    .map(|(step, move_index)| Transition {
+                        move_index,
                         cost: step.cost as u16,
                         history: MovePruning::START,
                     })
                     .collect(),
-                _ => self.kept[self.kept[at].suffix as usize].follows.clone(),
+                _ => self.kept[self.kept[at].suffix as usize].transitions.clone(),
             };
-            for follow in candidates {
-                match self.longer(at, follow).and_then(|longer| self.keep(longer)) {
-                    Some(history) => self.kept[at].follows.push(Follow { history, ..follow }),
+            for transition in candidates {
+                match self.longer(at, transition).and_then(|longer| self.keep(longer)) {
+                    Some(history) => self.kept[at].transitions.push(Transition { history, ..transition }),
                     None => has_dropped = true,
                 }
             }
@@ -136,9 +141,9 @@ impl Enumeration<'_> {
     }
 
     /// The sequence `kept[at]` followed by one more move. `None` if no state allows the result.
-    fn longer(&mut self, at: usize, follow: Follow) -> Option<Sequence> {
-        let (first, last) = (&self.kept[at], &self.moves[usize::from(follow.number)]);
-        let through = |place: Place| match first.whole.next[usize::from(place)] {
+    fn longer(&mut self, at: usize, transition: Transition) -> Option<Sequence> {
+        let (first, last) = (&self.kept[at], &self.moves[usize::from(transition.move_index)]);
+        let through = |place: Place| match first.composed.next[usize::from(place)] {
             BLOCKED => BLOCKED,
             between => last.next[usize::from(between)],
         };
@@ -148,9 +153,16 @@ impl Enumeration<'_> {
         }
         self.work += last.next.len();
         let next = (0..last.next.len() as Place).map(through).collect();
-        let (moves, cost) =
-            (first.moves.iter().copied().chain([follow.number]).collect(), first.whole.cost + last.cost);
-        Some(Sequence { moves, whole: Move { cost, next }, suffix: follow.history, follows: Vec::new() })
+        let (moves, cost) = (
+            first.moves.iter().copied().chain([transition.move_index]).collect(),
+            first.composed.cost + last.cost,
+        );
+        Some(Sequence {
+            moves,
+            composed: Move { cost, next },
+            suffix: transition.history,
+            transitions: Vec::new(),
+        })
     }
 
     /// Adds a sequence, unless it is redundant.
@@ -158,8 +170,9 @@ impl Enumeration<'_> {
         // Only the changes are hashed, not the blocked places. A move followed by its inverse must hash like the empty
         // sequence, although it blocks more places.
         let mut effect = FxHasher::default();
-        let changes = (0..sequence.whole.next.len() as Place).filter(|&place| sequence.whole.changes(place));
-        changes.for_each(|place| (place, sequence.whole.next[usize::from(place)]).hash(&mut effect));
+        let changes =
+            (0..sequence.composed.next.len() as Place).filter(|&place| sequence.composed.changes(place));
+        changes.for_each(|place| (place, sequence.composed.next[usize::from(place)]).hash(&mut effect));
         let alike = self.by_effect.entry(effect.finish()).or_default();
         self.work += 8 * alike.len();
         if alike.iter().any(|&other| self.kept[other as usize].replaces(&sequence)) {
@@ -174,6 +187,7 @@ impl Enumeration<'_> {
 impl Sequence {
     /// Whether this sequence makes `other` redundant.
     fn replaces(&self, other: &Self) -> bool {
-        (self.whole.cost, &self.moves) < (other.whole.cost, &other.moves) && self.whole.covers(&other.whole)
+        (self.composed.cost, &self.moves) < (other.composed.cost, &other.moves)
+            && self.composed.covers(&other.composed)
     }
 }

@@ -5,49 +5,49 @@
 
 use itertools::Itertools;
 
-use crate::derived::bitmaps::Filler;
-use crate::derived::heuristic::distances::{FAR, Flood, distance};
-use crate::derived::heuristic::projection::{CostPartition, Index, Projection};
+use crate::derived::bitmaps::BitmapFiller;
+use crate::derived::heuristic::distances::{Dijkstra, FAR, distance};
+use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{MAX_COST, Model, Place};
 use crate::search::memory::Pages;
 
-pub struct Pattern {
-    pub index: Index,
+pub struct PatternDatabase {
+    pub index: PatternIndex,
     /// A byte for each index, which [`distance`] decodes.
     pub cells: Pages<u8>,
     /// The greatest distance in the table, [`FAR`] aside.
     pub radius: u32,
 }
 
-impl Pattern {
+impl PatternDatabase {
     /// Computes the table by searching back from the goals: on bitmaps if the pattern suits them, or else by Dijkstra.
     pub fn fill(
         model: &Model,
-        index: &Index,
-        charge: CostPartition,
+        index: &PatternIndex,
+        partition: CostPartition,
         meter: &Meter,
         threads: usize,
     ) -> Metered<Pages<u8>> {
         let mut cells = Pages::new(index.size, meter.resources.limits)?;
-        if let Some(filler) = Filler::new(model, index, charge, meter.resources.thresholds)
+        if let Some(filler) = BitmapFiller::new(model, index, partition, meter.resources.thresholds)
             && filler.fill(&mut cells, meter)?
         {
             return Ok(cells);
         }
-        let mut flood = Flood::new(Projection::new(model, &model.inverses(), index, charge), cells);
+        let mut dijkstra = Dijkstra::new(Projection::new(model, &model.inverses(), index, partition), cells);
         let mut pending_work = PendingWork::new(meter);
         model.each_goal_of(&index.tokens().collect_vec(), |places| {
-            flood.add_source(flood.projection.key(places.iter().copied()));
+            dijkstra.add_source(dijkstra.projection.key(places.iter().copied()));
             pending_work.add(0, 1)
         })?;
-        while !flood.is_over() {
-            flood.advance(meter, threads)?;
+        while !dijkstra.is_over() {
+            dijkstra.advance(meter, threads)?;
         }
-        Ok(flood.cells)
+        Ok(dijkstra.cells)
     }
 
-    pub fn new(index: Index, cells: Pages<u8>) -> Self {
+    pub fn new(index: PatternIndex, cells: Pages<u8>) -> Self {
         let least = cells.iter().fold(u8::MAX - 1, |least, cell| least.min(cell.wrapping_sub(1)));
         Self { index, cells, radius: distance(least + 1) }
     }

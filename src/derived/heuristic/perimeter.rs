@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use crate::base::limits::lock;
 use crate::derived::heuristic::move_pruning::History;
-use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::subtrees::MoveTree;
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::Place;
@@ -69,59 +69,59 @@ impl BloomFilter {
 }
 
 /// A search back from the goals. `tree` and `zobrist` are those of the inverse moves.
-pub struct Backward<'a> {
-    pub tree: Tree<'a>,
-    pub hashes: &'a Zobrist,
+pub struct BackwardSearch<'a> {
+    pub tree: MoveTree<'a>,
+    pub zobrist: &'a Zobrist,
     pub goals: &'a [Vec<Place>],
 }
 
 /// One thread's part in filling a filter.
-struct Filler<'a, 'w> {
-    backward: &'a Backward<'a>,
+struct FilterWriter<'a, 'w> {
+    backward: &'a BackwardSearch<'a>,
     words: usize,
     /// The base-2 logarithm of the number of words in a region.
     region_bits: u32,
     regions: &'a [Mutex<&'w mut [u64]>],
     /// For each region, the hashes that are yet to be written.
     bins: Vec<Vec<u64>>,
-    counts: Counts,
+    counts: FillCounts,
     pending_work: PendingWork<'a>,
 }
 
 #[derive(Default)]
-struct Counts {
+struct FillCounts {
     sequences: u64,
     states: u64,
 }
 
-impl Backward<'_> {
+impl BackwardSearch<'_> {
     /// Builds the contents of a [`BloomFilter`], `words` long, of the states within cost `radius` of a goal.
     pub fn fill(&self, radius: u32, words: usize, meter: &Meter, threads: usize) -> Metered<Pages<u64>> {
         let mut pages = Pages::new(words, meter.resources.limits)?;
         let region_bits = (words / MAX_REGIONS).max(REGION_WORDS).next_power_of_two().ilog2();
         let regions: Vec<_> = pages.chunks_mut(1 << region_bits).map(Mutex::new).collect();
-        let filler = || Filler {
+        let writer = || FilterWriter {
             backward: self,
             words,
             region_bits,
             regions: &regions,
             bins: vec![Vec::new(); regions.len()],
-            counts: Counts::default(),
+            counts: FillCounts::default(),
             pending_work: PendingWork::new(meter),
         };
 
         let (threads, enough) = if words < 1 << 12 { (1, 1) } else { (threads, 64 * threads) };
-        let mut above = filler();
-        let top = self.tree.top(self.goals, radius, enough, |state| {
-            above.add(self.hashes.of(state));
+        let mut above = writer();
+        let top = self.tree.split(self.goals, radius, enough, |state| {
+            above.add(self.zobrist.of(state));
         });
-        let mut counts = WorkQueue::deal(&top.roots, threads, |queue| {
-            let (mut filler, mut stack) = (filler(), Vec::new());
-            while let Some((_, root)) = queue.take() {
-                stack.resize(root.state.len() * radius as usize, 0);
-                filler.descend(&root.state, root.history, root.left, &mut stack)?;
+        let mut counts = WorkQueue::run(&top.subtrees, threads, |queue| {
+            let (mut writer, mut stack) = (writer(), Vec::new());
+            while let Some((_, subtree)) = queue.take() {
+                stack.resize(subtree.state.len() * radius as usize, 0);
+                writer.descend(&subtree.state, subtree.history, subtree.remaining, &mut stack)?;
             }
-            filler.finish()
+            writer.finish()
         })?;
         counts.push(above.finish()?);
         drop(regions);
@@ -131,22 +131,28 @@ impl Backward<'_> {
     }
 }
 
-impl Filler<'_, '_> {
+impl FilterWriter<'_, '_> {
     /// Adds the states within cost `remaining` of `state`. `stack` has room for one state at each depth.
-    fn descend(&mut self, state: &[Place], history: History, left: u32, stack: &mut [Place]) -> Metered<()> {
-        let Backward { tree, hashes, .. } = self.backward;
-        let follows = tree.sequences.after(history);
-        for follow in follows {
-            let Some(left) = left.checked_sub(follow.cost.into()) else { continue };
-            let Some(hash) = hashes.after(follow.number, state) else { continue };
+    fn descend(
+        &mut self,
+        state: &[Place],
+        history: History,
+        remaining: u32,
+        stack: &mut [Place],
+    ) -> Metered<()> {
+        let BackwardSearch { tree, zobrist, .. } = self.backward;
+        let transitions = tree.move_pruning.after(history);
+        for transition in transitions {
+            let Some(remaining) = remaining.checked_sub(transition.cost.into()) else { continue };
+            let Some(hash) = zobrist.after(transition.move_index, state) else { continue };
             self.add(hash);
-            if left > 0 {
+            if remaining > 0 {
                 let (after, deeper) = stack.split_at_mut(state.len());
-                tree.moves[usize::from(follow.number)].apply(state, after);
-                self.descend(after, follow.history, left, deeper)?;
+                tree.moves[usize::from(transition.move_index)].apply(state, after);
+                self.descend(after, transition.history, remaining, deeper)?;
             }
         }
-        self.pending_work.add(follows.len(), follows.len())
+        self.pending_work.add(transitions.len(), transitions.len())
     }
 
     #[inline]
@@ -172,8 +178,8 @@ impl Filler<'_, '_> {
         self.bins[region].clear();
     }
 
-    fn finish(mut self) -> Metered<Counts> {
+    fn finish(mut self) -> Metered<FillCounts> {
         (0..self.bins.len()).for_each(|region| self.flush(region));
-        self.pending_work.settle().map(|()| self.counts)
+        self.pending_work.flush().map(|()| self.counts)
     }
 }

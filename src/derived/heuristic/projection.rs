@@ -13,7 +13,7 @@ const CHUNK_BITS: u32 = 10;
 
 /// A perfect hash of the places of some tokens, in mixed radix.
 #[derive(Clone)]
-pub struct Index {
+pub struct PatternIndex {
     /// Each token, with the weight of its digit.
     strides: Vec<(usize, usize)>,
     /// The weighted sum of the tokens' first places. Subtracting it makes indices start at 0.
@@ -21,7 +21,7 @@ pub struct Index {
     pub size: usize,
 }
 
-impl Index {
+impl PatternIndex {
     /// `None` if there would be more than 2^40 indices.
     pub fn new(model: &Model, tokens: &[usize]) -> Option<Self> {
         let mut index = Self { strides: Vec::new(), base: 0, size: 1 };
@@ -60,15 +60,15 @@ impl Index {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CostPartition {
     /// Every projection pays the full cost, so their distances can be maximised but not added.
-    Always,
+    FullCost,
     /// A projection pays only for moves that change one of its tokens other than the hubs (such as the hole). If each
     /// move changes one such token, distances in disjoint projections can be added (Korf and Felner, 2002).
-    ByToken,
+    Additive,
 }
 
 /// The bits of a key that hold one token's place, as an offset from the place `first`.
 #[derive(Clone, Copy)]
-struct Field {
+struct KeyField {
     first: Place,
     radix: usize,
     stride: usize,
@@ -77,7 +77,7 @@ struct Field {
 }
 
 /// A few adjacent fields of a key, with lookup tables indexed by their combined bits.
-struct Chunk {
+struct KeyChunk {
     shift: u32,
     mask: u64,
     /// For each value of the bits, what the fields add to the index.
@@ -88,7 +88,7 @@ struct Chunk {
 
 /// What a move does to one field.
 #[derive(Clone, Copy, Default)]
-struct Change {
+struct FieldChange {
     shift: u8,
     mask: u16,
     /// Where this change's XOR masks, one for each value of the field, begin in [`Projection::flips`].
@@ -105,29 +105,29 @@ pub struct Successor {
 }
 
 pub struct Projection {
-    fields: Vec<Field>,
-    chunks: Vec<Chunk>,
+    fields: Vec<KeyField>,
+    chunks: Vec<KeyChunk>,
     /// The cost of each abstract move. Moves that act alike on these tokens are merged, and those that change none of
     /// them are dropped.
     costs: Vec<u32>,
     /// `changes_each` entries for each abstract move, padded with changes that do nothing.
-    changes: Vec<Change>,
+    changes: Vec<FieldChange>,
     changes_each: usize,
     flips: Vec<u16>,
     /// The bits of the key that carry cost. A move that changes none of them is free.
     charged: u64,
     /// Whether a key is its own index.
-    is_tight: bool,
+    key_is_index: bool,
 }
 
 impl Projection {
-    pub fn new(model: &Model, moves: &[Move], index: &Index, charge: CostPartition) -> Self {
+    pub fn new(model: &Model, moves: &[Move], index: &PatternIndex, partition: CostPartition) -> Self {
         let (mut fields, mut shift, mut charged) = (Vec::new(), 0, 0);
         for &(token, stride) in &index.strides {
             let places = &model.tokens[token];
             let bits = places.len().next_power_of_two().ilog2();
-            fields.push(Field { first: places.start, radix: places.len(), stride, shift, bits });
-            if charge == CostPartition::Always || token >= model.hubs {
+            fields.push(KeyField { first: places.start, radix: places.len(), stride, shift, bits });
+            if partition == CostPartition::FullCost || token >= model.hubs {
                 charged |= ((1 << bits) - 1) << shift;
             }
             shift += bits;
@@ -143,17 +143,17 @@ impl Projection {
         let (mut changes, mut flips) = (Vec::new(), vec![0]);
         for step in &moves {
             let own = changed(step).into_iter().map(|field| field.change(step, &mut flips));
-            changes.extend(own.pad_using(changes_each, |_| Change::default()));
+            changes.extend(own.pad_using(changes_each, |_| FieldChange::default()));
         }
         let costs = moves.iter().map(|step| step.cost).collect();
 
         let (mut chunks, mut rest) = (Vec::new(), &fields[..]);
         while let Some(first) = rest.first() {
             let fitting = rest.partition_point(|field| field.shift + field.bits <= first.shift + CHUNK_BITS);
-            chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| Chunk::new(fields, &moves)));
+            chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| KeyChunk::new(fields, &moves)));
         }
-        let is_tight = fields.iter().all(|field| field.stride == 1 << field.shift);
-        Self { fields, chunks, costs, changes, changes_each, flips, charged, is_tight }
+        let key_is_index = fields.iter().all(|field| field.stride == 1 << field.shift);
+        Self { fields, chunks, costs, changes, changes_each, flips, charged, key_is_index }
     }
 
     /// The key for `places`, which has one place for each token of the projection.
@@ -167,7 +167,7 @@ impl Projection {
 
     #[inline]
     pub fn index(&self, key: u64) -> usize {
-        if self.is_tight {
+        if self.key_is_index {
             return key as usize;
         }
         self.chunks.iter().map(|chunk| chunk.index[chunk.value(key)]).sum()
@@ -220,7 +220,7 @@ impl Projection {
     }
 }
 
-impl Field {
+impl KeyField {
     /// Where a move takes this field's token from each of its places.
     fn part<'m>(&self, step: &'m Move) -> &'m [Place] {
         &step.next[self.first.into()..][..self.radix]
@@ -231,9 +231,9 @@ impl Field {
     }
 
     /// Appends to `flips` the XOR mask that `step` applies to each value of this field.
-    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> Change {
+    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> FieldChange {
         let change =
-            Change { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
+            FieldChange { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
         let flip =
             |(&after, digit): (&Place, u16)| if after == BLOCKED { 0 } else { (after - self.first) ^ digit };
         flips.extend(self.part(step).iter().zip(0..).map(flip));
@@ -241,8 +241,8 @@ impl Field {
     }
 }
 
-impl Chunk {
-    fn new(fields: &[Field], moves: &[&Move]) -> Self {
+impl KeyChunk {
+    fn new(fields: &[KeyField], moves: &[&Move]) -> Self {
         let (shift, bits) = (fields[0].shift, fields.iter().map(|field| field.bits).sum::<u32>());
         let words = moves.len().div_ceil(64);
         let mut chunk =

@@ -16,61 +16,62 @@ pub struct Route {
 
 /// The search tree that `moves` span under move pruning. The moves may be a model's own or their inverses.
 #[derive(Clone, Copy)]
-pub struct Tree<'a> {
+pub struct MoveTree<'a> {
     pub moves: &'a [Move],
-    pub sequences: &'a MovePruning,
+    pub move_pruning: &'a MovePruning,
 }
 
 /// The root of a subtree, and the path to it.
-pub struct Root {
+pub struct Subtree {
     pub route: Route,
     pub state: Vec<Place>,
     pub history: History,
     /// The cost threshold minus the cost of `route`.
-    pub left: u32,
+    pub remaining: u32,
 }
 
-pub struct Top {
+pub struct TreeTop {
     /// In move order.
-    pub roots: Vec<Root>,
+    pub subtrees: Vec<Subtree>,
     /// Whether a move above the subtrees was skipped because it exceeded the threshold.
     pub is_cut: bool,
 }
 
-impl Tree<'_> {
+impl MoveTree<'_> {
     /// Expands the tree from `starts`, up to cost `threshold`, until it has `enough` subtrees or cannot grow. Calls
     /// `visit` on every state generated, including the starts and the subtrees' roots.
-    pub fn top(
+    pub fn split(
         &self,
         starts: &[Vec<Place>],
-        budget: u32,
+        threshold: u32,
         enough: usize,
         mut visit: impl FnMut(&[Place]),
-    ) -> Top {
-        let root = |(start, state): (usize, &Vec<Place>)| {
+    ) -> TreeTop {
+        let subtree = |(start, state): (usize, &Vec<Place>)| {
             let route = Route { start, moves: Vec::new() };
-            Root { route, state: state.clone(), history: MovePruning::START, left: budget }
+            Subtree { route, state: state.clone(), history: MovePruning::START, remaining: threshold }
         };
-        let mut top = Top { roots: starts.iter().enumerate().map(root).collect(), is_cut: false };
+        let mut top = TreeTop { subtrees: starts.iter().enumerate().map(subtree).collect(), is_cut: false };
         starts.iter().for_each(|start| visit(start));
-        while top.roots.len() < enough && top.roots.iter().any(|root| root.left > 0) {
-            for root in std::mem::take(&mut top.roots) {
-                if root.left == 0 || top.roots.len() > SURPLUS * enough {
-                    top.roots.push(root);
+        while top.subtrees.len() < enough && top.subtrees.iter().any(|subtree| subtree.remaining > 0) {
+            for subtree in std::mem::take(&mut top.subtrees) {
+                if subtree.remaining == 0 || top.subtrees.len() > SURPLUS * enough {
+                    top.subtrees.push(subtree);
                     continue;
                 }
-                for follow in self.sequences.after(root.history) {
-                    let Some(state) = self.moves[usize::from(follow.number)].after(&root.state) else {
+                for transition in self.move_pruning.after(subtree.history) {
+                    let Some(state) = self.moves[usize::from(transition.move_index)].after(&subtree.state)
+                    else {
                         continue;
                     };
-                    let Some(left) = root.left.checked_sub(follow.cost.into()) else {
+                    let Some(remaining) = subtree.remaining.checked_sub(transition.cost.into()) else {
                         top.is_cut = true;
                         continue;
                     };
                     visit(&state);
-                    let mut route = root.route.clone();
-                    route.moves.push(follow.number);
-                    top.roots.push(Root { route, state, history: follow.history, left });
+                    let mut route = subtree.route.clone();
+                    route.moves.push(transition.move_index);
+                    top.subtrees.push(Subtree { route, state, history: transition.history, remaining });
                 }
             }
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::base::limits::{Limit, Limits};
 use crate::base::tuning::{FEW_GOALS, SHORT_CYCLE_REPEATS};
 use crate::derived::heuristic::move_pruning::MovePruning;
-use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::subtrees::MoveTree;
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::model::{Model, Place};
 
@@ -17,7 +17,7 @@ const SAMPLES: usize = 96;
 /// The number of moves that the random walk makes between two samples.
 const STRIDE: usize = 32;
 
-pub struct Survey {
+pub struct ModelSurvey {
     /// States along a random walk.
     pub samples: Vec<Vec<Place>>,
     /// The mean number of moves available in a sampled state.
@@ -32,22 +32,22 @@ pub struct Survey {
     pub arrangements: f64,
 }
 
-impl Survey {
+impl ModelSurvey {
     pub fn new(
         model: &Model,
         starts: &[Vec<Place>],
-        sequences: &MovePruning,
-        hashes: &Zobrist,
+        move_pruning: &MovePruning,
+        zobrist: &Zobrist,
         limits: &Limits,
     ) -> Result<Self, Limit> {
         let (mut rng, mut state, mut history) = (Rng::with_seed(0), starts[0].clone(), MovePruning::START);
         let (mut samples, mut activity) = (Vec::new(), vec![0; model.tokens.len()]);
         for step in 1..=SAMPLES * STRIDE {
             limits.poll_clock()?;
-            let mut follows = sequences.after(history).to_vec();
-            rng.shuffle(&mut follows);
-            let next = follows.iter().find_map(|follow| {
-                Some((model.moves[usize::from(follow.number)].after(&state)?, follow.history))
+            let mut transitions = move_pruning.after(history).to_vec();
+            rng.shuffle(&mut transitions);
+            let next = transitions.iter().find_map(|transition| {
+                Some((model.moves[usize::from(transition.move_index)].after(&state)?, transition.history))
             });
             match next {
                 Some((after, longer)) => {
@@ -62,15 +62,15 @@ impl Survey {
             samples.extend((step % STRIDE == 0).then(|| state.clone()));
         }
         let available = |state: &Vec<Place>| {
-            (0..model.moves.len()).filter(|&number| hashes.after(number as u16, state).is_some()).count()
+            (0..model.moves.len()).filter(|&number| zobrist.after(number as u16, state).is_some()).count()
         };
         let moves = samples.iter().map(|state| limits.poll_clock().map(|_| available(state)));
         let branching = moves.sum::<Result<usize, _>>()? as f64 / SAMPLES as f64;
 
         let (mut visits, mut states) = (0, FxHashSet::default());
-        Tree { moves: &model.moves, sequences }.top(&starts[..1], 100, 2048, |state| {
+        MoveTree { moves: &model.moves, move_pruning }.split(&starts[..1], 100, 2048, |state| {
             visits += 1;
-            states.insert(hashes.of(state));
+            states.insert(zobrist.of(state));
         });
         let tokens = (0..model.tokens.len()).collect_vec();
         let orders =

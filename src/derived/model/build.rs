@@ -15,7 +15,7 @@ use super::cooccurrence::Cooccurrence;
 use super::place_table::PlaceTable;
 use super::sites::Sites;
 use super::transfer::{Rearrangements, rearrangements};
-use super::{BLOCKED, MAX_COST, Model, Move, NoModel, Place, Places, Unbuilt};
+use super::{BLOCKED, BuildError, MAX_COST, Model, Move, NoModel, Place, Places};
 use crate::actions::{Action, Actions, Codes, Cube, Effect, Goal, Obstacle};
 use crate::base::limits::{Limit, Limits, Run};
 
@@ -49,7 +49,7 @@ pub struct Binding {
 }
 
 /// All the tokens of a case and their moves, before any is left out.
-struct Draft {
+struct DraftModel {
     place_table: PlaceTable,
     moves: Vec<Move>,
     actions: Vec<usize>,
@@ -74,11 +74,13 @@ impl Model {
         limits: &Limits,
     ) -> Run<Result<(Self, Binding), NoModel>> {
         let unbuilt = |reason| match reason {
-            Unbuilt::NoModel(unsuited) => Ok(Err(unsuited)),
-            Unbuilt::Stopped(limit) => Err(limit.into()),
+            BuildError::NoModel(no_model) => Ok(Err(no_model)),
+            BuildError::Stopped(limit) => Err(limit.into()),
         };
-        let draft = match Draft::new(actions, starts, purpose, true, limits) {
-            Err(Unbuilt::NoModel(NoModel::MayFail)) => Draft::new(actions, starts, purpose, false, limits),
+        let draft = match DraftModel::new(actions, starts, purpose, true, limits) {
+            Err(BuildError::NoModel(NoModel::MayFail)) => {
+                DraftModel::new(actions, starts, purpose, false, limits)
+            }
             draft => draft,
         };
         let draft = match draft {
@@ -97,16 +99,17 @@ impl Model {
     }
 }
 
-impl Draft {
+impl DraftModel {
     fn new(
         actions: &Actions,
         starts: &[Vec<u8>],
         purpose: Purpose,
         guesses: bool,
         limits: &Limits,
-    ) -> Result<Self, Unbuilt> {
+    ) -> Result<Self, BuildError> {
         let sites = Sites::new(actions, starts, limits)?;
-        let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses, limits)?;
+        let Rearrangements { moves: cases, assumed_unreachable } =
+            rearrangements(actions, &sites, guesses, limits)?;
         let place_table = PlaceTable::new(sites, &cases, starts)?;
         let unit = actions.actions.iter().fold(0, |unit, action| action.cost.gcd(&unit)).max(1);
         let (mut moves, mut origins) = (Vec::new(), Vec::new());
@@ -133,7 +136,7 @@ impl Draft {
         // The model is exact up to the first state in one of these sets. So if the model reaches none of them, neither
         // does the puzzle.
         let failures = actions.failures.iter().filter_map(|failure| draft.place_table.sites.allowed(failure));
-        draft.require_unreachable(failures.chain(assumed_away), limits)?;
+        draft.require_unreachable(failures.chain(assumed_unreachable), limits)?;
         let stays_distinct = |cells: &Range<usize>| {
             draft
                 .actions
@@ -165,7 +168,7 @@ impl Draft {
         &self,
         sets: impl Iterator<Item = Vec<Codes>>,
         limits: &Limits,
-    ) -> Result<(), Unbuilt> {
+    ) -> Result<(), BuildError> {
         for allowed in sets {
             limits.poll()?;
             let within = self.place_table.within(&allowed);
@@ -179,7 +182,7 @@ impl Draft {
     }
 
     /// Adds the goal, and drops the tokens that `purpose` does not need.
-    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), Unbuilt> {
+    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), BuildError> {
         let failures = goal.failures.iter().filter_map(|failure| self.place_table.sites.allowed(failure));
         self.require_unreachable(failures, limits)?;
         let mut goals = Vec::new();
@@ -235,12 +238,16 @@ impl Draft {
         let rests = |kind: usize| sites_of(kind).all_equal();
         let tells_all = |&at: &usize| {
             let others_rest = cooccurrence.hubs.iter().all(|&hub| hub == cooccurrence.hubs[at] || rests(hub));
-            others_rest && cooccurrence.with.keys().map(|position| position[at]).all_unique()
+            others_rest && cooccurrence.places_by_position.keys().map(|position| position[at]).all_unique()
         };
         match (0..cooccurrence.hubs.len()).find(tells_all) {
             Some(at) => (
                 vec![cooccurrence.hubs[at]],
-                cooccurrence.with.keys().map(|position| (position[at], position.clone())).collect(),
+                cooccurrence
+                    .places_by_position
+                    .keys()
+                    .map(|position| (position[at], position.clone()))
+                    .collect(),
             ),
             None => (cooccurrence.hubs.clone(), FxHashMap::default()),
         }

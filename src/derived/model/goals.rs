@@ -12,12 +12,12 @@ enum Orders {
     One,
 }
 
-struct Listing<'a> {
+struct GoalEnumeration<'a> {
     model: &'a Model,
     tokens: &'a [usize],
     orders: Orders,
     /// How many more placements may be tried before the enumeration gives up.
-    patience: usize,
+    tries_left: usize,
     state: Vec<Place>,
     visit: &'a mut dyn FnMut(&[Place]) -> Option<()>,
 }
@@ -27,8 +27,8 @@ impl Model {
     /// them takes too much backtracking.
     pub fn goal_states(&self, most: usize) -> Option<Vec<Vec<Place>>> {
         let (tokens, mut states) = (Vec::from_iter(0..self.tokens.len()), Vec::new());
-        let patience = 4 * most * tokens.len().max(1);
-        self.list(&tokens, Orders::One, patience, &mut |state| {
+        let tries_left = 4 * most * tokens.len().max(1);
+        self.list(&tokens, Orders::One, tries_left, &mut |state| {
             states.push(state.to_vec());
             (states.len() <= most).then_some(())
         })?;
@@ -53,15 +53,16 @@ impl Model {
         &self,
         tokens: &[usize],
         orders: Orders,
-        patience: usize,
+        tries_left: usize,
         visit: &mut dyn FnMut(&[Place]) -> Option<()>,
     ) -> Option<()> {
-        let mut listing = Listing { model: self, tokens, orders, patience, state: Vec::new(), visit };
-        self.goals.iter().try_for_each(|goal| listing.extend(goal))
+        let mut enumeration =
+            GoalEnumeration { model: self, tokens, orders, tries_left, state: Vec::new(), visit };
+        self.goals.iter().try_for_each(|goal| enumeration.extend(goal))
     }
 }
 
-impl Listing<'_> {
+impl GoalEnumeration<'_> {
     /// Tries each place for the next token, and recurses. `None` means that the enumeration was abandoned.
     fn extend(&mut self, goal: &Places) -> Option<()> {
         let (model, at) = (self.model, self.state.len());
@@ -79,7 +80,7 @@ impl Listing<'_> {
         }
         open.retain(|&place| self.state.iter().all(|&other| model.site(other) != model.site(place)));
         for place in open {
-            self.patience = self.patience.checked_sub(1)?;
+            self.tries_left = self.tries_left.checked_sub(1)?;
             self.state.push(place);
             self.extend(goal)?;
             self.state.pop();

@@ -74,18 +74,18 @@ pub enum NoModel {
 }
 
 /// Why the building of a model ended early.
-enum Unbuilt {
+enum BuildError {
     NoModel(NoModel),
     Stopped(Limit),
 }
 
-impl From<NoModel> for Unbuilt {
-    fn from(unsuited: NoModel) -> Self {
-        Self::NoModel(unsuited)
+impl From<NoModel> for BuildError {
+    fn from(no_model: NoModel) -> Self {
+        Self::NoModel(no_model)
     }
 }
 
-impl From<Limit> for Unbuilt {
+impl From<Limit> for BuildError {
     fn from(limit: Limit) -> Self {
         Self::Stopped(limit)
     }
@@ -169,7 +169,7 @@ impl Model {
         self.goals.iter().any(|goal| state.iter().all(|&place| goal.contains(place.into())))
     }
 
-    pub fn has_like_tokens(&self) -> bool {
+    pub fn has_identical_tokens(&self) -> bool {
         self.tokens.windows(2).any(|pair| pair[0] == pair[1])
     }
 

@@ -14,12 +14,12 @@ use super::{BLOCKED, NoModel, Place, Places};
 use crate::actions::Codes;
 
 /// `count` identical tokens, and the places that they move among.
-pub struct Kind {
+pub struct TokenKind {
     pub places: Range<usize>,
     pub count: usize,
 }
 
-impl Kind {
+impl TokenKind {
     pub fn is_mobile(&self) -> bool {
         self.count > 0 && self.places.len() > 1
     }
@@ -31,7 +31,7 @@ pub struct PlaceTable {
     place_of: Vec<Vec<Place>>,
     /// The site and the value of each place, sorted by kind and then by site.
     pub places: Vec<(usize, u8)>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<TokenKind>,
 }
 
 impl PlaceTable {
@@ -56,7 +56,7 @@ impl PlaceTable {
             let counts =
                 starts.iter().map(|start| start.iter().filter(|&&at| places.contains(&at.into())).count());
             let count = counts.dedup().exactly_one().map_err(|_| NoModel::StartsDiffer)?;
-            place_table.kinds.push(Kind { places, count });
+            place_table.kinds.push(TokenKind { places, count });
         }
         Ok(place_table)
     }

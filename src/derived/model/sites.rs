@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{MAX_PLACES, NoModel, Unbuilt};
+use super::{BuildError, MAX_PLACES, NoModel};
 use crate::actions::{Action, Actions, Codes, Cube, Effect};
 use crate::base::limits::{Limit, Limits};
 
@@ -35,7 +35,7 @@ fn source_of(action: &Action, cell: usize) -> Option<usize> {
 }
 
 impl Sites {
-    pub(super) fn new(actions: &Actions, starts: &[Vec<u8>], limits: &Limits) -> Result<Self, Unbuilt> {
+    pub(super) fn new(actions: &Actions, starts: &[Vec<u8>], limits: &Limits) -> Result<Self, BuildError> {
         let mut sites = Self::grouped(actions, limits)?;
         if !sites.fill(actions, starts, limits)? {
             sites = Self::of((0..actions.bounds.len()).map(|cell| vec![cell]).collect());

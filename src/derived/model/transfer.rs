@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::sites::{Sites, Tuple};
-use super::{NoModel, Unbuilt};
+use super::{BuildError, NoModel};
 use crate::actions::{Action, Actions, Codes};
 use crate::base::limits::Limits;
 
@@ -37,15 +37,15 @@ pub struct Rearrangements {
     pub moves: Vec<Rearrangement>,
     /// The sets of states that `moves` do not cover, each as the values allowed at each site. They were guessed to be
     /// unreachable, which the caller must prove.
-    pub assumed_away: Vec<Vec<Codes>>,
+    pub assumed_unreachable: Vec<Vec<Codes>>,
 }
 
-struct Builder<'a> {
+struct TransferBuilder<'a> {
     sites: &'a Sites,
     /// Whether an action that requires `a == 1` and `b == 2`, and writes `a = 2; b = 1`, is read as a swap.
     sees_swaps: bool,
     guesses: bool,
-    assumed_away: Vec<Vec<Codes>>,
+    assumed_unreachable: Vec<Vec<Codes>>,
 }
 
 /// With `guesses`, `a = b; b = 0` is taken for a swap in which `a` was 0, as when `a` is known to be the hole.
@@ -54,7 +54,7 @@ pub(super) fn rearrangements(
     sites: &Sites,
     guesses: bool,
     limits: &Limits,
-) -> Result<Rearrangements, Unbuilt> {
+) -> Result<Rearrangements, BuildError> {
     let most_moves = MAX_MOVES.min(MAX_ENTRIES / sites.places().max(1));
     let mut live = Vec::new();
     for (number, action) in actions.actions.iter().enumerate() {
@@ -68,7 +68,7 @@ pub(super) fn rearrangements(
     };
     let sees_swaps = !(0..sites.len()).any(steers);
     let (mut builder, mut moves) =
-        (Builder { sites, sees_swaps, guesses, assumed_away: Vec::new() }, Vec::new());
+        (TransferBuilder { sites, sees_swaps, guesses, assumed_unreachable: Vec::new() }, Vec::new());
     for (number, action, mut allowed) in live {
         let transfers = builder.transfers(action, &mut allowed)?;
         for one_to_one in one_to_one(Rearrangement { action: number, allowed, transfers }) {
@@ -79,10 +79,10 @@ pub(super) fn rearrangements(
             }
         }
     }
-    Ok(Rearrangements { moves, assumed_away: builder.assumed_away })
+    Ok(Rearrangements { moves, assumed_unreachable: builder.assumed_unreachable })
 }
 
-impl Builder<'_> {
+impl TransferBuilder<'_> {
     /// Pairs each site that `action` writes with the site whose content it receives. A guess may narrow `allowed`.
     fn transfers(&mut self, action: &Action, allowed: &mut [Codes]) -> Result<Vec<Transfer>, NoModel> {
         let written = self.sites.written(action);
@@ -144,7 +144,7 @@ impl Builder<'_> {
         if let Some(value) = value.filter(|_| self.guesses && allowed[site].len() > 1) {
             let mut otherwise = allowed.to_vec();
             otherwise[site] = allowed[site] - Codes::only(value);
-            self.assumed_away.push(otherwise);
+            self.assumed_unreachable.push(otherwise);
             allowed[site] = Codes::only(value);
         }
     }

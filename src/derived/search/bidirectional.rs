@@ -7,8 +7,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::limits::{Footprint, Limit};
-use crate::derived::heuristic::distances::{FAR, Flood, distance};
-use crate::derived::heuristic::projection::{CostPartition, Index, Projection};
+use crate::derived::heuristic::distances::{Dijkstra, FAR, distance};
+use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::heuristic::subtrees::Route;
 use crate::derived::meter::{Meter, Metered};
 use crate::derived::model::{MAX_COST, Model, Place};
@@ -17,13 +17,13 @@ use crate::search::hash;
 use crate::search::memory::Pages;
 
 pub struct Bidirectional {
-    index: Index,
-    forward: Flood,
-    backward: Flood,
+    index: PatternIndex,
+    forward: Dijkstra,
+    backward: Dijkstra,
     /// The cost of the best solution so far.
     best: u32,
     /// The keys at which the two sides meet on solutions of cost `best`.
-    meets: FxHashSet<u64>,
+    meeting_points: FxHashSet<u64>,
     /// A sample of the pages written so far, for estimating memory. Each is `(is_forward, page number)`.
     pages: FxHashSet<(bool, usize)>,
     footprint: Footprint,
@@ -33,10 +33,10 @@ const PAGE_BYTES: usize = 4096;
 /// On average, one page in this many is sampled.
 const PAGES_PER_SAMPLED: u64 = 64;
 
-pub enum Standing {
+pub enum BidirectionalStatus {
     Solved(Route),
     /// Every solution costs at least this much.
-    Apart(u32),
+    LowerBound(u32),
     /// No goal is reachable.
     Impossible,
     /// The distances no longer fit in a byte.
@@ -48,28 +48,29 @@ impl Bidirectional {
     /// an earlier search with the same index, since that side does not depend on the starts.
     pub fn new(
         model: &Model,
-        index: Index,
+        index: PatternIndex,
         starts: &[Vec<Place>],
         goals: &[Vec<Place>],
-        backward: Option<Flood>,
+        backward: Option<Dijkstra>,
     ) -> Result<Self, Limit> {
         let side = |moves: &[_], sources: &[Vec<Place>]| {
-            let projection = Projection::new(model, moves, &index, CostPartition::Always);
-            let mut flood = Flood::new(projection, Pages::sparse(index.size)?);
-            sources.iter().for_each(|state| flood.add_source(key_of(&flood, &index, state)));
-            Ok::<_, Limit>(flood)
+            let projection = Projection::new(model, moves, &index, CostPartition::FullCost);
+            let mut dijkstra = Dijkstra::new(projection, Pages::sparse(index.size)?);
+            sources.iter().for_each(|state| dijkstra.add_source(key_of(&dijkstra, &index, state)));
+            Ok::<_, Limit>(dijkstra)
         };
         let forward = side(&model.moves, starts)?;
         let backward = backward.map_or_else(|| side(&model.inverses(), goals), Ok)?;
-        let (meets, pages, footprint) = Default::default();
-        let mut bidirectional = Self { index, forward, backward, best: u32::MAX, meets, pages, footprint };
+        let (meeting_points, pages, footprint) = Default::default();
+        let mut bidirectional =
+            Self { index, forward, backward, best: u32::MAX, meeting_points, pages, footprint };
         starts.iter().for_each(|start| {
-            bidirectional.meet(key_of(&bidirectional.forward, &bidirectional.index, start))
+            bidirectional.record_meeting(key_of(&bidirectional.forward, &bidirectional.index, start))
         });
         Ok(bidirectional)
     }
 
-    pub fn into_backward(self) -> Flood {
+    pub fn into_backward(self) -> Dijkstra {
         self.backward
     }
 
@@ -89,25 +90,27 @@ impl Bidirectional {
         starts: &[Vec<Place>],
         meter: &Meter,
         threads: usize,
-    ) -> Metered<Standing> {
+    ) -> Metered<BidirectionalStatus> {
         // Every solution up to this cost has a state whose distances are known from both sides.
         let covered = self.forward.depth + self.backward.depth;
         let is_over = self.forward.is_over() || self.backward.is_over();
         if self.best <= covered || is_over {
-            return Ok(self.route(model, starts).map_or(Standing::Impossible, Standing::Solved));
+            return Ok(self
+                .route(model, starts)
+                .map_or(BidirectionalStatus::Impossible, BidirectionalStatus::Solved));
         }
-        let waiting = |side: &Flood| side.waiting().map(Vec::len).sum::<usize>();
+        let waiting = |side: &Dijkstra| side.waiting().map(Vec::len).sum::<usize>();
         let is_forward = waiting(&self.forward) < waiting(&self.backward);
         let (side, other) = match is_forward {
             true => (&mut self.forward, &self.backward),
             false => (&mut self.backward, &self.forward),
         };
         if side.depth + MAX_COST >= FAR {
-            return Ok(Standing::TooDeep);
+            return Ok(BidirectionalStatus::TooDeep);
         }
         side.advance(meter, threads)?;
         let shares: Vec<_> = side.waiting().collect();
-        let met = WorkQueue::deal(&shares, if shares.len() > 8 { threads } else { 1 }, |queue| {
+        let met = WorkQueue::run(&shares, if shares.len() > 8 { threads } else { 1 }, |queue| {
             let keys = std::iter::from_fn(|| queue.take()).flat_map(|(_, share)| share.iter().copied());
             let (mut met, mut pages) = (Vec::new(), FxHashSet::default());
             for key in keys {
@@ -122,22 +125,22 @@ impl Bidirectional {
             Ok((met, pages))
         })?;
         for (keys, pages) in met {
-            keys.into_iter().for_each(|key| self.meet(key));
+            keys.into_iter().for_each(|key| self.record_meeting(key));
             self.pages.extend(pages);
         }
         self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
-        Ok(Standing::Apart(self.best.min(covered + 2)))
+        Ok(BidirectionalStatus::LowerBound(self.best.min(covered + 2)))
     }
 
     /// Records `key` as a meeting point if both sides have reached it and no cheaper solution is known.
-    fn meet(&mut self, key: u64) {
+    fn record_meeting(&mut self, key: u64) {
         let (there, back) = (self.forward.distance_of(key), self.backward.distance_of(key));
         if there < FAR && back < FAR && there + back <= self.best {
             if there + back < self.best {
-                self.meets.clear();
+                self.meeting_points.clear();
             }
             self.best = there + back;
-            self.meets.insert(key);
+            self.meeting_points.insert(key);
         }
     }
 
@@ -146,25 +149,26 @@ impl Bidirectional {
     /// No parents are stored. So this first walks back from the meeting points to mark the forward side's states that
     /// lie on optimal solutions, and then walks from the start, always taking the first move that stays on one.
     fn route(&self, model: &Model, starts: &[Vec<Place>]) -> Option<Route> {
-        let (mut leading, mut pending) = (self.meets.clone(), Vec::from_iter(self.meets.iter().copied()));
+        let (mut on_optimal, mut pending) =
+            (self.meeting_points.clone(), Vec::from_iter(self.meeting_points.iter().copied()));
         let mut buffer = Vec::new();
         while let Some(key) = pending.pop() {
             for before in self.backward.projection.successors(&[key], &mut buffer) {
                 let is_tight =
                     self.forward.distance_of(before.key) + before.cost == self.forward.distance_of(key);
-                if is_tight && leading.insert(before.key) {
+                if is_tight && on_optimal.insert(before.key) {
                     pending.push(before.key);
                 }
             }
         }
-        let is_on_the_way = |state: &[Place], spent: u32| {
+        let is_on_optimal = |state: &[Place], spent: u32| {
             let key = key_of(&self.forward, &self.index, state);
             match self.backward.distance_of(key) {
                 back if back < FAR && spent + back == self.best => true,
-                _ => leading.contains(&key) && self.forward.distance_of(key) == spent,
+                _ => on_optimal.contains(&key) && self.forward.distance_of(key) == spent,
             }
         };
-        let start = starts.iter().position(|start| is_on_the_way(start, 0))?;
+        let start = starts.iter().position(|start| is_on_optimal(start, 0))?;
         let (mut route, mut state, mut spent) =
             (Route { start, moves: Vec::new() }, starts[start].clone(), 0);
         while spent < self.best {
@@ -173,7 +177,7 @@ impl Bidirectional {
                 .iter()
                 .zip(0..)
                 .filter_map(|(step, number)| Some((number, step.cost, step.after(&state)?)));
-            let next = onward.find(|(_, cost, after)| is_on_the_way(after, spent + cost));
+            let next = onward.find(|(_, cost, after)| is_on_optimal(after, spent + cost));
             let (number, cost, after) = next.expect("a state on a best solution has a successor on one");
             route.moves.push(number);
             (state, spent) = (after, spent + cost);
@@ -182,6 +186,6 @@ impl Bidirectional {
     }
 }
 
-fn key_of(flood: &Flood, index: &Index, state: &[Place]) -> u64 {
-    flood.projection.key(index.tokens().map(|token| state[token]))
+fn key_of(dijkstra: &Dijkstra, index: &PatternIndex, state: &[Place]) -> u64 {
+    dijkstra.projection.key(index.tokens().map(|token| state[token]))
 }

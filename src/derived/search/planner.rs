@@ -13,15 +13,15 @@ use crate::base::tuning::{
     SMALL_ROUND_WORK, TRIAL_WORK,
 };
 use crate::derived::heuristic::cache::{ModelTables, TableCache};
-use crate::derived::heuristic::lookup::Tables;
-use crate::derived::heuristic::projection::Index;
+use crate::derived::heuristic::lookup::SearchTables;
+use crate::derived::heuristic::projection::PatternIndex;
 use crate::derived::heuristic::selection::BuildContext;
 use crate::derived::heuristic::subtrees::Route;
-use crate::derived::meter::{Break, Meter, Metered};
+use crate::derived::meter::{Interruption, Meter, Metered};
 use crate::derived::model::{Model, Place};
 use crate::derived::search::beam;
-use crate::derived::search::bidirectional::{Bidirectional, Standing};
-use crate::derived::search::ida_star::{Estimate, Round, RoundResult};
+use crate::derived::search::bidirectional::{Bidirectional, BidirectionalStatus};
+use crate::derived::search::ida_star::{Estimate, Iteration, IterationResult};
 use crate::search::{Resources, Status};
 
 /// Which search looks for an optimal solution.
@@ -43,9 +43,9 @@ type Verdict = Status<Option<Route>>;
 const UNDECIDED: Verdict = Status::Running { depth: 0 };
 
 /// A handle on a model's heuristics, which improve as tables are built.
-pub struct Bounds(Arc<ModelTables>);
+pub struct SharedHeuristics(Arc<ModelTables>);
 
-impl Bounds {
+impl SharedHeuristics {
     /// A heuristic function over the tables that exist now.
     pub fn current(&self) -> impl Fn(&[Place]) -> u32 + use<> {
         let tables = lock(&self.0.heuristics).tables();
@@ -63,12 +63,12 @@ pub struct Planner<'a> {
     /// No solution is cheaper than this, in the model's cost units.
     bound: u32,
     /// The work that the last iteration of IDA* took.
-    last_round: u64,
+    last_iteration_work: u64,
     /// The work that the next iteration is predicted to take.
     expected: u64,
     /// Whether IDA* has used the file's estimate. An estimate that is too high can raise the threshold past a solution,
     /// so an exhausted search is then no proof that there is none.
-    has_trusted: bool,
+    has_used_estimate: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -94,9 +94,9 @@ impl<'a> Planner<'a> {
             method,
             bidirectional: None,
             bound: 0,
-            last_round: 0,
+            last_iteration_work: 0,
             expected: 0,
-            has_trusted: false,
+            has_used_estimate: false,
         };
         if method == Method::Bidirectional || method == Method::Auto && planner.has_cycles() {
             planner.begin_bidirectional();
@@ -131,8 +131,8 @@ impl<'a> Planner<'a> {
 
     /// The heuristics for the caller to run A* with, if that is likely to win: short cycles rule out IDA*, and yet the
     /// start's heuristic value is over twice the cost `depth` that the plain search has reached.
-    pub fn bounds_for_best_first(&self, depth: u32) -> Option<Bounds> {
-        let bounds = Bounds(self.model_tables.clone());
+    pub fn bounds_for_best_first(&self, depth: u32) -> Option<SharedHeuristics> {
+        let bounds = SharedHeuristics(self.model_tables.clone());
         let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
         let is_suited = self.bidirectional.is_none() && self.has_cycles() && least / 2 > depth;
         (is_suited || self.method == Method::AStar).then_some(bounds)
@@ -141,10 +141,10 @@ impl<'a> Planner<'a> {
     /// Counts `work` that the caller's A* has done, and builds the tables that are now justified.
     pub fn invest(&mut self, work: u64) -> Run<()> {
         self.searching(|planner| {
-            planner.meter.ceiling = u64::MAX;
+            planner.meter.work_limit = u64::MAX;
             let mut heuristics = lock(&planner.model_tables.heuristics);
-            heuristics.credit += work;
-            heuristics.invest(planner.context(), 0).map(|_| UNDECIDED)
+            heuristics.unspent_work += work;
+            heuristics.build_due_tables(planner.context(), 0).map(|_| UNDECIDED)
         })
         .map(drop)
     }
@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
         }
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
-            .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest);
+            .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest_case_work);
         // Dijkstra's search takes several times as long for each state as breadth-first search does.
         let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
         ample.min((self.model_tables.survey.arrangements * each) as u64).max(modest)
@@ -171,8 +171,8 @@ impl<'a> Planner<'a> {
             while planner.meter.work() < allowance {
                 planner.meter.depth = planner.bound.into();
                 let verdict = match planner.bidirectional.take() {
-                    Some(bidirectional) => planner.meet(bidirectional)?,
-                    None => planner.deepen(allowance, estimate)?,
+                    Some(bidirectional) => planner.step_bidirectional(bidirectional)?,
+                    None => planner.step_ida_star(allowance, estimate)?,
                 };
                 if verdict != UNDECIDED {
                     return Ok(verdict);
@@ -181,8 +181,8 @@ impl<'a> Planner<'a> {
             Ok(UNDECIDED)
         })?;
         if let Status::Done(Some(_)) = verdict {
-            let hardest = &mut lock(&self.model_tables.heuristics).hardest;
-            *hardest = (*hardest).max(self.meter.work() + 1);
+            let hardest_case_work = &mut lock(&self.model_tables.heuristics).hardest_case_work;
+            *hardest_case_work = (*hardest_case_work).max(self.meter.work() + 1);
         }
         Ok(verdict)
     }
@@ -190,7 +190,7 @@ impl<'a> Planner<'a> {
     /// Searches for any solution with ever wider beams, until the planner's total work reaches `allowance`.
     pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
         self.searching(|planner| {
-            planner.meter.ceiling = allowance;
+            planner.meter.work_limit = allowance;
             let found = beam::search(planner.context(), &planner.starts);
             let tables = lock(&planner.model_tables.heuristics).tables();
             planner.bound =
@@ -206,8 +206,8 @@ impl<'a> Planner<'a> {
         self.table_cache.searching.fetch_sub(1, Relaxed);
         match verdict {
             Ok(verdict) => Ok(verdict),
-            Err(Break::BudgetExceeded) => Ok(UNDECIDED),
-            Err(Break::Halt(halt)) => Err(halt),
+            Err(Interruption::BudgetExceeded) => Ok(UNDECIDED),
+            Err(Interruption::Halt(halt)) => Err(halt),
         }
     }
 
@@ -220,15 +220,15 @@ impl<'a> Planner<'a> {
     }
 
     /// Builds the tables that are due, and runs one iteration of IDA*.
-    fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
-        self.meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
+    fn step_ida_star(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
+        self.meter.work_limit = allowance.saturating_mul(BUDGET_OVERRUN);
         let tables = {
             let mut heuristics = lock(&self.model_tables.heuristics);
-            self.expected = heuristics.invest(self.context(), self.expected)?;
+            self.expected = heuristics.build_due_tables(self.context(), self.expected)?;
             heuristics.tables()
         };
         let open =
-            self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
+            self.starts.iter().filter(|start| !tables.heuristics.iter().any(|bound| bound.rules_out(start)));
         let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Status::Done(None)) };
         self.bound = self.bound.max(least);
         self.meter.depth = self.bound.into();
@@ -239,26 +239,26 @@ impl<'a> Planner<'a> {
             return Ok(UNDECIDED);
         }
 
-        let (model, hashes, before) =
-            (&self.model_tables.model, &self.model_tables.hashes, self.meter.work());
-        let estimate = estimate.filter(|&estimate| self.adds_to(&tables, estimate));
-        self.has_trusted |= estimate.is_some();
-        let round = Round { model, hashes, tables: &tables, estimate, meter: &self.meter };
-        let ending = round.run(
+        let (model, zobrist, before) =
+            (&self.model_tables.model, &self.model_tables.zobrist, self.meter.work());
+        let estimate = estimate.filter(|&estimate| self.is_estimate_useful(&tables, estimate));
+        self.has_used_estimate |= estimate.is_some();
+        let iteration = Iteration { model, zobrist, tables: &tables, estimate, meter: &self.meter };
+        let result = iteration.run(
             &self.starts,
             self.bound as u16,
             if self.expected < SMALL_ROUND_WORK { 1 } else { self.threads() },
         );
         let work = self.meter.work() - before;
-        lock(&self.model_tables.heuristics).credit += work;
-        let growth = (work as f64 / self.last_round.max(1) as f64)
+        lock(&self.model_tables.heuristics).unspent_work += work;
+        let growth = (work as f64 / self.last_iteration_work.max(1) as f64)
             .clamp(2.0, self.model_tables.survey.branching.max(6.0));
-        (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
-        Ok(match ending? {
-            RoundResult::Solved(route) => Status::Done(Some(route)),
-            RoundResult::Exhausted if self.has_trusted => Status::GaveUp,
-            RoundResult::Exhausted => Status::Done(None),
-            RoundResult::Short(shortfall) => {
+        (self.last_iteration_work, self.expected) = (work, (work as f64 * growth) as u64);
+        Ok(match result? {
+            IterationResult::Solved(route) => Status::Done(Some(route)),
+            IterationResult::Exhausted if self.has_used_estimate => Status::GaveUp,
+            IterationResult::Exhausted => Status::Done(None),
+            IterationResult::ThresholdTooLow(shortfall) => {
                 self.bound += shortfall;
                 self.meter.charge(0, 64)?;
                 UNDECIDED
@@ -267,7 +267,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the file's estimate beats the tables on over a tenth of the samples, and so is worth evaluating.
-    fn adds_to(&self, tables: &Tables, estimate: &dyn Estimate) -> bool {
+    fn is_estimate_useful(&self, tables: &SearchTables, estimate: &dyn Estimate) -> bool {
         let (samples, mut estimates) = (&self.model_tables.survey.samples, Vec::new());
         estimate.estimator()(&samples.concat(), &mut estimates);
         let derived = samples.iter().map(|state| tables.bound(state).max(tables.perimeter.len() as u32));
@@ -278,8 +278,9 @@ impl<'a> Planner<'a> {
     fn begin_bidirectional(&mut self) -> bool {
         let ModelTables { model, survey, backward, .. } = &*self.model_tables;
         self.method = Method::IdaStar;
-        let bidirectional =
-            Index::new(model, &survey.by_activity).filter(|_| !model.has_like_tokens()).and_then(|index| {
+        let bidirectional = PatternIndex::new(model, &survey.by_activity)
+            .filter(|_| !model.has_identical_tokens())
+            .and_then(|index| {
                 Bidirectional::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take())
                     .ok()
             });
@@ -292,19 +293,19 @@ impl<'a> Planner<'a> {
 
     /// Advances the bidirectional search by one layer. If it gets too deep or uses memory too sparsely, it is dropped
     /// and IDA* takes over.
-    fn meet(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
+    fn step_bidirectional(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
         // A layer cannot be left half done.
-        self.meter.ceiling = u64::MAX;
+        self.meter.work_limit = u64::MAX;
         let verdict = match bidirectional.advance(
             &self.model_tables.model,
             &self.starts,
             &self.meter,
             self.threads(),
         )? {
-            Standing::Solved(route) => Status::Done(Some(route)),
-            Standing::Impossible => Status::Done(None),
-            Standing::TooDeep => return Ok(UNDECIDED),
-            Standing::Apart(bound) => {
+            BidirectionalStatus::Solved(route) => Status::Done(Some(route)),
+            BidirectionalStatus::Impossible => Status::Done(None),
+            BidirectionalStatus::TooDeep => return Ok(UNDECIDED),
+            BidirectionalStatus::LowerBound(bound) => {
                 self.bound = self.bound.max(bound);
                 let is_dense = bidirectional.bytes()
                     < BIDIRECTIONAL_FIRST_BYTES + BIDIRECTIONAL_BYTES_PER_STATE * bidirectional.states();
@@ -329,7 +330,7 @@ impl Planner<'_> {
 
     pub fn bound_for(&self, state: &[Place]) -> u32 {
         let (tables, hash) =
-            (lock(&self.model_tables.heuristics).tables(), self.model_tables.hashes.of(state));
+            (lock(&self.model_tables.heuristics).tables(), self.model_tables.zobrist.of(state));
         let missing = tables.perimeter.iter().rposition(|filter| !filter.may_have(hash));
         tables.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
     }

@@ -5,108 +5,111 @@
 use bytesize::ByteSize;
 use itertools::Itertools;
 
-use super::{BuildContext, HeuristicSet, Offer, Purchase};
+use super::{BuildContext, Candidate, HeuristicSet, NextTable};
 use crate::base::diagnostic::counted;
 use crate::base::tuning::{BYTES_PER_WORK, MAX_HEURISTICS};
-use crate::derived::bitmaps::Filler;
+use crate::derived::bitmaps::BitmapFiller;
 use crate::derived::heuristic::distances::WORK_PER_STATE;
 use crate::derived::heuristic::grouping::Affinity;
-use crate::derived::heuristic::lookup::{Bound, Source};
-use crate::derived::heuristic::pattern_database::Pattern;
-use crate::derived::heuristic::projection::{CostPartition, Index};
+use crate::derived::heuristic::lookup::{DerivedHeuristic, HeuristicKind};
+use crate::derived::heuristic::pattern_database::PatternDatabase;
+use crate::derived::heuristic::projection::{CostPartition, PatternIndex};
 use crate::derived::meter::Metered;
 use crate::derived::model::Model;
 
 /// The parameters of one set of patterns.
 #[derive(Clone, Copy)]
-pub struct Grade {
+pub struct PatternConfig {
     /// The number of tokens in each pattern, besides the hubs.
     size: usize,
     /// Which grouping of the tokens to use: see [`Affinity::groups`].
     variant: usize,
 }
 
-impl Grade {
+impl PatternConfig {
     pub const FIRST: Self = Self { size: 1, variant: 0 };
 
     /// The set to build after this one. Additive patterns first get a second grouping of the same size, which helps as
     /// the reflected lookup does in the 15-puzzle. Otherwise the tables grow at least eightfold.
     fn next(self, model: &Model) -> Option<Self> {
-        let loose = &model.tokens[model.hubs..];
-        if self.size >= loose.len() {
+        let non_hubs = &model.tokens[model.hubs..];
+        if self.size >= non_hubs.len() {
             return None;
         }
-        if self.variant == 0 && self.size > 2 && cost_partition_for(model) == CostPartition::ByToken {
+        if self.variant == 0 && self.size > 2 && cost_partition_for(model) == CostPartition::Additive {
             return Some(Self { variant: 1, ..self });
         }
-        let bits = loose.iter().map(|places| (places.len() as f64).log2()).sum::<f64>() / loose.len() as f64;
-        Some(Self { size: (self.size + (3.0 / bits).ceil() as usize).min(loose.len()), variant: 0 })
+        let bits =
+            non_hubs.iter().map(|places| (places.len() as f64).log2()).sum::<f64>() / non_hubs.len() as f64;
+        Some(Self { size: (self.size + (3.0 / bits).ceil() as usize).min(non_hubs.len()), variant: 0 })
     }
 }
 
 impl HeuristicSet {
     /// The next set of pattern databases, unless the trend of the earlier sets says that it would not beat the best
     /// heuristic or the perimeter.
-    pub(super) fn offer_patterns(
+    pub(super) fn patterns_candidate(
         &self,
         BuildContext { table_cache, model_tables, meter }: BuildContext,
-    ) -> Option<Offer> {
-        let (Grade { size, variant }, model) = (self.next_patterns?, &model_tables.model);
+    ) -> Option<Candidate> {
+        let (PatternConfig { size, variant }, model) = (self.next_patterns?, &model_tables.model);
         let typical = self.best_mean().max(self.tables.perimeter.len() as f64);
         if let [.., before, last] = self.means[..]
             && last + (last - before).max(0.5) < typical
         {
             return None;
         }
-        let charge = cost_partition_for(model);
-        let groups = Affinity::new(model, charge).groups(model, size, variant).into_iter();
+        let partition = cost_partition_for(model);
+        let groups = Affinity::new(model, partition).groups(model, size, variant).into_iter();
         let groups = groups
-            .take(if charge == CostPartition::ByToken { usize::MAX } else { MAX_HEURISTICS })
+            .take(if partition == CostPartition::Additive { usize::MAX } else { MAX_HEURISTICS })
             .pad_using(1, |_| Vec::new());
-        let indices = groups.map(|group| Index::new(model, &(0..model.hubs).chain(group).collect_vec()));
+        let indices =
+            groups.map(|group| PatternIndex::new(model, &(0..model.hubs).chain(group).collect_vec()));
         let indices: Vec<_> = indices.collect::<Option<_>>()?;
-        let price = |index: &Index| {
+        let build_work = |index: &PatternIndex| {
             let tokens = index.tokens().collect_vec();
-            let each = if table_cache.stored(model, &(&tokens, charge)).is_some() {
+            let each = if table_cache.stored(model, &(&tokens, partition)).is_some() {
                 0.0
-            } else if Filler::new(model, index, charge, meter.resources.thresholds).is_some() {
-                (Filler::WORK_PER_STATE + 1) as f64
+            } else if BitmapFiller::new(model, index, partition, meter.resources.thresholds).is_some() {
+                (BitmapFiller::WORK_PER_STATE + 1) as f64
             } else {
                 model_tables.survey.branching + WORK_PER_STATE as f64
             };
             each * model.arrangements(&tokens) + index.size as f64 / BYTES_PER_WORK
         };
-        let price = indices.iter().map(price).sum();
-        Some(Offer { purchase: Purchase::Patterns(indices), price })
+        let build_work = indices.iter().map(build_work).sum();
+        Some(Candidate { table: NextTable::Patterns(indices), build_work })
     }
 
-    pub(super) fn add_patterns(&mut self, context: BuildContext, indices: &[Index]) -> Metered<()> {
-        let (BuildContext { model_tables, meter, .. }, Some(grade)) = (context, self.next_patterns) else {
+    pub(super) fn add_patterns(&mut self, context: BuildContext, indices: &[PatternIndex]) -> Metered<()> {
+        let (BuildContext { model_tables, meter, .. }, Some(config)) = (context, self.next_patterns) else {
             return Ok(());
         };
         let (model, bytes) = (&model_tables.model, indices.iter().map(|index| index.size).sum::<usize>());
         // The queue of a table that is being filled may take as much again as the table.
         meter.resources.limits.claim(bytes + indices.iter().map(|index| index.size).max().unwrap_or(0))?;
-        let charge = cost_partition_for(model);
-        let combined = if charge == CostPartition::ByToken { "added" } else { "maximised" };
-        let (tables, pieces) = (counted(indices.len(), "pattern database"), counted(grade.size, "piece"));
+        let partition = cost_partition_for(model);
+        let combined = if partition == CostPartition::Additive { "added" } else { "maximised" };
+        let (tables, pieces) = (counted(indices.len(), "pattern database"), counted(config.size, "piece"));
         meter.announce(&format!("{tables} of {pieces}, {combined} ({})", ByteSize(bytes as u64)));
 
-        let patterns: Vec<_> = indices.iter().map(|index| context.pattern(index, charge)).try_collect()?;
-        let sums = if charge == CostPartition::ByToken {
+        let patterns: Vec<_> =
+            indices.iter().map(|index| context.pattern_database(index, partition)).try_collect()?;
+        let sums = if partition == CostPartition::Additive {
             vec![patterns]
         } else {
             patterns.into_iter().map(|it| vec![it]).collect()
         };
-        let bounds = sums
+        let heuristics = sums
             .into_iter()
-            .map(|sum| Bound::new(Source::Sum(sum), &model_tables.survey.samples))
+            .map(|sum| DerivedHeuristic::new(HeuristicKind::Sum(sum), &model_tables.survey.samples))
             .collect_vec();
-        if grade.variant == 0 {
-            self.means.push(bounds.iter().map(|bound| bound.mean).fold(0.0, f64::max));
+        if config.variant == 0 {
+            self.means.push(heuristics.iter().map(|heuristic| heuristic.mean).fold(0.0, f64::max));
         }
-        bounds.into_iter().for_each(|bound| self.add_bound(bound));
-        self.next_patterns = grade.next(model);
+        heuristics.into_iter().for_each(|heuristic| self.add_heuristic(heuristic));
+        self.next_patterns = config.next(model);
         Ok(())
     }
 }
@@ -114,19 +117,23 @@ impl HeuristicSet {
 /// Additive if the model allows that, and otherwise full costs.
 pub fn cost_partition_for(model: &Model) -> CostPartition {
     if model.moves_one_token() && model.tokens.len() > model.hubs {
-        CostPartition::ByToken
+        CostPartition::Additive
     } else {
-        CostPartition::Always
+        CostPartition::FullCost
     }
 }
 
 impl BuildContext<'_> {
     /// Loads a pattern database from the store, or builds it.
-    pub fn pattern(self, index: &Index, charge: CostPartition) -> Metered<Pattern> {
+    pub fn pattern_database(
+        self,
+        index: &PatternIndex,
+        partition: CostPartition,
+    ) -> Metered<PatternDatabase> {
         let (model, meter) = (&self.model_tables.model, self.meter);
-        let build = || Pattern::fill(model, index, charge, meter, meter.resources.threads);
-        let table = (index.tokens().collect_vec(), charge);
-        Ok(Pattern::new(
+        let build = || PatternDatabase::fill(model, index, partition, meter, meter.resources.threads);
+        let table = (index.tokens().collect_vec(), partition);
+        Ok(PatternDatabase::new(
             index.clone(),
             self.table_cache.fetch(model, &table, meter, |len| len == index.size, build)?,
         ))

@@ -7,23 +7,23 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::{BuildContext, HeuristicSet, Offer, Purchase};
+use super::{BuildContext, Candidate, HeuristicSet, NextTable};
 use crate::base::limits::Limit;
 use crate::base::tuning::{BYTES_PER_WORK, PERIMETER_BITS};
 use crate::derived::heuristic::cache::ModelTables;
 use crate::derived::heuristic::distances::FAR;
 use crate::derived::heuristic::move_pruning::MovePruning;
-use crate::derived::heuristic::perimeter::{Backward, BloomFilter};
-use crate::derived::heuristic::subtrees::Tree;
+use crate::derived::heuristic::perimeter::{BackwardSearch, BloomFilter};
+use crate::derived::heuristic::subtrees::MoveTree;
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::Metered;
 use crate::derived::model::Move;
 
 /// The inverse moves with their move pruning and hashes, for searching back from the goals.
-pub struct Inverse {
+pub struct InverseMoves {
     moves: Vec<Move>,
-    sequences: MovePruning,
-    hashes: Zobrist,
+    move_pruning: MovePruning,
+    zobrist: Zobrist,
 }
 
 impl HeuristicSet {
@@ -38,7 +38,7 @@ impl HeuristicSet {
 
     /// Whether the perimeter holds every state that can reach a goal: it has not grown over a span of radii as long as
     /// the costliest move.
-    fn is_whole(&self, model_tables: &ModelTables) -> bool {
+    fn is_perimeter_complete(&self, model_tables: &ModelTables) -> bool {
         matches!(self.latest_filters(model_tables), Some([first, .., last]) if first.sequences() == last.sequences())
     }
 
@@ -49,7 +49,7 @@ impl HeuristicSet {
     }
 
     /// Extrapolates `count` (of states or of sequences) to the filter of `radius`.
-    fn foresee(&self, model_tables: &ModelTables, radius: usize, count: fn(&BloomFilter) -> u64) -> f64 {
+    fn extrapolate(&self, model_tables: &ModelTables, radius: usize, count: fn(&BloomFilter) -> u64) -> f64 {
         let (filters, goals) =
             (&self.tables.perimeter, model_tables.survey.goals.as_ref().map_or(0, Vec::len));
         let (last, growth) = match self.latest_filters(model_tables) {
@@ -65,29 +65,27 @@ impl HeuristicSet {
         last * growth.powi((radius + 1 - filters.len().max(1)) as i32)
     }
 
-    pub(super) fn offer_perimeter(
+    pub(super) fn perimeter_candidate(
         &self,
         BuildContext { table_cache, model_tables, .. }: BuildContext,
-    ) -> Option<Offer> {
-        model_tables
-            .survey
-            .goals
-            .as_ref()
-            .filter(|_| self.may_widen && !self.has_met_cycles() && !self.is_whole(model_tables))?;
+    ) -> Option<Candidate> {
+        model_tables.survey.goals.as_ref().filter(|_| {
+            self.may_widen && !self.has_met_cycles() && !self.is_perimeter_complete(model_tables)
+        })?;
         let built = self.tables.perimeter.len();
         // Small filters are built one at a time, to measure the growth. After that, a radius is only useful if it
         // reaches the mean value of the best heuristic.
-        let is_small = self.foresee(model_tables, built, BloomFilter::sequences) < 2000.0;
+        let is_small = self.extrapolate(model_tables, built, BloomFilter::sequences) < 2000.0;
         let radius = if is_small { built } else { built.max(self.best_mean() as usize) };
-        let price = |radius| match table_cache
-            .stored(&model_tables.model, &(radius, model_tables.hashes.signature()))
+        let build_work = |radius| match table_cache
+            .stored(&model_tables.model, &(radius, model_tables.zobrist.signature()))
         {
             Some(bytes) => bytes as f64 / BYTES_PER_WORK,
-            None => self.foresee(model_tables, radius, BloomFilter::sequences) + 64.0,
+            None => self.extrapolate(model_tables, radius, BloomFilter::sequences) + 64.0,
         };
-        (radius < FAR as usize).then(|| Offer {
-            purchase: Purchase::Perimeter(radius),
-            price: (built..=radius).map(price).sum(),
+        (radius < FAR as usize).then(|| Candidate {
+            table: NextTable::Perimeter(radius),
+            build_work: (built..=radius).map(build_work).sum(),
         })
     }
 
@@ -99,7 +97,7 @@ impl HeuristicSet {
     ) -> Metered<()> {
         let (model, goals) = (&model_tables.model, model_tables.survey.goals.as_deref().unwrap_or_default());
         for radius in self.tables.perimeter.len()..=most {
-            let states = self.foresee(model_tables, radius, BloomFilter::states);
+            let states = self.extrapolate(model_tables, radius, BloomFilter::states);
             let sizes = PERIMETER_BITS.map(|bits| BloomFilter::words_for(states, bits));
             let fits = |words: &usize| meter.resources.limits.claim(words.saturating_mul(9)).is_ok();
             let words = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
@@ -109,19 +107,19 @@ impl HeuristicSet {
                     ByteSize(words as u64 * 8)
                 ));
             }
-            let Inverse { moves, sequences, hashes } = self.inverse.get_or_insert_with(|| {
+            let InverseMoves { moves, move_pruning, zobrist } = self.inverse.get_or_insert_with(|| {
                 let moves = model.inverses();
-                Inverse {
-                    sequences: MovePruning::new(model, &moves, self.effort, meter.resources.limits),
-                    hashes: Zobrist::new(model, &moves),
+                InverseMoves {
+                    move_pruning: MovePruning::new(model, &moves, self.effort, meter.resources.limits),
+                    zobrist: Zobrist::new(model, &moves),
                     moves,
                 }
             });
-            let backward = Backward { tree: Tree { moves, sequences }, hashes, goals };
+            let backward = BackwardSearch { tree: MoveTree { moves, move_pruning }, zobrist, goals };
             let build = || backward.fill(radius as u32, words, meter, meter.resources.threads);
             let pages = table_cache.fetch(
                 model,
-                &(radius, hashes.signature()),
+                &(radius, zobrist.signature()),
                 meter,
                 BloomFilter::may_have_words,
                 build,

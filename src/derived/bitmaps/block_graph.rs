@@ -9,9 +9,9 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::axis::{Axis, Effects, Element, MAX_ELEMENTS, MAX_POSITIONS, Origin};
-use super::edges::{Edge, Edges};
-use super::split::{Passages, Renamings, Split};
-use super::wave::Fresh;
+use super::bfs::LayerPart;
+use super::edges::{BlockEdge, BlockEdges};
+use super::split::{Renamings, Split, SplitMove};
 use super::{LANE, ROW, Word};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{BLOCKED, Move, Place, Places};
@@ -19,23 +19,23 @@ use crate::derived::model::{BLOCKED, Move, Place, Places};
 /// The outline of each token, in order of site.
 type Block = Box<[u16]>;
 
-pub struct Network {
+pub struct BlockGraph {
     split: Split,
     renamings: Renamings,
     blocks: IndexSet<Block, FxBuildHasher>,
     axes: [Axis; 2],
-    pub edges: Edges,
+    pub edges: BlockEdges,
 }
 
 /// Where a state's bit is.
-pub struct Address {
+pub struct BitAddress {
     pub block: usize,
     pub row: usize,
     pub lane: usize,
 }
 
 /// Applies a move to a block. The buffers hold the result, and are reused for the next move.
-struct Crossing<'a> {
+struct BlockMove<'a> {
     split: &'a Split,
     /// The outline that each token has come to, and its origin on each axis.
     arrivals: Vec<(u16, [Origin; 2])>,
@@ -45,20 +45,20 @@ struct Crossing<'a> {
     effects: [Vec<Origin>; 2],
 }
 
-impl<'a> Crossing<'a> {
+impl<'a> BlockMove<'a> {
     fn new(split: &'a Split) -> Self {
         Self { split, arrivals: Vec::new(), after: Vec::new(), effects: Default::default() }
     }
 
     /// Fills in `after` and `effects`, and returns whether the move is available in `block`.
-    fn make(&mut self, block: &[u16], passages: &Passages) -> bool {
+    fn apply(&mut self, block: &[u16], split_move: &SplitMove) -> bool {
         self.arrivals.clear();
         let mut positions = [0; 2];
         for &outline in block {
-            let Some(passage) = passages[usize::from(outline)] else { return false };
+            let Some(outline_move) = split_move[usize::from(outline)] else { return false };
             let origins = [LANE, ROW]
-                .map(|axis| Origin { position: positions[axis], renaming: passage.renamings[axis] });
-            self.arrivals.push((passage.to, origins));
+                .map(|axis| Origin { position: positions[axis], renaming: outline_move.renamings[axis] });
+            self.arrivals.push((outline_move.to, origins));
             let is_on = self.split.outlines[usize::from(outline)].is_on;
             positions = [LANE, ROW].map(|axis| positions[axis] + u16::from(is_on[axis]));
         }
@@ -77,9 +77,9 @@ impl<'a> Crossing<'a> {
     }
 }
 
-impl Network {
+impl BlockGraph {
     /// Estimates the work of building the graph for this many moves and filters, and of clearing the search's memory.
-    pub fn price(split: &Split, moves: usize, filters: usize) -> f64 {
+    pub fn setup_work(split: &Split, moves: usize, filters: usize) -> f64 {
         let words = split.states / split.sizes[LANE] as f64;
         words + words / split.sizes[ROW] as f64 * (8 * moves + filters) as f64
     }
@@ -89,23 +89,24 @@ impl Network {
     pub fn new(split: Split, moves: &[Move], starts: &[Vec<Place>], meter: &Meter) -> Metered<Option<Self>> {
         let (mut renamings, mut pending_work) = (Renamings::default(), PendingWork::new(meter));
         let moves =
-            moves.iter().map(|step| split.passages(|place| step.next[usize::from(place)], &mut renamings));
+            moves.iter().map(|step| split.split_move(|place| step.next[usize::from(place)], &mut renamings));
         let Some(moves) = moves.collect::<Option<Vec<_>>>() else { return Ok(None) };
         let (blocks, elements): (Vec<_>, Vec<_>) =
             starts.iter().map(|start| take_apart(&split, start)).unzip();
 
         let mut blocks: IndexSet<_, _> = blocks.into_iter().collect();
         let (mut effects, mut edges) = (<[Effects; 2]>::default(), Vec::new());
-        let (mut crossing, mut source) = (Crossing::new(&split), 0);
+        let (mut block_move, mut source) = (BlockMove::new(&split), 0);
         while let Some(block) = blocks.get_index(source).cloned() {
-            for passages in &moves {
-                let is_made = crossing.make(&block, passages);
-                if is_made {
-                    let target = intern(&mut blocks, &crossing.after);
-                    let tables = [LANE, ROW].map(|axis| intern(&mut effects[axis], &crossing.effects[axis]));
-                    edges.push(Edge { source: source as u32, target, tables });
+            for split_move in &moves {
+                let is_available = block_move.apply(&block, split_move);
+                if is_available {
+                    let target = intern(&mut blocks, &block_move.after);
+                    let tables =
+                        [LANE, ROW].map(|axis| intern(&mut effects[axis], &block_move.effects[axis]));
+                    edges.push(BlockEdge { source: source as u32, target, tables });
                 }
-                pending_work.add(0, if is_made { 4 + block.len() } else { 1 })?;
+                pending_work.add(0, if is_available { 4 + block.len() } else { 1 })?;
             }
             source += 1;
         }
@@ -121,8 +122,8 @@ impl Network {
         };
         let Some((lanes, lane_tables)) = explore(LANE, Word::BITS as usize)? else { return Ok(None) };
         let Some((rows, row_tables)) = explore(ROW, MAX_ELEMENTS)? else { return Ok(None) };
-        pending_work.settle()?;
-        let edges = Edges::new(edges, blocks.len(), lane_tables, row_tables);
+        pending_work.flush()?;
+        let edges = BlockEdges::new(edges, blocks.len(), lane_tables, row_tables);
         Ok(Some(Self { split, renamings, blocks, axes: [lanes, rows], edges }))
     }
 
@@ -138,17 +139,17 @@ impl Network {
         self.axes[LANE].len()
     }
 
-    pub fn address(&self, state: &[Place]) -> Option<Address> {
+    pub fn address(&self, state: &[Place]) -> Option<BitAddress> {
         let (block, elements) = take_apart(&self.split, state);
         let [lane, row] = [LANE, ROW].map(|axis| self.axes[axis].number(elements[axis]));
-        Some(Address { block: self.blocks.get_index_of(&block)?, row: row?, lane: lane? })
+        Some(BitAddress { block: self.blocks.get_index_of(&block)?, row: row?, lane: lane? })
     }
 
     /// Turns each set of places into a *filter*: a move that changes nothing, and is available only in states whose
     /// places all lie in the set. `None` if a set does not test the two axes independently.
-    pub fn filters(&mut self, sets: &[Places]) -> Option<Vec<Passages>> {
+    pub fn filters(&mut self, sets: &[Places]) -> Option<Vec<SplitMove>> {
         let filter = |set: &Places| {
-            self.split.passages(
+            self.split.split_move(
                 |place| if set.contains(place.into()) { place } else { BLOCKED },
                 &mut self.renamings,
             )
@@ -157,21 +158,21 @@ impl Network {
     }
 
     /// How many of the states in a bitmap pass a filter.
-    pub fn count(&self, bitmap: &[Word], filter: &Passages, pending_work: &mut PendingWork) -> Metered<u64> {
-        let (mut crossing, mut masks, mut count) = (Crossing::new(&self.split), FxHashMap::default(), 0);
+    pub fn count(&self, bitmap: &[Word], filter: &SplitMove, pending_work: &mut PendingWork) -> Metered<u64> {
+        let (mut block_move, mut masks, mut count) = (BlockMove::new(&self.split), FxHashMap::default(), 0);
         for (block, words) in self.blocks.iter().zip(bitmap.chunks(self.rows())) {
-            let is_made = crossing.make(block, filter);
-            if is_made {
+            let is_available = block_move.apply(block, filter);
+            if is_available {
                 let (lanes, rows): &(Word, Vec<bool>) =
-                    masks.entry(crossing.effects.clone()).or_insert_with(|| {
+                    masks.entry(block_move.effects.clone()).or_insert_with(|| {
                         let [lanes, rows] = [LANE, ROW]
-                            .map(|axis| self.axes[axis].admitted(&crossing.effects[axis], &self.renamings));
+                            .map(|axis| self.axes[axis].admitted(&block_move.effects[axis], &self.renamings));
                         (lanes.positions(|is_in| is_in).map(|lane| 1 << lane).sum(), rows.collect())
                     });
                 let words = words.iter().zip(rows).filter(|(_, is_in)| **is_in);
                 count += words.map(|(word, _)| u64::from((word & lanes).count_ones())).sum::<u64>();
             }
-            pending_work.add(0, if is_made { self.rows() / 4 } else { 1 })?;
+            pending_work.add(0, if is_available { self.rows() / 4 } else { 1 })?;
         }
         Ok(count)
     }
@@ -180,7 +181,7 @@ impl Network {
     /// right weights, that sum is the state's index in a pattern database.
     pub fn each_sum(
         &self,
-        Fresh { block, rows, words }: Fresh,
+        LayerPart { block, rows, words }: LayerPart,
         weights: &[usize],
         mut visit: impl FnMut(usize),
     ) {
@@ -216,18 +217,20 @@ impl Network {
 
 /// A state's block, and its element of each axis.
 fn take_apart(split: &Split, state: &[Place]) -> (Block, [Element; 2]) {
-    let views = state
+    let split_places = state
         .iter()
-        .map(|&place| split.views[usize::from(place)])
-        .sorted_by_key(|view| view.outline)
+        .map(|&place| split.split_places[usize::from(place)])
+        .sorted_by_key(|split_place| split_place.outline)
         .collect_vec();
     let element = |axis: usize| {
         let mut element = Element::default();
-        let own = views.iter().filter(|view| split.outlines[usize::from(view.outline)].is_on[axis]);
-        element.iter_mut().zip(own).for_each(|(symbol, view)| *symbol = view.symbols[axis]);
+        let own = split_places
+            .iter()
+            .filter(|split_place| split.outlines[usize::from(split_place.outline)].is_on[axis]);
+        element.iter_mut().zip(own).for_each(|(symbol, split_place)| *symbol = split_place.symbols[axis]);
         element
     };
-    (views.iter().map(|view| view.outline).collect(), [LANE, ROW].map(element))
+    (split_places.iter().map(|split_place| split_place.outline).collect(), [LANE, ROW].map(element))
 }
 
 /// The index of `list` in `set`, after adding it if it is new.

@@ -11,16 +11,16 @@ use itertools::Itertools;
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
 /// One kind of a family: `count` identical tokens, and the places that they move among.
-pub struct Kind {
+pub struct FamilyMember {
     pub places: Range<Place>,
     pub count: usize,
     /// For each place, its orientation: its number among the kind's places at that site. All kinds of a family number
     /// their orientations consistently.
-    pub turns: Vec<u8>,
+    pub orientations: Vec<u8>,
 }
 
 pub struct Family {
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<FamilyMember>,
     /// Whether this is a hub: a token, such as a hole, that each move needs at one exact place. A hub is best left to
     /// the block, because each block then has few available moves.
     pub is_hub: bool,
@@ -32,8 +32,8 @@ impl Family {
     }
 
     /// The most orientations that a token has at one site.
-    pub fn turns(&self) -> usize {
-        self.kinds[0].turns.iter().max().map_or(1, |&most| usize::from(most) + 1)
+    pub fn orientations(&self) -> usize {
+        self.kinds[0].orientations.iter().max().map_or(1, |&most| usize::from(most) + 1)
     }
 }
 
@@ -43,19 +43,22 @@ pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
     let (moves, mut families) = (&model.moves, Vec::<Family>::new());
     for (count, &token) in tokens.iter().dedup_by_with_count(|&&a, &&b| model.tokens[a] == model.tokens[b]) {
         let (places, is_hub) = (model.tokens[token].clone(), token < model.hubs);
-        let akin = families.iter_mut().filter(|family| !is_hub && !family.is_hub).find_map(|family| {
+        let matching = families.iter_mut().filter(|family| !is_hub && !family.is_hub).find_map(|family| {
             let first = &family.kinds[0];
-            let twins = Likeness { model, from: &places, to: &first.places }.twins()?;
-            let turns =
-                twins.iter().map(|twin| first.turns[usize::from(twin - first.places.start)]).collect();
-            Some((family, turns))
+            let twins = KindComparison { model, from: &places, to: &first.places }.twins()?;
+            let orientations =
+                twins.iter().map(|twin| first.orientations[usize::from(twin - first.places.start)]).collect();
+            Some((family, orientations))
         });
-        match akin {
-            Some((family, turns)) => family.kinds.push(Kind { places, count, turns }),
+        match matching {
+            Some((family, orientations)) => family.kinds.push(FamilyMember { places, count, orientations }),
             None => {
                 let at_each_site = places.clone().map(|place| model.site(place)).dedup_with_count();
-                let turns = at_each_site.flat_map(|(count, _)| 0..count).map(|turn| turn as u8).collect();
-                families.push(Family { kinds: vec![Kind { places, count, turns }], is_hub });
+                let orientations = at_each_site
+                    .flat_map(|(count, _)| 0..count)
+                    .map(|orientation| orientation as u8)
+                    .collect();
+                families.push(Family { kinds: vec![FamilyMember { places, count, orientations }], is_hub });
             }
         }
     }
@@ -75,13 +78,13 @@ pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
 }
 
 /// A test of whether every move treats two kinds alike. The kinds are given by their places.
-struct Likeness<'a> {
+struct KindComparison<'a> {
     model: &'a Model,
     from: &'a Range<Place>,
     to: &'a Range<Place>,
 }
 
-impl Likeness<'_> {
+impl KindComparison<'_> {
     /// For each place in `from`, the corresponding place in `to`, if there is a bijection that all moves respect.
     fn twins(&self) -> Option<Vec<Place>> {
         let site = |place| self.model.site(place);

@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use itertools::Itertools;
 
-use super::network::Network;
+use super::bfs::{BitmapBfs, LayerPart};
+use super::block_graph::BlockGraph;
 use super::split::Split;
-use super::wave::{Fresh, Wave};
 use super::{LANE, ROW};
 use crate::derived::heuristic::distances::FAR;
-use crate::derived::heuristic::projection::{CostPartition, Index};
+use crate::derived::heuristic::projection::{CostPartition, PatternIndex};
 use crate::derived::meter::{Meter, Metered};
 use crate::derived::model::Model;
 use crate::search::Thresholds;
@@ -20,13 +20,13 @@ use crate::search::memory::Pages;
 /// The most goal arrangements of the pattern's tokens that are listed. Patterns with more do not use bitmaps.
 const MAX_GOALS: usize = 1 << 12;
 
-pub struct Filler<'a> {
+pub struct BitmapFiller<'a> {
     model: &'a Model,
-    index: &'a Index,
+    index: &'a PatternIndex,
     split: Split,
 }
 
-impl<'a> Filler<'a> {
+impl<'a> BitmapFiller<'a> {
     /// The work of writing one distance. The search itself adds little to that.
     pub const WORK_PER_STATE: u64 = 2;
 
@@ -34,12 +34,12 @@ impl<'a> Filler<'a> {
     /// of the bitmaps are large enough to be worthwhile.
     pub fn new(
         model: &'a Model,
-        index: &'a Index,
-        charge: CostPartition,
+        index: &'a PatternIndex,
+        partition: CostPartition,
         thresholds: &Thresholds,
     ) -> Option<Self> {
         let tokens = index.tokens().sorted().collect_vec();
-        let has_free_moves = charge == CostPartition::ByToken && model.hubs > 0;
+        let has_free_moves = partition == CostPartition::Additive && model.hubs > 0;
         let is_level = !has_free_moves && model.moves.iter().all(|step| step.cost == 1);
         if !is_level || !tokens.iter().map(|&token| &model.tokens[token]).all_unique() {
             return None;
@@ -63,16 +63,16 @@ impl<'a> Filler<'a> {
         if listed.is_err() || goals.is_empty() {
             return Ok(false);
         }
-        let Some(network) = Network::new(split, &model.inverses(), &goals, meter)? else { return Ok(false) };
-        let Ok(mut wave) = Wave::new(&network, &goals, meter) else { return Ok(false) };
+        let Some(graph) = BlockGraph::new(split, &model.inverses(), &goals, meter)? else { return Ok(false) };
+        let Ok(mut bfs) = BitmapBfs::new(&graph, &goals, meter) else { return Ok(false) };
 
         let (weights, cells) = (index.weights(model), cells.atomic_bytes());
-        let write = |part: Fresh, depth: u32| {
-            network.each_sum(part, &weights, |cell| cells[cell].store((FAR - depth) as u8, Relaxed));
+        let write = |part: LayerPart, depth: u32| {
+            graph.each_sum(part, &weights, |cell| cells[cell].store((FAR - depth) as u8, Relaxed));
         };
-        wave.layer().for_each(|part| write(part, 0));
+        bfs.layer().for_each(|part| write(part, 0));
         for depth in 1..FAR {
-            match wave.advance(meter, |part| write(part, depth))? {
+            match bfs.advance(meter, |part| write(part, depth))? {
                 0 => break,
                 states => meter.charge(0, states * Self::WORK_PER_STATE)?,
             }
