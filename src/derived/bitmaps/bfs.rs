@@ -104,7 +104,7 @@ impl<'a> BitmapBfs<'a> {
         };
         let Self { seen, unseen, layer, .. } = &mut bfs;
         for start in starts {
-            let BitAddress { block, row, lane } = graph.address(start).expect("a network has its starts");
+            let BitAddress { block, row, lane } = graph.address(start).expect("a block graph has its starts");
             seen[block * rows + row] |= 1 << lane;
             layer.blocks.push(block);
         }

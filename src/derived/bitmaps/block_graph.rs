@@ -16,13 +16,13 @@ use super::{LANE, ROW, Word};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{BLOCKED, Move, Place, Places};
 
-/// The outline of each token, in order of site.
-type Block = Box<[u16]>;
+/// The outline of each token, in order of site. All the states of a block share these.
+type BlockKey = Box<[u16]>;
 
 pub struct BlockGraph {
     split: Split,
     renamings: Renamings,
-    blocks: IndexSet<Block, FxBuildHasher>,
+    blocks: IndexSet<BlockKey, FxBuildHasher>,
     axes: [Axis; 2],
     pub edges: BlockEdges,
 }
@@ -216,7 +216,7 @@ impl BlockGraph {
 }
 
 /// A state's block, and its element of each axis.
-fn take_apart(split: &Split, state: &[Place]) -> (Block, [Element; 2]) {
+fn take_apart(split: &Split, state: &[Place]) -> (BlockKey, [Element; 2]) {
     let split_places = state
         .iter()
         .map(|&place| split.split_places[usize::from(place)])

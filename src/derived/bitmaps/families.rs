@@ -19,14 +19,14 @@ pub struct FamilyMember {
     pub orientations: Vec<u8>,
 }
 
-pub struct Family {
+pub struct TokenFamily {
     pub kinds: Vec<FamilyMember>,
     /// Whether this is a hub: a token, such as a hole, that each move needs at one exact place. A hub is best left to
     /// the block, because each block then has few available moves.
     pub is_hub: bool,
 }
 
-impl Family {
+impl TokenFamily {
     pub fn tokens(&self) -> usize {
         self.kinds.iter().map(|kind| kind.count).sum()
     }
@@ -39,8 +39,8 @@ impl Family {
 
 /// The families of `tokens`, with those that move most freely first. States that differ only in such tokens are reached
 /// at similar depths, so they fill the lanes of a row best.
-pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
-    let (moves, mut families) = (&model.moves, Vec::<Family>::new());
+pub fn families(model: &Model, tokens: &[usize]) -> Vec<TokenFamily> {
+    let (moves, mut families) = (&model.moves, Vec::<TokenFamily>::new());
     for (count, &token) in tokens.iter().dedup_by_with_count(|&&a, &&b| model.tokens[a] == model.tokens[b]) {
         let (places, is_hub) = (model.tokens[token].clone(), token < model.hubs);
         let matching = families.iter_mut().filter(|family| !is_hub && !family.is_hub).find_map(|family| {
@@ -58,7 +58,8 @@ pub fn families(model: &Model, tokens: &[usize]) -> Vec<Family> {
                     .flat_map(|(count, _)| 0..count)
                     .map(|orientation| orientation as u8)
                     .collect();
-                families.push(Family { kinds: vec![FamilyMember { places, count, orientations }], is_hub });
+                families
+                    .push(TokenFamily { kinds: vec![FamilyMember { places, count, orientations }], is_hub });
             }
         }
     }

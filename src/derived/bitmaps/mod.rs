@@ -10,7 +10,7 @@
 //!
 //! | puzzle | lanes | rows | blocks |
 //! | --- | --- | --- | --- |
-//! | pancakes, sliding tiles | the order of five pieces | the order of six more | where those lie, and the other pieces |
+//! | pancakes, sliding tiles | the order of five pieces | the order of six more | their sites, and the other pieces |
 //! | a cube's corners | the order of five | the twists of all | where those five lie, and the other corners |
 //! | Hanoi, Lights Out | the smallest discs, some lights | the next | the rest |
 

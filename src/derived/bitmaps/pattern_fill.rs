@@ -52,8 +52,8 @@ impl<'a> BitmapFiller<'a> {
         })
     }
 
-    /// Writes `cells` as [`Dijkstra`](crate::derived::heuristic::distances::Dijkstra) would. Returns false, with
-    /// `cells` untouched, if bitmaps turn out not to suit the pattern or the memory.
+    /// Writes the same `cells` as the bucket search in [`distances`](crate::derived::heuristic::distances) would.
+    /// Returns false, with `cells` untouched, if bitmaps turn out not to suit the pattern or the memory.
     pub fn fill(self, cells: &mut Pages<u8>, meter: &Meter) -> Metered<bool> {
         let (Self { model, index, split }, mut goals) = (self, Vec::new());
         let listed = model.each_goal_of(&index.tokens().collect_vec(), |places| {

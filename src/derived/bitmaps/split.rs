@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
 use super::axis::{BLOCKED_SYMBOL, MAX_ELEMENTS, MAX_POSITIONS};
-use super::families::{Family, families};
+use super::families::{TokenFamily, families};
 use super::{LANE, ROW};
 use crate::derived::model::{BLOCKED, Model, Place};
 use crate::search::Thresholds;
@@ -46,7 +46,7 @@ pub struct SplitPlace {
     pub symbols: [u8; 2],
 }
 
-/// All the places that differ only in their symbols.
+/// What the block knows of a token: a set of places that differ only in their symbols.
 pub struct Outline {
     /// Whether each axis encodes a token that has this outline.
     pub is_on: [bool; 2],
@@ -94,22 +94,20 @@ impl Split {
             AxisSize { enough: thresholds.lanes, most: thresholds.lanes },
         );
         let row = choose(&families, &lane.aspect, AxisSize { enough: thresholds.rows, most: MAX_ELEMENTS });
-        let kinds = families.iter().flat_map(|family| &family.kinds);
-        let identical_orders = kinds.flat_map(|kind| 1..=kind.count).map(|n| n as f64).product::<f64>();
         let mut split = Self {
             split_places: vec![SplitPlace::default(); model.sites.len()],
             outlines: Vec::new(),
             sizes: [lane.size, row.size],
-            states: model.arrangements(tokens) / identical_orders,
+            states: model.estimate_states(tokens),
         };
         split.take_apart(model, &families, [lane.aspect, row.aspect]);
         split
     }
 
     /// Fills in `split_places` and `outlines` for the chosen aspects.
-    fn take_apart(&mut self, model: &Model, families: &[Family], aspects: [Aspect; 2]) {
+    fn take_apart(&mut self, model: &Model, families: &[TokenFamily], aspects: [Aspect; 2]) {
         let mut parts = Vec::new();
-        for (family, Family { kinds, .. }) in families.iter().enumerate() {
+        for (family, TokenFamily { kinds, .. }) in families.iter().enumerate() {
             for (number, kind) in kinds.iter().enumerate() {
                 for (place, &own_orientation) in kind.places.clone().zip(&kind.orientations) {
                     let (mut shown_kind, mut shown_orientation) = (number, own_orientation);
@@ -183,7 +181,7 @@ impl Split {
 }
 
 /// The aspect that best fills an axis, leaving out what the other axis has `taken`.
-fn choose(families: &[Family], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
+fn choose(families: &[TokenFamily], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
     let orders = (0..families.len()).map(|family| order_of(families, family, taken, wanted));
     let choices = orders.chain([orientations_of(families, taken, wanted)]).filter(|choice| choice.size > 1);
     let best = choices.min_by_key(|choice| (wanted.enough.saturating_sub(choice.size), choice.size));
@@ -191,8 +189,11 @@ fn choose(families: &[Family], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
 }
 
 /// Orders as many kinds of `family` as fit in the axis, those with the fewest tokens first.
-fn order_of(families: &[Family], family: usize, taken: &Aspect, wanted: AxisSize) -> AxisChoice {
-    let is_taken = |kind: &usize| matches!(taken, Aspect::Order { family: other, kinds } if *other == family && kinds.contains(kind));
+fn order_of(families: &[TokenFamily], family: usize, taken: &Aspect, wanted: AxisSize) -> AxisChoice {
+    let is_taken = |kind: &usize| match taken {
+        Aspect::Order { family: other, kinds } => *other == family && kinds.contains(kind),
+        _ => false,
+    };
     let count = |kind: usize| families[family].kinds[kind].count;
     let free =
         (0..families[family].kinds.len()).filter(|kind| !is_taken(kind)).sorted_by_key(|&kind| count(kind));
@@ -213,7 +214,7 @@ fn order_of(families: &[Family], family: usize, taken: &Aspect, wanted: AxisSize
 }
 
 /// Takes the orientations of as many families as fit in the axis.
-fn orientations_of(families: &[Family], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
+fn orientations_of(families: &[TokenFamily], taken: &Aspect, wanted: AxisSize) -> AxisChoice {
     let is_taken =
         |family: usize| matches!(taken, Aspect::Orientations { families } if families.contains(&family));
     let (mut chosen, mut size, mut positions) = (Vec::new(), 1_usize, 0);

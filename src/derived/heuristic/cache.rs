@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::base::limits::{Limit, Limits, lock};
 use crate::base::tuning::LEAST_CACHED_BYTES;
-use crate::derived::heuristic::distances::Dijkstra;
+use crate::derived::heuristic::distances::BucketSearch;
 use crate::derived::heuristic::selection::HeuristicSet;
 use crate::derived::heuristic::survey::ModelSurvey;
 use crate::derived::heuristic::zobrist::Zobrist;
@@ -51,7 +51,7 @@ pub struct ModelTables {
     pub zobrist: Zobrist,
     pub heuristics: Mutex<HeuristicSet>,
     /// The backward side of a bidirectional search, kept here between cases so that the next can resume it.
-    pub backward: Mutex<Option<Dijkstra>>,
+    pub backward: Mutex<Option<BucketSearch>>,
 }
 
 impl TableCache {

@@ -29,7 +29,7 @@ pub fn distance(cell: u8) -> u32 {
     (!cell).into()
 }
 
-pub struct Dijkstra {
+pub struct BucketSearch {
     pub projection: Projection,
     pub cells: Pages<u8>,
     /// Bucket `i` holds the keys that wait at distance `depth + i`, in shares.
@@ -52,8 +52,8 @@ struct LayerWorker<'a> {
     states: u64,
 }
 
-impl Dijkstra {
-    /// `cells` has a zero for each index.
+impl BucketSearch {
+    /// A search with no sources yet. `cells` must hold a zero for each index of `projection`.
     pub fn new(projection: Projection, cells: Pages<u8>) -> Self {
         let buckets = vec![Vec::new(); MAX_COST as usize + 1].into();
         Self { projection, cells, buckets, depth: 0, states: 0 }
@@ -81,7 +81,7 @@ impl Dijkstra {
 
     /// Expands all the states at distance `depth`.
     pub fn advance(&mut self, meter: &Meter, threads: usize) -> Metered<()> {
-        // The next layer is as a rule larger than all that waits now.
+        // The next layer is usually larger than the whole frontier is now, so twice that memory is accounted for.
         let waiting: usize = self.waiting().map(|share| size_of_val(&share[..])).sum();
         let _footprint = meter.resources.limits.footprint().of(2 * waiting);
         let layer = std::mem::take(&mut self.buckets[0]);

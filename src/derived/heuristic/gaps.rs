@@ -19,7 +19,7 @@ const MAX_PAIRS: usize = 1 << 24;
 
 /// How the row of sites ends.
 #[derive(Clone, Copy, Debug)]
-pub enum Ends {
+pub enum RowEnds {
     /// The end sites have only one neighbour each.
     Loose,
     /// The last site is linked to the first, making a ring.
@@ -45,7 +45,7 @@ pub struct GapHeuristic {
 
 impl GapHeuristic {
     /// `None` if the heuristic does not suit the model, or if time runs out first.
-    pub fn new(model: &Model, goals: &[Vec<Place>], ends: Ends, limits: &Limits) -> Option<Self> {
+    pub fn new(model: &Model, goals: &[Vec<Place>], ends: RowEnds, limits: &Limits) -> Option<Self> {
         let places = model.sites.len() + 1;
         let row = goals.first()?.iter().map(|&place| model.site(place)).sorted().collect_vec();
         let (first, last, anchor) = (row[0], row[row.len() - 1], usize::from(*model.sites.iter().max()?) + 1);
@@ -53,10 +53,10 @@ impl GapHeuristic {
             return None;
         }
         let end = match ends {
-            Ends::Loose => None,
-            Ends::Joined => Some((last, first)),
-            Ends::FirstFixed => Some((first, anchor)),
-            Ends::LastFixed => Some((last, anchor)),
+            RowEnds::Loose => None,
+            RowEnds::Joined => Some((last, first)),
+            RowEnds::FirstFixed => Some((first, anchor)),
+            RowEnds::LastFixed => Some((last, anchor)),
         };
         let links = row.iter().copied().tuple_windows().chain(end).collect_vec();
         let sites = model.sites.iter().map(|&site| site.into()).chain([anchor]).collect();

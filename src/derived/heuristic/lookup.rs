@@ -40,7 +40,7 @@ impl DerivedHeuristic {
             HeuristicKind::GapHeuristic(gaps) => gaps.max_value(),
         };
         let heuristic = Self { kind, mean: 0.0, max_value };
-        // A dead end would swamp the mean.
+        // Dead ends are left out, because their huge values would swamp the mean.
         let values: Vec<_> = samples
             .iter()
             .map(|state| heuristic.evaluate(state))

@@ -25,19 +25,19 @@ const BYTES_PER_EFFORT: u64 = 8;
 const SMALL_EFFORT: usize = 1 << 19;
 
 /// A state of the automaton: what is remembered of the last few moves.
-pub type History = u32;
+pub type MoveHistory = u32;
 
 /// An edge of the automaton: a move that may be made next, and the history after it.
 #[derive(Clone, Copy)]
-pub struct Transition {
+pub struct PruningTransition {
     pub move_index: u16,
     pub cost: u16,
-    pub history: History,
+    pub history: MoveHistory,
 }
 
 pub struct MovePruning {
-    /// The transitions out of each [`History`].
-    transitions: Vec<Vec<Transition>>,
+    /// The transitions out of each [`MoveHistory`].
+    transitions: Vec<Vec<PruningTransition>>,
 }
 
 struct Sequence {
@@ -45,8 +45,8 @@ struct Sequence {
     /// The moves composed into one.
     composed: Move,
     /// This sequence without its first move.
-    suffix: History,
-    transitions: Vec<Transition>,
+    suffix: MoveHistory,
+    transitions: Vec<PruningTransition>,
 }
 
 /// The sequences that are not redundant, by length and then in move order.
@@ -56,13 +56,13 @@ struct Enumeration<'a> {
     kinds: Vec<(usize, &'a Range<Place>)>,
     kept: Vec<Sequence>,
     /// The kept sequences, by a hash of the changes that they make.
-    by_effect: FxHashMap<u64, SmallVec<[History; 2]>>,
+    by_effect: FxHashMap<u64, SmallVec<[MoveHistory; 2]>>,
     work: usize,
 }
 
 impl MovePruning {
     /// The history before any move.
-    pub const START: History = 0;
+    pub const START: MoveHistory = 0;
 
     /// Enumerates ever longer sequences of `moves`, until about `effort` table entries have been computed or memory or
     /// time runs short.
@@ -92,9 +92,9 @@ impl MovePruning {
             }
             level = level.end..all.kept.len();
         }
-        let shorten = |&transition: &Transition| match transition.history as usize {
+        let shorten = |&transition: &PruningTransition| match transition.history as usize {
             history if history < remembered => transition,
-            history => Transition { history: all.kept[history].suffix, ..transition },
+            history => PruningTransition { history: all.kept[history].suffix, ..transition },
         };
         Self {
             transitions: all.kept[..remembered]
@@ -106,7 +106,7 @@ impl MovePruning {
 
     /// The moves that are not pruned after `history`, in move order. The caller must still test that each is available.
     #[inline]
-    pub fn after(&self, history: History) -> &[Transition] {
+    pub fn after(&self, history: MoveHistory) -> &[PruningTransition] {
         &self.transitions[history as usize]
     }
 }
@@ -119,7 +119,7 @@ impl Enumeration<'_> {
         for at in level {
             let candidates = match at {
                 0 => (self.moves.iter().zip(0..))
-                    .map(|(step, move_index)| Transition {
+                    .map(|(step, move_index)| PruningTransition {
                         move_index,
                         cost: step.cost as u16,
                         history: MovePruning::START,
@@ -129,7 +129,9 @@ impl Enumeration<'_> {
             };
             for transition in candidates {
                 match self.longer(at, transition).and_then(|longer| self.keep(longer)) {
-                    Some(history) => self.kept[at].transitions.push(Transition { history, ..transition }),
+                    Some(history) => {
+                        self.kept[at].transitions.push(PruningTransition { history, ..transition })
+                    }
                     None => has_dropped = true,
                 }
             }
@@ -141,7 +143,7 @@ impl Enumeration<'_> {
     }
 
     /// The sequence `kept[at]` followed by one more move. `None` if no state allows the result.
-    fn longer(&mut self, at: usize, transition: Transition) -> Option<Sequence> {
+    fn longer(&mut self, at: usize, transition: PruningTransition) -> Option<Sequence> {
         let (first, last) = (&self.kept[at], &self.moves[usize::from(transition.move_index)]);
         let through = |place: Place| match first.composed.next[usize::from(place)] {
             BLOCKED => BLOCKED,
@@ -166,7 +168,7 @@ impl Enumeration<'_> {
     }
 
     /// Adds a sequence, unless it is redundant.
-    fn keep(&mut self, sequence: Sequence) -> Option<History> {
+    fn keep(&mut self, sequence: Sequence) -> Option<MoveHistory> {
         // Only the changes are hashed, not the blocked places. A move followed by its inverse must hash like the empty
         // sequence, although it blocks more places.
         let mut effect = FxHasher::default();
@@ -178,7 +180,7 @@ impl Enumeration<'_> {
         if alike.iter().any(|&other| self.kept[other as usize].replaces(&sequence)) {
             return None;
         }
-        alike.push(self.kept.len() as History);
+        alike.push(self.kept.len() as MoveHistory);
         self.kept.push(sequence);
         alike.last().copied()
     }

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use crate::derived::bitmaps::BitmapFiller;
-use crate::derived::heuristic::distances::{Dijkstra, FAR, distance};
+use crate::derived::heuristic::distances::{BucketSearch, FAR, distance};
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{MAX_COST, Model, Place};
@@ -35,16 +35,17 @@ impl PatternDatabase {
         {
             return Ok(cells);
         }
-        let mut dijkstra = Dijkstra::new(Projection::new(model, &model.inverses(), index, partition), cells);
+        let mut search =
+            BucketSearch::new(Projection::new(model, &model.inverses(), index, partition), cells);
         let mut pending_work = PendingWork::new(meter);
         model.each_goal_of(&index.tokens().collect_vec(), |places| {
-            dijkstra.add_source(dijkstra.projection.key(places.iter().copied()));
+            search.add_source(search.projection.key(places.iter().copied()));
             pending_work.add(0, 1)
         })?;
-        while !dijkstra.is_over() {
-            dijkstra.advance(meter, threads)?;
+        while !search.is_over() {
+            search.advance(meter, threads)?;
         }
-        Ok(dijkstra.cells)
+        Ok(search.cells)
     }
 
     pub fn new(index: PatternIndex, cells: Pages<u8>) -> Self {

@@ -8,7 +8,7 @@
 use std::sync::Mutex;
 
 use crate::base::limits::lock;
-use crate::derived::heuristic::move_pruning::History;
+use crate::derived::heuristic::move_pruning::MoveHistory;
 use crate::derived::heuristic::subtrees::MoveTree;
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::{Meter, Metered, PendingWork};
@@ -136,7 +136,7 @@ impl FilterWriter<'_, '_> {
     fn descend(
         &mut self,
         state: &[Place],
-        history: History,
+        history: MoveHistory,
         remaining: u32,
         stack: &mut [Place],
     ) -> Metered<()> {

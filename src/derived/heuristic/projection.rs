@@ -34,6 +34,11 @@ impl PatternIndex {
         Some(index)
     }
 
+    /// The index of the pattern that has the tokens of `group` and the model's hubs, which every move involves.
+    pub fn with_hubs(model: &Model, group: Vec<usize>) -> Option<Self> {
+        Self::new(model, &(0..model.hubs).chain(group).collect_vec())
+    }
+
     #[inline]
     pub fn of(&self, state: &[Place]) -> usize {
         self.strides.iter().map(|&(token, stride)| usize::from(state[token]) * stride).sum::<usize>()

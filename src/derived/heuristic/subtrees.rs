@@ -1,6 +1,6 @@
 //! Splits a depth-first search into subtrees for threads to share, by expanding the top of the tree breadth first.
 
-use crate::derived::heuristic::move_pruning::{History, MovePruning};
+use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
 use crate::derived::model::{Move, Place};
 
 /// A level stops being expanded once it has this many times the subtrees that were asked for. That bounds the memory
@@ -25,7 +25,7 @@ pub struct MoveTree<'a> {
 pub struct Subtree {
     pub route: Route,
     pub state: Vec<Place>,
-    pub history: History,
+    pub history: MoveHistory,
     /// The cost threshold minus the cost of `route`.
     pub remaining: u32,
 }

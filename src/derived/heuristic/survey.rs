@@ -29,7 +29,7 @@ pub struct ModelSurvey {
     /// Whether a shallow search visits the same states many times despite move pruning, which is bad for IDA*.
     pub has_short_cycles: bool,
     /// An estimate of the number of states, which errs on the high side.
-    pub arrangements: f64,
+    pub states: f64,
 }
 
 impl ModelSurvey {
@@ -73,14 +73,12 @@ impl ModelSurvey {
             states.insert(zobrist.of(state));
         });
         let tokens = (0..model.tokens.len()).collect_vec();
-        let orders =
-            model.tokens.iter().dedup_with_count().flat_map(|(alike, _)| 1..=alike).map(|n| n as f64);
         Ok(Self {
             samples,
             branching,
             goals: model.goal_states(FEW_GOALS),
             has_short_cycles: visits > SHORT_CYCLE_REPEATS * states.len(),
-            arrangements: model.arrangements(&tokens) / orders.product::<f64>(),
+            states: model.estimate_states(&tokens),
             by_activity: tokens.into_iter().sorted_by_key(|&token| Reverse(activity[token])).collect(),
         })
     }

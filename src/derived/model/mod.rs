@@ -22,6 +22,7 @@ use std::fmt;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use crate::actions::Obstacle;
 use crate::base::limits::{Limit, Limits};
@@ -194,5 +195,13 @@ impl Model {
             places.for_each(|place| taken[self.site(place)] += share);
         }
         ways
+    }
+
+    /// Estimates the number of states of `tokens`, which must be in ascending order. Arrangements that differ only by a
+    /// permutation of identical tokens count once.
+    pub fn estimate_states(&self, tokens: &[usize]) -> f64 {
+        let kinds = tokens.iter().map(|&token| &self.tokens[token]).dedup_with_count();
+        let permutations: f64 = kinds.flat_map(|(count, _)| 1..=count).map(|n| n as f64).product();
+        self.arrangements(tokens) / permutations
     }
 }

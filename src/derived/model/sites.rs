@@ -134,7 +134,7 @@ impl Sites {
                 }
             }
         }
-        // Cases that start differently should still number their values alike.
+        // Sorting makes the numbering independent of the starts, so that different cases can get equal models.
         self.tuples.iter_mut().for_each(IndexSet::sort_unstable);
         Ok(true)
     }

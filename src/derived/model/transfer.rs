@@ -48,7 +48,8 @@ struct TransferBuilder<'a> {
     assumed_unreachable: Vec<Vec<Codes>>,
 }
 
-/// With `guesses`, `a = b; b = 0` is taken for a swap in which `a` was 0, as when `a` is known to be the hole.
+/// Rewrites every action that can apply. If `guesses` is set, `a = b; b = 0` is read as a swap in which `a` held 0,
+/// which is right when `a` is always the hole. The states that such a guess leaves out are returned too.
 pub(super) fn rearrangements(
     actions: &Actions,
     sites: &Sites,
@@ -150,7 +151,7 @@ impl TransferBuilder<'_> {
     }
 }
 
-/// Splits a move into cases in which no two values arrive as the same, so that each case can be undone.
+/// Splits a rearrangement into cases in which no two values are mapped to the same value, so that each is invertible.
 fn one_to_one(whole: Rearrangement) -> impl Iterator<Item = Rearrangement> {
     let cases_of = |transfer: &Transfer| {
         let (mut cases, mut arrivals) = (Vec::<Transfer>::new(), FxHashMap::<u8, usize>::default());

@@ -14,7 +14,7 @@ use crate::base::limits::lock;
 use crate::base::tuning::{BEAM_PATTERN_ENTRIES, BEAM_PATTERN_OVERLAP, BEAM_STALL_LAYERS, FIRST_BEAM_WIDTH};
 use crate::derived::heuristic::grouping::Affinity;
 use crate::derived::heuristic::lookup::{DerivedHeuristic, HeuristicKind, LookupScratch, SearchTables};
-use crate::derived::heuristic::move_pruning::{History, MovePruning};
+use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex};
 use crate::derived::heuristic::selection::{BuildContext, cost_partition_for};
 use crate::derived::heuristic::subtrees::Route;
@@ -33,7 +33,7 @@ struct BeamNode {
     hash: u64,
     parent: u32,
     move_index: u16,
-    history: History,
+    history: MoveHistory,
 }
 
 struct BeamSearch<'a> {
@@ -48,7 +48,7 @@ struct BeamSearch<'a> {
     parents: Vec<Vec<(u32, u16)>>,
     /// The states of the last layer, concatenated.
     states: Vec<Place>,
-    histories: Vec<History>,
+    histories: Vec<MoveHistory>,
 }
 
 /// Runs ever wider beams. Returns `None` if a beam that never had to drop a state found no solution.
@@ -92,9 +92,7 @@ fn overlapping_patterns(context: BuildContext) -> Metered<DerivedHeuristic> {
     let size = (BEAM_PATTERN_ENTRIES.log(widest as f64) as usize).saturating_sub(model.hubs).max(1);
     let affinity = Affinity::new(model, CostPartition::FullCost);
     let groups = (0..BEAM_PATTERN_OVERLAP).flat_map(|variant| affinity.groups(model, size, variant)).unique();
-    let indices = groups
-        .filter_map(|group| PatternIndex::new(model, &(0..model.hubs).chain(group).collect_vec()))
-        .collect_vec();
+    let indices = groups.filter_map(|group| PatternIndex::with_hubs(model, group)).collect_vec();
     context.meter.announce(&format!("{} small pattern databases, as a guide", indices.len()));
     let build =
         |index| context.pattern_database(index, CostPartition::FullCost).map_err(Interruption::in_table);

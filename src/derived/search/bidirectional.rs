@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::limits::{Footprint, Limit};
-use crate::derived::heuristic::distances::{Dijkstra, FAR, distance};
+use crate::derived::heuristic::distances::{BucketSearch, FAR, distance};
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::heuristic::subtrees::Route;
 use crate::derived::meter::{Meter, Metered};
@@ -18,8 +18,8 @@ use crate::search::memory::Pages;
 
 pub struct Bidirectional {
     index: PatternIndex,
-    forward: Dijkstra,
-    backward: Dijkstra,
+    forward: BucketSearch,
+    backward: BucketSearch,
     /// The cost of the best solution so far.
     best: u32,
     /// The keys at which the two sides meet on solutions of cost `best`.
@@ -51,13 +51,13 @@ impl Bidirectional {
         index: PatternIndex,
         starts: &[Vec<Place>],
         goals: &[Vec<Place>],
-        backward: Option<Dijkstra>,
+        backward: Option<BucketSearch>,
     ) -> Result<Self, Limit> {
         let side = |moves: &[_], sources: &[Vec<Place>]| {
             let projection = Projection::new(model, moves, &index, CostPartition::FullCost);
-            let mut dijkstra = Dijkstra::new(projection, Pages::sparse(index.size)?);
-            sources.iter().for_each(|state| dijkstra.add_source(key_of(&dijkstra, &index, state)));
-            Ok::<_, Limit>(dijkstra)
+            let mut search = BucketSearch::new(projection, Pages::sparse(index.size)?);
+            sources.iter().for_each(|state| search.add_source(key_of(&search, &index, state)));
+            Ok::<_, Limit>(search)
         };
         let forward = side(&model.moves, starts)?;
         let backward = backward.map_or_else(|| side(&model.inverses(), goals), Ok)?;
@@ -70,7 +70,7 @@ impl Bidirectional {
         Ok(bidirectional)
     }
 
-    pub fn into_backward(self) -> Dijkstra {
+    pub fn into_backward(self) -> BucketSearch {
         self.backward
     }
 
@@ -99,7 +99,7 @@ impl Bidirectional {
                 .route(model, starts)
                 .map_or(BidirectionalStatus::Impossible, BidirectionalStatus::Solved));
         }
-        let waiting = |side: &Dijkstra| side.waiting().map(Vec::len).sum::<usize>();
+        let waiting = |side: &BucketSearch| side.waiting().map(Vec::len).sum::<usize>();
         let is_forward = waiting(&self.forward) < waiting(&self.backward);
         let (side, other) = match is_forward {
             true => (&mut self.forward, &self.backward),
@@ -186,6 +186,6 @@ impl Bidirectional {
     }
 }
 
-fn key_of(dijkstra: &Dijkstra, index: &PatternIndex, state: &[Place]) -> u64 {
-    dijkstra.projection.key(index.tokens().map(|token| state[token]))
+fn key_of(search: &BucketSearch, index: &PatternIndex, state: &[Place]) -> u64 {
+    search.projection.key(index.tokens().map(|token| state[token]))
 }

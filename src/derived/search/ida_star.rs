@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::derived::heuristic::lookup::{LookupScratch, SearchTables};
-use crate::derived::heuristic::move_pruning::History;
+use crate::derived::heuristic::move_pruning::MoveHistory;
 use crate::derived::heuristic::subtrees::{MoveTree, Route, Subtree};
 use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::{Meter, Metered, PendingWork};
@@ -52,7 +52,7 @@ struct IdaNode {
     move_index: u16,
     /// The threshold minus the cost so far.
     remaining: u16,
-    history: History,
+    history: MoveHistory,
 }
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ struct IdaStarWorker<'a> {
     iteration: &'a Iteration<'a>,
     /// The number of places in a state.
     width: usize,
-    /// A batch for each depth below the root.
+    /// The current batch at each depth. Depth 0 holds the subtree's root.
     batches: Vec<NodeBatch>,
     /// The successors that are yet to be tested. Each has its hash if it is within the perimeter's range, or else 0.
     candidates: Vec<(IdaNode, u64)>,
@@ -77,7 +77,7 @@ struct IdaStarWorker<'a> {
     h_values: Vec<u32>,
     scratch: LookupScratch,
     estimator: Option<Estimator<'a>>,
-    /// The least by which the budget has been found too small.
+    /// The least amount by which a node that was cut off exceeded the threshold.
     shortfall: u32,
     /// Whether another thread has solved an earlier subtree, which makes the current subtree pointless.
     is_superseded: &'a dyn Fn() -> bool,
@@ -160,7 +160,8 @@ impl<'a> IdaStarWorker<'a> {
         }))
     }
 
-    /// The moves from the root to the first goal that is in a batch or below it.
+    /// Searches the batch at `depth` and everything below it. Returns the moves from the subtree's root to the first
+    /// goal.
     fn descend(&mut self, depth: usize) -> Metered<Option<Vec<u16>>> {
         let batch = &self.batches[depth];
         let is_goal = |at: &usize| {

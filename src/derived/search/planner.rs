@@ -37,10 +37,10 @@ pub enum Method {
 }
 
 /// A solution, or `None` for the proof that there is none.
-type Verdict = Status<Option<Route>>;
+type PlannerStatus = Status<Option<Route>>;
 
 /// The search has not ended. The depth here is a placeholder: callers read [`Planner::bound`] instead.
-const UNDECIDED: Verdict = Status::Running { depth: 0 };
+const UNDECIDED: PlannerStatus = Status::Running { depth: 0 };
 
 /// A handle on a model's heuristics, which improve as tables are built.
 pub struct SharedHeuristics(Arc<ModelTables>);
@@ -162,33 +162,33 @@ impl<'a> Planner<'a> {
             .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest_case_work);
         // Dijkstra's search takes several times as long for each state as breadth-first search does.
         let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
-        ample.min((self.model_tables.survey.arrangements * each) as u64).max(modest)
+        ample.min((self.model_tables.survey.states * each) as u64).max(modest)
     }
 
     /// Searches for an optimal solution until the planner's total work reaches `allowance`.
-    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<Verdict> {
-        let verdict = self.searching(|planner| {
+    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<PlannerStatus> {
+        let status = self.searching(|planner| {
             while planner.meter.work() < allowance {
                 planner.meter.depth = planner.bound.into();
-                let verdict = match planner.bidirectional.take() {
+                let status = match planner.bidirectional.take() {
                     Some(bidirectional) => planner.step_bidirectional(bidirectional)?,
                     None => planner.step_ida_star(allowance, estimate)?,
                 };
-                if verdict != UNDECIDED {
-                    return Ok(verdict);
+                if status != UNDECIDED {
+                    return Ok(status);
                 }
             }
             Ok(UNDECIDED)
         })?;
-        if let Status::Done(Some(_)) = verdict {
+        if let Status::Done(Some(_)) = status {
             let hardest_case_work = &mut lock(&self.model_tables.heuristics).hardest_case_work;
             *hardest_case_work = (*hardest_case_work).max(self.meter.work() + 1);
         }
-        Ok(verdict)
+        Ok(status)
     }
 
     /// Searches for any solution with ever wider beams, until the planner's total work reaches `allowance`.
-    pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
+    pub fn find_any(&mut self, allowance: u64) -> Run<PlannerStatus> {
         self.searching(|planner| {
             planner.meter.work_limit = allowance;
             let found = beam::search(planner.context(), &planner.starts);
@@ -200,12 +200,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Runs `search` with this case counted among those that share the cores. Running out of work is not an error.
-    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<Verdict>) -> Run<Verdict> {
+    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<PlannerStatus>) -> Run<PlannerStatus> {
         self.table_cache.searching.fetch_add(1, Relaxed);
-        let verdict = search(self);
+        let status = search(self);
         self.table_cache.searching.fetch_sub(1, Relaxed);
-        match verdict {
-            Ok(verdict) => Ok(verdict),
+        match status {
+            Ok(status) => Ok(status),
             Err(Interruption::BudgetExceeded) => Ok(UNDECIDED),
             Err(Interruption::Halt(halt)) => Err(halt),
         }
@@ -220,15 +220,17 @@ impl<'a> Planner<'a> {
     }
 
     /// Builds the tables that are due, and runs one iteration of IDA*.
-    fn step_ida_star(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
+    fn step_ida_star(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<PlannerStatus> {
         self.meter.work_limit = allowance.saturating_mul(BUDGET_OVERRUN);
         let tables = {
             let mut heuristics = lock(&self.model_tables.heuristics);
             self.expected = heuristics.build_due_tables(self.context(), self.expected)?;
             heuristics.tables()
         };
-        let open =
-            self.starts.iter().filter(|start| !tables.heuristics.iter().any(|bound| bound.rules_out(start)));
+        let open = self
+            .starts
+            .iter()
+            .filter(|start| !tables.heuristics.iter().any(|heuristic| heuristic.rules_out(start)));
         let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Status::Done(None)) };
         self.bound = self.bound.max(least);
         self.meter.depth = self.bound.into();
@@ -293,10 +295,10 @@ impl<'a> Planner<'a> {
 
     /// Advances the bidirectional search by one layer. If it gets too deep or uses memory too sparsely, it is dropped
     /// and IDA* takes over.
-    fn step_bidirectional(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
-        // A layer cannot be left half done.
+    fn step_bidirectional(&mut self, mut bidirectional: Bidirectional) -> Metered<PlannerStatus> {
+        // A layer that is interrupted cannot be resumed, so the work limit must not apply.
         self.meter.work_limit = u64::MAX;
-        let verdict = match bidirectional.advance(
+        let status = match bidirectional.advance(
             &self.model_tables.model,
             &self.starts,
             &self.meter,
@@ -314,7 +316,7 @@ impl<'a> Planner<'a> {
             }
         };
         *lock(&self.model_tables.backward) = Some(bidirectional.into_backward());
-        Ok(verdict)
+        Ok(status)
     }
 }
 

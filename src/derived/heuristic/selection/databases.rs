@@ -5,7 +5,7 @@
 use bytesize::ByteSize;
 use itertools::Itertools;
 
-use super::{BuildContext, Candidate, HeuristicSet, NextTable};
+use super::{BuildContext, HeuristicSet, NextTable, TableCandidate};
 use crate::base::diagnostic::counted;
 use crate::base::tuning::{BYTES_PER_WORK, MAX_HEURISTICS};
 use crate::derived::bitmaps::BitmapFiller;
@@ -51,7 +51,7 @@ impl HeuristicSet {
     pub(super) fn patterns_candidate(
         &self,
         BuildContext { table_cache, model_tables, meter }: BuildContext,
-    ) -> Option<Candidate> {
+    ) -> Option<TableCandidate> {
         let (PatternConfig { size, variant }, model) = (self.next_patterns?, &model_tables.model);
         let typical = self.best_mean().max(self.tables.perimeter.len() as f64);
         if let [.., before, last] = self.means[..]
@@ -64,8 +64,7 @@ impl HeuristicSet {
         let groups = groups
             .take(if partition == CostPartition::Additive { usize::MAX } else { MAX_HEURISTICS })
             .pad_using(1, |_| Vec::new());
-        let indices =
-            groups.map(|group| PatternIndex::new(model, &(0..model.hubs).chain(group).collect_vec()));
+        let indices = groups.map(|group| PatternIndex::with_hubs(model, group));
         let indices: Vec<_> = indices.collect::<Option<_>>()?;
         let build_work = |index: &PatternIndex| {
             let tokens = index.tokens().collect_vec();
@@ -79,7 +78,7 @@ impl HeuristicSet {
             each * model.arrangements(&tokens) + index.size as f64 / BYTES_PER_WORK
         };
         let build_work = indices.iter().map(build_work).sum();
-        Some(Candidate { table: NextTable::Patterns(indices), build_work })
+        Some(TableCandidate { table: NextTable::Patterns(indices), build_work })
     }
 
     pub(super) fn add_patterns(&mut self, context: BuildContext, indices: &[PatternIndex]) -> Metered<()> {
@@ -87,7 +86,7 @@ impl HeuristicSet {
             return Ok(());
         };
         let (model, bytes) = (&model_tables.model, indices.iter().map(|index| index.size).sum::<usize>());
-        // The queue of a table that is being filled may take as much again as the table.
+        // While a table is being filled, its queue may take as much memory as the table itself.
         meter.resources.limits.claim(bytes + indices.iter().map(|index| index.size).max().unwrap_or(0))?;
         let partition = cost_partition_for(model);
         let combined = if partition == CostPartition::Additive { "added" } else { "maximised" };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::{BuildContext, Candidate, HeuristicSet, NextTable};
+use super::{BuildContext, HeuristicSet, NextTable, TableCandidate};
 use crate::base::limits::Limit;
 use crate::base::tuning::{BYTES_PER_WORK, PERIMETER_BITS};
 use crate::derived::heuristic::cache::ModelTables;
@@ -68,7 +68,7 @@ impl HeuristicSet {
     pub(super) fn perimeter_candidate(
         &self,
         BuildContext { table_cache, model_tables, .. }: BuildContext,
-    ) -> Option<Candidate> {
+    ) -> Option<TableCandidate> {
         model_tables.survey.goals.as_ref().filter(|_| {
             self.may_widen && !self.has_met_cycles() && !self.is_perimeter_complete(model_tables)
         })?;
@@ -83,7 +83,7 @@ impl HeuristicSet {
             Some(bytes) => bytes as f64 / BYTES_PER_WORK,
             None => self.extrapolate(model_tables, radius, BloomFilter::sequences) + 64.0,
         };
-        (radius < FAR as usize).then(|| Candidate {
+        (radius < FAR as usize).then(|| TableCandidate {
             table: NextTable::Perimeter(radius),
             build_work: (built..=radius).map(build_work).sum(),
         })

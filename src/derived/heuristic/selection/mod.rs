@@ -11,7 +11,7 @@ mod filters;
 use std::sync::Arc;
 
 use super::cache::{ModelTables, TableCache};
-use super::gaps::{Ends, GapHeuristic};
+use super::gaps::{GapHeuristic, RowEnds};
 use super::lookup::{DerivedHeuristic, HeuristicKind, SearchTables};
 use super::move_pruning::MovePruning;
 use super::projection::PatternIndex;
@@ -52,7 +52,7 @@ enum NextTable {
 }
 
 /// A table that could be built next.
-struct Candidate {
+struct TableCandidate {
     table: NextTable,
     /// The estimated work of building the table.
     build_work: f64,
@@ -118,7 +118,7 @@ impl HeuristicSet {
             let cheapest =
                 candidates.into_iter().flatten().min_by(|a, b| a.build_work.total_cmp(&b.build_work));
             let affordable = self.unspent_work.saturating_add(expected) as f64;
-            let Some(Candidate { table, build_work }) =
+            let Some(TableCandidate { table, build_work }) =
                 cheapest.filter(|candidate| candidate.build_work <= affordable)
             else {
                 return Ok(expected);
@@ -158,7 +158,7 @@ impl HeuristicSet {
     /// Tries the gap heuristic with each way to end the row, and adds the variant with the highest mean.
     fn add_gap_heuristic(&mut self, BuildContext { model_tables, meter, .. }: BuildContext) {
         let Some(goals) = &model_tables.survey.goals else { return };
-        let gaps = [Ends::Loose, Ends::Joined, Ends::FirstFixed, Ends::LastFixed].into_iter();
+        let gaps = [RowEnds::Loose, RowEnds::Joined, RowEnds::FirstFixed, RowEnds::LastFixed].into_iter();
         let gaps = gaps
             .filter_map(|ends| GapHeuristic::new(&model_tables.model, goals, ends, meter.resources.limits));
         let heuristics = gaps.map(|gaps| {
@@ -172,8 +172,8 @@ impl HeuristicSet {
         }
     }
 
-    fn move_pruning_candidate(&self) -> Option<Candidate> {
-        (self.effort < MOVE_PRUNING_WORK[1]).then_some(Candidate {
+    fn move_pruning_candidate(&self) -> Option<TableCandidate> {
+        (self.effort < MOVE_PRUNING_WORK[1]).then_some(TableCandidate {
             table: NextTable::MovePruning,
             build_work: MOVE_PRUNING_WORK[1] as f64 / 2.0,
         })
