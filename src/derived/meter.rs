@@ -1,21 +1,23 @@
-//! Counts the work of one case, so that the planner can decide by it and never by the clock.
+//! Counts the work done on one case. The planner decides by this count and never by the clock, so runs are repeatable.
 //!
-//! A unit of work is about one look at a table: some ten nanoseconds.
+//! A unit of work is about one table lookup: roughly ten nanoseconds.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::base::limits::{During, Halt, Limit, Progress, Task};
 use crate::search::Resources;
 
-/// Why work was broken off.
-pub enum Break {
-    /// It has had its share for now.
+/// Why a search or the building of a table stopped early.
+pub enum Interruption {
+    /// The work passed [`Meter::work_limit`]. The caller may try again later with a higher limit.
     BudgetExceeded,
+    /// The run must stop, for example at a limit on time or memory.
     Halt(Halt),
 }
 
-impl Break {
-    /// Says that a stop came while a table was being built. How far the search had got is for its caller to add.
+impl Interruption {
+    /// Marks a halt as having come while a table was being built. The progress is reset, because the caller fills in
+    /// how far the search itself had got.
     pub fn in_table(self) -> Self {
         match self {
             Self::Halt(halt) => Self::Halt(halt.after(Progress::default()).during(Task::Tables)),
@@ -24,25 +26,26 @@ impl Break {
     }
 }
 
-impl From<Halt> for Break {
+impl From<Halt> for Interruption {
     fn from(halt: Halt) -> Self {
         Self::Halt(halt)
     }
 }
 
-impl From<Limit> for Break {
+impl From<Limit> for Interruption {
     fn from(limit: Limit) -> Self {
         Self::Halt(limit.into())
     }
 }
 
-pub type Metered<T> = Result<T, Break>;
+pub type Metered<T> = Result<T, Interruption>;
 
+/// The work and states counted so far, shared by all the threads of one case.
 pub struct Meter<'a> {
     pub resources: Resources<'a>,
-    /// The work past which it is broken off.
-    pub ceiling: u64,
-    /// The cost up to which the search has got, to be shown as its depth.
+    /// Once the work has passed this total, [`Meter::charge`] fails with [`Interruption::BudgetExceeded`].
+    pub work_limit: u64,
+    /// The cost that the search has reached, which progress reports show as its depth.
     pub depth: i64,
     work: AtomicU64,
     states: AtomicU64,
@@ -50,7 +53,7 @@ pub struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     pub fn new(resources: Resources<'a>) -> Self {
-        Self { resources, ceiling: u64::MAX, depth: 0, work: 0.into(), states: 0.into() }
+        Self { resources, work_limit: u64::MAX, depth: 0, work: 0.into(), states: 0.into() }
     }
 
     pub fn work(&self) -> u64 {
@@ -61,7 +64,7 @@ impl<'a> Meter<'a> {
         Progress { depth: self.depth, states: self.states.load(Relaxed) }
     }
 
-    /// Says which table is being built, until the limits are told of no task.
+    /// Logs which table is being built, and shows it in progress reports until `Limits::announce(None)` is called.
     pub fn announce(&self, table: &str) {
         self.resources.log(|| format!("tables: {table}"));
         self.resources.limits.announce(Some(&format!("building {table}")));
@@ -72,11 +75,11 @@ impl<'a> Meter<'a> {
         self.states.fetch_add(states, Relaxed);
         let before = self.work.fetch_add(work, Relaxed);
         self.resources.limits.report(self.progress())?;
-        if before > self.ceiling { Err(Break::BudgetExceeded) } else { Ok(()) }
+        if before > self.work_limit { Err(Interruption::BudgetExceeded) } else { Ok(()) }
     }
 }
 
-/// One thread's work that its meter has not been told of yet.
+/// Work that one thread has counted but not yet added to the meter. Batching keeps atomics out of inner loops.
 pub struct PendingWork<'m> {
     meter: &'m Meter<'m>,
     states: u64,
@@ -84,7 +87,7 @@ pub struct PendingWork<'m> {
 }
 
 impl<'m> PendingWork<'m> {
-    const MOST: u64 = 1 << 15;
+    const FLUSH_AT: u64 = 1 << 15;
 
     pub fn new(meter: &'m Meter<'m>) -> Self {
         Self { meter, states: 0, work: 0 }
@@ -94,10 +97,10 @@ impl<'m> PendingWork<'m> {
     pub fn add(&mut self, states: usize, work: usize) -> Metered<()> {
         self.states += states as u64;
         self.work += work as u64;
-        if self.work < Self::MOST { Ok(()) } else { self.settle() }
+        if self.work < Self::FLUSH_AT { Ok(()) } else { self.flush() }
     }
 
-    pub fn settle(&mut self) -> Metered<()> {
+    pub fn flush(&mut self) -> Metered<()> {
         self.meter.charge(std::mem::take(&mut self.states), std::mem::take(&mut self.work))
     }
 }

@@ -1,24 +1,28 @@
-//! Some of a model's tokens, packed into a word: a smaller copy of the puzzle, or all of a small one.
+//! Projections: the abstract puzzle that is left when only some of a model's tokens (pieces or cells) are kept.
 //!
-//! Each token is a field of the *key*. A table is indexed by the same digits in mixed radix, the first token lowest.
+//! An abstract state has two encodings. Its *key* packs each token's place into a bit field of one word, which makes
+//! moves fast. Its *index* has the same digits in mixed radix, first token lowest, which makes tables compact. A
+//! projection onto all the tokens is the puzzle itself.
 
 use itertools::Itertools;
 
 use crate::derived::model::{BLOCKED, Model, Move, Place};
 
-/// The most bits of a key that one look at a table deals with.
+/// The most bits of a key that one [`KeyChunk`] covers, which keeps its lookup tables small.
 const CHUNK_BITS: u32 = 10;
 
-/// Numbers the arrangements of some tokens.
+/// A perfect hash of the places of some tokens, in mixed radix.
 #[derive(Clone)]
-pub struct Index {
-    /// Each token, and the weight of its place.
+pub struct PatternIndex {
+    /// Each token, with the weight of its digit.
     strides: Vec<(usize, usize)>,
+    /// The weighted sum of the tokens' first places. Subtracting it makes indices start at 0.
     base: usize,
     pub size: usize,
 }
 
-impl Index {
+impl PatternIndex {
+    /// `None` if there would be more than 2^40 indices.
     pub fn new(model: &Model, tokens: &[usize]) -> Option<Self> {
         let mut index = Self { strides: Vec::new(), base: 0, size: 1 };
         for &token in tokens {
@@ -30,13 +34,18 @@ impl Index {
         Some(index)
     }
 
+    /// The index of the pattern that has the tokens of `group` and the model's hubs, which every move involves.
+    pub fn with_hubs(model: &Model, group: Vec<usize>) -> Option<Self> {
+        Self::new(model, &(0..model.hubs).chain(group).collect_vec())
+    }
+
     #[inline]
     pub fn of(&self, state: &[Place]) -> usize {
         self.strides.iter().map(|&(token, stride)| usize::from(state[token]) * stride).sum::<usize>()
             - self.base
     }
 
-    /// What each place adds to the number, if the tokens all differ.
+    /// For each place, what a token there adds to the index. Valid only if no two of the tokens are identical.
     pub fn weights(&self, model: &Model) -> Vec<usize> {
         let mut weights = vec![0; model.sites.len()];
         for &(token, stride) in &self.strides {
@@ -52,17 +61,19 @@ impl Index {
     }
 }
 
-/// Who pays for a move.
+/// How the cost of a move is divided among projections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CostPartition {
-    Always,
-    /// Only a projection in which it changes a token that is no hub. If moves change one such token each, then the
-    /// distances in projections that share none may be added (Korf and Felner, 2002).
-    ByToken,
+    /// Every projection pays the full cost, so their distances can be maximised but not added.
+    FullCost,
+    /// A projection pays only for moves that change one of its tokens other than the hubs (such as the hole). If each
+    /// move changes one such token, distances in disjoint projections can be added (Korf and Felner, 2002).
+    Additive,
 }
 
+/// The bits of a key that hold one token's place, as an offset from the place `first`.
 #[derive(Clone, Copy)]
-struct Field {
+struct KeyField {
     first: Place,
     radix: usize,
     stride: usize,
@@ -70,26 +81,26 @@ struct Field {
     bits: u32,
 }
 
-/// A few neighbouring fields.
-struct Chunk {
+/// A few adjacent fields of a key, with lookup tables indexed by their combined bits.
+struct KeyChunk {
     shift: u32,
     mask: u64,
-    /// For each value, its part of the index.
+    /// For each value of the bits, what the fields add to the index.
     index: Vec<usize>,
-    /// For each value, a bit for each step that it does not block.
+    /// For each value of the bits, a bit set of the abstract moves that these fields do not block.
     open: Vec<u64>,
 }
 
 /// What a move does to one field.
 #[derive(Clone, Copy, Default)]
-struct Change {
+struct FieldChange {
     shift: u8,
     mask: u16,
-    /// Where the bits that flip for each value begin, in [`Projection::flips`].
+    /// Where this change's XOR masks, one for each value of the field, begin in [`Projection::flips`].
     flips: u32,
 }
 
-/// A move from a key: first as it is found to be available, and then as it has been made.
+/// A successor of a key. While [`Projection::successors`] is still listing moves, `key` holds the parent's key.
 #[derive(Clone, Copy, Default)]
 pub struct Successor {
     pub key: u64,
@@ -99,28 +110,29 @@ pub struct Successor {
 }
 
 pub struct Projection {
-    fields: Vec<Field>,
-    chunks: Vec<Chunk>,
-    /// The cost of each *step*: a move that these tokens can tell from every other.
+    fields: Vec<KeyField>,
+    chunks: Vec<KeyChunk>,
+    /// The cost of each abstract move. Moves that act alike on these tokens are merged, and those that change none of
+    /// them are dropped.
     costs: Vec<u32>,
-    /// As many for each step, if need be made up with some that change nothing.
-    changes: Vec<Change>,
+    /// `changes_each` entries for each abstract move, padded with changes that do nothing.
+    changes: Vec<FieldChange>,
     changes_each: usize,
     flips: Vec<u16>,
-    /// The bits of a key in which a change is paid for.
+    /// The bits of the key that carry cost. A move that changes none of them is free.
     charged: u64,
     /// Whether a key is its own index.
-    is_tight: bool,
+    key_is_index: bool,
 }
 
 impl Projection {
-    pub fn new(model: &Model, moves: &[Move], index: &Index, charge: CostPartition) -> Self {
+    pub fn new(model: &Model, moves: &[Move], index: &PatternIndex, partition: CostPartition) -> Self {
         let (mut fields, mut shift, mut charged) = (Vec::new(), 0, 0);
         for &(token, stride) in &index.strides {
             let places = &model.tokens[token];
             let bits = places.len().next_power_of_two().ilog2();
-            fields.push(Field { first: places.start, radix: places.len(), stride, shift, bits });
-            if charge == CostPartition::Always || token >= model.hubs {
+            fields.push(KeyField { first: places.start, radix: places.len(), stride, shift, bits });
+            if partition == CostPartition::FullCost || token >= model.hubs {
                 charged |= ((1 << bits) - 1) << shift;
             }
             shift += bits;
@@ -136,20 +148,20 @@ impl Projection {
         let (mut changes, mut flips) = (Vec::new(), vec![0]);
         for step in &moves {
             let own = changed(step).into_iter().map(|field| field.change(step, &mut flips));
-            changes.extend(own.pad_using(changes_each, |_| Change::default()));
+            changes.extend(own.pad_using(changes_each, |_| FieldChange::default()));
         }
         let costs = moves.iter().map(|step| step.cost).collect();
 
         let (mut chunks, mut rest) = (Vec::new(), &fields[..]);
         while let Some(first) = rest.first() {
             let fitting = rest.partition_point(|field| field.shift + field.bits <= first.shift + CHUNK_BITS);
-            chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| Chunk::new(fields, &moves)));
+            chunks.extend(rest.split_off(..fitting.max(1)).map(|fields| KeyChunk::new(fields, &moves)));
         }
-        let is_tight = fields.iter().all(|field| field.stride == 1 << field.shift);
-        Self { fields, chunks, costs, changes, changes_each, flips, charged, is_tight }
+        let key_is_index = fields.iter().all(|field| field.stride == 1 << field.shift);
+        Self { fields, chunks, costs, changes, changes_each, flips, charged, key_is_index }
     }
 
-    /// The key for the places of the projection's own tokens.
+    /// The key for `places`, which has one place for each token of the projection.
     pub fn key(&self, places: impl IntoIterator<Item = Place>) -> u64 {
         self.fields
             .iter()
@@ -160,7 +172,7 @@ impl Projection {
 
     #[inline]
     pub fn index(&self, key: u64) -> usize {
-        if self.is_tight {
+        if self.key_is_index {
             return key as usize;
         }
         self.chunks.iter().map(|chunk| chunk.index[chunk.value(key)]).sum()
@@ -172,10 +184,10 @@ impl Projection {
         self.costs.iter().copied().min().filter(|_| is_all_charged).unwrap_or(0)
     }
 
-    /// The successors of some keys, in no order, at the front of a buffer.
+    /// Writes the successors of all `keys` to the front of `buffer`, in no particular order, and returns them.
     ///
-    /// How many moves a key has is too hard for the processor to foresee. So they are first listed a few at a time,
-    /// whether or not there are so many, and then made in one straight loop.
+    /// A loop over each key's moves would be mispredicted, as their number varies. So the available moves are first
+    /// listed in fixed groups of four, writing past the end if need be, and then all applied in one straight loop.
     pub fn successors<'b>(&self, keys: &[u64], buffer: &'b mut Vec<Successor>) -> &'b mut [Successor] {
         const AT_ONCE: usize = 4;
         let (words, mut count) = (self.costs.len().div_ceil(64), 0);
@@ -213,7 +225,7 @@ impl Projection {
     }
 }
 
-impl Field {
+impl KeyField {
     /// Where a move takes this field's token from each of its places.
     fn part<'m>(&self, step: &'m Move) -> &'m [Place] {
         &step.next[self.first.into()..][..self.radix]
@@ -223,9 +235,10 @@ impl Field {
         (self.first..).take(self.radix).any(|place| step.changes(place))
     }
 
-    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> Change {
+    /// Appends to `flips` the XOR mask that `step` applies to each value of this field.
+    fn change(&self, step: &Move, flips: &mut Vec<u16>) -> FieldChange {
         let change =
-            Change { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
+            FieldChange { shift: self.shift as u8, mask: (1 << self.bits) - 1, flips: flips.len() as u32 };
         let flip =
             |(&after, digit): (&Place, u16)| if after == BLOCKED { 0 } else { (after - self.first) ^ digit };
         flips.extend(self.part(step).iter().zip(0..).map(flip));
@@ -233,8 +246,8 @@ impl Field {
     }
 }
 
-impl Chunk {
-    fn new(fields: &[Field], moves: &[&Move]) -> Self {
+impl KeyChunk {
+    fn new(fields: &[KeyField], moves: &[&Move]) -> Self {
         let (shift, bits) = (fields[0].shift, fields.iter().map(|field| field.bits).sum::<u32>());
         let words = moves.len().div_ceil(64);
         let mut chunk =

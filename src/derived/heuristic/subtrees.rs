@@ -1,73 +1,77 @@
-//! The top of the tree of sequences, cut into subtrees for threads to share.
+//! Splits a depth-first search into subtrees for threads to share, by expanding the top of the tree breadth first.
 
-use crate::derived::heuristic::move_pruning::{History, MovePruning};
+use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
 use crate::derived::model::{Move, Place};
 
-/// A level is left half expanded once it has this many times the roots that are wanted, as where moves are very many.
+/// A level stops being expanded once it has this many times the subtrees that were asked for. That bounds the memory
+/// when a state has very many moves.
 const SURPLUS: usize = 16;
 
-/// One of the starts, and the numbers of the model's moves from there.
+/// A path in a model: the index of a start state, and the indices of the moves made from there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {
     pub start: usize,
     pub moves: Vec<u16>,
 }
 
-/// The moves in one direction.
+/// The search tree that `moves` span under move pruning. The moves may be a model's own or their inverses.
 #[derive(Clone, Copy)]
-pub struct Tree<'a> {
+pub struct MoveTree<'a> {
     pub moves: &'a [Move],
-    pub sequences: &'a MovePruning,
+    pub move_pruning: &'a MovePruning,
 }
 
-pub struct Root {
+/// The root of a subtree, and the path to it.
+pub struct Subtree {
     pub route: Route,
     pub state: Vec<Place>,
-    pub history: History,
-    /// What may still be spent.
-    pub left: u32,
+    pub history: MoveHistory,
+    /// The cost threshold minus the cost of `route`.
+    pub remaining: u32,
 }
 
-pub struct Top {
+pub struct TreeTop {
     /// In move order.
-    pub roots: Vec<Root>,
-    /// Whether a move above the roots was too dear to be made.
+    pub subtrees: Vec<Subtree>,
+    /// Whether a move above the subtrees was skipped because it exceeded the threshold.
     pub is_cut: bool,
 }
 
-impl Tree<'_> {
-    /// Goes down from the starts, within a budget, until there are `enough` roots. It visits each state on the way.
-    pub fn top(
+impl MoveTree<'_> {
+    /// Expands the tree from `starts`, up to cost `threshold`, until it has `enough` subtrees or cannot grow. Calls
+    /// `visit` on every state generated, including the starts and the subtrees' roots.
+    pub fn split(
         &self,
         starts: &[Vec<Place>],
-        budget: u32,
+        threshold: u32,
         enough: usize,
         mut visit: impl FnMut(&[Place]),
-    ) -> Top {
-        let root = |(start, state): (usize, &Vec<Place>)| {
+    ) -> TreeTop {
+        let subtree = |(start, state): (usize, &Vec<Place>)| {
             let route = Route { start, moves: Vec::new() };
-            Root { route, state: state.clone(), history: MovePruning::START, left: budget }
+            Subtree { route, state: state.clone(), history: MovePruning::START, remaining: threshold }
         };
-        let mut top = Top { roots: starts.iter().enumerate().map(root).collect(), is_cut: false };
+        let mut top = TreeTop { subtrees: starts.iter().enumerate().map(subtree).collect(), is_cut: false };
         starts.iter().for_each(|start| visit(start));
-        while top.roots.len() < enough && top.roots.iter().any(|root| root.left > 0) {
-            for root in std::mem::take(&mut top.roots) {
-                if root.left == 0 || top.roots.len() > SURPLUS * enough {
-                    top.roots.push(root);
+        while top.subtrees.len() < enough && top.subtrees.iter().any(|subtree| subtree.remaining > 0) {
+            for subtree in std::mem::take(&mut top.subtrees) {
+                if subtree.remaining == 0 || top.subtrees.len() > SURPLUS * enough {
+                    top.subtrees.push(subtree);
                     continue;
                 }
-                for follow in self.sequences.after(root.history) {
-                    let Some(state) = self.moves[usize::from(follow.number)].after(&root.state) else {
+                for transition in self.move_pruning.after(subtree.history) {
+                    let Some(state) = self.moves[usize::from(transition.move_index)].after(&subtree.state)
+                    else {
                         continue;
                     };
-                    let Some(left) = root.left.checked_sub(follow.cost.into()) else {
+                    let Some(remaining) = subtree.remaining.checked_sub(transition.cost.into()) else {
                         top.is_cut = true;
                         continue;
                     };
                     visit(&state);
-                    let mut route = root.route.clone();
-                    route.moves.push(follow.number);
-                    top.roots.push(Root { route, state, history: follow.history, left });
+                    let mut route = subtree.route.clone();
+                    route.moves.push(transition.move_index);
+                    top.subtrees.push(Subtree { route, state, history: transition.history, remaining });
                 }
             }
         }

@@ -1,4 +1,9 @@
-//! From actions to a model, with the proofs that it holds: no move fails, and `distinct` refuses none.
+//! Builds a [`Model`] from a puzzle's actions, and proves that the two agree: in no reachable state does a move fail to
+//! evaluate, or break a `distinct` constraint.
+//!
+//! The steps are to group cells into sites ([`Sites`]), rewrite actions as rearrangements of those sites, number the
+//! places (a site with a value) and find the tokens that move among them ([`PlaceTable`]), narrow the moves to what is
+//! reachable ([`Cooccurrence`]), and last drop the tokens that cannot matter.
 
 use std::ops::Range;
 
@@ -10,14 +15,15 @@ use super::cooccurrence::Cooccurrence;
 use super::place_table::PlaceTable;
 use super::sites::Sites;
 use super::transfer::{Rearrangements, rearrangements};
-use super::{BLOCKED, MAX_COST, Model, Move, NoModel, Place, Places, Unbuilt};
+use super::{BLOCKED, BuildError, MAX_COST, Model, Move, NoModel, Place, Places};
 use crate::actions::{Action, Actions, Codes, Cube, Effect, Goal, Obstacle};
 use crate::base::limits::{Limit, Limits, Run};
 
 const MAX_TOKENS: usize = 255;
 const MAX_GOALS: usize = 1 << 14;
 
-/// Finds the goal among the states that its argument lets through: see [`Actions::goal`].
+/// Computes the goal as cubes. Its argument narrows a cube to the reachable codes, and returns false if nothing is
+/// left. See [`Actions::goal`].
 pub type GoalFinder<'a> = &'a dyn Fn(&dyn Fn(&mut Cube) -> bool) -> Run<Result<Goal, Obstacle>>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,21 +34,22 @@ pub enum Purpose {
     Counting,
 }
 
-/// How one case corresponds to its model.
+/// Translates between one case's states, actions and costs and those of its model.
 pub struct Binding {
     place_table: PlaceTable,
-    /// The action that each move is a case of.
+    /// For each move of the model, the action that it came from. One action may be split into several moves.
     pub actions: Vec<usize>,
-    /// What a cost of 1 in the model stands for.
+    /// The cost in the puzzle that a cost of 1 in the model stands for.
     pub unit: i64,
-    /// Which of all the tokens the model has.
+    /// For each token of the model, its index among all the tokens of the case.
     kept: Vec<usize>,
-    /// The places of the tokens that only say where a hub is, for each place of that hub.
+    /// For each place of the hub that was kept, the places of the dropped hubs that only mirror it, such as a variable
+    /// that stores where the hole is.
     implied: FxHashMap<Place, Vec<Place>>,
 }
 
 /// All the tokens of a case and their moves, before any is left out.
-struct Draft {
+struct DraftModel {
     place_table: PlaceTable,
     moves: Vec<Move>,
     actions: Vec<usize>,
@@ -52,13 +59,13 @@ struct Draft {
 }
 
 impl Model {
-    /// About what it takes to make a model and to survey it, in the steps of [`Actions::derive`].
+    /// Estimates the work of building and surveying a model, in the steps that [`Actions::derive`] counts.
     pub fn steps_for(actions: &Actions) -> u64 {
         let (moves, places) = (actions.actions.len(), actions.bounds.iter().map(Codes::len).sum::<usize>());
         (32 * moves * (places + moves / 4)) as u64
     }
 
-    /// `starts` are the cells of each start state. There must be one.
+    /// `starts` holds the cells of each start state, and must not be empty.
     pub fn new(
         actions: &Actions,
         starts: &[Vec<u8>],
@@ -67,11 +74,13 @@ impl Model {
         limits: &Limits,
     ) -> Run<Result<(Self, Binding), NoModel>> {
         let unbuilt = |reason| match reason {
-            Unbuilt::NoModel(unsuited) => Ok(Err(unsuited)),
-            Unbuilt::Stopped(limit) => Err(limit.into()),
+            BuildError::NoModel(no_model) => Ok(Err(no_model)),
+            BuildError::Stopped(limit) => Err(limit.into()),
         };
-        let draft = match Draft::new(actions, starts, purpose, true, limits) {
-            Err(Unbuilt::NoModel(NoModel::MayFail)) => Draft::new(actions, starts, purpose, false, limits),
+        let draft = match DraftModel::new(actions, starts, purpose, true, limits) {
+            Err(BuildError::NoModel(NoModel::MayFail)) => {
+                DraftModel::new(actions, starts, purpose, false, limits)
+            }
             draft => draft,
         };
         let draft = match draft {
@@ -90,16 +99,17 @@ impl Model {
     }
 }
 
-impl Draft {
+impl DraftModel {
     fn new(
         actions: &Actions,
         starts: &[Vec<u8>],
         purpose: Purpose,
         guesses: bool,
         limits: &Limits,
-    ) -> Result<Self, Unbuilt> {
+    ) -> Result<Self, BuildError> {
         let sites = Sites::new(actions, starts, limits)?;
-        let Rearrangements { moves: cases, assumed_away } = rearrangements(actions, &sites, guesses, limits)?;
+        let Rearrangements { moves: cases, assumed_unreachable } =
+            rearrangements(actions, &sites, guesses, limits)?;
         let place_table = PlaceTable::new(sites, &cases, starts)?;
         let unit = actions.actions.iter().fold(0, |unit, action| action.cost.gcd(&unit)).max(1);
         let (mut moves, mut origins) = (Vec::new(), Vec::new());
@@ -119,13 +129,14 @@ impl Draft {
         let cooccurrence = Cooccurrence::new(&place_table, &moves, &starts, limits)?;
         let mut draft = Self { place_table, moves, actions: origins, unit, starts, cooccurrence };
         draft.tighten();
-        // That may have shown more hubs.
+        // Tightening the moves may have revealed more hubs.
         draft.cooccurrence = Cooccurrence::new(&draft.place_table, &draft.moves, &draft.starts, limits)?;
         draft.tighten();
 
-        // Up to the first state that one of these covers, the model is right. So if it reaches none, nothing does.
+        // The model is exact up to the first state in one of these sets. So if the model reaches none of them, neither
+        // does the puzzle.
         let failures = actions.failures.iter().filter_map(|failure| draft.place_table.sites.allowed(failure));
-        draft.require_unreachable(failures.chain(assumed_away), limits)?;
+        draft.require_unreachable(failures.chain(assumed_unreachable), limits)?;
         let stays_distinct = |cells: &Range<usize>| {
             draft
                 .actions
@@ -137,6 +148,7 @@ impl Draft {
         if actions.distinct.iter().all(stays_distinct) { Ok(draft) } else { Err(NoModel::MayRepeat.into()) }
     }
 
+    /// Blocks each move at the places that cannot occur when it is made, and drops the moves that can never be made.
     fn tighten(&mut self) {
         let all = std::mem::take(&mut self.moves).into_iter().zip(std::mem::take(&mut self.actions));
         for (mut step, action) in all {
@@ -151,12 +163,12 @@ impl Draft {
         self.place_table.within(&self.place_table.sites.allowed(cube)?)
     }
 
-    /// Fails if a state that can be reached may lie in one of these sets, each given by the values at each site.
+    /// Fails unless every one of `sets` is proved unreachable. A set is given by the values allowed at each site.
     fn require_unreachable(
         &self,
         sets: impl Iterator<Item = Vec<Codes>>,
         limits: &Limits,
-    ) -> Result<(), Unbuilt> {
+    ) -> Result<(), BuildError> {
         for allowed in sets {
             limits.poll()?;
             let within = self.place_table.within(&allowed);
@@ -169,7 +181,8 @@ impl Draft {
         Ok(())
     }
 
-    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), Unbuilt> {
+    /// Adds the goal, and drops the tokens that `purpose` does not need.
+    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), BuildError> {
         let failures = goal.failures.iter().filter_map(|failure| self.place_table.sites.allowed(failure));
         self.require_unreachable(failures, limits)?;
         let mut goals = Vec::new();
@@ -215,7 +228,8 @@ impl Draft {
         Ok((model, Binding { place_table, actions, unit, kept, implied }))
     }
 
-    /// The hubs, or one of them if its place tells those of the others, with what it tells.
+    /// The hubs to keep, and the table for [`Binding::implied`]. If one hub's place determines those of the others, and
+    /// the others never change site, only that hub is kept.
     fn fewest_hubs(&self) -> (Vec<usize>, FxHashMap<Place, Vec<Place>>) {
         let cooccurrence = &self.cooccurrence;
         let sites_of = |kind: usize| {
@@ -224,19 +238,23 @@ impl Draft {
         let rests = |kind: usize| sites_of(kind).all_equal();
         let tells_all = |&at: &usize| {
             let others_rest = cooccurrence.hubs.iter().all(|&hub| hub == cooccurrence.hubs[at] || rests(hub));
-            others_rest && cooccurrence.with.keys().map(|position| position[at]).all_unique()
+            others_rest && cooccurrence.places_by_position.keys().map(|position| position[at]).all_unique()
         };
         match (0..cooccurrence.hubs.len()).find(tells_all) {
             Some(at) => (
                 vec![cooccurrence.hubs[at]],
-                cooccurrence.with.keys().map(|position| (position[at], position.clone())).collect(),
+                cooccurrence
+                    .places_by_position
+                    .keys()
+                    .map(|position| (position[at], position.clone()))
+                    .collect(),
             ),
             None => (cooccurrence.hubs.clone(), FxHashMap::default()),
         }
     }
 
-    /// The kinds whose tokens can block a move or spoil a goal. If the goal only places some pieces, the others
-    /// cannot spoil it by being at those pieces' sites.
+    /// Those of `kinds` whose tokens can block a move or violate a goal. When a goal fixes the sites of some pieces,
+    /// another piece is not relevant merely because it must keep off those sites: it cannot be there anyway.
     fn relevant(&self, kinds: &[usize], goals: &[Places], limits: &Limits) -> Result<Vec<usize>, Limit> {
         let site = |place: usize| self.place_table.places[place].0;
         let sites_in = |goal: &Places, kind: usize| {
@@ -266,9 +284,9 @@ impl Draft {
     }
 }
 
-/// Whether an action leaves some cells with the codes that they had between them.
+/// Whether `action` only permutes the codes among `cells`, which keeps them distinct.
 fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
-    /// A code, or else the cell that had it.
+    /// The old content of a cell: its code if the guard fixes that, and otherwise the cell's number.
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
     enum Content {
         Code(u8),
@@ -285,7 +303,7 @@ fn only_rearranges(action: &Action, cells: &Range<usize>) -> bool {
     effects().map(|(_, effect)| new(effect)).sorted().eq(effects().map(|(cell, _)| Some(old(*cell))).sorted())
 }
 
-/// Whether an action puts each of some cells through one table, in which no two codes become the same.
+/// Whether `action` maps every one of `cells` through the same one-to-one table, which keeps them distinct.
 fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
     let renaming = |cell: usize| match action.effect_on(cell)? {
         Effect::Map { source, table } if *source == cell => {
@@ -298,18 +316,18 @@ fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
 }
 
 impl Binding {
-    /// The tokens in a state.
+    /// The number of tokens in a state of the model.
     pub fn width(&self) -> usize {
         self.kept.len()
     }
 
-    /// The model's state for cells that can be reached.
+    /// The model's state for `cells`. Never `None` for a reachable state.
     pub fn state(&self, cells: &[u8]) -> Option<Vec<Place>> {
         let all = self.place_table.tokens_in(cells)?;
         Some(self.kept.iter().map(|&token| all[token]).collect())
     }
 
-    /// Turns the cells of any state that can be reached into those of this one. The model must be whole.
+    /// Turns `cells`, which must hold some reachable state, into the cells of `state`. Requires [`Model::is_whole`].
     pub fn write(&self, state: &[Place], cells: &mut [u8]) {
         let implied = self.implied.get(&state[0]).into_iter().flatten();
         state.iter().chain(implied).for_each(|&place| self.place_table.write(place, cells));

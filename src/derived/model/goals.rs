@@ -1,37 +1,42 @@
-//! The goal states, one by one.
+//! Enumerates a model's goal states by backtracking.
+//!
+//! A goal is stored as a set of allowed places. Its states are all the ways to put each token (a piece or cell) at an
+//! allowed place, with no two tokens at one site.
 
 use super::{Model, Place, Places};
 
-/// Whether tokens that are alike are listed in every order, or in one.
+/// Whether states that differ only by a permutation of identical tokens are all listed, or only one of them.
 #[derive(Clone, Copy, PartialEq)]
 enum Orders {
     All,
     One,
 }
 
-struct Listing<'a> {
+struct GoalEnumeration<'a> {
     model: &'a Model,
     tokens: &'a [usize],
     orders: Orders,
-    /// How many more places may be tried.
-    patience: usize,
+    /// How many more placements may be tried before the enumeration gives up.
+    tries_left: usize,
     state: Vec<Place>,
     visit: &'a mut dyn FnMut(&[Place]) -> Option<()>,
 }
 
 impl Model {
-    /// Every goal state, unless there are more than `most`.
+    /// Every goal state, up to permutations of identical tokens. `None` if there are more than `most`, or if finding
+    /// them takes too much backtracking.
     pub fn goal_states(&self, most: usize) -> Option<Vec<Vec<Place>>> {
         let (tokens, mut states) = (Vec::from_iter(0..self.tokens.len()), Vec::new());
-        let patience = 4 * most * tokens.len().max(1);
-        self.list(&tokens, Orders::One, patience, &mut |state| {
+        let tries_left = 4 * most * tokens.len().max(1);
+        self.list(&tokens, Orders::One, tries_left, &mut |state| {
             states.push(state.to_vec());
             (states.len() <= most).then_some(())
         })?;
         Some(states)
     }
 
-    /// Visits the places that some tokens may have in a goal, perhaps more than once, until that fails.
+    /// Calls `visit` with each way that `tokens` can be placed in a goal, and stops at its first error. A placement
+    /// that several goals allow is visited once for each.
     pub fn each_goal_of<E>(
         &self,
         tokens: &[usize],
@@ -48,15 +53,17 @@ impl Model {
         &self,
         tokens: &[usize],
         orders: Orders,
-        patience: usize,
+        tries_left: usize,
         visit: &mut dyn FnMut(&[Place]) -> Option<()>,
     ) -> Option<()> {
-        let mut listing = Listing { model: self, tokens, orders, patience, state: Vec::new(), visit };
-        self.goals.iter().try_for_each(|goal| listing.extend(goal))
+        let mut enumeration =
+            GoalEnumeration { model: self, tokens, orders, tries_left, state: Vec::new(), visit };
+        self.goals.iter().try_for_each(|goal| enumeration.extend(goal))
     }
 }
 
-impl Listing<'_> {
+impl GoalEnumeration<'_> {
+    /// Tries each place for the next token, and recurses. `None` means that the enumeration was abandoned.
     fn extend(&mut self, goal: &Places) -> Option<()> {
         let (model, at) = (self.model, self.state.len());
         let Some(&token) = self.tokens.get(at) else {
@@ -65,7 +72,7 @@ impl Listing<'_> {
         let places = &model.tokens[token];
         let mut open: Vec<_> = places.clone().filter(|&place| goal.contains(place.into())).collect();
         if self.orders == Orders::One {
-            // Like tokens take their places in ascending order, and leave room for those to come.
+            // Identical tokens take their places in ascending order, each leaving enough places for the later ones.
             let to_come =
                 self.tokens[at + 1..].iter().take_while(|&&later| model.tokens[later] == *places).count();
             open.truncate(open.len().saturating_sub(to_come));
@@ -73,7 +80,7 @@ impl Listing<'_> {
         }
         open.retain(|&place| self.state.iter().all(|&other| model.site(other) != model.site(place)));
         for place in open {
-            self.patience = self.patience.checked_sub(1)?;
+            self.tries_left = self.tries_left.checked_sub(1)?;
             self.state.push(place);
             self.extend(goal)?;
             self.state.pop();

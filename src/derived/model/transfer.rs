@@ -1,68 +1,75 @@
-//! Actions as rearrangements: what is at each site goes to one site, and no two things become the same.
+//! Rewrites actions as *rearrangements*: the content of each site (a cell, or cells that travel together) goes to
+//! exactly one site, and different values stay different. That makes every move of the model invertible.
+//!
+//! An action that copies a cell has no such form. An action that merges values is split into several rearrangements.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::sites::{Sites, Tuple};
-use super::{NoModel, Unbuilt};
+use super::{BuildError, NoModel};
 use crate::actions::{Action, Actions, Codes};
 use crate::base::limits::Limits;
 
 const MAX_MOVES: usize = 1 << 14;
-/// The most entries in the tables of all the moves.
+/// The limit on the total size of all the moves' tables.
 const MAX_ENTRIES: usize = 1 << 23;
 
-/// What is at one site goes to another, or stays and changes.
+/// The content of site `from` goes to site `to`, which may be the same site, and may change value on the way.
 #[derive(Clone)]
 pub struct Transfer {
     pub from: usize,
     pub to: usize,
-    /// Each value that it may have, and the value that it then arrives with.
+    /// Each value that `from` may have, with the value that `to` then gets.
     pub values: Vec<(u8, u8)>,
 }
 
 #[derive(Clone)]
 pub struct Rearrangement {
-    /// Which action this is, or is a case of.
+    /// The index of the action that this rearrangement is all or part of.
     pub action: usize,
+    /// The guard: the values allowed at each site.
     pub allowed: Vec<Codes>,
     pub transfers: Vec<Transfer>,
 }
 
 pub struct Rearrangements {
     pub moves: Vec<Rearrangement>,
-    /// The values at each site in states that the moves leave out, on a guess that they cannot be reached.
-    pub assumed_away: Vec<Vec<Codes>>,
+    /// The sets of states that `moves` do not cover, each as the values allowed at each site. They were guessed to be
+    /// unreachable, which the caller must prove.
+    pub assumed_unreachable: Vec<Vec<Codes>>,
 }
 
-struct Builder<'a> {
+struct TransferBuilder<'a> {
     sites: &'a Sites,
-    /// Whether two constants that are written where the other was are taken for a swap.
+    /// Whether an action that requires `a == 1` and `b == 2`, and writes `a = 2; b = 1`, is read as a swap.
     sees_swaps: bool,
     guesses: bool,
-    assumed_away: Vec<Vec<Codes>>,
+    assumed_unreachable: Vec<Vec<Codes>>,
 }
 
-/// With `guesses`, `a = b; b = 0` is taken for a swap in which `a` was 0, as when `a` is known to be the hole.
+/// Rewrites every action that can apply. If `guesses` is set, `a = b; b = 0` is read as a swap in which `a` held 0,
+/// which is right when `a` is always the hole. The states that such a guess leaves out are returned too.
 pub(super) fn rearrangements(
     actions: &Actions,
     sites: &Sites,
     guesses: bool,
     limits: &Limits,
-) -> Result<Rearrangements, Unbuilt> {
+) -> Result<Rearrangements, BuildError> {
     let most_moves = MAX_MOVES.min(MAX_ENTRIES / sites.places().max(1));
     let mut live = Vec::new();
     for (number, action) in actions.actions.iter().enumerate() {
         limits.poll()?;
         live.extend(sites.allowed(&action.guard).map(|allowed| (number, action, allowed)));
     }
-    // Where every action asks for one value at some site, cells hold positions, and it is the cells that are pieces.
+    // If every action requires one exact value at some site, then cells hold the positions of pieces. Each cell is then
+    // a token that changes in place, and nothing is swapped.
     let steers = |site: usize| {
         sites.tuples[site].len() > 1 && live.iter().all(|(.., allowed)| allowed[site].len() == 1)
     };
     let sees_swaps = !(0..sites.len()).any(steers);
     let (mut builder, mut moves) =
-        (Builder { sites, sees_swaps, guesses, assumed_away: Vec::new() }, Vec::new());
+        (TransferBuilder { sites, sees_swaps, guesses, assumed_unreachable: Vec::new() }, Vec::new());
     for (number, action, mut allowed) in live {
         let transfers = builder.transfers(action, &mut allowed)?;
         for one_to_one in one_to_one(Rearrangement { action: number, allowed, transfers }) {
@@ -73,10 +80,11 @@ pub(super) fn rearrangements(
             }
         }
     }
-    Ok(Rearrangements { moves, assumed_away: builder.assumed_away })
+    Ok(Rearrangements { moves, assumed_unreachable: builder.assumed_unreachable })
 }
 
-impl Builder<'_> {
+impl TransferBuilder<'_> {
+    /// Pairs each site that `action` writes with the site whose content it receives. A guess may narrow `allowed`.
     fn transfers(&mut self, action: &Action, allowed: &mut [Codes]) -> Result<Vec<Transfer>, NoModel> {
         let written = self.sites.written(action);
         let (mut pairs, mut overwritten, mut constants) = (Vec::new(), written.clone(), Vec::new());
@@ -109,12 +117,13 @@ impl Builder<'_> {
         Ok(pairs.into_iter().map(transfer).collect())
     }
 
+    /// Whether `tuple` is the only content that the guard allows at `site`.
     fn is_pinned_to(&self, site: usize, tuple: &Tuple, allowed: &[Codes]) -> bool {
         allowed[site].single().is_some_and(|value| self.sites.tuples[site][usize::from(value)] == *tuple)
     }
 
-    /// The site that each constant comes from, if they are just what the overwritten sites had. Between two values,
-    /// as for a peg, it is simpler that each site changes by itself.
+    /// Pairs each constant with the overwritten site that is known to have held it, if all can be paired. Sites with
+    /// only two values, as in peg solitaire, are not paired: it is simpler to let each change in place.
     fn swapped(
         &self,
         overwritten: &[usize],
@@ -129,19 +138,20 @@ impl Builder<'_> {
         constants.iter().map(source).collect()
     }
 
-    /// Supposes that a site which is overwritten held the constant that turns up elsewhere.
+    /// Assumes that the overwritten `site` held the `constant` that the action writes elsewhere, and records the states
+    /// that this assumption leaves out.
     fn guess(&mut self, site: usize, constant: &Tuple, allowed: &mut [Codes]) {
         let value = self.sites.value_of(site, constant).filter(|&value| allowed[site].contains(value));
         if let Some(value) = value.filter(|_| self.guesses && allowed[site].len() > 1) {
             let mut otherwise = allowed.to_vec();
             otherwise[site] = allowed[site] - Codes::only(value);
-            self.assumed_away.push(otherwise);
+            self.assumed_unreachable.push(otherwise);
             allowed[site] = Codes::only(value);
         }
     }
 }
 
-/// Splits a move into cases in which no two values arrive as the same, so that each case can be undone.
+/// Splits a rearrangement into cases in which no two values are mapped to the same value, so that each is invertible.
 fn one_to_one(whole: Rearrangement) -> impl Iterator<Item = Rearrangement> {
     let cases_of = |transfer: &Transfer| {
         let (mut cases, mut arrivals) = (Vec::<Transfer>::new(), FxHashMap::<u8, usize>::default());

@@ -1,4 +1,8 @@
-//! One case's search, a portion at a time, so that it can take turns with the plain search.
+//! Chooses and runs the derived search for one case: IDA*, bidirectional search or beam search.
+//!
+//! The planner works in slices, each up to an allowance of work, so that it can take turns with the *plain search*: the
+//! general search that runs on the puzzle without a model. Between iterations of IDA* it builds whichever heuristic
+//! tables the work so far has justified.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,39 +13,40 @@ use crate::base::tuning::{
     SMALL_ROUND_WORK, TRIAL_WORK,
 };
 use crate::derived::heuristic::cache::{ModelTables, TableCache};
-use crate::derived::heuristic::lookup::Tables;
-use crate::derived::heuristic::projection::Index;
+use crate::derived::heuristic::lookup::SearchTables;
+use crate::derived::heuristic::projection::PatternIndex;
 use crate::derived::heuristic::selection::BuildContext;
 use crate::derived::heuristic::subtrees::Route;
-use crate::derived::meter::{Break, Meter, Metered};
+use crate::derived::meter::{Interruption, Meter, Metered};
 use crate::derived::model::{Model, Place};
 use crate::derived::search::beam;
-use crate::derived::search::bidirectional::{Bidirectional, Standing};
-use crate::derived::search::ida_star::{Estimate, Round, RoundResult};
+use crate::derived::search::bidirectional::{Bidirectional, BidirectionalStatus};
+use crate::derived::search::ida_star::{Estimate, Iteration, IterationResult};
 use crate::search::{Resources, Status};
 
-/// How best solutions are searched for.
+/// Which search looks for an optimal solution.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Method {
-    /// By IDA*, unless short cycles abound. Then from both ends, or failing that by A*.
+    /// IDA*, unless the puzzle has many short cycles. In that case bidirectional search if possible, or else A*.
     #[default]
     Auto,
     IdaStar,
     Bidirectional,
-    /// The caller's own A*, with [`Bounds`].
+    /// A*, which the caller runs with [`SharedHeuristics`].
     AStar,
 }
 
 /// A solution, or `None` for the proof that there is none.
-type Verdict = Status<Option<Route>>;
+type PlannerStatus = Status<Option<Route>>;
 
-/// The depth that a planner has got to is its [`Planner::bound`].
-const UNDECIDED: Verdict = Status::Running { depth: 0 };
+/// The search has not ended. The depth here is a placeholder: callers read [`Planner::bound`] instead.
+const UNDECIDED: PlannerStatus = Status::Running { depth: 0 };
 
-/// The bounds for a model's states, which get better as tables are built.
-pub struct Bounds(Arc<ModelTables>);
+/// A handle on a model's heuristics, which improve as tables are built.
+pub struct SharedHeuristics(Arc<ModelTables>);
 
-impl Bounds {
+impl SharedHeuristics {
+    /// A heuristic function over the tables that exist now.
     pub fn current(&self) -> impl Fn(&[Place]) -> u32 + use<> {
         let tables = lock(&self.0.heuristics).tables();
         move |state| tables.bound(state)
@@ -55,17 +60,20 @@ pub struct Planner<'a> {
     meter: Meter<'a>,
     method: Method,
     bidirectional: Option<Bidirectional>,
-    /// No solution is cheaper than this, in the model's costs.
+    /// No solution is cheaper than this, in the model's cost units.
     bound: u32,
-    /// The work of the last round of IDA*, and what the next is expected to take.
-    last_round: u64,
+    /// The work that the last iteration of IDA* took.
+    last_iteration_work: u64,
+    /// The work that the next iteration is predicted to take.
     expected: u64,
-    /// Whether the author's estimate has been asked. One that is too high lifts the bound past a solution.
-    has_trusted: bool,
+    /// Whether IDA* has used the file's estimate. An estimate that is too high can raise the threshold past a solution,
+    /// so an exhausted search is then no proof that there is none.
+    has_used_estimate: bool,
 }
 
 impl<'a> Planner<'a> {
-    /// `resources` has all the threads, however many cases are running.
+    /// `resources` counts all the threads of the run. The planner takes its share according to how many cases are
+    /// searching.
     pub fn new(
         table_cache: &'a TableCache,
         model: Model,
@@ -86,9 +94,9 @@ impl<'a> Planner<'a> {
             method,
             bidirectional: None,
             bound: 0,
-            last_round: 0,
+            last_iteration_work: 0,
             expected: 0,
-            has_trusted: false,
+            has_used_estimate: false,
         };
         if method == Method::Bidirectional || method == Method::Auto && planner.has_cycles() {
             planner.begin_bidirectional();
@@ -99,7 +107,7 @@ impl<'a> Planner<'a> {
         Ok(planner)
     }
 
-    /// No solution is cheaper than this, in the model's costs.
+    /// No solution is cheaper than this, in the model's cost units.
     pub fn bound(&self) -> u32 {
         self.bound
     }
@@ -112,36 +120,38 @@ impl<'a> Planner<'a> {
         self.model_tables.survey.has_short_cycles || lock(&self.model_tables.heuristics).has_met_cycles()
     }
 
-    /// Whether it is likely to beat a plain search that has got to this cost. Given few goals it is, unless the file's
-    /// estimate has taken that search much further than a fair trial has taken this one.
+    /// Whether the derived search is likely to beat a plain search that has reached cost `depth`. With few goal states
+    /// it usually is, unless the file's estimate has taken the plain search much deeper than the derived search got in
+    /// a fair trial.
     pub fn is_promising(&self, depth: u32) -> bool {
         let keeps_up = self.meter.work() < TRIAL_WORK || self.bound >= depth / 5 * 4;
         let is_suited = self.model_tables.survey.goals.is_some() && keeps_up || self.bound > depth + 1;
         self.bidirectional.is_some() || is_suited && !self.has_cycles()
     }
 
-    /// The bounds, if IDA* would drown in short cycles and yet they see much further than a plain search that has got
-    /// to this cost. A* with them is then likely to beat it.
-    pub fn bounds_for_best_first(&self, depth: u32) -> Option<Bounds> {
-        let bounds = Bounds(self.model_tables.clone());
+    /// The heuristics for the caller to run A* with, if that is likely to win: short cycles rule out IDA*, and yet the
+    /// start's heuristic value is over twice the cost `depth` that the plain search has reached.
+    pub fn bounds_for_best_first(&self, depth: u32) -> Option<SharedHeuristics> {
+        let bounds = SharedHeuristics(self.model_tables.clone());
         let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
         let is_suited = self.bidirectional.is_none() && self.has_cycles() && least / 2 > depth;
         (is_suited || self.method == Method::AStar).then_some(bounds)
     }
 
-    /// Builds the tables that are paid for by the work of the caller's own search.
+    /// Counts `work` that the caller's A* has done, and builds the tables that are now justified.
     pub fn invest(&mut self, work: u64) -> Run<()> {
         self.searching(|planner| {
-            planner.meter.ceiling = u64::MAX;
+            planner.meter.work_limit = u64::MAX;
             let mut heuristics = lock(&planner.model_tables.heuristics);
-            heuristics.credit += work;
-            heuristics.invest(planner.context(), 0).map(|_| UNDECIDED)
+            heuristics.unspent_work += work;
+            heuristics.build_due_tables(planner.context(), 0).map(|_| UNDECIDED)
         })
         .map(drop)
     }
 
-    /// The work that it should have had by the time that the plain search has so many states. Where it is promising
-    /// that grows fast, so that the plain search stays small, but not past what the plain search needs to finish.
+    /// The total work that the planner should have had by the time the plain search has stored `states` states. If the
+    /// derived search is promising, the allowance grows fast, to keep the plain search small. It is capped at what the
+    /// plain search would need to visit every state.
     pub fn allowance(&self, states: u64, depth: u32) -> u64 {
         let modest = states / 8;
         if !self.is_promising(depth) {
@@ -149,38 +159,38 @@ impl<'a> Planner<'a> {
         }
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
-            .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest);
-        // A search by cost takes several times as long over a state as one that goes breadth first.
+            .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest_case_work);
+        // Dijkstra's search takes several times as long for each state as breadth-first search does.
         let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
-        ample.min((self.model_tables.survey.arrangements * each) as u64).max(modest)
+        ample.min((self.model_tables.survey.states * each) as u64).max(modest)
     }
 
-    /// Searches until it has done so much work in all.
-    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<Verdict> {
-        let verdict = self.searching(|planner| {
+    /// Searches for an optimal solution until the planner's total work reaches `allowance`.
+    pub fn advance(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Run<PlannerStatus> {
+        let status = self.searching(|planner| {
             while planner.meter.work() < allowance {
                 planner.meter.depth = planner.bound.into();
-                let verdict = match planner.bidirectional.take() {
-                    Some(bidirectional) => planner.meet(bidirectional)?,
-                    None => planner.deepen(allowance, estimate)?,
+                let status = match planner.bidirectional.take() {
+                    Some(bidirectional) => planner.step_bidirectional(bidirectional)?,
+                    None => planner.step_ida_star(allowance, estimate)?,
                 };
-                if verdict != UNDECIDED {
-                    return Ok(verdict);
+                if status != UNDECIDED {
+                    return Ok(status);
                 }
             }
             Ok(UNDECIDED)
         })?;
-        if let Status::Done(Some(_)) = verdict {
-            let hardest = &mut lock(&self.model_tables.heuristics).hardest;
-            *hardest = (*hardest).max(self.meter.work() + 1);
+        if let Status::Done(Some(_)) = status {
+            let hardest_case_work = &mut lock(&self.model_tables.heuristics).hardest_case_work;
+            *hardest_case_work = (*hardest_case_work).max(self.meter.work() + 1);
         }
-        Ok(verdict)
+        Ok(status)
     }
 
-    /// Looks for some solution, with beams that grow until it has done so much work in all.
-    pub fn find_any(&mut self, allowance: u64) -> Run<Verdict> {
+    /// Searches for any solution with ever wider beams, until the planner's total work reaches `allowance`.
+    pub fn find_any(&mut self, allowance: u64) -> Run<PlannerStatus> {
         self.searching(|planner| {
-            planner.meter.ceiling = allowance;
+            planner.meter.work_limit = allowance;
             let found = beam::search(planner.context(), &planner.starts);
             let tables = lock(&planner.model_tables.heuristics).tables();
             planner.bound =
@@ -189,14 +199,15 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<Verdict>) -> Run<Verdict> {
+    /// Runs `search` with this case counted among those that share the cores. Running out of work is not an error.
+    fn searching(&mut self, search: impl FnOnce(&mut Self) -> Metered<PlannerStatus>) -> Run<PlannerStatus> {
         self.table_cache.searching.fetch_add(1, Relaxed);
-        let verdict = search(self);
+        let status = search(self);
         self.table_cache.searching.fetch_sub(1, Relaxed);
-        match verdict {
-            Ok(verdict) => Ok(verdict),
-            Err(Break::BudgetExceeded) => Ok(UNDECIDED),
-            Err(Break::Halt(halt)) => Err(halt),
+        match status {
+            Ok(status) => Ok(status),
+            Err(Interruption::BudgetExceeded) => Ok(UNDECIDED),
+            Err(Interruption::Halt(halt)) => Err(halt),
         }
     }
 
@@ -208,16 +219,18 @@ impl<'a> Planner<'a> {
         self.table_cache.share_of(self.meter.resources.threads)
     }
 
-    /// Builds what tables are due, and runs one round of IDA*.
-    fn deepen(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<Verdict> {
-        self.meter.ceiling = allowance.saturating_mul(BUDGET_OVERRUN);
+    /// Builds the tables that are due, and runs one iteration of IDA*.
+    fn step_ida_star(&mut self, allowance: u64, estimate: Option<&dyn Estimate>) -> Metered<PlannerStatus> {
+        self.meter.work_limit = allowance.saturating_mul(BUDGET_OVERRUN);
         let tables = {
             let mut heuristics = lock(&self.model_tables.heuristics);
-            self.expected = heuristics.invest(self.context(), self.expected)?;
+            self.expected = heuristics.build_due_tables(self.context(), self.expected)?;
             heuristics.tables()
         };
-        let open =
-            self.starts.iter().filter(|start| !tables.bounds.iter().any(|bound| bound.rules_out(start)));
+        let open = self
+            .starts
+            .iter()
+            .filter(|start| !tables.heuristics.iter().any(|heuristic| heuristic.rules_out(start)));
         let Some(least) = open.map(|start| tables.bound(start)).min() else { return Ok(Status::Done(None)) };
         self.bound = self.bound.max(least);
         self.meter.depth = self.bound.into();
@@ -228,26 +241,26 @@ impl<'a> Planner<'a> {
             return Ok(UNDECIDED);
         }
 
-        let (model, hashes, before) =
-            (&self.model_tables.model, &self.model_tables.hashes, self.meter.work());
-        let estimate = estimate.filter(|&estimate| self.adds_to(&tables, estimate));
-        self.has_trusted |= estimate.is_some();
-        let round = Round { model, hashes, tables: &tables, estimate, meter: &self.meter };
-        let ending = round.run(
+        let (model, zobrist, before) =
+            (&self.model_tables.model, &self.model_tables.zobrist, self.meter.work());
+        let estimate = estimate.filter(|&estimate| self.is_estimate_useful(&tables, estimate));
+        self.has_used_estimate |= estimate.is_some();
+        let iteration = Iteration { model, zobrist, tables: &tables, estimate, meter: &self.meter };
+        let result = iteration.run(
             &self.starts,
             self.bound as u16,
             if self.expected < SMALL_ROUND_WORK { 1 } else { self.threads() },
         );
         let work = self.meter.work() - before;
-        lock(&self.model_tables.heuristics).credit += work;
-        let growth = (work as f64 / self.last_round.max(1) as f64)
+        lock(&self.model_tables.heuristics).unspent_work += work;
+        let growth = (work as f64 / self.last_iteration_work.max(1) as f64)
             .clamp(2.0, self.model_tables.survey.branching.max(6.0));
-        (self.last_round, self.expected) = (work, (work as f64 * growth) as u64);
-        Ok(match ending? {
-            RoundResult::Solved(route) => Status::Done(Some(route)),
-            RoundResult::Exhausted if self.has_trusted => Status::GaveUp,
-            RoundResult::Exhausted => Status::Done(None),
-            RoundResult::Short(shortfall) => {
+        (self.last_iteration_work, self.expected) = (work, (work as f64 * growth) as u64);
+        Ok(match result? {
+            IterationResult::Solved(route) => Status::Done(Some(route)),
+            IterationResult::Exhausted if self.has_used_estimate => Status::GaveUp,
+            IterationResult::Exhausted => Status::Done(None),
+            IterationResult::ThresholdTooLow(shortfall) => {
                 self.bound += shortfall;
                 self.meter.charge(0, 64)?;
                 UNDECIDED
@@ -255,20 +268,21 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Whether the author's estimate beats the tables often enough to be worth asking.
-    fn adds_to(&self, tables: &Tables, estimate: &dyn Estimate) -> bool {
+    /// Whether the file's estimate beats the tables on over a tenth of the samples, and so is worth evaluating.
+    fn is_estimate_useful(&self, tables: &SearchTables, estimate: &dyn Estimate) -> bool {
         let (samples, mut estimates) = (&self.model_tables.survey.samples, Vec::new());
         estimate.estimator()(&samples.concat(), &mut estimates);
         let derived = samples.iter().map(|state| tables.bound(state).max(tables.perimeter.len() as u32));
         derived.zip(estimates).filter(|(derived, own)| own > derived).count() * 10 > samples.len()
     }
 
-    /// Turns to a search from both ends, if one can be made. It is tried only once.
+    /// Switches to bidirectional search, and returns whether the model allows that. The switch is tried only once.
     fn begin_bidirectional(&mut self) -> bool {
         let ModelTables { model, survey, backward, .. } = &*self.model_tables;
         self.method = Method::IdaStar;
-        let bidirectional =
-            Index::new(model, &survey.by_activity).filter(|_| !model.has_like_tokens()).and_then(|index| {
+        let bidirectional = PatternIndex::new(model, &survey.by_activity)
+            .filter(|_| !model.has_identical_tokens())
+            .and_then(|index| {
                 Bidirectional::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take())
                     .ok()
             });
@@ -279,20 +293,21 @@ impl<'a> Planner<'a> {
         self.bidirectional.is_some()
     }
 
-    /// Takes a search from both ends one layer further. If it cannot go on, IDA* takes over.
-    fn meet(&mut self, mut bidirectional: Bidirectional) -> Metered<Verdict> {
-        // A layer cannot be left half done.
-        self.meter.ceiling = u64::MAX;
-        let verdict = match bidirectional.advance(
+    /// Advances the bidirectional search by one layer. If it gets too deep or uses memory too sparsely, it is dropped
+    /// and IDA* takes over.
+    fn step_bidirectional(&mut self, mut bidirectional: Bidirectional) -> Metered<PlannerStatus> {
+        // A layer that is interrupted cannot be resumed, so the work limit must not apply.
+        self.meter.work_limit = u64::MAX;
+        let status = match bidirectional.advance(
             &self.model_tables.model,
             &self.starts,
             &self.meter,
             self.threads(),
         )? {
-            Standing::Solved(route) => Status::Done(Some(route)),
-            Standing::Impossible => Status::Done(None),
-            Standing::TooDeep => return Ok(UNDECIDED),
-            Standing::Apart(bound) => {
+            BidirectionalStatus::Solved(route) => Status::Done(Some(route)),
+            BidirectionalStatus::Impossible => Status::Done(None),
+            BidirectionalStatus::TooDeep => return Ok(UNDECIDED),
+            BidirectionalStatus::LowerBound(bound) => {
                 self.bound = self.bound.max(bound);
                 let is_dense = bidirectional.bytes()
                     < BIDIRECTIONAL_FIRST_BYTES + BIDIRECTIONAL_BYTES_PER_STATE * bidirectional.states();
@@ -301,7 +316,7 @@ impl<'a> Planner<'a> {
             }
         };
         *lock(&self.model_tables.backward) = Some(bidirectional.into_backward());
-        Ok(verdict)
+        Ok(status)
     }
 }
 
@@ -317,7 +332,7 @@ impl Planner<'_> {
 
     pub fn bound_for(&self, state: &[Place]) -> u32 {
         let (tables, hash) =
-            (lock(&self.model_tables.heuristics).tables(), self.model_tables.hashes.of(state));
+            (lock(&self.model_tables.heuristics).tables(), self.model_tables.zobrist.of(state));
         let missing = tables.perimeter.iter().rposition(|filter| !filter.may_have(hash));
         tables.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
     }
