@@ -1,6 +1,7 @@
-//! The answer to `solve`, for the library and the command line alike.
+//! The answer to `solve`, for the Rust API and the command line alike.
 //!
-//! A reason or a template may cost a search of its own, so each is worked out only for a reader who will see it.
+//! Explaining why a goal is impossible, or filling in the file's output template, may cost an extra search. So each is
+//! computed only for a caller that will show it.
 
 use super::listing::sorted_states;
 use crate::base::limits::Run;
@@ -9,24 +10,24 @@ use crate::lang::instance::Walk;
 use crate::lang::typing::rules::{Facts, Hint};
 use crate::solve::{Rated, Rating, Reason, Solver};
 
-/// The most states that are listed under "impossible".
-const LISTED: u64 = 50;
+/// When the goal is impossible, the reachable states are listed only if there are at most this many.
+const MAX_LISTED_STATES: u64 = 50;
 
 #[derive(Default)]
 pub struct Answer {
     /// `None` if no goal can be reached.
     pub solution: Option<Walk>,
-    /// How good that is, if any solution would do. Otherwise it is a best one.
+    /// How good the solution is, under [`Quality::Any`]. If this is `None`, the solution is optimal.
     pub rating: Option<Rating>,
-    /// Why there is no solution, if the reader is to be told.
+    /// Why there is no solution, if the caller will show that.
     pub why: Option<Reason>,
-    /// The file's own template, filled in.
+    /// The puzzle file's output template, filled in.
     pub printed: Option<String>,
-    /// What the solution is worth, for a reader who is shown that.
+    /// The solution's score, if the caller will show that.
     pub score: Option<i64>,
-    /// What can be reached instead of a goal, if that is little enough to list.
+    /// The reachable states, if the goal is impossible and they are few enough to list.
     pub reachable: Option<Reachable>,
-    /// The trusted hints that the answer rests on, for a reader who is shown them.
+    /// The file's hints that were trusted without confirmation in finding this answer, if the caller will show them.
     pub trusted: Vec<Hint>,
 }
 
@@ -41,7 +42,7 @@ pub enum Output {
     Answer(Answer),
     /// The packed states of a puzzle that has no goal, sorted by their cells.
     States(Vec<u64>),
-    /// The total speaks for the case.
+    /// Nothing is printed for this case: it only contributes to the file's `total`.
     Nothing,
 }
 
@@ -49,24 +50,24 @@ pub enum Output {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quality {
     Best,
-    /// A good one, soon.
+    /// A good solution that is found quickly, and need not be optimal.
     Any,
 }
 
 impl Solver<'_> {
-    /// A solution or the reason there is none, as a program wants it.
+    /// A solution or the reason there is none, as plain data. The file's output template is not filled in.
     pub fn answer(&self, quality: Quality) -> Run<Answer> {
-        self.answer_telling(quality, Facts::default())
+        self.answer_with_facts(quality, Facts::default())
     }
 
     /// The answer with the solution's score.
     pub fn scored_answer(&self, quality: Quality) -> Run<Answer> {
-        let answer = self.answer_telling(quality, self.case.rules.scored_facts())?;
+        let answer = self.answer_with_facts(quality, self.case.rules.scored_facts())?;
         let score = answer.solution.as_ref().map_or(Ok(None), |walk| self.score(walk))?;
         Ok(Answer { score, ..answer })
     }
 
-    fn answer_telling(&self, quality: Quality, wanted: Facts) -> Run<Answer> {
+    fn answer_with_facts(&self, quality: Quality, wanted: Facts) -> Run<Answer> {
         let answer = match self.rated(quality, wanted)? {
             Some(Rated { walk, rating }) => Answer {
                 solution: Some(walk),
@@ -78,8 +79,8 @@ impl Solver<'_> {
         Ok(Answer { trusted: self.trusted()?, ..answer })
     }
 
-    /// A solution of which the `wanted` results can be told. Results that speak of all best solutions are always given
-    /// a best one, as the search for those finds it anyway.
+    /// A solution from which the `wanted` facts can be computed. Facts about all optimal solutions always get an
+    /// optimal solution, whatever the `quality`, because the search for those facts finds one anyway.
     pub fn rated(&self, quality: Quality, wanted: Facts) -> Run<Option<Rated>> {
         match quality {
             Quality::Any if !wanted.need_all_best() => self.any(AnyBudgets::default()),
@@ -87,14 +88,14 @@ impl Solver<'_> {
         }
     }
 
-    /// One of the solutions or the lack of any, as a person reads it: in the file's template if it has one.
+    /// The answer to show a person for `solution`, or for there being none. It uses the file's output template, if any.
     pub fn answer_for_reading(&self, solution: Option<&Walk>) -> Run<Answer> {
         let printed = self.templated(solution)?;
         let copy = solution.map(|walk| walk.copy(self.limits())).transpose()?;
         let mut answer = Answer { solution: copy, printed, ..Answer::default() };
         if solution.is_none() && answer.printed.is_none() {
             answer.why = Some(self.why()?);
-            if let Some(count @ 1..=LISTED) = self.searched() {
+            if let Some(count @ 1..=MAX_LISTED_STATES) = self.searched() {
                 answer.reachable = Some(Reachable { count, states: self.as_searched(sorted_states)? });
             }
         }

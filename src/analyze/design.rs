@@ -1,4 +1,5 @@
-//! What a puzzle's designer wants to know, from the graph of all its states.
+//! The `analyze` command's figures for a puzzle designer, such as dead ends and hardest states. They are computed from
+//! the full state graph.
 
 use num_bigint::BigUint;
 
@@ -10,20 +11,20 @@ use crate::search::optimal::Optimal;
 use crate::solve::{Solver, Tally};
 
 /// How many of the hardest states are kept.
-const SHOWN: usize = 10;
+const MAX_HARDEST_STATES: usize = 10;
 
 pub struct Analysis {
     pub states: usize,
     pub goals: usize,
     pub best: Option<Walk>,
-    /// How many best solutions there are, unless they are endless.
+    /// The number of optimal solutions, or `None` if there are infinitely many.
     pub ways: Option<BigUint>,
     pub dead_ends: usize,
     pub hardest: Option<Hardest>,
     /// The `name` of each `[[move]]` that is available in no state.
     pub unused_moves: Vec<String>,
     pub tally: Tally,
-    /// The trusted hints that these figures rest on.
+    /// The file's hints that were trusted without confirmation in computing these figures.
     pub trusted: Vec<Hint>,
 }
 
@@ -31,7 +32,7 @@ pub struct Analysis {
 pub struct Hardest {
     pub length: u32,
     pub count: usize,
-    /// The first few.
+    /// The first [`MAX_HARDEST_STATES`] of these states, packed.
     pub states: Vec<Vec<u64>>,
 }
 
@@ -48,7 +49,8 @@ impl Solver<'_> {
         let optimal = Optimal::new(&graph)?;
         let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
         drop(optimal);
-        // States of one form may agree on where their moves lead, and still not on how many moves lead there.
+        // Two states with the same canonical form may have the same successors but different numbers of moves to each.
+        // So under a doubted symmetry, a separate solver counts the solutions.
         if self.hints()?.doubts_forms() {
             ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();
         }
@@ -59,7 +61,10 @@ impl Solver<'_> {
             distances.iter().copied().filter(|&distance| distance != NONE).max().map(|length| Hardest {
                 length,
                 count: at(length).count(),
-                states: at(length).take(SHOWN).map(|(number, _)| graph.state(number).to_vec()).collect(),
+                states: at(length)
+                    .take(MAX_HARDEST_STATES)
+                    .map(|(number, _)| graph.state(number).to_vec())
+                    .collect(),
             });
         let tally = Tally::of(space, graph.states())?;
         let unused = rules.moves.iter().zip(&tally.available).filter(|(_, count)| **count == 0);

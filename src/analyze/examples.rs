@@ -1,4 +1,4 @@
-//! Tests a file's `[[example]]`s, and notes what they show about its moves.
+//! Tests a file's `[[example]]`s. Also warns of moves that no example can use, and of moves that share a name.
 
 use std::sync::{Arc, OnceLock};
 
@@ -16,12 +16,12 @@ use crate::search::bfs;
 use crate::solve::hints::test_fully;
 use crate::solve::{Solver, Tally, total};
 
-/// The most states of a case that are looked at for moves that are never available.
-const SURVEYED: u64 = 20_000;
-/// The most states of a case that are looked at for moves with one name, which is slower.
-const NAMED: usize = 200;
-/// The most cases of one example that are looked at for either.
-const SURVEYED_CASES: u64 = 20;
+/// The most states per case that are sampled to find moves that are never available.
+const MAX_SAMPLED_STATES: u64 = 20_000;
+/// The most states per case that are checked for two moves with the same name. This is the slower check.
+const MAX_NAME_CHECKED_STATES: usize = 200;
+/// The most cases per example on which the two checks of moves are run.
+const MAX_SAMPLED_CASES: u64 = 20;
 /// The most failures that are kept for one file.
 const KEPT_FAILURES: usize = 50;
 
@@ -33,14 +33,15 @@ pub type Print = fn(&Instance, &Output) -> Run<String>;
 pub struct Findings {
     /// How many examples claim something that is not so.
     pub failed: usize,
-    /// The first of those claims.
+    /// The first [`KEPT_FAILURES`] false claims.
     pub failures: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     /// What ended the check early, and in which example, counted from 1.
     pub halt: Option<(Halt, Option<usize>)>,
 }
 
-/// Tests a file's examples. If it has none, this builds its start states and tests its hints, where that needs no input.
+/// Tests a file's examples. A file with no examples gets a smaller test, if it can run without input: its start states
+/// are built and its hints are tested.
 pub fn check(rules: &Arc<Rules>, settings: &Settings, print: Print) -> Findings {
     let mut findings = Findings::default();
     if rules.examples.is_empty() && rules.inputs.iter().all(|input| input.fallback(true).is_some()) {
@@ -50,39 +51,40 @@ pub fn check(rules: &Arc<Rules>, settings: &Settings, print: Print) -> Findings 
             .err()
             .map(|halt| (halt, None));
     }
-    let mut examiner =
-        Examiner { rules, settings, print, failures: Vec::new(), available: None, namesakes: None };
+    let mut checker =
+        ExampleChecker { rules, settings, print, failures: Vec::new(), available: None, name_clash: None };
     for (example, number) in rules.examples.iter().zip(1..) {
-        findings.halt = examiner.examine(example, number).err().map(|halt| (halt, Some(number)));
-        findings.failed += usize::from(!examiner.failures.is_empty());
+        findings.halt = checker.check_example(example, number).err().map(|halt| (halt, Some(number)));
+        findings.failed += usize::from(!checker.failures.is_empty());
         let room = KEPT_FAILURES - findings.failures.len();
         findings
             .failures
-            .extend(examiner.failures.drain(..).take(room).map(|failure| failure.locate(&rules.sources)));
+            .extend(checker.failures.drain(..).take(room).map(|failure| failure.locate(&rules.sources)));
         if findings.halt.is_some() {
             break;
         }
     }
     if findings.halt.is_none() {
-        findings.warnings = rules.warnings.iter().cloned().chain(examiner.warnings()).collect();
+        findings.warnings = rules.warnings.iter().cloned().chain(checker.warnings()).collect();
     }
     findings
 }
 
-struct Examiner<'a> {
+struct ExampleChecker<'a> {
     rules: &'a Arc<Rules>,
     settings: &'a Settings,
     print: Print,
-    /// Each thing that an example claims and that is not so.
+    /// The false claims of the current example.
     failures: Vec<Diagnostic>,
     /// For each `[[move]]`, whether it is or may be available somewhere. `None` until a case has been seen.
     available: Option<Vec<bool>>,
-    namesakes: Option<Diagnostic>,
+    /// A warning about the first two moves found to be available at once under the same name.
+    name_clash: Option<Diagnostic>,
 }
 
-impl Examiner<'_> {
-    /// Runs the example with this number, from 1.
-    fn examine(&mut self, example: &Example, number: usize) -> Run<()> {
+impl ExampleChecker<'_> {
+    /// Runs one example and records its false claims. `number` counts from 1.
+    fn check_example(&mut self, example: &Example, number: usize) -> Run<()> {
         let name = format!("the input of example {number}");
         let given =
             example.input.as_ref().map(|input| Given::text(&name, &input.value.0)).unwrap_or_default();
@@ -93,15 +95,15 @@ impl Examiner<'_> {
             let space = Space::new(&case, self.settings)?;
             let solver = Solver::new(&space);
             test_fully(&space)?;
-            self.compare(example, &solver)?;
+            self.check_claims(example, &solver)?;
             if example.output.is_some() {
                 output += &(self.print)(&space, &solver.output()?)?;
             }
             if has_total && let Some(walk) = solver.solution()? {
                 scores.extend(solver.score(walk)?);
             }
-            if case.number <= SURVEYED_CASES {
-                self.survey(&space)?;
+            if case.number <= MAX_SAMPLED_CASES {
+                self.check_moves(&space)?;
             } else {
                 self.available.iter_mut().for_each(|available| available.fill(true));
             }
@@ -124,29 +126,33 @@ impl Examiner<'_> {
             Diagnostic::at(rule.span, "this move is never available in any example")
                 .help("check its conditions, or add an example that can use it")
         });
-        unused.chain(self.namesakes).map(Diagnostic::warning).collect()
+        unused.chain(self.name_clash).map(Diagnostic::warning).collect()
     }
 
-    fn compare(&mut self, example: &Example, solver: &Solver) -> Run<()> {
+    /// Checks each figure that the example claims against what the solver finds.
+    fn check_claims(&mut self, example: &Example, solver: &Solver) -> Run<()> {
         let of_solution = |measure: &dyn Fn(&_) -> Run<String>| {
             solver.solution()?.map_or(Ok("nothing, as there is no solution".into()), measure)
         };
         let ways = example.ways.as_ref().map(|ways| Placed { value: ways.value.0.clone(), span: ways.span });
-        self.claim(solver, "solvable", &example.solvable, || Ok(solver.solution()?.is_some().to_string()))?;
-        self.claim(solver, "length", &example.length, || {
+        self.check_claim(solver, "solvable", &example.solvable, || {
+            Ok(solver.solution()?.is_some().to_string())
+        })?;
+        self.check_claim(solver, "length", &example.length, || {
             of_solution(&|walk| Ok(walk.steps.len().to_string()))
         })?;
-        self.claim(solver, "cost", &example.cost, || {
+        self.check_claim(solver, "cost", &example.cost, || {
             of_solution(&|walk| Ok(solver.cost(walk)?.to_string()))
         })?;
-        self.claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
+        self.check_claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
         let counted = OnceLock::new();
         let census = || once(&counted, || solver.stats(None));
-        self.claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
-        self.claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
+        self.check_claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
+        self.check_claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
     }
 
-    fn claim(
+    /// Records a failure if the example gives `key` a wrong value. `actual` runs only if the example gives `key`.
+    fn check_claim(
         &mut self,
         solver: &Solver,
         key: &str,
@@ -163,24 +169,25 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn survey(&mut self, space: &Space) -> Run<()> {
+    /// Samples the states of a case, recording which moves are available and whether two share a name.
+    fn check_moves(&mut self, space: &Space) -> Run<()> {
         let available = self.available.get_or_insert_with(|| vec![false; self.rules.moves.len()]);
-        let (states, is_complete) = match bfs::sample(space, SURVEYED) {
-            // A move that fails beyond the solution is no fault of the example.
+        let (states, is_complete) = match bfs::sample(space, MAX_SAMPLED_STATES) {
+            // A rule may fail in a state that the solution never reaches, which must not fail the example.
             Err(Halt::Error(_)) => (Vec::new(), false),
             sample => sample?,
         };
-        // Under symmetry, a move may be available only in states that others stand for.
+        // Under symmetry the sample holds one state per class, and a move may be available only in the other states.
         let has_all = is_complete && !space.is_symmetric();
         let counts = if has_all { Tally::of(space, &states)?.available } else { vec![1; available.len()] };
         available.iter_mut().zip(counts).for_each(|(seen, count)| *seen |= count > 0);
-        for state in states.chunks(space.width()).take(NAMED) {
+        for state in states.chunks(space.width()).take(MAX_NAME_CHECKED_STATES) {
             let steps = space.steps_from(state).unwrap_or_default();
-            if let Some(twin) = steps.iter().duplicates_by(|step| &step.name).next() {
-                let message = format!("two moves available at once are both called `{}`", twin.name);
-                let warning = Diagnostic::at(self.rules.moves[twin.rule].span, message)
+            if let Some(duplicate) = steps.iter().duplicates_by(|step| &step.name).next() {
+                let message = format!("two moves available at once are both called `{}`", duplicate.name);
+                let warning = Diagnostic::at(self.rules.moves[duplicate.rule].span, message)
                     .help("put the `for` names in the name, so that a list of moves can be read back");
-                self.namesakes.get_or_insert(space.in_state(warning, state));
+                self.name_clash.get_or_insert(space.in_state(warning, state));
             }
         }
         Ok(())

@@ -13,7 +13,7 @@ use crate::search::{Expand, Successors, bfs};
 use crate::solve::Solver;
 use crate::solve::hints::test_forms;
 
-/// How many states are sorted or filtered between two polls.
+/// How many states are sorted or filtered between two checks of the limits.
 const BATCH: usize = 1 << 16;
 
 /// The order of a list of states.
@@ -30,29 +30,30 @@ pub enum Order {
     Dfs,
 }
 
-/// States are numbered in the order in which the search met them.
+/// All the reachable states of a case. They are numbered in the order in which the search reached them.
 pub struct Listing<'a> {
     space: &'a Space<'a>,
     states: Vec<u64>,
-    /// For each state but a start, how it was reached. Empty without paths.
-    links: Vec<Option<Link>>,
+    /// How each state was first reached, or `None` for a start state. Empty unless paths or depth-first order were
+    /// asked for.
+    links: Vec<Option<ParentLink>>,
     /// The numbers of the states to be listed, in order.
     pub shown: Vec<usize>,
     _footprint: Footprint,
 }
 
 #[derive(Clone, Copy)]
-struct Link {
+struct ParentLink {
     parent: usize,
-    /// The move's place among those available in the parent.
+    /// The index of the move among those available in the parent.
     choice: usize,
 }
 
 /// The moves to each state of a listing.
 pub struct Paths<'a> {
-    links: &'a [Option<Link>],
+    links: &'a [Option<ParentLink>],
     names: IndexSet<String>,
-    /// For each state but a start, the place in `names` of the last move to it.
+    /// For each state except a start, the index in `names` of the last move on its path.
     last_moves: Vec<usize>,
 }
 
@@ -68,12 +69,13 @@ impl Paths<'_> {
     }
 }
 
-/// Most states are short, and millions of blocks on the heap would take several times their size.
+/// A packed state, stored inline. Most states are short, and millions of heap blocks would take several times their
+/// size.
 type Words = SmallVec<[u64; 2]>;
 
-/// A state that has been made, and waits for its turn to be met.
-struct Waiting {
-    link: Option<Link>,
+/// A state that has been generated but not yet visited.
+struct FrontierEntry {
+    link: Option<ParentLink>,
     key: Words,
     state: Words,
 }
@@ -86,7 +88,7 @@ pub fn sorted_states(space: &Space) -> Run<Vec<u64>> {
 }
 
 impl<'a> Solver<'a> {
-    /// The states that pass the rules' filter, if they have one.
+    /// Lists the reachable states, keeping only those that pass the rules' filter if there is one.
     pub fn listing(&self, order: Order, with_paths: bool) -> Run<Listing<'a>> {
         Listing::new(self.space, order, with_paths)
     }
@@ -95,7 +97,7 @@ impl<'a> Solver<'a> {
 impl<'a> Listing<'a> {
     fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
         test_forms(space)?;
-        // This also meets any error or limit in the way that every other command does.
+        // Enumerating with the shared BFS also means that errors and limits are reported as in every other command.
         let (_, states) = bfs::enumerate(space, None)?;
         let _footprint = space.limits().footprint().of(size_of_val(&states[..]));
         let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new(), _footprint };
@@ -131,7 +133,7 @@ impl<'a> Listing<'a> {
         Ok(numbers)
     }
 
-    /// Sorts batches and merges them, as one long sort could not be stopped.
+    /// Sorts batches and then merges them, because a limit or Ctrl-C could not interrupt one long sort.
     fn sort(&mut self) -> Run<()> {
         let (mut numbers, limits) = (std::mem::take(&mut self.shown), self.space.limits());
         for batch in numbers.chunks_mut(BATCH) {
@@ -153,11 +155,11 @@ impl<'a> Listing<'a> {
         &self.states[number * self.space.width()..][..self.space.width()]
     }
 
-    /// Names the moves, of a listing that was made with paths.
+    /// Computes the names of the moves to each state. The listing must have been made with paths.
     pub fn paths(&self) -> Run<Paths<'_>> {
         let (mut names, mut last_moves) = (IndexSet::new(), self.space.limits().filled(0, self.links.len())?);
         for (link, last_move) in self.links.iter().zip(&mut last_moves) {
-            let Some(Link { parent, choice }) = *link else { continue };
+            let Some(ParentLink { parent, choice }) = *link else { continue };
             self.space.limits().poll()?;
             *last_move = names.insert_full(self.space.step(self.state(parent), choice as u32)?.name).0;
         }
@@ -174,27 +176,27 @@ impl<'a> Listing<'a> {
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 
-    /// Meets the states again, depth first or breadth first, and keeps the links.
+    /// Visits all the states again, depth first or breadth first, renumbering them and recording each one's parent.
     fn traverse(&mut self, depth_first: bool) -> Run<()> {
         let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
-        let (mut seen, mut waiting) = (FxHashSet::default(), std::collections::VecDeque::new());
+        let (mut seen, mut frontier) = (FxHashSet::default(), std::collections::VecDeque::new());
         self.states.clear();
         out.start(self.space, &mut worker)?;
         let mut parent = None;
         loop {
             let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));
-            let fresh = fresh.map(|choice| Waiting {
-                link: parent.map(|parent| Link { parent, choice }),
+            let fresh = fresh.map(|choice| FrontierEntry {
+                link: parent.map(|parent| ParentLink { parent, choice }),
                 key: out.key(choice).into(),
                 state: out.state(choice).into(),
             });
             match depth_first {
-                true => fresh.rev().for_each(|entry| waiting.push_front(entry)),
-                false => waiting.extend(fresh),
+                true => fresh.rev().for_each(|entry| frontier.push_front(entry)),
+                false => frontier.extend(fresh),
             }
             self.space.limits().claim_entry(&seen)?;
-            let mut unseen = std::iter::from_fn(|| waiting.pop_front());
-            let Some(Waiting { link, state, .. }) = unseen.find(|entry| seen.insert(entry.key.clone()))
+            let mut unseen = std::iter::from_fn(|| frontier.pop_front());
+            let Some(FrontierEntry { link, state, .. }) = unseen.find(|entry| seen.insert(entry.key.clone()))
             else {
                 return Ok(());
             };

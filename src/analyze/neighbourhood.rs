@@ -1,5 +1,5 @@
-//! The few states that a picture has room for, and the moves between them: the solution's states first, and
-//! then the nearest others.
+//! The subgraph of states that a drawing has room for. It holds the solution's states first, and then the nearest other
+//! states in breadth-first order.
 
 use std::collections::VecDeque;
 
@@ -12,7 +12,7 @@ use crate::lang::instance::Walk;
 use crate::search::System;
 use crate::search::graph::{NONE, StateGraph};
 
-/// The most links that are kept, besides the solution's and the first into each state.
+/// The most links that are kept. The solution's links, and the first link into each state, are kept even beyond this.
 pub const LINKED: usize = 4000;
 
 /// How far a state is from a goal.
@@ -25,17 +25,18 @@ pub enum Distance {
 
 pub struct Node {
     pub state: Vec<u64>,
-    /// Its place in the solution, or else its moves from a start through the states of the neighbourhood.
+    /// The node's index in the solution. For other nodes, the number of moves from a start within the neighbourhood.
     pub depth: usize,
     pub is_start: bool,
     pub is_goal: bool,
+    /// Whether the node is on the solution.
     pub is_best: bool,
-    /// Whether some of its moves may have been left out.
+    /// Whether some of the moves from this node may have been left out.
     pub is_open: bool,
     pub distance: Distance,
 }
 
-/// The moves from one node to another. A move of the solution shares its link with no other.
+/// An edge, which stands for all the moves from one node to another. A move of the solution has its own edge.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Link {
     pub source: usize,
@@ -45,37 +46,38 @@ pub struct Link {
 
 #[derive(Default)]
 pub struct Neighbourhood {
-    /// Those of the solution come first, in its order.
+    /// The solution's nodes come first, in the solution's order.
     pub nodes: Vec<Node>,
-    /// Each with the names of its moves.
+    /// Each link, with the names of its moves.
     pub links: IndexMap<Link, Vec<String>>,
     /// Whether no reachable state and no move was left out.
     pub is_whole: bool,
-    /// The standard form of each node's state.
+    /// The canonical form of each node's state under the puzzle's symmetry.
     forms: IndexSet<Vec<u64>>,
-    room: usize,
+    max_nodes: usize,
 }
 
 impl Neighbourhood {
-    /// At most `room` states. If time runs out, those that have been found.
-    pub fn gather(space: &Space, solution: Option<&Walk>, room: usize) -> Run<Self> {
-        let mut this = Self { room, ..Self::default() };
+    /// Collects at most `max_nodes` states. If time runs out, returns the states found so far.
+    pub fn gather(space: &Space, solution: Option<&Walk>, max_nodes: usize) -> Run<Self> {
+        let mut this = Self { max_nodes, ..Self::default() };
         let has_every_start = unless_cut(this.fill(space, solution))? == Ok(true);
         this.is_whole = has_every_start && this.nodes.iter().all(|node| !node.is_open);
-        // A solution that goes by cost may take the long way, and is still to be read from left to right.
+        // A cheapest solution may not have the fewest moves. Shortcuts into it are ignored, so that it is still drawn
+        // from left to right.
         let onward = this.links.keys().filter(|link| link.is_best || !this.nodes[link.target].is_best);
         let is_origin = |number, node: &Node| node.is_start && (number == 0 || !node.is_best);
-        let depths = this.spread(is_origin, onward.map(|link| (link.source, link.target)));
+        let depths = this.distances_from(is_origin, onward.map(|link| (link.source, link.target)));
         this.nodes.iter_mut().zip(depths).for_each(|(node, depth)| node.depth = depth.unwrap_or(0));
         Ok(this)
     }
 
-    /// Says whether there was room for every start.
+    /// Adds the solution, the start states and their surroundings. Returns whether every start state fitted.
     fn fill(&mut self, space: &Space, solution: Option<&Walk>) -> Run<bool> {
         let (mut worker, mut last) = (Worker::new(space), None);
         let names = std::iter::once("").chain(solution.into_iter().flat_map(Walk::names));
         for (state, name) in solution.into_iter().flat_map(Walk::states).zip(names) {
-            let Some(target) = self.admit(&mut worker, state)? else { break };
+            let Some(target) = self.find_or_add(&mut worker, state)? else { break };
             self.nodes[target].is_best = true;
             match last.replace(target) {
                 Some(source) => {
@@ -84,11 +86,11 @@ impl Neighbourhood {
                 None => self.nodes[target].is_start = true,
             }
         }
-        // Other starts may be many, and must not crowd out what lies around the solution.
+        // Expand around the solution first, as there may be enough other start states to fill all the room.
         let expanded = self.expand_from(0, &mut worker)?;
         let mut has_every_start = true;
         for start in space.starts.chunks(space.width()) {
-            match self.admit(&mut worker, start)? {
+            match self.find_or_add(&mut worker, start)? {
                 Some(node) => self.nodes[node].is_start = true,
                 None => has_every_start = false,
             }
@@ -96,13 +98,13 @@ impl Neighbourhood {
         self.expand_from(expanded, &mut worker).map(|_| has_every_start)
     }
 
-    /// The node for a state, unless it is new and there is no room for it.
-    fn admit(&mut self, worker: &mut Worker, state: &[u64]) -> Run<Option<usize>> {
+    /// The index of a state's node, which is added if it is new. Returns `None` if a new node does not fit.
+    fn find_or_add(&mut self, worker: &mut Worker, state: &[u64]) -> Run<Option<usize>> {
         let mut form = state.to_vec();
         if worker.space.is_symmetric() {
             worker.answer(Query::Form, state, 1, &mut form)?;
         }
-        if self.nodes.len() < self.room && !self.forms.contains(&form) {
+        if self.nodes.len() < self.max_nodes && !self.forms.contains(&form) {
             self.nodes.push(Node {
                 state: state.to_vec(),
                 depth: 0,
@@ -117,14 +119,14 @@ impl Neighbourhood {
         Ok(self.forms.get_index_of(&form))
     }
 
-    /// Makes the moves of every node from `source` on, those that it adds too. Returns the number of nodes.
+    /// Expands every node from `source` on, including the nodes that this adds. Returns the number of nodes.
     fn expand_from(&mut self, mut source: usize, worker: &mut Worker) -> Run<usize> {
         while let Some(node) = self.nodes.get(source) {
             worker.space.limits().poll()?;
             let mut is_open = false;
             for step in worker.space.steps_from(&node.state)? {
                 let known = self.nodes.len();
-                let Some(target) = self.admit(worker, &step.state)? else {
+                let Some(target) = self.find_or_add(worker, &step.state)? else {
                     is_open = true;
                     continue;
                 };
@@ -145,8 +147,9 @@ impl Neighbourhood {
         Ok(source)
     }
 
-    /// How many of `edges`, each a source and a target, lie between each node and the nearest origin.
-    fn spread(
+    /// Breadth-first search: each node's distance from the nearest origin along `edges`, which are (source, target)
+    /// pairs.
+    fn distances_from(
         &self,
         is_origin: fn(usize, &Node) -> bool,
         edges: impl Iterator<Item = (usize, usize)>,
@@ -169,20 +172,21 @@ impl Neighbourhood {
     }
 
     /// Records that no goal can be reached.
-    pub fn give_up(&mut self) {
+    pub fn mark_all_dead_ends(&mut self) {
         self.nodes.iter_mut().for_each(|node| node.distance = Distance::DeadEnd);
     }
 
-    /// Records the distances that are certain without the other states. `shortest` has the fewest moves.
-    pub fn measure_alone(&mut self, shortest: Option<&Walk>) {
+    /// Records the distances to a goal that can be proved from the neighbourhood alone. `shortest`, if given, must be a
+    /// solution with the fewest moves.
+    pub fn measure_locally(&mut self, shortest: Option<&Walk>) {
         let backwards = || self.links.keys().map(|link| (link.target, link.source));
-        let to_goal = self.spread(|_, node| node.is_goal, backwards());
-        let to_unknown = self.spread(|_, node| node.is_open, backwards());
+        let to_goal = self.distances_from(|_, node| node.is_goal, backwards());
+        let to_unknown = self.distances_from(|_, node| node.is_open, backwards());
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.distance = match (to_goal[index], to_unknown[index], shortest) {
                 (_, _, Some(walk)) if node.is_best => Distance::Moves(walk.steps.len() - index),
                 (None, None, _) => Distance::DeadEnd,
-                // A way through a move that was left out is longer than the way to where that move begins.
+                // A path that uses an omitted move must first reach an open node, so it has at least `open + 1` moves.
                 (Some(moves), open, _) if open.is_none_or(|open| moves <= open + 1) => Distance::Moves(moves),
                 _ => Distance::Unknown,
             };

@@ -1,4 +1,5 @@
-//! What a player of a level is measured against: the best solution, or failing that a good one.
+//! The reference solution that a player is measured against, like par in golf: an optimal solution if one can be found
+//! in time, and otherwise a good one.
 
 use super::side_limits::{SideLimits, unless_cut};
 use crate::base::limits::{Halt, Run, Stop};
@@ -8,16 +9,17 @@ use crate::solve::{Reason, Solver};
 
 pub enum Par {
     Best(Walk),
-    /// The search for a best solution was cut short.
+    /// A solution that is not proved optimal, because the search for an optimal one was cut short.
     Good(Walk),
-    /// With the reason, unless only the search for any solution could tell.
+    /// No goal can be reached. The reason is missing if only the fallback search, for any solution, proved that.
     Impossible(Option<Reason>),
     Unknown(Stop),
     NoGoal,
 }
 
 impl Solver<'_> {
-    /// The search for a best solution has these limits, and then the search for any solution has them too.
+    /// Searches for an optimal solution, and falls back to searching for any solution. Each search gets the full
+    /// `limits`.
     pub fn par(&self, limits: SideLimits) -> Run<Par> {
         if self.case.rules.goal.is_none() {
             return Ok(Par::NoGoal);

@@ -1,4 +1,5 @@
-//! Searches on the side, which may give up without ending the command that asked for them.
+//! Limits for side searches, such as the search for a hint. A side search may give up without ending the command that
+//! started it.
 
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use crate::engine::{Settings, Space};
 use crate::lang::instance::Walk;
 use crate::solve::Solver;
 
-/// What one such search may spend. Memory is limited as it is for the whole run.
+/// What one side search may spend. Its memory is limited only by the limit on the whole run.
 #[derive(Clone, Copy)]
 pub struct SideLimits {
     pub states: u64,
@@ -23,14 +24,14 @@ impl SideLimits {
         Self { states, time: Duration::from_secs(seconds), horizon: None }
     }
 
-    /// All that the user's limits still allow.
+    /// What is left of the user's limits.
     pub fn left_of(limits: &Limits) -> Self {
         let (states, time) =
             (limits.max_states.unwrap_or(u64::MAX), limits.time_left().unwrap_or(Duration::MAX));
         Self { states, time, horizon: None }
     }
 
-    /// The user's limits in place of these, where any were given.
+    /// These limits, with each one replaced by the user's limit if the user gave one.
     pub fn or_given(self, limits: &Limits) -> Self {
         Self {
             states: limits.max_states.unwrap_or(self.states),
@@ -39,20 +40,20 @@ impl SideLimits {
         }
     }
 
-    /// The user's limits in place of these, where they are tighter.
+    /// These limits, with each one replaced by the user's limit if that is tighter.
     pub fn at_most(self, limits: &Limits) -> Self {
         let given = self.or_given(limits);
         Self { states: self.states.min(given.states), time: self.time.min(given.time), ..self }
     }
 
-    /// The same settings but for these limits, with a clock that starts now.
+    /// A copy of `outer` with these limits, and with a clock that starts now.
     pub fn settings(self, outer: &Settings) -> Settings {
         let mut limits = outer.limits.for_part(Some(self.states), Some(self.time));
         limits.horizon = self.horizon;
         outer.with_limits(limits)
     }
 
-    /// Does `work` on the case as begun from `starts`, with a clock of its own.
+    /// Runs `work` under these limits and a fresh clock, on the same case but with `starts` as its start states.
     pub fn spend<T>(self, space: &Space, starts: &[u64], work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
         work(&space.under(&self.settings(space.settings), starts.to_vec())?)
     }
@@ -64,13 +65,14 @@ impl SideLimits {
 }
 
 impl Solver<'_> {
-    /// Asks a question of the same case under other limits, with a clock of its own.
+    /// Runs `question` on the same case under other limits and a fresh clock.
     pub fn aside<T>(&self, limits: SideLimits, question: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
         limits.spend(self.space, &self.starts, |space| question(&Solver::new(space)))
     }
 }
 
-/// Sets a search that was cut short apart from an error or an interrupt, which end the command.
+/// Moves a search that hit a limit into the inner `Err`, for the caller to handle. An error or Ctrl-C stays in the
+/// outer `Err`, and so still ends the command.
 pub fn unless_cut<T>(result: Run<T>) -> Run<Result<T, Stop>> {
     match result {
         Err(Halt::Stopped(stop)) if stop.limit != Limit::Interrupt => Ok(Err(*stop)),

@@ -1,7 +1,8 @@
-//! What a picture of a case can show: the answer, the size, and the states around the solution.
+//! Gathers the data for `graph` and `report`: a case's answer, its number of states, and the states around its
+//! solution.
 //!
-//! Only the answer is searched for under the user's limits. The rest has small budgets, so a huge puzzle
-//! gives a poorer picture rather than none.
+//! Only the search for the answer gets the user's full limits. The other searches have small budgets, so a huge puzzle
+//! gives a less detailed picture rather than none.
 
 use super::neighbourhood::Neighbourhood;
 use super::side_limits::{SideLimits, unless_cut};
@@ -15,14 +16,14 @@ use crate::solve::{Reason, Solver};
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;
-/// How many states are drawn beside the solution's, when they cannot all be.
-const BESIDE: usize = 120;
-const COUNTING: SideLimits = SideLimits::new(4_000_000, 3);
-/// For the distance from each state to a goal, which needs the whole graph.
-const MEASURING: SideLimits = SideLimits::new(200_000, 3);
-const GATHERING: SideLimits = SideLimits::new(u64::MAX, 3);
-/// For the pictures, which are drawn even when the search has used up its time.
-const DRAWING: SideLimits = SideLimits::new(u64::MAX, 20);
+/// How many states are drawn besides the solution's, when there are too many to draw them all.
+const EXTRA_STATES: usize = 120;
+const COUNT_LIMITS: SideLimits = SideLimits::new(4_000_000, 3);
+/// Limits for computing each state's distance to a goal, which needs the whole graph.
+const DISTANCE_LIMITS: SideLimits = SideLimits::new(200_000, 3);
+const NEIGHBOURHOOD_LIMITS: SideLimits = SideLimits::new(u64::MAX, 3);
+/// Limits for drawing, which must happen even when the search has used up the user's time.
+const DRAWING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
 pub enum Finding<'s> {
     Solved(&'s Walk),
@@ -36,7 +37,7 @@ pub struct Survey<'s> {
     pub finding: Finding<'s>,
     /// Why the goal is impossible, if it is.
     pub why: Option<Reason>,
-    /// The file's own template, filled in, unless a limit prevented that.
+    /// The puzzle file's output template, filled in, unless a limit prevented that.
     pub printed: Option<String>,
     /// How many states can be reached, if they could be counted.
     pub states: Option<u64>,
@@ -48,12 +49,12 @@ pub struct Survey<'s> {
 impl Solver<'_> {
     /// Surveys the case, and lets `draw` make a picture of it.
     pub fn survey<T>(&self, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
-        // A picture gives one node to all the states of a form, and so cannot use a symmetry that was not confirmed.
+        // A picture merges symmetric states into one node, so it must not use a symmetry that could not be confirmed.
         if unless_cut(self.confirm_forms())?.is_err() && self.is_symmetric() {
             return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(draw);
         }
         let survey = Survey::of(self)?;
-        self.aside(DRAWING, |solver| draw(solver, survey))
+        self.aside(DRAWING_LIMITS, |solver| draw(solver, survey))
     }
 }
 
@@ -70,20 +71,20 @@ impl<'s> Survey<'s> {
         let (states, layers) = count(space)?;
 
         let solution = if let Finding::Solved(walk) = finding { Some(walk) } else { None };
-        let room = match states {
+        let max_nodes = match states {
             Some(states) if states <= DRAWN as u64 => DRAWN,
-            _ => DRAWN.min(BESIDE + solution.map_or(0, |walk| walk.steps.len() + 1)),
+            _ => DRAWN.min(EXTRA_STATES + solution.map_or(0, |walk| walk.steps.len() + 1)),
         };
-        let mut neighbourhood =
-            GATHERING.spend(space, &space.starts, |space| Neighbourhood::gather(space, solution, room))?;
+        let mut neighbourhood = NEIGHBOURHOOD_LIMITS
+            .spend(space, &space.starts, |space| Neighbourhood::gather(space, solution, max_nodes))?;
         match finding {
             Finding::NoGoal => {}
-            Finding::Impossible => neighbourhood.give_up(),
+            Finding::Impossible => neighbourhood.mark_all_dead_ends(),
             Finding::Solved(_) | Finding::Stopped(_) => {
                 let counts_moves = space.case.rules.counts_moves();
-                neighbourhood.measure_alone(solution.filter(|_| counts_moves));
-                if !neighbourhood.is_whole && states.is_some_and(|states| states <= MEASURING.states) {
-                    aside(MEASURING, space, |space| {
+                neighbourhood.measure_locally(solution.filter(|_| counts_moves));
+                if !neighbourhood.is_whole && states.is_some_and(|states| states <= DISTANCE_LIMITS.states) {
+                    aside(DISTANCE_LIMITS, space, |space| {
                         neighbourhood.measure_in(&StateGraph::explore(space, None)?)
                     })?
                     .ok();
@@ -101,17 +102,20 @@ impl<'s> Survey<'s> {
     }
 }
 
-fn aside<T>(budget: SideLimits, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
-    unless_cut(budget.at_most(space.limits()).spend(space, &space.starts, work))
+/// Runs `work` under the tighter of `limits` and the user's limits. Hitting a limit gives the inner `Err`.
+fn aside<T>(limits: SideLimits, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
+    unless_cut(limits.at_most(space.limits()).spend(space, &space.starts, work))
 }
 
+/// The number of states and the size of each BFS layer. If the count is cut short, only the first layers.
 fn count(space: &Space) -> Run<(Option<u64>, bfs::Layers)> {
-    Ok(match aside(COUNTING, space, |space| bfs::census(space))? {
+    Ok(match aside(COUNT_LIMITS, space, |space| bfs::census(space))? {
         Ok(census) => (Some(census.states), census.layers),
         Err(Stop { progress, .. }) => {
-            // The last layer that the count reached is unfinished, and the one before may have taken too long.
+            // Count again, two layers less deep: the last layer reached is unfinished, and the one before it may take
+            // too long.
             let depth = usize::try_from(progress.depth - 2).unwrap_or(0);
-            let first = aside(COUNTING, space, |space| bfs::enumerate(space, Some(depth)))?;
+            let first = aside(COUNT_LIMITS, space, |space| bfs::enumerate(space, Some(depth)))?;
             (None, first.map(|(census, _)| census.layers).unwrap_or_default())
         }
     })

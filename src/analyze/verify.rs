@@ -1,4 +1,4 @@
-//! A judge for a list of moves: are they legal, do they reach the goal, and are they a best solution?
+//! Verifies a list of moves: are they legal, do they reach the goal, and are they an optimal solution?
 
 use std::cmp::Ordering;
 
@@ -12,16 +12,16 @@ use crate::solve::{Solver, badness, cost};
 
 pub enum Verdict {
     Best(Walk),
-    /// The answer is what `solve` prints for "impossible", and that is right.
+    /// The text claims that the goal is impossible, in the words that `solve` uses, and the claim is true.
     RightlyImpossible,
-    /// The answer is what `solve` prints for "impossible", but this is a solution.
+    /// The text claims that the goal is impossible, but the walk held here is a solution.
     WronglyImpossible(Walk),
     Illegal(IllegalMove),
     /// The moves are legal, but they end at no goal.
     Unfinished(Walk),
     NotBest {
         walk: Walk,
-        /// A better solution. It is a best one, unless the fault is unknown for want of confirming.
+        /// A better solution. It is optimal, unless `fault` is `Unknown(Limit::Unconfirmed)`.
         best: Walk,
         fault: Fault,
     },
@@ -35,16 +35,16 @@ pub enum Verdict {
 /// Where a solution that is not best goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
-    /// No best solution begins at its start.
+    /// No optimal solution begins at this solution's start state.
     Start,
-    /// Some best solution begins with so many of its moves, and none with more.
+    /// This many of the solution's first moves also begin an optimal solution, and the next move is the mistake.
     After(usize),
-    /// The search for the place was cut short.
+    /// The search for the first mistake was cut short.
     Unknown(Limit),
 }
 
 impl Solver<'_> {
-    /// The verdict on a list of moves, and the trusted hints that it rests on.
+    /// The verdict on a list of moves, and the file's hints that were trusted without confirmation in reaching it.
     pub fn verify(&self, moves: &str) -> Run<(Verdict, Vec<Hint>)> {
         Ok(match judge(self, moves)? {
             verdict @ (Verdict::Illegal(_) | Verdict::Unfinished(_)) => (verdict, Vec::new()),
@@ -74,11 +74,13 @@ pub fn judge(solver: &Solver, moves: &str) -> Run<Verdict> {
     })
 }
 
+/// Whether `answer` is what `solve` would print for an impossible goal.
 fn claims_impossible(solver: &Solver, answer: &str) -> Run<bool> {
     let Some(template) = &solver.space.case.rules.unsolved else {
         return Ok(transcript::says_impossible(answer));
     };
-    // To fill it in may take a search, which a list with a slip in it should not have to wait for.
+    // Filling in the template may take a search, which a list with a typo should not have to wait for. So first check
+    // that the answer has the template's fixed words.
     let may_match = |piece: &Piece| match piece {
         Piece::Prose(prose) => prose.split_whitespace().all(|word| answer.contains(word)),
         Piece::Hole(..) => true,
@@ -92,7 +94,8 @@ fn claims_impossible(solver: &Solver, answer: &str) -> Run<bool> {
 fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     let (space, rules) = (solver.space, &solver.space.case.rules);
     let (is_sum, paid) = (rules.objective == Objective::MinSum, cost(space, &walk).ok());
-    // It is enough to rule out a cheaper solution. But it takes a solution to show up an estimate that is too high.
+    // Ruling out a cheaper solution is enough, so the search can stop just below this solution's cost. The exception is
+    // a file with an estimate: only finding a solution can reveal that the estimate is too high.
     let horizon = paid.filter(|_| is_sum && rules.estimate.is_none()).map(|paid| paid - 1);
     let settings = SideLimits { horizon, ..SideLimits::left_of(space.limits()) }.settings(space.settings);
     let bounded_space = horizon.map(|_| space.under(&settings, space.starts.clone())).transpose()?;
@@ -126,14 +129,14 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
 }
 
-/// A best solution, and beside it any solution that was found but not confirmed to be best.
+/// The result of searching for an optimal solution, and any solution that was found but not confirmed to be optimal.
 fn search(solver: &Solver) -> (Run<Option<Walk>>, Option<Walk>) {
     (solver.solution().map(Option::<&Walk>::cloned), solver.unconfirmed_solution().cloned())
 }
 
-/// A best solution from `starts`. The search may stop once it is clear that none costs as little as `most`.
-fn solve_within(space: &Space, starts: &[u64], most: i64) -> Run<Option<Walk>> {
-    SideLimits { horizon: Some(most), ..SideLimits::left_of(space.limits()) }.solve(space, starts)
+/// An optimal solution from `starts`. The search may stop once it has ruled out a cost of `max_cost` or less.
+fn solve_within(space: &Space, starts: &[u64], max_cost: i64) -> Run<Option<Walk>> {
+    SideLimits { horizon: Some(max_cost), ..SideLimits::left_of(space.limits()) }.solve(space, starts)
 }
 
 fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {
@@ -142,54 +145,57 @@ fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {
         return fault_in_graph(solver, walk);
     }
     match fault_by_bisection(space, walk, best) {
-        // Its searches go a little beyond the best solutions, and may meet a failing move or the limit there.
+        // Bisection searches a little beyond the optimal solutions, and may meet a failing rule or the state limit
+        // there.
         Err(halt) if matches!(halt, Halt::Error(_)) || halt.is(Limit::States) => fault_in_graph(solver, walk),
         result => result,
     }
 }
 
-/// Needs no more than a few searches from states along the walk, and so reaches as far as a search does.
+/// Finds the first mistake by binary search along the walk. It takes only a few searches from states of the walk, and
+/// so works on any puzzle that is small enough to solve.
 fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
     let least = cost(space, best)?;
-    // What a best solution could still spend at each state of the walk, until the walk has spent more than that.
-    let mut allowances = vec![least];
+    // The optimal cost minus the cost so far, at each state of the walk until that becomes negative.
+    let mut remaining_costs = vec![least];
     for step in &walk.steps {
-        match allowances[allowances.len() - 1] - step.cost {
+        match remaining_costs[remaining_costs.len() - 1] - step.cost {
             ..0 => break,
-            left => allowances.push(left),
+            left => remaining_costs.push(left),
         }
     }
-    let is_sound = |made: usize| can_finish(space, walk.state_after(made), allowances[made]);
+    let is_optimal_prefix = |made: usize| can_finish(space, walk.state_after(made), remaining_costs[made]);
 
-    let mut sound = 0;
+    let mut good = 0;
     if walk.start == best.start {
         let pairs = walk.steps.iter().zip(&best.steps);
-        sound = pairs.take_while(|(own, best)| own.state == best.state && own.cost == best.cost).count();
-    } else if !is_sound(0)? {
+        good = pairs.take_while(|(own, best)| own.state == best.state && own.cost == best.cost).count();
+    } else if !is_optimal_prefix(0)? {
         return Ok(Fault::Start);
     }
-    let mut unsound = allowances.len();
-    while sound + 1 < unsound {
-        let middle = sound.midpoint(unsound);
-        if is_sound(middle)? {
-            sound = middle;
+    let mut bad = remaining_costs.len();
+    while good + 1 < bad {
+        let middle = good.midpoint(bad);
+        if is_optimal_prefix(middle)? {
+            good = middle;
         } else {
-            unsound = middle;
+            bad = middle;
         }
     }
-    Ok(Fault::After(sound))
+    Ok(Fault::After(good))
 }
 
-/// Whether a goal can be reached from a state at a cost of at most `most`.
-fn can_finish(space: &Space, state: &[u64], most: i64) -> Run<bool> {
-    match solve_within(space, state, most) {
-        Ok(rest) => Ok(rest.is_some_and(|rest| badness(space, &rest) <= most.into())),
-        Err(Halt::Stopped(stop)) if stop.bound.is_some_and(|bound| bound.rules_out(most)) => Ok(false),
+/// Whether a goal can be reached from `state` at a cost of at most `max_cost`.
+fn can_finish(space: &Space, state: &[u64], max_cost: i64) -> Run<bool> {
+    match solve_within(space, state, max_cost) {
+        Ok(rest) => Ok(rest.is_some_and(|rest| badness(space, &rest) <= max_cost.into())),
+        Err(Halt::Stopped(stop)) if stop.bound.is_some_and(|bound| bound.rules_out(max_cost)) => Ok(false),
         Err(halt) => Err(halt),
     }
 }
 
-/// Holds every state that a best solution might pass through.
+/// Finds the first mistake from the graph of optimal solutions, which must hold every state that one might pass
+/// through.
 fn fault_in_graph(solver: &Solver, walk: &Walk) -> Run<Fault> {
     solver.among_best(|graph, optimal| {
         let mut source = graph.number_of(&walk.start)?;

@@ -21,10 +21,10 @@ pub(crate) mod host {
     // Questions about one case, and their answers.
     pub use super::session::Role;
     pub use crate::analyze::answer::{Answer, Quality};
-    pub use crate::analyze::game::{Game, Standing};
     pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
     pub use crate::analyze::listing::{Listing, Order, Paths};
     pub use crate::analyze::par::Par;
+    pub use crate::analyze::play::{Playthrough, Standing};
     pub use crate::analyze::side_limits::SideLimits;
     pub use crate::analyze::verify::Verdict;
     pub use crate::search::Path;

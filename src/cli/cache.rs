@@ -1,8 +1,8 @@
-//! `--cache DIR`: derived tables on disk, a file for each.
+//! `--cache DIR`: keeps derived tables, such as pattern databases, on disk, with one file per table.
 //!
-//! A wrong table would give a wrong answer, so a file counts only if its header, its size and its checksum all
-//! agree. A table is written under another name and then renamed, so processes that share a folder need no lock.
-//! Nothing that goes wrong here is an error: it costs a note, and the time to build the table again.
+//! A wrong table would give a wrong answer, so a file is used only if its header, size and checksum are all right. A
+//! table is written to a temporary file and then renamed, so processes that share a folder need no lock. No failure
+//! here is fatal: the user gets a note, and the table is built again.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -18,49 +18,55 @@ use crate::api::host::{Key, Store, is_own_beginning};
 use crate::base::limits::lock;
 
 const MAGIC: &[u8; 16] = b"puzzlerun table\n";
-/// A table is read in pieces of this size, so that each is still in the processor's cache when it is summed.
-const PIECE: usize = 1 << 18;
+/// A table is read in chunks of this size, so that each chunk is still in the CPU cache when it is checksummed.
+const CHUNK_BYTES: usize = 1 << 18;
 
-pub struct Cache {
+pub struct DiskCache {
     folder: PathBuf,
-    /// The tables whose files are known to be of no use.
-    refused: Mutex<HashSet<Key>>,
+    /// The keys whose files are known to be unusable.
+    rejected: Mutex<HashSet<Key>>,
     is_unwritable: AtomicBool,
 }
 
-/// What follows the magic in a file. The table follows this.
-struct Header {
+/// The header of a cache file. It comes after [`MAGIC`] and before the table's bytes.
+struct CacheHeader {
     key: Key,
     length: u128,
     checksum: u128,
 }
 
-/// Why a file is of no use.
-enum Flaw {
+/// Why a cache file cannot be used.
+enum FileProblem {
+    /// puzzlerun did not write the file, and so must not replace it.
     Foreign,
+    /// The header has a different key from the file's name.
     Stale,
     Damaged,
     Unreadable(io::Error),
 }
 
-impl From<io::Error> for Flaw {
+impl From<io::Error> for FileProblem {
     fn from(error: io::Error) -> Self {
         if error.kind() == ErrorKind::UnexpectedEof { Self::Damaged } else { Self::Unreadable(error) }
     }
 }
 
-impl Header {
+impl CacheHeader {
     const BYTES: u64 = (MAGIC.len() + 3 * size_of::<u128>()) as u64;
 
     fn to_bytes(&self) -> Vec<u8> {
         [*MAGIC, self.key.to_le_bytes(), self.length.to_le_bytes(), self.checksum.to_le_bytes()].concat()
     }
 
-    fn read(file: &mut File) -> Result<Self, Flaw> {
+    fn read(file: &mut File) -> Result<Self, FileProblem> {
         let mut magic = Vec::new();
         Read::take(&mut *file, MAGIC.len() as u64).read_to_end(&mut magic)?;
         if magic != MAGIC {
-            return Err(if is_own_beginning(&magic, MAGIC) { Flaw::Damaged } else { Flaw::Foreign });
+            return Err(if is_own_beginning(&magic, MAGIC) {
+                FileProblem::Damaged
+            } else {
+                FileProblem::Foreign
+            });
         }
         let mut field = || {
             let mut bytes = [0; size_of::<u128>()];
@@ -70,106 +76,107 @@ impl Header {
     }
 }
 
-/// Opens the file of a table, and reads up to where the table begins.
-fn open(path: &Path, key: Key) -> Result<(File, Header), Flaw> {
+/// Opens a cache file and checks its header, leaving the file positioned at the table's first byte.
+fn open(path: &Path, key: Key) -> Result<(File, CacheHeader), FileProblem> {
     // Opening a pipe would wait for its writer.
     if !path.metadata()?.is_file() {
-        return Err(Flaw::Foreign);
+        return Err(FileProblem::Foreign);
     }
     let mut file = File::open(path)?;
-    let header = Header::read(&mut file)?;
+    let header = CacheHeader::read(&mut file)?;
     if header.key != key {
-        return Err(Flaw::Stale);
+        return Err(FileProblem::Stale);
     }
-    if file.metadata()?.len().checked_sub(Header::BYTES).map(u128::from) != Some(header.length) {
-        return Err(Flaw::Damaged);
+    if file.metadata()?.len().checked_sub(CacheHeader::BYTES).map(u128::from) != Some(header.length) {
+        return Err(FileProblem::Damaged);
     }
     Ok((file, header))
 }
 
-/// Says whether it has filled `table`. Since the size was asked, another process may have saved a table of another size.
-fn read(path: &Path, key: Key, table: &mut [u8]) -> Result<bool, Flaw> {
+/// Reads a cache file into `table`. Returns false if the sizes differ, which happens when another process has saved a
+/// table of another size since [`Store::size`] was called.
+fn read(path: &Path, key: Key, table: &mut [u8]) -> Result<bool, FileProblem> {
     let (mut file, header) = open(path, key)?;
     if header.length != table.len() as u128 {
         return Ok(false);
     }
     let mut checksum = Xxh3Default::new();
-    for piece in table.chunks_mut(PIECE) {
-        file.read_exact(piece)?;
-        checksum.update(piece);
+    for chunk in table.chunks_mut(CHUNK_BYTES) {
+        file.read_exact(chunk)?;
+        checksum.update(chunk);
     }
-    if header.checksum == checksum.digest128() { Ok(true) } else { Err(Flaw::Damaged) }
+    if header.checksum == checksum.digest128() { Ok(true) } else { Err(FileProblem::Damaged) }
 }
 
-impl Cache {
-    /// The folder is made when there is first a table to keep in it.
+impl DiskCache {
+    /// The folder is not created until the first table is saved.
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, refused: Mutex::default(), is_unwritable: false.into() }
+        Self { folder, rejected: Mutex::default(), is_unwritable: false.into() }
     }
 
     fn path(&self, key: Key) -> PathBuf {
         self.folder.join(format!("{key:032x}.table"))
     }
 
-    fn refused(&self) -> MutexGuard<'_, HashSet<Key>> {
-        lock(&self.refused)
+    fn rejected(&self) -> MutexGuard<'_, HashSet<Key>> {
+        lock(&self.rejected)
     }
 
-    /// Says once why a table's file is not used, if there is such a file.
-    fn refuse(&self, key: Key, flaw: Flaw) {
-        let problem = match flaw {
-            Flaw::Unreadable(error) if is_absence(&error) => return,
-            Flaw::Unreadable(error) => format!("cannot be read: {error}"),
-            Flaw::Foreign => "is not a table of puzzlerun's, and is left as it is".into(),
-            Flaw::Stale => "holds another table than its name says".into(),
-            Flaw::Damaged => "is damaged".into(),
+    /// Marks a table's file as unusable, and tells the user why, once. A missing file is not reported.
+    fn reject(&self, key: Key, problem: FileProblem) {
+        let problem = match problem {
+            FileProblem::Unreadable(error) if is_not_found(&error) => return,
+            FileProblem::Unreadable(error) => format!("cannot be read: {error}"),
+            FileProblem::Foreign => "is not a table of puzzlerun's, and is left as it is".into(),
+            FileProblem::Stale => "holds another table than its name says".into(),
+            FileProblem::Damaged => "is damaged".into(),
         };
-        if self.refused().insert(key) {
+        if self.rejected().insert(key) {
             console::note(&format!("{} {problem}; its table is built afresh", self.path(key).display()));
         }
     }
 
-    /// A crash may lose some of the bytes, as they are not forced to the disk. The checksum would then tell.
+    /// Saves a table. The file is not synced, so a crash may lose some bytes, but the checksum would reveal that.
     fn write(&self, key: Key, table: &[u8]) -> io::Result<()> {
         let path = self.path(key);
         let may_replace = match open(&path, key) {
-            Ok(_) | Err(Flaw::Stale | Flaw::Damaged) if !path.is_symlink() => true,
-            Err(Flaw::Unreadable(error)) if is_absence(&error) => false,
+            Ok(_) | Err(FileProblem::Stale | FileProblem::Damaged) if !path.is_symlink() => true,
+            Err(FileProblem::Unreadable(error)) if is_not_found(&error) => false,
             _ => return Ok(()),
         };
         std::fs::create_dir_all(&self.folder)?;
-        let create = |draft: &Path| File::create_new(draft);
-        let mut draft = tempfile::Builder::new().prefix("draft-").make_in(&self.folder, create)?;
-        let header = Header { key, length: table.len() as u128, checksum: xxh3_128(table) };
-        draft.as_file_mut().write_all(&header.to_bytes())?;
-        draft.as_file_mut().write_all(table)?;
-        match if may_replace { draft.persist(&path) } else { draft.persist_noclobber(&path) } {
+        let create = |temporary: &Path| File::create_new(temporary);
+        let mut temporary = tempfile::Builder::new().prefix("draft-").make_in(&self.folder, create)?;
+        let header = CacheHeader { key, length: table.len() as u128, checksum: xxh3_128(table) };
+        temporary.as_file_mut().write_all(&header.to_bytes())?;
+        temporary.as_file_mut().write_all(table)?;
+        match if may_replace { temporary.persist(&path) } else { temporary.persist_noclobber(&path) } {
             // Another process has just written the same table.
-            Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => {}
-            Err(refusal) => return Err(refusal.error),
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {}
+            Err(failure) => return Err(failure.error),
             Ok(_) => {
-                self.refused().remove(&key);
+                self.rejected().remove(&key);
             }
         }
         Ok(())
     }
 }
 
-fn is_absence(error: &io::Error) -> bool {
+fn is_not_found(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-impl Store for Cache {
+impl Store for DiskCache {
     fn size(&self, key: Key) -> Option<usize> {
-        if self.refused().contains(&key) {
+        if self.rejected().contains(&key) {
             return None;
         }
-        let (_, header) = open(&self.path(key), key).map_err(|flaw| self.refuse(key, flaw)).ok()?;
+        let (_, header) = open(&self.path(key), key).map_err(|problem| self.reject(key, problem)).ok()?;
         header.length.try_into().ok()
     }
 
     fn load(&self, key: Key, bytes: &mut [u8]) -> bool {
-        read(&self.path(key), key, bytes).map_err(|flaw| self.refuse(key, flaw)) == Ok(true)
+        read(&self.path(key), key, bytes).map_err(|problem| self.reject(key, problem)) == Ok(true)
     }
 
     fn save(&self, key: Key, bytes: &[u8]) {

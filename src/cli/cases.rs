@@ -1,16 +1,16 @@
 //! Runs a command on each case of an input, and prints the replies in order.
 //!
-//! A case has all the cores to itself, until the cases show themselves to be quick. Then they run side by side.
-//! The limit on memory is the whole process's, so if they run short of it none can be blamed: whatever has not been
-//! printed is thrown away, and the run goes on from there in turn.
+//! Cases run sequentially at first, each with all the cores. Once a case after the first finishes quickly, the rest run
+//! in parallel. The memory limit applies to the whole process, so if parallel cases reach it, no single case can be
+//! blamed. Then the replies not yet printed are discarded, and the run continues sequentially from the first of them.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::case_output::CaseOutput;
 use super::job::Job;
-use super::printout::Printout;
 use super::{Status, cluster, console, external, memory};
 use crate::api::host::{ExternalContext, Role, Solver, in_parallel};
 use crate::base::diagnostic::Diagnostic;
@@ -19,14 +19,14 @@ use crate::lang::eval::Case;
 use crate::lang::typing::rules::Rules;
 use crate::render::{json, stop};
 
-/// A case that takes longer than this may well have a use for every core.
-const QUICK: Duration = Duration::from_millis(200);
+/// A case that takes longer than this may well have a use for every core, so it does not trigger parallel runs.
+const QUICK_CASE: Duration = Duration::from_millis(200);
 
 /// What a command prints for a case, and what that means for the exit status.
 pub struct Reply {
     pub text: String,
     pub status: Status,
-    /// What kept the text from being a whole answer, if anything did.
+    /// The error or limit that kept `text` from being a complete answer, if any.
     pub halt: Option<Halt>,
 }
 
@@ -36,37 +36,39 @@ impl From<String> for Reply {
     }
 }
 
-impl From<Printout<'_>> for Reply {
-    fn from(printout: Printout) -> Self {
-        printout.rest().into()
+impl From<CaseOutput<'_>> for Reply {
+    fn from(case_output: CaseOutput) -> Self {
+        case_output.rest().into()
     }
 }
 
-/// A case as it was read.
-struct Entry {
+/// A case as it was read from the input, or the failure to read it.
+struct PendingCase {
     number: u64,
     case: Run<Case>,
+    /// A note that says which case this is, for error messages.
     place: Option<String>,
 }
 
-/// All that there is to say of one case.
-struct Finished {
+/// Everything that is to be printed for one case.
+struct FinishedCase {
     notes: Vec<String>,
     reply: Run<Reply>,
     place: Option<String>,
 }
 
-/// The replies that wait for earlier ones.
-struct Printer<'a> {
+/// Prints replies in the order of their cases, holding back those that finish early.
+struct OrderedPrinter<'a> {
     job: &'a Job,
-    waiting: BTreeMap<u64, Finished>,
+    waiting: BTreeMap<u64, FinishedCase>,
     next: u64,
     status: Status,
     is_over: bool,
 }
 
 impl Job {
-    /// Runs a command that prints only through its reply or a [`Printout`], so that cases may run side by side.
+    /// Runs a command on each case, in parallel where that helps. The command must print only through its reply or a
+    /// [`CaseOutput`].
     pub fn answer(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         self.run(
             !console::is_verbose() && self.settings.threads() > 1 && self.settings.external.is_none(),
@@ -74,12 +76,13 @@ impl Job {
         )
     }
 
-    /// Runs a command that may also write notes, or whose answer may depend on the memory that it has.
-    pub fn in_turn(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
+    /// Runs a command on one case at a time. This is for a command that writes notes, or whose answer may depend on how
+    /// much memory it has.
+    pub fn answer_sequentially(&self, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
         self.run(false, command)
     }
 
-    /// The heading and the gap that tell apart the cases of an output that is for people.
+    /// The heading that separates one case from the last in text output. Empty for JSON, or if there is only one case.
     pub fn heading(&self, solver: &Solver) -> String {
         match solver.case.number {
             _ if solver.case.is_alone || self.json => String::new(),
@@ -88,14 +91,14 @@ impl Job {
         }
     }
 
-    /// A case that has been read, if there is still time and room to begin on it.
-    pub fn admit(&self, case: Run<Case>) -> Run<Case> {
+    /// Passes on a case that has been read, unless a limit has already been reached.
+    pub fn check_limits(&self, case: Run<Case>) -> Run<Case> {
         keep_unless_halted(case.during(Task::Input)?, |_| Ok(self.settings.limits.poll()?))
             .during(Task::Input)
     }
 
-    /// Makes ready for the cases after one that has no answer, and says whether they are to be run. They are not if
-    /// the memory is still full once that case's is free, since each of them would be stopped before it began.
+    /// Cleans up after a case that ended in `halt`, and returns whether the later cases should run. After a memory
+    /// limit they run only if freeing memory has made some room, since otherwise each would be stopped before it began.
     pub fn recover(&self, halt: &Halt) -> bool {
         if !halt.is(Limit::Memory) {
             return halt.is(Limit::States) || halt.is(Limit::Unconfirmed);
@@ -105,8 +108,8 @@ impl Job {
         limits.spare_memory() > 0 || self.settings.clear_tables() && limits.spare_memory() > 0
     }
 
-    fn run(&self, may_share: bool, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
-        let mut printer = Printer {
+    fn run(&self, may_parallelize: bool, command: impl Fn(&Solver) -> Run<Reply> + Sync) -> Status {
+        let mut printer = OrderedPrinter {
             job: self,
             waiting: BTreeMap::new(),
             next: 1,
@@ -114,65 +117,66 @@ impl Job {
             is_over: false,
         };
         let mut entries = self.entries_from(1);
-        if !self.one_by_one(&mut entries, may_share, &mut printer, &command) {
+        if !self.run_sequentially(&mut entries, may_parallelize, &mut printer, &command) {
             return printer.status;
         }
-        let is_crowded = self.side_by_side(entries, &mut printer, &command);
-        if is_crowded && !printer.is_over {
+        let ran_out_of_memory = self.run_in_parallel(entries, &mut printer, &command);
+        if ran_out_of_memory && !printer.is_over {
             printer.waiting.clear();
-            // The tables may have been cut down to fit beside other cases.
+            // The cached tables may have been made smaller to fit in memory beside other cases.
             self.settings.clear_tables();
-            self.one_by_one(self.entries_from(printer.next), false, &mut printer, &command);
+            self.run_sequentially(self.entries_from(printer.next), false, &mut printer, &command);
         }
         printer.status
     }
 
-    /// The cases from this number on. A failure to read an earlier one again stands in for the first of them.
-    fn entries_from(&self, first: u64) -> impl Iterator<Item = Entry> + Send {
+    /// Reads the input again, and yields the cases from number `first` on. If an earlier case fails to be read this
+    /// time, its failure is yielded as case `first`.
+    fn entries_from(&self, first: u64) -> impl Iterator<Item = PendingCase> + Send {
         let mut reader = self.cases();
         let cases = std::iter::from_fn(move || Some((reader.next()?, reader.place())));
         let cases = cases.skip_while(move |(case, _)| case.as_ref().is_ok_and(|case| case.number < first));
-        cases.zip(first..).map(|((case, place), number)| Entry { number, case, place })
+        cases.zip(first..).map(|((case, place), number)| PendingCase { number, case, place })
     }
 
-    /// Says whether it has left off because the rest had better run side by side.
-    fn one_by_one(
+    /// Runs cases one at a time. Returns true if it stopped early because the remaining cases should run in parallel.
+    fn run_sequentially(
         &self,
-        entries: impl Iterator<Item = Entry>,
-        may_share: bool,
-        printer: &mut Printer,
+        entries: impl Iterator<Item = PendingCase>,
+        may_parallelize: bool,
+        printer: &mut OrderedPrinter,
         command: &impl Fn(&Solver) -> Run<Reply>,
     ) -> bool {
         for entry in entries {
             let (number, started) = (entry.number, Instant::now());
-            printer.take(number, self.finish(entry, false, command));
+            printer.submit(number, self.run_case(entry, false, command));
             if printer.is_over {
                 break;
             }
-            if may_share && number > 1 && started.elapsed() < QUICK {
+            if may_parallelize && number > 1 && started.elapsed() < QUICK_CASE {
                 return true;
             }
         }
         false
     }
 
-    /// Says whether it has left off for want of memory.
-    fn side_by_side(
+    /// Runs cases in parallel. Returns true if it stopped early because memory ran out.
+    fn run_in_parallel(
         &self,
-        entries: impl Iterator<Item = Entry> + Send,
-        printer: &mut Printer,
+        entries: impl Iterator<Item = PendingCase> + Send,
+        printer: &mut OrderedPrinter,
         command: &(impl Fn(&Solver) -> Run<Reply> + Sync),
     ) -> bool {
         let (entries, printer, limits) = (Mutex::new(entries), Mutex::new(printer), self.limits());
         let next_entry = || lock(&entries).next();
         let work = |_| {
             while let Some(entry) = next_entry() {
-                let (number, finished) = (entry.number, self.finish(entry, true, command));
+                let (number, finished) = (entry.number, self.run_case(entry, true, command));
                 if limits.is_crowded() {
                     break;
                 }
                 let mut printer = lock(&printer);
-                printer.take(number, finished);
+                printer.submit(number, finished);
                 if printer.is_over {
                     break;
                 }
@@ -184,9 +188,14 @@ impl Job {
         limits.share(|| drop(in_parallel(0..self.settings.threads(), work)))
     }
 
-    fn finish(&self, entry: Entry, shares_cores: bool, command: &impl Fn(&Solver) -> Run<Reply>) -> Finished {
+    fn run_case(
+        &self,
+        entry: PendingCase,
+        shares_cores: bool,
+        command: &impl Fn(&Solver) -> Run<Reply>,
+    ) -> FinishedCase {
         let mut notes = Vec::new();
-        let reply = self.admit(entry.case).and_then(|case| {
+        let reply = self.check_limits(entry.case).and_then(|case| {
             let reply = self.ask(&case, Role { counts_forms: self.counts_forms, shares_cores }, |solver| {
                 notes.clone_from(&solver.notes);
                 command(solver).during(Task::Output)
@@ -197,15 +206,15 @@ impl Job {
             }
             reply
         });
-        Finished { notes, reply, place: entry.place }
+        FinishedCase { notes, reply, place: entry.place }
     }
 }
 
-impl Printer<'_> {
-    /// Prints whatever is now due.
-    fn take(&mut self, number: u64, case: Finished) {
+impl OrderedPrinter<'_> {
+    /// Accepts a finished case, and prints every reply that is now next in order.
+    fn submit(&mut self, number: u64, case: FinishedCase) {
         self.waiting.insert(number, case);
-        while let Some(Finished { notes, reply, place }) =
+        while let Some(FinishedCase { notes, reply, place }) =
             self.waiting.remove(&self.next).filter(|_| !self.is_over)
         {
             notes.iter().for_each(|note| console::note(note));
@@ -244,6 +253,7 @@ pub fn report(halt: Halt, rules: &Rules, notes: impl IntoIterator<Item = String>
     status
 }
 
+/// The message for a run that a limit stopped, with advice on which option to change.
 fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
     let text = stop::describe_seeking(rules.sought(), stop);
     let message = match stop.task {
@@ -268,7 +278,7 @@ fn explain(stop: Stop, rules: &Rules) -> Diagnostic {
         Limit::Time if is_search => "raise `--timeout` to search further",
         Limit::Time => "give more time with `--timeout`",
         Limit::Peer => {
-            let message = cluster::loss().iter().fold(message, Diagnostic::note);
+            let message = cluster::lost_peers().iter().fold(message, Diagnostic::note);
             return message.help("see what that process has said, and start them all again");
         }
     };

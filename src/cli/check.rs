@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::cases::report;
 use super::options::Search;
-use super::{Outcome, Status, console, files, waiting};
+use super::{Outcome, Status, console, files, read_failure};
 use crate::api::Session;
 use crate::api::host::Settings;
 use crate::base::diagnostic::{counted, one_line};
@@ -37,7 +37,7 @@ struct Summary {
 }
 
 pub fn run(args: Args) -> Outcome {
-    console::outlive_reader();
+    console::ignore_broken_pipe();
     let (settings, mut worst) = (args.search.settings(), Status::Answered);
     for path in &args.files {
         let mut summary = Summary::default();
@@ -79,7 +79,7 @@ fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
     let session = match file.and_then(|file| Session::load(file, &Extras::default(), settings)) {
         Ok(session) => session,
         Err(halt) => {
-            console::diagnostic(&waiting::give_up(halt, false));
+            console::diagnostic(&read_failure::give_up(halt, false));
             return Status::Wrong;
         }
     };

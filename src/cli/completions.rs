@@ -23,7 +23,7 @@ pub fn run(Args { shell }: Args) -> Outcome {
     Ok(Status::Answered)
 }
 
-/// The command may be left out, so the options of those that are implied can follow the program's own name.
+/// Adds the options of the [`IMPLIED`] commands to the top level, as they may directly follow the program's name.
 fn with_implied_options(program: Command) -> Command {
     let commands = IMPLIED.iter().filter_map(|name| program.find_subcommand(name));
     let options = commands.flat_map(Command::get_arguments).filter(|argument| !argument.is_positional());

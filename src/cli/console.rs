@@ -12,7 +12,7 @@ use crate::base::diagnostic::{Diagnostic, one_line};
 use crate::base::limits::Watcher;
 
 static ARGS: OnceLock<Args> = OnceLock::new();
-static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
+static IGNORES_BROKEN_PIPE: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -48,15 +48,17 @@ fn is_quiet() -> bool {
     ARGS.get().is_some_and(|args| args.quiet)
 }
 
-/// For a command whose status is its verdict: it must go on to the end, even if no one reads what it prints.
-pub fn outlive_reader() {
-    OUTLIVES_READER.store(true, Relaxed);
+/// Keeps the program running if standard output is closed, as by `| head`. This is for commands whose exit status is
+/// their verdict, and which must therefore finish.
+pub fn ignore_broken_pipe() {
+    IGNORES_BROKEN_PIPE.store(true, Relaxed);
 }
 
 /// Writes to standard output, and ends the program if that cannot be done.
 pub fn print(text: &str) {
     progress::clear();
-    // Looking for styles to strip takes longer than a deep search takes to make its list of layers.
+    // Bypass `anstream` for text without escapes. Its scan for styles can take longer than a deep search takes to
+    // produce its list of layers.
     let written = match text.contains('\x1b') {
         true => anstream::stdout().write_all(text.as_bytes()),
         false => std::io::stdout().write_all(text.as_bytes()),
@@ -64,7 +66,7 @@ pub fn print(text: &str) {
     match written.and_then(|()| std::io::stdout().flush()) {
         Ok(()) => {}
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {
-            if !OUTLIVES_READER.load(Relaxed) {
+            if !IGNORES_BROKEN_PIPE.load(Relaxed) {
                 Status::Answered.exit()
             }
         }
@@ -111,7 +113,7 @@ pub fn tell(line: &str) {
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// What shows a search's progress, if standard error is a terminal.
+/// The progress display, unless standard error is not a terminal or `--quiet` was given.
 pub fn watcher() -> Option<Arc<dyn Watcher>> {
-    (!is_quiet() && std::io::stderr().is_terminal()).then(|| Arc::new(progress::Terminal) as _)
+    (!is_quiet() && std::io::stderr().is_terminal()).then(|| Arc::new(progress::TerminalWatcher) as _)
 }

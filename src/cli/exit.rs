@@ -1,4 +1,4 @@
-//! How the program ends: its status, and the signals that would end it.
+//! The program's exit status, and its handling of signals.
 
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -8,12 +8,15 @@ use crate::base::limits::{Halt, Limit, lock};
 
 static WORST: Mutex<Status> = Mutex::new(Status::Answered);
 
-/// Of several, the greatest counts.
+/// How a command ended, from best to worst. When cases end differently, the worst status is the program's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Answered,
+    /// `verify`, `prove` or `check` found that what it tested is false.
     Refuted,
+    /// A limit was reached before there was an answer.
     Stopped,
+    /// There is an error in the file, the input or the command line, or output could not be written.
     Wrong,
     Interrupted,
 }
@@ -27,7 +30,8 @@ impl Status {
         }
     }
 
-    /// Makes this count even if the command never returns, as when its output is closed. Gives the worst so far.
+    /// Records this status, so that it counts even if the command never returns, as when its output is closed. Returns
+    /// the worst status so far.
     pub fn record(self) -> Self {
         let mut worst = lock(&WORST);
         *worst = self.max(*worst);
@@ -38,14 +42,16 @@ impl Status {
     pub fn exit(self) -> ! {
         let worst = self.record();
         if worst == Self::Interrupted && is_at_terminal() {
-            // A shell takes any ordinary exit to mean that Ctrl-C was dealt with, and goes on with its loop.
+            // Die by SIGINT. A shell takes an ordinary exit to mean that Ctrl-C was handled, and would go on with its
+            // loop.
             #[cfg(unix)]
             let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGINT);
         }
         std::process::exit(worst.code().into())
     }
 
-    /// What the other processes of a run make of the status of the first. It is not they who were interrupted.
+    /// The status of a follower in a distributed search, given the exit code of process 0. An interrupt becomes
+    /// `Stopped`, since the follower itself was not interrupted.
     pub fn of_code(code: u8) -> Self {
         [Self::Answered, Self::Wrong]
             .into_iter()
@@ -64,13 +70,14 @@ impl Status {
     }
 }
 
-/// Lets Ctrl-C raise a flag, so that work stops in good order. A second one ends the program at once.
+/// Makes Ctrl-C set `interrupted`, so that work stops cleanly. A second Ctrl-C ends the program at once.
 ///
-/// A program that was started with SIGINT ignored, as a script's background job is, goes on ignoring it.
+/// A program that was started with SIGINT ignored, as a script's background job is, goes on ignoring the signal.
 pub fn catch_interrupt(interrupted: Arc<AtomicBool>) {
-    // Without the handler, Ctrl-C still ends the program, if less politely.
+    // If the handler cannot be installed, Ctrl-C still ends the program, only without cleaning up.
     let _ = ctrlc::try_set_handler(move || {
-        // The shell must hear of it even if the work ends otherwise, as when the writer of its input dies too.
+        // The shell must see the interrupt even if the work ends in another way, as when the same Ctrl-C kills the
+        // program that writes our input.
         if is_at_terminal() {
             Status::Interrupted.record();
         }
@@ -80,7 +87,8 @@ pub fn catch_interrupt(interrupted: Arc<AtomicBool>) {
     });
 }
 
-/// Makes a write past `ulimit -f` fail as on a full disk, where SIGXFSZ would kill the program and leave a draft behind.
+/// Makes a write past `ulimit -f` fail as it would on a full disk. Otherwise SIGXFSZ would kill the program and leave a
+/// temporary file behind.
 pub fn catch_file_size_limit() {
     // Only the presence of a handler matters, so nothing reads its flag.
     #[cfg(unix)]

@@ -22,14 +22,14 @@ static PUZZLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/puzzles");
 
 /// A puzzle that is built into the program.
 pub struct Shipped {
-    /// What it is run by.
+    /// The name by which the user runs the puzzle.
     pub name: &'static str,
-    /// Its place under `puzzles`.
+    /// The file's path under `puzzles/`.
     pub path: &'static Path,
     pub text: &'static str,
 }
 
-/// Those at the top first, and then each folder's.
+/// All the shipped puzzles: those at the top of `puzzles/` first, and then those of each subfolder.
 pub fn shipped() -> impl Iterator<Item = Shipped> {
     let files = PUZZLES.files().chain(PUZZLES.dirs().flat_map(Dir::files));
     files.filter_map(|file: &'static File| {
@@ -38,7 +38,7 @@ pub fn shipped() -> impl Iterator<Item = Shipped> {
     })
 }
 
-/// The shipped puzzle of that name, unless a file has it.
+/// The shipped puzzle that `path` names. A real file at `path` takes precedence, and gives `None`.
 pub fn find_shipped(path: &Path) -> Option<Shipped> {
     let is_meant =
         |puzzle: &Shipped| path == Path::new(puzzle.name) || path == puzzle.path.with_extension("");
@@ -60,12 +60,12 @@ pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
     read(path, MAX_FILE_BYTES, || limits.poll_clock()).map_err(|halt| halt.explain(advise))
 }
 
-/// An input or a list of moves. `-` is standard input.
+/// Reads a puzzle's input or a list of moves. `-` is standard input.
 pub fn read_input(path: &Path, limits: &Limits) -> Run<Source> {
     read(path, MAX_INPUT_BYTES, || limits.poll_clock())
 }
 
-/// Standard input to its end, however long that takes. If it is slow to end, the note `awaited` is shown.
+/// Reads standard input to its end. If that takes a while, shows the note `awaited`.
 pub fn await_stdin(awaited: &str, limits: &Limits) -> Run<Source> {
     let (started, has_noted) = (Instant::now(), Cell::new(false));
     read(Path::new("-"), MAX_INPUT_BYTES, || {
@@ -76,7 +76,8 @@ pub fn await_stdin(awaited: &str, limits: &Limits) -> Run<Source> {
     })
 }
 
-/// A source that is slow or large is read on a thread of its own, for as long as `poll` allows.
+/// Reads and decodes at most `limit` bytes. A source that may be slow or large is read on another thread, so that an
+/// error from `poll` can end the wait.
 fn read(path: &Path, limit: usize, poll: impl Fn() -> Result<Duration, Limit>) -> Run<Source> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".into() } else { path.to_string_lossy().into_owned() };

@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Outcome {
             .help("leave it out"));
     }
     let varied: Vec<_> = args.vary.iter().map(|name| index_of(&job.rules, name.trim())).try_collect()?;
-    let mut printer = Printer { job: &job, printed: 0, held: Vec::new() };
+    let mut printer = LevelPrinter { job: &job, printed: 0, held: Vec::new() };
     let summary = search(&args, &job, &varied, &mut printer);
     printer.finish();
     Ok(match summary {
@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Outcome {
             Status::Stopped
         }
         Err(Halt::Stopped(stop)) => {
-            // How far the search of one candidate had got says nothing of the whole.
+            // The progress of one candidate's search says nothing about the generation as a whole, so it is left out.
             let stop = Stop { progress: Progress::default(), bound: None, task: None, ..*stop };
             if job.json {
                 console::print(&json::line(printer.printed + 1, &json::stop(stop)));
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Outcome {
     })
 }
 
-fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Run<LevelSummary> {
+fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut LevelPrinter) -> Run<LevelSummary> {
     let mut cases = Reader::of_levels(&job.rules, &job.given, job.limits());
     let first = cases.next().ok_or_else(|| Diagnostic::new("the input has no case to start from"))??;
     if cases.next().transpose()?.is_some() {
@@ -105,7 +105,7 @@ fn search(args: &Args, job: &Job, varied: &[usize], printer: &mut Printer) -> Ru
         count: args.count.get(),
         seed: args.seed,
     };
-    job.find_levels(&request, &mut |level| printer.take(level))
+    job.find_levels(&request, &mut |level| printer.print(level))
 }
 
 fn shortfall(args: &Args, summary: &LevelSummary) -> Diagnostic {
@@ -124,15 +124,15 @@ fn shortfall(args: &Args, summary: &LevelSummary) -> Diagnostic {
     }
 }
 
-struct Printer<'a> {
+struct LevelPrinter<'a> {
     job: &'a Job,
     printed: u64,
-    /// The levels that must wait for their number to be printed before them.
+    /// Levels held back until the end, for a format in which the count of cases comes first.
     held: Vec<String>,
 }
 
-impl Printer<'_> {
-    fn take(&mut self, Level { text, length }: Level) {
+impl LevelPrinter<'_> {
+    fn print(&mut self, Level { text, length }: Level) {
         self.printed += 1;
         if self.job.json {
             let input = self.job.rules.cases.only(&text);

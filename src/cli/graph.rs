@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::Target;
-use super::{Outcome, scenes};
+use super::{Outcome, document};
 use crate::base::diagnostic::Diagnostic;
 use crate::render::format::Format;
 use crate::render::{dot, svg};
@@ -27,8 +27,10 @@ pub struct Args {
 pub fn run(Args { output, target }: Args) -> Outcome {
     let extension = output.as_ref().and_then(|path| path.extension());
     match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-        Some("svg") => scenes::publish(&target, output.as_deref(), Format::Svg, svg::document),
-        Some("dot" | "gv") | None => scenes::publish(&target, output.as_deref(), Format::Dot, dot::document),
+        Some("svg") => document::publish(&target, output.as_deref(), Format::Svg, svg::document),
+        Some("dot" | "gv") | None => {
+            document::publish(&target, output.as_deref(), Format::Dot, dot::document)
+        }
         Some(other) => Err(Diagnostic::new(format!("`graph` cannot write a .{other} file"))
             .help("end the name in .svg or .dot; Graphviz turns DOT into other formats")),
     }

@@ -1,8 +1,8 @@
-//! Where a puzzle's input comes from, and notes where that may not be what was meant.
+//! Decides where a puzzle's input comes from, and warns when that may not be what the user meant.
 //!
-//! The file and the command line alone decide whether standard input is read, and it is then read to its end. So no
-//! answer depends on how fast a writer is. Data on a standard input that is not read is refused, if an input that it
-//! might have been meant for is left to the file's own value.
+//! Only the puzzle file and the command line decide whether standard input is read, and it is then read to its end. So
+//! no answer depends on how fast a pipe's writer is. Unread data on standard input is an error if some input falls back
+//! to the file's sample or default, since the data was probably meant for that input.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -12,19 +12,27 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::options::{Needs, Target};
-use super::stdin::Stream;
+use super::stdin::StdinKind;
 use super::{console, files};
 use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::limits::{Limits, Run};
 use crate::lang::input::{Given, Reader};
 use crate::lang::typing::rules::{Cases, Cell, Input, Rules, Stdin};
 
-/// How long a pipe that will not be read has to show data, since its writer may have started at the same moment.
+/// How long to wait for data on a pipe that will not be read, since its writer may have started at the same moment as
+/// this program.
 const GRACE: Duration = Duration::from_millis(100);
 
 impl Target {
-    /// What the inputs that are not given by name are read from. With nothing, they take their samples or defaults.
-    pub fn text(&self, rules: &Rules, given: &Given, needs: &Needs, limits: &Limits) -> Run<Option<Source>> {
+    /// The text from which to read the inputs that `--set` does not give. With `None`, they take their samples or
+    /// defaults.
+    pub fn input_text(
+        &self,
+        rules: &Rules,
+        given: &Given,
+        needs: &Needs,
+        limits: &Limits,
+    ) -> Run<Option<Source>> {
         let source = match (&self.input, &self.input_file) {
             (Some(text), _) => Source::new("--input", text),
             (_, Some(path)) if needs.takes_stdin && path == Path::new("-") => {
@@ -36,7 +44,7 @@ impl Target {
             (None, None) => return self.standard_input(rules, given, needs, limits),
         };
         if is_blank(&source) && can_run_sample(rules, given) && rules.expects_input() {
-            return if self.sample { Ok(None) } else { Err(empty(&source).into()) };
+            return if self.sample { Ok(None) } else { Err(empty_input_error(&source).into()) };
         }
         if is_blank(&source) && self.input_file.is_some() {
             console::note(&format!("{} is empty", source.name));
@@ -56,7 +64,7 @@ impl Target {
         if given.unnamed(rules).any(|input| input.fallback(true).is_none()) {
             let source = is_available.then(|| files::read_input(Path::new("-"), limits)).transpose()?;
             let source = source.filter(|source| !is_blank(source) || matches!(rules.cases, Cases::Until(_)));
-            return Ok(Some(source.ok_or_else(|| self.no_input(rules, given))?));
+            return Ok(Some(source.ok_or_else(|| self.missing_input_error(rules, given))?));
         }
         let uses_sample = given.uses_sample(rules);
         let is_wanted = match rules.stdin {
@@ -66,7 +74,7 @@ impl Target {
             Some(Stdin::UnlessSet) => given.named.is_empty(),
             Some(Stdin::Never) | None => false,
         };
-        if !is_wanted || !is_available || Stream::of_stdin().is_none() {
+        if !is_wanted || !is_available || StdinKind::of_stdin().is_none() {
             return Ok(None);
         }
         let awaited = format!(
@@ -74,10 +82,10 @@ impl Target {
             listed(given.unnamed(rules))
         );
         let source = files::await_stdin(&awaited, limits)?;
-        if is_blank(&source) { Err(empty(&source).into()) } else { Ok(Some(source)) }
+        if is_blank(&source) { Err(empty_input_error(&source).into()) } else { Ok(Some(source)) }
     }
 
-    /// Refuses data on a standard input that has not been read, if an input is left to the file's own value.
+    /// Fails if standard input holds unread data while some input falls back to the file's sample or default.
     pub fn refuse_unread_stdin(
         &self,
         rules: &Arc<Rules>,
@@ -87,16 +95,17 @@ impl Target {
     ) -> Result<(), Diagnostic> {
         let has_read = given.text.is_some() && self.input.is_none();
         let is_settled = has_read || self.sample || needs.takes_stdin;
-        let Some(stream) = Stream::of_stdin().filter(|_| !is_settled) else { return Ok(()) };
+        let Some(kind) = StdinKind::of_stdin().filter(|_| !is_settled) else { return Ok(()) };
         let (read, left_out) = split_inputs(rules, given, limits);
-        // A loop that pipes whole boards to `--input` shares its pipe with this program, and leaves out only options.
+        // In a shell loop that reads boards from a pipe and passes each to `--input`, this program inherits that pipe.
+        // The inputs that such a loop leaves out are only options, so the data is not meant for them.
         let has_board = read.iter().any(|input| is_board(input));
-        if left_out.is_empty() || stream == Stream::Pipe && has_board {
+        if left_out.is_empty() || kind == StdinKind::Pipe && has_board {
             return Ok(());
         }
         let left_out = listed(left_out);
         let grace = limits.time_left().map_or(GRACE, |left| GRACE.min(left / 2));
-        if rules.stdin == Some(Stdin::Never) || !stream.has_data(grace) {
+        if rules.stdin == Some(Stdin::Never) || !kind.has_data(grace) {
             if given.text.is_none() {
                 console::note("using the inputs' defaults; to read standard input, give `--input-file -`");
             }
@@ -113,9 +122,9 @@ impl Target {
             .help(format!("{remedy}; to leave it alone, give `--sample` or `< /dev/null`")))
     }
 
-    /// Notes on what was typed as an input, where text would be taken as it is but was hardly meant so.
-    pub fn doubts(&self, rules: &Rules) -> Vec<&'static str> {
-        let doubt = |input: &Input| {
+    /// Notes about typed inputs that are valid but probably mistakes, such as a file's name given as a grid.
+    pub fn likely_mistakes(&self, rules: &Rules) -> Vec<&'static str> {
+        let mistake = |input: &Input| {
             let set = self.set.iter().find(|(name, _)| *name == input.name).map(|(_, text)| text);
             match (set.or(self.input.as_ref())?, &input.type_.cells[0]) {
                 (text, Cell::Word) if text.contains(',') => {
@@ -136,10 +145,10 @@ impl Target {
                 _ => None,
             }
         };
-        rules.inputs.iter().filter_map(doubt).unique().collect()
+        rules.inputs.iter().filter_map(mistake).unique().collect()
     }
 
-    fn no_input(&self, rules: &Rules, given: &Given) -> Diagnostic {
+    fn missing_input_error(&self, rules: &Rules, given: &Given) -> Diagnostic {
         let mut error = Diagnostic::new("this puzzle needs input");
         for input in given.unnamed(rules) {
             let optional = if input.fallback(given.wants_sample).is_some() { " (optional)" } else { "" };
@@ -156,7 +165,8 @@ impl Target {
     }
 }
 
-/// Whoever lists moves has a start in mind, and the file's own may be another, such as a sample scramble.
+/// Notes that `--after` begins from the file's sample or defaults. A user who lists moves has a start state in mind,
+/// and the file's may be a different one, such as a sample scramble.
 pub fn note_defaults(rules: &Rules, given: &Given) {
     let inputs = given.unnamed(rules).collect_vec();
     if given.text.as_ref().is_none_or(is_blank) && !inputs.is_empty() {
@@ -170,8 +180,8 @@ pub fn note_defaults(rules: &Rules, given: &Given) {
     }
 }
 
-/// The inputs that the text gives to the first case, and those that it leaves to the file. If that case cannot be
-/// read there are none of either, and its error is for the command to report.
+/// Splits the first case's inputs into those read from the text and those that fall back to the file's values. If that
+/// case cannot be read, both lists are empty, and the command reports the error later.
 fn split_inputs<'r>(
     rules: &'r Arc<Rules>,
     given: &Given,
@@ -193,12 +203,12 @@ fn is_board(input: &Input) -> bool {
     !input.type_.dimensions.is_empty() || matches!(input.type_.cells[0], Cell::Grid(_) | Cell::Lines)
 }
 
-/// Whether some inputs are left for a text to give, and `--sample` would give them all.
+/// Whether some inputs are not given by `--set`, and `--sample` could supply all of those.
 fn can_run_sample(rules: &Rules, given: &Given) -> bool {
     given.unnamed(rules).next().is_some() && given.unnamed(rules).all(|input| input.fallback(true).is_some())
 }
 
-fn empty(source: &Source) -> Diagnostic {
+fn empty_input_error(source: &Source) -> Diagnostic {
     Diagnostic::new(format!("{} is empty", source.name))
         .help("give the puzzle's input, or run its own sample with `--sample`")
 }

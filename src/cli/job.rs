@@ -9,9 +9,9 @@ pub struct Job {
     pub session: Session,
     pub given: Given,
     pub json: bool,
-    /// Whether its command would take `--work-dir`.
+    /// Whether `--work-dir` would work for this command, so that it can be suggested when memory runs out.
     pub could_use_disk: bool,
-    /// Whether its command counts or lists states.
+    /// Whether the command counts or lists states, and so treats symmetric states as one.
     pub counts_forms: bool,
 }
 

@@ -9,8 +9,8 @@ pub fn resident_bytes() -> u64 {
     memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
 }
 
-/// Gives the system back what the allocator has kept of freed memory, which would count against the limit. Each
-/// thread has a heap of its own, and only that thread can shorten it.
+/// Returns freed memory that the allocator has kept to the system, as it would count against the limit. Under glibc
+/// each thread has its own heap that only it can trim, so each thread must call this function.
 pub fn release_freed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
@@ -22,7 +22,7 @@ pub fn release_freed() {
             safe fn malloc_trim(pad: usize) -> c_int;
         }
         mallopt(M_TRIM_THRESHOLD, 1 << 17);
-        // The end of a heap is held against that threshold only when a block of 64 KiB or more is freed.
+        // glibc compares the top of a heap with the trim threshold only when a block of 64 KiB or more is freed.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
         malloc_trim(0);
     }

@@ -1,14 +1,16 @@
-//! The command line, a file for each command. Nothing else touches the terminal, the network or the exit status,
-//! or any file but the layers of a search on disk.
+//! The command line, with a file for each command. No other layer touches the terminal, the network or the exit status.
+//! No other layer touches files either, except for the layers of a search on disk.
 
 mod analyze;
 mod cache;
+mod case_output;
 mod cases;
 mod check;
 #[cfg_attr(not(feature = "cluster"), path = "no_cluster.rs")]
 mod cluster;
 mod completions;
 mod console;
+mod document;
 mod exit;
 mod external;
 mod files;
@@ -22,12 +24,11 @@ mod new;
 mod options;
 mod output;
 mod play;
-mod printout;
 mod progress;
 mod prove;
-mod question;
+mod read_failure;
 mod report;
-mod scenes;
+mod run_spec;
 mod schema;
 mod solve;
 mod states;
@@ -36,7 +37,6 @@ mod stdin;
 mod sweep;
 mod total;
 mod verify;
-mod waiting;
 mod work_dir;
 
 use std::ffi::OsString;
@@ -132,7 +132,7 @@ pub fn main() -> ExitCode {
     status.exit()
 }
 
-/// Ends the program when the system refuses it memory. It allocates nothing.
+/// Ends the program when an allocation fails. This function must not allocate.
 pub fn out_of_memory() -> ! {
     let message =
         "error: stopped, as the system refused more memory; `--max-memory` stops a search in good order\n";
@@ -140,7 +140,8 @@ pub fn out_of_memory() -> ! {
     Status::Stopped.exit()
 }
 
-/// Also says whether the command was left out.
+/// Parses the command line, trying each [`IMPLIED`] command if none is named. Also returns whether the command was
+/// implied.
 fn parse(args: Vec<OsString>) -> (Cli, bool) {
     use clap::error::ErrorKind::{InvalidSubcommand, UnknownArgument};
     let error = match Cli::try_parse_from(&args) {

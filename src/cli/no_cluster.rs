@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::question::Question;
+use super::run_spec::RunSpec;
 use crate::api::host::Transport;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
-pub fn loss() -> &'static [String] {
+pub fn lost_peers() -> &'static [String] {
     &[]
 }
 
@@ -23,7 +23,7 @@ impl Member {
         match *self {}
     }
 
-    pub fn join(self, _question: &Question, _limits: &Limits) -> Run<Box<dyn Transport>> {
+    pub fn join(self, _spec: &RunSpec, _limits: &Limits) -> Run<Box<dyn Transport>> {
         match self {}
     }
 }

@@ -1,4 +1,4 @@
-//! The options that several commands share, and how they come to a [`Job`].
+//! The options that several commands share, and how they are turned into a [`Job`].
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -9,11 +9,11 @@ use bytesize::ByteSize;
 use clap::CommandFactory;
 use itertools::Itertools;
 
-use super::cache::Cache;
+use super::cache::DiskCache;
 use super::job::Job;
-use super::question::{self, Question};
+use super::run_spec::{self, RunSpec};
 use super::sweep::Sweep;
-use super::{Cli, console, exit, files, input, waiting};
+use super::{Cli, console, exit, files, input, read_failure};
 use crate::api::Session;
 use crate::api::host::{Engine, Settings, Strategy, TableCache};
 use crate::base::diagnostic::{Diagnostic, Source, shorten};
@@ -106,7 +106,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Search {
-    /// Starts the clock, and lets Ctrl-C stop searches in good order.
+    /// Builds the settings. This also starts the clock for `--timeout`, and installs the Ctrl-C handler.
     pub fn settings(&self) -> Settings {
         let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);
         limits.gauge = super::memory::GAUGE;
@@ -115,7 +115,7 @@ impl Search {
         let log = console::is_verbose().then_some(console::note as fn(&str));
         let threads = self.threads.map(|threads| threads.min(MAX_THREADS));
         let table_cache =
-            self.cache.clone().map(|folder| TableCache::with_store(Box::new(Cache::new(folder))));
+            self.cache.clone().map(|folder| TableCache::with_store(Box::new(DiskCache::new(folder))));
         Settings {
             engine: self.engine,
             strategy: self.strategy,
@@ -130,30 +130,33 @@ impl Search {
     }
 }
 
-/// What a command adds to its [`Target`].
+/// What a command needs when it opens its [`Target`], beyond the shared options.
 #[derive(Default)]
 pub struct Needs<'a> {
     pub filter: Option<&'a str>,
     pub claim: Option<&'a str>,
-    /// The inputs that it gives values to itself.
+    /// The inputs whose values `--sweep` supplies.
     pub swept: &'a [Sweep],
-    /// Whether it reads moves from standard input, which then cannot hold the puzzle's input.
+    /// Whether the command reads moves from standard input, which then cannot hold the puzzle's input.
     pub takes_stdin: bool,
-    /// Whether it counts or lists states, and so is meant to give one for each form of a `[symmetry]`.
+    /// Whether the command counts or lists states, and so treats states that are equal under `[symmetry]` as one.
     pub counts_forms: bool,
-    /// The text to use for a shipped puzzle of this name.
-    pub edition: Option<Source>,
+    /// Text to use in place of the shipped puzzle of the same name, so that a work folder resumes with the version of
+    /// the puzzle that it began with.
+    pub pinned_source: Option<Source>,
 }
 
 impl Target {
+    /// Loads the puzzle and reads its input.
     pub fn open(&self, needs: Needs) -> Result<Job, Diagnostic> {
         self.refuse_strays()?;
         let (settings, json) = (self.search.settings(), self.search.json);
-        let give_up = |halt| waiting::give_up(halt, json);
+        let give_up = |halt| read_failure::give_up(halt, json);
         let file = files::read_puzzle(&self.file, &settings.limits).map_err(give_up)?;
-        let is_meant =
-            |edition: &Source| edition.name == file.name && files::find_shipped(&self.file).is_some();
-        let file = needs.edition.clone().filter(is_meant).unwrap_or(file);
+        let is_meant = |pinned_source: &Source| {
+            pinned_source.name == file.name && files::find_shipped(&self.file).is_some()
+        };
+        let file = needs.pinned_source.clone().filter(is_meant).unwrap_or(file);
         let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
         let mut session = Session::load(file, &extras, settings).map_err(give_up)?;
         session.after.clone_from(&self.after);
@@ -173,29 +176,31 @@ impl Target {
         for sweep in needs.swept {
             given.set(rules, sweep.name(), &sweep.first().to_string())?;
         }
-        given.text = self.text(rules, &given, &needs, limits).map_err(give_up)?;
+        given.text = self.input_text(rules, &given, &needs, limits).map_err(give_up)?;
         self.refuse_unread_stdin(rules, &given, &needs, limits)?;
-        self.doubts(rules).into_iter().for_each(console::note);
+        self.likely_mistakes(rules).into_iter().for_each(console::note);
         if self.after.is_some() {
             input::note_defaults(rules, &given);
         }
         Ok(Job { session, given, json, could_use_disk: false, counts_forms: needs.counts_forms })
     }
 
-    pub fn question(&self, job: &Job) -> Question {
-        // A file has a line end where `--input` has none.
+    pub fn run_spec(&self, job: &Job) -> RunSpec {
+        // Trim the final newline, so that an input from a file equals the same input from `--input`.
         let text = job.given.text.as_ref().map(|source| source.text.trim_end_matches('\n').to_owned());
         let mut set: BTreeMap<_, _> = self.set.iter().cloned().collect();
-        // Where `--sample` changes the case, it is a part of the question. No input can have its name.
+        // `--sample` is recorded where it changes the case. It is stored among the `--set` values, as no input can have
+        // that name.
         if self.sample && job.rules.has_sample() && job.given.begins_case(&job.rules) {
             set.insert("--sample".into(), String::new());
         }
-        Question {
-            puzzle: question::Puzzle { text: job.rules.sources[0].text.clone(), goal: self.goal.clone() },
-            input: question::Input { text, set, after: self.after.clone() },
+        RunSpec {
+            puzzle: run_spec::PuzzleSpec { text: job.rules.sources[0].text.clone(), goal: self.goal.clone() },
+            input: run_spec::InputSpec { text, set, after: self.after.clone() },
         }
     }
 
+    /// Fails on extra positional arguments, with a guess at what the user meant.
     fn refuse_strays(&self) -> Result<(), Diagnostic> {
         let Some(first) = self.stray.first() else { return Ok(()) };
         let words = self.input.iter().chain(&self.stray).join(" ");
@@ -216,7 +221,7 @@ impl Target {
     }
 }
 
-/// Says what becomes of the symmetry, under a condition that may tell like states apart.
+/// Tells the user how `[symmetry]` is treated under a condition that may distinguish symmetric states.
 fn note_symmetry(counts_forms: bool) {
     if counts_forms {
         console::note("under `[symmetry]`, the condition is tested on only one state of each form");

@@ -1,4 +1,4 @@
-//! Where `-o` sends a document, with care for what is there already.
+//! Writes a document to the destination that `-o` names, without overwriting anything that the user might want to keep.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -12,18 +12,18 @@ use crate::base::diagnostic::Diagnostic;
 use crate::render::format::Format;
 
 /// The most symbolic links that are followed, as in Linux.
-const LINKS: usize = 40;
+const MAX_SYMLINKS: usize = 40;
 
-pub enum Output<'a> {
+pub enum Destination<'a> {
     Stdout,
-    /// A device, a pipe, or a file that the shell has opened. It is added to, and never replaced.
+    /// A device, a pipe, or a file that the shell has opened. It is appended to, and never replaced.
     Stream(&'a Path),
-    /// A regular file, which is written whole or not at all, and only over a document of the same format.
+    /// A regular file. It is written atomically, and may replace only an earlier document of the same format.
     File(&'a Path, Format),
 }
 
-impl<'a> Output<'a> {
-    /// Refuses a file that must not be replaced, before any time is spent on what would replace it.
+impl<'a> Destination<'a> {
+    /// Classifies `path`. A file that must not be replaced is refused now, before any time is spent on the document.
     pub fn new(
         path: Option<&'a Path>,
         format: Format,
@@ -44,12 +44,13 @@ impl<'a> Output<'a> {
                     .help("give `-o` another name"));
             }
         }
-        // A file is replaced by renaming another, which asks only for the right to write in its folder.
+        // Replacing a file by renaming needs only write permission on its folder, so check the file's own permissions
+        // here.
         if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
             return Err(Diagnostic::new(format!("cannot write {}: it is read-only", path.display()))
                 .help("give `-o` another name, or make the file writable"));
         }
-        File::options().write(true).open(path).map_err(|error| unwritten(path, &error))?;
+        File::options().write(true).open(path).map_err(|error| write_error(path, &error))?;
         require_replaceable(path, format)?;
         Ok(Self::File(path, format))
     }
@@ -60,20 +61,20 @@ impl<'a> Output<'a> {
                 console::print(text);
                 Ok(())
             }
-            Self::Stream(path) => append(path, text).map_err(|error| unwritten(path, &error)),
+            Self::Stream(path) => append(path, text).map_err(|error| write_error(path, &error)),
             Self::File(path, format) => {
                 // Another file may have been saved under this name during the search.
                 require_replaceable(path, format)?;
-                replace(path, text).map_err(|error| unwritten(path, &error))
+                replace(path, text).map_err(|error| write_error(path, &error))
             }
         }
     }
 }
 
-/// Writes a file whole or not at all, and leaves alone one that exists.
+/// Creates a file atomically. Fails if the file exists.
 pub fn create(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    let created = draft(path, text).and_then(|draft| Ok(draft.persist_noclobber(path)?));
-    created.map(drop).map_err(|error| unwritten(path, &error))
+    let created = write_temporary(path, text).and_then(|temporary| Ok(temporary.persist_noclobber(path)?));
+    created.map(drop).map_err(|error| write_error(path, &error))
 }
 
 /// Refuses a file that holds anything but an earlier document of this format. An empty file has nothing to lose.
@@ -94,7 +95,8 @@ fn require_replaceable(path: &Path, format: Format) -> Result<(), Diagnostic> {
     }
 }
 
-/// The whole of a file that starts as one of our documents does, and only the start of any other, which may be huge.
+/// Reads a whole file if it starts like one of puzzlerun's documents. Any other file may be huge, so only its start is
+/// read.
 fn read_if_ours(path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     (&file).take(Format::START_BYTES).read_to_end(&mut bytes)?;
@@ -109,40 +111,40 @@ fn append(path: &Path, text: &str) -> io::Result<()> {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = links(path).last().unwrap_or_else(|| path.into());
-    draft(&path, text)?.persist(&path)?;
+    let path = symlink_chain(path).last().unwrap_or_else(|| path.into());
+    write_temporary(&path, text)?.persist(&path)?;
     Ok(())
 }
 
-/// A file beside `path` that holds the text, and has the mode of any file that is there.
-fn draft(path: &Path, text: &str) -> io::Result<NamedTempFile> {
+/// Writes `text` to a temporary file in the same folder as `path`, with the permissions of any existing file at `path`.
+fn write_temporary(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
-    let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+    let mut temporary = tempfile::Builder::new().make_in(folder, |temporary| File::create_new(temporary))?;
     if let Ok(earlier) = path.metadata() {
-        draft.as_file().set_permissions(earlier.permissions())?;
+        temporary.as_file().set_permissions(earlier.permissions())?;
     }
-    draft.as_file_mut().write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    Ok(draft)
+    temporary.as_file_mut().write_all(text.as_bytes())?;
+    temporary.as_file().sync_all()?;
+    Ok(temporary)
 }
 
-fn unwritten(path: &Path, error: &io::Error) -> Diagnostic {
+fn write_error(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot write {}: {error}", path.display()))
 }
 
-/// The path, and each that it leads to by a symbolic link.
-fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+/// `path`, followed by each path in the chain of symbolic links that starts there.
+fn symlink_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(LINKS)
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_SYMLINKS)
 }
 
-/// The number of the open file that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
+/// The file descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
 fn descriptor(path: &Path) -> Option<u32> {
     let folder = fs::canonicalize("/dev/fd").ok()?;
     let is_in_folder = |link: &PathBuf| {
         link.parent().and_then(|parent| parent.canonicalize().ok()).is_some_and(|parent| parent == folder)
     };
-    links(path).find(is_in_folder)?.file_name()?.to_str()?.parse().ok()
+    symlink_chain(path).find(is_in_folder)?.file_name()?.to_str()?.parse().ok()
 }
 
 /// Whether `source`, which may be `-`, is the regular file at `path`.
@@ -150,7 +152,7 @@ fn is_same_file(path: &Path, source: &Path) -> bool {
     let source = match source {
         _ if source == Path::new("-") => Handle::stdin(),
         _ if source.is_file() => Handle::from_path(source),
-        // To open a named pipe would wait for its writer, and then hang up on it.
+        // Opening a named pipe would block until it has a writer, and closing it would then break that writer's pipe.
         _ => return false,
     };
     source.is_ok_and(|source| Handle::from_path(path).is_ok_and(|file| file == source))

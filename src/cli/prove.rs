@@ -1,8 +1,8 @@
 //! `puzzlerun prove`
 
+use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::api::host::Quality;
 use crate::base::diagnostic::Diagnostic;
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(Args { mut target }: Args) -> Outcome {
-    console::outlive_reader();
+    console::ignore_broken_pipe();
     let [claim] = <[_; 1]>::try_from(std::mem::take(&mut target.stray)).map_err(|_| {
         Diagnostic::new("`prove` takes one condition").help("put it in quotes, and any input after `--input`")
     })?;
@@ -36,7 +36,7 @@ pub fn run(Args { mut target }: Args) -> Outcome {
         return Err(Diagnostic::new("a claim has nothing to do with the goal").help("leave out `--goal`"));
     }
     Ok(job.answer(|solver| {
-        let (answer, mut out) = (solver.answer(Quality::Best)?, Printout::new(solver));
+        let (answer, mut out) = (solver.answer(Quality::Best)?, CaseOutput::new(solver));
         if job.json {
             out.json(json::claim(solver, &answer))?;
         } else {

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::options::Target;
-use super::{Outcome, scenes};
+use super::{Outcome, document};
 use crate::base::diagnostic::Diagnostic;
 use crate::render::format::Format;
 use crate::render::html;
@@ -30,5 +30,5 @@ pub fn run(Args { output, target }: Args) -> Outcome {
             Diagnostic::new("a report is a page for a browser").help("name a file for it: -o report.html")
         );
     }
-    scenes::publish(&target, output.as_deref(), Format::Report, html::page)
+    document::publish(&target, output.as_deref(), Format::Report, html::page)
 }

@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::job::Job;
 use super::options::{Needs, Target, positive};
-use super::printout::Printout;
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
 use super::{Outcome, Status, console, external, states};
@@ -61,40 +61,43 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
         return sweep::run(job, &args.sweep, &columns, |job, solver, row| args.row(job, solver, row));
     }
     let is_listing = is_implied && job.rules.goal.is_none();
-    let misfits = [(is_listing, "a listing of states"), (args.all, "`--all`"), (args.any, "`--any`")];
-    let unsuited = misfits.into_iter().find_map(|(is_asked_for, name)| is_asked_for.then_some(name));
-    if let Some(unsuited) = unsuited.filter(|_| args.external.are_given()) {
-        return Err(external::refusal(unsuited));
+    let unsupported_options =
+        [(is_listing, "a listing of states"), (args.all, "`--all`"), (args.any, "`--any`")];
+    let unsupported =
+        unsupported_options.into_iter().find_map(|(is_asked_for, name)| is_asked_for.then_some(name));
+    if let Some(unsupported) = unsupported.filter(|_| args.external.are_given()) {
+        return Err(external::refusal(unsupported));
     }
     if is_listing {
-        return Ok(states::list(&job, &states::Form::default()));
+        return Ok(states::list(&job, &states::ListingOptions::default()));
     }
-    job.could_use_disk = unsuited.is_none() && job.rules.counts_moves();
-    Ok(args.external.host(&args.target, job, |solver| solver.require_layers(), |job| args.answer_all(job)))
+    job.could_use_disk = unsupported.is_none() && job.rules.counts_moves();
+    Ok(args.external.run(&args.target, job, |solver| solver.require_layers(), |job| args.answer_all(job)))
 }
 
 impl Args {
     fn answer_all(&self, job: &Job) -> Status {
         let scores = Scores::new(job);
         let answer = |solver: &Solver| {
-            let mut out = Printout::new(solver);
+            let mut out = CaseOutput::new(solver);
             match (self.answer(job, solver, &mut out), solver.unconfirmed_solution()) {
                 (Ok(score), _) => {
                     scores.record(solver.case.number, score);
                     Ok(Reply::from(out))
                 }
-                // The run's own time may be what is up.
+                // Print without limits, since the run's own time may have run out.
                 (Err(Halt::Stopped(stop)), Some(walk)) => {
                     solver.aside(SideLimits::NONE, |solver| self.unconfirmed(job, solver, walk, *stop))
                 }
                 (Err(halt), _) => Err(halt),
             }
         };
-        let status = if self.all || self.any { job.in_turn(answer) } else { job.answer(answer) };
+        let status = if self.all || self.any { job.answer_sequentially(answer) } else { job.answer(answer) };
         scores.print_total(status)
     }
 
-    /// Shows a solution that a doubted hint has led to. A template would pass it off as the answer, so none is used.
+    /// Shows a solution that relies on a hint that could not be confirmed. The file's template is not used, as it would
+    /// present the solution as the final answer.
     fn unconfirmed(&self, job: &Job, solver: &Solver, walk: &Walk, stop: Stop) -> Run<Reply> {
         let rating = Some(Rating { is_best: false, bound: stop.bound.map(Bound::value) });
         let answer = Answer { solution: Some(walk.clone()), rating, ..Answer::default() };
@@ -112,8 +115,8 @@ impl Args {
         if self.any { Quality::Any } else { Quality::Best }
     }
 
-    /// Prints the answer to a case, and gives its score for the total.
-    fn answer(&self, job: &Job, solver: &Solver, out: &mut Printout) -> Run<Option<i64>> {
+    /// Prints the answer to a case, and returns the case's score for the file's `total`.
+    fn answer(&self, job: &Job, solver: &Solver, out: &mut CaseOutput) -> Run<Option<i64>> {
         let is_listed = self.all && solver.solution()?.is_some();
         let all = is_listed.then(|| self.solutions(solver).during(Task::Analysis)).transpose()?;
         if job.json {
@@ -129,7 +132,7 @@ impl Args {
         if is_asked_for || !job.rules.is_silent(rated.is_some()) {
             self.print(job, solver, rated, all, &mut |lines| out.lines(lines))?;
         } else if let Some(Rated { rating, .. }) = rated.filter(|rated| !rated.rating.is_best) {
-            note_standing(solver, rating);
+            note_rating(solver, rating);
         }
         Ok(score)
     }
@@ -157,7 +160,7 @@ impl Args {
         Ok(())
     }
 
-    /// What goes between solutions: a blank line, unless each is one line.
+    /// The separator between solutions: a blank line, unless every solution fits on one line.
     fn gap(&self, solver: &Solver, paths: &[Path]) -> Run<&'static str> {
         for path in paths {
             let mut lines = 0;
@@ -178,7 +181,7 @@ impl Args {
         }
         let mut answer = Answer { rating, ..solver.answer_for_reading(solution)? };
         if let Some(rating) = rating.filter(|_| answer.printed.is_some()) {
-            note_standing(solver, rating);
+            note_rating(solver, rating);
         }
         if self.why && solution.is_none() && answer.printed.is_some() {
             answer.why = Some(solver.why()?);
@@ -186,7 +189,7 @@ impl Args {
         text::answer(solver, &answer, out)
     }
 
-    fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut Printout) -> Run<Option<i64>> {
+    fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut CaseOutput) -> Run<Option<i64>> {
         #[derive(Serialize)]
         struct Object<A, P, S> {
             #[serde(flatten)]
@@ -241,10 +244,11 @@ impl Args {
     }
 }
 
-/// The moves of many solutions, with each name held once. A replay may fail, so all come before any is printed.
+/// The move names of many solutions, with each distinct name stored once. Replaying a solution may fail, so all are
+/// replayed before any is printed.
 struct NamedPaths {
     names: IndexSet<String>,
-    /// Places in `names`.
+    /// Each solution's moves, as indices into `names`.
     paths: Vec<Vec<u32>>,
 }
 
@@ -268,8 +272,8 @@ impl Serialize for NamedPaths {
     }
 }
 
-/// A template has standard output to itself, so how good its solution is goes in a note.
-fn note_standing(solver: &Solver, rating: Rating) {
+/// Says in a note how good a solution is, because standard output must hold only the file's template.
+fn note_rating(solver: &Solver, rating: Rating) {
     let of_case =
         if solver.case.is_alone { String::new() } else { format!(" of case {}", solver.case.number) };
     console::note(&format!("the solution{of_case} is {}", text::standing(solver, rating)));

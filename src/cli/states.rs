@@ -1,9 +1,9 @@
 //! `puzzlerun states`
 
+use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::job::Job;
 use super::options::{Needs, Target};
-use super::printout::Printout;
 use super::{Outcome, Status};
 use crate::api::host::{Listing, Order, Paths, Solver};
 use crate::base::diagnostic::{Diagnostic, one_line};
@@ -19,7 +19,7 @@ use crate::render::text;
   puzzlerun states pots -i \"3 5 4\" --where \"a + b == 4\"")]
 pub struct Args {
     #[command(flatten)]
-    form: Form,
+    options: ListingOptions,
     /// List only the states where this holds
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
     filter: Option<String>,
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args, Default)]
-pub struct Form {
+pub struct ListingOptions {
     /// The order of the list
     #[arg(long, value_enum, default_value_t)]
     order: Order,
@@ -47,14 +47,14 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
         return Err(Diagnostic::new("these options are for `states`, and a puzzle with a goal is solved")
             .help(format!("write `puzzlerun states {} ...`", args.target.file.display())));
     }
-    Ok(list(&job, &args.form))
+    Ok(list(&job, &args.options))
 }
 
-pub fn list(job: &Job, form: &Form) -> Status {
-    job.in_turn(|solver| {
-        let listing = solver.listing(form.order, form.paths)?;
-        let paths = form.paths.then(|| listing.paths()).transpose()?;
-        let mut out = Printout::new(solver);
+pub fn list(job: &Job, options: &ListingOptions) -> Status {
+    job.answer_sequentially(|solver| {
+        let listing = solver.listing(options.order, options.paths)?;
+        let paths = options.paths.then(|| listing.paths()).transpose()?;
+        let mut out = CaseOutput::new(solver);
         if job.json {
             let numbers = || listing.shown.iter().copied();
             let paths =
@@ -62,7 +62,7 @@ pub fn list(job: &Job, form: &Form) -> Status {
             let states = || numbers().map(|number| listing.state(number));
             out.json(json::listing(solver, listing.shown.len(), states, paths))?;
         } else {
-            lines(solver, &listing, paths.as_ref(), form.draw, &mut out)?;
+            lines(solver, &listing, paths.as_ref(), options.draw, &mut out)?;
         }
         Ok(Reply::from(out))
     })
@@ -73,7 +73,7 @@ fn lines(
     listing: &Listing,
     paths: Option<&Paths>,
     draws: bool,
-    out: &mut Printout,
+    out: &mut CaseOutput,
 ) -> Run<()> {
     let separator = paths.map_or(Ok(""), |paths| separator(solver, listing, paths))?;
     let mut text = String::new();
@@ -99,7 +99,7 @@ fn lines(
     Ok(())
 }
 
-/// What goes between moves: nothing, if all that are shown are single letters.
+/// The separator between moves: nothing if every name that is shown is a single character, and otherwise a space.
 fn separator(solver: &Solver, listing: &Listing, paths: &Paths) -> Run<&'static str> {
     for &number in &listing.shown {
         solver.limits().poll()?;

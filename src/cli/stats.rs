@@ -1,9 +1,9 @@
 //! `puzzlerun stats`
 
+use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::job::Job;
 use super::options::{Needs, Target};
-use super::printout::Printout;
 use super::sweep::{self, Sweep};
 use super::{Outcome, external};
 use crate::api::host::{Solver, Unfinished};
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Outcome {
     if args.sweep.is_empty() {
         job.could_use_disk = true;
         let command = |job: &Job| job.answer(|solver| reply(job, solver, args.max_depth));
-        return Ok(args.external.host(&args.target, job, |_| Ok(()), command));
+        return Ok(args.external.run(&args.target, job, |_| Ok(()), command));
     }
     let columns = [("states", 10), ("depth", 5), ("goals", 5)];
     sweep::run(job, &args.sweep, &columns, |job, solver, row| match solver.stats(args.max_depth) {
@@ -65,7 +65,7 @@ fn reply(job: &Job, solver: &Solver, max_depth: Option<usize>) -> Run<Reply> {
         }
         Err(unfinished) => return Err(unfinished.halt),
     };
-    let mut out = Printout::new(solver);
+    let mut out = CaseOutput::new(solver);
     match job.json {
         true => out.json(json::stats(&census))?,
         false => out.lines(&(job.heading(solver) + &text::stats(solver, &census)))?,

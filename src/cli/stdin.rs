@@ -1,17 +1,17 @@
-//! What standard input is connected to, and whether data waits there. Nothing here takes a byte from it.
+//! Finds out what standard input is connected to, and whether data is waiting there, without consuming any.
 
 use std::time::Duration;
 
-/// A kind of standard input that may hold data. A terminal and `/dev/null` are neither.
+/// A kind of standard input that may hold data. A terminal and `/dev/null` have no `StdinKind`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Stream {
+pub enum StdinKind {
     File,
     /// A pipe or a socket.
     Pipe,
 }
 
 #[cfg(unix)]
-impl Stream {
+impl StdinKind {
     pub fn of_stdin() -> Option<Self> {
         use rustix::fs::{FileType, fstat};
 
@@ -22,9 +22,9 @@ impl Stream {
         }
     }
 
-    /// Whether standard input holds data that seems meant for this program. A pipe gets `grace` to show some.
+    /// Whether standard input holds data that seems meant for this program. For a pipe, waits up to `grace` for data.
     ///
-    /// A file of which a part has been read belongs to its reader, such as a shell's `while read` loop.
+    /// A file that has been partly read is taken to belong to another reader, such as a shell's `while read` loop.
     pub fn has_data(self, grace: Duration) -> bool {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
         use rustix::fs::{fstat, tell};
@@ -33,7 +33,7 @@ impl Stream {
         match self {
             Self::File => tell(&stdin) == Ok(0) && fstat(&stdin).is_ok_and(|file| file.st_size > 0),
             Self::Pipe => {
-                // However the wait ends, the count of bytes decides: a closed pipe is "readable" too.
+                // Ignore the result of `poll` and count the bytes instead, as a closed, empty pipe is "readable" too.
                 let grace = Timespec::try_from(grace).unwrap_or_default();
                 let _ = poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&grace));
                 rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0)
@@ -43,7 +43,7 @@ impl Stream {
 }
 
 #[cfg(not(unix))]
-impl Stream {
+impl StdinKind {
     pub fn of_stdin() -> Option<Self> {
         (!std::io::IsTerminal::is_terminal(&std::io::stdin())).then_some(Self::Pipe)
     }

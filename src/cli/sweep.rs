@@ -1,4 +1,4 @@
-//! `--sweep`: one command for each value of some inputs, as a table.
+//! `--sweep`: runs a command for each combination of values of some inputs, and prints the results as a table.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -8,10 +8,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::case_output::CaseOutput;
 use super::cases::report;
 use super::job::Job;
 use super::options::assignment;
-use super::printout::Printout;
 use super::{Outcome, Status, console};
 use crate::api::host::{Layers, Role, Solver};
 use crate::base::limits::{During, Halt, Run, Task, keep_unless_halted};
@@ -24,12 +24,12 @@ pub struct Sweep {
     values: RangeInclusive<i64>,
 }
 
-/// Takes what a command has found for one combination of values.
+/// Receives a command's result for one combination of values.
 pub struct Row<'a> {
-    /// The swept inputs by name.
+    /// The values of the swept inputs, as a JSON object keyed by name.
     sweep: &'a Json,
     cells: Option<Vec<String>>,
-    /// The layers of a count that was stopped.
+    /// The layers that `stats` had finished counting, if a limit stopped it.
     pub finished: Option<Layers>,
 }
 
@@ -40,7 +40,7 @@ impl Row<'_> {
 
     /// Prints the row as JSON.
     pub fn object(&self, solver: &Solver, object: impl Serialize) -> Run<()> {
-        let mut out = Printout::new(solver);
+        let mut out = CaseOutput::new(solver);
         out.json(self.swept(object))?;
         console::print(&out.rest());
         Ok(())
@@ -83,7 +83,8 @@ impl Sweep {
     }
 }
 
-/// Rows are printed as they are found, so each of the command's `columns` comes with its width.
+/// Runs the sweep. Each of `columns` is a heading and a width. Widths are fixed in advance, as rows are printed as they
+/// are found.
 pub fn run(
     mut job: Job,
     sweeps: &[Sweep],
@@ -100,7 +101,7 @@ pub fn run(
     let columns: Vec<_> = keys.chain(columns.iter().copied()).collect();
     let line = |cells: Vec<String>| {
         let pad = |(cell, (name, width)): (String, &(&str, usize))| {
-            // A formatter panics at a width of over 65,535, and the name is the author's.
+            // Pad by hand: `format!` panics at a width over 65,535, and the puzzle's author chooses the name.
             " ".repeat(name.chars().count().max(*width).saturating_sub(cell.chars().count())) + &cell
         };
         cells.into_iter().zip(&columns).map(pad).join("  ") + "\n"
@@ -116,7 +117,7 @@ pub fn run(
         let sweep: Json = named().map(|(name, &value)| (name, value)).collect();
         for (case, number) in job.cases().zip(1..) {
             let mut row = Row { sweep: &sweep, cells: None, finished: None };
-            let outcome = job.admit(case).and_then(|case| {
+            let outcome = job.check_limits(case).and_then(|case| {
                 keep_unless_halted(case, |case| {
                     job.ask(case, Role { counts_forms: job.counts_forms, ..Role::default() }, |solver| {
                         solver

@@ -16,7 +16,8 @@ pub struct Scores<'a> {
     by_case: Mutex<ByCase>,
 }
 
-/// Cases may end in any order and be run again, so each has its own place. There may be millions of them.
+/// The scores, indexed by case, as cases may finish in any order and may be run again. There may be millions of cases,
+/// so the storage is compact.
 #[derive(Default)]
 struct ByCase {
     scores: Vec<i64>,
@@ -39,7 +40,7 @@ impl<'a> Scores<'a> {
         }
     }
 
-    /// Ends a run whose cases have come to this status, and gives the status of the whole.
+    /// Prints the total, given the worst `status` of the cases. Returns the status of the whole run.
     pub fn print_total(self, status: Status) -> Status {
         let rules = &self.job.rules;
         if rules.total.is_some() && status != Status::Answered {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use super::{Outcome, Status, console, files, waiting};
+use super::{Outcome, Status, console, files, read_failure};
 use crate::api::host::Verdict;
 use crate::base::diagnostic::Source;
 use crate::base::limits::Halt;
@@ -27,12 +27,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    console::outlive_reader();
+    console::ignore_broken_pipe();
     let takes_stdin = args.moves_file.as_deref() == Some(Path::new("-"));
     let job = args.target.open(Needs { takes_stdin, ..Needs::default() })?;
     let moves = match &args.moves_file {
         Some(path) => {
-            files::read_input(path, job.limits()).map_err(|halt| waiting::give_up(halt, job.json))?
+            files::read_input(path, job.limits()).map_err(|halt| read_failure::give_up(halt, job.json))?
         }
         None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
     };

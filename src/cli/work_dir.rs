@@ -1,5 +1,6 @@
-//! `--work-dir DIR`: what a folder is for, and that only one process is at work in it. The search keeps its own files
-//! there. `docs/large-searches.md` gives the format.
+//! `--work-dir DIR`: the folder's manifest, which records the search that the folder belongs to, and its lock, which
+//! keeps other processes out. The search itself manages the other files there. `docs/large-searches.md` gives the
+//! format.
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::console;
-use super::question::{Question, checksum};
+use super::run_spec::{RunSpec, checksum};
 use crate::api::host::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
 use crate::base::diagnostic::{Diagnostic, Source, shorten};
 use crate::lang::typing::rules::{Fact, Rules};
@@ -26,24 +27,26 @@ struct Manifest<P> {
     checksum: u64,
 }
 
+/// The search that a work folder belongs to, and which process of that search.
 #[derive(Serialize, Deserialize)]
 pub struct Purpose {
     #[serde(flatten)]
-    pub question: Question,
+    pub spec: RunSpec,
     /// The name of the puzzle's file, if it is a shipped one.
     pub shipped: Option<String>,
     pub process: usize,
     pub processes: usize,
 }
 
-/// The shipped puzzle that a folder was begun with. A later release may have written that puzzle differently.
-pub fn shipped_edition(path: &Path) -> Option<Source> {
+/// The text of the shipped puzzle that a folder was begun with. A later release may ship a different text under that
+/// name.
+pub fn shipped_source(path: &Path) -> Option<Source> {
     let purpose = read_manifest(path).ok()??.purpose;
-    Some(Source::new(&purpose.shipped?, &purpose.question.puzzle.text))
+    Some(Source::new(&purpose.shipped?, &purpose.spec.puzzle.text))
 }
 
 /// A work folder that is locked, and is either new or was begun for the same purpose.
-pub struct Claim<'a> {
+pub struct LockedFolder<'a> {
     path: &'a Path,
     purpose: &'a Purpose,
     lock: File,
@@ -51,8 +54,8 @@ pub struct Claim<'a> {
     stamp: Option<u64>,
 }
 
-impl<'a> Claim<'a> {
-    /// Makes or opens a folder, for this process alone. A new one is not yet tied to the purpose.
+impl<'a> LockedFolder<'a> {
+    /// Creates or opens a folder, and locks it. A new folder gets no manifest until [`Self::commit`].
     pub fn new(path: &'a Path, purpose: &'a Purpose) -> Result<Self, Diagnostic> {
         make_folder(path)?;
         let lock = lock(path)?;
@@ -71,17 +74,18 @@ impl<'a> Claim<'a> {
         Ok(Self { path, purpose, lock, stamp })
     }
 
-    /// Ties a new folder to the purpose for good. This waits until the processes have agreed, so that one which was
-    /// started wrongly can be started again with the same folder.
-    pub fn stamp(self, rules: &Rules) -> Result<Folder, Diagnostic> {
+    /// Writes the manifest of a new folder, which ties the folder to its purpose for good. Call this only after the
+    /// processes have connected and agreed, so that a process that was started wrongly can be restarted with the same
+    /// folder.
+    pub fn commit(self, rules: &Rules) -> Result<Folder, Diagnostic> {
         let stamp = self.stamp.map_or_else(|| write_manifest(self.path, self.purpose), Ok)?;
         let (path, unmarked) = (self.path.to_owned(), unmarked_files(rules));
         Ok(Folder { path, stamp, unmarked, tell: console::note, _lock: Some(self.lock) })
     }
 }
 
-/// Which searches release 0.2 made with the symmetry. This is part of the format of a folder, so it must not follow
-/// the choices of later releases.
+/// Which searches release 0.2 ran with the symmetry, as its files carry no mark to say so. This is part of the folder's
+/// format, so it must not follow the choices of later releases.
 fn unmarked_files(rules: &Rules) -> UnmarkedFiles {
     if !rules.sees_past_symmetry {
         let is_symmetric = rules.symmetry.is_some();
@@ -94,7 +98,7 @@ fn unmarked_files(rules: &Rules) -> UnmarkedFiles {
     UnmarkedFiles { solve_is_symmetric: false, count_is_symmetric: (!solve_counts).then_some(true) }
 }
 
-/// Makes a folder and any above it, so that they outlast a cut in the power.
+/// Creates a folder and any missing parents, and syncs them so that they survive a power cut.
 fn make_folder(path: &Path) -> Result<(), Diagnostic> {
     let new = path.ancestors().take_while(|folder| !folder.exists());
     let parents_of_new: Vec<_> = new.filter_map(Path::parent).collect();
@@ -102,7 +106,7 @@ fn make_folder(path: &Path) -> Result<(), Diagnostic> {
     parents_of_new.into_iter().try_for_each(sync_folder)
 }
 
-/// The system lets go of it however the process ends.
+/// Locks a folder. The operating system releases the lock however the process ends.
 fn lock(folder: &Path) -> Result<File, Diagnostic> {
     let path = folder.join(LOCK);
     let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
@@ -143,7 +147,7 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest<Purpose>>, Diagnostic>
     }
 }
 
-/// Gives its checksum.
+/// Writes the manifest, and returns its checksum.
 fn write_manifest(folder: &Path, purpose: &Purpose) -> Result<u64, Diagnostic> {
     let path = folder.join(MANIFEST);
     let manifest = Manifest { format: FORMAT, purpose, checksum: checksum(purpose) };
@@ -153,7 +157,7 @@ fn write_manifest(folder: &Path, purpose: &Purpose) -> Result<u64, Diagnostic> {
 }
 
 fn require_same(folder: &Path, old: &Purpose, new: &Purpose) -> Result<(), Diagnostic> {
-    let (Question { puzzle, input }, wanted) = (&old.question, &new.question);
+    let (RunSpec { puzzle, input }, wanted) = (&old.spec, &new.spec);
     let quoted = |text: &Option<String>| {
         text.as_ref().map_or("none".into(), |text| format!("`{}`", shorten(text, 60)))
     };

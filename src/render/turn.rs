@@ -7,7 +7,7 @@ use super::legend::legend;
 use super::picture::{GAP, Picture, TERMINAL, indented};
 use super::stop;
 use super::text::{STRONG, measure};
-use crate::analyze::game::{Hint, Loss, Rival, Standing};
+use crate::analyze::play::{Hint, Loss, Rival, Standing};
 use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
 use crate::base::limits::Run;
 use crate::lang::instance::{Instance, Step, Walk};

@@ -168,7 +168,7 @@ fn searches_know_no_machine_code() {
 #[test]
 fn renderers_start_no_searches() {
     assert_never_names("render", |word| {
-        ["engine", "Solver", "Space", "Portfolio", "SideLimits", "Game", "Listing"].contains(&word)
+        ["engine", "Solver", "Space", "Portfolio", "SideLimits", "Playthrough", "Listing"].contains(&word)
     });
 }
 

@@ -1,4 +1,5 @@
-//! An input as a board: which of its cells may move, what its pieces are, and its rearrangements.
+//! Treats an input as a board for level generation: works out which cells may move and which form pieces, and makes
+//! random rearrangements. The rules do not say which symbols are walls or blanks, so this is guesswork from the input.
 
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
@@ -8,18 +9,18 @@ use crate::base::value::{Ty, Value};
 
 /// The characters that usually stand for an empty cell.
 const BLANKS: [char; 4] = [' ', '.', '-', '_'];
-const SIDES: [Place; 4] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
+const DIRECTIONS: [Position; 4] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
 
-type Place = [isize; 2];
+type Position = [isize; 2];
 
 /// What all the rearrangements of one board have in common.
 pub struct Board {
-    /// How many levels down the rows lie.
+    /// How many array levels lie above the rows: 0 for a single row, and 1 for a grid.
     depth: usize,
     blank: i64,
-    /// All the cells but those of a solid border, and those outside it.
-    movable: Vec<Place>,
-    /// Whether it has a border with no blank cell inside, which may then be no wall but an island's floor.
+    /// Every cell except a solid border and the cells outside that border.
+    movable: Vec<Position>,
+    /// Whether the border has no blank cell inside it. Such a border may be the floor of an island, and not a wall.
     pub has_doubtful_border: bool,
 }
 
@@ -27,44 +28,51 @@ pub struct Board {
 struct Cells(Vec<Vec<i64>>);
 
 impl Cells {
-    fn get(&self, [row, column]: Place) -> Option<i64> {
+    fn get(&self, [row, column]: Position) -> Option<i64> {
         self.0.get(usize::try_from(row).ok()?)?.get(usize::try_from(column).ok()?).copied()
     }
 
-    fn set(&mut self, [row, column]: Place, sign: i64) {
-        self.0[row as usize][column as usize] = sign;
+    fn set(&mut self, [row, column]: Position, symbol: i64) {
+        self.0[row as usize][column as usize] = symbol;
     }
 
-    fn places(&self) -> impl Iterator<Item = Place> {
+    fn positions(&self) -> impl Iterator<Item = Position> {
         let rows = self.0.iter().zip(0..);
         rows.flat_map(|(row, r)| (0..row.len() as isize).map(move |c| [r, c]))
     }
 
-    /// The sign that most of these places have, and how many have it.
-    fn commonest(&self, places: impl Iterator<Item = Place>) -> Option<(i64, usize)> {
-        let counts = places.filter_map(|place| self.get(place)).counts();
-        counts.into_iter().max_by_key(|&(sign, count)| (count, sign))
+    /// The most common symbol at these positions, and its count.
+    fn most_common(&self, positions: impl Iterator<Item = Position>) -> Option<(i64, usize)> {
+        let counts = positions.filter_map(|position| self.get(position)).counts();
+        counts.into_iter().max_by_key(|&(symbol, count)| (count, symbol))
     }
 
-    /// The cells of a solid border, which need not be a rectangle, with the blank ones outside it.
-    fn border(&self, blank: i64) -> FxHashSet<Place> {
-        let around = |place| iproduct!(-1..=1, -1..=1).map(move |(down, right)| add(place, [down, right]));
-        let edge =
-            self.places().filter(|&place| around(place).any(|other| self.get(other).is_none())).collect_vec();
-        let is_blank = |place: Place| self.get(place) == Some(blank);
-        let outside = flood(edge.iter().copied().filter(|&place| is_blank(place)), is_blank);
-        let beside = outside.iter().flat_map(|&place| around(place)).chain(edge.iter().copied());
-        let wall = beside.filter(|&place| self.get(place).is_some() && !is_blank(place)).collect_vec();
-        if wall.iter().map(|&place| self.get(place)).all_equal() {
+    /// The cells of a solid border, which need not be a rectangle, and the blank cells outside it. Empty if there is no
+    /// border.
+    fn border(&self, blank: i64) -> FxHashSet<Position> {
+        let around =
+            |position| iproduct!(-1..=1, -1..=1).map(move |(down, right)| add(position, [down, right]));
+        let edge = self
+            .positions()
+            .filter(|&position| around(position).any(|other| self.get(other).is_none()))
+            .collect_vec();
+        let is_blank = |position: Position| self.get(position) == Some(blank);
+        let outside = flood_fill(edge.iter().copied().filter(|&position| is_blank(position)), is_blank);
+        let beside = outside.iter().flat_map(|&position| around(position)).chain(edge.iter().copied());
+        let wall =
+            beside.filter(|&position| self.get(position).is_some() && !is_blank(position)).collect_vec();
+        if wall.iter().map(|&position| self.get(position)).all_equal() {
             let border: FxHashSet<_> = outside.into_iter().chain(wall).collect();
-            if self.places().any(|place| !border.contains(&place) && !is_blank(place)) {
+            if self.positions().any(|position| !border.contains(&position) && !is_blank(position)) {
                 return border;
             }
         }
-        // A wall may have a door or two.
-        match self.commonest(edge.iter().copied()) {
-            Some((sign, count))
-                if sign != blank && 5 * count >= 4 * edge.len() && edge.len() < self.places().count() =>
+        // A wall may have a door or two, so accept an edge of which at least four fifths is one symbol.
+        match self.most_common(edge.iter().copied()) {
+            Some((symbol, count))
+                if symbol != blank
+                    && 5 * count >= 4 * edge.len()
+                    && edge.len() < self.positions().count() =>
             {
                 edge.into_iter().collect()
             }
@@ -73,35 +81,46 @@ impl Cells {
     }
 }
 
-fn add(a: Place, b: Place) -> Place {
+fn add(a: Position, b: Position) -> Position {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-/// The places that are joined to `seeds`, side by side, through those that are open.
-fn flood(seeds: impl Iterator<Item = Place>, is_open: impl Fn(Place) -> bool) -> FxHashSet<Place> {
+/// Flood fill: the positions connected to `seeds` by orthogonal steps through open positions.
+fn flood_fill(
+    seeds: impl Iterator<Item = Position>,
+    is_open: impl Fn(Position) -> bool,
+) -> FxHashSet<Position> {
     let (mut reached, mut pending) = (FxHashSet::default(), seeds.collect_vec());
-    while let Some(place) = pending.pop() {
-        if reached.insert(place) {
-            pending.extend(SIDES.map(|side| add(place, side)).into_iter().filter(|&next| is_open(next)));
+    while let Some(position) = pending.pop() {
+        if reached.insert(position) {
+            pending.extend(
+                DIRECTIONS
+                    .map(|direction| add(position, direction))
+                    .into_iter()
+                    .filter(|&next| is_open(next)),
+            );
         }
     }
     reached
 }
 
 impl Board {
-    /// `ty` is an array, of any depth, of integers or their like.
+    /// Infers the layout from `value`. `ty` must be an array, of any depth, whose cells are stored as integers.
     pub fn of(value: &Value, ty: &Ty) -> Self {
         let mut board =
             Self { depth: ty.depth() - 1, blank: 0, movable: Vec::new(), has_doubtful_border: false };
         let cells = board.cells(value);
         let usual =
             if ty.descend(ty.depth()) == Ty::Char { BLANKS.map(|c| c as i64).to_vec() } else { vec![0] };
-        let likely =
-            cells.places().filter(|&place| cells.get(place).is_some_and(|sign| usual.contains(&sign)));
-        board.blank =
-            cells.commonest(likely).or_else(|| cells.commonest(cells.places())).map_or(0, |most| most.0);
+        let likely = cells
+            .positions()
+            .filter(|&position| cells.get(position).is_some_and(|symbol| usual.contains(&symbol)));
+        board.blank = cells
+            .most_common(likely)
+            .or_else(|| cells.most_common(cells.positions()))
+            .map_or(0, |most| most.0);
         let border = if board.depth == 1 { cells.border(board.blank) } else { FxHashSet::default() };
-        board.movable = cells.places().filter(|place| !border.contains(place)).collect();
+        board.movable = cells.positions().filter(|position| !border.contains(position)).collect();
         board.has_doubtful_border = !border.is_empty() && board.occupied(&cells).len() == board.movable.len();
         board
     }
@@ -111,68 +130,72 @@ impl Board {
         Cells(rows.map(|row| row.items().iter().map(Value::int).collect()).collect())
     }
 
-    fn occupied(&self, cells: &Cells) -> Vec<Place> {
-        self.movable.iter().copied().filter(|&place| cells.get(place) != Some(self.blank)).collect()
+    fn occupied(&self, cells: &Cells) -> Vec<Position> {
+        self.movable.iter().copied().filter(|&position| cells.get(position) != Some(self.blank)).collect()
     }
 
-    /// All the cells with the sign of this one, if they are several and hang together, as those of a car do.
-    fn piece_at(&self, cells: &Cells, place: Place) -> Option<Vec<Place>> {
-        let is_alike = |other: Place| cells.get(other) == cells.get(place);
+    /// The multi-cell piece at `position`, such as a car in Rush Hour: all the cells with the same symbol, provided
+    /// that there are several and they are connected.
+    fn piece_at(&self, cells: &Cells, position: Position) -> Option<Vec<Position>> {
+        let is_alike = |other: Position| cells.get(other) == cells.get(position);
         let piece = self.movable.iter().copied().filter(|&other| is_alike(other)).collect_vec();
-        (piece.len() > 1 && flood([place].into_iter(), is_alike).len() == piece.len()).then_some(piece)
+        (piece.len() > 1 && flood_fill([position].into_iter(), is_alike).len() == piece.len())
+            .then_some(piece)
     }
 
-    /// The board with two cells swapped, or with a piece moved. It may be the same as before.
+    /// The board with two random cells swapped, or with a random piece moved. The result may equal `value`.
     pub fn rearranged(&self, value: &Value, rng: &mut Rng) -> Value {
         let mut cells = self.cells(value);
         let (Some(from), Some(&anywhere)) = (rng.choice(self.occupied(&cells)), rng.choice(&self.movable))
         else {
             return value.clone();
         };
-        let nearby =
-            Some(add(from, SIDES[rng.usize(..SIDES.len())])).filter(|place| self.movable.contains(place));
-        let (to, sign) =
+        let nearby = Some(add(from, DIRECTIONS[rng.usize(..DIRECTIONS.len())]))
+            .filter(|position| self.movable.contains(position));
+        let (to, symbol) =
             (nearby.filter(|_| rng.u8(..3) == 0).unwrap_or(anywhere), cells.get(from).unwrap_or(0));
         match self.piece_at(&cells, from).filter(|_| rng.u8(..3) > 0) {
             None => {
                 cells.set(from, cells.get(to).unwrap_or(0));
-                cells.set(to, sign);
+                cells.set(to, symbol);
             }
             Some(piece) => {
-                piece.iter().for_each(|&place| cells.set(place, self.blank));
+                piece.iter().for_each(|&position| cells.set(position, self.blank));
                 let is_turned = rng.bool();
-                let offsets = piece.iter().map(|place| [place[0] - from[0], place[1] - from[1]]);
+                let offsets = piece.iter().map(|position| [position[0] - from[0], position[1] - from[1]]);
                 let offsets =
                     offsets.map(|[down, right]| if is_turned { [right, down] } else { [down, right] });
-                let landing = |anchor: Place| offsets.clone().map(move |offset| add(anchor, offset));
-                let is_free =
-                    |place: Place| cells.get(place) == Some(self.blank) && self.movable.contains(&place);
+                let landing = |anchor: Position| offsets.clone().map(move |offset| add(anchor, offset));
+                let is_free = |position: Position| {
+                    cells.get(position) == Some(self.blank) && self.movable.contains(&position)
+                };
                 let anchors =
                     self.movable.iter().filter(|&&anchor| landing(anchor).all(is_free)).collect_vec();
                 let Some(&anchor) = rng.choice(anchors) else { return value.clone() };
-                landing(anchor).for_each(|place| cells.set(place, sign));
+                landing(anchor).for_each(|position| cells.set(position, symbol));
             }
         }
         refilled(value, &mut cells.0.into_iter().flatten())
     }
 
-    /// The board without each of its pieces in turn, and without each of its cells.
+    /// Every board that results from removing one multi-cell piece, or from blanking one cell.
     pub fn removals(&self, value: &Value) -> impl Iterator<Item = Value> {
         let cells = self.cells(value);
         let occupied = self.occupied(&cells);
-        let pieces = occupied.iter().filter_map(|&place| self.piece_at(&cells, place)).unique().collect_vec();
-        pieces.into_iter().chain(occupied.into_iter().map(|place| vec![place])).map(move |removed| {
+        let pieces =
+            occupied.iter().filter_map(|&position| self.piece_at(&cells, position)).unique().collect_vec();
+        pieces.into_iter().chain(occupied.into_iter().map(|position| vec![position])).map(move |removed| {
             let mut rest = cells.clone();
-            removed.into_iter().for_each(|place| rest.set(place, self.blank));
+            removed.into_iter().for_each(|position| rest.set(position, self.blank));
             refilled(value, &mut rest.0.into_iter().flatten())
         })
     }
 }
 
-/// A value of the same shape, with these integers.
-fn refilled(shape: &Value, signs: &mut impl Iterator<Item = i64>) -> Value {
+/// A value with the same shape as `shape`, whose integers are taken from `symbols`.
+fn refilled(shape: &Value, symbols: &mut impl Iterator<Item = i64>) -> Value {
     match shape {
-        Value::Int(old) => Value::Int(signs.next().unwrap_or(*old)),
-        Value::Array(_) => shape.items().iter().map(|item| refilled(item, signs)).collect(),
+        Value::Int(old) => Value::Int(symbols.next().unwrap_or(*old)),
+        Value::Array(_) => shape.items().iter().map(|item| refilled(item, symbols)).collect(),
     }
 }

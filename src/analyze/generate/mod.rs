@@ -1,12 +1,12 @@
-//! Finds inputs that make good levels.
+//! Level generation: finds inputs that make good levels, by simulated annealing with restarts.
 //!
-//! Each level is the best of a climb of its own. The climbs are numbered and seeded by their numbers, and their levels
-//! are taken in that order, so the threads decide only how soon the levels come.
+//! Each level is the best result of its own annealing run. Runs are numbered and seeded by their numbers, and their
+//! levels are emitted in that order. So the number of threads affects only the speed, and never the output.
 
+mod anneal;
 mod board;
-mod climb;
-mod judge;
-mod variation;
+mod evaluator;
+mod mutator;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -22,17 +22,18 @@ use crate::lang::eval::Case;
 use crate::lang::input::Given;
 use crate::search::in_parallel;
 use crate::solve::Solver;
-use climb::{Peak, climb};
-use judge::Judge;
-pub use judge::{Level, Requirements};
-use variation::Variation;
+use anneal::{Shortlist, anneal};
+use evaluator::Evaluator;
+pub use evaluator::{Level, Requirements};
+use mutator::Mutator;
 
-/// After so many climbs in a row that give no new level, there is taken to be none.
-const FRUITLESS: usize = 6;
+/// Generation gives up after this many runs in a row that find no new level.
+const MAX_FRUITLESS_RUNS: usize = 6;
 
 pub struct Request<'a> {
-    /// The case to start from, and what it was read from.
+    /// The case to start from.
     pub first: &'a Case,
+    /// The input that `first` was read from.
     pub given: &'a Given,
     /// The inputs that may change, by their indices.
     pub varied: &'a [usize],
@@ -41,7 +42,7 @@ pub struct Request<'a> {
     pub seed: u64,
 }
 
-/// How the search has ended, unless a limit stopped it.
+/// The result of a generation that no limit stopped.
 #[derive(Default)]
 pub struct LevelSummary {
     pub levels: usize,
@@ -49,11 +50,12 @@ pub struct LevelSummary {
     pub longest: Option<usize>,
 }
 
-/// A climb that is over, with the first of its levels.
-type Finished = Run<(Option<Level>, Peak)>;
+/// The result of one annealing run: its best level, and its remaining candidates in case that level is a duplicate.
+type RunResult = Run<(Option<Level>, Shortlist)>;
 
-struct Collector<'a> {
-    waiting: BTreeMap<u64, Finished>,
+/// Puts runs that finish out of order back in order, and emits their levels without duplicates.
+struct LevelCollector<'a> {
+    waiting: BTreeMap<u64, RunResult>,
     next: u64,
     seen: FxHashSet<String>,
     fruitless: usize,
@@ -61,14 +63,14 @@ struct Collector<'a> {
     take: &'a mut (dyn FnMut(Level) + Send),
 }
 
-/// Gives `take` each level as soon as it is known.
+/// Calls `take` with each level as soon as the level is known.
 pub fn generate(
     request: &Request,
     settings: &Settings,
     take: &mut (dyn FnMut(Level) + Send),
 ) -> Run<LevelSummary> {
     let Request { first, given, varied, ref requirements, count, seed } = *request;
-    // A candidate on which a rule fails is only weeded out, so a faulty file must show itself here.
+    // A candidate on which a rule fails is silently discarded, so errors in the file must be caught here.
     let space = Space::new(first, settings)?;
     let solver = Solver::new(&space);
     solver.require_goal()?;
@@ -77,13 +79,13 @@ pub fn generate(
         space.is_goal(start).and(space.steps_from(start))?;
     }
 
-    let judge =
-        Judge { variation: Variation::new(first, varied, &settings.limits)?, requirements, given, settings };
+    let evaluator =
+        Evaluator { mutator: Mutator::new(first, varied, &settings.limits)?, requirements, given, settings };
     if let Some(warn) = settings.warn {
-        judge.variation.notes().for_each(|note| warn(&note));
+        evaluator.mutator.notes().for_each(|note| warn(&note));
     }
     let (waiting, seen) = Default::default();
-    let collector = Mutex::new(Collector {
+    let collector = Mutex::new(LevelCollector {
         waiting,
         next: 0,
         seen,
@@ -96,44 +98,46 @@ pub fn generate(
         while !is_over.load(Relaxed) {
             let number = numbers.fetch_add(1, Relaxed);
             let rng = Rng::with_seed(xxh3_64_with_seed(&number.to_le_bytes(), seed));
-            let finished = judge.variation.case(first.inputs.clone()).and_then(|first| {
-                let mut peak = climb(&judge, first, rng, || is_over.load(Relaxed))?;
-                Ok((if is_over.load(Relaxed) { None } else { peak.next_level(&judge)? }, peak))
+            let finished = evaluator.mutator.case(first.inputs.clone()).and_then(|first| {
+                let mut shortlist = anneal(&evaluator, first, rng, || is_over.load(Relaxed))?;
+                Ok((if is_over.load(Relaxed) { None } else { shortlist.next_level(&evaluator)? }, shortlist))
             });
             let mut collector = lock(&collector);
             if !is_over.load(Relaxed) {
                 collector.waiting.insert(number, finished);
-                is_over.store(collector.collect(&judge, count), Relaxed);
+                is_over.store(collector.collect(&evaluator, count), Relaxed);
             }
         }
     });
     std::mem::replace(&mut lock(&collector).summary, Ok(LevelSummary::default()))
 }
 
-impl Collector<'_> {
-    /// Takes the levels that are now due, and says whether the search is over.
-    fn collect(&mut self, judge: &Judge, count: usize) -> bool {
+impl LevelCollector<'_> {
+    /// Emits the levels of the finished runs that are next in order. Returns true if generation is over.
+    fn collect(&mut self, evaluator: &Evaluator, count: usize) -> bool {
         while let Some(finished) = self.waiting.remove(&self.next) {
             self.next += 1;
-            if let Err(halt) = finished.and_then(|(first, peak)| self.pick(judge, first, peak)) {
+            if let Err(halt) = finished.and_then(|(first, shortlist)| self.pick(evaluator, first, shortlist))
+            {
                 self.summary = Err(halt);
             }
-            if self.summary.is_err() || self.seen.len() == count || self.fruitless == FRUITLESS {
+            if self.summary.is_err() || self.seen.len() == count || self.fruitless == MAX_FRUITLESS_RUNS {
                 return true;
             }
         }
         false
     }
 
-    /// Takes the best level of a climb that no earlier climb has given.
-    fn pick(&mut self, judge: &Judge, mut level: Option<Level>, mut peak: Peak) -> Run<()> {
+    /// Emits the best level of a run, passing over levels that earlier runs have emitted.
+    fn pick(&mut self, evaluator: &Evaluator, mut level: Option<Level>, mut shortlist: Shortlist) -> Run<()> {
         while level.as_ref().is_some_and(|level| !self.seen.insert(level.text.clone())) {
-            level = peak.next_level(judge)?;
+            level = shortlist.next_level(evaluator)?;
         }
         self.fruitless = if level.is_some() { 0 } else { self.fruitless + 1 };
         level.into_iter().for_each(&mut self.take);
         if let Ok(summary) = &mut self.summary {
-            *summary = LevelSummary { levels: self.seen.len(), longest: summary.longest.max(peak.longest) };
+            *summary =
+                LevelSummary { levels: self.seen.len(), longest: summary.longest.max(shortlist.longest) };
         }
         Ok(())
     }

@@ -1,75 +1,78 @@
-//! A list as people write it: numbered, with repeats, or with names that are nearly right.
+//! Parses a move list as people write it: numbered, with repeats, or with names that are nearly right.
 //!
-//! The text is divided once for all readings. A name counts before any other use of its characters, and the names
-//! of refused moves count too, so that an illegal move is never taken for a legal one that looks like it. What could
-//! be meant in two ways is refused.
+//! The text is split into names once, for all readings. Characters that can be read as a move's name are read that way,
+//! in preference to a label, a count or a bracket. The names of unavailable moves count too, so that an illegal move is
+//! never mistaken for a similar legal one. Ambiguous text is rejected.
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::printout;
+use super::reading_tree::{Ends, ReadingTree};
 use super::repeats::{self, MAX_DEPTH, MAX_MOVES, Repeat};
-use super::spelling::{self, Likeness, Match};
-use super::trail::{Ends, Trail};
+use super::spelling::{self, Closeness, Match};
 use super::{IllegalMove, Readings, is_separator, no_such_move, quote, skip};
 use crate::base::diagnostic::{grouped, printable};
 use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
 use crate::lang::instance::Step;
 
-struct Reader<'a, 't> {
+struct LooseParser<'a, 't> {
     space: &'a Space<'a>,
-    trail: Trail<'a>,
-    /// Never empty.
+    tree: ReadingTree<'a>,
+    /// The readings of the text so far. Never empty.
     ends: Ends,
     unread: &'t str,
-    /// How many moves were made before the list, and how many of its own have been read.
+    /// How many moves were made before the list.
     made: usize,
+    /// How many moves of the list have been read.
     moves: usize,
-    /// How many it may have once its repeats are made.
+    /// The most moves that the list may have once its repeats are expanded.
     max_moves: usize,
     /// The number that the next label must have, if the list is numbered.
     next_label: Option<usize>,
-    /// Those that are open, the innermost last.
+    /// The repeats that are open, the innermost last.
     repeats: Vec<Repeat<'t>>,
     has_repeats: bool,
-    /// The first name whose last digits might be a count, which matters only in a list that has repeats.
-    doubt: Option<IllegalMove>,
+    /// The error for the first name whose last digits might be a repeat count. It is reported only if the list turns
+    /// out to use repeats.
+    count_ambiguity: Option<IllegalMove>,
 }
 
-/// The moves of the states that have been reached.
+/// The moves that could come next, over all current readings.
 #[derive(Default)]
 struct Choices {
-    /// Each with the node that it is made from.
+    /// Each available move, with the node that it is made from.
     available: Vec<(usize, Step)>,
-    /// Each name with the cause, in the order of the states.
+    /// The name of each unavailable move and the reason, in the order of the states.
     refused: Vec<(String, String)>,
 }
 
-enum Failure {
+enum ParseError {
     IllegalMove(IllegalMove),
     Halt(Halt),
 }
 
-type Read<T> = Result<T, Failure>;
+type ParseResult<T> = Result<T, ParseError>;
 
-impl From<Halt> for Failure {
+impl From<Halt> for ParseError {
     fn from(halt: Halt) -> Self {
         Self::Halt(halt)
     }
 }
 
-impl From<Limit> for Failure {
+impl From<Limit> for ParseError {
     fn from(limit: Limit) -> Self {
         Self::Halt(limit.into())
     }
 }
 
-pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
-    let (trail, ends) = Trail::new(space);
-    let mut reader = Reader {
+/// Parses `text` from each start state. Messages number the moves as if `made` moves came before the list.
+pub fn parse(space: &Space, text: &str, made: usize) -> Run<Readings> {
+    let (tree, ends) = ReadingTree::new(space);
+    let mut parser = LooseParser {
         space,
-        trail,
+        tree,
         ends,
         unread: skip(text),
         made,
@@ -78,37 +81,37 @@ pub fn follow(space: &Space, text: &str, made: usize) -> Run<Readings> {
         next_label: None,
         repeats: Vec::new(),
         has_repeats: false,
-        doubt: None,
+        count_ambiguity: None,
     };
-    match (reader.list(), reader.doubt) {
-        (Err(Failure::Halt(halt)), _) => Err(halt),
-        (_, Some(doubt)) if reader.has_repeats => Ok(Err(doubt)),
-        (Err(Failure::IllegalMove(illegal)), _) => Ok(Err(illegal)),
-        (Ok(()), _) => Ok(Ok(reader.trail.walks_to(&reader.ends))),
+    match (parser.read_list(), parser.count_ambiguity) {
+        (Err(ParseError::Halt(halt)), _) => Err(halt),
+        (_, Some(count_ambiguity)) if parser.has_repeats => Ok(Err(count_ambiguity)),
+        (Err(ParseError::IllegalMove(illegal)), _) => Ok(Err(illegal)),
+        (Ok(()), _) => Ok(Ok(parser.tree.walks_to(&parser.ends))),
     }
 }
 
 impl Choices {
-    /// The names that a text begins with: the longest first, and of those the nearest.
+    /// The names that `text` begins with, longest first. Among equally long ones, the closest spelling comes first.
     fn matches<'t>(&self, text: &'t str) -> Vec<Match<'_, 't>> {
         let available = self.available.iter().map(|(_, step)| step.name.as_str());
         let names: IndexSet<_> =
             available.chain(self.refused.iter().map(|(name, _)| name.as_str())).collect();
         let matches = names.into_iter().filter_map(|name| spelling::find(text, name));
-        matches.sorted_by_key(|found| (found.rest.len(), found.likeness)).collect()
+        matches.sorted_by_key(|found| (found.rest.len(), found.closeness)).collect()
     }
 
-    fn begin(&self, text: &str) -> bool {
+    fn has_match(&self, text: &str) -> bool {
         !self.matches(text).is_empty()
     }
 }
 
-impl<'t> Reader<'_, 't> {
-    fn list(&mut self) -> Read<()> {
+impl<'t> LooseParser<'_, 't> {
+    fn read_list(&mut self) -> ParseResult<()> {
         self.unread = printout::after_heading(self.unread).unwrap_or(self.unread);
         if let Some(state) = printout::at_start_state(self.space, self.unread) {
             self.unread = state;
-            self.state()?;
+            self.check_state()?;
         }
         self.next_label = printout::label(skip(self.unread)).map(|(number, _)| number);
         loop {
@@ -117,13 +120,13 @@ impl<'t> Reader<'_, 't> {
                 break;
             }
             let choices = self.choices(self.ends.values().copied())?;
-            self.label(&choices)?;
+            self.skip_label(&choices)?;
             self.open_repeats(&choices)?;
-            self.name(&choices)?;
+            self.read_move(&choices)?;
             self.close_repeats()?;
             if self.next_label.is_some() {
                 self.unread = printout::after_cost(self.unread).unwrap_or(self.unread);
-                self.state()?;
+                self.check_state()?;
             }
         }
         match self.repeats.last() {
@@ -135,14 +138,14 @@ impl<'t> Reader<'_, 't> {
     fn choices(&self, nodes: impl Iterator<Item = usize>) -> Run<Choices> {
         let mut choices = Choices::default();
         for node in nodes {
-            choices.available.extend(self.trail.steps_from(node)?.into_iter().map(|step| (node, step)));
-            choices.refused.extend(self.space.refusals(&self.trail.step(node).state)?);
+            choices.available.extend(self.tree.steps_from(node)?.into_iter().map(|step| (node, step)));
+            choices.refused.extend(self.space.refusals(&self.tree.step(node).state)?);
         }
         Ok(choices)
     }
 
-    /// Passes over the number of a move, or of a line of moves.
-    fn label(&mut self, choices: &Choices) -> Read<()> {
+    /// Skips a label such as `3.`, which numbers a move or a line of moves, and checks that it is in sequence.
+    fn skip_label(&mut self, choices: &Choices) -> ParseResult<()> {
         let expected = self.next_label.filter(|_| self.repeats.is_empty());
         let Some((expected, (number, rest))) = expected.zip(printout::label(self.unread)) else {
             return Ok(());
@@ -158,8 +161,8 @@ impl<'t> Reader<'_, 't> {
         Ok(())
     }
 
-    /// Keeps the readings that end in the state that is written here, if one is.
-    fn state(&mut self) -> Read<()> {
+    /// If the text gives a state here, skips it and keeps only the readings that end in that state.
+    fn check_state(&mut self) -> ParseResult<()> {
         if !printout::begins_with_state(self.space, self.unread) {
             return Ok(());
         }
@@ -178,13 +181,13 @@ impl<'t> Reader<'_, 't> {
         Ok(())
     }
 
-    fn open_repeats(&mut self, choices: &Choices) -> Read<()> {
+    fn open_repeats(&mut self, choices: &Choices) -> ParseResult<()> {
         while let Some(mut repeat) = Repeat::open(self.unread, self.moves)
-            && !choices.begin(self.unread)
+            && !choices.has_match(self.unread)
         {
             // In `2(1,2)`, the bracket may be a part of a name.
             let after_count = super::split_digits(self.unread).1;
-            if choices.begin(after_count) && !after_count.starts_with(is_separator) {
+            if choices.has_match(after_count) && !after_count.starts_with(is_separator) {
                 (repeat.body, repeat.is_bracketed) = (after_count, false);
             } else if !repeat.is_bracketed {
                 break;
@@ -199,8 +202,9 @@ impl<'t> Reader<'_, 't> {
         Ok(())
     }
 
-    /// Ends a turn of each repeat that ends here, until one has another to make.
-    fn close_repeats(&mut self) -> Read<()> {
+    /// Ends an iteration of each repeat that ends here, innermost first. At the first repeat that has iterations left,
+    /// rewinds the text to that repeat's body.
+    fn close_repeats(&mut self) -> ParseResult<()> {
         while let Some(innermost) = self.repeats.last() {
             let (mut count, mut rest) = (innermost.count, self.unread);
             if innermost.is_bracketed {
@@ -210,17 +214,17 @@ impl<'t> Reader<'_, 't> {
             if count.is_none() {
                 (count, rest) = self.trailing_count(rest)?;
             }
-            let turns_left = count.unwrap_or(1) - innermost.turns - 1;
-            let to_come = turns_left.saturating_mul(self.moves - innermost.moves_before);
+            let iterations_left = count.unwrap_or(1) - innermost.iterations - 1;
+            let to_come = iterations_left.saturating_mul(self.moves - innermost.moves_before);
             if to_come > self.max_moves.saturating_sub(self.moves) {
                 let (written, most) = (quote(innermost.written), grouped(MAX_MOVES));
                 return self
                     .refuse(format!("The repeat at {written} makes the list longer than {most} moves."));
             }
-            if turns_left > 0
+            if iterations_left > 0
                 && let Some(innermost) = self.repeats.last_mut()
             {
-                innermost.turns += 1;
+                innermost.iterations += 1;
                 innermost.moves_before = self.moves;
                 self.unread = innermost.body;
                 break;
@@ -232,89 +236,90 @@ impl<'t> Reader<'_, 't> {
     }
 
     /// The count after a closing bracket, if there is one, and the text after that.
-    fn trailing_count(&self, text: &'t str) -> Read<(Option<usize>, &'t str)> {
+    fn trailing_count(&self, text: &'t str) -> ParseResult<(Option<usize>, &'t str)> {
         let Some((count, rest)) = repeats::trailing_count(text) else { return Ok((None, text)) };
         let (at, repeated) = (text.trim_start(), format!("the bracket {count} times"));
         let choices = self.choices(self.ends.values().copied())?;
         if let Some(found) = choices.matches(at).first() {
-            return Err(Failure::IllegalMove(
+            return Err(ParseError::IllegalMove(
                 self.ambiguity(at, &[repeated, format!("the move {}", found.name)]),
             ));
         }
-        if text.starts_with(|c: char| c.is_ascii_digit()) && runs_on(rest) {
-            return Err(Failure::IllegalMove(
+        if text.starts_with(|c: char| c.is_ascii_digit()) && starts_without_separator(rest) {
+            return Err(ParseError::IllegalMove(
                 self.ambiguity(at, &[repeated, format!("what follows {count} times")]),
             ));
         }
         Ok((Some(count), rest))
     }
 
-    /// Makes the move that is named here.
-    fn name(&mut self, choices: &Choices) -> Read<()> {
+    /// Reads the next name and makes its move.
+    fn read_move(&mut self, choices: &Choices) -> ParseResult<()> {
         let (matches, number) = (choices.matches(self.unread), self.made + self.moves + 1);
         let Some(&best) = matches.first() else {
-            let problem =
-                no_such_move(self.space, &self.trail.step(self.ends[0]).state, number, self.unread)?;
-            return Err(Failure::IllegalMove(self.illegal(problem)));
+            let problem = no_such_move(self.space, &self.tree.step(self.ends[0]).state, number, self.unread)?;
+            return Err(ParseError::IllegalMove(self.illegal(problem)));
         };
-        if best.likeness != Likeness::Exact {
-            self.rule_out_rivals(choices, &matches)?;
+        if best.closeness != Closeness::Exact {
+            self.require_unambiguous(choices, &matches)?;
         }
-        if self.doubt.is_none() {
-            self.doubt = self.digits_as_count(&matches);
+        if self.count_ambiguity.is_none() {
+            self.count_ambiguity = self.digits_as_count(&matches);
         }
 
         let ends = self.after(choices, best.name);
         if ends.is_empty() {
             let refusal = choices.refused.iter().find(|(name, _)| name == best.name);
             let cause = refusal.map_or("", |(_, cause)| cause);
-            let written = match (self.repeats.first(), best.likeness) {
+            let written = match (self.repeats.first(), best.closeness) {
                 (Some(repeat), _) => format!(" in {},", quote(repeat.written)),
-                (None, Likeness::Exact) => String::new(),
+                (None, Closeness::Exact) => String::new(),
                 (None, _) => format!(" written {},", quote(self.up_to(best.rest))),
             };
             let problem = format!("Move {number}, {},{written} is illegal: {cause}.", best.name);
-            return Err(Failure::IllegalMove(self.illegal(problem)));
+            return Err(ParseError::IllegalMove(self.illegal(problem)));
         }
         (self.ends, self.unread) = (ends, best.rest);
         self.moves += 1;
         Ok(())
     }
 
-    /// The readings that go on with an available move of this name.
+    /// Extends the readings by each available move called `name`, and returns the new ends.
     fn after(&mut self, choices: &Choices, name: &str) -> Ends {
         let mut ends = Ends::new();
         for (parent, step) in choices.available.iter().filter(|(_, step)| step.name == name) {
-            self.trail.extend(*parent, step.clone(), &mut ends);
+            self.tree.extend(*parent, step.clone(), &mut ends);
         }
         ends
     }
 
-    /// The first match must be nearer than any as long, and no shorter one may have another name after it.
-    fn rule_out_rivals(&mut self, choices: &Choices, matches: &[Match]) -> Read<()> {
+    /// Rejects an inexact first match that is ambiguous. It is ambiguous if an equally long match is spelt as closely,
+    /// or if a shorter match is followed by another name.
+    fn require_unambiguous(&mut self, choices: &Choices, matches: &[Match]) -> ParseResult<()> {
         let best = matches[0];
         let mut readings = vec![best.name.to_owned()];
-        for rival in &matches[1..] {
-            if rival.rest.len() == best.rest.len() {
-                readings.extend((rival.likeness == best.likeness).then(|| rival.name.to_owned()));
+        for other in &matches[1..] {
+            if other.rest.len() == best.rest.len() {
+                readings.extend((other.closeness == best.closeness).then(|| other.name.to_owned()));
                 continue;
             }
-            let ends = self.after(choices, rival.name);
+            let ends = self.after(choices, other.name);
             let later = self.choices(ends.into_values())?;
             let next =
-                [&later, choices].into_iter().flat_map(|choices| choices.matches(skip(rival.rest))).next();
-            readings.extend(next.map(|next| format!("{} and then {}", rival.name, next.name)));
+                [&later, choices].into_iter().flat_map(|choices| choices.matches(skip(other.rest))).next();
+            readings.extend(next.map(|next| format!("{} and then {}", other.name, next.name)));
         }
         if readings.len() == 1 {
             Ok(())
         } else {
-            Err(Failure::IllegalMove(self.ambiguity(self.unread, &readings)))
+            Err(ParseError::IllegalMove(self.ambiguity(self.unread, &readings)))
         }
     }
 
-    /// The two meanings of `R2U`, where both `R2` and `R` are names.
+    /// The error for a name whose last digits could instead be a repeat count, as in `R2U` where both `R2` and `R` are
+    /// names.
     fn digits_as_count(&self, matches: &[Match]) -> Option<IllegalMove> {
-        let best = matches.first().filter(|best| runs_on(best.rest))?;
+        let best = matches.first().filter(|best| starts_without_separator(best.rest))?;
         let written = self.up_to(best.rest);
         let stem = written.trim_end_matches(|c: char| c.is_ascii_digit());
         let count = Some(&written[stem.len()..]).filter(|digits| !digits.is_empty())?;
@@ -333,14 +338,15 @@ impl<'t> Reader<'_, 't> {
 
     fn illegal(&self, problem: String) -> IllegalMove {
         let problem = printable(&problem).into_owned();
-        IllegalMove { walk: self.trail.walk_to(self.ends[0]), problem, unread: self.unread.len() }
+        IllegalMove { walk: self.tree.walk_to(self.ends[0]), problem, unread: self.unread.len() }
     }
 
-    fn refuse(&self, problem: String) -> Read<()> {
-        Err(Failure::IllegalMove(self.illegal(problem)))
+    fn refuse(&self, problem: String) -> ParseResult<()> {
+        Err(ParseError::IllegalMove(self.illegal(problem)))
     }
 
-    /// It counts as having read the whole text, since a reading that got further has only guessed.
+    /// The error for ambiguous text. It claims to have read the whole text, so that it wins over the error of any parse
+    /// that got further only by guessing.
     fn ambiguity(&self, at: &str, readings: &[String]) -> IllegalMove {
         let (number, readings) = (self.made + self.moves + 1, readings.join(", or "));
         let problem = format!("Move {number}, at {}, is ambiguous: it may mean {readings}.", quote(at));
@@ -348,7 +354,7 @@ impl<'t> Reader<'_, 't> {
     }
 }
 
-/// Whether a move or a bracket begins this text, with nothing to set it off from what came before.
-fn runs_on(text: &str) -> bool {
+/// Whether `text` begins with a move or an opening bracket, with no separator before it.
+fn starts_without_separator(text: &str) -> bool {
     text.starts_with(|c| !is_separator(c) && c != ')')
 }

@@ -1,14 +1,15 @@
-//! Reads a list of move names, as a person or this program writes it, into walks.
+//! Parses a list of move names, as a person or this program writes it, into walks.
 //!
-//! A list does not say which start it begins from, and two moves may share a name, so it can have several
-//! readings. A list that spells every name exactly means just that. Only one that does not is read loosely.
+//! A list does not say which start state it begins from, and two moves may share a name. So a list can have several
+//! readings, each of which is a walk that fits the text. The [`exact`] parser is tried first, and the [`loose`] parser
+//! only if that fails, so a list that spells every name exactly is never reinterpreted.
 
 mod exact;
 mod loose;
 mod printout;
+mod reading_tree;
 mod repeats;
 mod spelling;
-mod trail;
 
 use crate::base::diagnostic::{counted, shorten};
 use crate::base::limits::Run;
@@ -18,22 +19,22 @@ pub use printout::says_impossible;
 
 /// Why a list of moves cannot be followed to its end.
 pub struct IllegalMove {
-    /// The moves that could be made.
+    /// The legal moves before the problem.
     pub walk: Walk,
     pub problem: String,
-    /// How much of the text was left.
+    /// How many bytes of the text were left unread. Of two failed parses, the one that read further is reported.
     unread: usize,
 }
 
-/// The best reading that ends in each state, of which there is at least one.
+/// For each state in which the list can end, the best walk that ends there. There is at least one.
 pub type Readings = Result<Vec<Walk>, IllegalMove>;
 
-/// Messages number the moves as if so many had been `made` before them.
+/// Parses a move list. Messages number the moves as if `made` moves came before the list.
 pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
     read_telling_how(space, text, made).map(|(readings, _)| readings)
 }
 
-/// Also says whether the list spells every name as the file does.
+/// Like [`read`], but also returns whether the list spells every name exactly as the file does.
 pub fn read_telling_how(space: &Space, text: &str, made: usize) -> Run<(Readings, bool)> {
     if space.starts.is_empty() {
         let walk = Walk { start: Vec::new(), steps: Vec::new() };
@@ -42,23 +43,19 @@ pub fn read_telling_how(space: &Space, text: &str, made: usize) -> Run<(Readings
             false,
         ));
     }
-    let strict = match with_or_without_length(space, text, |text| exact::follow(space, text, made))? {
+    let strict = match with_or_without_length(space, text, |text| exact::parse(space, text, made))? {
         Ok(walks) => return Ok((Ok(walks), true)),
         Err(illegal) => illegal,
     };
-    let lenient = with_or_without_length(space, text, |text| loose::follow(space, text, made))?;
+    let lenient = with_or_without_length(space, text, |text| loose::parse(space, text, made))?;
     Ok((lenient.map_err(|lenient| if lenient.unread <= strict.unread { lenient } else { strict }), false))
 }
 
-/// Follows a list that may begin with the number of its moves.
-fn with_or_without_length(
-    space: &Space,
-    text: &str,
-    follow: impl Fn(&str) -> Run<Readings>,
-) -> Run<Readings> {
+/// Runs `parse` on a list whose first word may be either a move or the number of moves in the list.
+fn with_or_without_length(space: &Space, text: &str, parse: impl Fn(&str) -> Run<Readings>) -> Run<Readings> {
     let text = skip(text);
     let (word, rest) = text.split_at(text.find(is_separator).unwrap_or(text.len()));
-    let plain = follow(text)?;
+    let plain = parse(text)?;
     let Some(promised) = word.parse::<usize>().ok().filter(|_| !word.starts_with('+')) else {
         return Ok(plain);
     };
@@ -66,7 +63,7 @@ fn with_or_without_length(
     {
         return Ok(plain);
     }
-    let counted_reading = follow(rest)?.and_then(|mut walks| {
+    let counted_reading = parse(rest)?.and_then(|mut walks| {
         let walk = walks[0].clone();
         let listed = counted(walk.steps.len(), "move");
         walks.retain(|walk| walk.steps.len() == promised);
@@ -84,7 +81,7 @@ fn with_or_without_length(
     })
 }
 
-/// The problem with a move that has no name like the beginning of `unread`.
+/// The message for when `unread` does not begin with the name of any move.
 fn no_such_move(space: &Space, state: &[u64], number: usize, unread: &str) -> Run<String> {
     let available = space.steps_from(state)?;
     let names = abridge(available.iter().map(|step| step.name.as_str()).collect());
@@ -93,7 +90,7 @@ fn no_such_move(space: &Space, state: &[u64], number: usize, unread: &str) -> Ru
     Ok(format!("Move {number}, at {}, is illegal: there is no such move. {offer}.", quote(unread)))
 }
 
-/// The beginning of a text, to point at it.
+/// The beginning of `text` in backticks, to show a position in a message.
 fn quote(text: &str) -> String {
     format!("`{}`", shorten(text.lines().next().unwrap_or_default(), 30))
 }

@@ -1,6 +1,7 @@
-//! What `solve` prints around the moves of a solution.
+//! Recognizes the text that `solve` prints around the moves of a solution, so that its output can be read back as a
+//! move list.
 //!
-//! Each part is known by its words and never by its place on a line, so that no move is passed over with it.
+//! Each part is recognized by its words and never by its position on a line, so that no move is skipped along with it.
 
 use super::spelling::strip;
 use super::split_digits;
@@ -17,12 +18,12 @@ pub fn after_heading(text: &str) -> Option<&str> {
     Some(phrase(rest, "This is proved best.").or_else(unproved).unwrap_or(rest))
 }
 
-/// Whether it is what is printed for an impossible goal, with or without a reason.
+/// Whether `text` is what `solve` prints for an impossible goal, with or without a reason.
 pub fn says_impossible(text: &str) -> bool {
     phrase(text, "The goal is impossible").is_some()
 }
 
-/// The text from the start state on, if it begins by giving one.
+/// If `text` begins with the words that introduce a start state, the text from that state on.
 pub fn at_start_state<'t>(instance: &Instance, text: &'t str) -> Option<&'t str> {
     let rest = phrase(text, "start").or_else(|| phrase(text, "It starts from"))?;
     begins_with_state(instance, rest).then_some(rest)
@@ -33,7 +34,7 @@ pub fn begins_with_state(instance: &Instance, text: &str) -> bool {
     first.is_some_and(|variable| phrase(text, &format!("{} =", variable.name)).is_some())
 }
 
-/// The text after this state, if it begins with it.
+/// If `text` begins with the description of `state`, the text after that description.
 pub fn after_state<'t>(instance: &Instance, text: &'t str, state: &[u64]) -> Option<&'t str> {
     let rest = phrase(text, &printable(&instance.describe(state)))?;
     let rest = rest.strip_prefix('.').unwrap_or(rest);
@@ -57,7 +58,7 @@ fn phrase<'t>(text: &'t str, words: &str) -> Option<&'t str> {
     strip(text.trim_start(), words)
 }
 
-/// The number may have a sign, and commas between its thousands.
+/// The text after a leading number, which may have a minus sign and commas between its thousands.
 fn after_number(text: &str) -> Option<&str> {
     let text = text.trim_start();
     let (digits, mut rest) = split_digits(text.strip_prefix('-').unwrap_or(text));

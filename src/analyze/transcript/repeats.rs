@@ -1,28 +1,28 @@
-//! Counts and brackets: `3r`, `2(rU)`, `(R U)2` and `(R U)x2`.
+//! Repeat notation in move lists: `3r`, `2(rU)`, `(R U)2` and `(R U)x2`.
 //!
-//! A repeat is never written out. Its text is read again for each turn, since the same letters may name another
-//! move in another state.
+//! A repeat is never expanded as text. Its body is parsed again for each iteration, since the same letters may name a
+//! different move in a different state.
 
 use super::split_digits;
 
 /// The most moves that repeats may add to a list.
 pub const MAX_MOVES: usize = 100_000;
-/// The most repeats that may lie one within another.
+/// How deeply repeats may be nested.
 pub const MAX_DEPTH: usize = 32;
 
 /// A repeat that is being read.
 pub struct Repeat<'t> {
-    /// The text from its count or its bracket on.
+    /// The text from the repeat's count or opening bracket on.
     pub written: &'t str,
-    /// The text from its first move on.
+    /// The text from the repeat's first move on.
     pub body: &'t str,
-    /// If not, it is of one move.
+    /// A repeat without brackets applies to a single move.
     pub is_bracketed: bool,
     /// `None` while a count may yet come after the bracket.
     pub count: Option<usize>,
-    /// How many turns are finished.
-    pub turns: usize,
-    /// How many moves had been read before this turn.
+    /// How many iterations are finished.
+    pub iterations: usize,
+    /// How many moves had been read before the current iteration.
     pub moves_before: usize,
 }
 
@@ -37,13 +37,13 @@ impl<'t> Repeat<'t> {
             body,
             is_bracketed,
             count,
-            turns: 0,
+            iterations: 0,
             moves_before,
         })
     }
 }
 
-/// A count above 0, and the text after it. One that is too large to hold is as good as endless.
+/// A leading count above 0, and the text after it. A count that overflows becomes `usize::MAX`.
 fn leading_count(text: &str) -> Option<(usize, &str)> {
     let (digits, rest) = split_digits(text);
     digits.starts_with(|first| first != '0').then(|| (digits.parse().unwrap_or(usize::MAX), rest))

@@ -1,13 +1,13 @@
-//! Whether a text begins with a move's name, and how nearly it spells it.
+//! Matches a move's name against the beginning of a text, exactly or with differences of case, spacing and typography.
 
 use super::skip;
 use crate::base::diagnostic::one_line;
 
-/// The nearest comes first.
+/// How closely a text spells a name. Closer sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum Closeness {
     Exact,
-    /// With other spaces, or typographic signs.
+    /// The text differs only in spacing, or in typographic characters such as curly quotes.
     SameCase,
     OtherCase,
 }
@@ -16,20 +16,21 @@ pub enum Likeness {
 #[derive(Clone, Copy)]
 pub struct Match<'n, 't> {
     pub name: &'n str,
-    pub likeness: Likeness,
-    /// The text after it.
+    pub closeness: Closeness,
+    /// The text after the name.
     pub rest: &'t str,
 }
 
-/// A character that is not white space, as a keyboard has it.
-struct Sign {
+/// A character other than white space, with typographic forms replaced by their plain equivalents.
+struct NormalizedChar {
     plain: char,
     follows_space: bool,
-    /// Where it ends in its text.
+    /// The byte offset at which the character ends in its text.
     end: usize,
 }
 
-/// What follows `name` at the beginning of `text`, which may have its control characters spelt out as they are printed.
+/// The text after `name`, if `text` begins with it. The name's control characters may be escaped, as they are in
+/// output.
 pub fn strip<'t>(text: &'t str, name: &str) -> Option<&'t str> {
     match one_line(name) {
         shown if shown == name => strip_words(text, name),
@@ -44,54 +45,55 @@ fn strip_words<'t>(text: &'t str, name: &str) -> Option<&'t str> {
     words.try_fold(rest, |rest, word| rest.strip_prefix(char::is_whitespace)?.trim_start().strip_prefix(word))
 }
 
-/// A name never ends in the middle of a number.
+/// Matches `name` at the beginning of `text`, exactly if possible. A match never ends in the middle of a number.
 pub fn find<'n, 't>(text: &'t str, name: &'n str) -> Option<Match<'n, 't>> {
-    let exact = strip(text, name).map(|rest| Match { name, likeness: Likeness::Exact, rest });
-    exact.or_else(|| resemble(text, name)).filter(|found| !splits_number(name, found.rest))
+    let exact = strip(text, name).map(|rest| Match { name, closeness: Closeness::Exact, rest });
+    exact.or_else(|| find_inexact(text, name)).filter(|found| !splits_number(name, found.rest))
 }
 
-/// Whether a cut between these two would fall inside a number.
+/// Whether the boundary between `before` and `after` falls inside a number.
 pub fn splits_number(before: &str, after: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     before.ends_with(is_digit) && after.starts_with(is_digit)
 }
 
-fn resemble<'n, 't>(text: &'t str, name: &'n str) -> Option<Match<'n, 't>> {
-    let (mut written, mut likeness) = (signs(text), Likeness::SameCase);
-    let mut last: Option<Sign> = None;
-    for wanted in signs(skip(name)) {
-        let sign = written.next()?;
-        if sign.plain != wanted.plain {
-            likeness = Likeness::OtherCase;
+fn find_inexact<'n, 't>(text: &'t str, name: &'n str) -> Option<Match<'n, 't>> {
+    let (mut written, mut closeness) = (normalized_chars(text), Closeness::SameCase);
+    let mut last: Option<NormalizedChar> = None;
+    for wanted in normalized_chars(skip(name)) {
+        let found = written.next()?;
+        if found.plain != wanted.plain {
+            closeness = Closeness::OtherCase;
         }
-        let is_spaced_well = last.is_none_or(|last| may_stand_for(last.plain, &sign, &wanted));
-        if !is_spaced_well || !sign.plain.to_lowercase().eq(wanted.plain.to_lowercase()) {
+        let is_spaced_well = last.is_none_or(|last| spacing_matches(last.plain, &found, &wanted));
+        if !is_spaced_well || !found.plain.to_lowercase().eq(wanted.plain.to_lowercase()) {
             return None;
         }
-        last = Some(sign);
+        last = Some(found);
     }
-    Some(Match { name, likeness, rest: &text[last?.end..] })
+    Some(Match { name, closeness, rest: &text[last?.end..] })
 }
 
-/// Space beside punctuation is free. Elsewhere none may be added, as `R 2` is not `R2`, and it may be left out
-/// only between a word and a number.
-fn may_stand_for(before: char, written: &Sign, wanted: &Sign) -> bool {
+/// Whether the spacing before `written` is acceptable where the name has `wanted`. Any spacing will do next to
+/// punctuation. Elsewhere no space may be added, as `R 2` is not `R2`, and a space may be left out only between a word
+/// and a number.
+fn spacing_matches(before: char, written: &NormalizedChar, wanted: &NormalizedChar) -> bool {
     let is_by_punctuation = !before.is_alphanumeric() || !written.plain.is_alphanumeric();
     let joins_word_and_number = !written.follows_space && before.is_numeric() != written.plain.is_numeric();
     written.follows_space == wanted.follows_space || is_by_punctuation || joins_word_and_number
 }
 
-fn signs(text: &str) -> impl Iterator<Item = Sign> {
+fn normalized_chars(text: &str) -> impl Iterator<Item = NormalizedChar> {
     let visible = text.char_indices().filter(|(_, c)| !c.is_whitespace());
     visible.flat_map(|(at, c)| {
         let (follows_space, end) = (text[..at].ends_with(char::is_whitespace), at + c.len_utf8());
         let (first, second) = if c == '→' { ('-', Some('>')) } else { (plain(c), None) };
-        let second = second.map(|plain| Sign { plain, follows_space: false, end });
-        std::iter::once(Sign { plain: first, follows_space, end }).chain(second)
+        let second = second.map(|plain| NormalizedChar { plain, follows_space: false, end });
+        std::iter::once(NormalizedChar { plain: first, follows_space, end }).chain(second)
     })
 }
 
-/// The character that was typed, before a word processor or a web page set it.
+/// Undoes the typographic substitutions that word processors and web pages make, such as curly quotes and dashes.
 fn plain(c: char) -> char {
     /// How far the full-width forms are from ASCII.
     const FULL_WIDTH: u32 = '！' as u32 - '!' as u32;

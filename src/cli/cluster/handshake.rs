@@ -1,20 +1,20 @@
-//! How two processes find out that they are on the same search. Over a new [`Channel`], the caller sends its [`Identity`],
-//! and the listener answers with its own.
+//! How two processes check that they are running the same search. Over a new encrypted [`Channel`], the process that
+//! connected sends its [`Identity`], and the process that listened replies with its own.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
 
 use serde::{Deserialize, Serialize};
 
-use super::channel::{Channel, Refusal};
+use super::channel::{Channel, NoiseError};
 use super::hosts::Hosts;
-use super::secret::{self, Key};
+use super::secret::{self, PresharedKey};
 use crate::base::diagnostic::Diagnostic;
-use crate::cli::question::{Question, checksum};
+use crate::cli::run_spec::{RunSpec, checksum};
 
-const ONE_VERSION: &str = "install one version on all the machines";
+const VERSION_HELP: &str = "install one version on all the machines";
 
-/// Who a process is, and what it was given.
+/// A process's version and number, with checksums of the hosts file, puzzle and input that it was given.
 #[derive(Serialize, Deserialize)]
 struct Identity {
     version: String,
@@ -25,34 +25,34 @@ struct Identity {
 }
 
 pub struct Credentials {
-    key: Key,
+    key: PresharedKey,
     identity: Identity,
     pub hosts: Hosts,
 }
 
-pub enum Failure {
-    /// The connection has failed. The run can go on.
+pub enum HandshakeError {
+    /// The connection failed. This does not end the run.
     Dropped(io::Error),
-    /// A caller does not have the secret. The run can go on.
-    Stranger,
-    /// Another process was started wrongly, or this one was.
-    Disagreement(Diagnostic),
+    /// An incoming connection does not have the secret. This does not end the run.
+    Unauthenticated,
+    /// The two processes were started with different settings. This ends the run.
+    Mismatch(Diagnostic),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for HandshakeError {
     fn from(error: io::Error) -> Self {
         Self::Dropped(error)
     }
 }
 
 impl Credentials {
-    pub fn new(key: Key, process: usize, hosts: &Hosts, question: &Question) -> Self {
+    pub fn new(key: PresharedKey, process: usize, hosts: &Hosts, spec: &RunSpec) -> Self {
         let identity = Identity {
             version: env!("CARGO_PKG_VERSION").into(),
             process,
             hosts: checksum(&hosts.addresses),
-            puzzle: checksum(&question.puzzle),
-            input: checksum(&question.input),
+            puzzle: checksum(&spec.puzzle),
+            input: checksum(&spec.input),
         };
         Self { key, identity, hosts: hosts.clone() }
     }
@@ -61,39 +61,42 @@ impl Credentials {
         self.identity.process
     }
 
-    pub fn call(&self, socket: TcpStream, peer: usize) -> Result<Channel, Failure> {
-        let channel = Channel::call(socket, &self.key).map_err(|refusal| match refusal {
-            Refusal::Broken(error) => Failure::Dropped(error),
-            Refusal::OtherKey => {
+    /// Performs the handshake on an outgoing connection to process `peer`.
+    pub fn initiate(&self, socket: TcpStream, peer: usize) -> Result<Channel, HandshakeError> {
+        let channel = Channel::initiate(socket, &self.key).map_err(|error| match error {
+            NoiseError::Broken(error) => HandshakeError::Dropped(error),
+            NoiseError::OtherKey => {
                 let help = format!("give every process the same {}", secret::VARIABLE);
-                self.disagreement(peer, "has another secret", &help)
+                self.mismatch(peer, "has another secret", &help)
             }
-            Refusal::OtherVersion => {
-                self.disagreement(peer, "runs another version of puzzlerun", ONE_VERSION)
+            NoiseError::OtherVersion => {
+                self.mismatch(peer, "runs another version of puzzlerun", VERSION_HELP)
             }
         })?;
         self.identity.send(&channel)?;
         let identity = Identity::receive(&channel)?;
-        self.agree(&identity, identity.process == peer).map(|()| channel)
+        self.require_match(&identity, identity.process == peer).map(|()| channel)
     }
 
-    /// Also gives the number of the process that has called.
-    pub fn answer(&self, socket: TcpStream) -> Result<(usize, Channel), Failure> {
-        let channel = Channel::answer(socket, &self.key).map_err(|refusal| match refusal {
-            Refusal::Broken(error) => Failure::Dropped(error),
-            Refusal::OtherKey | Refusal::OtherVersion => Failure::Stranger,
+    /// Performs the handshake on an incoming connection. Returns the number of the process at the other end, and the
+    /// channel.
+    pub fn respond(&self, socket: TcpStream) -> Result<(usize, Channel), HandshakeError> {
+        let channel = Channel::respond(socket, &self.key).map_err(|error| match error {
+            NoiseError::Broken(error) => HandshakeError::Dropped(error),
+            NoiseError::OtherKey | NoiseError::OtherVersion => HandshakeError::Unauthenticated,
         })?;
         let identity = Identity::receive(&channel)?;
         self.identity.send(&channel)?;
-        let callers = self.process() + 1..self.hosts.addresses.len();
-        self.agree(&identity, callers.contains(&identity.process)).map(|()| (identity.process, channel))
+        let expected_peers = self.process() + 1..self.hosts.addresses.len();
+        self.require_match(&identity, expected_peers.contains(&identity.process))
+            .map(|()| (identity.process, channel))
     }
 
-    fn agree(&self, other: &Identity, is_expected: bool) -> Result<(), Failure> {
+    fn require_match(&self, other: &Identity, is_expected: bool) -> Result<(), HandshakeError> {
         let own = &self.identity;
         let (difference, help) = if other.version != own.version {
             let difference = format!("runs puzzlerun {}, and this is {}", other.version, own.version);
-            (difference, ONE_VERSION)
+            (difference, VERSION_HELP)
         } else if other.hosts != own.hosts || !is_expected {
             (
                 "has another list of hosts".into(),
@@ -106,15 +109,17 @@ impl Credentials {
         } else {
             return Ok(());
         };
-        Err(self.disagreement(other.process, &difference, help))
+        Err(self.mismatch(other.process, &difference, help))
     }
 
-    fn disagreement(&self, peer: usize, difference: &str, help: &str) -> Failure {
-        Failure::Disagreement(Diagnostic::new(format!("{} {difference}", self.hosts.name(peer))).help(help))
+    fn mismatch(&self, peer: usize, difference: &str, help: &str) -> HandshakeError {
+        HandshakeError::Mismatch(
+            Diagnostic::new(format!("{} {difference}", self.hosts.name(peer))).help(help),
+        )
     }
 }
 
-/// A card is sent as JSON, after its length in two bytes.
+/// On the wire, an identity is JSON, preceded by its length as two big-endian bytes.
 impl Identity {
     fn send(&self, mut channel: &Channel) -> io::Result<()> {
         let json = serde_json::to_vec(self)?;

@@ -1,4 +1,4 @@
-//! The file that says where each process listens.
+//! The `--hosts` file, which gives the address on which each process listens.
 
 use std::num::NonZero;
 use std::path::Path;
@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::limits::{Limits, Run};
 use crate::cli::files;
 
-/// Each process has two threads for each of the others.
+/// The number of processes is capped because each process runs two threads for each of its peers.
 const MAX_PROCESSES: usize = 1024;
 
 #[derive(Clone)]
@@ -51,6 +51,7 @@ impl Hosts {
         Ok(Self { file: source.name.clone(), addresses })
     }
 
+    /// Fails unless the file has a line for `process`.
     pub fn require(&self, process: usize) -> Result<(), Diagnostic> {
         match self.addresses.len().checked_sub(1) {
             Some(last) if process <= last => Ok(()),
@@ -61,7 +62,7 @@ impl Hosts {
         }
     }
 
-    /// `process 2 (node3:7000)`
+    /// How messages refer to a process, such as `process 2 (node3:7000)`.
     pub fn name(&self, process: usize) -> String {
         match self.addresses.get(process) {
             Some(address) => format!("process {process} ({address})"),

@@ -6,8 +6,9 @@ use std::net::IpAddr;
 
 use super::hosts::Hosts;
 
-/// A hint for a process that listens on `own`, if that is a loopback address and a caller seems to be on another
-/// machine. It is no error, as two names may stand for one machine, and a tunnel may lead to the address.
+/// A hint for a process that listens on `own`, if that is a loopback address and a peer that must connect to it seems
+/// to be on another machine. This is not an error, as two names may stand for one machine, and a tunnel may lead to the
+/// address.
 pub fn listener_hint(hosts: &Hosts, process: usize, own: IpAddr) -> Option<String> {
     let own_host = host(&hosts.addresses[process]);
     let is_elsewhere = |other: &str| other != own_host && !(is_loopback(other) && is_loopback(own_host));
@@ -22,7 +23,7 @@ pub fn listener_hint(hosts: &Hosts, process: usize, own: IpAddr) -> Option<Strin
     })
 }
 
-/// Adds the likely causes to a caller's error, if the address has a host name and nothing listens there.
+/// Adds the likely cause to a "connection refused" error, if `address` has a host name rather than an IP address.
 pub fn explain_refusal(address: &str, error: io::Error) -> io::Error {
     let host = host(address);
     if error.kind() != ErrorKind::ConnectionRefused || is_loopback(host) || host.parse::<IpAddr>().is_ok() {
@@ -39,7 +40,7 @@ fn host(address: &str) -> &str {
     address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']'])
 }
 
-/// Whether a host is meant to be the machine that reads it. No name is looked up, as that may take long.
+/// Whether `host` is `localhost` or a literal loopback address. There is no DNS lookup, as that may be slow.
 fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

@@ -1,64 +1,65 @@
-//! `--hosts`: the processes of one search, and the post between them.
+//! `--hosts`: connects the processes of a distributed search, and carries messages between them.
 //!
-//! The `timely` crate carries the parcels and says when a round is over ([`courier`]). It trusts whoever connects,
-//! sends in the clear, waits for ever, and panics when a connection fails. So the connections are made here
-//! ([`meeting`]), encrypted ([`channel`]) with a key from the [`secret`], and kept only between processes on the same
-//! search ([`handshake`]). Timely is given streams on which it never sees a failure ([`link`]).
+//! The `timely` crate delivers the messages and detects when a round is over ([`transport`]). On its own, timely trusts
+//! whoever connects, does not encrypt, waits for ever, and panics when a connection fails. So this module makes the
+//! connections itself ([`mesh`]), encrypts them ([`channel`]) with a key made from the shared [`secret`], and keeps
+//! only those between processes that run the same search ([`handshake`]). Timely is then given streams that never
+//! return an error ([`peer_stream`]).
 
 mod channel;
-mod courier;
 mod handshake;
 mod hosts;
-mod link;
 mod loopback;
-mod meeting;
+mod mesh;
+mod peer_stream;
 mod secret;
+mod transport;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::question::Question;
+use super::run_spec::RunSpec;
 use crate::api::host::Transport;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
-use courier::TimelyTransport;
 use handshake::Credentials;
 use hosts::Hosts;
-use link::Watch;
-use secret::Key;
+use peer_stream::FailureDetector;
+use secret::PresharedKey;
+use transport::TimelyTransport;
 
-static LOSS: OnceLock<Vec<String>> = OnceLock::new();
+static LOST_PEERS: OnceLock<Vec<String>> = OnceLock::new();
 
-/// What has become of the processes that the run has lost, a sentence for each.
-pub fn loss() -> &'static [String] {
-    LOSS.get().map_or(&[], Vec::as_slice)
+/// What happened to the processes that were lost or never connected, as sentences for the user.
+pub fn lost_peers() -> &'static [String] {
+    LOST_PEERS.get().map_or(&[], Vec::as_slice)
 }
 
-/// One process's place in a run, before it has met the others.
+/// This process's part in a distributed search, before it has connected to the other processes.
 pub struct Member {
     hosts: Hosts,
     process: usize,
-    key: Key,
+    key: PresharedKey,
 }
 
 impl Member {
     pub fn new(hosts: &Path, process: usize, limits: &Limits) -> Run<Self> {
         let hosts = Hosts::read(hosts, limits)?;
         hosts.require(process)?;
-        Ok(Self { hosts, process, key: Key::from_environment()? })
+        Ok(Self { hosts, process, key: PresharedKey::from_environment()? })
     }
 
     pub fn processes(&self) -> usize {
         self.hosts.addresses.len()
     }
 
-    /// Waits for all the other processes.
-    pub fn join(self, question: &Question, limits: &Limits) -> Run<Box<dyn Transport>> {
-        let credentials = Credentials::new(self.key, self.process, &self.hosts, question);
-        let channels = meeting::meet(Arc::new(credentials), limits)?;
-        let watch = Watch::new(self.hosts, self.process, limits.abandoned.clone());
-        let courier = TimelyTransport::start(channels, self.process, watch)
+    /// Connects to all the other processes, waiting for them to start.
+    pub fn join(self, spec: &RunSpec, limits: &Limits) -> Run<Box<dyn Transport>> {
+        let credentials = Credentials::new(self.key, self.process, &self.hosts, spec);
+        let channels = mesh::connect_all(Arc::new(credentials), limits)?;
+        let detector = FailureDetector::new(self.hosts, self.process, limits.abandoned.clone());
+        let transport = TimelyTransport::start(channels, self.process, detector)
             .map_err(|error| Diagnostic::new(format!("cannot talk to the other processes: {error}")))?;
-        Ok(Box::new(courier))
+        Ok(Box::new(transport))
     }
 }

@@ -8,18 +8,19 @@ use crate::base::diagnostic::{Diagnostic, counted};
 
 pub const VARIABLE: &str = "PUZZLERUN_SECRET";
 
-/// Whoever records a handshake can test guesses at leisure. Twenty random hex digits are 80 bits.
+/// The minimum length of a secret. Anyone who records a handshake can test guesses offline, so the secret must be long.
+/// Twenty random hex digits are 80 bits.
 const MIN_CHARACTERS: usize = 20;
-/// A secret with fewer different pairs of adjacent characters repeats itself. The chance that 32 random hex digits do
-/// so is below one in 10^12.
+/// A secret with fewer distinct pairs of adjacent characters than this is rejected as repetitive. The chance that 32
+/// random hex digits are rejected is below one in 10^12.
 const MIN_PAIRS: usize = 11;
 
 const HELP: &str = "make one with `openssl rand -hex 16`, and give the same one to every process";
 
 /// The pre-shared key of the Noise handshake: the BLAKE2s hash of the secret.
-pub struct Key(pub [u8; 32]);
+pub struct PresharedKey(pub [u8; 32]);
 
-impl Key {
+impl PresharedKey {
     pub fn from_environment() -> Result<Self, Diagnostic> {
         let secret = std::env::var_os(VARIABLE).filter(|secret| !secret.is_empty()).ok_or_else(|| {
             Diagnostic::new(format!("`--hosts` needs a secret in the environment variable {VARIABLE}"))
@@ -42,7 +43,7 @@ impl Key {
     }
 }
 
-/// Why a secret is easy to guess, if that can be seen from the secret alone. It never quotes the secret.
+/// Why a secret is easy to guess, if that can be seen from the secret alone. The reason never quotes the secret.
 fn weakness(secret: &str) -> Option<String> {
     let length = secret.chars().count();
     if length < MIN_CHARACTERS {

@@ -1,4 +1,4 @@
-//! What the player types: lines, and on a terminal also single keys, which need no Enter.
+//! Reads what the player types: whole lines, and on a terminal also single keys, which need no Enter.
 
 use std::io::{BufRead, IsTerminal, Read};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -17,7 +17,8 @@ use crate::lang::input::MAX_INPUT_BYTES;
 use crate::lang::typing::ARROWS;
 
 const PROMPT: &str = "> ";
-/// What a terminal sends for the arrows, in its two modes, and their signs. Each is in the order of [`ARROWS`].
+/// The spellings of the arrow keys: their names, their escape sequences in a terminal's two cursor modes, and their
+/// symbols. Each row is in the order of [`ARROWS`].
 const SPELLINGS: [[&str; 4]; 4] = [
     ARROWS,
     ["\x1b[A", "\x1b[B", "\x1b[D", "\x1b[C"],
@@ -25,28 +26,28 @@ const SPELLINGS: [[&str; 4]; 4] = [
     ["↑", "↓", "←", "→"],
 ];
 
-pub enum Typed {
+pub enum PlayerInput {
     Line(String),
     Key(String),
 }
 
 pub struct Keyboard {
     editor: Option<DefaultEditor>,
-    trap: Trap,
+    key_handler: KeyHandler,
     interrupted: Arc<AtomicBool>,
 }
 
-/// Ends an empty line at once when one of the puzzle's keys is pressed.
+/// A line-editor hook that submits the line at once when one of the puzzle's keys is pressed on an empty line.
 #[derive(Clone, Default)]
-struct Trap(Arc<Mutex<Keys>>);
+struct KeyHandler(Arc<Mutex<KeyState>>);
 
 #[derive(Default)]
-struct Keys {
+struct KeyState {
     awaited: Vec<String>,
     pressed: Option<String>,
 }
 
-impl ConditionalEventHandler for Trap {
+impl ConditionalEventHandler for KeyHandler {
     fn handle(&self, event: &Event, _: RepeatCount, _: bool, context: &EventContext) -> Option<Cmd> {
         let key = match *event.get(0).filter(|_| context.line().is_empty())? {
             KeyEvent(KeyCode::Up, Modifiers::NONE) => "up".into(),
@@ -66,12 +67,14 @@ impl Keyboard {
     pub fn new(interrupted: Arc<AtomicBool>) -> Self {
         let config = rustyline::Config::builder().auto_add_history(true).build();
         let is_interactive = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-        let (mut editor, trap) =
-            (is_interactive.then(|| DefaultEditor::with_config(config).ok()).flatten(), Trap::default());
+        let (mut editor, key_handler) = (
+            is_interactive.then(|| DefaultEditor::with_config(config).ok()).flatten(),
+            KeyHandler::default(),
+        );
         if let Some(editor) = &mut editor {
-            editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(trap.clone())));
+            editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(key_handler.clone())));
         }
-        Self { editor, trap, interrupted }
+        Self { editor, key_handler, interrupted }
     }
 
     /// Whether a key acts as soon as it is pressed.
@@ -79,14 +82,15 @@ impl Keyboard {
         self.editor.is_some()
     }
 
-    pub fn read(&mut self, awaited: Vec<String>) -> Result<Typed, ReadlineError> {
-        let Some(editor) = &mut self.editor else { return self.read_piped().map(Typed::Line) };
-        *lock(&self.trap.0) = Keys { awaited, pressed: None };
+    /// Waits for a line, or on a terminal for one of the `awaited` keys.
+    pub fn read(&mut self, awaited: Vec<String>) -> Result<PlayerInput, ReadlineError> {
+        let Some(editor) = &mut self.editor else { return self.read_piped().map(PlayerInput::Line) };
+        *lock(&self.key_handler.0) = KeyState { awaited, pressed: None };
         let line = editor.readline(PROMPT)?;
-        Ok(lock(&self.trap.0).pressed.take().map_or(Typed::Line(line), Typed::Key))
+        Ok(lock(&self.key_handler.0).pressed.take().map_or(PlayerInput::Line(line), PlayerInput::Key))
     }
 
-    /// Echoes the line, so that the output reads as the game would on a terminal.
+    /// Reads a line when not on a terminal. The line is echoed, so that the output looks like an interactive session.
     fn read_piped(&self) -> Result<String, ReadlineError> {
         let read = || {
             let mut line = String::new();
@@ -104,7 +108,7 @@ impl Keyboard {
     }
 }
 
-/// A line as keys: arrows, however they are spelt, and single characters.
+/// Splits a line into keys: arrows in any of their [`SPELLINGS`], and single characters.
 pub fn keys_in(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     std::iter::from_fn(move || {

@@ -1,8 +1,8 @@
 //! `puzzlerun play`
 
 mod keyboard;
+mod level;
 mod page;
-mod table;
 mod terminal;
 
 use std::path::PathBuf;
@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use super::cases::report;
 use super::job::Job;
 use super::options::{Needs, Target};
-use super::output::Output;
-use super::{Outcome, scenes};
+use super::output::Destination;
+use super::{Outcome, document};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
 use crate::lang::eval::Case;
@@ -36,11 +36,11 @@ pub struct Args {
 }
 
 pub fn run(Args { output, target }: Args) -> Outcome {
-    let output = output
-        .as_deref()
-        .map(|path| Output::new(Some(path), Format::GamePage, &target.file, target.input_file.as_deref()));
+    let output = output.as_deref().map(|path| {
+        Destination::new(Some(path), Format::GamePage, &target.file, target.input_file.as_deref())
+    });
     let output = output.transpose()?;
-    let job = scenes::open(&target, Needs { takes_stdin: output.is_none(), ..Needs::default() })?;
+    let job = document::open(&target, Needs { takes_stdin: output.is_none(), ..Needs::default() })?;
     let played = levels(&job).and_then(|levels| match output {
         Some(output) => page::write(&job, &levels, output),
         None => terminal::play(&job, &levels),
@@ -48,7 +48,7 @@ pub fn run(Args { output, target }: Args) -> Outcome {
     Ok(played.unwrap_or_else(|halt| report(halt, &job.rules, None)))
 }
 
-/// At least one.
+/// Reads all the levels of the input. It is an error if there are none.
 fn levels(job: &Job) -> Run<Vec<Case>> {
     let mut reader = Reader::of_levels(&job.rules, &job.given, job.limits());
     let levels: Run<Vec<_>> = reader.by_ref().collect();

@@ -1,4 +1,4 @@
-//! `play -o`: a page with every level.
+//! `play -o`: writes an HTML page on which every level can be played.
 
 use std::time::{Duration, Instant};
 
@@ -6,25 +6,26 @@ use crate::api::host::{Par, SideLimits};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
 use crate::cli::job::Job;
-use crate::cli::output::Output;
-use crate::cli::{Status, console, scenes};
+use crate::cli::output::Destination;
+use crate::cli::{Status, console, document};
 use crate::lang::eval::Case;
 use crate::render::{game, stop};
 
-/// For each search for a level's solution, and for each once the page has taken [`LONG`].
-const SEARCH: SideLimits = SideLimits::new(u64::MAX, 10);
-const HASTY_SEARCH: SideLimits = SideLimits::new(u64::MAX, 1);
-const LONG: Duration = Duration::from_secs(60);
-/// For a level's start, its constants and the moves of its solution.
-const WRITING: SideLimits = SideLimits::new(u64::MAX, 60);
+/// Limits for each search for a level's reference solution.
+const SEARCH_LIMITS: SideLimits = SideLimits::new(u64::MAX, 10);
+/// The limits that replace [`SEARCH_LIMITS`] once the page has taken [`HURRY_AFTER`].
+const HURRIED_SEARCH_LIMITS: SideLimits = SideLimits::new(u64::MAX, 1);
+const HURRY_AFTER: Duration = Duration::from_secs(60);
+/// Limits for computing a level's start state, its constants and the moves of its solution.
+const WRITING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
 
-pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
-    scenes::limit_memory(job);
+pub fn write(job: &Job, levels: &[Case], output: Destination) -> Run<Status> {
+    document::limit_memory(job);
     let (mut page, started) = (game::Page::new(&job.rules)?, Instant::now());
     for case in levels {
         let level = if levels.len() > 1 { format!("level {}", case.number) } else { "the puzzle".into() };
-        let search = if started.elapsed() < LONG { SEARCH } else { HASTY_SEARCH };
-        let added = add(job, case, search.or_given(job.limits()), &mut page);
+        let search = if started.elapsed() < HURRY_AFTER { SEARCH_LIMITS } else { HURRIED_SEARCH_LIMITS };
+        let added = add_level(job, case, search.or_given(job.limits()), &mut page);
         let par = added.map_err(|halt| match levels.len() {
             1 => halt,
             _ => halt.explain(|error| error.note(format!("in {level}"))),
@@ -46,14 +47,14 @@ pub fn write(job: &Job, levels: &[Case], output: Output) -> Run<Status> {
     Ok(Status::Answered)
 }
 
-fn add(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<Par> {
-    job.ask_aside(WRITING, case, |solver| {
+fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<Par> {
+    job.ask_aside(WRITING_LIMITS, case, |solver| {
         solver.notes.iter().for_each(|note| console::note(note));
         if solver.starts.is_empty() {
             return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());
         }
         let par = solver.par(search)?;
-        solver.aside(WRITING, |solver| page.add(solver, &par))?;
+        solver.aside(WRITING_LIMITS, |solver| page.add(solver, &par))?;
         Ok(par)
     })
 }

@@ -1,4 +1,5 @@
-//! What `graph` and `report` share: limits that apply even if none is given, and one output for all cases.
+//! What the commands that write a document share (`graph`, `report` and, in part, `play`): default limits on time and
+//! memory, and one output for all cases.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -6,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::cases::report;
 use super::job::Job;
 use super::options::{Needs, Target};
-use super::output::Output;
+use super::output::Destination;
 use super::{Outcome, Status, console};
 use crate::api::host::Role;
 use crate::base::diagnostic::Diagnostic;
@@ -16,12 +17,12 @@ use crate::render::format::Format;
 use crate::render::scene::{Album, Scene};
 
 /// The most cases in one output.
-const CASES: usize = 10;
-/// For the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
-const TIME: Duration = Duration::from_secs(20);
-const MEMORY: usize = 1 << 30;
+const MAX_CASES: usize = 10;
+/// Limits on the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+const DEFAULT_MEMORY: usize = 1 << 30;
 
-/// Opens the job of a command whose output is only for people.
+/// Opens the job of a command that has no JSON output, and so rejects `--json`.
 pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
     let job = target.open(needs)?;
     match job.json {
@@ -31,10 +32,10 @@ pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
     }
 }
 
-/// Keeps the searches for a page small, unless the user has given a limit.
+/// Limits memory to [`DEFAULT_MEMORY`], unless the user gave a limit or less than that is available.
 pub fn limit_memory(job: &Job) {
-    if Limits::default().claim(MEMORY).is_ok() {
-        job.settings.limits.max_memory.get_or_init(|| MEMORY as u64);
+    if Limits::default().claim(DEFAULT_MEMORY).is_ok() {
+        job.settings.limits.max_memory.get_or_init(|| DEFAULT_MEMORY as u64);
     }
 }
 
@@ -45,11 +46,11 @@ pub fn publish(
     format: Format,
     render: fn(&Album) -> String,
 ) -> Outcome {
-    let output = Output::new(output, format, &target.file, target.input_file.as_deref())?;
+    let output = Destination::new(output, format, &target.file, target.input_file.as_deref())?;
     let started = Instant::now();
     let mut job = open(target, Needs::default())?;
-    // Only a limit that the user gave counts the wait for input.
-    job.session.settings.limits.timeout.get_or_insert(started.elapsed() + TIME);
+    // The default timeout starts now. Only a timeout that the user gave includes the wait for input.
+    job.session.settings.limits.timeout.get_or_insert(started.elapsed() + DEFAULT_TIMEOUT);
     limit_memory(&job);
 
     let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
@@ -73,7 +74,7 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
     let limits = job.limits();
     for case in reader {
         let is_spent = |last: &Scene| last.stop.is_some() || limits.poll().is_err();
-        if album.scenes.len() == CASES || album.scenes.last().is_some_and(is_spent) {
+        if album.scenes.len() == MAX_CASES || album.scenes.last().is_some_and(is_spent) {
             album.has_more = true;
             break;
         }

@@ -1,4 +1,5 @@
-//! How each input of a level comes about: as it was given, by its default, rearranged, or drawn from its type.
+//! Random mutations of a level's inputs. Each input stays as given, follows its default, is rearranged as a board, or
+//! has its numbers redrawn from its type.
 
 use std::sync::Arc;
 
@@ -11,26 +12,26 @@ use crate::base::value::{Ty, Value};
 use crate::lang::eval::{Case, Domain, Machine, Values};
 use crate::lang::typing::rules::{Cell, Input};
 
-/// A number whose type has an open end goes to at least this, or to twice the greatest that was given.
-const OPEN_END: i64 = 100;
+/// A number whose type is unbounded is drawn up to this bound, or up to twice the largest given value if that is more.
+const MIN_DEFAULT_BOUND: i64 = 100;
 
-enum Role {
+enum InputRole {
     Given,
-    /// It has its default, which may depend on what is varied.
+    /// The input takes its default, which is recomputed because it may depend on the varied inputs.
     Default,
     Board(Board),
-    /// With how far an open end of its type goes.
+    /// The input's numbers are redrawn. Holds the bound to use where their type has none.
     Numbers(i64),
 }
 
-pub struct Variation<'a> {
+pub struct Mutator<'a> {
     first: &'a Case,
     limits: &'a Limits,
-    roles: Vec<Role>,
+    roles: Vec<InputRole>,
     varied: &'a [usize],
 }
 
-impl<'a> Variation<'a> {
+impl<'a> Mutator<'a> {
     pub fn new(first: &'a Case, varied: &'a [usize], limits: &'a Limits) -> Run<Self> {
         let role = |(index, input): (usize, &Input)| {
             let (value, mut machine) = (&first.inputs[index], Machine::new(first, limits));
@@ -41,19 +42,19 @@ impl<'a> Variation<'a> {
             let default = input.default.as_ref().filter(|_| first.defaulted.contains(&index));
             let default = default.map(|it| machine.initial(it, &input.name, &input.type_, &domain));
             Ok(if default.is_some_and(|it| it.is_ok_and(|it| it == *value)) {
-                Role::Default
+                InputRole::Default
             } else {
-                Role::Given
+                InputRole::Given
             })
         };
         let roles = first.rules.inputs.iter().enumerate().map(role).collect::<Run<_>>()?;
         Ok(Self { first, limits, roles, varied })
     }
 
-    /// What the user may not expect of how the inputs are varied.
+    /// Notes for the user on guesses about the inputs that may be surprising.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let inputs = self.first.rules.inputs.iter().zip(&self.roles);
-        inputs.filter(|(_, role)| matches!(role, Role::Board(board) if board.has_doubtful_border)).map(
+        inputs.filter(|(_, role)| matches!(role, InputRole::Board(board) if board.has_doubtful_border)).map(
             |(input, _)| {
                 format!(
                     "the outline of `{}` is taken for a wall, and stays; another sign on it would free it",
@@ -63,19 +64,21 @@ impl<'a> Variation<'a> {
         )
     }
 
-    /// Inputs that differ a little from these, if at all.
-    pub fn changed(&self, case: &Case, rng: &mut Rng) -> Run<Vec<Value>> {
+    /// The inputs of `case` after one or more small random changes. They may come out unchanged.
+    pub fn mutate(&self, case: &Case, rng: &mut Rng) -> Run<Vec<Value>> {
         let mut inputs = case.inputs.clone();
         loop {
             let index = self.varied[rng.usize(..self.varied.len())];
             match &self.roles[index] {
-                Role::Board(board) => inputs[index] = board.rearranged(&inputs[index], rng),
-                Role::Numbers(end) => {
+                InputRole::Board(board) => inputs[index] = board.rearranged(&inputs[index], rng),
+                InputRole::Numbers(end) => {
                     let input = &case.rules.inputs[index];
                     let domain = Machine::new(case, self.limits).domain(&input.type_)?;
                     redraw(&mut inputs[index], input, &domain, *end, rng);
                 }
-                Role::Given | Role::Default => unreachable!("a varied input has one of the other roles"),
+                InputRole::Given | InputRole::Default => {
+                    unreachable!("a varied input has one of the other roles")
+                }
             }
             if rng.u8(..4) > 0 {
                 return Ok(inputs);
@@ -83,10 +86,10 @@ impl<'a> Variation<'a> {
         }
     }
 
-    /// The inputs with one piece fewer, in each way.
+    /// Every set of inputs that results from removing one piece from one board.
     pub fn removals(&self, inputs: &[Value]) -> impl Iterator<Item = Vec<Value>> {
         let boards = self.roles.iter().enumerate().filter_map(|(index, role)| match role {
-            Role::Board(board) => Some((index, board)),
+            InputRole::Board(board) => Some((index, board)),
             _ => None,
         });
         boards.flat_map(move |(index, board)| {
@@ -95,14 +98,14 @@ impl<'a> Variation<'a> {
         })
     }
 
-    /// The case with these inputs, and with the defaults that follow from them. It is an error if the file refuses them.
+    /// Builds the case with these inputs, recomputing the defaults. Fails if the file rejects the inputs.
     pub fn case(&self, inputs: Vec<Value>) -> Run<Case> {
         let (rules, limits) = (&self.first.rules, self.limits);
         let mut case = Case::new(Arc::clone(rules), 1);
         for ((input, role), mut value) in rules.inputs.iter().zip(&self.roles).zip(inputs) {
             let mut machine = Machine::new(&case, limits);
             let domain = machine.domain(&input.type_)?;
-            if let (Role::Default, Some(default)) = (role, &input.default) {
+            if let (InputRole::Default, Some(default)) = (role, &input.default) {
                 value = machine.initial(default, &input.name, &input.type_, &domain)?;
             }
             let explain = |breach| Diagnostic::new(domain.explain(&breach, &input.name, &input.type_.ty));
@@ -118,7 +121,7 @@ impl<'a> Variation<'a> {
     }
 }
 
-fn role_of_varied(input: &Input, value: &Value) -> Result<Role, Diagnostic> {
+fn role_of_varied(input: &Input, value: &Value) -> Result<InputRole, Diagnostic> {
     let (type_, name) = (&input.type_, &input.name);
     let is_board = match (&type_.cells[..], type_.dimensions.len()) {
         ([Cell::Grid(_) | Cell::Word | Cell::Line | Cell::Lines], _) => true,
@@ -130,25 +133,25 @@ fn role_of_varied(input: &Input, value: &Value) -> Result<Role, Diagnostic> {
         Err(Diagnostic::new(format!("`{name}` is never read, so no input could give it"))
             .help("vary another input"))
     } else if is_board {
-        Ok(Role::Board(Board::of(value, &type_.ty)))
-    } else if type_.cells.iter().any(is_drawn) {
-        let mut end = OPEN_END;
+        Ok(InputRole::Board(Board::of(value, &type_.ty)))
+    } else if type_.cells.iter().any(can_redraw) {
+        let mut end = MIN_DEFAULT_BOUND;
         if type_.ty.descend(type_.ty.depth()) == Ty::Int {
             value.each_int(&mut |n| end = end.max(n.saturating_abs().saturating_mul(2)));
         }
-        Ok(Role::Numbers(end))
+        Ok(InputRole::Numbers(end))
     } else {
         Err(Diagnostic::new(format!("`{name}` has neither cells to rearrange nor numbers to draw"))
             .help("vary a board, or an input that has numbers"))
     }
 }
 
-fn is_drawn(cell: &Cell) -> bool {
+fn can_redraw(cell: &Cell) -> bool {
     matches!(cell, Cell::Int(..) | Cell::Bool | Cell::Label(_) | Cell::Char(Some(_)))
 }
 
-/// Replaces one number: by any of its type, or by one that is near.
-fn redraw(value: &mut Value, input: &Input, domain: &Domain, open_end: i64, rng: &mut Rng) {
+/// Replaces one random number in `value`, either by any value of its type or by a value near the old one.
+fn redraw(value: &mut Value, input: &Input, domain: &Domain, default_bound: i64, rng: &mut Rng) {
     let (mut path, mut cell) = (Vec::new(), &*value);
     for _ in 0..domain.sizes.len() + usize::from(domain.parts.len() > 1) {
         let Some(index) = rng.choice(0..cell.items().len()) else { return };
@@ -157,11 +160,18 @@ fn redraw(value: &mut Value, input: &Input, domain: &Domain, open_end: i64, rng:
     }
     let part = if domain.parts.len() > 1 { path[path.len() - 1] } else { 0 };
     let drawn = match (&domain.parts[part], cell) {
-        _ if !is_drawn(&input.type_.cells[part]) => None,
+        _ if !can_redraw(&input.type_.cells[part]) => None,
         (&Values::Between(low, high), &Value::Int(old)) => {
-            let least =
-                if low == i64::MIN { (-open_end).min(high.saturating_sub(open_end / 2)) } else { low };
-            let most = if high == i64::MAX { open_end.max(low.saturating_add(open_end / 2)) } else { high };
+            let least = if low == i64::MIN {
+                (-default_bound).min(high.saturating_sub(default_bound / 2))
+            } else {
+                low
+            };
+            let most = if high == i64::MAX {
+                default_bound.max(low.saturating_add(default_bound / 2))
+            } else {
+                high
+            };
             let step = 1 << rng.u32(..=most.abs_diff(least).max(2).ilog2().min(61));
             let near = old.saturating_add(rng.i64(-step..=step)).clamp(least, most);
             Some(if rng.u8(..3) == 0 { rng.i64(least..=most) } else { near })

@@ -1,4 +1,5 @@
-//! What a run was asked, as text: all that decides which states it meets. Work folders and processes compare these.
+//! The puzzle and input of a run, as text: everything that decides which states the run visits. A work folder compares
+//! these to check that it resumes the same search, and processes compare them to check that they share one.
 
 use std::collections::BTreeMap;
 
@@ -6,25 +7,25 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 #[derive(Serialize, Deserialize)]
-pub struct Question {
-    pub puzzle: Puzzle,
-    pub input: Input,
+pub struct RunSpec {
+    pub puzzle: PuzzleSpec,
+    pub input: InputSpec,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Puzzle {
+pub struct PuzzleSpec {
     pub text: String,
     pub goal: Option<String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Input {
+pub struct InputSpec {
     pub text: Option<String>,
     pub set: BTreeMap<String, String>,
     pub after: Option<String>,
 }
 
-/// Of a value's JSON, without spaces.
+/// The XXH3 hash of a value's compact JSON.
 pub fn checksum(value: &impl Serialize) -> u64 {
     xxh3_64(&serde_json::to_vec(value).expect("it is plain data"))
 }

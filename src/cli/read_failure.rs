@@ -1,11 +1,12 @@
-//! Giving up on input that has not come.
+//! Handles a failure to read a puzzle or an input, before any case has begun.
 
 use super::{Status, console};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Halt;
 use crate::render::{json, stop};
 
-/// The error that kept something from being read. If it was a limit, this says so and ends the program.
+/// Returns the error in `halt`, for the caller to report. If `halt` is a limit instead, reports it and ends the
+/// program.
 pub fn give_up(halt: Halt, as_json: bool) -> Diagnostic {
     let status = Status::of(&halt);
     let stop = match halt {

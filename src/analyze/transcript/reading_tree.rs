@@ -1,4 +1,5 @@
-//! The readings of a list so far, as a tree of the states that they pass through.
+//! The readings of a move list so far, as a tree of the states that they pass through. A reading is a walk from a start
+//! state that fits the text.
 
 use indexmap::IndexMap;
 
@@ -7,29 +8,30 @@ use crate::engine::Space;
 use crate::lang::instance::{Step, Walk};
 use crate::solve::worsen;
 
-/// The readings that have come to one place in the text: for each state, the node of the best.
+/// The readings that have reached one position in the text. Maps each end state to the node of its best reading.
 pub type Ends = IndexMap<Vec<u64>, usize>;
 
-pub struct Trail<'a> {
+pub struct ReadingTree<'a> {
     space: &'a Space<'a>,
-    nodes: Vec<Node>,
+    nodes: Vec<ReadingNode>,
 }
 
-/// A start, or a move and the node before it.
-struct Node {
+/// A start state, or a move and the node that it is made from.
+struct ReadingNode {
     step: Step,
     parent: Option<usize>,
+    /// The objective's value for the walk to this node, such that lower is better.
     badness: i128,
 }
 
-impl<'a> Trail<'a> {
-    /// A reading of no moves for each start.
+impl<'a> ReadingTree<'a> {
+    /// A tree with one root for each start state, and the empty readings that end at those roots.
     pub fn new(space: &'a Space<'a>) -> (Self, Ends) {
         let (mut nodes, mut ends) = (Vec::new(), Ends::new());
         for start in space.starts.chunks(space.width()) {
             ends.insert(start.to_vec(), nodes.len());
             let step = Step { rule: 0, name: String::new(), cost: 0, state: start.to_vec() };
-            nodes.push(Node { step, parent: None, badness: 0 });
+            nodes.push(ReadingNode { step, parent: None, badness: 0 });
         }
         (Self { space, nodes }, ends)
     }
@@ -49,15 +51,15 @@ impl<'a> Trail<'a> {
         self.space.steps_from(&self.step(node).state).map_err(|halt| self.walk_to(node).blame(halt))
     }
 
-    /// Adds to `ends` the reading that makes one more move, unless one as good ends in that state.
-    /// It says whether there is a new node, which then has the next number.
+    /// Extends the reading at `parent` by `step` and adds it to `ends`, unless `ends` has an equally good reading for
+    /// that state. Returns whether a node was added. Nodes are numbered in the order in which they are added.
     pub fn extend(&mut self, parent: usize, step: Step, ends: &mut Ends) -> bool {
         let badness = worsen(self.space.case.rules.objective.into(), self.nodes[parent].badness, step.cost);
-        if ends.get(&step.state).is_some_and(|&rival| self.nodes[rival].badness <= badness) {
+        if ends.get(&step.state).is_some_and(|&other| self.nodes[other].badness <= badness) {
             return false;
         }
         ends.insert(step.state.clone(), self.nodes.len());
-        self.nodes.push(Node { step, parent: Some(parent), badness });
+        self.nodes.push(ReadingNode { step, parent: Some(parent), badness });
         true
     }
 

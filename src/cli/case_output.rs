@@ -1,4 +1,4 @@
-//! What a command prints for one case, sent on as it is made so that no answer is too long for the memory.
+//! Buffers what a command prints for one case. Long output is flushed in chunks, so that it need not fit in memory.
 
 use std::io;
 
@@ -10,27 +10,27 @@ use crate::base::limits::{Limit, Limits, Run};
 use crate::render::{escaped_json, json};
 
 /// About how many bytes are printed at once.
-const CHUNK: usize = 1 << 16;
+const CHUNK_BYTES: usize = 1 << 16;
 
-/// A short text is printed only if the command succeeds.
-pub struct Printout<'a> {
+/// The output of one case. Output shorter than a chunk stays buffered, and so is printed only if the command succeeds.
+pub struct CaseOutput<'a> {
     case: u64,
     limits: &'a Limits,
-    /// Whether other cases may have to be printed first, so that all must be kept.
+    /// Whether cases are running in parallel. Earlier cases may then have to be printed first, so nothing is flushed.
     is_held: bool,
-    /// Whole characters, as they are added in whole strings.
+    /// The bytes not yet printed. They are valid UTF-8, as only whole strings are added.
     pending: Vec<u8>,
-    /// Why the last write was refused.
-    refusal: Option<Limit>,
+    /// The limit that made the last write fail, which `io::Write` cannot return directly.
+    limit_hit: Option<Limit>,
 }
 
-impl<'a> Printout<'a> {
+impl<'a> CaseOutput<'a> {
     pub fn new(solver: &Solver<'a>) -> Self {
         let (case, limits, is_held) = (solver.case.number, solver.limits(), solver.shares_cores());
-        Self { case, limits, is_held, pending: Vec::new(), refusal: None }
+        Self { case, limits, is_held, pending: Vec::new(), limit_hit: None }
     }
 
-    /// Adds whole lines, after which a limit may end the text.
+    /// Adds whole lines. Limits are checked after each flush, so a limit cuts the output only at the end of a line.
     pub fn lines(&mut self, text: &str) -> Run<()> {
         if self.add(text.as_bytes())? {
             self.limits.poll()?;
@@ -38,11 +38,12 @@ impl<'a> Printout<'a> {
         Ok(())
     }
 
-    /// Adds the case's line of JSON. No limit ends one that has begun to be printed, as half an object is of no use.
+    /// Adds the case's line of JSON. Once part of the line is printed no limit interrupts it, as half an object is of
+    /// no use.
     pub fn json(&mut self, object: impl Serialize) -> Run<()> {
         let object = json::numbered(self.case, object);
         if escaped_json::to_writer(&mut *self, &object).is_err() {
-            return Err(self.refusal.expect("only a limit refuses a write").into());
+            return Err(self.limit_hit.expect("only a limit refuses a write").into());
         }
         self.add(b"\n")?;
         Ok(())
@@ -53,11 +54,11 @@ impl<'a> Printout<'a> {
         String::from_utf8(self.pending).expect("only whole characters are added")
     }
 
-    /// Says whether it has printed anything.
+    /// Buffers `bytes`, and flushes if a chunk is full. Returns whether anything was printed.
     fn add(&mut self, bytes: &[u8]) -> Result<bool, Limit> {
-        let chunks_before = self.pending.len() / CHUNK;
+        let chunks_before = self.pending.len() / CHUNK_BYTES;
         self.pending.extend_from_slice(bytes);
-        if self.pending.len() / CHUNK == chunks_before {
+        if self.pending.len() / CHUNK_BYTES == chunks_before {
             return Ok(false);
         }
         if self.is_held {
@@ -69,10 +70,10 @@ impl<'a> Printout<'a> {
     }
 }
 
-impl io::Write for Printout<'_> {
+impl io::Write for CaseOutput<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.refusal = self.add(bytes).err();
-        if self.refusal.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(bytes.len()) }
+        self.limit_hit = self.add(bytes).err();
+        if self.limit_hit.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(bytes.len()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

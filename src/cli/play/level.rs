@@ -1,9 +1,9 @@
-//! One level in a terminal: what each command, name and key does to the game.
+//! Plays one level in a terminal: interprets each command, move name and key that the player types.
 
 use itertools::Itertools;
 
-use super::keyboard::{Typed, keys_in};
-use crate::api::host::{Game, Solver, Standing};
+use super::keyboard::{PlayerInput, keys_in};
+use crate::api::host::{Playthrough, Solver, Standing};
 use crate::base::diagnostic::{counted, one_line};
 use crate::base::limits::{Limits, Run};
 use crate::lang::instance::{Directions, Step, Tried};
@@ -21,35 +21,44 @@ next       go on to the next level; `level 3` goes to the third
 quit       stop playing
 Where a move has the name of a command, write the command as `:undo`.";
 
-pub enum Reply {
+pub enum Response {
+    /// Print the text and stay on this level.
     Stay(String),
-    /// With the level to go on to, unless the game is over.
+    /// Print the text and go to the level with this index, or quit if there is none.
     Leave(String, Option<usize>),
 }
 
-/// The moves that something stands for, or why it stands for none.
-type Choice = Result<Vec<Step>, String>;
+/// The moves that the player's input stands for, or a message that says what is wrong with the input.
+type ChosenMoves = Result<Vec<Step>, String>;
 
-pub struct Table {
-    game: Game,
+pub struct LevelController {
+    playthrough: Playthrough,
     directions: Directions,
-    /// The moves that were last listed, and all that were tried there.
+    /// The available moves, as last listed in the menu.
     steps: Vec<Step>,
+    /// Every move that was tried in the state last shown, whether or not it is available.
     tried: Vec<Tried>,
-    /// From 0.
+    /// The index of this level, from 0.
     level: usize,
     levels: usize,
 }
 
-impl Table {
-    /// A rule that fails here will fail again, and be reported, when the start is shown.
+impl LevelController {
+    /// Errors are ignored here: a rule that fails now will fail again, and be reported, when the start state is shown.
     pub fn new(solver: &Solver, limits: &Limits, level: usize, levels: usize) -> Self {
         let directions = solver.directions().unwrap_or_default();
         let tried = solver.tried(solver.start(0), &directions).unwrap_or_default();
-        Self { game: Game::new(solver, limits), directions, steps: Vec::new(), tried, level, levels }
+        Self {
+            playthrough: Playthrough::new(solver, limits),
+            directions,
+            steps: Vec::new(),
+            tried,
+            level,
+            levels,
+        }
     }
 
-    /// The keys of the moves that were last tried, each with a name.
+    /// Each key of the moves in `tried`, with the name of the first move that has that key.
     pub fn named_keys(&self) -> Vec<(&str, &str)> {
         let keys = self.tried.iter().filter_map(|tried| Some((tried.key.as_deref()?, tried.name.as_str())));
         keys.unique_by(|(key, _)| *key).collect()
@@ -59,10 +68,10 @@ impl Table {
         self.named_keys().into_iter().map(|(key, _)| key.into()).collect()
     }
 
-    pub fn obey(&mut self, solver: &Solver, typed: &Typed) -> Run<Reply> {
-        let line = match typed {
-            Typed::Line(line) => line.trim(),
-            Typed::Key(key) => {
+    pub fn handle(&mut self, solver: &Solver, input: &PlayerInput) -> Run<Response> {
+        let line = match input {
+            PlayerInput::Line(line) => line.trim(),
+            PlayerInput::Key(key) => {
                 let choice = self.press(solver, [key.as_str()])?;
                 return self.make(solver, choice.unwrap_or(Ok(Vec::new())));
             }
@@ -70,18 +79,18 @@ impl Table {
         let command =
             if self.is_name(line) { String::new() } else { line.trim_start_matches(':').to_lowercase() };
         let remark = match command.split_whitespace().collect_vec()[..] {
-            ["quit" | "exit"] => return Ok(Reply::Leave(String::new(), None)),
-            ["help" | "?"] => return Ok(Reply::Stay(format!("{HELP}\n"))),
+            ["quit" | "exit"] => return Ok(Response::Leave(String::new(), None)),
+            ["help" | "?"] => return Ok(Response::Stay(format!("{HELP}\n"))),
             ["hint"] => Some(self.hint(solver)?),
-            ["undo"] => self.game.undo().is_none().then(|| "There is no move to undo.".into()),
+            ["undo"] => self.playthrough.undo().is_none().then(|| "There is no move to undo.".into()),
             ["restart"] => {
-                self.game.restart(self.game.walk.start.clone());
+                self.playthrough.restart(self.playthrough.walk.start.clone());
                 None
             }
             ["restart", number] => {
                 let starts = solver.starts.chunks(solver.width());
                 let count = counted(starts.len(), "start state");
-                let start = numbered(starts, number).map(|start| self.game.restart(start.to_vec()));
+                let start = numbered(starts, number).map(|start| self.playthrough.restart(start.to_vec()));
                 start.is_none().then(|| format!("There is no such start: the puzzle has {count}."))
             }
             ["next"] if self.levels > 1 => return Ok(self.go_to(self.next_level())),
@@ -92,7 +101,7 @@ impl Table {
         remark.map_or_else(|| self.show(solver), |remark| Ok(say(&remark)))
     }
 
-    /// Whether a line is the name of a move here, as the file spells it or as it is shown.
+    /// Whether `line` is the name of a move in the current state, as the file spells it or as it is displayed.
     fn is_name(&self, line: &str) -> bool {
         self.tried.iter().any(|tried| tried.name == line || one_line(&tried.name) == line)
     }
@@ -101,25 +110,25 @@ impl Table {
         Some(self.level + 1).filter(|next| *next < self.levels)
     }
 
-    fn go_to(&self, level: Option<usize>) -> Reply {
+    fn go_to(&self, level: Option<usize>) -> Response {
         match level {
-            Some(_) => Reply::Leave(String::new(), level),
+            Some(_) => Response::Leave(String::new(), level),
             None => say(&format!("There is no such level: the input has {}.", self.levels)),
         }
     }
 
-    fn make(&mut self, solver: &Solver, choice: Choice) -> Run<Reply> {
+    fn make(&mut self, solver: &Solver, choice: ChosenMoves) -> Run<Response> {
         match choice {
-            Ok(steps) => steps.into_iter().for_each(|step| self.game.make(step)),
+            Ok(steps) => steps.into_iter().for_each(|step| self.playthrough.make(step)),
             Err(problem) => return Ok(say(&problem)),
         }
         self.show(solver)
     }
 
-    /// A name counts before a key, and a key before a number.
-    fn choose(&self, solver: &Solver, line: &str) -> Run<Choice> {
+    /// Interprets a line as moves. A move's name takes precedence over a key, and a key over a number in the menu.
+    fn choose(&self, solver: &Solver, line: &str) -> Run<ChosenMoves> {
         if self.is_name(line) {
-            return self.game.read(solver, line);
+            return self.playthrough.read(solver, line);
         }
         if let Ok(key) = keys_in(line).exactly_one()
             && let Some(choice) = self.press(solver, [key])?
@@ -135,21 +144,25 @@ impl Table {
                 .map(|step| vec![step.clone()])
                 .ok_or_else(missing));
         }
-        Ok(match self.game.read(solver, line)? {
+        Ok(match self.playthrough.read(solver, line)? {
             Ok(steps) => Ok(steps),
             Err(problem) => self.press(solver, keys_in(line))?.unwrap_or(Err(problem)),
         })
     }
 
-    /// What keys stand for, one after another, unless one of them is no key of a move.
-    fn press<'k>(&self, solver: &Solver, keys: impl IntoIterator<Item = &'k str>) -> Run<Option<Choice>> {
+    /// The moves that a sequence of keys makes. Returns `None` if one of the keys belongs to no move.
+    fn press<'k>(
+        &self,
+        solver: &Solver,
+        keys: impl IntoIterator<Item = &'k str>,
+    ) -> Run<Option<ChosenMoves>> {
         let mut steps: Vec<Step> = Vec::new();
         for key in keys {
-            let state = steps.last().map_or(self.game.walk.end(), |step| &step.state);
+            let state = steps.last().map_or(self.playthrough.walk.end(), |step| &step.state);
             let mut moves = solver.tried(state, &self.directions)?;
             moves.retain(|tried| tried.key.as_deref() == Some(key));
             let places = moves.iter().filter_map(|tried| tried.outcome.as_ref().ok()).collect_vec();
-            let number = self.game.walk.steps.len() + steps.len() + 1;
+            let number = self.playthrough.walk.steps.len() + steps.len() + 1;
             let problem = match (&places[..], moves.first()) {
                 (&[&place], _) => {
                     steps.push(solver.step(state, place as u32)?);
@@ -170,40 +183,40 @@ impl Table {
         if let Err(no_goal) = solver.require_goal() {
             return Ok(format!("No hint: {}.", no_goal.message()));
         }
-        Ok(turn::hint(self.game.hint(solver)?, &self.steps))
+        Ok(turn::hint(self.playthrough.hint(solver)?, &self.steps))
     }
 
-    fn show(&mut self, solver: &Solver) -> Run<Reply> {
-        self.describe(solver).map_err(|halt| self.game.walk.blame(halt))
+    fn show(&mut self, solver: &Solver) -> Run<Response> {
+        self.describe(solver).map_err(|halt| self.playthrough.walk.blame(halt))
     }
 
-    fn describe(&mut self, solver: &Solver) -> Run<Reply> {
-        // If the moves fail here, those of the last state must not be left to choose from.
+    fn describe(&mut self, solver: &Solver) -> Run<Response> {
+        // Clear the lists first, so that if a rule fails here, the previous state's moves cannot be chosen.
         (self.steps, self.tried) = Default::default();
-        self.steps = solver.steps_from(self.game.walk.end())?;
-        self.tried = solver.tried(self.game.walk.end(), &self.directions)?;
-        self.game.glance(solver)?;
-        let (walk, standing) = (&self.game.walk, self.game.standing(solver)?);
+        self.steps = solver.steps_from(self.playthrough.walk.end())?;
+        self.tried = solver.tried(self.playthrough.walk.end(), &self.directions)?;
+        self.playthrough.check_if_lost(solver)?;
+        let (walk, standing) = (&self.playthrough.walk, self.playthrough.standing(solver)?);
         let text = turn::position(solver, walk)? + &turn::standing(solver, walk, &standing)?;
-        // Where moves earn, a player at a goal may want to go on.
+        // When the objective is to maximize a sum, a player at a goal may want to go on and score more.
         let is_over = match &standing {
-            Standing::Solved(rival) if solver.case.rules.objective == Objective::MaxSum => {
-                rival.as_ref().is_some_and(|rival| rival.is_matched)
+            Standing::Solved(comparison) if solver.case.rules.objective == Objective::MaxSum => {
+                comparison.as_ref().is_some_and(|comparison| comparison.is_matched)
             }
             other => matches!(other, Standing::Solved(_)),
         };
         Ok(match self.next_level() {
-            Some(next) if is_over => Reply::Leave(text, Some(next)),
-            _ => Reply::Stay(text + &turn::menu(solver, &self.steps)),
+            Some(next) if is_over => Response::Leave(text, Some(next)),
+            _ => Response::Stay(text + &turn::menu(solver, &self.steps)),
         })
     }
 }
 
-fn say(remark: &str) -> Reply {
-    Reply::Stay(one_line(remark).into_owned() + "\n")
+fn say(remark: &str) -> Response {
+    Response::Stay(one_line(remark).into_owned() + "\n")
 }
 
-/// The item with this number, from 1.
+/// The item at the position that the text `number` gives, counting from 1.
 fn numbered<T>(mut items: impl Iterator<Item = T>, number: &str) -> Option<T> {
     items.nth(number.parse::<usize>().ok()?.checked_sub(1)?)
 }

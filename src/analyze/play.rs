@@ -1,4 +1,5 @@
-//! A case played a move at a time, with a short search after each move to see how things stand.
+//! A person playing one case of a puzzle, a move at a time. After each move, a short search checks whether a goal can
+//! still be reached.
 
 use super::side_limits::{SideLimits, unless_cut};
 use super::transcript;
@@ -6,23 +7,24 @@ use crate::base::limits::{Limits, Run, Stop, unless_failed};
 use crate::lang::instance::{Step, Walk};
 use crate::solve::{Solver, badness};
 
-/// For the searches that the player did not ask for, and so should not have to wait for.
-const GLANCE: SideLimits = SideLimits::new(200_000, 1);
-/// It has no limit on states, as a derived search visits a great many and keeps none.
-const HINT: SideLimits = SideLimits::new(u64::MAX, 20);
+/// Limits for the searches that the player did not ask for, and so should not have to wait for.
+const QUICK_SEARCH_LIMITS: SideLimits = SideLimits::new(200_000, 1);
+/// Limits for a hint. States are not limited, as a derived search visits a great many and stores none.
+const HINT_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
-pub struct Game {
+/// One attempt at a case: the moves made so far, and what searches have found out about the current state.
+pub struct Playthrough {
     pub walk: Walk,
-    /// The rest of a best way to a goal, last move first, while the player keeps to it.
+    /// The rest of an optimal path to a goal, last move first. It is dropped when the player leaves that path.
     plan: Option<Vec<Step>>,
-    /// After how many of the walk's moves no goal could be reached, if that is known.
+    /// The number of moves after which the goal was found to be unreachable, if it has been.
     lost_after: Option<usize>,
-    glance: SideLimits,
-    hint: SideLimits,
+    quick_limits: SideLimits,
+    hint_limits: SideLimits,
 }
 
 pub enum Hint<'g> {
-    /// A best way on from here, last move first.
+    /// An optimal path from the current state to a goal, last move first.
     Plan(&'g [Step]),
     Lost(Loss),
     Stopped(Stop),
@@ -30,15 +32,16 @@ pub enum Hint<'g> {
 
 /// How things stand at the end of the moves made so far.
 pub enum Standing {
-    /// At a goal, with a best solution to compare if one was quickly found.
+    /// The player is at a goal. Holds an optimal solution to compare with, if one was found quickly.
     Solved(Option<Rival>),
     Lost(Loss),
     Open,
 }
 
+/// An optimal solution, to compare with the player's.
 pub struct Rival {
     pub best: Walk,
-    /// Whether the player's solution is as good.
+    /// Whether the player's solution is as good as `best`.
     pub is_matched: bool,
 }
 
@@ -49,12 +52,12 @@ pub enum Loss {
     ByAMove,
 }
 
-impl Game {
-    /// Begins at the first start, which must exist. The searches heed the limits that the user has `given`.
+impl Playthrough {
+    /// Begins at the first start state, which must exist. Searches respect the limits that the user has `given`.
     pub fn new(solver: &Solver, given: &Limits) -> Self {
         let walk = Walk { start: solver.start(0).to_vec(), steps: Vec::new() };
-        let (glance, hint) = (GLANCE.at_most(given), HINT.or_given(given));
-        Self { walk, plan: None, lost_after: None, glance, hint }
+        let (quick_limits, hint_limits) = (QUICK_SEARCH_LIMITS.at_most(given), HINT_LIMITS.or_given(given));
+        Self { walk, plan: None, lost_after: None, quick_limits, hint_limits }
     }
 
     pub fn restart(&mut self, start: Vec<u64>) {
@@ -74,7 +77,8 @@ impl Game {
         Some(step)
     }
 
-    /// The moves that a list of names stands for here, or why it stands for none.
+    /// The moves that a list of names stands for in the current state, or a message that says what is wrong with the
+    /// list.
     pub fn read(&self, solver: &Solver, names: &str) -> Run<Result<Vec<Step>, String>> {
         let here = solver.space.begun_at(self.walk.end().to_vec())?;
         Ok(match transcript::read(&here, names, self.walk.steps.len())? {
@@ -84,13 +88,13 @@ impl Game {
         })
     }
 
-    /// Finds out whether the game is lost, if that is quickly done.
-    pub fn glance(&mut self, solver: &Solver) -> Run<()> {
-        if_answered(self.search(solver, self.glance)).map(drop)
+    /// Runs a short search to find out whether the goal has become unreachable.
+    pub fn check_if_lost(&mut self, solver: &Solver) -> Run<()> {
+        if_answered(self.search(solver, self.quick_limits)).map(drop)
     }
 
     pub fn hint(&mut self, solver: &Solver) -> Run<Hint<'_>> {
-        Ok(match unless_cut(self.search(solver, self.hint))? {
+        Ok(match unless_cut(self.search(solver, self.hint_limits))? {
             Ok(()) => self.plan.as_deref().map_or(Hint::Lost(self.loss()), Hint::Plan),
             Err(stop) => Hint::Stopped(stop),
         })
@@ -98,7 +102,7 @@ impl Game {
 
     pub fn standing(&self, solver: &Solver) -> Run<Standing> {
         if solver.is_goal(self.walk.end())? {
-            return self.rival(solver).map(Standing::Solved);
+            return self.compare_with_best(solver).map(Standing::Solved);
         }
         Ok(if self.lost_after.is_some() { Standing::Lost(self.loss()) } else { Standing::Open })
     }
@@ -107,17 +111,18 @@ impl Game {
         if self.lost_after == Some(0) { Loss::FromTheStart } else { Loss::ByAMove }
     }
 
-    fn rival(&self, solver: &Solver) -> Run<Option<Rival>> {
-        let best = if_answered(self.glance.solve(solver.space, &solver.starts))?.flatten();
-        // Under a wrong estimate or symmetry, the player may have beaten what was taken for a best solution.
+    fn compare_with_best(&self, solver: &Solver) -> Run<Option<Rival>> {
+        let best = if_answered(self.quick_limits.solve(solver.space, &solver.starts))?.flatten();
+        // If the file's estimate or symmetry is wrong, the player may have beaten the supposedly optimal solution.
         let own = badness(solver.space, &self.walk);
         let best = best.filter(|best| badness(solver.space, best) <= own);
         Ok(best.map(|best| Rival { is_matched: badness(solver.space, &best) == own, best }))
     }
 
-    fn search(&mut self, solver: &Solver, budget: SideLimits) -> Run<()> {
+    /// Searches from the current state and sets `plan` or `lost_after`, unless one of them is already known.
+    fn search(&mut self, solver: &Solver, limits: SideLimits) -> Run<()> {
         if self.plan.is_none() && self.lost_after.is_none() {
-            match budget.solve(solver.space, self.walk.end())? {
+            match limits.solve(solver.space, self.walk.end())? {
                 Some(walk) => self.plan = Some(walk.steps.into_iter().rev().collect()),
                 None => self.lost_after = Some(self.walk.steps.len()),
             }
@@ -126,7 +131,8 @@ impl Game {
     }
 }
 
-/// A search that nobody asked for says nothing of a limit, nor of a move that fails far from the player.
+/// Turns a limit or an error into `None`. The player did not ask for the search, and so should not be told that it gave
+/// up, or that a rule fails in some distant state.
 fn if_answered<T>(result: Run<T>) -> Run<Option<T>> {
     Ok(unless_failed(unless_cut(result))?.and_then(Result::ok))
 }
