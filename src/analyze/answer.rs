@@ -15,7 +15,7 @@ const MAX_LISTED_STATES: u64 = 50;
 
 #[derive(Default)]
 pub struct Answer {
-    /// `None` if no goal can be reached.
+    /// The solution, or `None` if no goal can be reached.
     pub solution: Option<Walk>,
     /// How good the solution is, under [`Quality::Any`]. If this is `None`, the solution is optimal.
     pub rating: Option<Rating>,
@@ -33,7 +33,7 @@ pub struct Answer {
 
 pub struct Reachable {
     pub count: u64,
-    /// Packed, and sorted by their cells.
+    /// The states, packed and sorted by their cells.
     pub states: Vec<u64>,
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::side_limits::unless_cut;
+use super::side_limits::catch_limit;
 use crate::base::limits::Run;
 use crate::engine::{Query, Space, Worker};
 use crate::lang::instance::Walk;
@@ -61,7 +61,7 @@ impl Neighbourhood {
     /// Collects at most `max_nodes` states. If time runs out, returns the states found so far.
     pub fn gather(space: &Space, solution: Option<&Walk>, max_nodes: usize) -> Run<Self> {
         let mut this = Self { max_nodes, ..Self::default() };
-        let has_every_start = unless_cut(this.fill(space, solution))? == Ok(true);
+        let has_every_start = catch_limit(this.fill(space, solution))? == Ok(true);
         this.is_whole = has_every_start && this.nodes.iter().all(|node| !node.is_open);
         // A cheapest solution may not have the fewest moves. Shortcuts into it are ignored, so that it is still drawn
         // from left to right.

@@ -1,7 +1,7 @@
 //! The reference solution that a player is measured against, like par in golf: an optimal solution if one can be found
 //! in time, and otherwise a good one.
 
-use super::side_limits::{SideLimits, unless_cut};
+use super::side_limits::{SideLimits, catch_limit};
 use crate::base::limits::{Halt, Run, Stop};
 use crate::base::tuning::AnyBudgets;
 use crate::lang::instance::Walk;
@@ -24,20 +24,21 @@ impl Solver<'_> {
         if self.case.rules.goal.is_none() {
             return Ok(Par::NoGoal);
         }
-        let exact = self.aside(limits, |solver| {
-            match (unless_cut(solver.solution())?, solver.unconfirmed_solution()) {
+        let exact = self.with_side_limits(limits, |solver| {
+            match (catch_limit(solver.solution())?, solver.unconfirmed_solution()) {
                 (Ok(Some(walk)), _) => Ok(Par::Best(walk.clone())),
                 (Ok(None), _) => Ok(Par::Impossible(Some(solver.why()?))),
                 (Err(_), Some(walk)) => Ok(Par::Good(walk.clone())),
                 (Err(stop), None) => Err(Halt::Stopped(stop.into())),
             }
         });
-        let stop = match unless_cut(exact)? {
+        let stop = match catch_limit(exact)? {
             Ok(par) => return Ok(par),
             Err(stop) => stop,
         };
-        let any = self.aside(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
-        Ok(match unless_cut(any)? {
+        let any = self
+            .with_side_limits(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
+        Ok(match catch_limit(any)? {
             Ok(Some(rated)) if rated.rating.is_best => Par::Best(rated.walk),
             Ok(Some(rated)) => Par::Good(rated.walk),
             Ok(None) => Par::Impossible(None),

@@ -1,7 +1,7 @@
 //! A person playing one case of a puzzle, a move at a time. After each move, a short search checks whether a goal can
 //! still be reached.
 
-use super::side_limits::{SideLimits, unless_cut};
+use super::side_limits::{SideLimits, catch_limit};
 use super::transcript;
 use crate::base::limits::{Limits, Run, Stop, unless_failed};
 use crate::lang::instance::{Step, Walk};
@@ -94,7 +94,7 @@ impl Playthrough {
     }
 
     pub fn hint(&mut self, solver: &Solver) -> Run<Hint<'_>> {
-        Ok(match unless_cut(self.search(solver, self.hint_limits))? {
+        Ok(match catch_limit(self.search(solver, self.hint_limits))? {
             Ok(()) => self.plan.as_deref().map_or(Hint::Lost(self.loss()), Hint::Plan),
             Err(stop) => Hint::Stopped(stop),
         })
@@ -134,5 +134,5 @@ impl Playthrough {
 /// Turns a limit or an error into `None`. The player did not ask for the search, and so should not be told that it gave
 /// up, or that a rule fails in some distant state.
 fn if_answered<T>(result: Run<T>) -> Run<Option<T>> {
-    Ok(unless_failed(unless_cut(result))?.and_then(Result::ok))
+    Ok(unless_failed(catch_limit(result))?.and_then(Result::ok))
 }

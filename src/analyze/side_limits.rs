@@ -13,7 +13,7 @@ use crate::solve::Solver;
 pub struct SideLimits {
     pub states: u64,
     pub time: Duration,
-    /// As [`Limits::horizon`].
+    /// The search may stop once it has ruled out every solution of this cost or less. See [`Limits::horizon`].
     pub horizon: Option<i64>,
 }
 
@@ -25,7 +25,7 @@ impl SideLimits {
     }
 
     /// What is left of the user's limits.
-    pub fn left_of(limits: &Limits) -> Self {
+    pub fn remaining(limits: &Limits) -> Self {
         let (states, time) =
             (limits.max_states.unwrap_or(u64::MAX), limits.time_left().unwrap_or(Duration::MAX));
         Self { states, time, horizon: None }
@@ -54,26 +54,30 @@ impl SideLimits {
     }
 
     /// Runs `work` under these limits and a fresh clock, on the same case but with `starts` as its start states.
-    pub fn spend<T>(self, space: &Space, starts: &[u64], work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
+    pub fn run<T>(self, space: &Space, starts: &[u64], work: impl FnOnce(&Space) -> Run<T>) -> Run<T> {
         work(&space.under(&self.settings(space.settings), starts.to_vec())?)
     }
 
     /// A best solution from `starts`, or `None` if there is none.
     pub fn solve(self, space: &Space, starts: &[u64]) -> Run<Option<Walk>> {
-        self.spend(space, starts, |space| Solver::new(space).solution().map(Option::<&Walk>::cloned))
+        self.run(space, starts, |space| Solver::new(space).solution().map(Option::<&Walk>::cloned))
     }
 }
 
 impl Solver<'_> {
     /// Runs `question` on the same case under other limits and a fresh clock.
-    pub fn aside<T>(&self, limits: SideLimits, question: impl FnOnce(&Solver) -> Run<T>) -> Run<T> {
-        limits.spend(self.space, &self.starts, |space| question(&Solver::new(space)))
+    pub fn with_side_limits<T>(
+        &self,
+        limits: SideLimits,
+        question: impl FnOnce(&Solver) -> Run<T>,
+    ) -> Run<T> {
+        limits.run(self.space, &self.starts, |space| question(&Solver::new(space)))
     }
 }
 
 /// Moves a search that hit a limit into the inner `Err`, for the caller to handle. An error or Ctrl-C stays in the
 /// outer `Err`, and so still ends the command.
-pub fn unless_cut<T>(result: Run<T>) -> Run<Result<T, Stop>> {
+pub fn catch_limit<T>(result: Run<T>) -> Run<Result<T, Stop>> {
     match result {
         Err(Halt::Stopped(stop)) if stop.limit != Limit::Interrupt => Ok(Err(*stop)),
         other => other.map(Ok),

@@ -5,7 +5,7 @@
 //! gives a less detailed picture rather than none.
 
 use super::neighbourhood::Neighbourhood;
-use super::side_limits::{SideLimits, unless_cut};
+use super::side_limits::{SideLimits, catch_limit};
 use crate::base::limits::{Run, Stop};
 use crate::engine::Space;
 use crate::lang::instance::{Instance, Walk};
@@ -50,11 +50,11 @@ impl Solver<'_> {
     /// Surveys the case, and lets `draw` make a picture of it.
     pub fn survey<T>(&self, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
         // A picture merges symmetric states into one node, so it must not use a symmetry that could not be confirmed.
-        if unless_cut(self.confirm_forms())?.is_err() && self.is_symmetric() {
+        if catch_limit(self.confirm_forms())?.is_err() && self.is_symmetric() {
             return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(draw);
         }
         let survey = Survey::of(self)?;
-        self.aside(DRAWING_LIMITS, |solver| draw(solver, survey))
+        self.with_side_limits(DRAWING_LIMITS, |solver| draw(solver, survey))
     }
 }
 
@@ -62,7 +62,7 @@ impl<'s> Survey<'s> {
     fn of(solver: &'s Solver) -> Run<Self> {
         let space = solver.space;
         let finding =
-            match space.case.rules.goal.as_ref().map(|_| unless_cut(solver.solution())).transpose()? {
+            match space.case.rules.goal.as_ref().map(|_| catch_limit(solver.solution())).transpose()? {
                 None => Finding::NoGoal,
                 Some(Ok(Some(walk))) => Finding::Solved(walk),
                 Some(Ok(None)) => Finding::Impossible,
@@ -76,7 +76,7 @@ impl<'s> Survey<'s> {
             _ => DRAWN.min(EXTRA_STATES + solution.map_or(0, |walk| walk.steps.len() + 1)),
         };
         let mut neighbourhood = NEIGHBOURHOOD_LIMITS
-            .spend(space, &space.starts, |space| Neighbourhood::gather(space, solution, max_nodes))?;
+            .run(space, &space.starts, |space| Neighbourhood::gather(space, solution, max_nodes))?;
         match finding {
             Finding::NoGoal => {}
             Finding::Impossible => neighbourhood.mark_all_dead_ends(),
@@ -84,7 +84,7 @@ impl<'s> Survey<'s> {
                 let counts_moves = space.case.rules.counts_moves();
                 neighbourhood.measure_locally(solution.filter(|_| counts_moves));
                 if !neighbourhood.is_whole && states.is_some_and(|states| states <= DISTANCE_LIMITS.states) {
-                    aside(DISTANCE_LIMITS, space, |space| {
+                    side_search(DISTANCE_LIMITS, space, |space| {
                         neighbourhood.measure_in(&StateGraph::explore(space, None)?)
                     })?
                     .ok();
@@ -92,7 +92,7 @@ impl<'s> Survey<'s> {
             }
         }
 
-        let template = || unless_cut(solver.templated(solution)).map(Result::unwrap_or_default);
+        let template = || catch_limit(solver.templated(solution)).map(Result::unwrap_or_default);
         let (why, printed) = match finding {
             Finding::Solved(_) => (None, template()?),
             Finding::Impossible => (Some(solver.why()?), template()?),
@@ -103,19 +103,23 @@ impl<'s> Survey<'s> {
 }
 
 /// Runs `work` under the tighter of `limits` and the user's limits. Hitting a limit gives the inner `Err`.
-fn aside<T>(limits: SideLimits, space: &Space, work: impl FnOnce(&Space) -> Run<T>) -> Run<Result<T, Stop>> {
-    unless_cut(limits.at_most(space.limits()).spend(space, &space.starts, work))
+fn side_search<T>(
+    limits: SideLimits,
+    space: &Space,
+    work: impl FnOnce(&Space) -> Run<T>,
+) -> Run<Result<T, Stop>> {
+    catch_limit(limits.at_most(space.limits()).run(space, &space.starts, work))
 }
 
 /// The number of states and the size of each BFS layer. If the count is cut short, only the first layers.
 fn count(space: &Space) -> Run<(Option<u64>, bfs::Layers)> {
-    Ok(match aside(COUNT_LIMITS, space, |space| bfs::census(space))? {
+    Ok(match side_search(COUNT_LIMITS, space, |space| bfs::census(space))? {
         Ok(census) => (Some(census.states), census.layers),
         Err(Stop { progress, .. }) => {
             // Count again, two layers less deep: the last layer reached is unfinished, and the one before it may take
             // too long.
             let depth = usize::try_from(progress.depth - 2).unwrap_or(0);
-            let first = aside(COUNT_LIMITS, space, |space| bfs::enumerate(space, Some(depth)))?;
+            let first = side_search(COUNT_LIMITS, space, |space| bfs::enumerate(space, Some(depth)))?;
             (None, first.map(|(census, _)| census.layers).unwrap_or_default())
         }
     })

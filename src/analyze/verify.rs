@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::side_limits::{SideLimits, unless_cut};
+use super::side_limits::{SideLimits, catch_limit};
 use super::transcript::{self, IllegalMove};
 use crate::base::limits::{Halt, Limit, Run, Stop};
 use crate::engine::Space;
@@ -97,7 +97,7 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     // Ruling out a cheaper solution is enough, so the search can stop just below this solution's cost. The exception is
     // a file with an estimate: only finding a solution can reveal that the estimate is too high.
     let horizon = paid.filter(|_| is_sum && rules.estimate.is_none()).map(|paid| paid - 1);
-    let settings = SideLimits { horizon, ..SideLimits::left_of(space.limits()) }.settings(space.settings);
+    let settings = SideLimits { horizon, ..SideLimits::remaining(space.limits()) }.settings(space.settings);
     let bounded_space = horizon.map(|_| space.under(&settings, space.starts.clone())).transpose()?;
     let bounded_solver = bounded_space.as_ref().map(Solver::new);
     let (searched, unconfirmed) = bounded_solver.as_ref().map_or_else(|| search(solver), search);
@@ -125,7 +125,7 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
         Ordering::Equal => return Ok(Verdict::Best(walk)),
         Ordering::Greater => {}
     }
-    let fault = unless_cut(find_fault(solver, &walk, &best))?;
+    let fault = catch_limit(find_fault(solver, &walk, &best))?;
     Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
 }
 
@@ -136,7 +136,7 @@ fn search(solver: &Solver) -> (Run<Option<Walk>>, Option<Walk>) {
 
 /// An optimal solution from `starts`. The search may stop once it has ruled out a cost of `max_cost` or less.
 fn solve_within(space: &Space, starts: &[u64], max_cost: i64) -> Run<Option<Walk>> {
-    SideLimits { horizon: Some(max_cost), ..SideLimits::left_of(space.limits()) }.solve(space, starts)
+    SideLimits { horizon: Some(max_cost), ..SideLimits::remaining(space.limits()) }.solve(space, starts)
 }
 
 fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {

@@ -200,7 +200,7 @@ impl Job {
                 notes.clone_from(&solver.notes);
                 command(solver).during(Task::Output)
             });
-            // The program is about to end, and freeing a large input takes as long as reading it.
+            // Leak the case if the program is about to end, as freeing a large input takes as long as reading it.
             if case.is_alone || self.settings.limits.poll_clock().is_err() {
                 std::mem::forget(case);
             }
@@ -217,7 +217,7 @@ impl OrderedPrinter<'_> {
         while let Some(FinishedCase { notes, reply, place }) =
             self.waiting.remove(&self.next).filter(|_| !self.is_over)
         {
-            notes.iter().for_each(|note| console::note(note));
+            console::notes(&notes);
             let Reply { text, mut status, halt } = reply.unwrap_or_else(|halt| {
                 let text = match &halt {
                     Halt::Stopped(stop) if self.job.json => json::line(self.next, &json::stop(**stop)),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::cases::report;
-use super::options::Search;
+use super::options::SearchOptions;
 use super::{Outcome, Status, console, files, read_failure};
 use crate::api::Session;
 use crate::api::host::Settings;
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
 }
 
 /// The most warnings that are shown for one file.

@@ -54,7 +54,7 @@ pub fn ignore_broken_pipe() {
     IGNORES_BROKEN_PIPE.store(true, Relaxed);
 }
 
-/// Writes to standard output, and ends the program if that cannot be done.
+/// Writes to standard output. A failed write ends the program, unless [`ignore_broken_pipe`] covers the failure.
 pub fn print(text: &str) {
     progress::clear();
     // Bypass `anstream` for text without escapes. Its scan for styles can take longer than a deep search takes to
@@ -78,7 +78,7 @@ pub fn print(text: &str) {
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) {
-    tell(&diagnostic.render(Renderer::styled()));
+    write_stderr(&diagnostic.render(Renderer::styled()));
 }
 
 /// Prints clap's help or its error about the command line, and ends the program.
@@ -103,12 +103,16 @@ pub fn warn(warning: &Diagnostic) {
 
 pub fn note(note: &str) {
     if !is_quiet() {
-        tell(&format!("note: {}", one_line(note)));
+        write_stderr(&format!("note: {}", one_line(note)));
     }
 }
 
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|text| note(text));
+}
+
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
-pub fn tell(line: &str) {
+fn write_stderr(line: &str) {
     progress::clear();
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }

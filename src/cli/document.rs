@@ -79,7 +79,7 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
             break;
         }
         album.scenes.push(job.ask(&case?, Role::default(), |solver| {
-            solver.notes.iter().for_each(|note| console::note(note));
+            console::notes(&solver.notes);
             solver.survey(Scene::of)
         })?);
     }

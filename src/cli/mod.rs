@@ -100,7 +100,7 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// The status of a command, or an error that it has not shown yet.
+/// A command's exit status, or an error that is still to be printed.
 type Outcome = Result<Status, Diagnostic>;
 
 pub fn main() -> ExitCode {

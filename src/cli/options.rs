@@ -22,7 +22,7 @@ use crate::lang::input::Given;
 use crate::lang::typing::Extras;
 use crate::lang::typing::rules::Hint;
 
-/// More threads than this only take memory.
+/// The cap on `--threads`. More threads would only use more memory.
 const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
 
 /// A puzzle, its input, and how to search it.
@@ -52,12 +52,12 @@ pub struct Target {
     #[arg(long, value_name = "MOVES", allow_hyphen_values = true, help_heading = "Input")]
     after: Option<String>,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
-pub struct Search {
+pub struct SearchOptions {
     /// Print one JSON object a line
     #[arg(long)]
     pub json: bool,
@@ -105,7 +105,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.ok_or("give a number of seconds, such as 10 or 0.5")
 }
 
-impl Search {
+impl SearchOptions {
     /// Builds the settings. This also starts the clock for `--timeout`, and installs the Ctrl-C handler.
     pub fn settings(&self) -> Settings {
         let mut limits = Limits::new(self.max_states, self.max_memory.map(|size| size.0), self.timeout);

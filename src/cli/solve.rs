@@ -86,9 +86,8 @@ impl Args {
                     Ok(Reply::from(out))
                 }
                 // Print without limits, since the run's own time may have run out.
-                (Err(Halt::Stopped(stop)), Some(walk)) => {
-                    solver.aside(SideLimits::NONE, |solver| self.unconfirmed(job, solver, walk, *stop))
-                }
+                (Err(Halt::Stopped(stop)), Some(walk)) => solver
+                    .with_side_limits(SideLimits::NONE, |solver| self.unconfirmed(job, solver, walk, *stop)),
                 (Err(halt), _) => Err(halt),
             }
         };

@@ -26,7 +26,7 @@ const PROPOSAL_COST: u64 = 20;
 /// The opening random walk ends after this many steps, or after 1 / [`RANDOM_WALK_BUDGET_DIVISOR`] of the budget.
 const RANDOM_WALK_STEPS: u64 = 60;
 const RANDOM_WALK_BUDGET_DIVISOR: u64 = 8;
-/// A candidate's search may visit this many times the states of the current case, and at least [`MIN_STATE_LIMIT`].
+/// A candidate's search may visit this many times the states of the current case, or [`MIN_STATE_LIMIT`] if more.
 const MAX_GROWTH: u64 = 16;
 const MIN_STATE_LIMIT: u64 = 20_000;
 /// The fraction of its length that a candidate's score loses if its optimal solution should be unique and is not.

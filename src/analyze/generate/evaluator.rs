@@ -59,7 +59,7 @@ impl Evaluator<'_> {
         work: impl FnOnce(&Space) -> Run<Option<T>>,
     ) -> Run<SearchOutcome<T>> {
         let mut settings =
-            SideLimits { states, ..SideLimits::left_of(&self.settings.limits) }.settings(self.settings);
+            SideLimits { states, ..SideLimits::remaining(&self.settings.limits) }.settings(self.settings);
         (settings.strategy, settings.thresholds.search.prove_after) = (Strategy::Plain, u64::MAX);
         (settings.limits.watcher, settings.log, settings.warn) = (None, None, None);
         // Trusted hints are tested only once, in `generate`, on the case that the user gave.

@@ -46,7 +46,7 @@ pub fn after_cost(text: &str) -> Option<&str> {
     after_number(phrase(text, "(cost")?)?.strip_prefix(')')
 }
 
-/// The number of "3." or "3)", and the text after it.
+/// The number in a leading label such as "3." or "3)", and the text after the label.
 pub fn label(text: &str) -> Option<(usize, &str)> {
     let (digits, rest) = split_digits(text);
     let rest = rest.strip_prefix(['.', ')'])?;

@@ -16,7 +16,7 @@ use super::channel::Channel;
 use super::hosts::Hosts;
 use crate::base::limits::lock;
 
-/// How often every process sends something, however busy or idle its search is.
+/// How often every process sends a heartbeat, however busy or idle its search is.
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// A peer that has sent nothing for this long is considered lost.
 const PEER_TIMEOUT: Duration = Duration::from_secs(20);

@@ -49,12 +49,12 @@ pub fn write(job: &Job, levels: &[Case], output: Destination) -> Run<Status> {
 
 fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<Par> {
     job.ask_aside(WRITING_LIMITS, case, |solver| {
-        solver.notes.iter().for_each(|note| console::note(note));
+        console::notes(&solver.notes);
         if solver.starts.is_empty() {
             return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());
         }
         let par = solver.par(search)?;
-        solver.aside(WRITING_LIMITS, |solver| page.add(solver, &par))?;
+        solver.with_side_limits(WRITING_LIMITS, |solver| page.add(solver, &par))?;
         Ok(par)
     })
 }

@@ -38,7 +38,7 @@ impl GameLoop<'_> {
     /// Plays a level, and returns the index of the level to play next, if any.
     fn play(&mut self, solver: &Solver, level: usize) -> Run<Option<usize>> {
         let (job, count) = (self.job, self.levels.len());
-        solver.notes.iter().for_each(|note| console::note(note));
+        console::notes(&solver.notes);
         if solver.starts.is_empty() {
             console::print(&turn::level(level, count));
             console::print("There is no start state, so there is nothing to play.\n");
@@ -52,7 +52,7 @@ impl GameLoop<'_> {
 
         let mut input = PlayerInput::Line(":restart".into());
         loop {
-            match solver.aside(TURN_LIMITS, |solver| controller.handle(solver, &input)) {
+            match solver.with_side_limits(TURN_LIMITS, |solver| controller.handle(solver, &input)) {
                 Ok(Response::Stay(text)) => console::print(&text),
                 Ok(Response::Leave(text, next)) => {
                     console::print(&text);
