@@ -1,6 +1,7 @@
-//! What a player of a level is measured against: the best solution, or failing that a good one.
+//! The reference solution that a player is measured against, like par in golf: an optimal solution if one can be found
+//! in time, and otherwise a good one.
 
-use super::side_limits::{SideLimits, unless_cut};
+use super::side_limits::{SideLimits, catch_limit};
 use crate::base::limits::{Halt, Run, Stop};
 use crate::base::tuning::AnyBudgets;
 use crate::lang::instance::Walk;
@@ -8,34 +9,36 @@ use crate::solve::{Reason, Solver};
 
 pub enum Par {
     Best(Walk),
-    /// The search for a best solution was cut short.
+    /// A solution that is not proved optimal, because the search for an optimal one was cut short.
     Good(Walk),
-    /// With the reason, unless only the search for any solution could tell.
+    /// No goal can be reached. The reason is missing if only the fallback search, for any solution, proved that.
     Impossible(Option<Reason>),
     Unknown(Stop),
     NoGoal,
 }
 
 impl Solver<'_> {
-    /// The search for a best solution has these limits, and then the search for any solution has them too.
+    /// Searches for an optimal solution, and falls back to searching for any solution. Each search gets the full
+    /// `limits`.
     pub fn par(&self, limits: SideLimits) -> Run<Par> {
         if self.case.rules.goal.is_none() {
             return Ok(Par::NoGoal);
         }
-        let exact = self.aside(limits, |solver| {
-            match (unless_cut(solver.solution())?, solver.unconfirmed_solution()) {
+        let exact = self.with_side_limits(limits, |solver| {
+            match (catch_limit(solver.solution())?, solver.unconfirmed_solution()) {
                 (Ok(Some(walk)), _) => Ok(Par::Best(walk.clone())),
                 (Ok(None), _) => Ok(Par::Impossible(Some(solver.why()?))),
                 (Err(_), Some(walk)) => Ok(Par::Good(walk.clone())),
                 (Err(stop), None) => Err(Halt::Stopped(stop.into())),
             }
         });
-        let stop = match unless_cut(exact)? {
+        let stop = match catch_limit(exact)? {
             Ok(par) => return Ok(par),
             Err(stop) => stop,
         };
-        let any = self.aside(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
-        Ok(match unless_cut(any)? {
+        let any = self
+            .with_side_limits(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
+        Ok(match catch_limit(any)? {
             Ok(Some(rated)) if rated.rating.is_best => Par::Best(rated.walk),
             Ok(Some(rated)) => Par::Good(rated.walk),
             Ok(None) => Par::Impossible(None),
