@@ -200,11 +200,11 @@ impl<'a> Splitter<'a> {
                 },
                 Partial::Mixed(pivot, _) => return Err(pivot),
             };
-            let is_idle = guard[cell].iter().all(|old| match &effect {
+            let is_self_loop = guard[cell].iter().all(|old| match &effect {
                 Effect::Set(new) => *new == old,
                 Effect::Map { source, table } => *source == cell && table[usize::from(old)] == old,
             });
-            effects.extend((!is_idle).then_some((cell, effect)));
+            effects.extend((!is_self_loop).then_some((cell, effect)));
         }
         Ok(Action { id, cost, guard: guard.clone(), effects })
     }

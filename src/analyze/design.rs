@@ -7,7 +7,7 @@ use crate::base::limits::{During, Run, Task};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
 use crate::search::graph::{NONE, StateGraph};
-use crate::search::optimal::Optimal;
+use crate::search::optimal::OptimalSolutions;
 use crate::solve::{Solver, Tally};
 
 /// How many of the hardest states are kept.
@@ -46,10 +46,10 @@ impl Solver<'_> {
         self.require_goal()?;
         let graph = StateGraph::explore(space, None)?;
         self.confirm_forms()?;
-        let optimal = Optimal::new(&graph)?;
+        let optimal = OptimalSolutions::new(&graph)?;
         let (mut ways, best) = (optimal.ways()?, optimal.solutions(1)?.pop());
         drop(optimal);
-        // Two states with the same canonical form may have the same successors but different numbers of moves to each.
+        // Two states with the same standard form may have the same successors but different numbers of moves to each.
         // So under a doubted symmetry, a separate solver counts the solutions.
         if self.hints()?.doubts_forms() {
             ways = Solver::new(&space.without(&[Hint::Estimate])?).ways_unless_endless()?.cloned();

@@ -30,7 +30,7 @@ pub type Print = fn(&Instance, &Output) -> Run<String>;
 
 /// What a check of one file has found.
 #[derive(Default)]
-pub struct Findings {
+pub struct CheckReport {
     /// How many examples claim something that is not so.
     pub failed: usize,
     /// The first [`KEPT_FAILURES`] false claims.
@@ -42,8 +42,8 @@ pub struct Findings {
 
 /// Tests a file's examples. A file with no examples gets a smaller test, if it can run without input: its start states
 /// are built and its hints are tested.
-pub fn check(rules: &Arc<Rules>, settings: &Settings, print: Print) -> Findings {
-    let mut findings = Findings::default();
+pub fn check(rules: &Arc<Rules>, settings: &Settings, print: Print) -> CheckReport {
+    let mut findings = CheckReport::default();
     if rules.examples.is_empty() && rules.inputs.iter().all(|input| input.fallback(true).is_some()) {
         let test = |case: Run<_>| test_fully(&Space::new(&case?, settings)?);
         findings.halt = Reader::new(rules, &Given::default(), &settings.limits)

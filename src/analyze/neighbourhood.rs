@@ -52,7 +52,7 @@ pub struct Neighbourhood {
     pub links: IndexMap<Link, Vec<String>>,
     /// Whether no reachable state and no move was left out.
     pub is_whole: bool,
-    /// The canonical form of each node's state under the puzzle's symmetry.
+    /// The standard form of each node's state under the puzzle's symmetry.
     forms: IndexSet<Vec<u64>>,
     max_nodes: usize,
 }

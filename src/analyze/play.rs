@@ -23,7 +23,7 @@ pub struct Playthrough {
     hint_limits: SideLimits,
 }
 
-pub enum Hint<'g> {
+pub enum PlayerHint<'g> {
     /// An optimal path from the current state to a goal, last move first.
     Plan(&'g [Step]),
     Lost(Loss),
@@ -31,15 +31,15 @@ pub enum Hint<'g> {
 }
 
 /// How things stand at the end of the moves made so far.
-pub enum Standing {
+pub enum PlayStatus {
     /// The player is at a goal. Holds an optimal solution to compare with, if one was found quickly.
-    Solved(Option<Rival>),
+    Solved(Option<BestComparison>),
     Lost(Loss),
     Open,
 }
 
 /// An optimal solution, to compare with the player's.
-pub struct Rival {
+pub struct BestComparison {
     pub best: Walk,
     /// Whether the player's solution is as good as `best`.
     pub is_matched: bool,
@@ -93,30 +93,30 @@ impl Playthrough {
         if_answered(self.search(solver, self.quick_limits)).map(drop)
     }
 
-    pub fn hint(&mut self, solver: &Solver) -> Run<Hint<'_>> {
+    pub fn hint(&mut self, solver: &Solver) -> Run<PlayerHint<'_>> {
         Ok(match catch_limit(self.search(solver, self.hint_limits))? {
-            Ok(()) => self.plan.as_deref().map_or(Hint::Lost(self.loss()), Hint::Plan),
-            Err(stop) => Hint::Stopped(stop),
+            Ok(()) => self.plan.as_deref().map_or(PlayerHint::Lost(self.loss()), PlayerHint::Plan),
+            Err(stop) => PlayerHint::Stopped(stop),
         })
     }
 
-    pub fn standing(&self, solver: &Solver) -> Run<Standing> {
+    pub fn standing(&self, solver: &Solver) -> Run<PlayStatus> {
         if solver.is_goal(self.walk.end())? {
-            return self.compare_with_best(solver).map(Standing::Solved);
+            return self.compare_with_best(solver).map(PlayStatus::Solved);
         }
-        Ok(if self.lost_after.is_some() { Standing::Lost(self.loss()) } else { Standing::Open })
+        Ok(if self.lost_after.is_some() { PlayStatus::Lost(self.loss()) } else { PlayStatus::Open })
     }
 
     fn loss(&self) -> Loss {
         if self.lost_after == Some(0) { Loss::FromTheStart } else { Loss::ByAMove }
     }
 
-    fn compare_with_best(&self, solver: &Solver) -> Run<Option<Rival>> {
+    fn compare_with_best(&self, solver: &Solver) -> Run<Option<BestComparison>> {
         let best = if_answered(self.quick_limits.solve(solver.space, &solver.starts))?.flatten();
         // If the file's estimate or symmetry is wrong, the player may have beaten the supposedly optimal solution.
         let own = badness(solver.space, &self.walk);
         let best = best.filter(|best| badness(solver.space, best) <= own);
-        Ok(best.map(|best| Rival { is_matched: badness(solver.space, &best) == own, best }))
+        Ok(best.map(|best| BestComparison { is_matched: badness(solver.space, &best) == own, best }))
     }
 
     /// Searches from the current state and sets `plan` or `lost_after`, unless one of them is already known.

@@ -25,7 +25,7 @@ const NEIGHBOURHOOD_LIMITS: SideLimits = SideLimits::new(u64::MAX, 3);
 /// Limits for drawing, which must happen even when the search has used up the user's time.
 const DRAWING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
-pub enum Finding<'s> {
+pub enum SolveOutcome<'s> {
     Solved(&'s Walk),
     Impossible,
     /// Nothing is known, as the search was cut short.
@@ -34,7 +34,7 @@ pub enum Finding<'s> {
 }
 
 pub struct Survey<'s> {
-    pub finding: Finding<'s>,
+    pub finding: SolveOutcome<'s>,
     /// Why the goal is impossible, if it is.
     pub why: Option<Reason>,
     /// The puzzle file's output template, filled in, unless a limit prevented that.
@@ -63,14 +63,14 @@ impl<'s> Survey<'s> {
         let space = solver.space;
         let finding =
             match space.case.rules.goal.as_ref().map(|_| catch_limit(solver.solution())).transpose()? {
-                None => Finding::NoGoal,
-                Some(Ok(Some(walk))) => Finding::Solved(walk),
-                Some(Ok(None)) => Finding::Impossible,
-                Some(Err(stop)) => Finding::Stopped(stop),
+                None => SolveOutcome::NoGoal,
+                Some(Ok(Some(walk))) => SolveOutcome::Solved(walk),
+                Some(Ok(None)) => SolveOutcome::Impossible,
+                Some(Err(stop)) => SolveOutcome::Stopped(stop),
             };
         let (states, layers) = count(space)?;
 
-        let solution = if let Finding::Solved(walk) = finding { Some(walk) } else { None };
+        let solution = if let SolveOutcome::Solved(walk) = finding { Some(walk) } else { None };
         let max_nodes = match states {
             Some(states) if states <= DRAWN as u64 => DRAWN,
             _ => DRAWN.min(EXTRA_STATES + solution.map_or(0, |walk| walk.steps.len() + 1)),
@@ -78,9 +78,9 @@ impl<'s> Survey<'s> {
         let mut neighbourhood = NEIGHBOURHOOD_LIMITS
             .run(space, &space.starts, |space| Neighbourhood::gather(space, solution, max_nodes))?;
         match finding {
-            Finding::NoGoal => {}
-            Finding::Impossible => neighbourhood.mark_all_dead_ends(),
-            Finding::Solved(_) | Finding::Stopped(_) => {
+            SolveOutcome::NoGoal => {}
+            SolveOutcome::Impossible => neighbourhood.mark_all_dead_ends(),
+            SolveOutcome::Solved(_) | SolveOutcome::Stopped(_) => {
                 let counts_moves = space.case.rules.counts_moves();
                 neighbourhood.measure_locally(solution.filter(|_| counts_moves));
                 if !neighbourhood.is_whole && states.is_some_and(|states| states <= DISTANCE_LIMITS.states) {
@@ -94,9 +94,9 @@ impl<'s> Survey<'s> {
 
         let template = || catch_limit(solver.templated(solution)).map(Result::unwrap_or_default);
         let (why, printed) = match finding {
-            Finding::Solved(_) => (None, template()?),
-            Finding::Impossible => (Some(solver.why()?), template()?),
-            Finding::Stopped(_) | Finding::NoGoal => (None, None),
+            SolveOutcome::Solved(_) => (None, template()?),
+            SolveOutcome::Impossible => (Some(solver.why()?), template()?),
+            SolveOutcome::Stopped(_) | SolveOutcome::NoGoal => (None, None),
         };
         Ok(Self { finding, why, printed, states, layers, neighbourhood })
     }

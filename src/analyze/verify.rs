@@ -23,7 +23,7 @@ pub enum Verdict {
         walk: Walk,
         /// A better solution. It is optimal, unless `fault` is `Unknown(Limit::Unconfirmed)`.
         best: Walk,
-        fault: Fault,
+        fault: FirstMistake,
     },
     /// The moves are a solution, and the search for a better one was cut short.
     Unproved {
@@ -34,7 +34,7 @@ pub enum Verdict {
 
 /// Where a solution that is not best goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fault {
+pub enum FirstMistake {
     /// No optimal solution begins at this solution's start state.
     Start,
     /// This many of the solution's first moves also begin an optimal solution, and the next move is the mistake.
@@ -103,16 +103,20 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
     let (searched, unconfirmed) = bounded_solver.as_ref().map_or_else(|| search(solver), search);
     let best = match searched {
         Ok(Some(best)) => best,
-        Ok(None) => return Err(solver.outdone_by(walk)),
+        Ok(None) => return Err(solver.error_for_missed(walk)),
         Err(Halt::Stopped(mut stop)) => {
             if stop.bound.is_some_and(|bound| Some(bound.value()) == paid) {
                 return Ok(Verdict::Best(walk));
             }
             match unconfirmed.map(|other| (badness(space, &other).cmp(&badness(space, &walk)), other)) {
                 Some((Ordering::Less, best)) => {
-                    return Ok(Verdict::NotBest { walk, best, fault: Fault::Unknown(Limit::Unconfirmed) });
+                    return Ok(Verdict::NotBest {
+                        walk,
+                        best,
+                        fault: FirstMistake::Unknown(Limit::Unconfirmed),
+                    });
                 }
-                Some((Ordering::Greater, _)) => return Err(solver.outdone_by(walk)),
+                Some((Ordering::Greater, _)) => return Err(solver.error_for_missed(walk)),
                 _ => {}
             }
             stop.bound.take_if(|bound| paid.is_some_and(|paid| bound.rules_out(paid)));
@@ -121,12 +125,12 @@ fn judge_solution(solver: &Solver, walk: Walk) -> Run<Verdict> {
         Err(error) => return Err(error),
     };
     match badness(space, &walk).cmp(&badness(space, &best)) {
-        Ordering::Less => return Err(solver.outdone_by(walk)),
+        Ordering::Less => return Err(solver.error_for_missed(walk)),
         Ordering::Equal => return Ok(Verdict::Best(walk)),
         Ordering::Greater => {}
     }
     let fault = catch_limit(find_fault(solver, &walk, &best))?;
-    Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| Fault::Unknown(stop.limit)), walk, best })
+    Ok(Verdict::NotBest { fault: fault.unwrap_or_else(|stop| FirstMistake::Unknown(stop.limit)), walk, best })
 }
 
 /// The result of searching for an optimal solution, and any solution that was found but not confirmed to be optimal.
@@ -139,7 +143,7 @@ fn solve_within(space: &Space, starts: &[u64], max_cost: i64) -> Run<Option<Walk
     SideLimits { horizon: Some(max_cost), ..SideLimits::remaining(space.limits()) }.solve(space, starts)
 }
 
-fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {
+fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<FirstMistake> {
     let space = solver.space;
     if space.case.rules.objective != Objective::MinSum {
         return fault_in_graph(solver, walk);
@@ -154,7 +158,7 @@ fn find_fault(solver: &Solver, walk: &Walk, best: &Walk) -> Run<Fault> {
 
 /// Finds the first mistake by binary search along the walk. It takes only a few searches from states of the walk, and
 /// so works on any puzzle that is small enough to solve.
-fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
+fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<FirstMistake> {
     let least = cost(space, best)?;
     // The optimal cost minus the cost so far, at each state of the walk until that becomes negative.
     let mut remaining_costs = vec![least];
@@ -171,7 +175,7 @@ fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
         let pairs = walk.steps.iter().zip(&best.steps);
         good = pairs.take_while(|(own, best)| own.state == best.state && own.cost == best.cost).count();
     } else if !is_optimal_prefix(0)? {
-        return Ok(Fault::Start);
+        return Ok(FirstMistake::Start);
     }
     let mut bad = remaining_costs.len();
     while good + 1 < bad {
@@ -182,7 +186,7 @@ fn fault_by_bisection(space: &Space, walk: &Walk, best: &Walk) -> Run<Fault> {
             bad = middle;
         }
     }
-    Ok(Fault::After(good))
+    Ok(FirstMistake::After(good))
 }
 
 /// Whether a goal can be reached from `state` at a cost of at most `max_cost`.
@@ -196,19 +200,19 @@ fn can_finish(space: &Space, state: &[u64], max_cost: i64) -> Run<bool> {
 
 /// Finds the first mistake from the graph of optimal solutions, which must hold every state that one might pass
 /// through.
-fn fault_in_graph(solver: &Solver, walk: &Walk) -> Run<Fault> {
+fn fault_in_graph(solver: &Solver, walk: &Walk) -> Run<FirstMistake> {
     solver.among_best(|graph, optimal| {
         let mut source = graph.number_of(&walk.start)?;
         if !optimal.begins_at(source) {
-            return Ok(Fault::Start);
+            return Ok(FirstMistake::Start);
         }
         for (made, step) in walk.steps.iter().enumerate() {
             let target = graph.number_of(&step.state)?;
             if !optimal.continues(source, target, step.cost) {
-                return Ok(Fault::After(made));
+                return Ok(FirstMistake::After(made));
             }
             source = target;
         }
-        Ok(Fault::After(walk.steps.len()))
+        Ok(FirstMistake::After(walk.steps.len()))
     })
 }

@@ -23,8 +23,8 @@ pub(crate) mod host {
     pub use crate::analyze::answer::{Answer, Quality};
     pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
     pub use crate::analyze::listing::{Listing, Order, Paths};
-    pub use crate::analyze::par::Par;
-    pub use crate::analyze::play::{Playthrough, Standing};
+    pub use crate::analyze::play::{PlayStatus, Playthrough};
+    pub use crate::analyze::reference::ReferenceSolution;
     pub use crate::analyze::side_limits::SideLimits;
     pub use crate::analyze::verify::Verdict;
     pub use crate::search::Path;
@@ -32,11 +32,11 @@ pub(crate) mod host {
     pub use crate::solve::{Rated, Rating, Solver};
 
     // What the host provides: settings, threads, a store for tables, a work folder and a network.
-    pub use crate::derived::{Key, Store, TableCache};
+    pub use crate::derived::{TableCache, TableKey, TableStore};
     pub use crate::engine::{Engine, Settings, Strategy};
     pub use crate::search::external::{
-        Draft, ExternalContext, Folder, Instruction, Message, Transport, UnmarkedFiles, damaged, failure,
-        garbled, is_own_beginning, sync_folder,
+        AtomicFile, ExternalContext, Instruction, Message, Transport, UnmarkedFiles, WorkFolder, damaged,
+        failure, garbled, matches_magic, sync_folder,
     };
     pub use crate::search::in_parallel;
 }

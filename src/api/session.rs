@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Options, Puzzle};
-use crate::analyze::examples::{self, Findings};
+use crate::analyze::examples::{self, CheckReport};
 use crate::analyze::generate::{self, Level, LevelSummary, Request};
 use crate::analyze::side_limits::SideLimits;
 use crate::analyze::transcript;
@@ -93,7 +93,7 @@ impl Session {
     }
 
     /// Asks a question of one case under other limits, with a clock that starts now.
-    pub(crate) fn ask_aside<T>(
+    pub(crate) fn ask_with_side_limits<T>(
         &self,
         limits: SideLimits,
         case: &Case,
@@ -120,7 +120,7 @@ impl Session {
     fn space<'a>(&self, case: &'a Case, settings: &'a Settings) -> Run<Space<'a>> {
         let space = Space::new(case, settings)?;
         let Some(moves) = &self.after else { return Ok(space) };
-        let (readings, is_exact) = transcript::read_telling_how(&space, moves, 0)?;
+        let (readings, is_exact) = transcript::read_with_exactness(&space, moves, 0)?;
         let walks = readings.map_err(|illegal| {
             Diagnostic::new("the moves of `--after` cannot be made").note(illegal.problem)
         })?;
@@ -139,7 +139,7 @@ impl Session {
         solve::total(&self.rules, scores, self.limits()).during(Task::Output)
     }
 
-    pub(crate) fn examine(&self) -> Findings {
+    pub(crate) fn examine(&self) -> CheckReport {
         examples::check(&self.rules, &self.settings, text::plain_output)
     }
 

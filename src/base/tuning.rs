@@ -35,7 +35,7 @@ pub const MAX_ACTION_WORK: u64 = 1 << 27;
 /// The dearest solution that IDA* looks for, in the model's costs.
 pub const MAX_IDA_STAR_COST: u32 = 2000;
 /// A round of IDA* with less work than this is not worth threads.
-pub const SMALL_ROUND_WORK: u64 = 1 << 15;
+pub const SMALL_ITERATION_WORK: u64 = 1 << 15;
 /// A bidirectional search gives up once it takes this much memory for each state, beyond its first allowance.
 pub const BIDIRECTIONAL_BYTES_PER_STATE: u64 = 200;
 /// That first allowance, in bytes.
@@ -45,7 +45,7 @@ pub const FEW_GOALS: usize = 4096;
 /// Short cycles abound if the first move sequences that survive pruning reach each state this often.
 pub const SHORT_CYCLE_REPEATS: usize = 3;
 /// The work that the first, smallest tables may take before any search has paid for them.
-pub const FIRST_TABLE_CREDIT: u64 = 1 << 14;
+pub const INITIAL_TABLE_WORK: u64 = 1 << 14;
 /// The work of finding redundant move sequences: at first, and once a search is long.
 pub const MOVE_PRUNING_WORK: [usize; 2] = [1 << 19, 1 << 25];
 /// The most heuristics that a search looks at.

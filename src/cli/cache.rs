@@ -14,7 +14,7 @@ use std::sync::{Mutex, MutexGuard};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use super::console;
-use crate::api::host::{Key, Store, is_own_beginning};
+use crate::api::host::{TableKey, TableStore, matches_magic};
 use crate::base::limits::lock;
 
 const MAGIC: &[u8; 16] = b"puzzlerun table\n";
@@ -24,13 +24,13 @@ const CHUNK_BYTES: usize = 1 << 18;
 pub struct DiskCache {
     folder: PathBuf,
     /// The keys whose files are known to be unusable.
-    rejected: Mutex<HashSet<Key>>,
+    rejected: Mutex<HashSet<TableKey>>,
     is_unwritable: AtomicBool,
 }
 
 /// The header of a cache file. It comes after [`MAGIC`] and before the table's bytes.
 struct CacheHeader {
-    key: Key,
+    key: TableKey,
     length: u128,
     checksum: u128,
 }
@@ -62,7 +62,7 @@ impl CacheHeader {
         let mut magic = Vec::new();
         Read::take(&mut *file, MAGIC.len() as u64).read_to_end(&mut magic)?;
         if magic != MAGIC {
-            return Err(if is_own_beginning(&magic, MAGIC) {
+            return Err(if matches_magic(&magic, MAGIC) {
                 FileProblem::Damaged
             } else {
                 FileProblem::Foreign
@@ -77,7 +77,7 @@ impl CacheHeader {
 }
 
 /// Opens a cache file and checks its header, leaving the file positioned at the table's first byte.
-fn open(path: &Path, key: Key) -> Result<(File, CacheHeader), FileProblem> {
+fn open(path: &Path, key: TableKey) -> Result<(File, CacheHeader), FileProblem> {
     // Opening a pipe would wait for its writer.
     if !path.metadata()?.is_file() {
         return Err(FileProblem::Foreign);
@@ -94,8 +94,8 @@ fn open(path: &Path, key: Key) -> Result<(File, CacheHeader), FileProblem> {
 }
 
 /// Reads a cache file into `table`. Returns false if the sizes differ, which happens when another process has saved a
-/// table of another size since [`Store::size`] was called.
-fn read(path: &Path, key: Key, table: &mut [u8]) -> Result<bool, FileProblem> {
+/// table of another size since [`TableStore::size`] was called.
+fn read(path: &Path, key: TableKey, table: &mut [u8]) -> Result<bool, FileProblem> {
     let (mut file, header) = open(path, key)?;
     if header.length != table.len() as u128 {
         return Ok(false);
@@ -114,16 +114,16 @@ impl DiskCache {
         Self { folder, rejected: Mutex::default(), is_unwritable: false.into() }
     }
 
-    fn path(&self, key: Key) -> PathBuf {
+    fn path(&self, key: TableKey) -> PathBuf {
         self.folder.join(format!("{key:032x}.table"))
     }
 
-    fn rejected(&self) -> MutexGuard<'_, HashSet<Key>> {
+    fn rejected(&self) -> MutexGuard<'_, HashSet<TableKey>> {
         lock(&self.rejected)
     }
 
     /// Marks a table's file as unusable, and tells the user why, once. A missing file is not reported.
-    fn reject(&self, key: Key, problem: FileProblem) {
+    fn reject(&self, key: TableKey, problem: FileProblem) {
         let problem = match problem {
             FileProblem::Unreadable(error) if is_not_found(&error) => return,
             FileProblem::Unreadable(error) => format!("cannot be read: {error}"),
@@ -137,7 +137,7 @@ impl DiskCache {
     }
 
     /// Saves a table. The file is not synced, so a crash may lose some bytes, but the checksum would reveal that.
-    fn write(&self, key: Key, table: &[u8]) -> io::Result<()> {
+    fn write(&self, key: TableKey, table: &[u8]) -> io::Result<()> {
         let path = self.path(key);
         let may_replace = match open(&path, key) {
             Ok(_) | Err(FileProblem::Stale | FileProblem::Damaged) if !path.is_symlink() => true,
@@ -166,8 +166,8 @@ fn is_not_found(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-impl Store for DiskCache {
-    fn size(&self, key: Key) -> Option<usize> {
+impl TableStore for DiskCache {
+    fn size(&self, key: TableKey) -> Option<usize> {
         if self.rejected().contains(&key) {
             return None;
         }
@@ -175,11 +175,11 @@ impl Store for DiskCache {
         header.length.try_into().ok()
     }
 
-    fn load(&self, key: Key, bytes: &mut [u8]) -> bool {
+    fn load(&self, key: TableKey, bytes: &mut [u8]) -> bool {
         read(&self.path(key), key, bytes).map_err(|problem| self.reject(key, problem)) == Ok(true)
     }
 
-    fn save(&self, key: Key, bytes: &[u8]) {
+    fn save(&self, key: TableKey, bytes: &[u8]) {
         if let Err(error) = self.write(key, bytes)
             && !self.is_unwritable.swap(true, Relaxed)
         {

@@ -172,7 +172,7 @@ impl Job {
         let work = |_| {
             while let Some(entry) = next_entry() {
                 let (number, finished) = (entry.number, self.run_case(entry, true, command));
-                if limits.is_crowded() {
+                if limits.ran_out_of_shared_memory() {
                     break;
                 }
                 let mut printer = lock(&printer);
@@ -181,7 +181,7 @@ impl Job {
                     break;
                 }
             }
-            if limits.is_crowded() {
+            if limits.ran_out_of_shared_memory() {
                 memory::release_freed();
             }
         };

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::console;
 use super::run_spec::{RunSpec, checksum};
-use crate::api::host::{Draft, Folder, UnmarkedFiles, damaged, failure, sync_folder};
+use crate::api::host::{AtomicFile, UnmarkedFiles, WorkFolder, damaged, failure, sync_folder};
 use crate::base::diagnostic::{Diagnostic, Source, shorten};
 use crate::lang::typing::rules::{Fact, Rules};
 
@@ -63,7 +63,7 @@ impl<'a> LockedFolder<'a> {
             Some(manifest) => {
                 Some(require_same(path, &manifest.purpose, purpose).map(|()| manifest.checksum)?)
             }
-            None if Folder::has_states(path)? => {
+            None if WorkFolder::has_states(path)? => {
                 return Err(damaged(
                     path,
                     &format!("it has layers, but no {MANIFEST} to say what they are of"),
@@ -77,10 +77,10 @@ impl<'a> LockedFolder<'a> {
     /// Writes the manifest of a new folder, which ties the folder to its purpose for good. Call this only after the
     /// processes have connected and agreed, so that a process that was started wrongly can be restarted with the same
     /// folder.
-    pub fn commit(self, rules: &Rules) -> Result<Folder, Diagnostic> {
+    pub fn commit(self, rules: &Rules) -> Result<WorkFolder, Diagnostic> {
         let stamp = self.stamp.map_or_else(|| write_manifest(self.path, self.purpose), Ok)?;
         let (path, unmarked) = (self.path.to_owned(), unmarked_files(rules));
-        Ok(Folder { path, stamp, unmarked, tell: console::note, _lock: Some(self.lock) })
+        Ok(WorkFolder { path, stamp, unmarked, tell: console::note, _lock: Some(self.lock) })
     }
 }
 
@@ -152,7 +152,7 @@ fn write_manifest(folder: &Path, purpose: &Purpose) -> Result<u64, Diagnostic> {
     let path = folder.join(MANIFEST);
     let manifest = Manifest { format: FORMAT, purpose, checksum: checksum(purpose) };
     let text = serde_json::to_string_pretty(&manifest).expect("it is plain data") + "\n";
-    Draft::new(path, MAGIC.as_bytes())?.commit(&text.as_bytes()[MAGIC.len()..])?;
+    AtomicFile::new(path, MAGIC.as_bytes())?.commit(&text.as_bytes()[MAGIC.len()..])?;
     Ok(manifest.checksum)
 }
 

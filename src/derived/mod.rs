@@ -14,9 +14,9 @@ mod model;
 mod search;
 mod work_queue;
 
-pub use bitmaps::Counter;
-pub use heuristic::cache::{Key, Store, TableCache};
+pub use bitmaps::BitmapCounter;
+pub use heuristic::cache::{TableCache, TableKey, TableStore};
 pub use heuristic::subtrees::Route;
-pub use model::{Binding, Model, NoModel, Place, Purpose};
+pub use model::{Model, ModelBinding, NoModel, Place, Purpose};
 pub use search::ida_star::{Estimate, Estimator};
 pub use search::planner::{Method, Planner};

@@ -8,28 +8,28 @@ use std::ops::Range;
 use super::Space;
 use crate::base::limits::{Halt, Progress, Run};
 use crate::lang::instance::Asymmetry;
-use crate::search::table::Table;
+use crate::search::table::StateTable;
 use crate::search::{Expand, Objective, Successors, System, answers};
 
 /// How many states are expanded at once.
 const BATCH: usize = 64;
 
-/// What the first state of a form does.
+/// The first state met of a standard form, and how it behaves.
 #[derive(Clone)]
 struct Representative {
     state: u32,
     is_goal: bool,
-    /// Its part of the list of all exits.
+    /// This state's range in the list of all exits.
     exits: Range<usize>,
 }
 
 impl Space<'_> {
-    /// Looks among the first `most` states. If that is all of them and it finds nothing, the symmetry is right for this
-    /// case.
+    /// Looks for two unlike states of one form among the first `most` states. If those are all the states and there is
+    /// no such pair, the symmetry is right for this case.
     pub fn find_asymmetry(&self, most: usize) -> Run<Option<Asymmetry>> {
         let (width, limits) = (self.width(), self.limits());
         let (mut worker, mut out) = (self.worker(), Successors::new(self));
-        let (mut states, mut forms) = (Table::new(width), Table::new(width));
+        let (mut states, mut forms) = (StateTable::new(width), StateTable::new(width));
         let (mut batch, mut own_forms, mut goals) = (Vec::new(), Vec::new(), Vec::new());
         let (mut numbers, mut own_numbers) = (Vec::new(), Vec::new());
         let mut representatives = Vec::<Option<Representative>>::new();
@@ -56,7 +56,8 @@ impl Space<'_> {
 
             for (at, state) in batch.chunks(width).enumerate() {
                 let (form, is_goal) = (own_numbers[at], goals[at] != 0 && self.is_goal_symmetric());
-                let is_exit = |&next: &usize| numbers[next] != form || earns && !out.is_idle(next, state);
+                let is_exit =
+                    |&next: &usize| numbers[next] != form || earns && !out.is_self_loop(next, state);
                 exits.clear();
                 exits.extend(out.of(at).filter(is_exit).map(|next| (numbers[next], out.cost(next))));
                 exits.sort_unstable();

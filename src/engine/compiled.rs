@@ -1,11 +1,11 @@
-//! When each function of a state is compiled.
+//! Tiered compilation: when each function of a state (the moves, the goal, the estimate...) goes to the JIT.
 //!
-//! Compiling costs about as much as evaluating a few thousand moves, so under `auto` a function earns it: once
-//! the evaluator has spent on it about what compiling would take. No case then pays much over twice the least.
-//! What it would take is known only after translating, so a translation may be tried, and put off, several times.
+//! Compiling costs about as much as evaluating a few thousand moves, so `--engine auto` compiles a function once
+//! the evaluator has spent on it about what compiling would take. That is the ski-rental rule: no case pays much over
+//! twice the least possible. The cost of compiling is known only after translating to the IR, so a translation may be
+//! tried, and put off, several times.
 //!
-//! Under `native` every function has earned it from the start, and the user is warned of whatever stays with the
-//! evaluator all the same.
+//! `--engine native` compiles every function at once, and warns the user of whatever stays with the evaluator.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
@@ -25,17 +25,17 @@ use crate::jit::{Kernel, Yield};
 /// How far one function has got on its way to native code.
 #[derive(Default)]
 pub struct Slot {
-    /// `None` once it is known that there will be no kernel.
+    /// The case's own code. It holds `None` once it is known that there will be none.
     kernel: OnceLock<Option<Kernel>>,
-    /// The family's code, which serves until then.
+    /// The family's code, which serves until the case has code of its own.
     shared_kernel: OnceLock<SharedKernel>,
     /// The evaluator's steps on this function.
     evaluated: AtomicU64,
-    /// The same, and the work of shared code in that unit.
+    /// The evaluator's steps plus the work of the family's code, measured in steps.
     spent: AtomicU64,
-    /// The steps before which nothing can change.
+    /// The value of `spent` at which [`Space::review`] next looks for better code.
     next_review: AtomicU64,
-    /// The steps at which compiling is next thought of. It is held by the thread that does so.
+    /// The value of `spent` at which compiling is next considered. The thread that compiles holds this lock.
     due: Mutex<u64>,
     /// Whether the user has been told that the kernel leaves some states to the evaluator.
     is_partial: AtomicBool,
@@ -97,7 +97,7 @@ impl Space<'_> {
         match self.compile_if_due(function) {
             Err(halt) if is_bearable(&halt) => {
                 let name = function.name();
-                self.tell_of_fallback(&format!("{name}, as there is no memory to compile it in"));
+                self.log_fallback(&format!("{name}, as there is no memory to compile it in"));
                 slot.kernel.get_or_init(|| None);
             }
             compiled => compiled?,
@@ -107,13 +107,13 @@ impl Space<'_> {
             return Ok(());
         }
         if slot.shared_kernel.get().is_none() {
-            match self.borrow(function) {
+            match self.family_kernel(function) {
                 Ok(Some(shared_kernel)) => _ = slot.shared_kernel.set(shared_kernel),
                 Err(halt) if !is_bearable(&halt) => return Err(halt),
                 Ok(None) | Err(_) => {}
             }
         }
-        // A loan may only be waiting for a constant that the evaluator is about to compute.
+        // The family's code may only be waiting for a constant that the evaluator is about to compute, so try again.
         let retry =
             if slot.shared_kernel.get().is_none() { 2 * slot.spent.load(Relaxed) + 1 } else { u64::MAX };
         let due = self.settings.thresholds.compile_after.max(*lock(&slot.due));
@@ -121,7 +121,8 @@ impl Space<'_> {
         Ok(())
     }
 
-    /// Records that a kernel has dealt with so many states. If it is shared, they count toward the case's own.
+    /// Records that a kernel has handled so many states. The work of a family's kernel counts toward compiling the
+    /// case's own.
     #[inline]
     pub(super) fn record_states(&self, function: Function, states: usize) {
         let slot = self.slot(function);
@@ -148,7 +149,7 @@ impl Space<'_> {
         if cfg!(test) {
             panic!("native code gave up on a sound state, in {}", function.name());
         }
-        self.tell_of_fallback(&format!("a state with very long loops, in {}", function.name()));
+        self.log_fallback(&format!("a state with very long loops, in {}", function.name()));
     }
 
     fn compile_if_due(&self, function: Function) -> Run<()> {
@@ -174,7 +175,7 @@ impl Space<'_> {
                 *due = until;
             }
             Translation::TooLarge { heaviest } => {
-                self.tell_of_fallback(&format!("{}, as {}", function.name(), self.too_large(heaviest)));
+                self.log_fallback(&format!("{}, as {}", function.name(), self.too_large(heaviest)));
                 slot.kernel.get_or_init(|| None);
             }
         }
@@ -190,7 +191,7 @@ impl Space<'_> {
         self.effort((self.earned(spent) / STEPS_PER_TRANSLATION_STEP).min(MAX_TRANSLATION_STEPS))
     }
 
-    /// Whether what was translated with that effort is to be compiled.
+    /// Decides whether a translated function is worth compiling, after the evaluator has `spent` so many steps on it.
     pub(super) fn appraise(&self, Translated { program, heaviest }: Translated, spent: u64) -> Translation {
         let Some(mut program) = program else {
             let could_try_harder = self.earned(spent) / STEPS_PER_TRANSLATION_STEP < MAX_TRANSLATION_STEPS;
@@ -233,17 +234,17 @@ impl Space<'_> {
         }
     }
 
-    /// Settles a function's kernel, from its lowered program.
+    /// Compiles a function's lowered program, and stores the kernel, or stores that there will be none.
     pub(super) fn compile(&self, function: Function, program: &mut Program) -> Run<()> {
         let kernel = match Kernel::compile(program, self.width(), self.yields(function), None, self.limits())?
         {
             Ok(kernel) => {
-                self.tell_of_kernel(function, program);
+                self.log_kernel(function, program);
                 Some(kernel)
             }
             Err(cause) => {
                 self.tolerate(&cause)?;
-                self.tell_of_fallback(&format!("{}, as {cause}", function.name()));
+                self.log_fallback(&format!("{}, as {cause}", function.name()));
                 None
             }
         };
@@ -260,7 +261,7 @@ impl Space<'_> {
         Ok(())
     }
 
-    fn tell_of_kernel(&self, function: Function, program: &mut Program) {
+    fn log_kernel(&self, function: Function, program: &mut Program) {
         let cause = if self.settings.engine == Engine::Auto { "as the search has grown" } else { "as asked" };
         self.log(|| {
             format!(
@@ -272,12 +273,12 @@ impl Space<'_> {
         for &gap in program.gaps.iter().unique() {
             self.slot(function).is_partial.store(true, Relaxed);
             let code = shorten(&self.case.rules.quote(gap), 60).to_string();
-            self.tell_of_fallback(&format!("any state that reaches `{code}`"));
+            self.log_fallback(&format!("any state that reaches `{code}`"));
         }
     }
 
     /// Says what stays with the evaluator: in the log, or else in a warning if native code was asked for.
-    fn tell_of_fallback(&self, what: &str) {
+    fn log_fallback(&self, what: &str) {
         let warn = self.settings.warn.filter(|_| self.settings.engine == Engine::Native);
         if let Some(tell) = self.settings.log.or(warn) {
             tell(&format!("engine: eval for {what}"));

@@ -1,4 +1,5 @@
-//! The dense index of a case, and the sweep that is made from it. Both exist only as native code.
+//! A case's dense index, which is a perfect hash of its states, and its sweep, which is one compiled loop of the moves,
+//! the index and the test of a visited bitmap. Both exist only as native code.
 
 use super::{Engine, Function, Query, Space};
 use crate::base::diagnostic::counted;
@@ -17,12 +18,12 @@ impl Space<'_> {
         once(&self.index, || self.if_affordable(self.derive_index())).map(Option::as_ref)
     }
 
-    /// The same, if a search has already had a use for it.
+    /// The index, if a search has already had it derived.
     pub(super) fn known_index(&self) -> Option<&Ranking> {
         self.index.get()?.as_ref()
     }
 
-    /// A search can do without code that there was no memory to compile.
+    /// Turns a lack of memory for compiling into `None`, as a search can do without the code.
     fn if_affordable<T>(&self, compiled: Run<Option<T>>) -> Run<Option<T>> {
         match compiled {
             Err(halt) if halt.is(Limit::Memory) && self.settings.engine == Engine::Auto => Ok(None),

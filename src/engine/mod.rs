@@ -1,8 +1,8 @@
-//! One case as searches see it: packed states, and a [`Worker`] that turns a batch of them into their
+//! One case as searches see it: a [`Space`] of packed states, and a [`Worker`] that turns a batch of them into their
 //! successors.
 //!
-//! Both engines sit behind the worker and give the same answers, so `auto` can start on the evaluator and
-//! change to native code in the middle of a search, once the work done has paid for compiling.
+//! The evaluator and the JIT both sit behind the worker and give the same answers. So `--engine auto` can start on the
+//! evaluator, and change to native code in the middle of a search, once the work done has paid for compiling.
 
 mod actions;
 mod asymmetry;
@@ -75,14 +75,14 @@ pub struct Settings {
     pub families: Arc<Families>,
     /// The proofs of the symmetry, which cases may share.
     pub proofs: Arc<ProofCache>,
-    /// With one, counts and solutions are searched for a layer at a time.
+    /// The work folder or the cluster, if any. With one, states are counted and solved by an external search.
     pub external: Option<ExternalContext>,
-    /// All cores by default.
+    /// How many threads to use; all cores by default.
     pub threads: Option<NonZero<usize>>,
     pub limits: Limits,
-    /// Is told which engine and visited set were chosen, and why.
+    /// Receives notes on which engine and visited set were chosen, and why.
     pub log: Option<fn(&str)>,
-    /// Is told what the user may not expect, such as what [`Engine::Native`] leaves to the evaluator.
+    /// Receives warnings of what the user may not expect, such as what [`Engine::Native`] leaves to the evaluator.
     pub warn: Option<fn(&str)>,
     pub thresholds: Thresholds,
 }
@@ -101,7 +101,7 @@ impl Settings {
         }
     }
 
-    /// Lets go of all derived tables, and says whether there were any.
+    /// Frees all derived tables, and says whether there were any.
     pub fn clear_tables(&self) -> bool {
         let had_tables = self.table_cache.clear();
         self.limits.gauge.release_freed();
@@ -118,9 +118,9 @@ impl Settings {
 /// The sizes at which the engine changes its methods. Tests lower them to reach every method on small puzzles.
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
-    /// The evaluator's steps after which `auto` thinks of compiling.
+    /// The evaluator's steps on one case after which `--engine auto` first considers compiling.
     pub compile_after: u64,
-    /// The same for the steps of a family of cases, and code that they share.
+    /// The evaluator's steps on a family of cases after which it first considers compiling code that they share.
     pub share_after: u64,
     /// How many times over the work of a search counts towards the cost of compiling, and of deriving.
     pub eagerness: u64,
@@ -161,9 +161,9 @@ pub struct Space<'a> {
     pub shares_cores: bool,
     profile: Profile,
     slots: [Slot; Function::COUNT],
-    /// Copies of this space share them, as actions do not depend on the starts or the hints.
+    /// The latest attempt to derive actions. Copies of this space share it, as actions do not depend on starts or hints.
     actions: Arc<Mutex<Option<actions::Attempt>>>,
-    /// Each of these three holds `None` once it is known that there will be none.
+    /// The code of this case's family. Like `index` and `sweep`, it holds `None` once it is known that there is none.
     family_code: OnceLock<Option<Arc<Mutex<FamilyCode>>>>,
     index: OnceLock<Option<Ranking>>,
     sweep: OnceLock<Option<Kernel>>,

@@ -1,9 +1,9 @@
 //! Native code that the cases of a run share.
 //!
-//! No small case earns a compilation, but many together do. So a case that has used the evaluator ends by adding
-//! itself and that work to its [`Family`], and a function is compiled for the family by the rule of
-//! [`compiled`](super::compiled). Later cases run that code from their first state, with their own parameters. One
-//! that does not agree with it stays on the evaluator, widens the family, and so pays toward new code.
+//! No small case is worth compiling, but many together are. A [`Family`] is the cases whose state variables have the
+//! same types. A case that has used the evaluator ends by adding its inputs and that work to its family, and a function is compiled for the family by the rule of
+//! [`compiled`](super::compiled). Later cases run that code from their first state, with their own parameters. A case
+//! that breaks an assumption of the code stays on the evaluator, widens the family, and so counts toward new code.
 
 use std::sync::{Arc, Mutex};
 
@@ -17,10 +17,10 @@ use crate::base::tuning::OPERATIONS_PER_STEP;
 use crate::ir::{self, Family, FamilyKey, Signature};
 use crate::jit::Kernel;
 
-/// Cases of any further kinship share nothing, so that what is kept of past cases stays small.
+/// The most families in a run. Cases of any further family share no code, which bounds what is kept of past cases.
 const MAX_FAMILIES: usize = 256;
 
-/// Cases whose moves all cost the same are kept apart, as their code gives no costs.
+/// Identifies a family. Cases whose moves all cost the same are kept apart, as their code gives no costs.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     family: FamilyKey,
@@ -31,20 +31,20 @@ struct Key {
 #[derive(Default)]
 pub struct Families(Mutex<FxHashMap<Key, Arc<Mutex<FamilyCode>>>>);
 
-/// A family, with the work that its cases have paid in and the code that has been bought with it.
+/// A family, with the evaluator's work on its cases and the code that has been compiled for them.
 pub(super) struct FamilyCode {
     family: Family,
-    accounts: [Account; Function::COUNT],
+    slots: [FamilySlot; Function::COUNT],
 }
 
-/// The part of a fund that is for one function.
+/// A family's work and code for one function.
 #[derive(Default)]
-struct Account {
+struct FamilySlot {
     /// The evaluator's steps since the code was last compiled.
     spent: u64,
-    /// The steps at which compiling is next thought of.
+    /// The value of `spent` at which compiling is next considered.
     due: u64,
-    /// The family's widenings when it was last compiled. Without more, it would come out the same.
+    /// How often the family had been widened when the code was compiled. Until that grows, new code would be the same.
     widenings: u64,
     code: Option<Arc<Code>>,
 }
@@ -58,7 +58,7 @@ struct Code {
 /// Shared code with the parameters of one case.
 pub(super) struct SharedKernel {
     pub kernel: Kernel,
-    /// What its work on a state counts for, toward code of the case's own.
+    /// The evaluator's steps that this kernel's work on one state counts as, toward compiling the case's own code.
     pub steps_per_state: u64,
 }
 
@@ -70,41 +70,41 @@ impl Space<'_> {
             if families.len() == MAX_FAMILIES {
                 return families.get(&key).cloned();
             }
-            let new = || FamilyCode { family: Family::like(self), accounts: Default::default() };
+            let new = || FamilyCode { family: Family::like(self), slots: Default::default() };
             Some(families.entry(key).or_insert_with(|| Arc::new(Mutex::new(new()))).clone())
         };
         self.family_code.get_or_init(find).as_deref()
     }
 
-    /// The family's code for a function, if it has earned any and this case agrees with it.
-    pub(super) fn borrow(&self, function: Function) -> Run<Option<SharedKernel>> {
+    /// The family's code for a function, if there is any and this case meets its assumptions.
+    pub(super) fn family_kernel(&self, function: Function) -> Run<Option<SharedKernel>> {
         let Some(family_code) = self.family_code() else { return Ok(None) };
         let code = {
-            let FamilyCode { family, accounts } = &mut *lock(family_code);
-            let account = &mut accounts[function.number()];
-            let due = account.due.max(self.settings.thresholds.share_after);
-            if account.spent >= due && account.widenings < family.widenings {
-                self.compile_for(family, function, account)?;
+            let FamilyCode { family, slots } = &mut *lock(family_code);
+            let slot = &mut slots[function.number()];
+            let due = slot.due.max(self.settings.thresholds.share_after);
+            if slot.spent >= due && slot.widenings < family.widenings {
+                self.compile_for(family, function, slot)?;
             }
-            account.code.clone()
+            slot.code.clone()
         };
         let Some(code) = code else { return Ok(None) };
         let kernel = code.signature.parameters(self).map(|words| code.kernel.with_parameters(words));
         Ok(kernel.map(|kernel| SharedKernel { kernel, steps_per_state: code.steps_per_state }))
     }
 
-    fn compile_for(&self, family: &Family, function: Function, account: &mut Account) -> Run<()> {
-        // Unless the outcome says otherwise, it is not tried again.
-        account.due = u64::MAX;
-        let effort = self.effort_earned(account.spent);
+    fn compile_for(&self, family: &Family, function: Function, slot: &mut FamilySlot) -> Run<()> {
+        // Compiling is not tried again, unless it succeeds or is postponed below.
+        slot.due = u64::MAX;
+        let effort = self.effort_earned(slot.spent);
         let Some((translated, signature)) = ir::translate_family(family, self.limits(), function, effort)?
         else {
             return Ok(());
         };
-        let mut program = match self.appraise(translated, account.spent) {
+        let mut program = match self.appraise(translated, slot.spent) {
             Translation::Ready(program) => program,
             Translation::Postponed { until } => {
-                account.due = until;
+                slot.due = until;
                 return Ok(());
             }
             Translation::TooLarge { .. } => return Ok(()),
@@ -117,13 +117,13 @@ impl Space<'_> {
                 format!("engine: native for {name} ({size}) of all cases like this, as they have added up")
             });
             let code = Code { kernel, signature, steps_per_state: 1 + (size / OPERATIONS_PER_STEP) as u64 };
-            *account = Account { spent: 0, due: 0, widenings: family.widenings, code: Some(Arc::new(code)) };
+            *slot = FamilySlot { spent: 0, due: 0, widenings: family.widenings, code: Some(Arc::new(code)) };
         }
         Ok(())
     }
 }
 
-/// A case pays in only as it ends. By then it has computed the constants that it needs, and a case that is alone
+/// A case adds its work to its family only as it ends. By then it has computed the constants that it needs, and a case that is alone
 /// never makes code for others.
 impl Drop for Space<'_> {
     fn drop(&mut self) {
@@ -133,7 +133,7 @@ impl Drop for Space<'_> {
         {
             let mut family_code = lock(family_code);
             family_code.family.add(&self.instance);
-            family_code.accounts.iter_mut().zip(steps).for_each(|(account, steps)| account.spent += steps);
+            family_code.slots.iter_mut().zip(steps).for_each(|(slot, steps)| slot.spent += steps);
         }
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Worker<'a> {
         } else if reached.is_full == 1 {
             Ok(out.grow(limits)?)
         } else if reached.states > 0 {
-            // It may only have run out of fuel, and then gets further with more.
+            // The kernel may only have used up its allowance of loop turns, and then gets further when called again.
             Ok(limits.poll()?)
         } else {
             let state = &states[out.parents() * out.width()..][..out.width()];

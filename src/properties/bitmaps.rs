@@ -11,7 +11,7 @@ use super::harness::{
 };
 use super::plain::Plain;
 use crate::base::limits::{Halt, Limit};
-use crate::derived::{Counter, Purpose};
+use crate::derived::{BitmapCounter, Purpose};
 use crate::engine::{Settings, Space};
 use crate::lang::eval::Case;
 use crate::search::System;
@@ -55,7 +55,7 @@ fn check_counter(case: &Case, rng: &mut Rng, censuses: &Coverage) -> Check {
         let whole =
             told(case, whole.clone()).map_err(|error| format!("there is a model, and yet:\n{error}"))?;
         let (counter, max_depth) =
-            (Counter::new(made.model, made.starts, space.resources()), some_depth(&whole, rng));
+            (BitmapCounter::new(made.model, made.starts, space.resources()), some_depth(&whole, rng));
         if counter.price > 1 << 18 {
             continue;
         }

@@ -102,7 +102,9 @@ fn check_methods(case: &Case, rng: &mut Rng, answers: &[Coverage; 3]) -> Check {
         let mut settings = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
         settings.thresholds.method = method;
         settings.thresholds.search = bitmap_thresholds(rng);
-        let space = told(case, Space::new(case, &settings))?;
+        let mut space = told(case, Space::new(case, &settings))?;
+        // A random symmetry may be wrong, and only a `Solver` confirms what A* finds with it.
+        space.use_symmetry(false);
         let mut derived = Derived::new(&space, Work::MAX);
         told(case, derived.build_model(1 << 22))?;
         let truth = match &truth {

@@ -20,7 +20,7 @@ use crate::lang::typing::rules::Hint;
 use crate::proof::invariant::prove;
 use crate::search::bfs::Census;
 use crate::search::external::{
-    Conclusion, ExternalContext, Folder, Message, SearchRequest, Transport, UnmarkedFiles,
+    Conclusion, ExternalContext, Message, SearchRequest, Transport, UnmarkedFiles, WorkFolder,
 };
 use crate::search::in_parallel;
 use crate::solve::search_at;
@@ -54,7 +54,7 @@ fn contexts(folders: &[Option<TempDir>]) -> Vec<ExternalContext> {
     let outboxes = folders.iter().map(|_| (0..folders.len()).map(&mut connect).collect()).collect_vec();
     let external = |(process, (to, from))| {
         let folder: &Option<TempDir> = &folders[process];
-        let folder = folder.as_ref().map(|folder| Folder {
+        let folder = folder.as_ref().map(|folder| WorkFolder {
             path: folder.path().into(),
             stamp: process as u64,
             unmarked: UnmarkedFiles { solve_is_symmetric: false, count_is_symmetric: Some(false) },

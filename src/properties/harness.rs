@@ -177,7 +177,7 @@ pub fn on_each_engine(
             confirm_for: Duration::from_secs(3600),
             method: pick(rng, [Method::Auto, Method::IdaStar, Method::Bidirectional, Method::AStar]),
             search: search::Thresholds {
-                wide_queue: pick(rng, [1, 2, 8, 24, 8192]),
+                parallel_queue: pick(rng, [1, 2, 8, 24, 8192]),
                 sweep_after: pick(rng, [0, 0, 3, 1 << 17]),
                 batch_words: pick(rng, [1, 8, 64, 8192]),
                 small_bitmap: pick(rng, [0, 1, 1 << 12, 1 << 22, 1 << 22]),
@@ -202,7 +202,7 @@ pub fn bitmap_thresholds(rng: &mut Rng) -> search::Thresholds {
         rows: pick(rng, [1, 2, 4, 16, 700]),
         vector_bits: pick(rng, [0, 256, 512]),
         least_block: pick(rng, [1, 1, 700]),
-        wide_layer: pick(rng, [0, 100, 1 << 16]),
+        parallel_layer: pick(rng, [0, 100, 1 << 16]),
         ..search::Thresholds::default()
     }
 }

@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 
 use super::harness::{Check, ensure, for_all, on_each_engine, pick, same, told};
 use super::network::{Network, Route, name};
-use crate::analyze::verify::{Fault, Verdict, judge};
+use crate::analyze::verify::{FirstMistake, Verdict, judge};
 use crate::base::limits::{Halt, Limit, Run};
 use crate::base::tuning::AnyBudgets;
 use crate::engine::Space;
@@ -329,8 +329,8 @@ fn verify_rules_on_any_walk() {
             let moves = route.edges.iter().copied().chain(illegal).map(name).join(" ");
             let found = match told(solver.space.case, judge(solver, &moves))? {
                 Verdict::Best(_) => Ruling::Best,
-                Verdict::NotBest { fault: Fault::After(sound), .. } => Ruling::NotBest(Some(sound)),
-                Verdict::NotBest { fault: Fault::Start, .. } => Ruling::NotBest(None),
+                Verdict::NotBest { fault: FirstMistake::After(sound), .. } => Ruling::NotBest(Some(sound)),
+                Verdict::NotBest { fault: FirstMistake::Start, .. } => Ruling::NotBest(None),
                 Verdict::Unfinished(_) => Ruling::Unfinished,
                 Verdict::Illegal(illegal) => Ruling::Illegal(illegal.walk.steps.len()),
                 _ => return Err(format!("`{moves}` is not judged as a list of moves, or not to the end")),

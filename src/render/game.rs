@@ -10,7 +10,7 @@ use super::identity;
 use super::legend::legend;
 use super::program::{self, Program};
 use super::reason;
-use crate::analyze::par::Par;
+use crate::analyze::reference::ReferenceSolution;
 use crate::base::diagnostic::{Diagnostic, shorten};
 use crate::base::limits::Run;
 use crate::lang::instance::{Instance, Walk};
@@ -36,18 +36,22 @@ impl<'r> Page<'r> {
     }
 
     /// Adds a level, which must have a start.
-    pub fn add(&mut self, instance: &Instance, par: &Par) -> Run<()> {
+    pub fn add(&mut self, instance: &Instance, par: &ReferenceSolution) -> Run<()> {
         // What fails at the very start is the author's to see, not the player's.
         instance.tried(instance.start(0), &instance.directions()?)?;
         instance.draw(instance.start(0)).transpose()?;
 
-        let solution = if let Par::Best(walk) | Par::Good(walk) = par { Some(walk) } else { None };
+        let solution = if let ReferenceSolution::Best(walk) | ReferenceSolution::Good(walk) = par {
+            Some(walk)
+        } else {
+            None
+        };
         let starts = instance.starts.chunks(instance.width()).take(STARTS);
         let starts = starts.chain(solution.map(|walk| &walk.start[..])).unique().collect_vec();
         let known = |walk: &Walk| {
             Run::Ok(json!({
                 "score": program::integer(cost(instance, walk)?),
-                "isBest": matches!(par, Par::Best(_)),
+                "isBest": matches!(par, ReferenceSolution::Best(_)),
                 "start": starts.iter().position(|start| **start == walk.start),
                 "choices": choices(instance, walk)?,
             }))
@@ -62,7 +66,7 @@ impl<'r> Page<'r> {
             "inputs": small_inputs(instance, &self.program),
             "legend": legend(instance)?,
             "solution": solution.map(known).transpose()?,
-            "whyImpossible": if let Par::Impossible(why) = par { Some(reason::sentences(instance, why.as_ref())) } else { None },
+            "whyImpossible": if let ReferenceSolution::Impossible(why) = par { Some(reason::sentences(instance, why.as_ref())) } else { None },
         }));
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::reason;
 use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
-use crate::analyze::verify::{Fault, Verdict};
+use crate::analyze::verify::{FirstMistake, Verdict};
 use crate::base::limits::{Bound, Limit, Progress, Run, Stop};
 use crate::base::value::{Ty, Value};
 use crate::lang::instance::{Instance, Walk};
@@ -239,7 +239,7 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
         Verdict::WronglyImpossible(_) => ("not-best", None, None),
         Verdict::Illegal(illegal) => ("illegal", None, Some(illegal.walk.steps.len() + 1)),
         Verdict::Unfinished(walk) => ("unfinished", Some(walk), None),
-        Verdict::NotBest { walk, fault: Fault::After(sound), .. } => {
+        Verdict::NotBest { walk, fault: FirstMistake::After(sound), .. } => {
             ("not-best", Some(walk), Some(sound + 1))
         }
         Verdict::NotBest { walk, .. } => ("not-best", Some(walk), None),

@@ -6,7 +6,7 @@ use super::stop;
 use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
-use crate::analyze::verify::{Fault, Verdict};
+use crate::analyze::verify::{FirstMistake, Verdict};
 use crate::base::diagnostic::{counted, grouped, one_line};
 use crate::base::limits::{Limit, Run};
 use crate::lang::instance::{Instance, Walk, abridge};
@@ -41,21 +41,21 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Vec<String>> {
         }
         Verdict::NotBest { walk, best, fault } => {
             let loss = match *fault {
-                Fault::Start => showing("No best solution starts from", &walk.start)?,
-                Fault::After(sound) => vec![match walk.steps.get(sound) {
+                FirstMistake::Start => showing("No best solution starts from", &walk.start)?,
+                FirstMistake::After(sound) => vec![match walk.steps.get(sound) {
                     Some(step) => {
                         format!("Move {}, {}, is the first that loses the optimum.", sound + 1, step.name)
                     }
                     None => "It stops too soon: a best solution goes on from there.".into(),
                 }],
-                Fault::Unknown(Limit::Unconfirmed) => Vec::new(),
-                Fault::Unknown(limit) => {
+                FirstMistake::Unknown(Limit::Unconfirmed) => Vec::new(),
+                FirstMistake::Unknown(limit) => {
                     vec![format!("The search for the first wrong move {}.", stop::cause(limit))]
                 }
             };
             let example = if best.steps.is_empty() { String::new() } else { format!(": {}", moves(best)) };
             let reached = format!("The goal is reached in {}, which is not best.", measure(instance, walk)?);
-            let quality = if *fault == Fault::Unknown(Limit::Unconfirmed) { "better" } else { "best" };
+            let quality = if *fault == FirstMistake::Unknown(Limit::Unconfirmed) { "better" } else { "best" };
             let other = format!("A {quality} solution has {}{example}.", measure(instance, best)?);
             [vec![reached], loss, vec![other]].concat()
         }

@@ -11,7 +11,7 @@ use super::program::{self, Program};
 use super::reason;
 use super::{stop, text};
 use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
-use crate::analyze::survey::{Finding, Survey};
+use crate::analyze::survey::{SolveOutcome, Survey};
 use crate::base::diagnostic::{counted, grouped, one_line, shorten};
 use crate::base::limits::{Run, Stop};
 use crate::lang::instance::{Instance, Walk};
@@ -123,17 +123,17 @@ impl Scene {
         let mut reasons = reason::sentences(instance, why.as_ref());
         let (case, mut solution, mut stop) = (instance.case, None, None);
         let verdict = match finding {
-            Finding::Solved(walk) => {
+            SolveOutcome::Solved(walk) => {
                 solution = Some(walk);
                 format!("Solved in {}.", text::measure(instance, walk)?)
             }
-            Finding::Impossible => "The goal is impossible.".into(),
-            Finding::Stopped(cause) => {
+            SolveOutcome::Impossible => "The goal is impossible.".into(),
+            SolveOutcome::Stopped(cause) => {
                 stop = Some(cause);
                 reasons.push(format!("The search {}. There may be a solution.", stop::describe(cause)));
                 "No answer was found within the limits.".into()
             }
-            Finding::NoGoal => "This puzzle has no goal.".into(),
+            SolveOutcome::NoGoal => "This puzzle has no goal.".into(),
         };
         let frames = solution.map_or(Ok(Vec::new()), |walk| frames(instance, walk))?;
         let drawn: FxHashMap<_, _> = solution.into_iter().flat_map(Walk::states).zip(&frames).collect();

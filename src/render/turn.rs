@@ -7,7 +7,7 @@ use super::legend::legend;
 use super::picture::{GAP, Picture, TERMINAL, indented};
 use super::stop;
 use super::text::{STRONG, measure};
-use crate::analyze::play::{Hint, Loss, Rival, Standing};
+use crate::analyze::play::{BestComparison, Loss, PlayStatus, PlayerHint};
 use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
 use crate::base::limits::Run;
 use crate::lang::instance::{Instance, Step, Walk};
@@ -69,33 +69,35 @@ pub fn position(instance: &Instance, walk: &Walk) -> Run<String> {
 }
 
 /// A line on how the game stands after `walk`, unless it is still open.
-pub fn standing(instance: &Instance, walk: &Walk, standing: &Standing) -> Run<String> {
+pub fn standing(instance: &Instance, walk: &Walk, standing: &PlayStatus) -> Run<String> {
     Ok(match standing {
-        Standing::Solved(rival) => {
+        PlayStatus::Solved(rival) => {
             let comparison = match rival {
-                Some(Rival { is_matched: true, .. }) => " That is a best solution.".into(),
-                Some(Rival { best, .. }) => format!(" A best solution has {}.", measure(instance, best)?),
+                Some(BestComparison { is_matched: true, .. }) => " That is a best solution.".into(),
+                Some(BestComparison { best, .. }) => {
+                    format!(" A best solution has {}.", measure(instance, best)?)
+                }
                 None => String::new(),
             };
             format!("{STRONG}Solved in {}.{STRONG:#}{comparison}\n", measure(instance, walk)?)
         }
-        Standing::Lost(cause) => format!("{STRONG}{}{STRONG:#}\n", loss(*cause)),
-        Standing::Open => String::new(),
+        PlayStatus::Lost(cause) => format!("{STRONG}{}{STRONG:#}\n", loss(*cause)),
+        PlayStatus::Open => String::new(),
     })
 }
 
 /// `steps` are the moves available.
-pub fn hint(hint: Hint, steps: &[Step]) -> String {
+pub fn hint(hint: PlayerHint, steps: &[Step]) -> String {
     match hint {
-        Hint::Plan([]) => "You are at a goal, and no further move is better.".into(),
-        Hint::Plan(plan @ [.., next]) => {
+        PlayerHint::Plan([]) => "You are at a goal, and no further move is better.".into(),
+        PlayerHint::Plan(plan @ [.., next]) => {
             let is_next = |step: &Step| step.state == next.state && step.name == next.name;
             let number = steps.iter().position(is_next).map_or(0, |place| place + 1);
             let (name, left) = (one_line(&next.name), counted(plan.len(), "move"));
             format!("Try {name} (#{number}). A best way from here has {left}.")
         }
-        Hint::Stopped(stop) => format!("No hint: the search {}.", stop::describe(stop)),
-        Hint::Lost(cause) => loss(cause).into(),
+        PlayerHint::Stopped(stop) => format!("No hint: the search {}.", stop::describe(stop)),
+        PlayerHint::Lost(cause) => loss(cause).into(),
     }
 }
 

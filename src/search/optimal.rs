@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bucket_queue::BucketQueue;
 use super::graph::{NONE, StateGraph};
-use super::table::Table;
+use super::table::StateTable;
 use super::{Expand, Objective, Path, Successors, System, total_overflows};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Halt, Run};
@@ -31,7 +31,7 @@ struct PendingMove {
 }
 
 /// The set of optimal solutions in a graph, held implicitly as the best score of each state.
-pub struct Optimal<'g, S> {
+pub struct OptimalSolutions<'g, S> {
     graph: &'g StateGraph<'g, S>,
     objective: Objective,
     /// The score of the best path to each state. Less is better, so under "max-sum" a score is minus the total.
@@ -44,7 +44,7 @@ pub struct Optimal<'g, S> {
     only_empty_solution: bool,
 }
 
-impl<'g, S: System> Optimal<'g, S> {
+impl<'g, S: System> OptimalSolutions<'g, S> {
     /// The graph must hold every best solution, and under "max-sum" every state.
     pub fn new(graph: &'g StateGraph<'g, S>) -> Run<Self> {
         let (profile, limits) = (graph.system.profile(), graph.limits());
@@ -176,12 +176,12 @@ impl<'g, S: System> Optimal<'g, S> {
     }
 
     /// The concrete states that optimal solutions pass through, packed, in breadth-first order along those solutions.
-    /// Like [`Self::ways`], this uses only the first of the start states that share a canonical form.
+    /// Like [`Self::ways`], this uses only the first of the start states that share a standard form.
     pub fn states(&self) -> Run<Vec<u64>> {
         let (graph, system) = (self.graph, self.graph.system);
         let (mut worker, mut out) = (system.worker(), Successors::new(system));
-        // `numbers` has, for each state in the queue, the number of its canonical form in the graph.
-        let (mut queue, mut numbers) = (Table::new(out.width()), Vec::new());
+        // `numbers` has, for each state in the queue, the number of its standard form in the graph.
+        let (mut queue, mut numbers) = (StateTable::new(out.width()), Vec::new());
         let (mut positions, mut forms) = (Vec::new(), FxHashSet::default());
         out.start(system, &mut worker)?;
         let mut source = None;
@@ -249,7 +249,7 @@ impl<'g, S: System> Optimal<'g, S> {
             graph.limits().poll()?;
             worker.expand(&state, 1, &mut out)?;
             for (choice, target) in graph.find_all(&mut worker, out.keys())?.into_iter().enumerate().rev() {
-                if !out.is_idle(choice, &state) && self.continues(number, target, out.cost(choice)) {
+                if !out.is_self_loop(choice, &state) && self.continues(number, target, out.cost(choice)) {
                     let state = out.state(choice).to_vec();
                     pending.push(PendingMove { depth: depth + 1, choice, state, number: target });
                 }

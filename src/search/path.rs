@@ -8,7 +8,7 @@ use crate::base::limits::Run;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Path(pub Vec<u32>);
 
-/// Reconstructs a path through concrete states that have the given canonical forms, the first of which is a start's.
+/// Reconstructs a path through concrete states that have the given standard forms, the first of which is a start's.
 /// Where several moves lead to the next form, it takes the first of those whose cost has the least `score`.
 pub fn retrace<'f>(
     system: &impl System,
@@ -23,7 +23,7 @@ pub fn retrace<'f>(
         } else {
             worker.expand(&state, 1, &mut out)?;
         }
-        let leads_there = |&choice: &usize| out.key(choice) == form && !out.is_idle(choice, &state);
+        let leads_there = |&choice: &usize| out.key(choice) == form && !out.is_self_loop(choice, &state);
         let best = (0..out.len()).filter(leads_there).min_by_key(|&choice| score(out.cost(choice)));
         let choice = best.ok_or_else(|| system.inconsistent())?;
         out.state(choice).clone_into(&mut state);

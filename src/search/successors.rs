@@ -15,7 +15,7 @@ pub struct Successors {
     costs: Vec<i64>,
     has_costs: bool,
     unit_cost: i64,
-    /// The canonical form of each successor. Empty unless the system is symmetric.
+    /// The standard form of each successor. Empty unless the system is symmetric.
     forms: Vec<u64>,
     is_symmetric: bool,
     /// How many successors the buffers can hold.
@@ -72,7 +72,7 @@ impl Successors {
         &self.words[..self.len * self.width]
     }
 
-    /// The keys for duplicate detection: the successors' canonical forms in a symmetric system, and otherwise the
+    /// The keys for duplicate detection: the successors' standard forms in a symmetric system, and otherwise the
     /// successors themselves.
     #[inline]
     pub fn keys(&self) -> &[u64] {
@@ -96,9 +96,9 @@ impl Successors {
     }
 
     /// Whether a move leaves its parent unchanged. Such a move does not count as an edge of a graph, as a cycle or as
-    /// part of an optimal solution. A move to a different state with the same canonical form does count.
+    /// part of an optimal solution. A move to a different state with the same standard form does count.
     #[inline]
-    pub fn is_idle(&self, index: usize, parent: &[u64]) -> bool {
+    pub fn is_self_loop(&self, index: usize, parent: &[u64]) -> bool {
         self.state(index) == parent
     }
 
@@ -207,7 +207,7 @@ impl Successors {
         Ok(())
     }
 
-    /// Computes the canonical forms of the successors from index `first` on. If a form fails, the successors of its
+    /// Computes the standard forms of the successors from index `first` on. If a form fails, the successors of its
     /// parent and of all later parents are dropped.
     #[inline(always)]
     pub(super) fn canonicalize<E: Expand + ?Sized>(

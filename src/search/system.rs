@@ -4,7 +4,7 @@
 //! all threads, and gives each thread a worker that can [`Expand`] states. Four methods of `System` and two of `Expand`
 //! are required. The rest make a search faster or its errors clearer.
 //!
-//! Under symmetry reduction, each state has a *canonical form*, or *form* for short, which it shares with the states
+//! Under symmetry reduction, each state has a *standard form*, or *form* for short, which it shares with the states
 //! that are symmetric to it. A *dense index* is a perfect hash function from reachable forms to small integers.
 
 use super::{Objective, Path, Successors, Sweep, Thresholds};
@@ -81,7 +81,7 @@ pub trait Expand {
         self.estimates(states, out)
     }
 
-    /// Writes the canonical form of each state, which is as wide as the state. States of one form are searched once.
+    /// Writes the standard form of each state, which is as wide as the state. States of one form are searched once.
     fn forms(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.copy_from_slice(states);
         Ok(())
@@ -112,7 +112,7 @@ pub trait Expand {
         let first = out.len();
         let expanded = self.successors(states, count, out);
         debug_assert_eq!(out.parents(), expanded.as_ref().map_or_else(|failure| failure.at, |()| count));
-        // A failure in a canonical form takes precedence, as it belongs to an earlier parent than a failure to expand.
+        // A failure in a standard form takes precedence, as it belongs to an earlier parent than a failure to expand.
         out.canonicalize(first, self).and(expanded)
     }
 }
@@ -129,7 +129,7 @@ pub struct Profile {
     pub unit_cost: i64,
     pub has_goal: bool,
     pub has_estimate: bool,
-    /// Whether a state's canonical form may differ from the state.
+    /// Whether a state's standard form may differ from the state.
     pub is_symmetric: bool,
 }
 

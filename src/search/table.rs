@@ -12,7 +12,7 @@ pub const NONE: u32 = u32::MAX;
 const PREFETCHED: usize = 512;
 
 /// A set of packed states, or *keys*, each with a number.
-pub struct Table {
+pub struct StateTable {
     width: usize,
     keys: Vec<u64>,
     /// Each slot is 0 if empty, and otherwise holds the high half of a key's hash above the key's number plus one. The
@@ -23,7 +23,7 @@ pub struct Table {
     footprint: Footprint,
 }
 
-impl Table {
+impl StateTable {
     pub fn new(width: usize) -> Self {
         Self { width, keys: Vec::new(), slots: Pages::default(), len: 0, footprint: Footprint::default() }
     }

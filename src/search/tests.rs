@@ -9,7 +9,7 @@ use super::bfs::Bfs;
 use super::dijkstra::Dijkstra;
 use super::graph::{NONE, StateGraph};
 use super::ida_star::IdaStar;
-use super::optimal::Optimal;
+use super::optimal::OptimalSolutions;
 use super::*;
 use crate::base::limits::{Limit, Limits, Run};
 
@@ -68,9 +68,9 @@ impl Expand for &Counting {
 impl Counting {
     /// With several threads, the thresholds are set so that BFS goes parallel almost from the start.
     fn new(size: u64, goal: u64, threads: usize) -> Self {
-        let wide_queue = if threads > 1 { 8 } else { 1 << 30 };
+        let parallel_queue = if threads > 1 { 8 } else { 1 << 30 };
         let thresholds =
-            Thresholds { wide_queue, batch_words: 16, prove_after: 100, ..Thresholds::default() };
+            Thresholds { parallel_queue, batch_words: 16, prove_after: 100, ..Thresholds::default() };
         Self { size, goal, trap: None, threads, limits: Limits::default(), thresholds }
     }
 
@@ -113,7 +113,7 @@ fn every_search_finds_the_first_shortest_solution_in_one_step_or_many() {
         let graph = StateGraph::explore(&system, None).unwrap();
         assert_eq!(graph.distances_to_goal().unwrap()[0], best.1);
         assert_eq!(graph.number_of(&[1000]).unwrap(), NONE);
-        let first = || Found::Goal(Optimal::new(&graph).unwrap().solutions(1).unwrap().remove(0));
+        let first = || Found::Goal(OptimalSolutions::new(&graph).unwrap().solutions(1).unwrap().remove(0));
         assert_eq!(system.follow(first()), best);
         for (mut whole, mut stepped) in searches(&system).into_iter().zip(searches(&system)) {
             assert_eq!(whole.run(Work::MAX).unwrap(), Status::Done(first()));

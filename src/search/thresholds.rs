@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
     /// The queue length, in states, at which starting threads pays.
-    pub wide_queue: usize,
+    pub parallel_queue: usize,
     /// How many states the serial BFS expands before it asks the worker for a fused [`Sweep`](super::Sweep).
     pub sweep_after: usize,
     /// About how many words of successors one batch should make.
@@ -27,7 +27,7 @@ pub struct Thresholds {
     /// A pattern database whose bitmap blocks would hold fewer states than this is filled state by state.
     pub least_block: usize,
     /// How many rows a bitmap layer must have to process before starting threads pays.
-    pub wide_layer: usize,
+    pub parallel_layer: usize,
     /// For external BFS: `bucket_words` is the most words that a partition buffers in memory, and `fan_in` is the most
     /// streams that are merged at once.
     pub bucket_words: usize,
@@ -37,7 +37,7 @@ pub struct Thresholds {
 impl Default for Thresholds {
     fn default() -> Self {
         Self {
-            wide_queue: 8192,
+            parallel_queue: 8192,
             sweep_after: 1 << 17,
             batch_words: 8192,
             small_bitmap: 1 << 26,
@@ -48,7 +48,7 @@ impl Default for Thresholds {
             rows: 700,
             vector_bits: 512,
             least_block: 700,
-            wide_layer: 1 << 16,
+            parallel_layer: 1 << 16,
             bucket_words: 1 << 20,
             fan_in: 64,
         }

@@ -9,13 +9,13 @@
 //! rules are not reported.
 
 use super::bounded_dfs::{BoundedDfs, DfsOutcome};
-use super::table::Table;
+use super::table::StateTable;
 use super::{Budget, Found, Heuristic, Path, Score, Search, Status, System};
 use crate::base::limits::{Limit, Limits, Progress, Run};
 
 /// A set of states, with the least known cost of a path to each.
 pub struct KnownCosts {
-    pub table: Table,
+    pub table: StateTable,
     pub scores: Vec<Score>,
 }
 
@@ -114,7 +114,7 @@ impl<S: System> Search for TieBreak<'_, S> {
 
 impl KnownCosts {
     fn new(width: usize) -> Self {
-        Self { table: Table::new(width), scores: Vec::new() }
+        Self { table: StateTable::new(width), scores: Vec::new() }
     }
 
     fn len(&self) -> usize {

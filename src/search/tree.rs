@@ -2,7 +2,7 @@
 
 use super::objective::Score;
 use super::path::retrace;
-use super::table::{NONE, Table};
+use super::table::{NONE, StateTable};
 use super::tie_break::KnownCosts;
 use super::{Failure, Objective, Path, Successors, System};
 use crate::base::limits::{Footprint, Halt, Limit, Run};
@@ -12,8 +12,8 @@ pub struct SearchTree<'a, S> {
     objective: Objective,
     width: usize,
     is_symmetric: bool,
-    table: Table,
-    /// In a symmetric system, the concrete state that represents each canonical form in `table`.
+    table: StateTable,
+    /// In a symmetric system, the concrete state that represents each standard form in `table`.
     concrete: Vec<u64>,
     scores: Vec<Score>,
     parents: Vec<u32>,
@@ -36,7 +36,7 @@ impl<'a, S: System> SearchTree<'a, S> {
             objective,
             width: profile.width,
             is_symmetric: profile.is_symmetric,
-            table: Table::new(profile.width),
+            table: StateTable::new(profile.width),
             concrete: Vec::new(),
             scores: Vec::new(),
             parents: Vec::new(),

@@ -10,7 +10,7 @@ use crate::engine::Space;
 use crate::search::best_first::BestFirst;
 use crate::search::dijkstra::Dijkstra;
 use crate::search::graph::StateGraph;
-use crate::search::optimal::Optimal;
+use crate::search::optimal::OptimalSolutions;
 use crate::search::{Objective, Path, System};
 
 impl<'a> Solver<'a> {
@@ -53,13 +53,20 @@ impl<'a> Solver<'a> {
         })
     }
 
-    /// Shows `ask` a graph that holds every best solution, from whichever start.
-    pub fn among_best<T>(&self, ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>) -> Run<T> {
+    /// Calls `ask` with a graph that holds every best solution from every start.
+    pub fn among_best<T>(
+        &self,
+        ask: impl FnOnce(&StateGraph<Space>, &OptimalSolutions<Space>) -> Run<T>,
+    ) -> Run<T> {
         self.among_best_from(self.space.starts.clone(), ask)
     }
 
-    /// The same for the solutions that are counted, which under a symmetry are those from the first start of each form.
-    fn among_counted<T>(&self, ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>) -> Run<T> {
+    /// Like [`Self::among_best`], for the solutions that are counted. Under a symmetry, those begin at the first start
+    /// of each standard form.
+    fn among_counted<T>(
+        &self,
+        ask: impl FnOnce(&StateGraph<Space>, &OptimalSolutions<Space>) -> Run<T>,
+    ) -> Run<T> {
         if !self.hints()?.doubts_forms() {
             return self.among_best(ask);
         }
@@ -79,7 +86,7 @@ impl<'a> Solver<'a> {
     fn among_best_from<T>(
         &self,
         starts: Vec<u64>,
-        ask: impl FnOnce(&StateGraph<Space>, &Optimal<Space>) -> Run<T>,
+        ask: impl FnOnce(&StateGraph<Space>, &OptimalSolutions<Space>) -> Run<T>,
     ) -> Run<T> {
         let (solution, doubted) = (self.solution()?, &self.hints()?.doubted_in_graph);
         if doubted.is_empty() {
@@ -92,9 +99,9 @@ impl<'a> Solver<'a> {
     }
 
     /// The graph in which all best solutions lie, and those solutions, if every hint that the space uses is right.
-    pub(super) fn optimal(&self) -> Run<(&StateGraph<'a, Space<'a>>, Optimal<'_, Space<'a>>)> {
+    pub(super) fn optimal(&self) -> Run<(&StateGraph<'a, Space<'a>>, OptimalSolutions<'_, Space<'a>>)> {
         let graph = once(&self.region, || self.explore_region())?;
-        Ok((graph, Optimal::new(graph)?))
+        Ok((graph, OptimalSolutions::new(graph)?))
     }
 
     fn explore_region(&self) -> Run<StateGraph<'a, Space<'a>>> {

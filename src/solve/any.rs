@@ -8,7 +8,7 @@ use std::cmp::min_by_key;
 
 use super::best::{BestSolution, bound_of};
 use super::derived::Beam;
-use super::{Outcome, Solver, badness, if_room};
+use super::{Outcome, Solver, badness, unless_out_of_room};
 use crate::base::limits::{Bound, Halt, Limit, Run, once};
 use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
 use crate::lang::instance::Walk;
@@ -27,18 +27,18 @@ pub struct Rated {
 pub struct Rating {
     /// Whether it is proved that no solution is better.
     pub is_best: bool,
-    /// No solution has a better cost than this.
+    /// A bound on the best cost: no solution is better.
     pub bound: Option<i64>,
 }
 
 impl Rating {
-    /// Of a best solution that has this cost.
+    /// The rating of a best solution that has this cost.
     pub fn best(cost: i64) -> Self {
         Self { is_best: true, bound: Some(cost) }
     }
 }
 
-/// What the searches for any solution have come to.
+/// The result of the searches for any solution.
 enum Attempt {
     /// The answer of an exact search: a best solution, or the proof that there is none.
     Exact(Found),
@@ -66,7 +66,7 @@ impl Solver<'_> {
         self.test_trusted_hints(self.outcome.get()).map(|()| rated)
     }
 
-    /// The symmetry helps to find a solution. What is said of that solution is then worked out without it.
+    /// Finds a solution with the help of a symmetry that is not proved, and then rates that solution without the symmetry.
     fn any_by_doubted_symmetry(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         let hinted = Solver::new(self.space);
         let found = hinted.any_by_hints(budgets).map_err(|halt| halt.bounded(None))?;
@@ -90,18 +90,20 @@ impl Solver<'_> {
             .map(Some)
     }
 
-    /// Searches with every hint that the space uses, and takes them for right.
+    /// Searches for any solution with every hint that the space uses, and assumes that they are right.
     fn any_by_hints(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         let (budgets, mut bound) = (budgets.for_width(self.space.width()), 0);
         let attempt = match self.space.profile().objective {
             // The exact search for the greatest total needs every state, and so is left out only if they are many.
             Objective::MaxSum if self.space.case.rules.guide.is_none() || self.is_small(budgets)? => None,
-            Objective::MaxSum => self.follow_guess(Work::MAX, budgets)?,
+            Objective::MaxSum => self.greedy_then_improve(Work::MAX, budgets)?,
             _ => self.try_each_search(budgets, &mut bound)?,
         };
         match attempt {
             Some(Attempt::Unproved(walk)) => return self.rate(walk, bound, budgets).map(Some),
-            Some(Attempt::Best(walk)) => once(&self.outcome, || self.vouch_for(walk).map(Outcome::Solved))?,
+            Some(Attempt::Best(walk)) => {
+                once(&self.outcome, || self.check_estimate_along(walk).map(Outcome::Solved))?
+            }
             Some(Attempt::Exact(found)) => once(&self.outcome, || self.outcome_of(found))?,
             None => once(&self.outcome, || self.search())?,
         };
@@ -132,7 +134,7 @@ impl Solver<'_> {
             }
         }
         let mut exact = BestSolution::new(self, budgets.exact.max(first_round));
-        if let Some(found) = if_room(exact.find())?.flatten() {
+        if let Some(found) = unless_out_of_room(exact.find())?.flatten() {
             return Ok(Some(Attempt::Exact(found)));
         }
 
@@ -140,7 +142,7 @@ impl Solver<'_> {
         *bound = exact.derived.bound();
         if exact.derived.has_model() {
             if rules.guide.is_some()
-                && let Some(attempt) = self.follow_guess(budgets.guided, budgets)?
+                && let Some(attempt) = self.greedy_then_improve(budgets.guided, budgets)?
             {
                 return Ok(Some(attempt));
             }
@@ -154,39 +156,41 @@ impl Solver<'_> {
         if rules.guide.is_none() && rules.estimate.is_none() {
             Ok(None)
         } else {
-            self.follow_guess(Work::MAX, budgets)
+            self.greedy_then_improve(Work::MAX, budgets)
         }
     }
 
     /// Whether the exact search's budget is enough for all the states.
     fn is_small(&self, budgets: AnyBudgets) -> Run<bool> {
-        Ok(if_room(bfs::sample(self.space, budgets.exact / WORK_PER_STATE))?
+        Ok(unless_out_of_room(bfs::sample(self.space, budgets.exact / WORK_PER_STATE))?
             .is_some_and(|(_, is_all)| is_all))
     }
 
-    /// Runs a best-first search by the file's guess, and takes the work that it has done off `work`.
+    /// Runs a best-first search by the file's guide or estimate, and subtracts the work that it has done from `work`.
     fn best_first(&self, order: Order, work: &mut Work) -> Run<Option<Found>> {
-        let Some(mut search) = if_room(BestFirst::new(self.space, order))? else { return Ok(None) };
-        let status = if_room(search.run(*work))?;
+        let Some(mut search) = unless_out_of_room(BestFirst::new(self.space, order))? else {
+            return Ok(None);
+        };
+        let status = unless_out_of_room(search.run(*work))?;
         *work = work.saturating_sub(work_of(search.progress().states));
         Ok(status.and_then(Status::answer))
     }
 
-    /// Searches greedily with so much work, and improves on what that finds.
-    fn follow_guess(&self, mut work: Work, budgets: AnyBudgets) -> Run<Option<Attempt>> {
+    /// Runs greedy best-first search within `work`, and then improves on the solution that it finds.
+    fn greedy_then_improve(&self, mut work: Work, budgets: AnyBudgets) -> Run<Option<Attempt>> {
         let walk = match self.best_first(Order::Greedy, &mut work)? {
             Some(Found::Goal(path)) => self.follow(&path)?,
             found => return Ok(found.map(Attempt::Exact)),
         };
         Ok(Some(match self.space.profile().objective {
-            Objective::MinSum => Attempt::Unproved(self.lower_total(walk, budgets.improving)?),
-            Objective::MinMax | Objective::MaxMin => self.ease_bottleneck(walk, budgets.improving)?,
+            Objective::MinSum => Attempt::Unproved(self.improve_total(walk, budgets.improving)?),
+            Objective::MinMax | Objective::MaxMin => self.improve_bottleneck(walk, budgets.improving)?,
             Objective::MaxSum => Attempt::Unproved(walk),
         }))
     }
 
     /// Restarting weighted A* (Richter, Thayer and Ruml, 2010): each search gives the guess less weight than the last.
-    fn lower_total(&self, mut walk: Walk, mut work: Work) -> Run<Walk> {
+    fn improve_total(&self, mut walk: Walk, mut work: Work) -> Run<Walk> {
         for percent in GUESS_WEIGHTS {
             let Some(Found::Goal(path)) = self.best_first(Order::Weighted { percent }, &mut work)? else {
                 break;
@@ -197,7 +201,7 @@ impl Solver<'_> {
     }
 
     /// Searches again and again, each time without the moves that are as bad as the worst move of the last solution.
-    fn ease_bottleneck(&self, mut walk: Walk, mut work: Work) -> Run<Attempt> {
+    fn improve_bottleneck(&self, mut walk: Walk, mut work: Work) -> Run<Attempt> {
         while !walk.steps.is_empty() {
             match self.best_first(Order::GreedyBetterThan(self.cost(&walk)?), &mut work)? {
                 Some(Found::Goal(path)) => walk = self.follow(&path)?,
@@ -214,8 +218,8 @@ impl Solver<'_> {
         let space = self.space;
         let work = budgets.bounding.min(work_of(space.limits().max_states.map_or(u64::MAX, |most| most / 2)));
         if space.profile().objective != Objective::MaxSum
-            && let Some(mut search) = if_room(Dijkstra::new(space))?
-            && if_room(search.run(work))?.is_some()
+            && let Some(mut search) = unless_out_of_room(Dijkstra::new(space))?
+            && unless_out_of_room(search.run(work))?.is_some()
         {
             bound = bound.max(search.bound());
         }

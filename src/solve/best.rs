@@ -12,6 +12,7 @@ use crate::search::dijkstra::Dijkstra;
 use crate::search::ida_star::IdaStar;
 use crate::search::{Budget, Found, Objective, Portfolio, Score, Search, Status, System, Work, work_of};
 
+/// The state of that portfolio for one case.
 pub struct BestSolution<'s, 'a> {
     solver: &'s Solver<'a>,
     portfolio: Portfolio,
@@ -20,7 +21,7 @@ pub struct BestSolution<'s, 'a> {
     most: Work,
 }
 
-/// The search that needs nothing derived. It is the only one that `--search plain` runs.
+/// A*, breadth-first search or Dijkstra's algorithm. These need nothing derived, and `--search plain` runs only them.
 fn plain_search<'a>(space: &'a Space<'a>) -> Run<Box<dyn Search + 'a>> {
     Ok(match space.profile() {
         profile if profile.has_estimate => Box::new(BestFirst::a_star(space)?),
@@ -56,7 +57,7 @@ impl<'s, 'a> BestSolution<'s, 'a> {
         Self { solver, portfolio, derived: Derived::new(solver.space, most), most }
     }
 
-    /// `None` if the work ran out first.
+    /// Runs the portfolio to an answer, or to `None` if its budget runs out first.
     pub fn find(&mut self) -> Run<Option<Found>> {
         let found = match self.with_all_searches() {
             Err(halt) if halt.is(Limit::Memory) => self.in_less_memory(halt).map_err(Halt::fallen_back),

@@ -5,7 +5,7 @@ use super::hints::test_forms;
 use super::modelling::Modeller;
 use crate::base::limits::Run;
 use crate::base::tuning::{BITMAP_CREDIT, BITMAP_CREDIT_BITS, COUNT_WORK_PER_MODEL_WORK, EARLY_ROUND_STATES};
-use crate::derived::{Counter, Purpose};
+use crate::derived::{BitmapCounter, Purpose};
 use crate::engine::{Space, Strategy};
 use crate::search::bfs::{Bfs, Census, Layers, Unfinished};
 use crate::search::{Budget, Portfolio, Search, Status, System, Work, work_of};
@@ -37,15 +37,16 @@ pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinish
     }
 }
 
+/// Breadth-first search on bitmaps, as a member of the portfolio.
 struct BitmapCount<'a> {
     space: &'a Space<'a>,
     max_depth: Option<usize>,
-    /// The work that it may do beyond its budget.
+    /// The work that this count may do beyond its budget.
     credit: Work,
     modeller: Modeller<'a>,
-    /// `None` until there is a model.
-    counter: Option<Counter>,
-    /// The layers that it had finished, if it was stopped.
+    /// The search on bitmaps, which is `None` until there is a model.
+    counter: Option<BitmapCounter>,
+    /// The layers that were complete when a limit stopped this count.
     finished: Option<Layers>,
 }
 
@@ -55,7 +56,9 @@ impl Search<Census> for BitmapCount<'_> {
         let counter = match &self.counter {
             Some(counter) => counter,
             None => match self.modeller.run(self.credit + budget.work / COUNT_WORK_PER_MODEL_WORK)? {
-                Status::Done(made) => self.counter.insert(Counter::new(made.model, made.starts, resources)),
+                Status::Done(made) => {
+                    self.counter.insert(BitmapCounter::new(made.model, made.starts, resources))
+                }
                 Status::Running { depth } => return Ok(Status::Running { depth }),
                 Status::GaveUp => return Ok(Status::GaveUp),
             },

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use super::if_room;
 use super::modelling::{Modelled, Modeller};
+use super::unless_out_of_room;
 use crate::actions::{Actions, cells_of, packed};
 use crate::base::limits::{Progress, Run};
 use crate::base::tuning::{DERIVED_A_STAR_SHARE, SHALLOW_DEPTH};
-use crate::derived::{Binding, Estimate, Estimator, Planner, Purpose, Route};
+use crate::derived::{Estimate, Estimator, ModelBinding, Planner, Purpose, Route};
 use crate::engine::{Space, Strategy};
 use crate::search::best_first::{BestFirst, Order};
 use crate::search::{
@@ -16,19 +16,19 @@ use crate::search::{
     Work, work_of,
 };
 
-/// As a [`Search`], this takes its share of the work beside the plain search.
+/// The searches with derived heuristics. As a [`Search`], they take a share of the work beside the plain search.
 pub struct Derived<'a> {
     space: &'a Space<'a>,
-    /// `None` once there is a model, or it is known that there will be none.
+    /// Builds the model. It is `None` once there is a model, or it is known that there will be none.
     modeller: Option<Modeller<'a>>,
     searches: Option<Box<Searches<'a>>>,
-    /// The most work that it takes beside the plain search.
+    /// The most work that these searches may take beside the plain search.
     most: Work,
-    /// No solution costs less.
+    /// The best lower bound on a solution's cost that these searches have proved.
     bound: Score,
 }
 
-/// The search for a best solution when it has a portfolio to itself, and so takes all of each budget.
+/// The derived search for a best solution when no plain search runs beside it, so that it takes all of each budget.
 pub struct Alone<'d, 'a>(pub &'d mut Derived<'a>);
 
 /// Beam search, for any solution.
@@ -38,7 +38,7 @@ pub struct Beam<'d, 'a>(pub &'d mut Derived<'a>);
 struct Searches<'a> {
     space: &'a Space<'a>,
     actions: Arc<Actions>,
-    binding: Arc<Binding>,
+    binding: Arc<ModelBinding>,
     planner: Planner<'a>,
     /// Whether the author's estimate can be asked about the model's states.
     has_estimate: bool,
@@ -49,7 +49,7 @@ struct Searches<'a> {
 impl Search for Derived<'_> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         // A case that follows one which needed tables will most likely need them too.
-        let is_urgent = self.space.settings.table_cache.is_proven();
+        let is_urgent = self.space.settings.table_cache.has_solved_a_case();
         self.build_model(if is_urgent { Work::MAX } else { work_for_model(budget, self.space.profile()) })?;
         let most = self.most;
         self.search(|searches| searches.take_share(budget, most))
@@ -109,7 +109,7 @@ impl<'a> Derived<'a> {
         self.searches.as_ref().is_some_and(|searches| searches.planner.is_promising(searches.in_units(depth)))
     }
 
-    /// Lets go of the tables, and does no more.
+    /// Frees the tables. Every later step gives up.
     pub fn end(&mut self) {
         (self.modeller, self.searches) = (None, None);
     }
@@ -117,7 +117,7 @@ impl<'a> Derived<'a> {
     /// Tries for a model with about this much work, unless there is one or will be none.
     pub fn build_model(&mut self, work: Work) -> Run<()> {
         let Some(mut modeller) = self.modeller.take() else { return Ok(()) };
-        match if_room(modeller.run(work))? {
+        match unless_out_of_room(modeller.run(work))? {
             Some(Status::Done(modelled)) => self.searches = Some(Searches::new(self.space, modelled)?.into()),
             Some(Status::Running { .. }) => self.modeller = Some(modeller),
             Some(Status::GaveUp) | None => {}
@@ -138,7 +138,7 @@ impl<'a> Derived<'a> {
             .map_or(searches.planner.progress(), |(search, _)| search.progress())
             .states;
         // The plain search may yet finish within a limit on states or memory that has stopped these searches.
-        match if_room(status).map_err(|halt| halt.after(Progress { depth, states }))? {
+        match unless_out_of_room(status).map_err(|halt| halt.after(Progress { depth, states }))? {
             Some(Status::Running { .. }) => Ok(Status::Running { depth }),
             ended => {
                 self.end();
@@ -150,7 +150,7 @@ impl<'a> Derived<'a> {
 
 #[cfg(test)]
 impl Derived<'_> {
-    /// Has the next round expected to take so much work, and so to buy tables and to start threads.
+    /// Makes the planner expect `work` in its next round, so that it builds tables and starts threads.
     pub fn expect(&mut self, work: Work) {
         self.searches.iter_mut().for_each(|searches| searches.planner.expect(work));
     }
@@ -195,7 +195,7 @@ impl<'a> Searches<'a> {
     fn take_share(&mut self, budget: Budget, most: Work) -> Run<Status> {
         let (space, depth) = (self.space, self.in_units(budget.depth));
         if self.a_star.is_none()
-            && let Some(bounds) = self.planner.bounds_for_best_first(depth)
+            && let Some(bounds) = self.planner.heuristics_for_a_star(depth)
         {
             let binding = self.binding.clone();
             let heuristic = Heuristic::of(space).raised_by(move |states, estimates| {
@@ -219,7 +219,7 @@ impl<'a> Searches<'a> {
             *work =
                 work.saturating_mul(2).max(work_of(space.resources().thresholds.prove_after + 1)).min(share);
             match a_star.run(*work)? {
-                Status::Running { .. } => self.planner.invest(*work)?,
+                Status::Running { .. } => self.planner.build_due_tables(*work)?,
                 ended => return Ok(ended),
             }
         }
@@ -237,7 +237,8 @@ impl<'a> Searches<'a> {
         status.map(|route| route.map_or(Found::Refuted, |route| Found::Goal(self.path(self.space, &route))))
     }
 
-    /// A move's place among those available is the number of actions before its own that apply.
+    /// Turns a route of the model's moves into a path. A move's place among the available moves is the number of
+    /// earlier actions whose guards hold.
     fn path(&self, space: &Space, route: &Route) -> Path {
         let (mut choices, mut state) = (vec![route.start as u32], cells_of(space, space.start(route.start)));
         for action in route.moves.iter().map(|&number| self.binding.actions[usize::from(number)]) {
@@ -249,10 +250,10 @@ impl<'a> Searches<'a> {
     }
 }
 
-/// The author's estimate, as a function of the model's states. Where it fails it says nothing.
+/// The author's estimate, as a function of the model's states. It counts as 0 where it fails to evaluate.
 struct OwnEstimate<'a> {
     space: &'a Space<'a>,
-    binding: &'a Binding,
+    binding: &'a ModelBinding,
 }
 
 impl Estimate for OwnEstimate<'_> {

@@ -1,4 +1,4 @@
-//! A case's searches when it has a [`ExternalContext`]: all go a layer at a time, and nothing is derived to hurry them.
+//! A case's searches in a work folder or on a cluster. All are external breadth-first searches, with no heuristic.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -35,7 +35,7 @@ pub(super) fn count(
     }
 }
 
-/// The estimate plays no part, so it need not be true.
+/// Finds a shortest solution by external breadth-first search. The file's estimate is not used, so it need not be true.
 pub(super) fn solve(external: &ExternalContext, solver: &Solver) -> Run<Outcome> {
     let space = solver.space;
     solver.require_layers()?;

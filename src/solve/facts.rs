@@ -1,4 +1,4 @@
-//! The author's own output: templates and scores, worked out from the results that they name.
+//! The puzzle file's output templates and scores. Only the `result.` facts that they name are computed.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::lang::instance::Walk;
 use crate::lang::typing::rules::{Fact, Facts, Rules};
 
 impl Solver<'_> {
-    /// What `solved` makes of a solution, or `unsolved` of none, if the file has that template.
+    /// Renders the file's `solved` template for a solution, or its `unsolved` one for `None`, if the file has it.
     pub fn templated(&self, solution: Option<&Walk>) -> Run<Option<String>> {
         let Some(template) = self.space.case.rules.template(solution.is_some()) else { return Ok(None) };
         let facts = self.facts(template.facts, solution)?;

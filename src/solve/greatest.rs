@@ -5,7 +5,7 @@
 //! one solution, and a cycle that is met is left for the graph to show.
 
 use super::reason::unless_stopped;
-use super::{Solver, if_room};
+use super::{Solver, unless_out_of_room};
 use crate::base::limits::{Halt, Limit, Run, once};
 use crate::base::tuning::{REPEATS_BEFORE_GRAPH, STATES_FOR_A_REASON};
 use crate::search::depth_first::DepthFirst;
@@ -39,17 +39,19 @@ impl Solver<'_> {
             .map_or(Found::Exhausted { states: Some(graph.len() as u64) }, Found::Goal))
     }
 
-    /// `None` if it gives up.
+    /// Runs depth-first branch and bound. Gives `None` once that has visited the average state `repeats` times.
     fn depth_first(&self, repeats: u64) -> Run<Option<Found>> {
-        let status =
-            if_room(DepthFirst::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)));
+        let status = unless_out_of_room(
+            DepthFirst::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)),
+        );
         Ok(match status.map_err(|halt| self.nearest_error(halt))?.and_then(Status::answer) {
             Some(Found::Exhausted { .. }) => Some(Found::Exhausted { states: self.count_for_a_reason()? }),
             found => found,
         })
     }
 
-    /// The error that the graph would meet first, in place of a deeper one. With an estimate there may be none such.
+    /// Replaces an error that depth-first search met by the error nearest to a start, which is the one that building the
+    /// graph would report. An estimate may prune that state, so with an estimate the error is kept.
     fn nearest_error(&self, halt: Halt) -> Halt {
         if matches!(halt, Halt::Stopped(_)) || self.space.profile().has_estimate {
             return halt;

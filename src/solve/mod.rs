@@ -1,4 +1,4 @@
-//! One case from start to answer. It picks the search, and computes each result when first asked for it.
+//! The [`Solver`] of one case. It picks the searches, and computes each result when first asked for it.
 
 mod all_best;
 mod any;
@@ -43,7 +43,7 @@ pub use modelling::Modeller;
 pub use reason::{Evidence, Reason};
 pub use tally::Tally;
 
-/// Whatever its public methods say of a case rests on no hint but those that are proved or trusted.
+/// Answers questions about one case. No public method's answer rests on a hint, unless that hint is proved or trusted.
 pub struct Solver<'a> {
     pub space: &'a Space<'a>,
     started: Instant,
@@ -51,9 +51,9 @@ pub struct Solver<'a> {
     outcome: OnceLock<Outcome>,
     /// A solution that was found with a doubted hint, if the search to confirm it was stopped.
     unconfirmed: OnceLock<Walk>,
-    /// Is set once the symmetry has passed the tests that a count of forms needs.
+    /// Set once the file's symmetry has passed the tests that a count of its standard forms needs.
     forms_are_right: OnceLock<()>,
-    /// The states that a search for a solution has visited, if it went a layer at a time.
+    /// The states that a search for a solution has visited, if it ran on disk or on a cluster.
     states_in_layers: AtomicU64,
     census: OnceLock<Census>,
     /// A graph that holds every best solution, if the hints that built it are right.
@@ -73,15 +73,15 @@ enum Outcome {
     Exhausted {
         /// How many states the search visited, if they were counted.
         states: Option<u64>,
-        /// Whether it counted like states as one.
+        /// Whether the search counted symmetric states as one.
         counts_forms: bool,
     },
     /// A derived search has shown that no goal can be reached.
     Refuted,
 }
 
-/// `None` for a search that a limit on states or memory has stopped, which leaves the case to the next search.
-fn if_room<T>(result: Run<T>) -> Run<Option<T>> {
+/// Turns a stop at the limit on states or memory into `None`, so that the caller can try another search.
+fn unless_out_of_room<T>(result: Run<T>) -> Run<Option<T>> {
     match result {
         Err(halt) if halt.is(Limit::States) || halt.is(Limit::Memory) => Ok(None),
         other => other.map(Some),
@@ -142,7 +142,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// A solver for the same case with fewer hints, which knows what this one has found.
+    /// A solver for `space`, which is this case with fewer hints. It inherits the outcome and the proof found so far.
     fn transferred_to<'b>(&self, space: &'b Space<'b>) -> Solver<'b> {
         Solver { outcome: self.outcome.clone(), proof: self.proof.clone(), ..Solver::new(space) }
     }
@@ -194,7 +194,7 @@ impl<'a> Solver<'a> {
         self.space.shares_cores
     }
 
-    /// The count of all states, as a fact about the real states.
+    /// Counts all states. Under a symmetry, it also confirms that the count of forms is true of the real states.
     pub fn census(&self) -> Run<&Census> {
         let census = once(&self.census, || count(self.space, None))?;
         self.confirm_forms().map(|()| census)
@@ -224,7 +224,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// Searches with every hint that the space uses, and takes them for right.
+    /// Searches for a best solution with every hint that the space uses, and assumes that they are right.
     fn search(&self) -> Run<Outcome> {
         self.require_goal()?;
         if let Some(external) = &self.space.settings.external {
@@ -238,7 +238,7 @@ impl<'a> Solver<'a> {
 
     fn outcome_of(&self, found: Found) -> Run<Outcome> {
         Ok(match found {
-            Found::Goal(path) => Outcome::Solved(self.vouch_for(self.follow(&path)?)?),
+            Found::Goal(path) => Outcome::Solved(self.check_estimate_along(self.follow(&path)?)?),
             Found::Exhausted { states } => self.exhausted(states),
             Found::Disproved => self.exhausted(None),
             Found::Refuted => Outcome::Refuted,
@@ -256,7 +256,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Checks that the estimate, if the search has used it, is a true bound all along a solution.
-    fn vouch_for(&self, walk: Walk) -> Run<Walk> {
+    fn check_estimate_along(&self, walk: Walk) -> Run<Walk> {
         if self.space.profile().has_estimate {
             self.cost(&walk)?;
             hints::require_bound_along(self.space, &walk)?;

@@ -7,17 +7,19 @@ use itertools::Itertools;
 use crate::actions::{Actions, Goal, Obstacle, cells_of};
 use crate::base::limits::{During, Run, Task};
 use crate::base::tuning::{LEAST_ACTION_WORK, MAX_ACTION_WORK};
-use crate::derived::{Binding, Model, NoModel, Place, Purpose};
+use crate::derived::{Model, ModelBinding, NoModel, Place, Purpose};
 use crate::engine::Space;
 use crate::search::{Budget, Search, Status, Work};
 
+/// A model, with what ties it to its case.
 pub struct Modelled {
     pub actions: Arc<Actions>,
     pub model: Model,
-    pub binding: Binding,
+    pub binding: ModelBinding,
     pub starts: Vec<Vec<Place>>,
 }
 
+/// Derives a case's actions and then its model, as a [`Search`] that can wait for a larger budget.
 pub struct Modeller<'a> {
     space: &'a Space<'a>,
     purpose: Purpose,

@@ -18,7 +18,7 @@ pub struct Reason {
 pub enum Evidence {
     NoStart,
     Invariant(Arc<Certificate>),
-    /// Every reachable state was searched. Under a symmetry the states of one form may have counted as one.
+    /// Every reachable state was searched. With `counts_forms`, symmetric states counted as one.
     Exhausted {
         states: Option<u64>,
         counts_forms: bool,
@@ -51,7 +51,8 @@ impl Solver<'_> {
         self.as_searched(|space| self.transferred_to(space).explain())
     }
 
-    /// The verdict stands, so a limit that cuts this short only leaves a poorer reason.
+    /// Looks for the best evidence that no goal is reachable. The verdict is already certain, so a limit that cuts this
+    /// short only leaves a poorer reason.
     fn explain(&self) -> Run<Reason> {
         let space = self.space;
         let only = |evidence| Ok(Reason { evidence, refused: Vec::new() });
@@ -83,6 +84,7 @@ impl Solver<'_> {
     }
 }
 
+/// Turns a stop at any limit into `None`, unless the user has interrupted the run.
 pub(super) fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
     match result {
         Err(halt @ Halt::Stopped(_)) if !halt.is(Limit::Interrupt) => Ok(None),

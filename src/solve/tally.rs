@@ -1,4 +1,4 @@
-//! What becomes of the moves tried in a list of states: which are ever available, and what bounds refuse.
+//! Counts, over a list of states, how often each move is available and how often each variable's bounds refuse a move.
 
 use crate::base::limits::Run;
 use crate::engine::{Query, Space, Worker};

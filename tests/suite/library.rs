@@ -4,7 +4,9 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use puzzlerun::{Answer, Case, Claim, Error, LevelOptions, Limit, Options, Order, Puzzle, Session, Solution, Strategy};
+use puzzlerun::{
+    Answer, Case, Claim, Error, LevelOptions, Limit, Options, Order, Puzzle, Session, Solution, Strategy,
+};
 
 /// A walk of 2N steps across N squared cells, which no table or proof can shorten. The guide leads straight there.
 const FIELD: &str = r#"
@@ -90,7 +92,10 @@ fn a_session_answers_every_question() {
     assert_eq!(session.states(&case, Order::Sorted).unwrap()[5].to_string(), "x = 1, y = 2");
 
     let analysis = session.analyze(&case).unwrap();
-    assert_eq!((analysis.states, analysis.goals, analysis.dead_ends, analysis.hardest_length), (9, 1, 0, Some(4)));
+    assert_eq!(
+        (analysis.states, analysis.goals, analysis.dead_ends, analysis.hardest_length),
+        (9, 1, 0, Some(4))
+    );
     assert_eq!(session.verify(&case, "north north east east").unwrap().status, "best");
     let illegal = session.verify(&case, "north north north").unwrap();
     assert_eq!((illegal.status.as_str(), illegal.wrong_move), ("illegal", Some(3)));
@@ -108,7 +113,7 @@ fn a_session_answers_every_question() {
 
 #[test]
 fn a_session_checks_examples_and_finds_levels() {
-    let wrong = format!("{FIELD}\n[[example]]\ninput = \"3\"\nmoves = 5");
+    let wrong = format!("{FIELD}\n[[example]]\ninput = \"3\"\nlength = 5");
     let check = session(&wrong, "3", &Options::default()).0.check().unwrap();
     assert_eq!((check.examples, check.failures.len()), (1, 1));
 
@@ -149,7 +154,9 @@ fn sessions_run_at_once_and_count_only_their_own_memory() {
     std::thread::scope(|scope| {
         let endless = scope.spawn(|| count("60", 24));
         assert_eq!(count("12", 24).unwrap().depth(), 12);
-        let Err(Error::Stopped(Limit::Memory, progress)) = endless.join().unwrap() else { panic!("it went on") };
+        let Err(Error::Stopped(Limit::Memory, progress)) = endless.join().unwrap() else {
+            panic!("it went on")
+        };
         assert!((100_000..3 << 20).contains(&progress.states), "{progress:?}");
     });
     drop(ballast);

@@ -31,11 +31,11 @@ pub type Readings = Result<Vec<Walk>, IllegalMove>;
 
 /// Parses a move list. Messages number the moves as if `made` moves came before the list.
 pub fn read(space: &Space, text: &str, made: usize) -> Run<Readings> {
-    read_telling_how(space, text, made).map(|(readings, _)| readings)
+    read_with_exactness(space, text, made).map(|(readings, _)| readings)
 }
 
 /// Like [`read`], but also returns whether the list spells every name exactly as the file does.
-pub fn read_telling_how(space: &Space, text: &str, made: usize) -> Run<(Readings, bool)> {
+pub fn read_with_exactness(space: &Space, text: &str, made: usize) -> Run<(Readings, bool)> {
     if space.starts.is_empty() {
         let walk = Walk { start: Vec::new(), steps: Vec::new() };
         return Ok((

@@ -47,7 +47,7 @@ pub struct Limits {
     /// Whether several cases are running, and so nobody can tell which of them has used the memory.
     is_shared: Arc<AtomicBool>,
     /// Whether memory has been refused to any of them.
-    is_crowded: Arc<AtomicBool>,
+    ran_out_of_shared_memory: Arc<AtomicBool>,
 }
 
 impl Default for Limits {
@@ -71,7 +71,7 @@ impl Limits {
             started: Instant::now(),
             next_measure: AtomicU64::new(0),
             is_shared: Arc::default(),
-            is_crowded: Arc::default(),
+            ran_out_of_shared_memory: Arc::default(),
         }
     }
 
@@ -86,7 +86,7 @@ impl Limits {
             abandoned: self.abandoned.clone(),
             watcher: self.watcher.clone(),
             is_shared: self.is_shared.clone(),
-            is_crowded: self.is_crowded.clone(),
+            ran_out_of_shared_memory: self.ran_out_of_shared_memory.clone(),
             ..Self::new(max_states, None, timeout)
         }
     }
@@ -122,12 +122,12 @@ impl Limits {
         self.is_shared.store(true, Relaxed);
         cases();
         self.is_shared.store(false, Relaxed);
-        self.is_crowded.swap(false, Relaxed)
+        self.ran_out_of_shared_memory.swap(false, Relaxed)
     }
 
     /// Whether the cases that [`Self::share`] is running have run short of memory.
-    pub fn is_crowded(&self) -> bool {
-        self.is_crowded.load(Relaxed)
+    pub fn ran_out_of_shared_memory(&self) -> bool {
+        self.ran_out_of_shared_memory.load(Relaxed)
     }
 
     /// The time since the start, unless it is up or the run has been called off.
@@ -144,7 +144,7 @@ impl Limits {
 
     pub fn poll(&self) -> Result<(), Limit> {
         let elapsed = self.poll_clock()?;
-        if self.is_crowded() {
+        if self.ran_out_of_shared_memory() {
             return Err(Limit::Memory);
         }
         if elapsed.as_micros() as u64 >= self.next_measure.load(Relaxed) {
@@ -207,7 +207,7 @@ impl Limits {
         if wanted <= self.memory_limit() {
             return Ok(());
         }
-        self.is_crowded.fetch_or(self.is_shared.load(Relaxed), Relaxed);
+        self.ran_out_of_shared_memory.fetch_or(self.is_shared.load(Relaxed), Relaxed);
         Err(Limit::Memory)
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::keyboard::{PlayerInput, keys_in};
-use crate::api::host::{Playthrough, Solver, Standing};
+use crate::api::host::{PlayStatus, Playthrough, Solver};
 use crate::base::diagnostic::{counted, one_line};
 use crate::base::limits::{Limits, Run};
 use crate::lang::instance::{Directions, Step, Tried};
@@ -200,10 +200,10 @@ impl LevelController {
         let text = turn::position(solver, walk)? + &turn::standing(solver, walk, &standing)?;
         // When the objective is to maximize a sum, a player at a goal may want to go on and score more.
         let is_over = match &standing {
-            Standing::Solved(comparison) if solver.case.rules.objective == Objective::MaxSum => {
+            PlayStatus::Solved(comparison) if solver.case.rules.objective == Objective::MaxSum => {
                 comparison.as_ref().is_some_and(|comparison| comparison.is_matched)
             }
-            other => matches!(other, Standing::Solved(_)),
+            other => matches!(other, PlayStatus::Solved(_)),
         };
         Ok(match self.next_level() {
             Some(next) if is_over => Response::Leave(text, Some(next)),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::api::host::{Par, SideLimits};
+use crate::api::host::{ReferenceSolution, SideLimits};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
 use crate::cli::job::Job;
@@ -31,14 +31,14 @@ pub fn write(job: &Job, levels: &[Case], output: Destination) -> Run<Status> {
             _ => halt.explain(|error| error.note(format!("in {level}"))),
         })?;
         match par {
-            Par::Best(_) | Par::NoGoal => {}
-            Par::Good(_) => {
+            ReferenceSolution::Best(_) | ReferenceSolution::NoGoal => {}
+            ReferenceSolution::Good(_) => {
                 console::note(&format!("{level} is measured against a solution that is not proved best"))
             }
-            Par::Impossible(_) => {
+            ReferenceSolution::Impossible(_) => {
                 console::note(&format!("{level} has no solution, which only a hint tells the player"))
             }
-            Par::Unknown(stop) => {
+            ReferenceSolution::Unknown(stop) => {
                 console::note(&format!("{level} has no known solution: the search {}", stop::describe(stop)));
             }
         }
@@ -47,8 +47,8 @@ pub fn write(job: &Job, levels: &[Case], output: Destination) -> Run<Status> {
     Ok(Status::Answered)
 }
 
-fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<Par> {
-    job.ask_aside(WRITING_LIMITS, case, |solver| {
+fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<ReferenceSolution> {
+    job.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
         console::notes(&solver.notes);
         if solver.starts.is_empty() {
             return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());

@@ -29,7 +29,8 @@ pub fn play(job: &Job, levels: &[Case]) -> Run<Status> {
     let mut game_loop = GameLoop { job, levels, keyboard, status: Status::Answered, is_welcomed: false };
     let mut next = Some(0);
     while let Some(level) = next {
-        next = job.ask_aside(TURN_LIMITS, &levels[level], |solver| game_loop.play(solver, level))?;
+        next =
+            job.ask_with_side_limits(TURN_LIMITS, &levels[level], |solver| game_loop.play(solver, level))?;
     }
     Ok(game_loop.status)
 }
@@ -44,11 +45,11 @@ impl GameLoop<'_> {
             console::print("There is no start state, so there is nothing to play.\n");
             return Ok(Some(level + 1).filter(|next| *next < count));
         }
-        let mut controller = LevelController::new(&solver, job.limits(), level, count);
+        let mut controller = LevelController::new(solver, job.limits(), level, count);
         if !std::mem::replace(&mut self.is_welcomed, true) {
-            console::print(&turn::welcome(&solver, &controller.named_keys(), self.keyboard.is_live())?);
+            console::print(&turn::welcome(solver, &controller.named_keys(), self.keyboard.is_live())?);
         }
-        console::print(&(turn::level(level, count) + &turn::starts(&solver)));
+        console::print(&(turn::level(level, count) + &turn::starts(solver)));
 
         let mut input = PlayerInput::Line(":restart".into());
         loop {

@@ -139,7 +139,8 @@ impl<'a> BitmapBfs<'a> {
         meter.charge(0, (WORK_PER_LAYER + self.graph.blocks() / 1024) as u64)?;
         let (blocks, load) = self.blocks_to_fill();
         let Self { graph, vectors, seen, unseen, layer, spare, incoming } = self;
-        let threads = if load < meter.resources.thresholds.wide_layer { 1 } else { meter.resources.threads };
+        let threads =
+            if load < meter.resources.thresholds.parallel_layer { 1 } else { meter.resources.threads };
         incoming.resize_with(incoming.len().max(threads), bytemuck::zeroed_box);
         spare.blocks.iter().for_each(|&block| spare.lens[block] = 0);
 

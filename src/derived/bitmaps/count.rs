@@ -16,14 +16,14 @@ use crate::derived::model::{Model, Place};
 use crate::search::Resources;
 use crate::search::bfs::{Census, Unfinished};
 
-pub struct Counter {
+pub struct BitmapCounter {
     model: Model,
     starts: Vec<Vec<Place>>,
     /// The estimated work of setting up, before the first layer is searched.
     pub price: u64,
 }
 
-impl Counter {
+impl BitmapCounter {
     /// `model` must have been built with [`Purpose::Counting`](crate::derived::Purpose::Counting).
     pub fn new(model: Model, starts: Vec<Vec<Place>>, resources: Resources) -> Self {
         let price =

@@ -24,7 +24,7 @@ mod pattern_fill;
 mod shuffle;
 mod split;
 
-pub use count::Counter;
+pub use count::BitmapCounter;
 pub use pattern_fill::BitmapFiller;
 
 /// A bit for each lane of a row.

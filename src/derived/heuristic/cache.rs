@@ -1,4 +1,4 @@
-//! Shares heuristic tables among the cases of a run and, through a [`Store`], between runs.
+//! Shares heuristic tables among the cases of a run and, through a [`TableStore`], between runs.
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -17,27 +17,27 @@ use crate::derived::meter::{Meter, Metered};
 use crate::derived::model::{Model, Place};
 use crate::search::memory::Pages;
 
-/// Part of every [`Key`]. Raise it whenever a table's layout or meaning changes, so that stale tables are not loaded.
+/// Part of every [`TableKey`]. Raise it whenever a table's layout or meaning changes, so that stale tables are not loaded.
 const FORMAT: u32 = 1;
 
 /// Identifies a stored table: a digest of the model, the table's parameters and the program's version.
-pub type Key = u128;
+pub type TableKey = u128;
 
 /// Keeps tables between runs. A store may lose any table, but must never return bytes other than those it was given.
-pub trait Store: Send + Sync {
+pub trait TableStore: Send + Sync {
     /// The size in bytes of the table under `key`, if there is one. The contents need not be verified yet.
-    fn size(&self, key: Key) -> Option<usize>;
+    fn size(&self, key: TableKey) -> Option<usize>;
 
     /// Fills `bytes`, and returns whether they are complete and exactly what was saved under `key`.
-    fn load(&self, key: Key, bytes: &mut [u8]) -> bool;
+    fn load(&self, key: TableKey, bytes: &mut [u8]) -> bool;
 
-    fn save(&self, key: Key, bytes: &[u8]);
+    fn save(&self, key: TableKey, bytes: &[u8]);
 }
 
 /// The heuristic tables of a run, shared by all its cases.
 #[derive(Default)]
 pub struct TableCache {
-    pub store: Option<Box<dyn Store>>,
+    pub store: Option<Box<dyn TableStore>>,
     /// Only the latest model's tables are kept, so that an input of many sizes does not fill the memory.
     latest: Mutex<Option<Arc<ModelTables>>>,
     /// How many cases are searching, and so share the cores.
@@ -55,7 +55,7 @@ pub struct ModelTables {
 }
 
 impl TableCache {
-    pub fn with_store(store: Box<dyn Store>) -> Self {
+    pub fn with_store(store: Box<dyn TableStore>) -> Self {
         Self { store: Some(store), ..Self::default() }
     }
 
@@ -79,7 +79,7 @@ impl TableCache {
     }
 
     /// Whether a derived search has solved a case with the tables that are now cached.
-    pub fn is_proven(&self) -> bool {
+    pub fn has_solved_a_case(&self) -> bool {
         let latest = lock(&self.latest).clone();
         latest.is_some_and(|model_tables| lock(&model_tables.heuristics).hardest_case_work > 0)
     }
@@ -126,7 +126,7 @@ impl TableCache {
     }
 }
 
-fn key(model: &Model, table: &impl Hash) -> Key {
+fn key(model: &Model, table: &impl Hash) -> TableKey {
     let mut digest = Xxh3Default::new();
     (env!("CARGO_PKG_VERSION"), FORMAT, model, table).hash(&mut digest);
     digest.digest128()

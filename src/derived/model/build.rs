@@ -35,7 +35,7 @@ pub enum Purpose {
 }
 
 /// Translates between one case's states, actions and costs and those of its model.
-pub struct Binding {
+pub struct ModelBinding {
     place_table: PlaceTable,
     /// For each move of the model, the action that it came from. One action may be split into several moves.
     pub actions: Vec<usize>,
@@ -72,7 +72,7 @@ impl Model {
         goal: GoalFinder,
         purpose: Purpose,
         limits: &Limits,
-    ) -> Run<Result<(Self, Binding), NoModel>> {
+    ) -> Run<Result<(Self, ModelBinding), NoModel>> {
         let unbuilt = |reason| match reason {
             BuildError::NoModel(no_model) => Ok(Err(no_model)),
             BuildError::Stopped(limit) => Err(limit.into()),
@@ -182,7 +182,12 @@ impl DraftModel {
     }
 
     /// Adds the goal, and drops the tokens that `purpose` does not need.
-    fn finish(self, goal: &Goal, purpose: Purpose, limits: &Limits) -> Result<(Model, Binding), BuildError> {
+    fn finish(
+        self,
+        goal: &Goal,
+        purpose: Purpose,
+        limits: &Limits,
+    ) -> Result<(Model, ModelBinding), BuildError> {
         let failures = goal.failures.iter().filter_map(|failure| self.place_table.sites.allowed(failure));
         self.require_unreachable(failures, limits)?;
         let mut goals = Vec::new();
@@ -225,10 +230,10 @@ impl DraftModel {
         }
         let sites = place_table.places.iter().map(|&(site, _)| site as u16).collect();
         let model = Model { sites, tokens, hubs: hubs.len(), moves, goals, is_whole };
-        Ok((model, Binding { place_table, actions, unit, kept, implied }))
+        Ok((model, ModelBinding { place_table, actions, unit, kept, implied }))
     }
 
-    /// The hubs to keep, and the table for [`Binding::implied`]. If one hub's place determines those of the others, and
+    /// The hubs to keep, and the table for [`ModelBinding::implied`]. If one hub's place determines those of the others, and
     /// the others never change site, only that hub is kept.
     fn fewest_hubs(&self) -> (Vec<usize>, FxHashMap<Place, Vec<Place>>) {
         let cooccurrence = &self.cooccurrence;
@@ -315,7 +320,7 @@ fn only_renames(action: &Action, cells: &Range<usize>) -> bool {
     renaming.is_some_and(|pairs| pairs.iter().map(|(_, new)| new).all_unique())
 }
 
-impl Binding {
+impl ModelBinding {
     /// The number of tokens in a state of the model.
     pub fn width(&self) -> usize {
         self.kept.len()

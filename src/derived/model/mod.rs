@@ -26,7 +26,7 @@ use itertools::Itertools;
 
 use crate::actions::Obstacle;
 use crate::base::limits::{Limit, Limits};
-pub use build::{Binding, Purpose};
+pub use build::{ModelBinding, Purpose};
 
 pub type Place = u16;
 pub type Places = FixedBitSet;

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::base::limits::{During, Halt, Progress, Run, Task, lock};
 use crate::base::tuning::{
     BIDIRECTIONAL_BYTES_PER_STATE, BIDIRECTIONAL_FIRST_BYTES, BUDGET_OVERRUN, MAX_IDA_STAR_COST,
-    SMALL_ROUND_WORK, TRIAL_WORK,
+    SMALL_ITERATION_WORK, TRIAL_WORK,
 };
 use crate::derived::heuristic::cache::{ModelTables, TableCache};
 use crate::derived::heuristic::lookup::SearchTables;
@@ -131,7 +131,7 @@ impl<'a> Planner<'a> {
 
     /// The heuristics for the caller to run A* with, if that is likely to win: short cycles rule out IDA*, and yet the
     /// start's heuristic value is over twice the cost `depth` that the plain search has reached.
-    pub fn bounds_for_best_first(&self, depth: u32) -> Option<SharedHeuristics> {
+    pub fn heuristics_for_a_star(&self, depth: u32) -> Option<SharedHeuristics> {
         let bounds = SharedHeuristics(self.model_tables.clone());
         let least = self.starts.iter().map(|start| bounds.current()(start)).min().unwrap_or(0);
         let is_suited = self.bidirectional.is_none() && self.has_cycles() && least / 2 > depth;
@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Counts `work` that the caller's A* has done, and builds the tables that are now justified.
-    pub fn invest(&mut self, work: u64) -> Run<()> {
+    pub fn build_due_tables(&mut self, work: u64) -> Run<()> {
         self.searching(|planner| {
             planner.meter.work_limit = u64::MAX;
             let mut heuristics = lock(&planner.model_tables.heuristics);
@@ -249,7 +249,7 @@ impl<'a> Planner<'a> {
         let result = iteration.run(
             &self.starts,
             self.bound as u16,
-            if self.expected < SMALL_ROUND_WORK { 1 } else { self.threads() },
+            if self.expected < SMALL_ITERATION_WORK { 1 } else { self.threads() },
         );
         let work = self.meter.work() - before;
         lock(&self.model_tables.heuristics).unspent_work += work;

@@ -137,8 +137,8 @@ impl Translator<'_> {
                 continue;
             };
             let real = swaps.iter().map(|&Swap { guard, a, b }| {
-                let is_idle = self.graph.equal(a, b);
-                (self.graph.select(is_idle, Id::FALSE, guard), 1)
+                let is_self_loop = self.graph.equal(a, b);
+                (self.graph.select(is_self_loop, Id::FALSE, guard), 1)
             });
             let terms = real.chain([(parities[variable], 1)]).collect_vec();
             nodes.push(self.graph.sum(terms, 0));

@@ -101,8 +101,8 @@ impl Instance<'_> {
                 let rule = self.case.rules.moves.element_offset(attempt.rule).unwrap_or(0);
                 let after = self.layout.pack(after);
                 // Standing still is no cycle, so it must not be a way to earn.
-                let is_idle = self.case.rules.objective == Objective::MaxSum && after == state;
-                visit(Step { rule, name, cost: if is_idle { cost.min(0) } else { cost }, state: after });
+                let is_self_loop = self.case.rules.objective == Objective::MaxSum && after == state;
+                visit(Step { rule, name, cost: if is_self_loop { cost.min(0) } else { cost }, state: after });
             }
             ordinal += 1;
             Ok(())

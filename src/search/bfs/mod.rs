@@ -151,8 +151,10 @@ impl<'s, S: System> Bfs<'s, S> {
             let next = match phase {
                 Phase::Serial(mut visited) => {
                     self.serial.search::<W>(&mut visited, commit_log, state_budget)?;
+                    if commit_log.has_ended() {
+                        break;
+                    }
                     match self.serial.take_long_queue() {
-                        _ if commit_log.has_ended() => break,
                         Some(queue) => {
                             Phase::Parallel(ParallelBfs::new(visited, &queue, system.resources())?)
                         }

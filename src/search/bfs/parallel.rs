@@ -157,7 +157,7 @@ impl<'t, 's, S: System, const W: usize> BfsThread<'t, 's, S, W> {
         let width = self.system.profile().width;
         let mut source = lock(&self.shared.source);
         let waiting = source.queue.words() / width;
-        source.is_closed |= waiting <= self.shared.resources.thresholds.wide_queue / 8;
+        source.is_closed |= waiting <= self.shared.resources.thresholds.parallel_queue / 8;
         if source.is_closed {
             return None;
         }

@@ -64,7 +64,7 @@ impl<'s, S: System> SerialBfs<'s, S> {
 
     fn is_long(&self) -> bool {
         let system = self.batch.system;
-        self.queue.len() - self.head >= system.resources().thresholds.wide_queue * system.profile().width
+        self.queue.len() - self.head >= system.resources().thresholds.parallel_queue * system.profile().width
     }
 
     /// Takes the unexpanded states, if there are enough of them for the parallel phase.

@@ -2,7 +2,7 @@
 //! path to that state need not be extended.
 
 use crate::base::limits::{Limit, Limits};
-use crate::search::table::Table;
+use crate::search::table::StateTable;
 
 /// The table is cleared when its keys reach this many words. Clearing costs time, but changes no answer.
 const MAX_WORDS: usize = 1 << 21;
@@ -20,7 +20,7 @@ pub struct PathRank {
 
 pub struct DominanceTable {
     width: usize,
-    table: Table,
+    table: StateTable,
     best: Vec<PathRank>,
     /// The table's number for each key in the last call of `look_up`.
     numbers: Vec<u32>,
@@ -28,7 +28,7 @@ pub struct DominanceTable {
 
 impl DominanceTable {
     pub fn new(width: usize) -> Self {
-        Self { width, table: Table::new(width), best: Vec::new(), numbers: Vec::new() }
+        Self { width, table: StateTable::new(width), best: Vec::new(), numbers: Vec::new() }
     }
 
     /// Looks up a batch of keys. [`Self::improve`] must then be called for each of them, in order.

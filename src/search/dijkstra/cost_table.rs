@@ -11,12 +11,12 @@ use crate::base::limits::{Limit, Limits, Run};
 use crate::base::tuning::{COST_ENTRIES_PER_STATE, SMALL_COST_ENTRIES_PER_STATE};
 use crate::search::memory::{Pages, prefetch};
 use crate::search::objective::Score;
-use crate::search::table::{NONE, Table};
+use crate::search::table::{NONE, StateTable};
 use crate::search::{Expand, Resources, System, answers};
 
 pub struct CostTable {
     /// `None` once the slots are dense indices.
-    table: Option<Table>,
+    table: Option<StateTable>,
     /// The bitwise complement of each score, so that a slot that is still zero reads as the worst score.
     scores: Pages<u64>,
     is_generated: FixedBitSet,
@@ -27,7 +27,7 @@ pub struct CostTable {
 impl CostTable {
     pub fn new(width: usize) -> Self {
         let (scores, is_generated, is_settled) = Default::default();
-        Self { table: Some(Table::new(width)), scores, is_generated, is_settled, len: 0 }
+        Self { table: Some(StateTable::new(width)), scores, is_generated, is_settled, len: 0 }
     }
 
     /// How many states have been generated.

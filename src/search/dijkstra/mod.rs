@@ -232,7 +232,7 @@ impl<'a, S: System> Dijkstra<'a, S> {
 
     fn expand(&mut self) -> Run<()> {
         let (system, width, score) = (self.system, self.profile.width, self.score);
-        let min_share = self.resources.thresholds.wide_queue.div_ceil(4);
+        let min_share = self.resources.thresholds.parallel_queue.div_ceil(4);
         let threads = (self.slots.len() / min_share).clamp(1, self.resources.threads);
         let gathered = if threads == 1 {
             self.buffers[0].gather(&mut self.worker, &self.cost_table, (&self.states, &self.slots), score)

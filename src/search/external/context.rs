@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::SearchRequest;
-use super::folder::Folder;
+use super::folder::WorkFolder;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limits, Run};
 
@@ -43,7 +43,7 @@ pub enum Instruction {
 
 pub struct ExternalContext {
     /// The work folder. If there is none, the states stay in memory.
-    pub folder: Option<Folder>,
+    pub folder: Option<WorkFolder>,
     pub process: usize,
     pub processes: usize,
     transport: Box<dyn Transport>,
@@ -52,12 +52,12 @@ pub struct ExternalContext {
 }
 
 impl ExternalContext {
-    pub fn alone(folder: Option<Folder>) -> Self {
+    pub fn alone(folder: Option<WorkFolder>) -> Self {
         Self::shared(folder, 0, 1, Box::new(Loopback))
     }
 
     pub fn shared(
-        folder: Option<Folder>,
+        folder: Option<WorkFolder>,
         process: usize,
         processes: usize,
         transport: Box<dyn Transport>,

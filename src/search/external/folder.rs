@@ -8,7 +8,7 @@ use super::storage::failure;
 use crate::base::diagnostic::Diagnostic;
 
 /// A work folder that this process has to itself.
-pub struct Folder {
+pub struct WorkFolder {
     pub path: PathBuf,
     /// A checksum of the job that the folder belongs to. Each file records it.
     pub stamp: u64,
@@ -30,7 +30,7 @@ pub struct UnmarkedFiles {
     pub count_is_symmetric: Option<bool>,
 }
 
-impl Folder {
+impl WorkFolder {
     /// The names of the files in a folder, omitting any that are not valid Unicode.
     pub(super) fn names(path: &Path) -> Result<Vec<String>, Diagnostic> {
         let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);

@@ -8,10 +8,10 @@
 //! A [`Layer`](layer::Layer) holds everything that the next step needs, so the previous layer can be deleted once a
 //! layer is committed.
 
+mod atomic_file;
 mod candidates;
 mod context;
 mod deduplicate;
-mod draft;
 mod event;
 mod expand;
 mod folder;
@@ -33,11 +33,11 @@ use super::bfs::{Census, Layers, Unfinished};
 use super::{Path, System};
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Halt, Limit, Run};
+pub use atomic_file::{AtomicFile, matches_magic, sync_folder};
 use candidates::{BufferSizes, PartitionBucket};
 pub use context::{ExternalContext, Instruction, Message, Transport, garbled};
-pub use draft::{Draft, is_own_beginning, sync_folder};
 use event::Event;
-pub use folder::{Folder, UnmarkedFiles};
+pub use folder::{UnmarkedFiles, WorkFolder};
 use layer::{End, LayerHistory, total};
 use step::LayerStep;
 pub use storage::{damaged, failure};
@@ -51,7 +51,7 @@ pub struct SearchRequest {
     pub case: u64,
     /// Whether the search ends at the first goal. Otherwise it counts all the states and goals.
     pub seeks_goal: bool,
-    /// Whether states with the same canonical form count as one. The system of every process must agree with this.
+    /// Whether states with the same standard form count as one. The system of every process must agree with this.
     pub is_symmetric: bool,
     /// Whether the user has asked for `--search plain`, which checks each layer against all earlier ones.
     pub is_plain: bool,

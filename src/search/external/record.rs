@@ -1,5 +1,5 @@
 //! The stored form of a state in external BFS: a *record* of words. The key comes first. The path follows if a solution
-//! is wanted. Under symmetry the key is a canonical form, so the concrete state comes last.
+//! is wanted. Under symmetry the key is a standard form, so the concrete state comes last.
 //!
 //! A path is a bit string, encoded so that paths with the same number of moves compare in move order. So of the records
 //! with one key, the least is the one that a serial BFS would have met first.

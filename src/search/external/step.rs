@@ -103,7 +103,7 @@ impl<S: System> ExternalBfs<'_, S> {
     ) -> LayerStep<'a, S> {
         let resources = self.system.resources();
         let is_parallel =
-            parents.sets().map(RecordSet::len).sum::<u64>() >= resources.thresholds.wide_queue as u64;
+            parents.sets().map(RecordSet::len).sum::<u64>() >= resources.thresholds.parallel_queue as u64;
         LayerStep {
             system: self.system,
             context: self.context,

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::SearchRequest;
-use super::draft::{Draft, sync_folder};
-use super::folder::Folder;
+use super::atomic_file::{AtomicFile, sync_folder};
+use super::folder::WorkFolder;
 use super::layer::{LayerMetadata, RecordSet};
 use super::record::PARTITIONS;
 use super::storage::{BlockStorage, damaged, failure, read_at};
@@ -63,7 +63,7 @@ struct FileIndex<C, S> {
 /// A set that is being written.
 pub struct PendingSet {
     pub storage: BlockStorage,
-    draft: Option<(Draft, FileLabel)>,
+    draft: Option<(AtomicFile, FileLabel)>,
 }
 
 impl PendingSet {
@@ -80,7 +80,7 @@ impl PendingSet {
 }
 
 pub struct LayerStore<'a> {
-    folder: Option<&'a Folder>,
+    folder: Option<&'a WorkFolder>,
     /// The prefix of the names of this search's files.
     prefix: String,
     /// The checksum of the packed start states.
@@ -89,7 +89,7 @@ pub struct LayerStore<'a> {
 }
 
 impl<'a> LayerStore<'a> {
-    pub fn new(folder: Option<&'a Folder>, request: SearchRequest, starts: &[u64]) -> Self {
+    pub fn new(folder: Option<&'a WorkFolder>, request: SearchRequest, starts: &[u64]) -> Self {
         Self {
             folder,
             prefix: folder.map(|folder| folder.prefix(request)).unwrap_or_default(),
@@ -115,7 +115,7 @@ impl<'a> LayerStore<'a> {
     /// Temporary storage. On disk it is a file with no name, so the operating system removes it however the process
     /// ends.
     pub fn scratch(&self) -> Run<BlockStorage> {
-        let Some(Folder { path, .. }) = self.folder else { return Ok(BlockStorage::in_memory()) };
+        let Some(WorkFolder { path, .. }) = self.folder else { return Ok(BlockStorage::in_memory()) };
         let file = tempfile::tempfile_in(path).map_err(|error| failure("write in", path, &error))?;
         Ok(BlockStorage::on_disk(file, path.join("(scratch)")))
     }
@@ -124,7 +124,7 @@ impl<'a> LayerStore<'a> {
         let Some((path, label)) = self.path_and_label(name) else {
             return Ok(PendingSet { storage: BlockStorage::in_memory(), draft: None });
         };
-        let draft = Draft::new(path.clone(), MAGIC)?;
+        let draft = AtomicFile::new(path.clone(), MAGIC)?;
         let file = draft.file.try_clone().map_err(|error| failure("write", &path, &error))?;
         Ok(PendingSet { storage: BlockStorage::on_disk(file, path), draft: Some((draft, label)) })
     }
@@ -154,8 +154,8 @@ impl<'a> LayerStore<'a> {
 
     /// Removes the unfinished files that a killed run has left.
     pub fn discard_drafts(&self) -> Run<()> {
-        for (_, destination, _) in self.files(Draft::ENDING)? {
-            Draft::discard(&destination, MAGIC)
+        for (_, destination, _) in self.files(AtomicFile::ENDING)? {
+            AtomicFile::discard(&destination, MAGIC)
                 .map_err(|error| failure("remove the draft of", &destination, &error))?;
         }
         Ok(())
@@ -172,7 +172,7 @@ impl<'a> LayerStore<'a> {
                 .find(|&name| self.file_name(name) == found)?;
             self.path_and_label(name).map(|(path, label)| (name, path, label))
         };
-        Ok(Folder::names(&folder.path)?.iter().sorted().filter_map(recognize).collect())
+        Ok(WorkFolder::names(&folder.path)?.iter().sorted().filter_map(recognize).collect())
     }
 }
 

@@ -30,7 +30,7 @@ pub struct StateGraph<'a, S> {
     width: usize,
     states: Vec<u64>,
     numbering: StateNumbering,
-    /// How many start states there are. Starts with the same canonical form count once.
+    /// How many start states there are. Starts with the same standard form count once.
     pub starts: u32,
     /// An edge for each available move, in move order.
     pub edges: Edges,
@@ -140,7 +140,9 @@ impl<'a, S: System> StateGraph<'a, S> {
                 self.numbering.find_all(&mut worker, out.keys(), targets)?;
                 for (at, state) in states.chunks(self.width).enumerate() {
                     for successor in out.of(at) {
-                        if targets[successor] as usize == batch.start + at && out.is_idle(successor, state) {
+                        if targets[successor] as usize == batch.start + at
+                            && out.is_self_loop(successor, state)
+                        {
                             targets[successor] = NONE;
                         }
                     }
@@ -174,13 +176,13 @@ impl<'a, S: System> StateGraph<'a, S> {
         self.states_in(&(number as usize..number as usize + 1))
     }
 
-    /// The number of the state with each canonical form in `keys`, or [`NONE`]. The forms must be reachable.
+    /// The number of the state with each standard form in `keys`, or [`NONE`]. The forms must be reachable.
     pub fn find_all(&self, worker: &mut impl Expand, keys: &[u64]) -> Run<Vec<u32>> {
         let mut numbers = vec![NONE; keys.len() / self.width];
         self.numbering.find_all(worker, keys, &mut numbers).map(|()| numbers)
     }
 
-    /// The number of the graph's state that has the same canonical form as `state`, or [`NONE`]. `state` is validated,
+    /// The number of the graph's state that has the same standard form as `state`, or [`NONE`]. `state` is validated,
     /// and need not be reachable.
     pub fn number_of(&self, state: &[u64]) -> Run<u32> {
         self.system.check(state)?;
@@ -238,7 +240,7 @@ impl<'a, S: System> StateGraph<'a, S> {
         Ok(once(&self.to_goal, || self.distances_to(goals, |_, _, _| true))?)
     }
 
-    /// A path through concrete states whose canonical forms have these numbers. The first number must be a start's.
+    /// A path through concrete states whose standard forms have these numbers. The first number must be a start's.
     pub fn follow(&self, numbers: &[u32]) -> Run<Path> {
         let mut worker = self.system.worker();
         let forms = numbers.iter().map(|&number| self.form_of(&mut worker, self.state(number)));

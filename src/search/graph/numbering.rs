@@ -1,9 +1,9 @@
-//! Maps a canonical form to its state's number in a graph, by a hash table or by an array over the dense index.
+//! Maps a standard form to its state's number in a graph, by a hash table or by an array over the dense index.
 
 use super::NONE;
 use crate::base::limits::{Limit, Run};
 use crate::search::memory::{Pages, prefetch};
-use crate::search::table::Table;
+use crate::search::table::StateTable;
 use crate::search::{Expand, Profile, System, answers};
 
 const BATCH: usize = 1024;
@@ -11,13 +11,13 @@ const BATCH: usize = 1024;
 const MAX_ENTRIES_PER_STATE: u64 = 6;
 
 pub enum StateNumbering {
-    Hashed(Table),
+    Hashed(StateTable),
     /// For each dense index, the state's number plus one, or 0 if there is no such state.
     Dense(Pages<u32>),
 }
 
 impl StateNumbering {
-    /// Numbers `states` in the order given. Their canonical forms must all differ.
+    /// Numbers `states` in the order given. Their standard forms must all differ.
     pub fn new(system: &impl System, worker: &mut impl Expand, states: &[u64]) -> Run<Self> {
         let Profile { width, is_symmetric, .. } = system.profile();
         let limits = system.resources().limits;
@@ -27,7 +27,7 @@ impl StateNumbering {
                 Self::Dense(Pages::new(size as usize, limits)?)
             }
             _ => {
-                let mut table = Table::new(width);
+                let mut table = StateTable::new(width);
                 table.reserve(len as usize, limits)?;
                 Self::Hashed(table)
             }

@@ -16,7 +16,7 @@ use crate::solve::{Outcome, Solver, badness};
 
 /// How many times the work of finding an answer may go on confirming it.
 const EFFORT: u32 = 10;
-/// The states that a search a layer at a time visits in about a second.
+/// The states that an external search visits in about a second.
 const STATES_PER_SECOND: u64 = 1 << 21;
 
 impl Solver<'_> {
@@ -71,7 +71,9 @@ impl Solver<'_> {
             .without_hints(&hints.doubted, solution.as_ref(), |plain| self.transferred_to(plain).search());
         let Some(solution) = solution else {
             return match truth? {
-                Outcome::Solved(missed) if space.limits().horizon.is_none() => Err(self.outdone_by(missed)),
+                Outcome::Solved(missed) if space.limits().horizon.is_none() => {
+                    Err(self.error_for_missed(missed))
+                }
                 truth => Ok(truth),
             };
         };
@@ -88,10 +90,10 @@ impl Solver<'_> {
         let keeps_own =
             hints.doubts(Hint::Estimate) && profile.objective == Objective::MinSum && profile.has_costs;
         match badness(space, &best).cmp(&badness(space, &solution)) {
-            Ordering::Less => Err(self.outdone_by(best)),
+            Ordering::Less => Err(self.error_for_missed(best)),
             Ordering::Equal => Ok(Outcome::Solved(if keeps_own { solution } else { best })),
             // Only a trusted hint can have misled the second search.
-            Ordering::Greater => Err(self.outdone_by(solution)),
+            Ordering::Greater => Err(self.error_for_missed(solution)),
         }
     }
 
@@ -175,7 +177,7 @@ impl Solver<'_> {
     }
 
     /// The error for a solution that is better than a search with the file's hints has found. A hint must be wrong.
-    pub fn outdone_by(&self, better: Walk) -> Halt {
+    pub fn error_for_missed(&self, better: Walk) -> Halt {
         let space = self.space;
         let blame = || -> Run<Halt> {
             let hints = self.hints()?;

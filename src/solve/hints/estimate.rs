@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::{Halt, Run};
 use crate::engine::Space;
 use crate::lang::instance::{Walk, abridge};
-use crate::search::table::Table;
+use crate::search::table::StateTable;
 use crate::search::{Expand, Objective, Path, Successors, System};
 
 /// Fails if the estimate is on the wrong side of what remains of a solution, at any of its states.
@@ -106,7 +106,7 @@ struct Way {
 
 /// Some of the reachable states, and the moves between them. The starts come first, in order.
 struct Subgraph {
-    states: Table,
+    states: StateTable,
     starts: usize,
     is_goal: Vec<bool>,
     /// The moves into each state.
@@ -115,7 +115,7 @@ struct Subgraph {
 
 impl Subgraph {
     fn around(space: &Space, solution: Option<&Walk>, size: usize) -> Run<Self> {
-        let (limits, mut numbers, mut states) = (space.limits(), Vec::new(), Table::new(space.width()));
+        let (limits, mut numbers, mut states) = (space.limits(), Vec::new(), StateTable::new(space.width()));
         let (mut worker, mut out) = (space.worker(), Successors::new(space));
         states.intern(&space.starts, &mut numbers, limits)?;
         let starts = states.len();

@@ -21,18 +21,19 @@ use sample::{Thoroughness, test_estimate, test_symmetry};
 /// The hints that a case's searches use and that are not proved.
 #[derive(Clone, Default)]
 pub struct Hints {
-    /// Those that the user says to believe.
+    /// The hints that the user says to believe.
     pub trusted: Vec<Hint>,
-    /// Those without which an answer must be confirmed.
+    /// The hints that are neither trusted nor proved. An answer must be confirmed without them.
     pub doubted: Vec<Hint>,
-    /// The same for an answer that is read from a graph of the forms, such as a count of all best solutions.
+    /// The hints that are doubted for an answer which is read from a graph of standard forms, such as a count of all
+    /// best solutions. That needs a stronger proof of the symmetry.
     pub doubted_in_graph: Vec<Hint>,
 }
 
 impl Hints {
     pub fn of(space: &Space) -> Run<Self> {
         let mut hints = Self::default();
-        // A search that goes a layer at a time has no use for an estimate.
+        // An external search has no use for an estimate.
         let has_estimate = space.profile().has_estimate && space.settings.external.is_none();
         for (hint, is_used) in [(Hint::Estimate, has_estimate), (Hint::Symmetry, space.is_symmetric())] {
             if is_used && is_trusted(space, hint) {

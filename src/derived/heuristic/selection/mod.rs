@@ -16,7 +16,7 @@ use super::lookup::{DerivedHeuristic, HeuristicKind, SearchTables};
 use super::move_pruning::MovePruning;
 use super::projection::PatternIndex;
 use crate::base::limits::{Limit, Limits};
-use crate::base::tuning::{FIRST_TABLE_CREDIT, MAX_HEURISTIC_LAG, MAX_HEURISTICS, MOVE_PRUNING_WORK};
+use crate::base::tuning::{INITIAL_TABLE_WORK, MAX_HEURISTIC_LAG, MAX_HEURISTICS, MOVE_PRUNING_WORK};
 use crate::derived::meter::{Interruption, Meter, Metered};
 use crate::derived::model::Model;
 use databases::PatternConfig;
@@ -78,7 +78,7 @@ impl HeuristicSet {
             may_widen: true,
             has_tried_gaps: false,
             guide: None,
-            unspent_work: FIRST_TABLE_CREDIT,
+            unspent_work: INITIAL_TABLE_WORK,
             hardest_case_work: 0,
         }
     }

@@ -7,7 +7,7 @@ use crate::base::tuning::AnyBudgets;
 use crate::lang::instance::Walk;
 use crate::solve::{Reason, Solver};
 
-pub enum Par {
+pub enum ReferenceSolution {
     Best(Walk),
     /// A solution that is not proved optimal, because the search for an optimal one was cut short.
     Good(Walk),
@@ -20,15 +20,15 @@ pub enum Par {
 impl Solver<'_> {
     /// Searches for an optimal solution, and falls back to searching for any solution. Each search gets the full
     /// `limits`.
-    pub fn par(&self, limits: SideLimits) -> Run<Par> {
+    pub fn par(&self, limits: SideLimits) -> Run<ReferenceSolution> {
         if self.case.rules.goal.is_none() {
-            return Ok(Par::NoGoal);
+            return Ok(ReferenceSolution::NoGoal);
         }
         let exact = self.with_side_limits(limits, |solver| {
             match (catch_limit(solver.solution())?, solver.unconfirmed_solution()) {
-                (Ok(Some(walk)), _) => Ok(Par::Best(walk.clone())),
-                (Ok(None), _) => Ok(Par::Impossible(Some(solver.why()?))),
-                (Err(_), Some(walk)) => Ok(Par::Good(walk.clone())),
+                (Ok(Some(walk)), _) => Ok(ReferenceSolution::Best(walk.clone())),
+                (Ok(None), _) => Ok(ReferenceSolution::Impossible(Some(solver.why()?))),
+                (Err(_), Some(walk)) => Ok(ReferenceSolution::Good(walk.clone())),
                 (Err(stop), None) => Err(Halt::Stopped(stop.into())),
             }
         });
@@ -39,10 +39,10 @@ impl Solver<'_> {
         let any = self
             .with_side_limits(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
         Ok(match catch_limit(any)? {
-            Ok(Some(rated)) if rated.rating.is_best => Par::Best(rated.walk),
-            Ok(Some(rated)) => Par::Good(rated.walk),
-            Ok(None) => Par::Impossible(None),
-            Err(_) => Par::Unknown(stop),
+            Ok(Some(rated)) if rated.rating.is_best => ReferenceSolution::Best(rated.walk),
+            Ok(Some(rated)) => ReferenceSolution::Good(rated.walk),
+            Ok(None) => ReferenceSolution::Impossible(None),
+            Err(_) => ReferenceSolution::Unknown(stop),
         })
     }
 }

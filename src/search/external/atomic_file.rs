@@ -10,13 +10,13 @@ use tempfile::TempPath;
 use super::storage::{append, failure};
 use crate::base::diagnostic::Diagnostic;
 
-pub struct Draft {
+pub struct AtomicFile {
     pub file: File,
     path: TempPath,
     destination: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// The suffix that a draft's name adds to the name of its destination.
     pub const ENDING: &str = ".draft";
 
@@ -43,7 +43,7 @@ impl Draft {
         if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
             let mut beginning = Vec::new();
             File::open(&path)?.take(magic.len() as u64).read_to_end(&mut beginning)?;
-            if is_own_beginning(&beginning, magic) {
+            if matches_magic(&beginning, magic) {
                 fs::remove_file(path)?;
             }
         }
@@ -65,7 +65,7 @@ impl Draft {
 
 /// Whether a file that begins with these bytes could be one that this program began with `magic`. A killed run may have
 /// written only part of the magic, and after a power failure, bytes that never reached the disk read as zeros.
-pub fn is_own_beginning(beginning: &[u8], magic: &[u8]) -> bool {
+pub fn matches_magic(beginning: &[u8], magic: &[u8]) -> bool {
     beginning.iter().zip(magic).all(|(&found, &expected)| found == expected || found == 0)
 }
 
