@@ -4,11 +4,12 @@
 //! computed only for a caller that will show it.
 
 use super::listing::sorted_states;
+use super::sole_goal::sole_goal;
 use crate::base::limits::Run;
 use crate::base::tuning::AnyBudgets;
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::{Facts, Hint};
-use crate::solve::{Rated, Rating, Reason, Solver};
+use crate::solve::{Rated, Rating, Reason, Solver, unless_stopped};
 
 /// When the goal is impossible, the reachable states are listed only if there are at most this many.
 const MAX_LISTED_STATES: u64 = 50;
@@ -25,6 +26,8 @@ pub struct Answer {
     pub printed: Option<String>,
     /// The solution's score, if the caller will show that.
     pub score: Option<i64>,
+    /// The goal, if it is impossible and is one state, and the caller will show it.
+    pub goal: Option<Vec<u64>>,
     /// The reachable states, if the goal is impossible and they are few enough to list.
     pub reachable: Option<Reachable>,
     /// The file's hints that were trusted without confirmation in finding this answer, if the caller will show them.
@@ -95,6 +98,9 @@ impl Solver<'_> {
         let mut answer = Answer { solution: copy, printed, ..Answer::default() };
         if solution.is_none() && answer.printed.is_none() {
             answer.why = Some(self.why()?);
+            if !self.starts.is_empty() {
+                answer.goal = unless_stopped(sole_goal(self.space))?.flatten();
+            }
             if let Some(count @ 1..=MAX_LISTED_STATES) = self.searched() {
                 answer.reachable = Some(Reachable { count, states: self.as_searched(sorted_states)? });
             }

@@ -12,6 +12,7 @@ pub mod neighbourhood;
 pub mod play;
 pub mod reference;
 pub mod side_limits;
+mod sole_goal;
 pub mod survey;
 pub mod transcript;
 pub mod verify;

@@ -7,6 +7,7 @@ use crate::base::diagnostic::Source;
 use crate::base::limits::{Limits, Run, with_stack};
 use crate::lang::eval;
 use crate::lang::input::{Given, Reader};
+use crate::lang::spec::Included;
 use crate::lang::typing::rules::Rules;
 use crate::lang::typing::{self, Extras};
 use crate::search::bfs::Census;
@@ -22,7 +23,17 @@ pub struct Case(pub(super) eval::Case);
 impl Puzzle {
     /// Reads the text of a puzzle file. Messages call it `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        let rules = typing::load(Source::new(name, text), &Extras::default()).map_err(Error::Invalid)?;
+        Self::parse_including(name, text, &[])
+    }
+
+    /// Like [`Self::parse`], with the name and the text of each file that the puzzle may `include` besides the shipped ones.
+    pub fn parse_including(name: &str, text: &str, files: &[(&str, &str)]) -> Result<Self, Error> {
+        let included: Vec<_> = files
+            .iter()
+            .map(|&(name, text)| Included { name: name.into(), source: Source::new(name, text) })
+            .collect();
+        let extras = Extras { included: &included, ..Extras::default() };
+        let rules = typing::load(Source::new(name, text), &extras).map_err(Error::Invalid)?;
         Ok(Self(Arc::new(rules)))
     }
 

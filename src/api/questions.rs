@@ -134,7 +134,7 @@ impl Session {
 
     /// Shows that a condition holds in every reachable state, or gives the shortest way to break it.
     pub fn prove(&self, case: &Case, condition: &str) -> Result<Claim, Error> {
-        let extras = Extras { claim: Some(condition), ..Extras::default() };
+        let extras = Extras { claim: Some(condition), included: &self.rules.included, ..Extras::default() };
         let session =
             self.alone(case, |session| Self::load(self.rules.sources[0].clone(), &extras, session.settings))?;
         let mut claimed = eval::Case::new(session.rules.clone(), case.0.number);

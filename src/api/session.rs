@@ -20,8 +20,8 @@ use crate::search::external::{ExternalContext, Instruction, garbled};
 use crate::solve::hints::log_symmetry;
 use crate::solve::{self, Solver, search_at};
 
-/// The key and the built-in function that take a regular expression.
-const PATTERN_WORDS: [&str; 2] = ["ignore", "matches"];
+/// How the keys and the built-in function that take a regular expression begin.
+const PATTERN_WORDS: [&str; 2] = ["ignore", "match"];
 
 /// A puzzle, the options for its searches, and the machine code and tables that its cases share.
 ///
@@ -56,12 +56,21 @@ impl Session {
     pub(crate) fn load(file: Source, extras: &Extras, settings: Settings) -> Run<Self> {
         let conditions = [extras.goal, extras.claim, extras.filter];
         let has_pattern = |text: &str| PATTERN_WORDS.iter().any(|word| text.contains(word));
-        let rules = if has_pattern(&file.text) || conditions.into_iter().flatten().any(has_pattern) {
+        let rules = if has_pattern(&file.text)
+            || extras.included.iter().any(|it| has_pattern(&it.source.text))
+            || conditions.into_iter().flatten().any(has_pattern)
+        {
             let [goal, claim, filter] = conditions.map(|condition| condition.map(str::to_owned));
+            let included = extras.included.to_vec();
             let check = move || {
                 Ok(typing::load(
                     file,
-                    &Extras { goal: goal.as_deref(), claim: claim.as_deref(), filter: filter.as_deref() },
+                    &Extras {
+                        goal: goal.as_deref(),
+                        claim: claim.as_deref(),
+                        filter: filter.as_deref(),
+                        included: &included,
+                    },
                 ))
             };
             // The system refuses a thread only for want of memory.

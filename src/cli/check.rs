@@ -76,7 +76,11 @@ pub fn run(args: Args) -> Outcome {
 fn check(path: &Path, settings: &Settings, summary: &mut Summary) -> Status {
     let settings = settings.with_limits(settings.limits.narrowed(None, None));
     let file = files::read_puzzle(path, &settings.limits);
-    let session = match file.and_then(|file| Session::load(file, &Extras::default(), settings)) {
+    let load = |file| {
+        let included = files::read_included(path, &file, &settings.limits)?;
+        Session::load(file, &Extras { included: &included, ..Extras::default() }, settings)
+    };
+    let session = match file.and_then(load) {
         Ok(session) => session,
         Err(halt) => {
             console::diagnostic(&read_failure::give_up(halt, false));

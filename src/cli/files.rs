@@ -1,42 +1,20 @@
-//! Reading files, and the puzzles that are built into the program.
+//! Reads puzzle files, inputs and lists of moves.
 
 use std::cell::Cell;
 use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use include_dir::{Dir, File, include_dir};
-
 use super::console;
 use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::limits::{Limit, Limits, Run, wait_for};
+use crate::base::limits::{Limit, Limits, Run, wait_for, with_stack};
 use crate::lang::input::MAX_INPUT_BYTES;
-use crate::lang::spec::MAX_FILE_BYTES;
+use crate::lang::spec::{Included, MAX_FILE_BYTES, Shipped, Spec, is_file_beside, shipped};
 
 /// How long standard input is waited for before a note says so.
 const QUIET_WAIT: Duration = Duration::from_secs(1);
 /// A file of up to this many bytes is read and decoded too quickly for a limit to matter.
 const SMALL_FILE: u64 = 1 << 20;
-
-static PUZZLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/puzzles");
-
-/// A puzzle that is built into the program.
-pub struct Shipped {
-    /// The name by which the user runs the puzzle.
-    pub name: &'static str,
-    /// The file's path under `puzzles/`.
-    pub path: &'static Path,
-    pub text: &'static str,
-}
-
-/// All the shipped puzzles: those at the top of `puzzles/` first, and then those of each subfolder.
-pub fn shipped() -> impl Iterator<Item = Shipped> {
-    let files = PUZZLES.files().chain(PUZZLES.dirs().flat_map(Dir::files));
-    files.filter_map(|file: &'static File| {
-        let name = file.path().file_name()?.to_str()?.strip_suffix(".toml")?;
-        Some(Shipped { name, path: file.path(), text: file.contents_utf8()? })
-    })
-}
 
 /// The shipped puzzle that `path` names. A real file at `path` takes precedence, and gives `None`.
 pub fn find_shipped(path: &Path) -> Option<Shipped> {
@@ -48,7 +26,7 @@ pub fn find_shipped(path: &Path) -> Option<Shipped> {
 /// The puzzle file at `path`, or the shipped puzzle of that name.
 pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
     if let Some(puzzle) = find_shipped(path) {
-        return Ok(Source::new(&format!("{}.toml", puzzle.name), puzzle.text));
+        return Ok(puzzle.source());
     }
     let advise = |error: Diagnostic| match path.exists() {
         true => error,
@@ -58,6 +36,25 @@ pub fn read_puzzle(path: &Path, limits: &Limits) -> Run<Source> {
         ),
     };
     read(path, MAX_FILE_BYTES, || limits.poll_clock()).map_err(|halt| halt.explain(advise))
+}
+
+/// The files beside the puzzle at `path` that it includes. What is wrong with any of them is left for loading to report.
+pub fn read_included(path: &Path, puzzle: &Source, limits: &Limits) -> Run<Vec<Included>> {
+    let mut found = Vec::<Included>::new();
+    loop {
+        let last = Some(found.last().map_or(puzzle, |included| &included.source))
+            .filter(|last| last.text.contains("include"));
+        let name =
+            last.and_then(|last| with_stack(|| Spec::parse(last)).ok()?.include).map(|name| name.value);
+        let is_new = |name: &String| {
+            is_file_beside(name)
+                && path.with_file_name(name).is_file()
+                && found.iter().all(|included| included.name != *name)
+        };
+        let Some(name) = name.filter(is_new) else { return Ok(found) };
+        let source = read(&path.with_file_name(&name), MAX_FILE_BYTES, || limits.poll_clock())?;
+        found.push(Included { name, source });
+    }
 }
 
 /// Reads a puzzle's input or a list of moves. `-` is standard input.

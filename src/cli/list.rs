@@ -4,9 +4,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Outcome, Status, console, files};
-use crate::base::diagnostic::Source;
-use crate::lang::spec::Spec;
+use super::{Outcome, Status, console};
+use crate::lang::spec::{Spec, shipped};
 use crate::render::text::STRONG;
 
 /// List the shipped puzzles, with their inputs
@@ -17,19 +16,17 @@ use crate::render::text::STRONG;
 pub struct Args {}
 
 pub fn run(Args {}: Args) -> Outcome {
-    let column = files::shipped().map(|puzzle| puzzle.name.len()).max().unwrap_or(0) + 2;
+    let column = shipped().map(|puzzle| puzzle.name.len()).max().unwrap_or(0) + 2;
     let mut text = String::from(
         "Run a puzzle by its name. An input in brackets has a default. One marked * has a sample, for a run with no input.\n",
     );
-    for (folder, puzzles) in
-        &files::shipped().chunk_by(|puzzle| puzzle.path.parent().unwrap_or(Path::new("")))
-    {
+    for (folder, puzzles) in &shipped().chunk_by(|puzzle| puzzle.path.parent().unwrap_or(Path::new(""))) {
         text += &match folder.to_string_lossy() {
             name if name.is_empty() => "\n".into(),
             name => format!("\n{name}:\n"),
         };
         for puzzle in puzzles {
-            let spec = Spec::parse(&Source::new(puzzle.name, puzzle.text))?;
+            let spec = Spec::parse_with_included(&puzzle.source(), &[], &mut Vec::new())?;
             let title = spec.title.unwrap_or_default();
             text += &format!("{STRONG}{:column$}{STRONG:#}{title}\n", puzzle.name);
             for (name, input) in &spec.input {

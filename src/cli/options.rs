@@ -19,6 +19,7 @@ use crate::api::host::{Engine, Settings, Strategy, TableCache};
 use crate::base::diagnostic::{Diagnostic, Source, shorten};
 use crate::base::limits::Limits;
 use crate::lang::input::Given;
+use crate::lang::spec::Included;
 use crate::lang::typing::Extras;
 use crate::lang::typing::rules::Hint;
 
@@ -141,9 +142,9 @@ pub struct Needs<'a> {
     pub takes_stdin: bool,
     /// Whether the command counts or lists states, and so treats states that are equal under `[symmetry]` as one.
     pub counts_forms: bool,
-    /// Text to use in place of the shipped puzzle of the same name, so that a work folder resumes with the version of
+    /// The files to use in place of the shipped puzzle of the same name, so that a work folder resumes with the version of
     /// the puzzle that it began with.
-    pub pinned_source: Option<Source>,
+    pub pinned_source: Option<(Source, Vec<Included>)>,
 }
 
 impl Target {
@@ -153,11 +154,21 @@ impl Target {
         let (settings, json) = (self.search.settings(), self.search.json);
         let give_up = |halt| read_failure::give_up(halt, json);
         let file = files::read_puzzle(&self.file, &settings.limits).map_err(give_up)?;
-        let is_meant = |pinned_source: &Source| {
-            pinned_source.name == file.name && files::find_shipped(&self.file).is_some()
+        let is_meant =
+            |(pinned, _): &(Source, _)| pinned.name == file.name && files::find_shipped(&self.file).is_some();
+        let (file, included) = match needs.pinned_source.clone().filter(is_meant) {
+            Some(pinned) => pinned,
+            None => {
+                let included = files::read_included(&self.file, &file, &settings.limits).map_err(give_up)?;
+                (file, included)
+            }
         };
-        let file = needs.pinned_source.clone().filter(is_meant).unwrap_or(file);
-        let extras = Extras { goal: self.goal.as_deref(), claim: needs.claim, filter: needs.filter };
+        let extras = Extras {
+            goal: self.goal.as_deref(),
+            claim: needs.claim,
+            filter: needs.filter,
+            included: &included,
+        };
         let mut session = Session::load(file, &extras, settings).map_err(give_up)?;
         session.after.clone_from(&self.after);
         let (rules, limits) = (&session.rules, session.limits());
@@ -195,7 +206,16 @@ impl Target {
             set.insert("--sample".into(), String::new());
         }
         RunSpec {
-            puzzle: run_spec::PuzzleSpec { text: job.rules.sources[0].text.clone(), goal: self.goal.clone() },
+            puzzle: run_spec::PuzzleSpec {
+                text: job.rules.sources[0].text.clone(),
+                included: job
+                    .rules
+                    .included
+                    .iter()
+                    .map(|it| (it.name.clone(), it.source.text.clone()))
+                    .collect(),
+                goal: self.goal.clone(),
+            },
             input: run_spec::InputSpec { text, set, after: self.after.clone() },
         }
     }

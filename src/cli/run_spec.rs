@@ -15,6 +15,9 @@ pub struct RunSpec {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct PuzzleSpec {
     pub text: String,
+    /// The text of each file that the puzzle includes, by the name that `include` gives it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub included: BTreeMap<String, String>,
     pub goal: Option<String>,
 }
 

@@ -11,6 +11,7 @@ use super::console;
 use super::run_spec::{RunSpec, checksum};
 use crate::api::host::{AtomicFile, UnmarkedFiles, WorkFolder, damaged, failure, sync_folder};
 use crate::base::diagnostic::{Diagnostic, Source, shorten};
+use crate::lang::spec::Included;
 use crate::lang::typing::rules::{Fact, Rules};
 
 const MANIFEST: &str = "puzzlerun.json";
@@ -40,9 +41,14 @@ pub struct Purpose {
 
 /// The text of the shipped puzzle that a folder was begun with. A later release may ship a different text under that
 /// name.
-pub fn shipped_source(path: &Path) -> Option<Source> {
+pub fn shipped_source(path: &Path) -> Option<(Source, Vec<Included>)> {
     let purpose = read_manifest(path).ok()??.purpose;
-    Some(Source::new(&purpose.shipped?, &purpose.spec.puzzle.text))
+    let (file, included) =
+        (Source::new(&purpose.shipped?, &purpose.spec.puzzle.text), purpose.spec.puzzle.included);
+    let included = included
+        .into_iter()
+        .map(|(name, text)| Included { source: Source::new(&format!("{name}.toml"), &text), name });
+    Some((file, included.collect()))
 }
 
 /// A work folder that is locked, and is either new or was begun for the same purpose.
@@ -161,7 +167,7 @@ fn require_same(folder: &Path, old: &Purpose, new: &Purpose) -> Result<(), Diagn
     let quoted = |text: &Option<String>| {
         text.as_ref().map_or("none".into(), |text| format!("`{}`", shorten(text, 60)))
     };
-    let other = if puzzle.text != wanted.puzzle.text {
+    let other = if (&puzzle.text, &puzzle.included) != (&wanted.puzzle.text, &wanted.puzzle.included) {
         "another puzzle, or with this one before it was edited".into()
     } else if puzzle.goal != wanted.puzzle.goal {
         format!("another `--goal`: {}", quoted(&puzzle.goal))

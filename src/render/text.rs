@@ -24,6 +24,9 @@ const BRIEF: usize = 60;
 /// The most cells of a state that is shown so, if it has a picture of several rows.
 const BRIEF_CELLS: usize = 8;
 
+/// The most lines of a picture that are shown with an impossible goal.
+const MAX_SHOWN_LINES: usize = 64;
+
 /// Takes text as it is made, in whole lines, so that a long one need not be held.
 pub type Sink<'a> = &'a mut dyn FnMut(&str) -> Run<()>;
 
@@ -61,13 +64,35 @@ pub fn answer(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
         (None, Some(walk)) => solution(instance, walk, answer.rating, out),
         (None, None) => {
             let list = answer.reachable.as_ref().map(|states| reachable(instance, states)).transpose()?;
-            out(&(impossible(&why) + &list.unwrap_or_default()))
+            out(&(impossible(&why) + &as_read(instance, answer.goal.as_deref())? + &list.unwrap_or_default()))
         }
     }
 }
 
 pub fn impossible(why: &[String]) -> String {
     format!("{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(why))
+}
+
+/// The start and the goal, so that a user can see whether the input was read as it was meant.
+fn as_read(instance: &Instance, goal: Option<&[u64]>) -> Run<String> {
+    let opening = match instance.starts.len() / instance.width() {
+        0 => return Ok(String::new()),
+        1 => "The start is".into(),
+        starts => format!("The first of the {} starts is", grouped(starts)),
+    };
+    let mut text = String::from("\n");
+    for (opening, state) in
+        [(opening.as_str(), instance.start(0))].into_iter().chain(goal.map(|goal| ("The goal is", goal)))
+    {
+        let lines = showing(instance, opening, state)?;
+        let shown = lines.iter().take(MAX_SHOWN_LINES).map(|line| shorten(line, 1100));
+        text.extend(
+            shown
+                .chain((lines.len() > MAX_SHOWN_LINES).then(|| "  ...".into()))
+                .map(|line| format!("{}\n", printable(&line))),
+        );
+    }
+    Ok(text)
 }
 
 fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> Run<String> {

@@ -40,7 +40,7 @@ pub use facts::total;
 use hints::Hints;
 #[cfg(test)]
 pub use modelling::Modeller;
-pub use reason::{Evidence, Reason};
+pub use reason::{Evidence, Reason, unless_stopped};
 pub use tally::Tally;
 
 /// Answers questions about one case. No public method's answer rests on a hint, unless that hint is proved or trusted.

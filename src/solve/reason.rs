@@ -85,7 +85,7 @@ impl Solver<'_> {
 }
 
 /// Turns a stop at any limit into `None`, unless the user has interrupted the run.
-pub(super) fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
+pub fn unless_stopped<T>(result: Run<T>) -> Run<Option<T>> {
     match result {
         Err(halt @ Halt::Stopped(_)) if !halt.is(Limit::Interrupt) => Ok(None),
         other => other.map(Some),

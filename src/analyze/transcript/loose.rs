@@ -7,11 +7,11 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::printout;
 use super::reading_tree::{Ends, ReadingTree};
 use super::repeats::{self, MAX_DEPTH, MAX_MOVES, Repeat};
 use super::spelling::{self, Closeness, Match};
 use super::{IllegalMove, Readings, is_separator, no_such_move, quote, skip};
+use super::{printout, turns};
 use crate::base::diagnostic::{grouped, printable};
 use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
@@ -46,6 +46,8 @@ struct Choices {
     available: Vec<(usize, Step)>,
     /// The name of each unavailable move and the reason, in the order of the states.
     refused: Vec<(String, String)>,
+    /// Whether the names are in the notation of twisty puzzles.
+    are_turns: bool,
 }
 
 enum ParseError {
@@ -94,11 +96,14 @@ pub fn parse(space: &Space, text: &str, made: usize) -> Run<Readings> {
 impl Choices {
     /// The names that `text` begins with, longest first. Among equally long ones, the closest spelling comes first.
     fn matches<'t>(&self, text: &'t str) -> Vec<Match<'_, 't>> {
-        let available = self.available.iter().map(|(_, step)| step.name.as_str());
-        let names: IndexSet<_> =
-            available.chain(self.refused.iter().map(|(name, _)| name.as_str())).collect();
-        let matches = names.into_iter().filter_map(|name| spelling::find(text, name));
+        let matches = self.names().into_iter().filter_map(|name| spelling::find(text, name));
+        let matches = matches.filter(|found| !self.are_turns || found.closeness != Closeness::OtherCase);
         matches.sorted_by_key(|found| (found.rest.len(), found.closeness)).collect()
+    }
+
+    fn names(&self) -> IndexSet<&str> {
+        let available = self.available.iter().map(|(_, step)| step.name.as_str());
+        available.chain(self.refused.iter().map(|(name, _)| name.as_str())).collect()
     }
 
     fn has_match(&self, text: &str) -> bool {
@@ -108,6 +113,9 @@ impl Choices {
 
 impl<'t> LooseParser<'_, 't> {
     fn read_list(&mut self) -> ParseResult<()> {
+        if self.choices(self.ends.values().copied())?.are_turns {
+            self.unread = turns::without_length(self.unread);
+        }
         self.unread = printout::after_heading(self.unread).unwrap_or(self.unread);
         if let Some(state) = printout::at_start_state(self.space, self.unread) {
             self.unread = state;
@@ -141,6 +149,7 @@ impl<'t> LooseParser<'_, 't> {
             choices.available.extend(self.tree.steps_from(node)?.into_iter().map(|step| (node, step)));
             choices.refused.extend(self.space.refusals(&self.tree.step(node).state)?);
         }
+        choices.are_turns = turns::is_used_by(choices.names().into_iter());
         Ok(choices)
     }
 
@@ -240,6 +249,10 @@ impl<'t> LooseParser<'_, 't> {
         let Some((count, rest)) = repeats::trailing_count(text) else { return Ok((None, text)) };
         let (at, repeated) = (text.trim_start(), format!("the bracket {count} times"));
         let choices = self.choices(self.ends.values().copied())?;
+        if choices.are_turns && at.starts_with('x') {
+            let readings = [repeated, "a turn of the whole puzzle".into()];
+            return Err(ParseError::IllegalMove(self.ambiguity(at, &readings)));
+        }
         if let Some(found) = choices.matches(at).first() {
             return Err(ParseError::IllegalMove(
                 self.ambiguity(at, &[repeated, format!("the move {}", found.name)]),
@@ -256,6 +269,15 @@ impl<'t> LooseParser<'_, 't> {
     /// Reads the next name and makes its move.
     fn read_move(&mut self, choices: &Choices) -> ParseResult<()> {
         let (matches, number) = (choices.matches(self.unread), self.made + self.moves + 1);
+        if choices.are_turns
+            && let Some((name, rest)) =
+                turns::power(self.space, &self.tree.step(self.ends[0]).state, self.unread)?
+            && matches.first().is_none_or(|best| best.rest.len() > rest.len())
+        {
+            (self.ends, self.unread) = (self.after(choices, &name), rest);
+            self.moves += 1;
+            return Ok(());
+        }
         let Some(&best) = matches.first() else {
             let problem = no_such_move(self.space, &self.tree.step(self.ends[0]).state, number, self.unread)?;
             return Err(ParseError::IllegalMove(self.illegal(problem)));

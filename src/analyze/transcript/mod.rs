@@ -10,6 +10,7 @@ mod printout;
 mod reading_tree;
 mod repeats;
 mod spelling;
+mod turns;
 
 use crate::base::diagnostic::{counted, shorten};
 use crate::base::limits::Run;

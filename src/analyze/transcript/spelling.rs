@@ -94,7 +94,7 @@ fn normalized_chars(text: &str) -> impl Iterator<Item = NormalizedChar> {
 }
 
 /// Undoes the typographic substitutions that word processors and web pages make, such as curly quotes and dashes.
-fn plain(c: char) -> char {
+pub fn plain(c: char) -> char {
     /// How far the full-width forms are from ASCII.
     const FULL_WIDTH: u32 = '！' as u32 - '!' as u32;
     match c {

@@ -131,6 +131,12 @@ impl<'a> Machine<'a> {
         self.in_frame(self.stack.len(), template.locals, |machine| machine.pieces(&template.pieces))
     }
 
+    /// Renders a template whose first local is `argument`.
+    pub fn render_with(&mut self, template: &Template, argument: Value) -> Run<String> {
+        self.stack.push(argument);
+        self.in_frame(self.stack.len() - 1, template.locals, |machine| machine.pieces(&template.pieces))
+    }
+
     /// Runs a body that names these facts.
     pub fn run_knowing(&mut self, body: &Body, facts: Vec<(Fact, Value)>) -> Run<Value> {
         self.facts = facts;

@@ -40,16 +40,17 @@ impl Refusal {
 impl Machine<'_> {
     /// Runs `accept`. What it returns is the refusal, which has yet to be given a place in the input.
     pub fn objection(&mut self) -> Run<Option<Diagnostic>> {
-        let Some(accept) = &self.case.rules.accept else { return Ok(None) };
-        let run = |machine: &mut Self| machine.explaining(&accept.statements);
-        let Flow::Refused(span) = self.in_frame(self.stack.len(), accept.locals, run)? else {
-            return Ok(None);
-        };
-        Ok(Some(match self.reason.take() {
-            Some(reason) => Diagnostic::new(reason),
-            None => Diagnostic::new("the puzzle does not accept this input")
-                .note(Refusal::Require(span).explain(self.case)),
-        }))
+        for accept in &self.case.rules.accepts {
+            let run = |machine: &mut Self| machine.explaining(&accept.statements);
+            if let Flow::Refused(span) = self.in_frame(self.stack.len(), accept.locals, run)? {
+                return Ok(Some(match self.reason.take() {
+                    Some(reason) => Diagnostic::new(reason),
+                    None => Diagnostic::new("the puzzle does not accept this input")
+                        .note(Refusal::Require(span).explain(self.case)),
+                }));
+            }
+        }
+        Ok(None)
     }
 
     /// Why the move being visited is refused, as it follows "because".

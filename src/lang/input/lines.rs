@@ -1,7 +1,8 @@
-//! Reads the types that go by lines: `line`, `lines`, `lines of T` and grids.
+//! Reads the types that go by lines: `line`, `lines` and grids.
 
 use std::ops::Range;
 
+use super::comments::without_comment;
 use super::scanner::Scanner;
 use super::values::{Gathered, Wanted};
 use crate::base::diagnostic::{Diagnostic, counted};
@@ -56,22 +57,14 @@ impl Scanner<'_> {
         self.find_line(wanted)?;
         Gathered::by(|lines| {
             while lines.items.is_empty() || self.next_line() {
+                // Comment lines may stand among rows of numbers. `find_line` has passed those before the first row.
+                if wanted.cells[0].is_numeric() && self.is_at_comment_line() {
+                    continue;
+                }
                 let item = read(self)?;
                 self.gather(wanted, lines, item)?;
             }
             Ok(())
-        })
-    }
-
-    /// An item of `lines of T`, which must take all of its line and no more.
-    pub fn whole_line(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
-        self.within(self.at..self.at + self.line().len(), |line| {
-            let item = line.array(wanted, sizes)?;
-            let finished = line.finish(&format!("an item of `{}`", wanted.input.name));
-            finished.map_err(|error| {
-                error.help("write one item on each line, and a blank line after the last")
-            })?;
-            Ok(item)
         })
     }
 
@@ -122,7 +115,9 @@ impl Scanner<'_> {
 
     /// What is left of this line, without the white space at its end that can be no square.
     fn grid_row(&self, wanted: Wanted) -> Range<usize> {
-        let line = self.line();
+        let (whole, bare) = (self.line(), without_comment(self.line()));
+        let is_square = |c: char| !wanted.is_of_digits() && wanted.domain.parts[0].contains(c as i64);
+        let line = if whole[bare.len()..].chars().all(is_square) { whole } else { bare };
         let row = if wanted.is_padded() && !line.ends_with('\t') { line } else { line.trim_end() };
         self.at..self.at + row.len()
     }

@@ -1,22 +1,27 @@
 //! Text to values: the cases of an input, one at a time.
 
-mod brackets;
+mod comments;
 mod lines;
+mod literal;
+mod named;
+mod numbers;
+mod refusal;
+mod rewriting;
 mod scanner;
+mod table;
 mod values;
 mod writing;
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use crate::base::diagnostic::{Diagnostic, Source, counted};
-use crate::base::limits::{Limits, Run, keep_unless_halted};
+use crate::base::limits::{Limits, Run, keep_unless_halted, unless_failed};
 use crate::base::value::Value;
-use crate::lang::eval::pattern::Pattern;
 use crate::lang::eval::{Case, Machine};
 use crate::lang::typing::rules::{Cases, Cell, Input, Rules};
+use rewriting::Prepared;
 use scanner::{Bookmark, Scanner};
 use values::{Wanted, Words};
 pub use writing::{runs_to_a_blank_line, write_case};
@@ -93,8 +98,8 @@ pub struct Reader<'a> {
     given: &'a Given,
     limits: &'a Limits,
     cases: &'a Cases,
-    /// The text without its ignored lines, once the first case has been asked for.
-    text: Option<Cow<'a, Source>>,
+    /// The text as it is read, once the first case has been asked for.
+    text: Option<Prepared<'a>>,
     bookmark: Bookmark,
     is_over: bool,
     number: u64,
@@ -143,7 +148,7 @@ impl<'a> Reader<'a> {
         let Some(given) = &self.given.text else { return self.next_case(None) };
         let text = match self.text.take() {
             Some(text) => text,
-            None => self.heeded(given)?,
+            None => self.prepare(given)?,
         };
         let mut scanner = Scanner::new(&text, self.limits, self.bookmark);
         let case = self.next_case(Some(&mut scanner));
@@ -152,29 +157,40 @@ impl<'a> Reader<'a> {
         case
     }
 
-    /// The text with its ignored lines emptied, so that the others keep their numbers.
-    fn heeded(&self, source: &'a Source) -> Run<Cow<'a, Source>> {
-        if source.text.len() > MAX_INPUT_BYTES {
-            return Err(Diagnostic::new(format!("{} is larger than the limit of 64 MiB", source.name)).into());
+    /// Prepares the text for reading. It refuses a text with a word like `1,500` if the text can be read both ways.
+    fn prepare(&self, source: &'a Source) -> Run<Prepared<'a>> {
+        let prepare =
+            |source| Prepared::new(source, self.given.unnamed(self.rules).next(), self.rules, self.limits);
+        let prepared = prepare(source)?;
+        let reads_numbers =
+            self.given.unnamed(self.rules).any(|input| input.type_.cells.iter().any(Cell::is_numeric));
+        if let Some((word, joined)) = numbers::with_thousands_joined(source).filter(|_| reads_numbers)
+            && let Some(one) = self.all_values(prepare(source))?
+            && let Some(other) = self.all_values(Prepared::new(&joined, None, self.rules, self.limits))?
+            && one != other
+        {
+            return Err(numbers::ambiguous_comma(source, word).into());
         }
-        let Some(ignore) = &self.rules.ignore else { return Ok(Cow::Borrowed(source)) };
-        let ignore = Pattern::new(ignore.clone());
-        self.limits.claim(source.text.len())?;
-        let mut text = String::with_capacity(source.text.len());
-        let mut original = Scanner::new(source, self.limits, Bookmark::default());
-        for line in source.text.split_inclusive('\n') {
-            let content = line.trim_end_matches('\n');
-            text += if ignore.is_match(content, self.limits)? { &line[content.len()..] } else { line };
-            original.spend(line.len())?;
-        }
-        // The file's own values must not stand in for a text that was meant as the input.
-        if self.rules.expects_input() && text.trim().is_empty() && !original.is_done() {
-            original.skip(char::is_whitespace);
-            let first = original.take(original.line().len());
-            let error = original.error(first, "the puzzle ignores every line of this input".into());
-            return Err(error.note("its `ignore` takes each for a title or a comment").into());
-        }
-        Ok(Cow::Owned(Source { name: source.name.clone(), text, base: source.base }))
+        Ok(prepared)
+    }
+
+    /// How many numbers all the cases of a text hold, and how many values are left to defaults. `None` if it is refused.
+    fn all_values(&self, text: Run<Prepared>) -> Run<Option<(usize, usize)>> {
+        let count = |text| {
+            let cases = Reader {
+                text: Some(text),
+                ..Reader::counting(self.cases, self.rules, self.given, self.limits)
+            };
+            { cases }.fold_ok((0, 0), |(numbers, defaults), case| {
+                let inputs = case.inputs.iter().zip(&self.rules.inputs);
+                let numeric = inputs.filter(|(_, input)| input.type_.cells.iter().all(Cell::is_numeric));
+                (
+                    numbers + numeric.map(|(value, _)| value.cells()).sum::<usize>(),
+                    defaults + case.defaulted.len(),
+                )
+            })
+        };
+        unless_failed(text.and_then(count))
     }
 
     fn next_case(&mut self, mut scanner: Option<&mut Scanner>) -> Run<Option<Case>> {
@@ -242,9 +258,13 @@ impl<'a> Reader<'a> {
     fn read(&self, mut scanner: Option<&mut Scanner>) -> Run<Case> {
         let start = scanner.as_ref().map_or(0, |scanner| scanner.ahead());
         keep_unless_halted(Case::new(self.rules.clone(), self.number), |case| {
+            // Where each input was looked for in the text.
+            let mut places = Vec::with_capacity(self.rules.inputs.len());
             for index in 0..self.rules.inputs.len() {
+                let from = scanner.as_ref().map_or(0, |scanner| scanner.at);
                 let (value, is_default) =
                     self.value(&mut Machine::new(case, self.limits), index, scanner.as_deref_mut())?;
+                places.push(from..scanner.as_ref().map_or(0, |scanner| scanner.at));
                 case.defaulted.extend(is_default.then_some(index));
                 case.inputs.push(value);
             }
@@ -252,26 +272,12 @@ impl<'a> Reader<'a> {
             if let Some(objection) = machine.objection()? {
                 return Err(self.point_at_case(objection, scanner.as_deref(), start).into());
             }
+            for (index, place) in places.into_iter().enumerate() {
+                self.require_among(&mut machine, index, scanner.as_deref(), place)?;
+            }
             case.domains = machine.domains()?;
             Ok(())
         })
-    }
-
-    /// Shows where the case that has been read from `start` on came from.
-    fn point_at_case(&self, error: Diagnostic, scanner: Option<&Scanner>, start: usize) -> Diagnostic {
-        match (scanner, &self.given.named[..]) {
-            (Some(scanner), _) if scanner.at > start => {
-                let end = scanner.source.text[..scanner.at].trim_end().len();
-                error.placed((start..end).into()).locate([scanner.source])
-            }
-            (_, []) if self.rules.has_sample() => error.note("the inputs have their samples"),
-            (_, []) => error.note("the inputs have their defaults"),
-            (_, [(_, only)]) => error.placed((0..only.text.len()).into()).locate([only]),
-            (_, named) => {
-                let names = named.iter().map(|(_, source)| format!("`{}`", source.name)).join(", ");
-                error.note(format!("the inputs are given by {names}"))
-            }
-        }
     }
 
     /// The value of one input, and whether it is the file's default or sample.
@@ -286,7 +292,7 @@ impl<'a> Reader<'a> {
         let words = Words::default();
         let wanted = Wanted::new(input, &domain, &words);
         if let Some(source) = self.given.named(index) {
-            return Ok((brackets::read_named(source, wanted, self.limits)?, false));
+            return Ok((named::read(source, wanted, self.limits)?, false));
         }
         let is_required = input.fallback(true).is_none();
         match (scanner.filter(|_| input.is_read), input.fallback(self.given.uses_sample(self.rules))) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::numbers::looks_grouped;
+use super::rewriting::Prepared;
 use crate::base::diagnostic::{Diagnostic, Source, code_point, is_hidden, shorten};
 use crate::base::limits::{Limits, Run};
 use crate::base::value::Value;
@@ -12,6 +14,7 @@ const POLL_EVERY: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
+    pub prepared: &'a Prepared<'a>,
     pub source: &'a Source,
     pub limits: &'a Limits,
     pub at: usize,
@@ -19,7 +22,11 @@ pub struct Scanner<'a> {
     pub end: usize,
     /// Whether the last thing read was a number or a word, which something has to end.
     pub after_token: bool,
-    unpolled: usize,
+    /// Whether errors will be thrown away, so that no time should go on finding their lines.
+    pub is_tentative: bool,
+    /// Whether a bracket must begin a literal, even if the texts in it have no quotes.
+    pub reads_bare_literals: bool,
+    pub unpolled: usize,
 }
 
 /// Where a scanner has got to between two cases.
@@ -34,8 +41,23 @@ pub fn is_separator(c: char) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(source: &'a Source, limits: &'a Limits, Bookmark { at, after_token }: Bookmark) -> Self {
-        Self { source, limits, at, end: source.text.len(), after_token, unpolled: 0 }
+    pub fn new(
+        prepared: &'a Prepared<'a>,
+        limits: &'a Limits,
+        Bookmark { at, after_token }: Bookmark,
+    ) -> Self {
+        let (source, end) = (&*prepared.source, prepared.source.text.len());
+        Self {
+            prepared,
+            source,
+            limits,
+            at,
+            end,
+            after_token,
+            is_tentative: false,
+            reads_bare_literals: false,
+            unpolled: 0,
+        }
     }
 
     pub fn bookmark(&self) -> Bookmark {
@@ -48,13 +70,19 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.rest().chars().all(is_separator)
+        let mut ahead = *self;
+        ahead.skip(is_separator);
+        // After a grid, a line that begins with `#` is more likely a row than a comment.
+        if self.after_token {
+            ahead.skip_to_number();
+        }
+        ahead.rest().is_empty()
     }
 
     /// Whether nothing is left that could be a cell of this kind.
     pub fn has_run_out(&self, cell: &Cell) -> bool {
         match cell {
-            Cell::Int(..) | Cell::Bool | Cell::Label(_) => self.is_done(),
+            _ if cell.is_numeric() => Self { after_token: true, ..*self }.is_done(),
             _ => self.rest().chars().all(char::is_whitespace),
         }
     }
@@ -67,7 +95,8 @@ impl<'a> Scanner<'a> {
 
     /// The number of cases.
     pub fn count(&mut self) -> Result<u64, Diagnostic> {
-        let token = self.token(is_separator);
+        let token = self.numeric_token();
+        self.skip_comment();
         self.text(&token).parse().map_err(|_| {
             self.error(token, "the input must start with the number of cases".into())
                 .help("the puzzle says `cases = \"counted\"`")
@@ -76,15 +105,19 @@ impl<'a> Scanner<'a> {
 
     /// Refuses anything that is left after `what`.
     pub fn finish(&mut self, what: &str) -> Result<(), Diagnostic> {
-        self.skip(is_separator);
-        if self.rest().is_empty() { Ok(()) } else { Err(self.left_over(what)) }
+        if !self.is_done() {
+            return Err(self.left_over(what));
+        }
+        self.at = self.end;
+        Ok(())
     }
 
     /// The error for the next word, which should not follow `what`.
     pub fn left_over(&mut self, what: &str) -> Diagnostic {
         let token = self.token(is_separator);
         let message = format!("`{}` is left over after {what}", shorten(self.text(&token), 40));
-        let has_thousands = self.source.text[..token.end].split_whitespace().any(looks_grouped);
+        let has_thousands =
+            !self.is_tentative && self.source.text[..token.end].split_whitespace().any(looks_grouped);
         let help = if has_thousands {
             "a comma separates two numbers: write 1500, not 1,500"
         } else {
@@ -108,9 +141,12 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn error(&self, range: Range<usize>, message: String) -> Diagnostic {
+        if self.is_tentative {
+            return Diagnostic::new(message);
+        }
         let hidden =
             self.source.text.get(range.clone()).and_then(|text| text.chars().find(|&c| is_hidden(c)));
-        let error = Diagnostic::at(range.into(), message).locate([self.source]);
+        let error = self.prepared.locate(Diagnostic::new(message), range);
         match hidden {
             Some(c) => {
                 error.note(format!("{} is a hidden character, which an editor may not show", code_point(c)))
@@ -186,12 +222,4 @@ impl<'a> Scanner<'a> {
     pub fn claim(&self, cells: usize) -> Run<()> {
         Ok(self.limits.claim(cells.saturating_mul(size_of::<Value>()))?)
     }
-}
-
-/// Whether a word reads like `1,500`.
-fn looks_grouped(word: &str) -> bool {
-    let mut groups = word.split(',');
-    word.contains(',')
-        && groups.next().is_some_and(|first| first.len() <= 3)
-        && groups.all(|group| group.len() == 3)
 }

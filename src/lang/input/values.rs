@@ -1,14 +1,13 @@
 //! Reads arrays, tuples and single values, as their types direct.
 
 use std::cell::RefCell;
-use std::num::IntErrorKind;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::scanner::{Scanner, is_separator};
-use crate::base::diagnostic::{Diagnostic, grouped, is_hidden, shorten};
+use super::scanner::Scanner;
+use crate::base::diagnostic::{Diagnostic, grouped, shorten};
 use crate::base::limits::{Run, keep_unless_halted};
 use crate::base::value::{Items, Value};
 use crate::lang::eval::{Breach, Domain, check_size};
@@ -41,6 +40,21 @@ impl<'w> Wanted<'w> {
     /// Whether this part of a cell is a character that may be a space.
     fn takes_spaces(self, part: usize) -> bool {
         matches!(self.cells[part], Cell::Char(Some(_))) && self.domain.parts[part].contains(' ' as i64)
+    }
+
+    /// The levels of brackets that one cell has in a literal.
+    pub fn levels_in_a_cell(self) -> usize {
+        match self.cells {
+            [Cell::Grid(_)] => 2,
+            [Cell::Lines] | [_, _, ..] => 1,
+            _ => 0,
+        }
+    }
+
+    /// Whether each character of this line is a cell, as in `0110`.
+    pub fn has_cells_side_by_side(self, line: &str) -> bool {
+        matches!(self.cells[0], Cell::Char(_))
+            || matches!(self.cells[0], Cell::Bool) && !line.contains(char::is_alphabetic)
     }
 
     pub fn explain(self, breach: &Breach) -> String {
@@ -106,7 +120,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn missing(&self, wanted: Wanted) -> Diagnostic {
+    pub fn missing(&self, wanted: Wanted) -> Diagnostic {
         let (name, place) =
             (&wanted.input.name, if self.end < self.source.text.len() { "line" } else { "input" });
         let lack = if wanted.input.type_.ty.depth() == 0 && wanted.cells.len() == 1 {
@@ -137,6 +151,9 @@ impl Scanner<'_> {
 
     /// The array that has these last sizes of the input's, or a cell if there are none.
     pub fn array(&mut self, wanted: Wanted, sizes: &[Option<usize>]) -> Run<Value> {
+        if let Some(value) = self.literal(wanted, sizes)? {
+            return Ok(value);
+        }
         let dimensions = wanted.domain.sizes.len();
         match sizes {
             [] => self.tuple(wanted),
@@ -144,14 +161,22 @@ impl Scanner<'_> {
                 self.row(wanted, *width)
             }
             [Some(size), inner @ ..] => Gathered::by(|array| {
+                let start = self.ahead();
                 for _ in 0..*size {
                     let item = self.array(wanted, inner)?;
                     self.gather(wanted, array, item)?;
                 }
+                if let ([Some(width)], [_]) = (inner, wanted.cells)
+                    && start < self.at
+                    && !wanted.takes_spaces(0)
+                    && !matches!(wanted.cells[0], Cell::Line | Cell::Lines | Cell::Grid(_))
+                {
+                    self.require_shape(wanted, start, [*size, *width])?;
+                }
                 Ok(())
             }),
-            [None, inner @ ..] if wanted.input.type_.lines_of == Some(dimensions - sizes.len()) => {
-                self.each_line(wanted, |scanner| scanner.whole_line(wanted, inner))
+            [None, inner @ ..] if wanted.input.type_.lines_of == dimensions.checked_sub(sizes.len()) => {
+                self.table(wanted, inner)
             }
             [None, None, ..] => self.each_line(wanted, |scanner| scanner.array(wanted, &sizes[1..])),
             [None, inner @ ..] => {
@@ -213,21 +238,29 @@ impl Scanner<'_> {
             Cell::Grid(_) => return self.grid(wanted),
             Cell::Line => return self.rest_of_line(wanted),
             Cell::Lines => return self.each_line(wanted, |scanner| scanner.rest_of_line(wanted)),
-            Cell::Word => self.token(char::is_whitespace),
+            Cell::Word => self.word_token(),
             Cell::Char(_) => self.character(wanted.takes_spaces(part)),
             Cell::Bool => {
-                self.skip(is_separator);
-                if self.rest().starts_with(['0', '1']) { self.take(1) } else { self.token(is_separator) }
+                self.skip_to_number();
+                if self.rest().starts_with(['0', '1']) { self.digit_token() } else { self.numeric_token() }
             }
             Cell::OneOf(..) => unreachable!("an input is never `one of`"),
-            Cell::Int(..) | Cell::Label(_) => self.token(is_separator),
+            Cell::Int(..) | Cell::Label(_) => self.numeric_token(),
         };
+        if !wanted.takes_spaces(part) {
+            self.skip_comment();
+        }
         let text = self.text(&token);
         let wrong = |what: &str| {
             let message = format!("`{}` needs {what}, not `{}`", wanted.input.name, shorten(text, 40));
             self.error(token.clone(), message)
         };
         let value = match (cell, text.chars().next()) {
+            (_, None) if self.source.text[token.end..].starts_with(';') => {
+                return Err(self
+                    .error(token.end..token.end + 1, "a value is missing before this `;`".into())
+                    .into());
+            }
             (_, None) => return Err(self.missing(wanted).into()),
             (Cell::Word, _) => return self.word(wanted, text),
             (Cell::Char(_), Some(c)) => c as i64,
@@ -249,7 +282,32 @@ impl Scanner<'_> {
         Err(self.error(token, wanted.explain(&Breach::Bound { part, value: Value::Int(value) })).into())
     }
 
-    fn word(&self, wanted: Wanted, text: &str) -> Run<Value> {
+    /// A word, or the text between double quotes, which may have spaces.
+    fn word_token(&mut self) -> Range<usize> {
+        let word = self.token(char::is_whitespace);
+        let Some(inner) = self.source.text[word.start..self.end].strip_prefix('"') else { return word };
+        match inner.find(['"', '\n']).map(|length| inner.split_at(length)) {
+            Some((text, rest))
+                if !text.is_empty()
+                    && rest
+                        .strip_prefix('"')
+                        .is_some_and(|after| after.chars().next().is_none_or(char::is_whitespace)) =>
+            {
+                self.at = word.start + text.len() + 2;
+                word.start + 1..self.at - 1
+            }
+            _ => word,
+        }
+    }
+
+    /// One digit, and any semicolon after it.
+    fn digit_token(&mut self) -> Range<usize> {
+        let digit = self.take(1);
+        self.at += usize::from(self.rest().starts_with(';'));
+        digit
+    }
+
+    pub fn word(&self, wanted: Wanted, text: &str) -> Run<Value> {
         let mut words = wanted.words.0.borrow_mut();
         if let Some(known) = words.get(text.as_bytes()) {
             return Ok(known.clone());
@@ -269,28 +327,6 @@ impl Scanner<'_> {
         }
         let text = text.to_owned();
         Ok(self.limits.wait_for(move || Value::text(&text))?)
-    }
-
-    /// The integer at `token`, or else advice.
-    fn integer(&self, token: &Range<usize>) -> Result<i64, &'static str> {
-        let text = self.text(token);
-        let after_comma = self.source.text[..token.start].strip_suffix(',');
-        if text.len() == 3
-            && text.starts_with('0')
-            && after_comma.is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()))
-        {
-            return Err("a comma separates two numbers: write 1000, not 1,000");
-        }
-        text.parse().map_err(|error: std::num::ParseIntError| match error.kind() {
-            IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => "it does not fit in 64 bits",
-            _ if text.contains(is_hidden) => "delete it, or type the number again",
-            _ if text.contains(['“', '”', '‘', '’', '"', '\'']) => {
-                "remove the quotes; a shell understands only straight ones"
-            }
-            _ if text.contains(['−', '–']) => "write the plain minus sign, `-`",
-            _ if text.contains('.') && text.parse::<f64>().is_ok() => "numbers are whole: write 3, not 3.0",
-            _ => "write plain digits, with white space or commas between numbers",
-        })
     }
 
     /// One character. Where a space can be one, only the space that ends a number or a word is skipped.

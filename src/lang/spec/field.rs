@@ -169,6 +169,8 @@ pub struct InputTable {
     pub sample: Option<Placed<Code>>,
     /// If false, it is never read from the input: it has its default, or what `--set` gives.
     pub read: Option<bool>,
+    /// An array, which may use any input. A value that is none of its items is refused, with the nearest that is one.
+    pub among: Option<Placed<Code>>,
     /// What it means.
     pub about: Option<String>,
 }
@@ -181,6 +183,7 @@ impl Placed<Input> {
                 default: None,
                 sample: None,
                 read: None,
+                among: None,
                 about: None,
             },
             Input::Table(table) => table.clone(),

@@ -6,7 +6,8 @@ use toml::de::{DeTable, DeValue};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 /// The top-level keys that are no tables, and so belong above the first header.
-const LOOSE_KEYS: [&str; 8] = ["title", "about", "source", "format", "cases", "stdin", "ignore", "accept"];
+const LOOSE_KEYS: [&str; 9] =
+    ["title", "about", "source", "format", "include", "cases", "stdin", "ignore", "accept"];
 
 /// serde's words for the kinds of value, and an author's.
 const JARGON: [(&str, &str); 8] = [

@@ -4,6 +4,7 @@
 //! descriptions.
 
 mod field;
+mod include;
 mod legend;
 mod mistakes;
 mod schema;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 pub use field::{Code, Input, Placed, Words};
+pub use include::{Included, Shipped, is_file_beside, shipped};
 pub use legend::{Shape, Sign};
 pub use mistakes::blame_misplaced_key;
 pub use schema::schema;
@@ -40,6 +42,9 @@ pub struct Spec {
     #[serde(rename = "format")]
     #[schemars(range(min = 1, max = FORMAT))]
     _format: Option<i64>,
+    /// A file to take the inputs, enums and definitions from, with the keys on reading input: the name of a shipped file,
+    /// or of a `.toml` file beside this one.
+    pub include: Option<Text>,
     /// How one input holds several cases: "counted", "one or more", "until end", or "until" and the words that end it.
     pub cases: Option<Text>,
     /// Whether standard input is read even though every input has a default or a sample: true, false, or "unless set"
@@ -49,6 +54,12 @@ pub struct Spec {
     pub ignore: Option<Text>,
     /// Statements that are run on each case first, with no state. A `require` that fails refuses the input.
     pub accept: Option<Text>,
+    /// The `accept` of each included file.
+    #[serde(skip)]
+    pub included_accepts: Vec<Text>,
+    /// Replacements that are made in the input's text, in order, before it is read.
+    #[serde(default, rename = "rewrite")]
+    pub rewrites: Vec<Rewrite>,
     /// The hints that are believed without being confirmed: "estimate", "symmetry" or both.
     #[serde(default)]
     pub trust: Vec<Hint>,
@@ -84,6 +95,19 @@ pub struct Spec {
     /// Inputs with known answers, which `puzzlerun check` tests.
     #[serde(default, rename = "example")]
     pub examples: Vec<Example>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table [[rewrite]]")]
+pub struct Rewrite {
+    /// A regular expression, in which `^` and `$` match at the ends of each line.
+    #[serde(rename = "match")]
+    pub pattern: Text,
+    /// A template for what replaces each match. `group[0]` is the match, and `group[1]` its first group. Empty if absent.
+    pub to: Option<Text>,
+    /// A regular expression. The rule applies only to an input in which it matches.
+    #[serde(rename = "if")]
+    pub condition: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -221,8 +245,10 @@ impl Spec {
             return Err(Diagnostic::new(format!("{} is larger than the limit of 1 MiB", source.name))
                 .help("give large data as input, with `--input-file`"));
         }
-        let explain = |error| mistakes::explain(&source.text, &error);
-        let table = toml::de::DeTable::parse(&source.text).map_err(explain)?;
+        // Blank lines in front make the parser's offsets those of the source among all of the puzzle's sources.
+        let text = "\n".repeat(source.base) + &source.text;
+        let explain = |error| mistakes::explain(&text, &error);
+        let table = toml::de::DeTable::parse(&text).map_err(explain)?;
         if table.get_ref().is_empty() {
             return Err(Diagnostic::new(format!("{} is empty", source.name))
                 .help("`puzzlerun new` writes a file to start from"));

@@ -107,10 +107,11 @@ impl Checker {
         Ok(self.expr(&definition.body)?.after(unpacking))
     }
 
-    /// Checks the definitions that nothing names. A function is given arguments that fit anywhere.
-    pub fn check_unused_definitions(&mut self) -> Checked<()> {
+    /// Checks the definitions that nothing names, up to `own_end` in the text: an included one may use a state that this
+    /// puzzle lacks. A function is given arguments that fit anywhere.
+    pub fn check_unused_definitions(&mut self, own_end: usize) -> Checked<()> {
         for (index, definition) in self.definitions.clone().iter().enumerate() {
-            if !self.used.contains(&definition.name.span) {
+            if !self.used.contains(&definition.name.span) && definition.name.span.start as usize <= own_end {
                 let types = definition.parameters.iter().flatten().map(|_| Ty::Unknown).collect();
                 self.instance(index, types, definition.name.span)?;
             }

@@ -8,6 +8,7 @@ mod expression;
 mod key;
 mod legend;
 mod needs;
+mod reading;
 pub mod rules;
 mod scope;
 mod statement;
@@ -22,7 +23,7 @@ use itertools::Itertools;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::limits::with_stack;
 use crate::base::value::{Enum, Ty};
-use crate::lang::spec::{self, Code, Placed, Spec, Text};
+use crate::lang::spec::{self, Code, Included, Placed, Spec, Text};
 use crate::lang::syntax::Fragment;
 use crate::lang::syntax::tree::Name;
 pub use builtin::compile_regex;
@@ -31,14 +32,13 @@ use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
 use rules::{
-    Accept, Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Stdin, Template,
-    Variable,
+    Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
 };
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
 
-/// Expressions that are given beside the file.
+/// What is given beside the file.
 #[derive(Default)]
 pub struct Extras<'a> {
     /// Replaces the file's goal condition, and drops its estimate and guide.
@@ -46,11 +46,17 @@ pub struct Extras<'a> {
     /// Makes it the goal to find, in the fewest moves, a state in which this does not hold.
     pub claim: Option<&'a str>,
     pub filter: Option<&'a str>,
+    /// The files that the puzzle may include, besides the shipped ones.
+    pub included: &'a [Included],
 }
 
 /// Reads and checks a puzzle file.
 pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
-    let mut sources = vec![file];
+    let mut included = Vec::new();
+    let spec = with_stack(|| Spec::parse_with_included(&file, extras.included, &mut included));
+    let mut sources = [file].into_iter().chain(included.iter().map(|it| it.source.clone())).collect_vec();
+    let files =
+        Source { name: String::new(), text: sources.iter().map(|source| &source.text).join("\n"), base: 0 };
     let mut add = |name, text: Option<&str>| {
         let source = Source { base: sources[sources.len() - 1].end() + 1, ..Source::new(name, text?) };
         let fragment = Fragment::verbatim(&source.text, source.base);
@@ -60,9 +66,10 @@ pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
     let conditions =
         [add(GOAL_OPTION, extras.goal), add("the claim", extras.claim), add("--where", extras.filter)];
     let file = &sources[0];
-    let check = || Loader { checker: Checker::default(), file }.load(Spec::parse(file)?, conditions);
+    let check =
+        || Loader { checker: Checker::default(), file: &files, own_end: file.end() }.load(spec?, conditions);
     match with_stack(check) {
-        Ok(rules) => Ok(Rules { sources, ..rules }),
+        Ok(rules) => Ok(Rules { sources, included, ..rules }),
         Err(error) => Err(spec::blame_misplaced_key(&file.text, error).locate(&sources)),
     }
 }
@@ -70,7 +77,10 @@ pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
 /// Walks the sections of a file.
 struct Loader<'a> {
     checker: Checker,
+    /// The text of the file and of those that it includes, end to end.
     file: &'a Source,
+    /// Where the file's own text ends.
+    own_end: usize,
 }
 
 /// The parts that `[[move]]`, `[start]` and `[symmetry]` have in common.
@@ -104,7 +114,7 @@ impl Loader<'_> {
         };
         let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
         let (goal, claim, filter) = (goal?, claim?, filter?);
-        self.checker.check_unused_definitions()?;
+        self.checker.check_unused_definitions(self.own_end)?;
 
         let warnings = self.unused_names();
         let sees_past_symmetry =
@@ -113,7 +123,10 @@ impl Loader<'_> {
             |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
         let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
         let draw_reads = reads(self.checker.rules.draw.as_ref().map(|(draw, _)| draw));
-        let mut rules = Rules { goal_reads, draw_reads, ..self.checker.rules };
+        let sought = goal.as_ref().or(self.checker.rules.goal.as_ref()).filter(|_| claim.is_none());
+        let goal_values =
+            sought.map(|goal| self.checker.equations(&goal.expr, goal.locals)).unwrap_or_default();
+        let mut rules = Rules { goal_values, goal_reads, draw_reads, ..self.checker.rules };
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
         }
@@ -221,28 +234,12 @@ impl Loader<'_> {
                 default: default.transpose()?,
                 sample: sample.transpose()?,
                 is_read: input.read.unwrap_or(true),
+                among: None,
             });
         }
         for ((name, type_), variable) in variable_types.into_iter().zip(spec.state.values()) {
             let start = checker.initial(&variable.start.expression(file)?, &type_, all)?;
             checker.rules.variables.push(Variable { name, about: variable.about.clone(), type_, start });
-        }
-        Ok(())
-    }
-
-    /// The keys that say where the input comes from, and what it may be.
-    fn reading(&mut self, spec: &Spec) -> Checked<()> {
-        self.checker.rules.stdin = spec.stdin.or(self.checker.rules.has_sample().then_some(Stdin::UnlessSet));
-        if let Some(pattern) = &spec.ignore {
-            self.checker.rules.ignore = Some(compile_regex(&pattern.value, pattern.span)?);
-        }
-        if let Some(accept) = &spec.accept {
-            let written = accept.fragment(self.file).statements()?;
-            let (statements, frame) = self.checker.in_frame(Uses::inputs(usize::MAX), |checker| {
-                checker.frame.may_require = true;
-                checker.statements(&written)
-            })?;
-            self.checker.rules.accept = Some(Accept { statements, locals: frame.locals });
         }
         Ok(())
     }
@@ -372,7 +369,13 @@ impl Loader<'_> {
 
     fn unused_names(&self) -> Vec<Diagnostic> {
         let Checker { expected, used, globals, .. } = &self.checker;
-        let unused = expected.iter().filter(|(span, name)| !used.contains(span) && !name.starts_with('_'));
+        // A file that only reads input is there for others to include, and those need not use all that it has.
+        let rules = &self.checker.rules;
+        let is_format = rules.variables.is_empty() && rules.goal.is_none() && !rules.inputs.is_empty();
+        let is_own = |span: &Span| !is_format && span.start as usize <= self.own_end;
+        let unused = expected
+            .iter()
+            .filter(|(span, name)| is_own(span) && !used.contains(span) && !name.starts_with('_'));
         let warn = |(span, name): (&Span, &String)| {
             let help = match globals.get(name) {
                 Some((Global::Variable(..), declared)) if declared != span => {

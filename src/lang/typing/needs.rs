@@ -7,6 +7,7 @@ use super::rules::{
 };
 use super::scope::Checker;
 use crate::base::limits::with_stack;
+use crate::base::value::{Relation, Value};
 
 #[derive(Clone, Default)]
 pub struct Needs {
@@ -34,6 +35,25 @@ impl Needs {
 }
 
 impl Checker {
+    /// The state variables that a condition with so many locals requires to equal a constant, and those constants.
+    pub fn equations(&self, condition: &Expr, locals: usize) -> Vec<(usize, Body)> {
+        match &condition.kind {
+            Kind::If(left, right, otherwise) if matches!(otherwise.kind, Kind::Literal(Value::Int(0))) => {
+                [left, right].into_iter().flat_map(|part| self.equations(part, locals)).collect()
+            }
+            Kind::Compare(Relation::Eq, left, right) => [(left, right), (right, left)]
+                .into_iter()
+                .filter_map(|(variable, value)| match variable.kind {
+                    Kind::State(index) if self.needs(value).is_constant() => {
+                        Some((index, Body { expr: (**value).clone(), locals }))
+                    }
+                    _ => None,
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn needs(&self, expr: &Expr) -> Needs {
         self.survey(|survey| survey.expr(expr))
     }

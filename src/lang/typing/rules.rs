@@ -8,7 +8,7 @@ use regex::Regex;
 pub use super::tree::*;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::value::{Enum, Ty, Value};
-use crate::lang::spec::Example;
+use crate::lang::spec::{Example, Included};
 pub use crate::lang::spec::{Hint, Objective, Shape, Stdin};
 pub use crate::lang::syntax::tree::{Arithmetic, Padding};
 
@@ -16,8 +16,9 @@ pub(super) const GOAL_OPTION: &str = "--goal";
 
 #[derive(Debug, Default)]
 pub struct Rules {
-    /// The file, then any expressions from the command line.
+    /// The file, then the files that it includes, then any expressions from the command line.
     pub sources: Vec<Source>,
+    pub included: Vec<Included>,
     pub title: Option<String>,
     pub about: Option<String>,
     pub credit: Option<String>,
@@ -28,7 +29,9 @@ pub struct Rules {
     /// Matches in the lines of an input that are read as blank.
     pub ignore: Option<Regex>,
     pub inputs: Vec<Input>,
-    pub accept: Option<Accept>,
+    pub rewrites: Vec<Rewrite>,
+    /// The `accept` of each included file, and then the file's own.
+    pub accepts: Vec<Accept>,
     /// The definitions that use no state.
     pub constants: Vec<Constant>,
     /// A body for each function and list of argument types, and for each definition that uses state.
@@ -41,6 +44,8 @@ pub struct Rules {
     /// Whether a goal or a filter from outside the file may tell apart states that `[symmetry]` counts as one.
     pub sees_past_symmetry: bool,
     pub goal: Option<Body>,
+    /// The state variables that the goal requires to equal a constant, and those constants.
+    pub goal_values: Vec<(usize, Body)>,
     /// The state variables that the goal looks at, and those that `draw` does.
     pub goal_reads: BTreeSet<usize>,
     pub draw_reads: BTreeSet<usize>,
@@ -173,6 +178,8 @@ pub struct Input {
     pub sample: Option<Initial>,
     /// Whether it is taken from the input's text, if it is not given by name.
     pub is_read: bool,
+    /// The array that the value must be an item of.
+    pub among: Option<Body>,
 }
 
 impl Input {
@@ -180,6 +187,15 @@ impl Input {
     pub fn fallback(&self, uses_sample: bool) -> Option<&Initial> {
         self.sample.as_ref().filter(|_| uses_sample).or(self.default.as_ref())
     }
+}
+
+/// A `[[rewrite]]`.
+#[derive(Debug)]
+pub struct Rewrite {
+    pub condition: Option<Regex>,
+    pub pattern: Regex,
+    /// Its first local is `group`.
+    pub template: Template,
 }
 
 /// The statements that may refuse a case.
@@ -254,6 +270,13 @@ pub enum Cell {
     Grid(Box<Cell>),
     /// Any item of an array, which has items of this type.
     OneOf(Body, Ty),
+}
+
+impl Cell {
+    /// Whether it is written as a number, a bool or a label, none of which can hold a comma or a bracket.
+    pub fn is_numeric(&self) -> bool {
+        matches!(self, Self::Int(..) | Self::Bool | Self::Label(_))
+    }
 }
 
 /// A `[[move]]`, or `[start]` or `[symmetry]`, which are run in the same way.

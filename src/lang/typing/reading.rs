@@ -1,0 +1,54 @@
+//! Checks the keys that say where the input comes from, and what it may be.
+
+use super::rules::{Accept, Rewrite, Stdin, Template};
+use super::scope::Uses;
+use super::{Checked, Loader, compile_regex};
+use crate::base::value::Ty;
+use crate::lang::spec::{self, Spec, Text};
+use crate::lang::syntax::tree::{Name, Pattern};
+
+impl Loader<'_> {
+    pub(super) fn reading(&mut self, spec: &Spec) -> Checked<()> {
+        let all_inputs = Uses::inputs(usize::MAX);
+        self.checker.rules.stdin = spec.stdin.or(self.checker.rules.has_sample().then_some(Stdin::UnlessSet));
+        if let Some(pattern) = &spec.ignore {
+            self.checker.rules.ignore = Some(compile_regex(&pattern.value, pattern.span)?);
+        }
+        for accept in spec.included_accepts.iter().chain(&spec.accept) {
+            let written = accept.fragment(self.file).statements()?;
+            let (statements, frame) = self.checker.in_frame(all_inputs, |checker| {
+                checker.frame.may_require = true;
+                checker.statements(&written)
+            })?;
+            self.checker.rules.accepts.push(Accept { statements, locals: frame.locals });
+        }
+        for (index, input) in spec.input.values().enumerate() {
+            let Some(among) = input.table().among else { continue };
+            let (written, ty) =
+                (among.expression(self.file)?, self.checker.rules.inputs[index].type_.ty.clone().array());
+            self.checker.rules.inputs[index].among =
+                Some(self.checker.body(all_inputs, |checker| checker.expect(&written, &ty))?);
+        }
+        for rewrite in &spec.rewrites {
+            let checked = self.rewrite(rewrite)?;
+            self.checker.rules.rewrites.push(checked);
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self, spec::Rewrite { pattern, to, condition }: &spec::Rewrite) -> Checked<Rewrite> {
+        let by_lines = |pattern: &Text| compile_regex(&format!("(?m){}", pattern.value), pattern.span);
+        let written =
+            to.as_ref().map(|to| to.fragment(self.file).template()).transpose()?.unwrap_or_default();
+        let group = Pattern::Name(Name { text: "group".into(), span: pattern.span });
+        let (pieces, frame) = self.checker.in_frame(Uses::default(), |checker| {
+            checker.bind(&group, &Ty::text().array(), false)?;
+            checker.pieces(&written)
+        })?;
+        Ok(Rewrite {
+            condition: condition.as_ref().map(by_lines).transpose()?,
+            pattern: by_lines(pattern)?,
+            template: Template { pieces, locals: frame.locals, facts: frame.uses.facts },
+        })
+    }
+}
