@@ -11,10 +11,10 @@ fn run_line(line: &str) -> Run {
 #[test]
 fn half_a_case_is_refused_unless_the_sample_is_asked_for() {
     for (line, missing) in [
-        ("word-ladder -i 'cat dog'", "dictionary"),
+        ("word-ladder -i 'bold worn'", "dictionary"),
         ("word-ladder -i cold", "to"),
-        ("word-ladder --set from=cat --set to=dog", "dictionary"),
-        ("word-ladder --set dictionary=cord", "from"),
+        ("word-ladder --set from=bold --set to=worn", "dictionary"),
+        ("word-ladder --set dictionary=warm", "from"),
         ("route -i 'Mill Farm'", "roads"),
         ("jugs -i 4", "size"),
         ("klotski -i '5 4' --goal true", "layout"),
