@@ -42,7 +42,7 @@ pub struct Reachable {
 
 /// What `puzzlerun FILE` gives for a case.
 pub enum Output {
-    Answer(Answer),
+    Answer(Box<Answer>),
     /// The packed states of a puzzle that has no goal, sorted by their cells.
     States(Vec<u64>),
     /// Nothing is printed for this case: it only contributes to the file's `total`.
@@ -111,7 +111,7 @@ impl Solver<'_> {
     pub fn output(&self) -> Run<Output> {
         match self.case.rules.goal {
             Some(_) if self.case.rules.is_silent(self.solution()?.is_some()) => Ok(Output::Nothing),
-            Some(_) => self.answer_for_reading(self.solution()?).map(Output::Answer),
+            Some(_) => self.answer_for_reading(self.solution()?).map(|answer| Output::Answer(answer.into())),
             None => sorted_states(self.space).map(Output::States),
         }
     }

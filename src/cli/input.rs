@@ -127,13 +127,20 @@ impl Target {
         let mistake = |input: &Input| {
             let set = self.set.iter().find(|(name, _)| *name == input.name).map(|(_, text)| text);
             match (set.or(self.input.as_ref())?, &input.type_.cells[0]) {
-                (text, Cell::Word) if text.contains(',') => {
+                (text, Cell::Word)
+                    if text.contains(',')
+                        && !text.contains(['[', '(', '"'])
+                        && input.type_.lines_of.is_none()
+                        && rules.rewrites.is_empty() =>
+                {
                     Some("a comma is part of a word; only white space ends one")
                 }
                 (text, Cell::Grid(_)) if text.contains("\\n") => {
                     Some("`\\n` is two cells here; give several rows with `--input-file`")
                 }
-                (text, Cell::Word) if text.starts_with('[') && text.ends_with(']') => {
+                (text, Cell::Word)
+                    if !text.contains(['"', '\'', ' ']) && text.starts_with('[') && text.ends_with(']') =>
+                {
                     Some("brackets are part of a word; a list of words needs only white space")
                 }
                 (text, Cell::Grid(_)) if Path::new(text).is_file() => {

@@ -48,7 +48,7 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
             gap.to_owned() + &state_lines(instance, states)
         }
         Output::Nothing => String::new(),
-        Output::Answer(Answer { printed: Some(text), .. }) => text.clone(),
+        Output::Answer(answer) if let Some(text) = &answer.printed => text.clone(),
         Output::Answer(unworded) => {
             let styled = gathered(|out| answer(instance, unworded, out))?;
             anstream::adapter::strip_str(&styled).to_string()

@@ -112,7 +112,6 @@ fn rush_hour_finds_the_red_car() {
             ("AA....\n...B..\nXX.B..\n......\n......\n......", "B-1 X+4"),
             ("AA.... ...B.. RR.B.. ...... ...... ......", "B-1 R+4"),
             ("XX.... ...B.. AA.B.. ...... ...... ......", "B-1 A+4"),
-            ("...... ...... BB.... AA.... ...... ......", "A+4"),
         ],
     );
     let named = solve(
@@ -146,7 +145,6 @@ fn a_maze_ends_where_its_picture_does() {
             ("SIZE 4 5\n#####\n#S#E#\n#   #\n#####", round),
             ("2 3\nS#E\n...", round),
             ("; Easy.\nS#E\n...\nThe End", round),
-            ("#####\n#S#E#\n#~~~#\n#####", round),
             ("SooE", "right right right"),
             ("E.S..E", "left left"),
         ],

@@ -1,7 +1,7 @@
 //! Reads an array that is written as a JSON or Python literal, such as `[[1, 2], [3, 4]]` or `["#S.", "#.E"]`.
 //!
-//! A bracket can also be a character of a word or a grid. So where the cells are text, only a well-formed literal whose
-//! texts are in quotes counts as one, and anything else is left to the plain reader.
+//! A bracket can also be a character of a word or a grid. So where the cells are text, only a well-formed literal
+//! counts as one, with quotes round its texts or a comma and a space between its words, and anything else is left to the plain reader.
 
 use std::ops::Range;
 use std::slice;
@@ -66,9 +66,10 @@ impl Scanner<'_> {
         let levels = sizes.len() + wanted.levels_in_a_cell();
         let Some(text) = from_opening_bracket(self.rest()).filter(|_| levels > 0) else { return Ok(None) };
         let is_certain = wanted.cells[0].is_numeric() || self.reads_bare_literals;
+        let is_of_words = wanted.cells.len() > 1 || matches!(wanted.cells, [Cell::Word]);
         let mut ahead =
             Self { at: self.end - text.len(), is_tentative: self.is_tentative || !is_certain, ..*self };
-        let item = match ahead.parse_item(0, is_certain || wanted.cells.len() > 1) {
+        let item = match ahead.parse_item(0, is_certain || is_of_words) {
             Err(Halt::Error(_)) if !is_certain => return Ok(None),
             parsed => parsed?,
         };
@@ -77,7 +78,9 @@ impl Scanner<'_> {
 
         let texts_are_rows = matches!(wanted.cells, [Cell::Char(_) | Cell::Grid(_)]);
         let height = item.height(texts_are_rows);
-        let is_written_as_code = item.has_quotes() || texts_are_rows && (2..MAX_NESTING).contains(&height);
+        let is_written_as_code = item.has_quotes()
+            || is_of_words && self.text(&item.range).contains(", ")
+            || texts_are_rows && (2..MAX_NESTING).contains(&height);
         let is_literal = is_certain || is_written_as_code && (wanted.cells.len() > 1 || ahead.is_line_done());
         let value = if !is_literal {
             return Ok(None);

@@ -159,14 +159,14 @@ impl<'a> Reader<'a> {
 
     /// Prepares the text for reading. It refuses a text with a word like `1,500` if the text can be read both ways.
     fn prepare(&self, source: &'a Source) -> Run<Prepared<'a>> {
-        let prepare =
-            |source| Prepared::new(source, self.given.unnamed(self.rules).next(), self.rules, self.limits);
+        let prepare = |source| Prepared::new(source, self.given, self.rules, self.limits);
         let prepared = prepare(source)?;
         let reads_numbers =
             self.given.unnamed(self.rules).any(|input| input.type_.cells.iter().any(Cell::is_numeric));
         if let Some((word, joined)) = numbers::with_thousands_joined(source).filter(|_| reads_numbers)
             && let Some(one) = self.all_values(prepare(source))?
-            && let Some(other) = self.all_values(Prepared::new(&joined, None, self.rules, self.limits))?
+            && let Some(other) =
+                self.all_values(Prepared::new(&joined, self.given, self.rules, self.limits))?
             && one != other
         {
             return Err(numbers::ambiguous_comma(source, word).into());

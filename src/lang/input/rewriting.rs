@@ -7,15 +7,15 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use super::MAX_INPUT_BYTES;
 use super::literal::from_opening_bracket;
 use super::scanner::{Bookmark, Scanner};
-use crate::base::diagnostic::{Diagnostic, Source};
+use super::{Given, MAX_INPUT_BYTES};
+use crate::base::diagnostic::{Diagnostic, Source, shorten};
 use crate::base::limits::{Limits, Run};
 use crate::base::value::Value;
 use crate::lang::eval::pattern::Pattern;
 use crate::lang::eval::{Case, Machine};
-use crate::lang::typing::rules::{Input, Piece, Rewrite, Rules};
+use crate::lang::typing::rules::{Input, Piece, Rewrite, Rules, Template};
 
 /// A text as it is read, and the way back to the text that was given.
 pub struct Prepared<'a> {
@@ -36,19 +36,18 @@ impl<'a> Prepared<'a> {
         Self { original, source: Cow::Borrowed(original), passes: Vec::new() }
     }
 
-    /// A run's whole input text, which begins with the value of `first`.
-    pub fn new(
-        original: &'a Source,
-        first: Option<&Input>,
-        rules: &Arc<Rules>,
-        limits: &Limits,
-    ) -> Run<Self> {
+    /// The whole text of a run that is `given` so much by name.
+    pub fn new(original: &'a Source, given: &Given, rules: &Arc<Rules>, limits: &Limits) -> Run<Self> {
         let mut prepared = Self::verbatim(original);
         prepared.require_small(original.text.len())?;
-        if let Some(first) = first {
+        if let Some(first) = given.unnamed(rules).next() {
             prepared.flatten_literal(first, limits)?;
         }
-        for rule in &rules.rewrites {
+        for rule in rules
+            .rewrites
+            .iter()
+            .filter(|rule| rule.unless_set.is_none_or(|input| given.named(input).is_none()))
+        {
             prepared.rewrite(rule, rules, limits)?;
         }
         if let Some(ignore) = &rules.ignore {
@@ -75,11 +74,9 @@ impl<'a> Prepared<'a> {
                 Some(edit) if range.start < edit.after.end => edit.before.start,
                 edit => edit.map_or(range.start, |edit| range.start - edit.after.end + edit.before.end),
             };
-            let end = match edits[..edits.partition_point(|edit| edit.after.start < range.end)].last() {
-                edit => {
-                    edit.map_or(range.end, |edit| range.end.saturating_sub(edit.after.end) + edit.before.end)
-                }
-            };
+            let last = edits[..edits.partition_point(|edit| edit.after.start < range.end)].last();
+            let end =
+                last.map_or(range.end, |edit| range.end.saturating_sub(edit.after.end) + edit.before.end);
             if range.is_empty() { end..end } else { start..end.max(start) }
         });
         error.placed(original.into()).locate([self.original])
@@ -105,8 +102,8 @@ impl<'a> Prepared<'a> {
             return Ok(());
         }
         let gaps = Pattern::new(GAP.clone()).find_all(&self.source.text, limits)?;
-        self.replace(gaps, limits, |text, gap| {
-            Ok(if text[gap].contains(['[', ']', '(', ')']) { "\n" } else { " " }.into())
+        self.replace(gaps, limits, |prepared, gap| {
+            Ok(if prepared.source.text[gap].contains(['[', ']', '(', ')']) { "\n" } else { " " }.into())
         })
     }
 
@@ -120,14 +117,30 @@ impl<'a> Prepared<'a> {
         // The template is checked to use no input, so a case that has none will do.
         let case = Case::new(rules.clone(), 0);
         let mut machine = Machine::new(&case, limits);
-        self.replace(matches, limits, |text, found| match &rule.template.pieces[..] {
+        let mut render = |template: &Template, prepared: &Self, found: &Range<usize>| match &template.pieces[..]
+        {
             [] => Ok(String::new()),
             [Piece::Prose(fixed)] => Ok(fixed.clone()),
             _ => {
                 limits.claim(found.len() * size_of::<Value>())?;
-                let groups = rule.pattern.captures_at(text, found.start).expect("it has matched here");
+                let groups = rule
+                    .pattern
+                    .captures_at(&prepared.source.text, found.start)
+                    .expect("it has matched here");
                 let groups = groups.iter().map(|group| Value::text(group.map_or("", |group| group.as_str())));
-                machine.render_with(&rule.template, groups.collect())
+                let explain = |error: Diagnostic| {
+                    error
+                        .note(format!("in rewriting `{}`", shorten(&prepared.source.text[found.clone()], 60)))
+                };
+                machine.render_with(template, groups.collect()).map_err(|halt| halt.explain(explain))
+            }
+        };
+        self.replace(matches, limits, |prepared, found| {
+            match rule.refusal.as_ref().map(|refusal| render(refusal, prepared, &found)).transpose()? {
+                Some(reason) if !reason.is_empty() => {
+                    Err(prepared.locate(Diagnostic::new(reason), found).into())
+                }
+                _ => render(&rule.template, prepared, &found),
             }
         })
     }
@@ -151,7 +164,7 @@ impl<'a> Prepared<'a> {
         &mut self,
         ranges: Vec<Range<usize>>,
         limits: &Limits,
-        mut replacement: impl FnMut(&str, Range<usize>) -> Run<String>,
+        mut replacement: impl FnMut(&Self, Range<usize>) -> Run<String>,
     ) -> Run<()> {
         if ranges.is_empty() {
             return Ok(());
@@ -160,14 +173,16 @@ impl<'a> Prepared<'a> {
         limits.claim(old.len() + ranges.len() * size_of::<Edit>())?;
         let (mut text, mut edits, mut copied) =
             (String::with_capacity(old.len()), Vec::with_capacity(ranges.len()), 0);
-        for before in ranges {
-            text += &old[copied..before.start];
-            let start = text.len();
-            text += &replacement(old, before.clone())?;
-            self.require_small(text.len())?;
-            copied = before.end;
-            edits.push(Edit { before, after: start..text.len() });
-            if edits.len() % 1024 == 0 {
+        for (before, count) in ranges.into_iter().zip(1_u64..) {
+            let new = replacement(self, before.clone())?;
+            if new != old[before.clone()] {
+                text += &old[copied..before.start];
+                self.require_small(text.len() + new.len())?;
+                copied = before.end;
+                edits.push(Edit { before, after: text.len()..text.len() + new.len() });
+                text += &new;
+            }
+            if count % 1024 == 0 {
                 limits.poll()?;
             }
         }

@@ -14,6 +14,9 @@ use crate::base::value::Value;
 use crate::lang::typing::rules::Cell;
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
+/// What people write where a number is missing. A row that has one of these is data with a fault, and no header.
+const MISSING_VALUES: [&str; 10] =
+    ["na", "n/a", "nan", "null", "none", "nil", "inf", "infinity", "unknown", "tbd"];
 
 /// How the values of a row are separated.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,8 +56,10 @@ impl Splitter {
             let (result, _, _, found) = parser.read_record(line.as_bytes(), &mut bytes, &mut ends);
             let field = |(from, to)| {
                 let text = String::from_utf8_lossy(&bytes[from..to]);
-                // To CSV, quotes after a space are part of the field.
-                let unquoted = text.trim().strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+                // CSV takes single quotes, and any quotes after a space, for a part of the field.
+                let unquoted = ['"', '\'']
+                    .into_iter()
+                    .find_map(|quote| text.trim().strip_prefix(quote)?.strip_suffix(quote));
                 unquoted.unwrap_or(text.trim()).to_owned()
             };
             (result == ReadRecordResult::Record && found == count)
@@ -134,6 +139,18 @@ impl Scanner<'_> {
     fn strict_row(&mut self, wanted: Wanted, sizes: &[Option<usize>], splitter: &mut Splitter) -> Run<Value> {
         match self.csv_fields(wanted, sizes, splitter) {
             Some(fields) => self.csv_row(wanted, &fields),
+            None if sizes.is_empty()
+                && wanted.cells.len() > 1
+                && !self.line().trim().contains(' ')
+                && self.line().contains([',', ';']) =>
+            {
+                let message = format!(
+                    "a row of `{}` has {} fields, and this one does not",
+                    wanted.input.name,
+                    wanted.cells.len()
+                );
+                Err(self.error(self.line_range(), message).help("check its commas and its quotes").into())
+            }
             None => self.spaced_row(wanted, sizes),
         }
     }
@@ -145,8 +162,8 @@ impl Scanner<'_> {
         splitter: &mut Splitter,
     ) -> Option<Vec<String>> {
         let is_tuple = sizes.is_empty() && wanted.cells.len() > 1;
-        let is_literal =
-            self.line().trim_start().starts_with(['(', '[']) && self.line().contains(['"', '\'']);
+        let is_literal = self.line().trim_start().starts_with(['(', '['])
+            && self.line().trim_end_matches([',', ' ']).ends_with([')', ']']);
         (is_tuple && !is_literal).then(|| splitter.fields(self.line(), wanted.cells.len()))?
     }
 
@@ -216,7 +233,10 @@ impl Scanner<'_> {
         let names = names_in(self.line());
         let mut rows = self.rest().lines().skip(1).take_while(|row| !row.trim().is_empty()).peekable();
         names.len() == columns
-            && names.iter().all(|name| name.starts_with(char::is_alphabetic))
+            && names.iter().all(|name| {
+                name.starts_with(char::is_alphabetic)
+                    && !MISSING_VALUES.contains(&name.to_lowercase().as_str())
+            })
             && rows.peek().is_some()
             && rows.all(|row| {
                 !names.iter().any(|name| row.contains(name.as_str()))

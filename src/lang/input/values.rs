@@ -247,7 +247,11 @@ impl Scanner<'_> {
             Cell::OneOf(..) => unreachable!("an input is never `one of`"),
             Cell::Int(..) | Cell::Label(_) => self.numeric_token(),
         };
-        if !wanted.takes_spaces(part) {
+        // A word may itself begin with `#`, so there a comment needs a space after its mark.
+        let may_be_word = || {
+            self.rest().trim_start().trim_start_matches(['#', '/']).starts_with(|c: char| !c.is_whitespace())
+        };
+        if cell.is_numeric() || !wanted.takes_spaces(part) && !may_be_word() {
             self.skip_comment();
         }
         let text = self.text(&token);

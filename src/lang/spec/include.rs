@@ -85,6 +85,10 @@ impl Spec {
 }
 
 fn find(name: &Text, supplied: &[Included]) -> Result<Source, Diagnostic> {
+    if name.value.contains(['/', '\\']) {
+        let error = Diagnostic::at(name.span, "`include` takes no path");
+        return Err(error.help("put the file in the same folder as this one, and give only its name"));
+    }
     let given =
         supplied.iter().find(|included| included.name == name.value).map(|included| included.source.clone());
     given.or_else(|| shipped().find(|file| file.name == name.value).map(|file| file.source())).ok_or_else(|| {

@@ -108,6 +108,10 @@ pub struct Rewrite {
     /// A regular expression. The rule applies only to an input in which it matches.
     #[serde(rename = "if")]
     pub condition: Option<Text>,
+    /// The name of an input. The rule does not apply if `--set` or `--sweep` gives that input.
+    pub unless_set: Option<Text>,
+    /// A template like `to`. Unless it comes out empty, the input is refused at the match, in these words.
+    pub refuse: Option<Text>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -371,7 +371,7 @@ impl Loader<'_> {
         let Checker { expected, used, globals, .. } = &self.checker;
         // A file that only reads input is there for others to include, and those need not use all that it has.
         let rules = &self.checker.rules;
-        let is_format = rules.variables.is_empty() && rules.goal.is_none() && !rules.inputs.is_empty();
+        let is_format = rules.variables.is_empty() && rules.moves.is_empty() && rules.goal.is_none();
         let is_own = |span: &Span| !is_format && span.start as usize <= self.own_end;
         let unused = expected
             .iter()

@@ -3,6 +3,7 @@
 use super::rules::{Accept, Rewrite, Stdin, Template};
 use super::scope::Uses;
 use super::{Checked, Loader, compile_regex};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Ty;
 use crate::lang::spec::{self, Spec, Text};
 use crate::lang::syntax::tree::{Name, Pattern};
@@ -36,19 +37,34 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn rewrite(&mut self, spec::Rewrite { pattern, to, condition }: &spec::Rewrite) -> Checked<Rewrite> {
+    fn rewrite(
+        &mut self,
+        spec::Rewrite { pattern, to, condition, unless_set, refuse }: &spec::Rewrite,
+    ) -> Checked<Rewrite> {
         let by_lines = |pattern: &Text| compile_regex(&format!("(?m){}", pattern.value), pattern.span);
-        let written =
-            to.as_ref().map(|to| to.fragment(self.file).template()).transpose()?.unwrap_or_default();
         let group = Pattern::Name(Name { text: "group".into(), span: pattern.span });
-        let (pieces, frame) = self.checker.in_frame(Uses::default(), |checker| {
-            checker.bind(&group, &Ty::text().array(), false)?;
-            checker.pieces(&written)
-        })?;
+        let mut template = |text: Option<&Text>| {
+            let written =
+                text.map(|text| text.fragment(self.file).template()).transpose()?.unwrap_or_default();
+            let (pieces, frame) = self.checker.in_frame(Uses::default(), |checker| {
+                checker.bind(&group, &Ty::text().array(), false)?;
+                checker.pieces(&written)
+            })?;
+            Checked::Ok(Template { pieces, locals: frame.locals, facts: frame.uses.facts })
+        };
+        let (template, refusal) =
+            (template(to.as_ref())?, refuse.as_ref().map(|text| template(Some(text))).transpose()?);
+        let input_named = |name: &Text| {
+            let index = self.checker.rules.inputs.iter().position(|input| input.name == name.value);
+            index
+                .ok_or_else(|| Diagnostic::at(name.span, format!("the puzzle has no input `{}`", name.value)))
+        };
         Ok(Rewrite {
             condition: condition.as_ref().map(by_lines).transpose()?,
             pattern: by_lines(pattern)?,
-            template: Template { pieces, locals: frame.locals, facts: frame.uses.facts },
+            unless_set: unless_set.as_ref().map(input_named).transpose()?,
+            template,
+            refusal,
         })
     }
 }

@@ -194,8 +194,11 @@ impl Input {
 pub struct Rewrite {
     pub condition: Option<Regex>,
     pub pattern: Regex,
-    /// Its first local is `group`.
+    /// The input that must not be given by name.
+    pub unless_set: Option<usize>,
+    /// The first local of each template is `group`.
     pub template: Template,
+    pub refusal: Option<Template>,
 }
 
 /// The statements that may refuse a case.
