@@ -139,7 +139,10 @@ impl Target {
                     Some("`\\n` is two cells here; give several rows with `--input-file`")
                 }
                 (text, Cell::Word)
-                    if !text.contains(['"', '\'', ' ']) && text.starts_with('[') && text.ends_with(']') =>
+                    if !text.contains(['"', '\''])
+                        && !text.contains(", ")
+                        && text.starts_with('[')
+                        && text.ends_with(']') =>
                 {
                     Some("brackets are part of a word; a list of words needs only white space")
                 }

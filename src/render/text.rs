@@ -64,7 +64,9 @@ pub fn answer(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
         (None, Some(walk)) => solution(instance, walk, answer.rating, out),
         (None, None) => {
             let list = answer.reachable.as_ref().map(|states| reachable(instance, states)).transpose()?;
-            out(&(impossible(&why) + &as_read(instance, answer.goal.as_deref())? + &list.unwrap_or_default()))
+            out(&(impossible(&why)
+                + &as_read(instance, &why, answer.goal.as_deref())?
+                + &list.unwrap_or_default()))
         }
     }
 }
@@ -73,17 +75,18 @@ pub fn impossible(why: &[String]) -> String {
     format!("{STRONG}The goal is impossible.{STRONG:#}\n{}", reasons(why))
 }
 
-/// The start and the goal, so that a user can see whether the input was read as it was meant.
-fn as_read(instance: &Instance, goal: Option<&[u64]>) -> Run<String> {
+/// The start and the goal, so that a user can see whether the input was read as it was meant. The start is
+/// left out if the reason `why` has shown it.
+fn as_read(instance: &Instance, why: &[String], goal: Option<&[u64]>) -> Run<String> {
     let opening = match instance.starts.len() / instance.width() {
         0 => return Ok(String::new()),
         1 => "The start is".into(),
         starts => format!("The first of the {} starts is", grouped(starts)),
     };
     let mut text = String::from("\n");
-    for (opening, state) in
-        [(opening.as_str(), instance.start(0))].into_iter().chain(goal.map(|goal| ("The goal is", goal)))
-    {
+    let start = (!why.iter().any(|line| line == reason::START_HEADING))
+        .then(|| (opening.as_str(), instance.start(0)));
+    for (opening, state) in start.into_iter().chain(goal.map(|goal| ("The goal is", goal))) {
         let lines = showing(instance, opening, state)?;
         let shown = lines.iter().take(MAX_SHOWN_LINES).map(|line| shorten(line, 1100));
         text.extend(
@@ -92,7 +95,7 @@ fn as_read(instance: &Instance, goal: Option<&[u64]>) -> Run<String> {
                 .map(|line| format!("{}\n", printable(&line))),
         );
     }
-    Ok(text)
+    Ok(if text == "\n" { String::new() } else { text })
 }
 
 fn reachable(instance: &Instance, Reachable { count, states }: &Reachable) -> Run<String> {

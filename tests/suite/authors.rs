@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::Value as Json;
 
+use crate::shipped::PuzzleFile;
 use crate::shipped::files;
 use crate::support::{run, run_in};
 
@@ -27,8 +28,8 @@ fn the_starter_passes_check_and_replaces_nothing() {
 fn the_list_has_every_puzzle_and_each_runs_by_its_name_anywhere() {
     let (list, elsewhere) = (run(&["list"]).stdout, tempfile::tempdir().unwrap());
     for path in files("puzzles") {
-        let (name, text) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-        let file: toml::Table = text.parse().unwrap();
+        let puzzle = PuzzleFile::read(path);
+        let (name, file) = (puzzle.name(), &puzzle.table);
         let mut entry = list.lines().skip_while(|line| !line.starts_with(&format!("{name} ")));
         assert!(entry.next().unwrap().ends_with(file["title"].as_str().unwrap()), "{name}");
         let listed = entry

@@ -114,11 +114,8 @@ fn rush_hour_finds_the_red_car() {
             ("XX.... ...B.. AA.B.. ...... ...... ......", "B-1 A+4"),
         ],
     );
-    let named = solve(
-        "rush-hour",
-        &format!("AA.... ...... QQ.... {}", "......".repeat(3)),
-        &["--set=red_car=Q", "--json"],
-    );
+    let named =
+        solve("rush-hour", "AA.... ...... QQ.... ...... ...... ......", &["--set=red_car=Q", "--json"]);
     assert_eq!(moves(&named), "Q+4");
 }
 

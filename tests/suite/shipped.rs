@@ -14,7 +14,7 @@ pub fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     found
 }
 
-/// A puzzle file, as its text and as TOML.
+/// A puzzle file, as its text and as TOML. The TOML also has the inputs of any file that it includes.
 pub struct PuzzleFile {
     pub path: PathBuf,
     pub text: String,
@@ -25,7 +25,22 @@ impl PuzzleFile {
     pub fn read(path: PathBuf) -> Self {
         // A checkout may have changed the line endings.
         let text = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-        Self { table: text.parse().unwrap(), path, text }
+        let mut table: toml::Table = text.parse().unwrap();
+        if let Some(name) = table.get("include").and_then(toml::Value::as_str) {
+            let included = files("puzzles")
+                .into_iter()
+                .find(|path| path.file_stem().unwrap() == name)
+                .map(Self::read)
+                .unwrap();
+            let own = table.get("input").and_then(toml::Value::as_table).into_iter().flatten();
+            let inputs = included
+                .section("input")
+                .chain(own)
+                .map(|(name, input)| (name.clone(), input.clone()))
+                .collect();
+            table.insert("input".into(), toml::Value::Table(inputs));
+        }
+        Self { table, path, text }
     }
 
     pub fn name(&self) -> &str {
@@ -48,8 +63,13 @@ impl PuzzleFile {
     }
 }
 
+/// The shipped files, but for the formats that only read input.
 pub fn puzzles() -> Vec<PuzzleFile> {
-    files("puzzles").into_iter().map(PuzzleFile::read).collect()
+    files("puzzles")
+        .into_iter()
+        .filter(|path| !path.parent().unwrap().ends_with("formats"))
+        .map(PuzzleFile::read)
+        .collect()
 }
 
 fn examples_hold(threads: &str) {

@@ -206,10 +206,11 @@ fn a_shipped_file_is_included_by_its_name() {
 
 #[test]
 fn a_missing_file_a_path_and_a_cycle_are_refused() {
-    for name in ["absent.toml", "format", "./format.toml"] {
+    for name in ["absent.toml", "format"] {
         let run = including(&format!("include = '{name}'"), FORMAT, "3");
         assert_refused(&run, &[&format!("`{name}`"), "puzzle.toml:1:"]);
     }
+    assert_refused(&including("include = './format.toml'", FORMAT, "3"), &["takes no path"]);
     assert_refused(&including("include = 'puzzle.toml'", FORMAT, "3"), &["includes itself"]);
     assert_refused(&including(INCLUDE, "include = 'puzzle.toml'", "3"), &["includes itself"]);
 }

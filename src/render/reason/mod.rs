@@ -13,6 +13,9 @@ use crate::lang::instance::Instance;
 use crate::proof::invariant::Certificate;
 use crate::solve::{Evidence, Reason};
 
+/// The line before the picture of the start, in a reason that shows it.
+pub const START_HEADING: &str = "This is the start:";
+
 /// There are none if no reason was asked for.
 pub fn sentences(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
     let Some(Reason { evidence, refused }) = reason else { return Vec::new() };

@@ -69,7 +69,7 @@ impl<'a> Notation<'a> {
         let start = self
             .marks
             .filter(|_| has_one_start)
-            .map(|marks| [vec!["This is the start:".into()], marks.start()].concat());
+            .map(|marks| [vec![super::START_HEADING.into()], marks.start()].concat());
         let patterns = self.patterns.into_iter().enumerate().flat_map(|(index, (meaning, picture))| {
             let lines = picture.into_iter().map(move |line| line.replace(MARK, &letter(index)));
             [format!("{} {meaning}:", letter(index))].into_iter().chain(lines)
