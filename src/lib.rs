@@ -46,13 +46,14 @@ mod solve;
 pub use analyze::listing::Order;
 pub use api::{
     Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Options, Puzzle,
-    Session, Solution, State, Verdict,
+    Session, Solution, State, Valuation, Verdict,
 };
 pub use base::diagnostic::Diagnostic;
 pub use base::limits::{Limit, Progress};
 pub use engine::{Engine, Strategy};
-pub use lang::spec::Hint;
+pub use lang::spec::{Hint, Verdict as GameVerdict};
 pub use search::bfs::Census;
+pub use solve::Value;
 
 /// Runs the examples of the manual's page on the library.
 #[cfg(doctest)]

@@ -7,6 +7,7 @@
 
 mod cube;
 mod partial;
+mod placement;
 mod print;
 mod split;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use crate::base::limits::{Halt, Run};
 use crate::ir::{self, Cellwise, Effort};
 use crate::lang::instance::Instance;
 pub use cube::{Codes, Cube};
+pub use placement::{MAX_PLACES, Placement};
 use split::Splitter;
 
 const MAX_CELLS: usize = 1024;
@@ -146,12 +148,19 @@ impl Action {
 impl Actions {
     /// The actions, if they can be found in about so many `steps` of a few nanoseconds.
     pub fn derive(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
+        Self::derive_with(instance, steps, false)
+    }
+
+    /// With `past_endings`, the actions that a game would have if it never ended by a condition.
+    fn derive_with(instance: &Instance, steps: usize, past_endings: bool) -> Run<Result<Self, Obstacle>> {
         let (bounds, distinct) = match types_of(instance) {
             Ok(types) => types,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
         let effort = Effort { work: steps / STEPS_PER_WORK, unrolled_moves: MAX_CASES };
-        let Some(rules) = ir::cellwise(instance, effort)? else { return Ok(Err(Obstacle::Effort)) };
+        let Some(rules) = ir::cellwise(instance, effort, past_endings)? else {
+            return Ok(Err(Obstacle::Effort));
+        };
         if let Some(&gap) = rules.gaps.first() {
             return Ok(Err(Obstacle::Gap(shorten(&instance.case.rules.quote(gap), 60).to_string())));
         }

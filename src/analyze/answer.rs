@@ -5,11 +5,12 @@
 
 use super::listing::sorted_states;
 use super::sole_goal::sole_goal;
+use super::valuation::{Valuation, Wanted};
 use crate::base::limits::Run;
 use crate::base::tuning::AnyBudgets;
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::{Facts, Hint};
-use crate::solve::{Rated, Rating, Reason, Solver, unless_stopped};
+use crate::solve::{Rated, Rating, Reason, Solver, Value, unless_stopped};
 
 /// When the goal is impossible, the reachable states are listed only if there are at most this many.
 const MAX_LISTED_STATES: u64 = 50;
@@ -43,6 +44,8 @@ pub struct Reachable {
 /// What `puzzlerun FILE` gives for a case.
 pub enum Output {
     Answer(Box<Answer>),
+    /// The value of a game, or of a puzzle with chance.
+    Valuation(Box<Valuation>),
     /// The packed states of a puzzle that has no goal, sorted by their cells.
     States(Vec<u64>),
     /// Nothing is printed for this case: it only contributes to the file's `total`.
@@ -109,6 +112,11 @@ impl Solver<'_> {
     }
 
     pub fn output(&self) -> Run<Output> {
+        if self.case.rules.valued.is_some() {
+            let found = self.valuation(Wanted { template: true, ..Wanted::default() })?;
+            let is_silent = self.case.rules.is_silent(found.value != Value::Impossible);
+            return Ok(if is_silent { Output::Nothing } else { Output::Valuation(found.into()) });
+        }
         match self.case.rules.goal {
             Some(_) if self.case.rules.is_silent(self.solution()?.is_some()) => Ok(Output::Nothing),
             Some(_) => self.answer_for_reading(self.solution()?).map(|answer| Output::Answer(answer.into())),

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use super::answer::Output;
+use super::valuation::Wanted;
 use crate::base::diagnostic::{Diagnostic, Span, shorten};
 use crate::base::limits::{Halt, Run, once};
 use crate::engine::{Settings, Space};
@@ -14,7 +15,7 @@ use crate::lang::spec::{Example, Placed};
 use crate::lang::typing::rules::Rules;
 use crate::search::bfs;
 use crate::solve::hints::test_fully;
-use crate::solve::{Solver, Tally, total};
+use crate::solve::{Solver, Tally, Value, total};
 
 /// The most states per case that are sampled to find moves that are never available.
 const MAX_SAMPLED_STATES: u64 = 20_000;
@@ -99,7 +100,9 @@ impl ExampleChecker<'_> {
             if example.output.is_some() {
                 output += &(self.print)(&space, &solver.output()?)?;
             }
-            if has_total && let Some(walk) = solver.solution()? {
+            if has_total && self.rules.valued.is_some() {
+                scores.extend(solver.valuation(Wanted::default())?.score);
+            } else if has_total && let Some(walk) = solver.solution()? {
                 scores.extend(solver.score(walk)?);
             }
             if case.number <= MAX_SAMPLED_CASES {
@@ -131,6 +134,38 @@ impl ExampleChecker<'_> {
 
     /// Checks each figure that the example claims against what the solver finds.
     fn check_claims(&mut self, example: &Example, solver: &Solver) -> Run<()> {
+        if self.rules.valued.is_some() {
+            self.check_value(example, solver)?
+        } else {
+            self.check_solution(example, solver)?
+        }
+        let counted = OnceLock::new();
+        let census = || once(&counted, || solver.stats(None));
+        self.check_claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
+        self.check_claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
+    }
+
+    fn check_value(&mut self, example: &Example, solver: &Solver) -> Run<()> {
+        let found = OnceLock::new();
+        let found = || once(&found, || solver.valuation(Wanted::default()));
+        let or_none = |text: Option<String>| Ok(text.unwrap_or("none".into()));
+        self.check_claim(solver, "solvable", &example.solvable, || {
+            Ok((found()?.value != Value::Impossible).to_string())
+        })?;
+        self.check_claim(solver, "verdict", &example.verdict, || Ok(found()?.value.status().into()))?;
+        self.check_claim(solver, "move", &example.best_move, || or_none(found()?.best.clone()))?;
+        self.check_claim(solver, "cost", &example.cost, || or_none(found()?.value.decimal()))?;
+        self.check_claim(solver, "length", &example.length, || match found()?.value {
+            Value::Verdict { length, .. } => or_none(length.map(|length| length.to_string())),
+            _ => or_none(None),
+        })?;
+        self.check_claim(solver, "value", &example.value, || {
+            let claimed = example.value.as_ref().map_or("", |claimed| &claimed.value.0);
+            or_none(found()?.value.written_like(claimed))
+        })
+    }
+
+    fn check_solution(&mut self, example: &Example, solver: &Solver) -> Run<()> {
         let of_solution = |measure: &dyn Fn(&_) -> Run<String>| {
             solver.solution()?.map_or(Ok("nothing, as there is no solution".into()), measure)
         };
@@ -144,11 +179,7 @@ impl ExampleChecker<'_> {
         self.check_claim(solver, "cost", &example.cost, || {
             of_solution(&|walk| Ok(solver.cost(walk)?.to_string()))
         })?;
-        self.check_claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))?;
-        let counted = OnceLock::new();
-        let census = || once(&counted, || solver.stats(None));
-        self.check_claim(solver, "states", &example.states, || Ok(census()?.states.to_string()))?;
-        self.check_claim(solver, "goals", &example.goals, || Ok(census()?.goals.to_string()))
+        self.check_claim(solver, "ways", &ways, || Ok(solver.ways()?.to_string()))
     }
 
     /// Records a failure if the example gives `key` a wrong value. `actual` runs only if the example gives `key`.

@@ -15,4 +15,5 @@ pub mod side_limits;
 mod sole_goal;
 pub mod survey;
 pub mod transcript;
+pub mod valuation;
 pub mod verify;

@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::lang::typing::rules::Hint;
+use crate::solve::Value;
 
 /// Whether a goal can be reached.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +37,18 @@ pub struct Solution {
     /// No solution has a better cost than this.
     pub bound: Option<i64>,
     /// The trusted hints that `is_best` and `bound` rest on.
+    pub trusted: Vec<Hint>,
+}
+
+/// What a game, or a puzzle with chance, is worth to the player to move.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Valuation {
+    /// The verdict or the number.
+    pub value: Value,
+    /// The name of the first best move, if there is a move and the goal is not impossible.
+    pub best_move: Option<String>,
+    /// The trusted hints that this value rests on.
     pub trusted: Vec<Hint>,
 }
 
@@ -70,7 +83,7 @@ impl fmt::Display for State {
 pub struct Move {
     /// Its name, with the `for` names filled in.
     pub name: String,
-    /// What it costs.
+    /// What it costs, or in a game the points that it gains.
     pub cost: i64,
     /// The state that it leads to.
     pub result: State,

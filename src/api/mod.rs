@@ -10,7 +10,9 @@ mod puzzle;
 mod questions;
 mod session;
 
-pub use answers::{Analysis, Answer, BestSolutions, Check, Claim, Level, Move, Solution, State, Verdict};
+pub use answers::{
+    Analysis, Answer, BestSolutions, Check, Claim, Level, Move, Solution, State, Valuation, Verdict,
+};
 pub use error::Error;
 pub use options::{LevelOptions, Options};
 pub use puzzle::{Case, Puzzle};
@@ -26,10 +28,11 @@ pub(crate) mod host {
     pub use crate::analyze::play::{PlayStatus, Playthrough};
     pub use crate::analyze::reference::ReferenceSolution;
     pub use crate::analyze::side_limits::SideLimits;
+    pub use crate::analyze::valuation::Wanted;
     pub use crate::analyze::verify::Verdict;
     pub use crate::search::Path;
     pub use crate::search::bfs::{Layers, Unfinished};
-    pub use crate::solve::{Rated, Rating, Solver};
+    pub use crate::solve::{Rated, Rating, Solver, Value};
 
     // What the host provides: settings, threads, a store for tables, a work folder and a network.
     pub use crate::derived::{TableCache, TableKey, TableStore};

@@ -7,11 +7,12 @@ use itertools::Itertools;
 use super::session::Role;
 use super::{
     Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Session, Solution,
-    State, Verdict,
+    State, Valuation, Verdict,
 };
 use crate::analyze::answer::Quality;
 use crate::analyze::generate::{Request, Requirements};
 use crate::analyze::listing::Order;
+use crate::analyze::valuation::Wanted;
 use crate::analyze::verify;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Halt, Run, with_stack};
@@ -20,9 +21,9 @@ use crate::lang::input::{Given, index_of};
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::Extras;
 use crate::lang::typing::rules::Hint;
-use crate::render::{json, reason, review};
+use crate::render::{json, reason, review, valuation};
 use crate::search::bfs::Census;
-use crate::solve::{Rating, Solver};
+use crate::solve::{Rating, Solver, Value};
 
 const COUNTING: Role = Role { counts_forms: true, shares_cores: false };
 
@@ -89,7 +90,12 @@ impl Session {
             if !is_own {
                 return Err(Diagnostic::new(format!("{from} is a state of another case")).into());
             }
-            let steps = instance.steps_from(&from.packed)?.into_iter();
+            let mut steps = instance.steps_from(&from.packed)?;
+            steps
+                .iter_mut()
+                .filter(|_| self.rules.valued.is_some())
+                .for_each(|step| step.cost = step.label().amount());
+            let steps = steps.into_iter();
             Ok(steps
                 .map(|step| Move { result: state(&instance, &step.state), name: step.name, cost: step.cost })
                 .collect())
@@ -117,6 +123,12 @@ impl Session {
     /// Judges a list of moves, written as for `puzzlerun verify`: are they legal, do they reach a goal, and are they best?
     pub fn verify(&self, case: &Case, moves: &str) -> Result<Verdict, Error> {
         self.question(case, Role::default(), |solver| {
+            if self.rules.valued.is_some() {
+                let judged = solver.review(moves)?;
+                let (status, why) = (judged.status().into(), valuation::review(solver, &judged));
+                let wrong_move = valuation::review_object(solver, &judged)["move"].as_u64();
+                return Ok(Verdict { status, wrong_move, why, trusted: judged.trusted });
+            }
             let (verdict, trusted) = solver.verify(moves)?;
             if let verify::Verdict::Unproved { stop, .. } = verdict {
                 return Err(Halt::Stopped(stop.into()));
@@ -129,6 +141,22 @@ impl Session {
                 why: review::verdict(solver, &verdict)?,
                 trusted,
             })
+        })
+    }
+
+    /// Values a game, or a puzzle with chance, and finds its first best move.
+    pub fn value(&self, case: &Case) -> Result<Valuation, Error> {
+        self.question(case, Role::default(), |solver| {
+            let found = solver.valuation(Wanted::default())?;
+            Ok(Valuation { value: found.value, best_move: found.best, trusted: found.trusted })
+        })
+    }
+
+    /// The name and the value of each move at the start of a game, or of a puzzle with chance, for the player who makes it.
+    pub fn options(&self, case: &Case) -> Result<Vec<(String, Value)>, Error> {
+        let wanted = Wanted { options: true, ..Wanted::default() };
+        self.question(case, Role::default(), |solver| {
+            Ok(solver.valuation(wanted)?.options.unwrap_or_default())
         })
     }
 

@@ -83,7 +83,7 @@ impl Session {
         // Machine code is shared only among the cases of one puzzle.
         Ok(Self {
             rules: rules.into(),
-            settings: Settings { families: Arc::default(), ..settings },
+            settings: Settings { families: Arc::default(), games: Arc::default(), ..settings },
             after: None,
         })
     }
@@ -135,6 +135,7 @@ impl Session {
         })?;
         let mut resumed = space.begun_at(walks.iter().flat_map(Walk::end).copied().collect())?;
         resumed.instance.notes = space.notes.clone();
+        resumed.instance.has_turn_passed = space.passes_turn(&walks[0]);
         // Another letter case may be another move to whoever wrote the list, as on a twisty puzzle.
         if !is_exact {
             let read = abridge(walks[0].names().collect());

@@ -1,6 +1,7 @@
 //! What every other layer may use.
 
 pub mod diagnostic;
+pub mod label;
 pub mod limits;
 pub mod tuning;
 pub mod value;

@@ -152,3 +152,30 @@ pub const MAX_TRANSLATION_STEPS: u64 = 3_000_000;
 pub const MAX_INSTRUCTIONS: usize = 150_000;
 /// The operations of shared code that take about as long as one step of the evaluator.
 pub const OPERATIONS_PER_STEP: usize = 128;
+
+// Games. Set on `benches/games.py`.
+
+/// While all positions are being tabulated, alpha-beta search gets one part in so many of the work.
+pub const ALPHA_BETA_SHARE: u64 = 32;
+/// Past this many positions, alpha-beta search gets the larger share.
+pub const MANY_POSITIONS: u64 = 1 << 25;
+/// The slots of a transposition table, before it has grown.
+pub const FIRST_TRANSPOSITION_SLOTS: usize = 1 << 12;
+/// The most slots in the table of a positional game's solver.
+pub const MAX_PLACEMENT_SLOTS: usize = 1 << 26;
+/// Alpha-beta search gives up on a line of more moves than this.
+pub const LONGEST_GAME_LINE: usize = 2000;
+
+// Chance. Set on `pig` and on random walks.
+
+/// The outcomes that sweeps may go through in one component, for each pair of its nodes and in all. After that it is solved
+/// in fractions.
+pub const SWEPT_OUTCOMES_PER_NODE_PAIR: u64 = 1 << 10;
+pub const MAX_SWEPT_OUTCOMES: u64 = 1 << 36;
+/// The work that may go on an exact fraction that is not needed, which takes a part of a second.
+pub const EXACT_WORK: u64 = 1 << 28;
+/// The same where there are no cycles, and no more than [`FEW_POSITIONS`].
+pub const EXACT_WORK_WITHOUT_CYCLES: u64 = 1 << 35;
+pub const FEW_POSITIONS: usize = 20_000;
+/// With more positions than this, no exact fraction is tried for unless it is needed.
+pub const MAX_EXACT_POSITIONS: usize = 200_000;

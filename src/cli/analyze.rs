@@ -1,8 +1,8 @@
 //! `puzzlerun analyze`
 
-use super::Outcome;
 use super::cases::Reply;
 use super::options::{Needs, Target};
+use super::{Outcome, valuation};
 use crate::api::host::Quality;
 use crate::render::{json, review};
 
@@ -18,6 +18,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let job = args.target.open(Needs::default())?;
+    if job.rules.valued.is_some() {
+        return Ok(valuation::analyze(&job));
+    }
     Ok(job.answer(|solver| {
         let analysis = solver.analyze()?;
         if job.json {

@@ -36,6 +36,7 @@ mod stats;
 mod stdin;
 mod sweep;
 mod total;
+mod valuation;
 mod verify;
 mod work_dir;
 

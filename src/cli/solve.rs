@@ -9,9 +9,9 @@ use super::job::Job;
 use super::options::{Needs, Target, positive};
 use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
-use super::{Outcome, Status, console, external, states};
-use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver};
-use crate::base::diagnostic::grouped;
+use super::{Outcome, Status, console, external, states, valuation};
+use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver, Wanted};
+use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Bound, During, Halt, Run, Stop, Task};
 use crate::lang::instance::Walk;
 use crate::render::json::{self, Lazy};
@@ -27,7 +27,7 @@ pub struct Args {
     /// Draw each state beside its move
     #[arg(long)]
     trace: bool,
-    /// List every best solution
+    /// List every best solution, or the value of every move
     #[arg(long)]
     all: bool,
     /// Find a good solution soon, and say whether it is proved best
@@ -50,6 +50,23 @@ pub struct Args {
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
     let mut job = args.external.open(&args.target, Needs { swept: &args.sweep, ..Needs::default() })?;
+    if let Some(contest) = job.rules.valued.as_ref().map(|valued| valued.contest) {
+        if args.external.are_given() {
+            return Err(external::refusal("the value of a game or of a puzzle with chance"));
+        }
+        if args.any {
+            return Err(Diagnostic::new(
+                "`--any` looks for a solution, and a game or a puzzle with chance has a value",
+            )
+            .help("leave it out"));
+        }
+        let wanted = Wanted { options: args.all, line: args.trace, template: false };
+        return if args.sweep.is_empty() {
+            Ok(valuation::solve(&job, wanted))
+        } else {
+            valuation::sweep(job, &args.sweep, contest)
+        };
+    }
     if !args.sweep.is_empty() {
         let mut columns = vec![("answer", 10), ("moves", 5)];
         if !job.rules.counts_moves() {

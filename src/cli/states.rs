@@ -1,22 +1,26 @@
 //! `puzzlerun states`
 
+use serde::Serialize;
+
 use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::job::Job;
 use super::options::{Needs, Target};
 use super::{Outcome, Status};
-use crate::api::host::{Listing, Order, Paths, Solver};
+use crate::api::host::{Listing, Order, Paths, Solver, Value};
 use crate::base::diagnostic::{Diagnostic, one_line};
 use crate::base::limits::Run;
+use crate::lang::spec::Verdict;
 use crate::render::json::{self, Lazy};
 use crate::render::picture::Picture;
-use crate::render::text;
+use crate::render::{text, valuation};
 
 /// List the states that can be reached
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   puzzlerun states balls --order dfs --paths
-  puzzlerun states pots -i \"3 5 4\" --where \"a + b == 4\"")]
+  puzzlerun states pots -i \"3 5 4\" --where \"a + b == 4\"
+  puzzlerun states nim --verdict lost")]
 pub struct Args {
     #[command(flatten)]
     options: ListingOptions,
@@ -38,6 +42,12 @@ pub struct ListingOptions {
     /// Draw each state
     #[arg(long)]
     draw: bool,
+    /// In a game, list only the positions that have this verdict for the player to move
+    #[arg(long, value_enum)]
+    verdict: Option<Verdict>,
+    /// In a game or a puzzle with chance, add each position's value and its first best move
+    #[arg(long)]
+    strategy: bool,
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
@@ -52,7 +62,12 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
 
 pub fn list(job: &Job, options: &ListingOptions) -> Status {
     job.answer_sequentially(|solver| {
-        let listing = solver.listing(options.order, options.paths)?;
+        let mut listing = solver.listing(options.order, options.paths)?;
+        let is_valued = options.verdict.is_some() || options.strategy;
+        let values = is_valued
+            .then(|| solver.value_listing(&mut listing, options.verdict, options.strategy))
+            .transpose()?;
+        let values = values.filter(|_| options.strategy);
         let paths = options.paths.then(|| listing.paths()).transpose()?;
         let mut out = CaseOutput::new(solver);
         if job.json {
@@ -60,9 +75,22 @@ pub fn list(job: &Job, options: &ListingOptions) -> Status {
             let paths =
                 paths.as_ref().map(|paths| Lazy(move || numbers().map(move |number| paths.to(number))));
             let states = || numbers().map(|number| listing.state(number));
-            out.json(json::listing(solver, listing.shown.len(), states, paths))?;
+            #[derive(Serialize)]
+            struct Object<L, V> {
+                #[serde(flatten)]
+                listing: L,
+                #[serde(skip_serializing_if = "Option::is_none")]
+                strategy: Option<V>,
+            }
+            let strategy = values.as_ref().map(|values| {
+                Lazy(move || values.iter().map(|(value, best)| valuation::with_move(value, best.as_deref())))
+            });
+            out.json(Object {
+                listing: json::listing(solver, listing.shown.len(), states, paths),
+                strategy,
+            })?;
         } else {
-            lines(solver, &listing, paths.as_ref(), options.draw, &mut out)?;
+            lines(solver, &listing, paths.as_ref(), values.as_deref(), options.draw, &mut out)?;
         }
         Ok(Reply::from(out))
     })
@@ -72,6 +100,7 @@ fn lines(
     solver: &Solver,
     listing: &Listing,
     paths: Option<&Paths>,
+    values: Option<&[(Value, Option<String>)]>,
     draws: bool,
     out: &mut CaseOutput,
 ) -> Run<()> {
@@ -91,6 +120,11 @@ fn lines(
         if let Some(moves) = paths.map(|paths| paths.to(number)).filter(|moves| !moves.is_empty()) {
             text.push(if is_tall { '\n' } else { '\t' });
             text += &one_line(&moves.join(separator));
+        }
+        if let Some((value, best)) = values.map(|values| &values[index]) {
+            text.push(if is_tall { '\n' } else { '\t' });
+            text += &valuation::brief(value);
+            text.extend(best.iter().map(|best| format!("\t{}", one_line(best))));
         }
         text.push('\n');
         out.lines(&text)?;

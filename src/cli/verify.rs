@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::cases::Reply;
 use super::options::{Needs, Target};
-use super::{Outcome, Status, console, files, read_failure};
+use super::{Outcome, Status, console, files, read_failure, valuation};
 use crate::api::host::Verdict;
 use crate::base::diagnostic::Source;
 use crate::base::limits::Halt;
@@ -36,6 +36,9 @@ pub fn run(args: Args) -> Outcome {
         }
         None => Source::new("--moves", args.moves.as_deref().unwrap_or_default()),
     };
+    if job.rules.valued.is_some() {
+        return Ok(valuation::verify(&job, &moves.text));
+    }
     Ok(job.answer(|solver| {
         let (verdict, trusted) = solver.verify(&moves.text)?;
         let text = match job.json {

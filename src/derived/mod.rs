@@ -11,6 +11,7 @@ mod bitmaps;
 mod heuristic;
 mod meter;
 mod model;
+mod placement;
 mod search;
 mod work_queue;
 
@@ -18,5 +19,6 @@ pub use bitmaps::BitmapCounter;
 pub use heuristic::cache::{TableCache, TableKey, TableStore};
 pub use heuristic::subtrees::Route;
 pub use model::{Model, ModelBinding, NoModel, Place, Purpose};
+pub use placement::PlacementSolver;
 pub use search::ida_star::{Estimate, Estimator};
 pub use search::planner::{Method, Planner};

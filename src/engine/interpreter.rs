@@ -63,6 +63,7 @@ impl<'a> Interpreter<'a> {
                 Query::Goal => &rules.goal,
                 Query::Estimate => &rules.estimate,
                 Query::Guide => &rules.guide,
+                Query::Ending => rules.valued.as_ref().map_or(&None, |valued| &valued.ending_value),
                 Query::Form => {
                     return machine.standardize().map(|()| out.copy_from_slice(&layout.pack(&machine.state)));
                 }

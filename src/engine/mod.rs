@@ -7,6 +7,7 @@
 mod actions;
 mod asymmetry;
 mod compiled;
+mod games;
 mod index;
 mod interpreter;
 mod replay;
@@ -32,6 +33,7 @@ use crate::ranking::Ranking;
 use crate::search::external::ExternalContext;
 use crate::search::{self, Profile};
 use compiled::Slot;
+use games::GameCache;
 pub use shared::Families;
 use shared::FamilyCode;
 pub use worker::Worker;
@@ -73,6 +75,8 @@ pub struct Settings {
     pub table_cache: Arc<TableCache>,
     /// The native code that cases share.
     pub families: Arc<Families>,
+    /// What the cases of a game share.
+    pub games: Arc<GameCache>,
     /// The proofs of the symmetry, which cases may share.
     pub proofs: Arc<ProofCache>,
     /// The work folder or the cluster, if any. With one, states are counted and solved by an external search.
@@ -95,6 +99,7 @@ impl Settings {
             trust: self.trust.clone(),
             table_cache: self.table_cache.clone(),
             families: self.families.clone(),
+            games: self.games.clone(),
             proofs: self.proofs.clone(),
             external: None,
             ..*self

@@ -32,6 +32,10 @@ impl Expand for Worker<'_> {
         self.answer(Query::Estimate, states, out.len(), out)
     }
 
+    fn endings(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
+        self.answer(Query::Ending, states, out.len(), out)
+    }
+
     fn guesses(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         let query = if self.space.case.rules.guide.is_some() { Query::Guide } else { Query::Estimate };
         self.answer(query, states, out.len(), out)

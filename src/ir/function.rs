@@ -17,6 +17,8 @@ pub enum Query {
     Goal,
     Estimate,
     Guide,
+    /// What a position of a game, or of a puzzle with chance, is worth if it has no moves.
+    Ending,
     /// The words of the standard form.
     Form,
     /// A number below the size of the dense index that no other reachable form has.
@@ -57,6 +59,7 @@ impl Function {
             Self::Query(Query::Goal) => "the goal",
             Self::Query(Query::Estimate) => "the estimate",
             Self::Query(Query::Guide) => "the guide",
+            Self::Query(Query::Ending) => "the end of play",
             Self::Query(Query::Form) => "the symmetry",
             Self::Query(Query::Index) => "the index",
             Self::Query(Query::Filter) => "`--where`",

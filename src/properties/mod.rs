@@ -5,11 +5,14 @@
 //! `PUZZLERUN_FUZZ_SECONDS=N` makes each property go on with fresh seeds until it has run for that long.
 
 mod actions;
+mod arena;
 mod bitmaps;
+mod chance;
 mod derived;
 mod engines;
 mod external;
 mod families;
+mod games;
 mod grammar;
 mod harness;
 mod hints;

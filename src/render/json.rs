@@ -10,7 +10,7 @@ use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::verify::{FirstMistake, Verdict};
-use crate::base::limits::{Bound, Limit, Progress, Run, Stop};
+use crate::base::limits::{Bound, Limit, Progress, Run, Stop, ValueBounds};
 use crate::base::value::{Ty, Value};
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::rules::Hint;
@@ -199,7 +199,7 @@ pub fn stopped_stats(stop: Stop, layers: &Layers) -> impl Serialize {
     Stopped { stop: self::stop(stop), layers }
 }
 
-pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Stop) -> Json {
+pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, value, .. }: Stop) -> Json {
     let limit = match limit {
         Limit::Memory => "memory",
         Limit::States => "states",
@@ -209,7 +209,16 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, .. }: Sto
         Limit::Unconfirmed => "unconfirmed",
     };
     let bound = bound.map(Bound::value);
-    json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states, "bound": bound })
+    let mut object =
+        json!({ "status": "stopped", "limit": limit, "depth": depth, "states": states, "bound": bound });
+    match value {
+        Some(ValueBounds::Verdict { to_win, to_lose }) => {
+            object["bounds"] = json!({ "moves_to_win": to_win, "moves_to_lose": to_lose })
+        }
+        Some(ValueBounds::Margin { low, high }) => object["bounds"] = json!({ "low": low, "high": high }),
+        None => {}
+    }
+    object
 }
 
 pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {

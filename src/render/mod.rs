@@ -25,3 +25,4 @@ pub mod stop;
 pub mod svg;
 pub mod text;
 pub mod turn;
+pub mod valuation;

@@ -1,7 +1,7 @@
 //! What is said of work that a limit has cut short.
 
 use crate::base::diagnostic::counted;
-use crate::base::limits::{Bound, Limit, Progress, Stop, Task};
+use crate::base::limits::{Bound, Limit, Progress, Stop, Task, ValueBounds};
 
 /// Which limit stopped the work, what that was, and how far any search had got.
 pub fn describe(stop: Stop) -> String {
@@ -21,7 +21,29 @@ pub fn describe_seeking(sought: &str, stop: Stop) -> String {
     if let Some(bound) = bound.filter(|bound| bound.value() != 0) {
         text += &format!("; {}", bound_on(sought, bound));
     }
+    for known in stop.value.into_iter().flat_map(bounds_on_value) {
+        text += &format!("; {known}");
+    }
     text
+}
+
+fn bounds_on_value(bounds: ValueBounds) -> Vec<String> {
+    let ruled_out = |verb: &str, fewest: Option<u32>| match fewest {
+        None => Some(format!("the player to move {verb}")),
+        Some(fewest) => {
+            (fewest > 1).then(|| format!("the player to move {verb} in fewer than {fewest} moves"))
+        }
+    };
+    let known = match bounds {
+        ValueBounds::Verdict { to_win, to_lose } => {
+            [ruled_out("cannot force a win", to_win), ruled_out("need not lose", to_lose)]
+        }
+        ValueBounds::Margin { low, high } => [
+            low.map(|low| format!("the margin is at least {low}")),
+            high.map(|high| format!("the margin is at most {high}")),
+        ],
+    };
+    known.into_iter().flatten().collect()
 }
 
 /// A note and a help for a stop in the confirming of an answer, if that was to do without these hints.

@@ -8,13 +8,13 @@ use unicode_width::UnicodeWidthStr;
 
 use super::picture::{self, Picture};
 use super::reason;
-use super::{chart, stop};
+use super::{chart, stop, valuation};
 use crate::analyze::answer::{Answer, Output, Reachable};
 use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
 use crate::base::limits::{Bound, Run, unless_failed};
 use crate::base::value::{Ty, Value};
 use crate::lang::instance::{Instance, Walk};
-use crate::lang::typing::rules::Objective;
+use crate::lang::typing::rules::{Contest, Objective};
 use crate::search::bfs::{Census, Layers};
 use crate::solve::{Rating, cost};
 
@@ -48,6 +48,10 @@ pub fn plain_output(instance: &Instance, output: &Output) -> Run<String> {
             gap.to_owned() + &state_lines(instance, states)
         }
         Output::Nothing => String::new(),
+        Output::Valuation(found) => {
+            anstream::adapter::strip_str(&gathered(|out| valuation::answer(instance, found, out))?)
+                .to_string()
+        }
         Output::Answer(answer) if let Some(text) = &answer.printed => text.clone(),
         Output::Answer(unworded) => {
             let styled = gathered(|out| answer(instance, unworded, out))?;
@@ -203,7 +207,13 @@ fn steps(
 ) -> Run<()> {
     let (digits, has_costs) = (walk.steps.len().to_string().len(), instance.case.rules.has_costs());
     let moves = walk.steps.iter().zip(1..).map(|(step, number)| {
-        let cost = if has_costs { format!(" (cost {})", step.cost) } else { String::new() };
+        let cost = match instance.case.rules.valued.as_ref().map(|valued| valued.contest) {
+            None if has_costs => format!(" (cost {})", step.cost),
+            Some(Contest::Margin | Contest::ExpectedMargin) if step.label().amount() != 0 => {
+                format!(" ({:+})", step.label().amount())
+            }
+            _ => String::new(),
+        };
         format!("{number:>digits$}. {}{cost}", one_line(&step.name))
     });
     let labels = [format!("{:digits$}  start", "")].into_iter().chain(moves);
@@ -277,7 +287,7 @@ pub fn stats(instance: &Instance, census: &Census) -> String {
     let beyond = if census.is_partial { ", and there is more beyond" } else { "" };
     let (states, depth) = (grouped(census.states), grouped(census.depth()));
     let mut text = format!("states  {states}{up_to}\ndepth   {depth}{beyond}\n");
-    if instance.case.rules.goal.is_some() {
+    if instance.case.rules.goal.is_some() && !instance.case.rules.is_game() {
         text += &format!("goals   {}\n", grouped(census.goals));
     }
     if census.states > 0 { text + "\n" + &chart::bars(&census.layers) } else { text }

@@ -81,6 +81,12 @@ pub trait Expand {
         self.estimates(states, out)
     }
 
+    /// What each position of a game is worth to the player to move, given that it has no moves. It is read as signed.
+    fn endings(&mut self, _states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
+        out.fill(0);
+        Ok(())
+    }
+
     /// Writes the standard form of each state, which is as wide as the state. States of one form are searched once.
     fn forms(&mut self, states: &[u64], out: &mut [u64]) -> Result<(), Failure> {
         out.copy_from_slice(states);

@@ -44,6 +44,9 @@ impl Solver<'_> {
 
     fn fact(&self, fact: Fact, solution: Option<&Walk>) -> Run<Value> {
         let number = match (fact, solution) {
+            (Fact::Verdict | Fact::Move | Fact::Value | Fact::PreciseValue | Fact::Player, _) => {
+                unreachable!("only a value has these")
+            }
             (Fact::Case, _) => self.space.case.number as i64,
             (Fact::States, None)
                 if let Some(&Outcome::Exhausted { states: Some(states), counts_forms }) =

@@ -7,11 +7,13 @@ mod census;
 mod derived;
 mod external;
 mod facts;
+mod game;
 mod greatest;
 pub mod hints;
 mod modelling;
 mod reason;
 mod tally;
+mod valuer;
 
 use std::ops::Deref;
 use std::sync::atomic::AtomicU64;
@@ -42,6 +44,7 @@ use hints::Hints;
 pub use modelling::Modeller;
 pub use reason::{Evidence, Reason, unless_stopped};
 pub use tally::Tally;
+pub use valuer::{Value, Valuer};
 
 /// Answers questions about one case. No public method's answer rests on a hint, unless that hint is proved or trusted.
 pub struct Solver<'a> {
@@ -218,6 +221,10 @@ impl<'a> Solver<'a> {
 
     pub fn require_goal(&self) -> Result<(), Diagnostic> {
         match self.space.case.rules.goal {
+            _ if self.case.rules.valued.is_some() => Err(Diagnostic::new(
+                "this is for a puzzle with one solution to find, and a game or a puzzle with chance has none",
+            )
+            .help("`solve` gives its value, and `--all` the value of each move")),
             Some(_) => Ok(()),
             None => Err(Diagnostic::new("this puzzle has no goal")
                 .help("add a `[goal]` or give `--goal EXPR`; `states` and `stats` need neither")),

@@ -56,6 +56,20 @@ impl Bound {
     }
 }
 
+/// What a search has shown of a game's value for the player to move, without finding it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueBounds {
+    /// The fewest moves in which that player might win, and might lose. `None` if that result is ruled out.
+    Verdict {
+        to_win: Option<u32>,
+        to_lose: Option<u32>,
+    },
+    Margin {
+        low: Option<i32>,
+        high: Option<i32>,
+    },
+}
+
 /// Work other than searching, which a limit may stop too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -81,6 +95,8 @@ pub struct Stop {
     pub progress: Progress,
     /// Only a search for a solution has one.
     pub bound: Option<Bound>,
+    /// Only a search for the value of a game has these.
+    pub value: Option<ValueBounds>,
     pub task: Option<Task>,
     /// Whether the search of first choice had run out of memory, and it was a slower one that was stopped.
     pub has_fallen_back: bool,
@@ -90,7 +106,15 @@ pub struct Stop {
 
 impl Stop {
     pub fn new(limit: Limit, progress: Progress) -> Self {
-        Self { limit, progress, bound: None, task: None, has_fallen_back: false, unconfirmed: &[] }
+        Self {
+            limit,
+            progress,
+            bound: None,
+            value: None,
+            task: None,
+            has_fallen_back: false,
+            unconfirmed: &[],
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::base::diagnostic::Span;
 use crate::base::limits::Run;
 use crate::ir::{Graph, Id, Instruction, Interval};
 use crate::lang::instance::Instance;
+use crate::lang::typing::rules::{Body, Verdict};
 
 pub struct Cellwise {
     pub graph: Graph,
@@ -17,17 +18,22 @@ pub struct Cellwise {
     /// cells is `distinct`.
     pub moves: Vec<Vec<Instruction>>,
     pub goal: Vec<Instruction>,
+    /// Each condition that ends a game, if the moves were translated without them.
+    pub endings: Vec<Vec<Instruction>>,
     /// The places that could not be translated.
     pub gaps: Vec<Span>,
 }
 
 /// The rules cell by cell, unless that takes more than the effort allowed. Every code must fit an `i64`.
-pub fn cellwise(instance: &Instance, effort: Effort) -> Run<Option<Cellwise>> {
-    finished(Translator::new(instance, effort).cellwise())
+/// With `past_endings`, a game's moves are those that it would have if it never ended by a condition.
+pub fn cellwise(instance: &Instance, effort: Effort, past_endings: bool) -> Run<Option<Cellwise>> {
+    let valued = instance.case.rules.valued.as_ref().filter(|_| past_endings);
+    finished(Translator::new(instance, effort).cellwise(valued.map_or(&[], |valued| &valued.endings)))
 }
 
 impl Translator<'_> {
-    fn cellwise(mut self) -> Try<Cellwise> {
+    fn cellwise(mut self, endings: &[(Body, Verdict)]) -> Try<Cellwise> {
+        self.skipped_loops = endings.len().min(1);
         let (rules, mut cells) = (&self.instance.case.rules, Vec::new());
         (self.output, self.is_for_reasoning) = (Output::Cells, true);
         for (variable, field) in self.instance.layout.fields.iter().enumerate() {
@@ -36,7 +42,15 @@ impl Translator<'_> {
         let moves = (0..rules.moves.len()).map(|rule| self.block(|translator| translator.moves_of(rule)));
         let moves = moves.collect::<Try<_>>()?;
         let goal = self.block(|translator| translator.answer(&rules.goal))?;
-        Ok(Cellwise { graph: self.graph, cells, moves, goal, gaps: self.gaps })
+        let ending = |(body, _): &(Body, _)| {
+            self.block(|translator| {
+                translator
+                    .run(body)
+                    .map(|holds| translator.steps.push(Instruction::Emit(vec![holds], Id::ONE)))
+            })
+        };
+        let endings = endings.iter().map(ending).collect::<Try<_>>()?;
+        Ok(Cellwise { graph: self.graph, cells, moves, goal, endings, gaps: self.gaps })
     }
 
     /// An array of new unknowns, whose codes are added to `cells`.
@@ -54,20 +68,24 @@ impl Translator<'_> {
         self.cell(variable, value)
     }
 
-    /// The codes of the current state, which was `before`. The move is refused unless they are within their bounds.
-    pub fn successor_cells(&mut self, before: &[Sym]) -> Try<Vec<Id>> {
+    /// The codes of the current state, which was `before`. `insist` is handed each condition for them to be within their types.
+    pub fn successor_cells(
+        &mut self,
+        before: &[Sym],
+        insist: impl Fn(&mut Self, Id) -> Try<()>,
+    ) -> Try<Vec<Id>> {
         let mut codes = Vec::new();
         for (variable, (now, was)) in self.state.clone().iter().zip(before).enumerate() {
             let (new, old) = (self.cells_of(variable, now)?, self.cells_of(variable, was)?);
             let (field, parts) = (self.field(variable), self.field(variable).codes.len());
             for (cell, &value) in new.iter().enumerate() {
                 let (code, fits) = self.encode(variable, cell % parts, value);
-                self.require(fits)?;
+                insist(self, fits)?;
                 codes.push(code);
             }
             if field.distinct && parts > 1 {
                 let are_distinct = self.pairs_differ(&new, &old, parts)?;
-                self.require(are_distinct)?;
+                insist(self, are_distinct)?;
             }
         }
         Ok(codes)

@@ -139,6 +139,8 @@ struct Translator<'a> {
     effort: Effort,
     /// Whether the result is to be understood rather than run. It then has no memory, hash tables or `While`.
     is_for_reasoning: bool,
+    /// How many of each move's first loops are left out. In a game the first one tests whether play has ended.
+    skipped_loops: usize,
     graph: Graph,
     steps: Vec<Instruction>,
     gaps: Vec<Span>,
@@ -193,6 +195,7 @@ impl<'a> Translator<'a> {
             parameters,
             effort,
             is_for_reasoning: false,
+            skipped_loops: 0,
             graph: Graph::default(),
             steps: Vec::new(),
             gaps: Vec::new(),
@@ -229,6 +232,9 @@ impl<'a> Translator<'a> {
             Function::Query(Query::Goal) => translator.answer(&rules.goal),
             Function::Query(Query::Estimate) => translator.answer(&rules.estimate),
             Function::Query(Query::Guide) => translator.answer(&rules.guide),
+            Function::Query(Query::Ending) => {
+                translator.answer(rules.valued.as_ref().map_or(&None, |valued| &valued.ending_value))
+            }
             Function::Query(Query::Filter) => translator.answer(&rules.filter),
             Function::Query(Query::Index) => unreachable!("an index is derived, not written by the author"),
         });

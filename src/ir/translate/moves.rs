@@ -50,7 +50,9 @@ impl Translator<'_> {
     /// The moves that one `[[move]]` makes.
     pub fn moves_of(&mut self, index: usize) -> Try<()> {
         let (rule, mut stages) = (&self.instance.case.rules.moves[index], Vec::new());
-        rule.loops.iter().for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
+        rule.loops[self.skipped_loops..]
+            .iter()
+            .for_each(|(pattern, array)| add_stages(pattern, array, &mut stages));
         self.weighed(rule.span, |translator| {
             translator
                 .nest(|outer| outer.in_frame(Vec::new(), rule.locals, |inner| inner.combine(index, &stages)))
@@ -172,12 +174,19 @@ impl Translator<'_> {
             self.int(when).and_then(|when| self.require(when))?;
         }
         self.statements(&rule.statements)?;
+        // An outcome of chance that leaves its types is an error, where any other move is only not available.
+        let insist = |translator: &mut Self, holds| {
+            if rule.chance.is_some() { translator.ensure(holds) } else { translator.require(holds) }
+        };
         let words = match self.output {
-            Output::Cells => self.successor_cells(&before)?,
+            Output::Cells => self.successor_cells(&before, insist)?,
+            Output::Words | Output::Tally if rule.chance.is_some() => {
+                self.successor(&before, |translator, _, holds| insist(translator, holds))?
+            }
             Output::Words | Output::Tally => self.successor(&before, Self::refuse_unless)?,
         };
         for (_, condition) in &rules.always {
-            self.run(condition).and_then(|holds| self.require(holds))?;
+            self.run(condition).and_then(|holds| insist(self, holds))?;
         }
         let after = std::mem::replace(&mut self.state, before);
         self.outcomes.push(Outcome { required: self.required, after });

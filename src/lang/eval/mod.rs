@@ -2,6 +2,7 @@
 //! hands it every state that goes wrong, and has its solutions replayed on it.
 
 mod builtin;
+pub mod decimal;
 pub mod distances;
 mod domain;
 mod expression;
@@ -210,7 +211,14 @@ impl<'a> Machine<'a> {
                 Piece::Hole(expr, ty, padding) => {
                     let value = self.value(expr)?;
                     self.spend(value.cells())?;
-                    pad(&value.show(ty), *padding, &mut text);
+                    let shown = value.show(ty);
+                    pad(
+                        &padding
+                            .places
+                            .map_or_else(|| shown.clone(), |places| decimal::rounded(&shown, places)),
+                        *padding,
+                        &mut text,
+                    );
                 }
             }
         }
@@ -218,7 +226,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn pad(text: &str, Padding { width, zeros }: Padding, out: &mut String) {
+fn pad(text: &str, Padding { width, zeros, .. }: Padding, out: &mut String) {
     let missing = if width == 0 { 0 } else { width.saturating_sub(text.width()) };
     let (sign, rest) = text.split_at(usize::from(zeros && text.starts_with('-')));
     out.push_str(sign);

@@ -71,6 +71,11 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether the successor being visited only begins a move with chance, and is none of its outcomes.
+    pub fn is_beginning(&self, rule: &Move) -> bool {
+        rule.chance.as_ref().is_some_and(|chance| self.stack[self.base + chance.is_outcome].int() == 0)
+    }
+
     /// The name of the move being visited.
     pub fn name(&mut self, rule: &Move) -> Run<String> {
         self.pieces(&rule.name)
@@ -123,7 +128,16 @@ impl<'a> Machine<'a> {
             _ => self.broken_type(after).map_or_else(|| self.broken_condition(), |broken| Ok(Some(broken))),
         });
         std::mem::swap(&mut self.state, after);
-        refusal
+        match refusal {
+            Ok(Some(broken @ (Refusal::Type(..) | Refusal::Always(_)))) if rule.chance.is_some() => {
+                let error = Diagnostic::at(
+                    rule.span,
+                    "an outcome of this move cannot happen, and to drop it would falsify the odds",
+                );
+                Err(error.note(broken.explain(self.case)).help("widen the type, or rule the outcome out with `require` so that the rest share its weight").into())
+            }
+            refusal => refusal,
+        }
     }
 
     /// The first variable that is outside its type, given that all were inside in `before`.

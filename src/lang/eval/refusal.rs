@@ -23,7 +23,7 @@ pub enum Refusal {
 
 impl Refusal {
     /// The cause, as it follows "because".
-    fn explain(&self, case: &Case) -> String {
+    pub(super) fn explain(&self, case: &Case) -> String {
         let rules = &case.rules;
         match self {
             Self::When(span) => format!("`when = \"{}\"` does not hold", rules.quote(*span)),

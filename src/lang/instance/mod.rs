@@ -3,6 +3,7 @@
 //! Nothing here searches or compiles, so everything that only reads or shows states can stand on it.
 
 mod check;
+mod choices;
 mod costs;
 mod keys;
 mod symmetry;
@@ -17,6 +18,7 @@ use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::{During, Limits, Run, Task};
 use crate::lang::eval::{Case, Machine, Refusal};
 use crate::lang::layout::Layout;
+pub use choices::Choice;
 pub use keys::{Directions, Tried};
 pub use symmetry::Asymmetry;
 #[cfg(test)]
@@ -36,6 +38,8 @@ pub struct Instance<'a> {
     pub notes: Vec<String>,
     /// Whether searches count the states of one standard form as one.
     uses_symmetry: bool,
+    /// Whether the player to move at the start is the opponent of the one who begins the game.
+    pub has_turn_passed: bool,
 }
 
 impl<'a> Instance<'a> {
@@ -47,7 +51,15 @@ impl<'a> Instance<'a> {
 
     pub fn without_starts(case: &'a Case, limits: &'a Limits) -> Run<Self> {
         let (layout, uses_symmetry) = (Layout::new(case)?, case.rules.symmetry_of_goal().is_some());
-        Ok(Self { case, limits, layout, starts: Vec::new(), notes: Vec::new(), uses_symmetry })
+        Ok(Self {
+            case,
+            limits,
+            layout,
+            starts: Vec::new(),
+            notes: Vec::new(),
+            uses_symmetry,
+            has_turn_passed: false,
+        })
     }
 
     fn find_starts(&mut self) -> Run<()> {

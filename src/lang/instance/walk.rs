@@ -96,7 +96,7 @@ impl Instance<'_> {
         machine.state = self.layout.unpack(state);
         let tried = machine.each_move_of(rules, &mut |machine, attempt| {
             let Ok(after) = attempt.outcome else { return Ok(()) };
-            if wanted(ordinal) {
+            if wanted(ordinal) && !machine.is_beginning(attempt.rule) {
                 let (name, cost) = (machine.name(attempt.rule)?, machine.cost(attempt.rule)?);
                 let rule = self.case.rules.moves.element_offset(attempt.rule).unwrap_or(0);
                 let after = self.layout.pack(after);

@@ -138,6 +138,12 @@ impl JsonSchema for Code {
 #[schemars(inline, with = "String", extend("type" = ["string", "integer"]), description = "")]
 pub struct Words(pub String);
 
+impl fmt::Display for Words {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl TryFrom<Code> for Words {
     type Error = &'static str;
 

@@ -32,6 +32,9 @@ pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
     for (prefix, noun) in [("unknown field", "key"), ("unknown variant", "value")] {
         if message.starts_with(prefix) {
             let (word, known) = (quoted.next().unwrap_or_default(), quoted.collect_vec());
+            if let Some(help) = pointer_to_games(word, &known) {
+                return Diagnostic::at(span, format!("unknown {noun} `{word}`")).help(help);
+            }
             let choices = known.iter().map(|name| format!("`{name}`")).join(", ");
             return Diagnostic::at(span, format!("unknown {noun} `{word}`"))
                 .help(format!("the {noun}s here are {choices}"))
@@ -57,6 +60,43 @@ pub fn explain(text: &str, error: &toml::de::Error) -> Diagnostic {
     }
 }
 
+/// Where to find what an author is after, who has used a word of games or of chance where only `known` words may stand.
+fn pointer_to_games(word: &str, known: &[&str]) -> Option<&'static str> {
+    const OPPONENT: &str = "for an opponent, write `[game]` in place of `[goal]`; for the worst outcome of a `chance`, write `best = \"min-worst\"`";
+    const CHANCE: &str = "for chance, give a `[[move]]` the key `chance = \"die in 1..6\"`, and a `weight` if the outcomes differ in their odds";
+    let has = |parts: &[&str]| {
+        parts.iter().any(|part| word.to_lowercase().replace(['-', '_', ' '], "").contains(part))
+    };
+    Some(match () {
+        () if known.contains(&"min-sum")
+            && has(&["minimax", "maximin", "minmax", "negamax", "worst", "win", "game", "advers"]) =>
+        {
+            OPPONENT
+        }
+        () if known.contains(&"min-sum") && has(&["expect", "average", "mean", "prob"]) => {
+            "with a `chance` on a move, `best` is \"max-probability\", \"min-expected\", \"max-expected\" or \"min-worst\""
+        }
+        () if known.contains(&"chance") && has(&["player", "turn", "side"]) => {
+            "in a `[game]` the players take turns: test `player` in `when`, and write `again` for an extra turn"
+        }
+        () if !known.contains(&"players")
+            && !known.contains(&"won")
+            && matches!(
+                word,
+                "players" | "player" | "opponent" | "won" | "lost" | "drawn" | "stuck" | "begins" | "winner"
+            ) =>
+        {
+            "a game for two has a table `[game]` in place of `[goal]`, with the keys `players`, `begins`, `won`, `lost` and `drawn`"
+        }
+        () if !matches!(word, "chances" | "weights")
+            && has(&["prob", "odds", "dice", "random", "outcome", "chance", "weight"]) =>
+        {
+            CHANCE
+        }
+        () => return None,
+    })
+}
+
 fn hint(line: &str, message: &str) -> Option<String> {
     let (key, value) = line.split_once('=').map_or((line, ""), |(key, value)| (key.trim(), value.trim()));
     let header =
@@ -64,10 +104,10 @@ fn hint(line: &str, message: &str) -> Option<String> {
     let unquoted = value.split(['"', '\'']).step_by(2).join(" ");
     let has_thousands = unquoted.split(',').skip(1).any(|after| after.starts_with(char::is_numeric));
     Some(match header {
-        Some(name @ ("move" | "example")) if !line.starts_with("[[") => {
+        Some(name @ ("move" | "example" | "rewrite")) if !line.starts_with("[[") => {
             format!("there may be several, so each is headed `[[{name}]]`")
         }
-        Some(name) if line.starts_with("[[") && !matches!(name, "move" | "example") => {
+        Some(name) if line.starts_with("[[") && !matches!(name, "move" | "example" | "rewrite") => {
             format!("there is only one, headed `[{name}]`")
         }
         _ if line.contains(['“', '”', '‘', '’']) => {
@@ -116,9 +156,9 @@ fn hint(line: &str, message: &str) -> Option<String> {
 /// serde would fill a table's keys, in order, from an array that stands in its place.
 pub fn refuse_arrays_as_tables(file: &DeTable) -> Result<(), Diagnostic> {
     let mut tables = file.iter().flat_map(|(key, value)| match (key.get_ref().as_ref(), value.get_ref()) {
-        ("start" | "symmetry" | "goal" | "output", _) => vec![value],
+        ("start" | "symmetry" | "goal" | "game" | "output", _) => vec![value],
         ("state", DeValue::Table(variables)) => variables.values().collect(),
-        ("move" | "example", DeValue::Array(entries)) => entries.iter().collect(),
+        ("move" | "example" | "rewrite", DeValue::Array(entries)) => entries.iter().collect(),
         _ => Vec::new(),
     });
     match tables.find(|value| value.get_ref().is_array()) {

@@ -4,6 +4,7 @@
 //! descriptions.
 
 mod field;
+mod game;
 mod include;
 mod legend;
 mod mistakes;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 pub use field::{Code, Input, Placed, Words};
+pub use game::{Best, Game, Objective, Verdict};
 pub use include::{Included, Shipped, is_file_beside, shipped};
 pub use legend::{Shape, Sign};
 pub use mistakes::blame_misplaced_key;
@@ -87,6 +89,8 @@ pub struct Spec {
     pub symmetry: Option<Symmetry>,
     /// What is to be reached.
     pub goal: Option<Goal>,
+    /// Makes the file a game for two. It stands in place of `[goal]`.
+    pub game: Option<Game>,
     /// How answers and states are shown.
     pub output: Option<Output>,
     /// For each sign in a picture: its colour, its shape and what it is called.
@@ -156,6 +160,14 @@ pub struct Move {
     pub cost: Option<Placed<Code>>,
     /// A template for the key that makes it in `play`: a character, or "up", "down", "left" or "right".
     pub key: Option<Text>,
+    /// One outcome for each combination, such as "a in 1..6, b in 1..6". The player does not choose.
+    pub chance: Option<Text>,
+    /// An outcome's weight; 1 if absent. It sees the state before the move.
+    pub weight: Option<Placed<Code>>,
+    /// In a game, the condition for the same player to move next.
+    pub again: Option<Placed<Code>>,
+    /// In a game, what the mover gains.
+    pub points: Option<Placed<Code>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -173,26 +185,12 @@ pub struct Goal {
     pub when: Placed<Code>,
     /// Which solution is best.
     #[serde(default)]
-    pub best: Objective,
+    pub best: Best,
     /// A lower bound on the remaining cost, which lets the search use A*. Under "max-sum", an upper bound on what can
     /// still be earned.
     pub estimate: Option<Placed<Code>>,
     /// A guess at the distance to a goal, which may be too high. Only `solve --any` uses it.
     pub guide: Option<Placed<Code>>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Objective {
-    /// The least total cost.
-    #[default]
-    MinSum,
-    /// The greatest total cost.
-    MaxSum,
-    /// The least cost of the dearest move.
-    MinMax,
-    /// The greatest cost of the cheapest move.
-    MaxMin,
 }
 
 /// A part of a puzzle file that speeds up a search, and is no part of the rules.
@@ -241,6 +239,13 @@ pub struct Example {
     pub states: Option<Placed<u64>>,
     /// The number of reachable goal states.
     pub goals: Option<Placed<u64>>,
+    /// In a game: "won", "lost" or "drawn", for the player to move.
+    pub verdict: Option<Placed<Words>>,
+    /// With points or chance: the value, as a whole number, a fraction such as "14/3", or rounded as in "0.531".
+    pub value: Option<Placed<Words>>,
+    /// The name of the first best move.
+    #[serde(rename = "move")]
+    pub best_move: Option<Placed<Words>>,
 }
 
 impl Spec {

@@ -208,11 +208,16 @@ impl Reader<'_> {
         let code = take(&mut parts);
         let expr = Self { offset: code.as_span().start(), ..self }.program(code.as_str())?;
         let Some(padding) = parts.next() else { return Ok(Piece::Hole(expr, Padding::default())) };
-        let digits = &padding.as_str()[1..];
-        let width = digits.parse().ok().filter(|&width| width <= MAX_PADDING).ok_or_else(|| {
-            Diagnostic::at(self.span_of(&padding), "this padding is wider than the limit of 1,000")
-        })?;
-        Ok(Piece::Hole(expr, Padding { width, zeros: digits.starts_with('0') }))
+        let spec = padding.as_str()[1..].trim_end_matches('f');
+        let (digits, places) =
+            spec.split_once('.').map_or((spec, None), |(digits, places)| (digits, Some(places)));
+        let size = |digits: &str| {
+            format!("0{digits}").parse().ok().filter(|&size| size <= MAX_PADDING).ok_or_else(|| {
+                Diagnostic::at(self.span_of(&padding), "this padding is wider than the limit of 1,000")
+            })
+        };
+        let (width, places) = (size(digits)?, places.map(size).transpose()?);
+        Ok(Piece::Hole(expr, Padding { width, zeros: digits.starts_with('0'), places }))
     }
 }
 

@@ -142,4 +142,6 @@ pub enum Piece {
 pub struct Padding {
     pub width: usize,
     pub zeros: bool,
+    /// The decimal places to round to.
+    pub places: Option<usize>,
 }

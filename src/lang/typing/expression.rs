@@ -1,6 +1,7 @@
 //! The types of expressions, and their lowering to the core.
 
 use super::convert::{unify, unify_two};
+use super::rules::Contest;
 use super::rules::{
     Arithmetic, Builtin, Clause, Expr, Fact, Facts, Kind, Objective, Pattern, Range, Selector, Statement,
 };
@@ -132,7 +133,25 @@ impl Checker {
             &format!("result.{}", name.text),
             span,
         )?;
+        let has_meaning = match (fact, self.contest) {
+            (Fact::Case | Fact::States | Fact::Goals | Fact::Scores, _) => true,
+            (Fact::Verdict | Fact::Move, contest) => contest.is_some(),
+            (Fact::Value, contest) => contest.is_some_and(|contest| contest != Contest::Verdict),
+            (Fact::Length, contest) => contest.is_none_or(|contest| contest == Contest::Verdict),
+            (_, contest) => contest.is_none(),
+        };
+        if !has_meaning {
+            let help =
+                "a game has `verdict`, `length` and `move`; with points or chance it has `value` and `move`";
+            return Err(Diagnostic::at(
+                span,
+                format!("`result.{}` has no meaning in this kind of file", name.text),
+            )
+            .help(help));
+        }
         let ty = match (fact, &self.rules.draw) {
+            (Fact::Verdict | Fact::Move, _) => Ty::text(),
+            (Fact::Value, _) if !self.contest.is_some_and(Contest::has_whole_values) => Ty::text(),
             (Fact::Moves, _) => Ty::text().array(),
             (Fact::Scores, _) => Ty::Int.array(),
             (Fact::Path | Fact::OnBest, Some((_, picture))) => picture.clone().array(),

@@ -15,6 +15,7 @@ mod statement;
 mod tables;
 mod tree;
 mod tuple;
+mod valued;
 
 use std::sync::Arc;
 
@@ -31,9 +32,7 @@ use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
-use rules::{
-    Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Objective, Piece, Rules, Template, Variable,
-};
+use rules::{Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Piece, Rules, Template, Variable};
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
@@ -66,8 +65,10 @@ pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
     let conditions =
         [add(GOAL_OPTION, extras.goal), add("the claim", extras.claim), add("--where", extras.filter)];
     let file = &sources[0];
-    let check =
-        || Loader { checker: Checker::default(), file: &files, own_end: file.end() }.load(spec?, conditions);
+    let check = || {
+        Loader { checker: Checker::default(), file: &files, own_end: file.end(), players: None }
+            .load(spec?, conditions)
+    };
     match with_stack(check) {
         Ok(rules) => Ok(Rules { sources, included, ..rules }),
         Err(error) => Err(spec::blame_misplaced_key(&file.text, error).locate(&sources)),
@@ -81,6 +82,8 @@ struct Loader<'a> {
     file: &'a Source,
     /// Where the file's own text ends.
     own_end: usize,
+    /// The enum `Player` of a game.
+    players: Option<Arc<Enum>>,
 }
 
 /// The parts that `[[move]]`, `[start]` and `[symmetry]` have in common.
@@ -93,19 +96,26 @@ struct Action<'a> {
     do_: Option<&'a Text>,
     cost: Option<&'a Placed<Code>>,
     is_symmetry: bool,
+    /// The keys of games and chance, if this is a `[[move]]`.
+    valued: Option<valued::Written>,
 }
 
 impl Loader<'_> {
     fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 3]) -> Checked<Rules> {
-        self.checker.rules.objective = spec.goal.as_ref().map(|goal| goal.best).unwrap_or_default();
+        self.checker.rules.objective =
+            spec.goal.as_ref().map(|goal| goal.best.objective()).unwrap_or_default();
+        self.checker.contest = valued::contest_of(&spec)?;
         self.checker.rules.trust = spec.trust.clone();
+        self.players(&spec)?;
         self.enums(&spec)?;
         self.definitions(&spec)?;
         self.inputs_and_variables(&spec)?;
         self.reading(&spec)?;
         self.actions(&spec)?;
         self.goal(&spec)?;
+        self.valued(&spec)?;
         self.output(&spec)?;
+        self.checker.is_in_output = false;
         self.checker.rules.legend =
             spec.legend.iter().map(|(key, sign)| self.sign(key, sign)).try_collect()?;
         let mut condition = |text: Fragment| {
@@ -113,12 +123,19 @@ impl Loader<'_> {
             self.checker.body(Uses::state(), |checker| checker.expect(&expr, &Ty::Bool))
         };
         let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
-        let (goal, claim, filter) = (goal?, claim?, filter?);
+        let (mut goal, claim, filter) = (goal?, claim?, filter?);
+        let names_player = self.checker.names_player;
         self.checker.check_unused_definitions(self.own_end)?;
-
-        let warnings = self.unused_names();
+        self.checker.names_player = names_player;
         let sees_past_symmetry =
             goal.iter().chain(&filter).any(|given| self.checker.sees_past_symmetry(given));
+        // A puzzle with chance takes a given goal for its own. In a game it is a position to be reached by any play.
+        if self.checker.contest.is_some_and(|contest| !contest.is_game()) && goal.is_some() {
+            self.checker.rules.goal = goal.take();
+        }
+        self.checker.finish_valued();
+
+        let warnings = self.unused_names();
         let reads =
             |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
         let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
@@ -129,6 +146,9 @@ impl Loader<'_> {
         let mut rules = Rules { goal_values, goal_reads, draw_reads, ..self.checker.rules };
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
+            if rules.valued.is_some() {
+                rules.ask_for_fewest_moves();
+            }
         }
         if let Some(claim) = claim {
             rules.refute(claim);
@@ -250,11 +270,12 @@ impl Loader<'_> {
                 Action { for_: for_.as_ref(), when: when.as_ref(), do_: do_.as_ref(), ..Action::default() };
             self.checker.rules.start = Some(self.action(&start)?);
         }
+        self.checker.inputs_seen = 0;
         for (name, code) in &spec.always {
             let condition = self.of_state(code, &Ty::Bool)?;
             self.checker.rules.always.push((name.value.clone(), condition));
         }
-        for spec::Move { name, for_, when, do_, cost, key } in &spec.moves {
+        for rule @ spec::Move { name, for_, when, do_, cost, key, .. } in &spec.moves {
             let checked = self.action(&Action {
                 name: Some(name),
                 key: key.as_ref(),
@@ -263,6 +284,7 @@ impl Loader<'_> {
                 do_: do_.as_ref(),
                 cost: cost.as_ref(),
                 is_symmetry: false,
+                valued: Some(self.written_keys(rule)?),
             })?;
             self.checker.rules.moves.push(checked);
         }
@@ -291,22 +313,52 @@ impl Loader<'_> {
             if let Some(when) = &when {
                 loops.iter_mut().for_each(|(pattern, array)| checker.narrow_loop(pattern, array, when));
             }
+            let naming_pieces = |checker: &mut Checker| {
+                Checked::Ok((
+                    checker.pieces(&name)?,
+                    key.as_ref().map(|key| checker.pieces(key)).transpose()?,
+                ))
+            };
+            // The name of a move with chance is the same for all its outcomes, and so sees nothing that follows.
+            let has_chance = action.valued.as_ref().is_some_and(|written| written.chance.is_some());
+            let early = has_chance.then(|| naming_pieces(checker)).transpose()?;
+            let outcomes = action
+                .valued
+                .as_ref()
+                .map_or(Ok(None), |written| checker.outcomes(written, when.as_ref(), &mut loops))?;
             (checker.frame.acts, checker.frame.may_require) = (true, !action.is_symmetry);
             let statements = checker.statements(&statements)?;
             (checker.frame.acts, checker.frame.may_require) = (false, false);
             let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
-            let name = checker.pieces(&name)?;
-            let key = key.as_ref().map(|key| checker.pieces(key)).transpose()?;
+            let (name, key) = early.map_or_else(|| naming_pieces(checker), Ok)?;
             let key = key.zip(action.key.map(|text| text.span));
             if let Some((pieces, span)) = &key
                 && let [Piece::Prose(fixed)] = &pieces[..]
             {
                 key_named(fixed, *span)?;
             }
-            let naming = checker.naming(&statements, name.iter().chain(key.iter().flat_map(|key| &key.0)));
-            let has_fixed_cost = cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
-            let locals = checker.frame.locals;
-            Ok(Move { name, key, loops, when, statements, naming, cost, has_fixed_cost, locals, span })
+            let (naming, has_fixed_cost, again, chance, locals) = Default::default();
+            let mut rule = Move {
+                name,
+                key,
+                loops,
+                when,
+                statements,
+                naming,
+                cost,
+                has_fixed_cost,
+                again,
+                chance,
+                locals,
+                span,
+            };
+            if let Some(written) = &action.valued {
+                checker.label(&mut rule, written, outcomes)?;
+            }
+            rule.naming = checker
+                .naming(&rule.statements, rule.name.iter().chain(rule.key.iter().flat_map(|key| &key.0)));
+            rule.has_fixed_cost = rule.cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
+            Ok(Move { locals: checker.frame.locals, ..rule })
         })?;
         Ok(checked)
     }
@@ -320,7 +372,7 @@ impl Loader<'_> {
         let Some(goal) = &spec.goal else { return Ok(()) };
         self.checker.rules.goal = Some(self.of_state(&goal.when, &Ty::Bool)?);
         if let Some(estimate) = &goal.estimate {
-            if !matches!(goal.best, Objective::MinSum | Objective::MaxSum) {
+            if !matches!(goal.best, spec::Best::MinSum | spec::Best::MaxSum) {
                 return Err(Diagnostic::at(
                     estimate.span,
                     "an estimate works only under `best = \"min-sum\"` or `\"max-sum\"`",
@@ -343,6 +395,7 @@ impl Loader<'_> {
                 self.checker.in_frame(Uses::state(), |checker| checker.expr(&draw))?;
             self.checker.rules.draw = Some((Body { expr, locals: frame.locals }, ty));
         }
+        self.checker.is_in_output = true;
         let of_solution = Uses { facts: Facts::OF_SOLUTION, ..Uses::state() };
         if let Some(score) = &output.score {
             let score = score.expression(self.file)?;
@@ -356,7 +409,7 @@ impl Loader<'_> {
             let (pieces, frame) = self.checker.in_frame(allowed, |checker| checker.pieces(&written))?;
             Checked::Ok(Some(Template { pieces, locals: frame.locals, facts: frame.uses.facts }))
         };
-        let of_any_case = Facts::of(&[Fact::Case, Fact::States, Fact::Goals, Fact::Farthest]);
+        let of_any_case = Facts::of(&[Fact::Case, Fact::States, Fact::Goals, Fact::Farthest, Fact::Verdict]);
         let solved = template(&output.solved, of_solution)?;
         let unsolved = template(&output.unsolved, Uses { facts: of_any_case, ..Uses::inputs(usize::MAX) })?;
         let total = template(&output.total, Uses { facts: Facts::OF_RUN, ..Uses::default() })?;

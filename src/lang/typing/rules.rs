@@ -9,7 +9,7 @@ pub use super::tree::*;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::value::{Enum, Ty, Value};
 use crate::lang::spec::{Example, Included};
-pub use crate::lang::spec::{Hint, Objective, Shape, Stdin};
+pub use crate::lang::spec::{Hint, Objective, Shape, Stdin, Verdict};
 pub use crate::lang::syntax::tree::{Arithmetic, Padding};
 
 pub(super) const GOAL_OPTION: &str = "--goal";
@@ -43,7 +43,10 @@ pub struct Rules {
     pub symmetry: Option<Move>,
     /// Whether a goal or a filter from outside the file may tell apart states that `[symmetry]` counts as one.
     pub sees_past_symmetry: bool,
+    /// In a game or a puzzle with chance, this is the condition that ends play.
     pub goal: Option<Body>,
+    /// What a game, or a puzzle with chance, has in place of a solution to find.
+    pub valued: Option<Valued>,
     /// The state variables that the goal requires to equal a constant, and those constants.
     pub goal_values: Vec<(usize, Body)>,
     /// The state variables that the goal looks at, and those that `draw` does.
@@ -75,6 +78,10 @@ impl Rules {
     /// The file's symmetry, unless a condition from the command line may tell apart the states of one form.
     pub fn symmetry_of_goal(&self) -> Option<&Move> {
         self.symmetry.as_ref().filter(|_| !self.sees_past_symmetry)
+    }
+
+    pub fn is_game(&self) -> bool {
+        self.valued.as_ref().is_some_and(|valued| valued.contest.is_game())
     }
 
     pub fn has_sample(&self) -> bool {
@@ -122,6 +129,12 @@ impl Rules {
         (self.goal, self.is_claim, self.objective) =
             (Some(Body { expr: denial, locals }), true, Objective::MinSum);
         (self.estimate, self.guide, self.symmetry) = (None, None, None);
+        self.ask_for_fewest_moves();
+    }
+
+    /// Drops the costs or the labels of the moves, and the output that speaks of them.
+    pub(super) fn ask_for_fewest_moves(&mut self) {
+        self.valued = None;
         (self.solved, self.unsolved, self.score, self.total) = (None, None, None, None);
         self.moves.iter_mut().for_each(|rule| rule.cost = None);
     }
@@ -147,6 +160,61 @@ impl Rules {
         let text = self.quote(span);
         text.trim_matches(text.chars().next().unwrap_or('"')).trim().to_owned()
     }
+}
+
+/// The kinds of value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contest {
+    /// A game that is won, lost or drawn.
+    Verdict,
+    /// A game for points.
+    Margin,
+    /// Those two with chance.
+    ChanceOfWinning,
+    ExpectedMargin,
+    /// A puzzle for one, by its `best`.
+    MaxProbability,
+    MinExpected,
+    MaxExpected,
+    MinWorst,
+}
+
+impl Contest {
+    pub fn is_game(self) -> bool {
+        matches!(self, Self::Verdict | Self::Margin | Self::ChanceOfWinning | Self::ExpectedMargin)
+    }
+
+    pub fn has_whole_values(self) -> bool {
+        matches!(self, Self::Margin | Self::MinWorst)
+    }
+}
+
+/// The rules that only a game, or a puzzle with chance, has. The cost of each of its moves is a
+/// [`Label`](crate::base::label::Label). If play can end by a condition, each move's first loop tests that.
+#[derive(Debug)]
+pub struct Valued {
+    pub contest: Contest,
+    pub players: Option<Arc<Enum>>,
+    pub begins: Body,
+    /// The state variable that holds the player to move, if any rule names that player. It is the last one.
+    pub turn: Option<usize>,
+    /// The conditions that end a game, in the order in which they are tested.
+    pub endings: Vec<(Body, Verdict)>,
+    pub stuck: Verdict,
+    /// What a position with no moves is worth to the player to move: points, or else the sign of a verdict. A goal counts
+    /// as a win.
+    pub ending_value: Option<Body>,
+    /// A game's moves and endings use only so many of the first inputs.
+    pub inputs_in_play: usize,
+}
+
+/// What a move with `chance` has besides.
+#[derive(Debug)]
+pub struct Chance {
+    /// The local that is false for the successor that begins the move, and true for its outcomes.
+    pub is_outcome: usize,
+    /// How many pieces of the name are the move's own. The rest show the outcome.
+    pub name_pieces: usize,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -295,6 +363,9 @@ pub struct Move {
     pub cost: Option<Expr>,
     /// Whether the cost uses no state and no local.
     pub has_fixed_cost: bool,
+    /// In a game, whether the same player moves next, once the statements have run.
+    pub again: Option<Expr>,
+    pub chance: Option<Chance>,
     pub locals: usize,
     pub span: Span,
 }
@@ -333,6 +404,13 @@ pub enum Fact {
     Ways,
     OnBest,
     Scores,
+    Verdict,
+    Move,
+    Value,
+    /// `result.value` with many decimals, for a template that rounds it.
+    PreciseValue,
+    /// Who is to move at the start of a game whose states do not say.
+    Player,
     /// The next three have no name. Each stands for the scores in one built-in function, so that a total over millions
     /// of cases need not hold them as an array. This one is a short array with the same sum.
     ScoreSum,
@@ -342,7 +420,7 @@ pub enum Fact {
 }
 
 impl Fact {
-    pub const NAMED: [(&'static str, Self); 11] = [
+    pub const NAMED: [(&'static str, Self); 14] = [
         ("case", Self::Case),
         ("states", Self::States),
         ("goals", Self::Goals),
@@ -354,21 +432,24 @@ impl Fact {
         ("ways", Self::Ways),
         ("on_best", Self::OnBest),
         ("scores", Self::Scores),
+        ("verdict", Self::Verdict),
+        ("move", Self::Move),
+        ("value", Self::Value),
     ];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Facts(u16);
+pub struct Facts(u32);
 
 impl Facts {
-    pub const ALL: Self = Self(u16::MAX);
+    pub const ALL: Self = Self(u32::MAX);
     /// What is known of a solved case.
     pub const OF_SOLUTION: Self = Self(!Self::OF_RUN.0);
     /// What is known once every case has its answer.
-    pub const OF_RUN: Self = Self(1 << Fact::Scores as u16);
+    pub const OF_RUN: Self = Self(1 << Fact::Scores as u32);
 
     pub fn of(facts: &[Fact]) -> Self {
-        Self(facts.iter().fold(0, |set, &fact| set | 1 << fact as u16))
+        Self(facts.iter().fold(0, |set, &fact| set | 1 << fact as u32))
     }
 
     pub fn union(self, other: Self) -> Self {

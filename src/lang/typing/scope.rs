@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::definition::{Definition, Instance};
 use super::needs::Needs;
 use super::rules::{Body, Expr, Facts, Kind, Pattern, Rules};
+use super::rules::{Contest, Fact};
+use super::valued::opponent_of;
 use super::{Checked, Typed};
 use crate::base::diagnostic::{Diagnostic, Span, counted};
 use crate::base::limits::with_stack;
@@ -26,6 +28,12 @@ pub enum Global {
     Enum(Arc<Enum>),
     Label(Arc<Enum>, usize),
     Definition(usize),
+    /// `player` or `opponent` in a game. If a rule names either, this state variable holds the player to move.
+    Player {
+        names: Arc<Enum>,
+        variable: usize,
+        is_opponent: bool,
+    },
 }
 
 /// What an expression depends on, or what it may depend on.
@@ -89,6 +97,13 @@ pub struct Checker {
     pub active: Vec<usize>,
     /// The mixed tuples that the inputs declare.
     pub tuples: Vec<Ty>,
+    /// What kind of value the file asks for, if it is a game or has chance.
+    pub contest: Option<Contest>,
+    /// Whether a rule has named `player` or `opponent`, and whether an output template is being checked, which is no rule.
+    pub names_player: bool,
+    pub is_in_output: bool,
+    /// What has been checked since this was last cleared uses only so many of the first inputs.
+    pub inputs_seen: usize,
     nodes: usize,
     pub frame: Frame,
     /// The places where the names that have been read were declared.
@@ -99,10 +114,13 @@ pub struct Checker {
 
 impl Checker {
     pub fn declare(&mut self, name: &Name, global: Global) -> Checked<()> {
-        let Some((earlier, _)) = self.globals.insert(name.text.clone(), (global, name.span)) else {
+        let Some((earlier, place)) = self.globals.insert(name.text.clone(), (global, name.span)) else {
             return Ok(());
         };
         let what = match earlier {
+            // The labels that players have by default give way to the file's own names.
+            Global::Label(..) if place == Span::default() => return Ok(()),
+            Global::Player { .. } => "a player of the game",
             Global::Input(..) => "an input",
             Global::Variable(..) => "a state variable",
             Global::Enum(_) => "an enum",
@@ -216,6 +234,11 @@ impl Checker {
         }
     }
 
+    /// The names of the locals in scope, in the order of their declaration.
+    pub fn declared_locals(&self) -> &[String] {
+        &self.frame.declared
+    }
+
     pub fn local(&self, name: &str) -> Option<&Local> {
         self.frame.visible.get(name)?.last()
     }
@@ -245,6 +268,17 @@ impl Checker {
                 let labels = (0..names.labels.len() as i64).map(Value::Int).collect();
                 (Kind::Literal(labels), Ty::Enum(names).array(), Uses::default())
             }
+            Global::Player { names, variable, is_opponent } => {
+                self.names_player |= !self.is_in_output;
+                let (kind, uses) = match self.names_player {
+                    true => (Kind::State(variable), Uses { state: true, ..Uses::default() }),
+                    false => (
+                        Kind::Fact(Fact::Player),
+                        Uses { facts: Facts::of(&[Fact::Player]), ..Uses::default() },
+                    ),
+                };
+                (if is_opponent { opponent_of(kind) } else { kind }, Ty::Enum(names), uses)
+            }
             Global::Definition(index) => return self.apply(index, Vec::new(), span),
         };
         self.depend(uses, name, span)?;
@@ -263,6 +297,7 @@ impl Checker {
 
     /// Records that the body being checked needs `uses`, through `name`.
     pub fn depend(&mut self, uses: Uses, name: &str, span: Span) -> Checked<()> {
+        self.inputs_seen = self.inputs_seen.max(uses.inputs);
         let (allowed, ours) = (self.frame.allowed, &mut self.frame.uses);
         *ours = Uses {
             inputs: ours.inputs.max(uses.inputs),

@@ -7,6 +7,7 @@ use std::mem::take;
 
 use super::convert::fits;
 use super::expression::{Subscript, to_the_end};
+use super::rules::Fact;
 use super::rules::{Expr, Kind, Piece, Place, Root, Selector, Statement};
 use super::scope::{Checker, Global, array_of};
 use super::{Checked, Typed};
@@ -105,7 +106,18 @@ impl Checker {
         let piece = |piece: &tree::Piece| match piece {
             tree::Piece::Prose(text) => Ok(Piece::Prose(text.clone())),
             tree::Piece::Hole(expr, padding) => {
-                self.expr(expr).map(|hole| Piece::Hole(hole.expr, hole.ty, *padding))
+                let mut hole = self.expr(expr)?;
+                match (&mut hole.expr.kind, padding.places) {
+                    (Kind::Fact(fact @ Fact::Value), Some(_)) => {
+                        (*fact, hole.ty) = (Fact::PreciseValue, Ty::text())
+                    }
+                    (_, Some(_)) => {
+                        let error = Diagnostic::at(expr.span, "only `result.value` has decimals to round");
+                        return Err(error.help("numbers are whole; `{n:4}` pads one"));
+                    }
+                    _ => {}
+                }
+                Ok(Piece::Hole(hole.expr, hole.ty, *padding))
             }
         };
         template.iter().map(piece).collect()
@@ -188,6 +200,9 @@ impl Checker {
                     return target(Root::State(index), ty, None);
                 }
                 Some(Global::Variable(..)) => ("state, which only a `do` can change", copy),
+                Some(Global::Player { .. }) => {
+                    ("set by the turn", "write `again` on a move after which the same player goes on".into())
+                }
                 Some(_) => ("not a state variable", format!("declare it under `[state]`, or {copy}")),
                 None => {
                     let known = self.globals.keys().map(String::as_str);

@@ -20,6 +20,8 @@ const OUTSIDE: i64 = i64::MIN;
 /// All that the rules say of one state.
 pub struct Behaviour {
     is_goal: Term,
+    /// What a position of a game is worth if it has no moves.
+    ending: Term,
     moves: Vec<Transition>,
     /// The operations that may fail to evaluate.
     failures: FxHashSet<Term>,
@@ -40,6 +42,8 @@ impl Behaviour {
         executor.terms.failures.clear();
         executor.frame = Frame::new(variables.clone(), 0);
         let is_goal = rules.goal.as_ref().map_or(Ok(Term::FALSE), |goal| executor.run(goal, Vec::new()))?;
+        let ending = rules.valued.as_ref().and_then(|valued| valued.ending_value.as_ref());
+        let ending = ending.map_or(Ok(Term::FALSE), |value| executor.run(value, Vec::new()))?;
         let mut moves = Vec::new();
         for rule in &rules.moves {
             executor.frame = Frame::new(variables.clone(), rule.locals);
@@ -49,7 +53,7 @@ impl Behaviour {
                 Ok(())
             })?;
         }
-        Ok(Self { is_goal, moves, failures: std::mem::take(&mut executor.terms.failures) })
+        Ok(Self { is_goal, ending, moves, failures: std::mem::take(&mut executor.terms.failures) })
     }
 
     /// Requires the rearranged unknown state to behave as the unknown state does, whose behaviour this is.
@@ -60,7 +64,7 @@ impl Behaviour {
         map: &Rearrangement,
     ) -> Attempt<()> {
         let image = Self::of(executor, cells, &map.image)?;
-        if image.is_goal != self.is_goal {
+        if (image.is_goal, image.ending) != (self.is_goal, self.ending) {
             return Err(Obstacle::Goal.into());
         }
         let terms = &mut executor.terms;

@@ -1,0 +1,283 @@
+//! Solves a positional game on bitboards, by alpha-beta search with null windows and a transposition table.
+//!
+//! The lines give each player's *threats*: the empty cells that would complete one. With those the search wins at once
+//! where it can, blocks where it must, never opens a cell that the opponent threatens, and tries first the move that makes
+//! most threats. This is the method of Pascal Pons's solver for Connect Four, for any lines.
+
+use std::sync::Mutex;
+
+use itertools::Itertools;
+
+use crate::actions::{MAX_PLACES, Placement};
+use crate::base::limits::{Limits, Progress, Run, lock};
+use crate::base::tuning::{FIRST_TRANSPOSITION_SLOTS, MAX_PLACEMENT_SLOTS};
+use crate::search::game::{GameScore, WIN, Window};
+use crate::search::hash;
+use crate::search::memory::{Pages, prefetch};
+
+const CELLS: u64 = (1 << MAX_PLACES) - 1;
+const LONGEST_LINE: usize = 6;
+
+/// The lines that are translations of one another.
+struct Shape {
+    /// The distance of each cell of a line from its first.
+    offsets: [u32; LONGEST_LINE],
+    /// The first cell of each line.
+    anchors: u64,
+}
+
+/// A slot has a position's two sets of cells, and in the top byte of each a bound on its score.
+#[derive(Default)]
+struct Table {
+    slots: Pages<[u64; 2]>,
+    /// The nodes that have been searched with it.
+    nodes: u64,
+}
+
+pub struct PlacementSolver {
+    game: Placement,
+    shapes: Vec<Shape>,
+    /// The cells that become available once each cell is marked.
+    opens: [u64; 64],
+    /// Breaks ties between moves: a cell on more lines comes first.
+    priorities: [u32; 64],
+    /// The tables that no search is using. What they hold is true for every case that has these rules.
+    tables: Mutex<Vec<Table>>,
+}
+
+/// A position, for the player to move.
+#[derive(Clone, Copy)]
+struct Board {
+    mine: u64,
+    theirs: u64,
+    /// The cells that can be marked now.
+    open: u64,
+    /// The opponent's threats.
+    danger: u64,
+    /// How many cells are empty.
+    left: i32,
+}
+
+fn cells_in(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let cell = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(cell)
+    })
+}
+
+impl PlacementSolver {
+    /// `None` if the lines are too short or too long.
+    pub fn new(game: Placement) -> Option<Self> {
+        (2..=LONGEST_LINE).contains(&(game.lines.first()?.count_ones() as usize)).then_some(())?;
+        let by_shape = game.lines.iter().into_group_map_by(|line| *line >> line.trailing_zeros());
+        let shape = |(cells, lines): (u64, Vec<&u64>)| Shape {
+            offsets: std::array::from_fn(|at| cells_in(cells).nth(at).unwrap_or(0) as u32),
+            anchors: lines.iter().map(|line| 1 << line.trailing_zeros()).sum(),
+        };
+        let opens = std::array::from_fn(|cell| {
+            game.supports.iter().positions(|&under| under == 1 << cell).map(|above| 1 << above).sum()
+        });
+        let priorities = std::array::from_fn(|cell| {
+            game.lines.iter().filter(|&line| line >> cell & 1 == 1).count().min(255) as u32
+        });
+        Some(Self {
+            shapes: by_shape.into_iter().map(shape).collect(),
+            opens,
+            priorities,
+            tables: Mutex::default(),
+            game,
+        })
+    }
+
+    /// The score of a state that is given cell by cell, as far as it lies within a window. `proved` is kept up to date.
+    /// `None` for a state in which the game is over, or that play could not bring about.
+    pub fn score(
+        &self,
+        cells: &[u8],
+        window: Window,
+        proved: &mut Window,
+        limits: &Limits,
+    ) -> Run<Option<GameScore>> {
+        let Placement { places, marks, supports, lines, .. } = &self.game;
+        let marked = |player: u8| {
+            cells[..*places]
+                .iter()
+                .positions(|&code| code == marks[usize::from(player)])
+                .map(|cell| 1_u64 << cell)
+                .sum::<u64>()
+        };
+        let (mine, theirs) = (marked(cells[*places]), marked(1 - cells[*places]));
+        let supported = supports
+            .iter()
+            .positions(|under| under & !(mine | theirs) == 0)
+            .map(|cell| 1_u64 << cell)
+            .sum::<u64>();
+        let (open, left) =
+            (supported & !(mine | theirs), *places as i32 - (mine | theirs).count_ones() as i32);
+        if (mine | theirs) & !supported != 0
+            || left == 0
+            || lines.iter().any(|line| line & !mine == 0 || line & !theirs == 0)
+        {
+            return Ok(None);
+        }
+        let (board, mut table) =
+            (Board { mine, theirs, open, danger: 0, left }, lock(&self.tables).pop().unwrap_or_default());
+        let score = match lines[0].count_ones() {
+            2 => Searcher::<2>::new(self, &mut table, limits).solve(board, window, proved),
+            3 => Searcher::<3>::new(self, &mut table, limits).solve(board, window, proved),
+            4 => Searcher::<4>::new(self, &mut table, limits).solve(board, window, proved),
+            5 => Searcher::<5>::new(self, &mut table, limits).solve(board, window, proved),
+            _ => Searcher::<LONGEST_LINE>::new(self, &mut table, limits).solve(board, window, proved),
+        }?;
+        lock(&self.tables).push(table);
+        Ok(Some(score))
+    }
+}
+
+/// One search, for lines of `K` cells. Here a win scores one more than the cells that are empty at its end, so that a score
+/// does not depend on the position that it is seen from.
+struct Searcher<'a, const K: usize> {
+    solver: &'a PlacementSolver,
+    table: &'a mut Table,
+    limits: &'a Limits,
+    first_node: u64,
+}
+
+impl<'a, const K: usize> Searcher<'a, K> {
+    fn new(solver: &'a PlacementSolver, table: &'a mut Table, limits: &'a Limits) -> Self {
+        Self { solver, first_node: table.nodes, table, limits }
+    }
+
+    fn solve(&mut self, mut board: Board, window: Window, proved: &mut Window) -> Run<GameScore> {
+        if self.threats(board.mine) & board.open != 0 {
+            return Ok(window.clamp(WIN - 1));
+        }
+        board.danger = self.threats(board.theirs) & !board.mine;
+        self.grow()?;
+        // The scores that can occur, in order: the mover loses after an even number of moves, and wins after an odd one.
+        let (losses, wins) = (
+            (2..=board.left).step_by(2).map(|moves| moves - board.left - 1),
+            (3..=board.left).step_by(2).map(|moves| board.left + 1 - moves),
+        );
+        let scores = losses.chain([0]).chain(wins).sorted().collect_vec();
+        let public = |at: usize| scores[at].signum() * (WIN - (board.left + 1 - scores[at].abs()));
+        let place_of =
+            |score: GameScore| (0..scores.len()).find(|&at| public(at) >= score).unwrap_or(scores.len() - 1);
+        let (mut low, mut high, draw) = (0, scores.len() - 1, place_of(0));
+        loop {
+            *proved = Window { low: public(low), high: public(high) };
+            if window.clamp(proved.low) == window.clamp(proved.high) {
+                return Ok(window.clamp(proved.low));
+            }
+            // A test far from a draw is a shallow search, so those come first.
+            let middle = low.midpoint(high);
+            let guess = if middle <= draw {
+                middle.min((low + draw).div_ceil(2))
+            } else {
+                middle.max(draw.midpoint(high))
+            };
+            let wanted = place_of(window.low + 1).saturating_sub(1)..=place_of(window.high).saturating_sub(1);
+            let bar = guess.min(*wanted.end()).max(*wanted.start()).clamp(low, high - 1);
+            if self.exceeds(board, scores[bar])? { low = bar + 1 } else { high = bar }
+        }
+    }
+
+    /// The cells that would complete a line of `marked`, whether they are empty or not.
+    #[inline(always)]
+    fn threats(&self, marked: u64) -> u64 {
+        let mut found = 0;
+        for Shape { offsets, anchors } in &self.solver.shapes {
+            let has: [u64; K] =
+                std::array::from_fn(|at| if at == 0 { marked } else { marked >> offsets[at] });
+            for missing in 0..K {
+                let lines = (0..K).filter(|&at| at != missing).fold(*anchors, |lines, at| lines & has[at]);
+                found |= if missing == 0 { lines } else { lines << offsets[missing] };
+            }
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn slot(&self, mine: u64, theirs: u64) -> usize {
+        (((hash(&[mine, theirs]) >> 32) * self.table.slots.len() as u64) >> 32) as usize
+    }
+
+    /// Makes the table larger if the search has outgrown it, and there is memory to spare.
+    fn grow(&mut self) -> Run<()> {
+        let now = self.table.slots.len();
+        let slots = (4 * now).max(FIRST_TRANSPOSITION_SLOTS);
+        let is_due = self.table.nodes - self.first_node > now as u64 / 4 && slots <= MAX_PLACEMENT_SLOTS;
+        if now == 0 || is_due && 64 * slots as u64 <= self.limits.spare_memory() {
+            let old = std::mem::replace(&mut self.table.slots, Pages::new(slots, self.limits)?);
+            for &entry in old.iter().filter(|entry| **entry != [0, 0]) {
+                let at = self.slot(entry[0] & CELLS, entry[1] & CELLS);
+                self.table.slots[at] = entry;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a position scores more than `bar`, given that the mover cannot win at once.
+    fn exceeds(&mut self, board: Board, bar: i32) -> Run<bool> {
+        let Board { mine, theirs, open, danger, left } = board;
+        let forced = open & danger;
+        let opens_danger = cells_in(danger).fold(0, |cells, cell| cells | self.solver.game.supports[cell]);
+        let safe = [open, forced, 0]
+            [usize::from(forced != 0) + usize::from(forced & forced.wrapping_sub(1) != 0)]
+            & !opens_danger;
+        // With one cell left, a threat on it is blocked, and so `safe` is not empty.
+        if safe == 0 || left <= 2 {
+            return Ok(if safe == 0 { 1 - left } else { 0 } > bar);
+        }
+        // A stored bound has 64 added, so that an empty slot matches no position.
+        let (low, high) = match self.table.slots[self.slot(mine, theirs)] {
+            [a, b] if a & CELLS == mine && b & CELLS == theirs && a > CELLS => {
+                ((a >> MAX_PLACES) as i32 - 64, (b >> MAX_PLACES) as i32 - 64)
+            }
+            _ => (3 - left, left - 2),
+        };
+        if low > bar || high <= bar {
+            return Ok(low > bar);
+        }
+        self.table.nodes += 1;
+        if self.table.nodes.is_multiple_of(1024) {
+            self.limits.report(Progress { depth: 0, states: self.table.nodes - self.first_node })?;
+            self.grow()?;
+        }
+        let mut moves = smallvec::SmallVec::<[(u32, u64); 16]>::new();
+        for cell in cells_in(safe) {
+            let marked = mine | 1 << cell;
+            prefetch(&self.table.slots, self.slot(theirs, marked));
+            let threats = self.threats(marked) & !(marked | theirs);
+            moves.push((
+                threats.count_ones() << 16 | self.solver.priorities[cell] << 8 | cell as u32,
+                threats,
+            ));
+        }
+        let mut is_above = false;
+        while !is_above && let Some(best) = moves.iter().position_max_by_key(|(rank, _)| *rank) {
+            let (rank, danger) = moves.swap_remove(best);
+            let cell = (rank & 63) as usize;
+            let next = Board {
+                mine: theirs,
+                theirs: mine | 1 << cell,
+                open: open ^ 1 << cell | self.solver.opens[cell],
+                danger,
+                left: left - 1,
+            };
+            is_above = !self.exceeds(next, -bar - 1)?;
+        }
+        // A win for the mover leaves a number of cells of the same parity as `left - 1`, and a loss one of the other parity.
+        let cannot_occur = |score: i32| score != 0 && (score > 0) != ((score + left) % 2 == 0);
+        let (low, high) = if is_above {
+            (bar + 1 + i32::from(cannot_occur(bar + 1)), high)
+        } else {
+            (low, bar - i32::from(cannot_occur(bar)))
+        };
+        let at = self.slot(mine, theirs);
+        self.table.slots[at] =
+            [mine | ((low + 64) as u64) << MAX_PLACES, theirs | ((high + 64) as u64) << MAX_PLACES];
+        Ok(is_above)
+    }
+}

@@ -1,0 +1,191 @@
+//! The graph of all positions of a game or of a puzzle with chance, with each move's outcomes and their labels.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::game::out_of_range;
+use super::table::StateTable;
+use super::{Expand, Successors, System};
+use crate::base::label::Label;
+use crate::base::limits::{Footprint, Limit, Limits, Progress, Run};
+
+const BATCH: usize = 128;
+
+/// One outcome of a move.
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub target: u32,
+    /// The halves of the label, low half first. Its flag for an outcome here marks the last outcome of a move.
+    label: [u32; 2],
+}
+
+impl Edge {
+    pub fn new(target: u32, Label(label): Label) -> Self {
+        Self { target, label: [(label & !Label::IS_OUTCOME) as u32, (label >> 32) as u32] }
+    }
+
+    #[inline]
+    pub fn label(self) -> Label {
+        Label(i64::from(self.label[1]) << 32 | i64::from(self.label[0]))
+    }
+
+    #[inline]
+    fn is_last(&self) -> bool {
+        self.label().is_outcome()
+    }
+}
+
+/// Positions are numbered in breadth-first order, from the start.
+pub struct PositionGraph {
+    table: StateTable,
+    /// Where the edges of each expanded position begin, and then where the last one's end.
+    bounds: Vec<u32>,
+    edges: Vec<Edge>,
+    /// What the rules say of each position that has no moves.
+    endings: FxHashMap<u32, i64>,
+    footprint: Footprint,
+}
+
+/// For each position, the source and the number of each edge into it.
+pub struct Incoming {
+    bounds: Vec<u32>,
+    edges: Vec<(u32, u32)>,
+    _footprint: Footprint,
+}
+
+impl Incoming {
+    pub fn of(&self, position: u32) -> &[(u32, u32)] {
+        &self.edges[self.bounds[position as usize] as usize..self.bounds[position as usize + 1] as usize]
+    }
+}
+
+impl PositionGraph {
+    /// A graph that holds only the standard form of the start.
+    pub fn new(start: &[u64], limits: &Limits) -> Run<Self> {
+        let mut table = StateTable::new(start.len());
+        table.intern(start, &mut Vec::new(), limits)?;
+        Ok(Self {
+            table,
+            bounds: vec![0],
+            edges: Vec::new(),
+            endings: FxHashMap::default(),
+            footprint: limits.footprint(),
+        })
+    }
+
+    /// Expands positions until `most` have been, and says whether that is all of them.
+    pub fn explore(&mut self, system: &impl System, most: u64) -> Run<bool> {
+        let (width, limits) = (system.profile().width, system.resources().limits);
+        let (mut worker, mut successors) = (system.worker(), Successors::new(system));
+        let (mut batch, mut targets) = (Vec::new(), Vec::new());
+        loop {
+            let done = self.bounds.len() - 1;
+            let count = (self.len() - done).min(BATCH);
+            if count == 0 || done as u64 >= most {
+                return Ok(count == 0);
+            }
+            batch.clear();
+            batch.extend_from_slice(&self.table.keys()[done * width..][..count * width]);
+            worker.expand(&batch, count, &mut successors)?;
+            self.table.intern(successors.keys(), &mut targets, limits)?;
+            u32::try_from(self.edges.len() + targets.len()).map_err(|_| Limit::Memory)?;
+            for (parent, position) in batch.chunks(width).enumerate() {
+                let (first, own) = (self.edges.len(), successors.of(parent));
+                for at in own.clone() {
+                    let label = Label(successors.cost(at));
+                    if label == Label::INVALID {
+                        return Err(out_of_range());
+                    }
+                    let next =
+                        Label(if at + 1 < own.end { successors.cost(at + 1) } else { Label::BEGINNING.0 });
+                    if label != Label::BEGINNING {
+                        let mut edge = Edge::new(targets[at], label);
+                        edge.label[0] |= if next == Label::BEGINNING || !next.is_outcome() {
+                            Label::IS_OUTCOME as u32
+                        } else {
+                            0
+                        };
+                        self.edges.push(edge);
+                    }
+                }
+                if self.edges.len() == first {
+                    let mut ending = [0];
+                    worker.endings(position, &mut ending)?;
+                    self.endings.insert((done + parent) as u32, ending[0] as i64);
+                }
+                self.bounds.push(self.edges.len() as u32);
+            }
+            self.footprint
+                .set(size_of_val(&self.edges[..]) + size_of_val(&self.bounds[..]) + 24 * self.endings.len());
+            limits.report(Progress { depth: 0, states: self.len() as u64 })?;
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    pub fn numbers(&self) -> Range<u32> {
+        0..self.len() as u32
+    }
+
+    pub fn form(&self, position: u32) -> &[u64] {
+        self.table.key(position)
+    }
+
+    pub fn number_of(&self, form: &[u64]) -> Option<u32> {
+        self.table.find(form).map(|number| number as u32)
+    }
+
+    #[inline]
+    pub fn edge_numbers(&self, position: u32) -> Range<usize> {
+        self.bounds[position as usize] as usize..self.bounds[position as usize + 1] as usize
+    }
+
+    #[inline]
+    pub fn edge(&self, number: u32) -> Edge {
+        self.edges[number as usize]
+    }
+
+    pub fn all_edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// The outcomes of all of a position's moves.
+    #[inline]
+    pub fn edges(&self, position: u32) -> &[Edge] {
+        &self.edges[self.edge_numbers(position)]
+    }
+
+    /// A position's moves in order, each as its outcomes.
+    #[inline]
+    pub fn moves(&self, position: u32) -> impl Iterator<Item = &[Edge]> + Clone {
+        self.edges(position).split_inclusive(Edge::is_last)
+    }
+
+    /// What the rules say of a position, if it has no moves.
+    #[inline]
+    pub fn ending(&self, position: u32) -> Option<i64> {
+        self.edges(position).is_empty().then(|| self.endings[&position])
+    }
+
+    /// Turns the edges round, by a counting sort.
+    pub fn incoming(&self, limits: &Limits) -> Run<Incoming> {
+        let mut bounds = limits.filled(0, self.len() + 2)?;
+        self.edges.iter().for_each(|edge| bounds[edge.target as usize + 2] += 1);
+        (2..bounds.len()).for_each(|at| bounds[at] += bounds[at - 1]);
+        let mut edges = limits.filled((0, 0), self.edges.len())?;
+        for source in self.numbers() {
+            for number in self.edge_numbers(source) {
+                let next: &mut u32 = &mut bounds[self.edges[number].target as usize + 1];
+                edges[*next as usize] = (source, number as u32);
+                *next += 1;
+            }
+            if source % 4096 == 0 {
+                limits.poll()?;
+            }
+        }
+        Ok(Incoming { _footprint: limits.footprint().of(size_of_val(&edges[..])), bounds, edges })
+    }
+}
