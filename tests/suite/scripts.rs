@@ -87,5 +87,7 @@ scripts!(
     warnings,
     pictures,
     play,
-    proving
+    proving,
+    games,
+    chance
 );
