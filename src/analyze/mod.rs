@@ -4,15 +4,19 @@
 //! data, so that showing a result starts no search.
 
 pub mod answer;
+pub mod appraisal;
 pub mod design;
 pub mod examples;
 pub mod generate;
+mod guess;
 pub mod listing;
+pub mod match_play;
 pub mod neighbourhood;
 pub mod play;
 pub mod reference;
 pub mod side_limits;
 mod sole_goal;
+pub mod strategy;
 pub mod survey;
 pub mod transcript;
 pub mod valuation;

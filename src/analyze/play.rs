@@ -10,7 +10,7 @@ use crate::solve::{Solver, badness};
 /// Limits for the searches that the player did not ask for, and so should not have to wait for.
 const QUICK_SEARCH_LIMITS: SideLimits = SideLimits::new(200_000, 1);
 /// Limits for a hint. States are not limited, as a derived search visits a great many and stores none.
-const HINT_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
+pub(super) const HINT_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
 /// One attempt at a case: the moves made so far, and what searches have found out about the current state.
 pub struct Playthrough {

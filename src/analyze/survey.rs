@@ -4,12 +4,13 @@
 //! Only the search for the answer gets the user's full limits. The other searches have small budgets, so a huge puzzle
 //! gives a less detailed picture rather than none.
 
+use super::appraisal::Appraisal;
 use super::neighbourhood::Neighbourhood;
 use super::side_limits::{SideLimits, catch_limit};
 use crate::base::limits::{Run, Stop};
 use crate::engine::Space;
 use crate::lang::instance::{Instance, Walk};
-use crate::lang::typing::rules::Hint;
+use crate::lang::typing::rules::{Contest, Hint};
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
 use crate::solve::{Reason, Solver};
@@ -21,7 +22,7 @@ const EXTRA_STATES: usize = 120;
 const COUNT_LIMITS: SideLimits = SideLimits::new(4_000_000, 3);
 /// Limits for computing each state's distance to a goal, which needs the whole graph.
 const DISTANCE_LIMITS: SideLimits = SideLimits::new(200_000, 3);
-const NEIGHBOURHOOD_LIMITS: SideLimits = SideLimits::new(u64::MAX, 3);
+pub(super) const NEIGHBOURHOOD_LIMITS: SideLimits = SideLimits::new(u64::MAX, 3);
 /// Limits for drawing, which must happen even when the search has used up the user's time.
 const DRAWING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
@@ -31,6 +32,8 @@ pub enum SolveOutcome<'s> {
     /// Nothing is known, as the search was cut short.
     Stopped(Stop),
     NoGoal,
+    /// The file is a game or a puzzle with chance, and so has values in place of a solution.
+    Valued(Contest, Box<Appraisal>),
 }
 
 pub struct Survey<'s> {
@@ -50,7 +53,10 @@ impl Solver<'_> {
     /// Surveys the case, and lets `draw` make a picture of it.
     pub fn survey<T>(&self, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
         // A picture merges symmetric states into one node, so it must not use a symmetry that could not be confirmed.
-        if catch_limit(self.confirm_forms())?.is_err() && self.is_symmetric() {
+        // The confirmation does not cover the odds of a move with chance.
+        let has_chance = self.case.rules.valued.is_some()
+            && self.case.rules.moves.iter().any(|rule| rule.chance.is_some());
+        if (has_chance || catch_limit(self.confirm_forms())?.is_err()) && self.is_symmetric() {
             return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(draw);
         }
         let survey = Survey::of(self)?;
@@ -61,6 +67,13 @@ impl Solver<'_> {
 impl<'s> Survey<'s> {
     fn of(solver: &'s Solver) -> Run<Self> {
         let space = solver.space;
+        if let Some(valued) = &space.case.rules.valued {
+            let (appraisal, neighbourhood) = Appraisal::of(solver)?;
+            let printed = appraisal.start.as_ref().and_then(|start| start.printed.clone());
+            let (finding, (states, layers)) =
+                (SolveOutcome::Valued(valued.contest, appraisal.into()), count(space)?);
+            return Ok(Self { finding, why: None, printed, states, layers, neighbourhood });
+        }
         let finding =
             match space.case.rules.goal.as_ref().map(|_| catch_limit(solver.solution())).transpose()? {
                 None => SolveOutcome::NoGoal,
@@ -73,12 +86,12 @@ impl<'s> Survey<'s> {
         let solution = if let SolveOutcome::Solved(walk) = finding { Some(walk) } else { None };
         let max_nodes = match states {
             Some(states) if states <= DRAWN as u64 => DRAWN,
-            _ => DRAWN.min(EXTRA_STATES + solution.map_or(0, |walk| walk.steps.len() + 1)),
+            _ => room_around(solution),
         };
         let mut neighbourhood = NEIGHBOURHOOD_LIMITS
             .run(space, &space.starts, |space| Neighbourhood::gather(space, solution, max_nodes))?;
         match finding {
-            SolveOutcome::NoGoal => {}
+            SolveOutcome::NoGoal | SolveOutcome::Valued(..) => {}
             SolveOutcome::Impossible => neighbourhood.mark_all_dead_ends(),
             SolveOutcome::Solved(_) | SolveOutcome::Stopped(_) => {
                 let counts_moves = space.case.rules.counts_moves();
@@ -96,10 +109,15 @@ impl<'s> Survey<'s> {
         let (why, printed) = match finding {
             SolveOutcome::Solved(_) => (None, template()?),
             SolveOutcome::Impossible => (Some(solver.why()?), template()?),
-            SolveOutcome::Stopped(_) | SolveOutcome::NoGoal => (None, None),
+            SolveOutcome::Stopped(_) | SolveOutcome::NoGoal | SolveOutcome::Valued(..) => (None, None),
         };
         Ok(Self { finding, why, printed, states, layers, neighbourhood })
     }
+}
+
+/// How many states are drawn, when there are too many to draw them all.
+pub(super) fn room_around(walk: Option<&Walk>) -> usize {
+    DRAWN.min(EXTRA_STATES + walk.map_or(0, |walk| walk.steps.len() + 1))
 }
 
 /// Runs `work` under the tighter of `limits` and the user's limits. Hitting a limit gives the inner `Err`.

@@ -240,7 +240,7 @@ impl Solver<'_> {
         self.with_valuer(|valuer| self.valuation_by(valuer, wanted))
     }
 
-    fn valuation_by(&self, valuer: &mut Valuer, wanted: Wanted) -> Run<Valuation> {
+    pub(super) fn valuation_by(&self, valuer: &mut Valuer, wanted: Wanted) -> Run<Valuation> {
         let (rules, start) = (&self.case.rules, self.start(0));
         let contest = rules.valued.as_ref().map_or(Contest::Verdict, |valued| valued.contest);
         let value = valuer.of_position(start)?;

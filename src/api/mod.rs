@@ -25,6 +25,7 @@ pub(crate) mod host {
     pub use crate::analyze::answer::{Answer, Quality};
     pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
     pub use crate::analyze::listing::{Listing, Order, Paths};
+    pub use crate::analyze::match_play::Match;
     pub use crate::analyze::play::{PlayStatus, Playthrough};
     pub use crate::analyze::reference::ReferenceSolution;
     pub use crate::analyze::side_limits::SideLimits;

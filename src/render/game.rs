@@ -8,9 +8,11 @@ use serde_json::{Value as Json, json};
 use super::document::Document;
 use super::identity;
 use super::legend::legend;
+use super::match_page;
 use super::program::{self, Program};
 use super::reason;
 use crate::analyze::reference::ReferenceSolution;
+use crate::analyze::strategy::WholeStrategy;
 use crate::base::diagnostic::{Diagnostic, shorten};
 use crate::base::limits::Run;
 use crate::lang::instance::{Instance, Walk};
@@ -71,10 +73,27 @@ impl<'r> Page<'r> {
         Ok(())
     }
 
-    pub fn text(self) -> String {
+    /// Adds a level of a game or of a puzzle with chance, which must have one start.
+    pub fn add_match(&mut self, instance: &Instance, strategy: &WholeStrategy) -> Run<()> {
+        self.add(instance, &ReferenceSolution::NoGoal)?;
+        if let Some(level) = self.levels.last_mut() {
+            level["match"] = match_page::level(instance, strategy)?;
+        }
+        Ok(())
+    }
+
+    /// The page of a game opens with the player on `side`, and with the dice of `seed`, where those are given.
+    pub fn text(self, side: Option<usize>, seed: Option<u64>) -> String {
         let rules = self.rules;
         let mut data = json!({ "countsMoves": rules.counts_moves() });
         (data["program"], data["levels"]) = (self.program.json, self.levels.into());
+        let (match_script, start) = match &rules.valued {
+            Some(valued) => {
+                data["terms"] = match_page::terms(valued, side, seed);
+                (match_page::SCRIPT, "startGame((data) => new Match(data));\n")
+            }
+            None => ("", "startGame((data) => new Game(data));\n"),
+        };
         // Whoever is sent the page has no use for the folder that the file was in.
         let file = Path::new(&rules.sources[0].name).file_stem().unwrap_or_default().to_string_lossy();
         let scripts = [
@@ -84,6 +103,8 @@ impl<'r> Page<'r> {
             include_str!("assets/pointing.js"),
             include_str!("assets/controls.js"),
             include_str!("assets/game.js"),
+            match_script,
+            start,
         ];
         let title = rules.title.as_deref().unwrap_or(&file);
         let (body, styles) = (include_str!("assets/game.html"), [include_str!("assets/game.css")]);

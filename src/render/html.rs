@@ -51,6 +51,8 @@ fn case(scene: &Scene) -> Json {
             Distance::Unknown if scene.has_goal => "Its distance from a goal is not known.".into(),
             Distance::Unknown => String::new(),
         };
+        let distance =
+            scene.shading.as_ref().map_or(&distance, |shading| &shading.positions[number].description);
         let moves = moves.remove(&number).unwrap_or_default();
         json!({ "picture": still, "distance": distance, "moves": moves, "isOpen": node.is_open })
     });
@@ -65,6 +67,8 @@ fn case(scene: &Scene) -> Json {
         None => "Only the first depths were counted; there are more states beyond them.".into(),
     };
     let reasons = scene.reasons.iter().chain(&scene.omissions).map(|sentence| one_line(sentence));
+    let extent =
+        [&scene.extent[..]].into_iter().chain(scene.shading.iter().map(|shading| &shading.meaning[..]));
     let bars = chart::buckets(&scene.layers, BARS);
     json!({
         "heading": scene.heading,
@@ -76,11 +80,12 @@ fn case(scene: &Scene) -> Json {
         "frames": scene.frames,
         "states": states.collect_vec(),
         "endsAtGoal": scene.ends_at_goal,
+        "ending": scene.ending,
         "graphs": details.iter().map(|&detail| svg::element(scene, detail)).collect_vec(),
-        "kinds": svg::legend(scene).collect_vec(),
+        "kinds": svg::legend(scene),
         "legend": scene.legend,
         "symmetric": scene.symmetric,
-        "extent": scene.extent,
+        "extent": extent.collect_vec().join(" "),
         "size": size,
         "bars": bars.iter().map(|bar| (&bar.label, bar.states, grouped(bar.states))).collect_vec(),
     })

@@ -9,8 +9,10 @@ use super::legend::{Entry, legend};
 use super::picture::Picture;
 use super::program::{self, Program};
 use super::reason;
-use super::{stop, text};
-use crate::analyze::neighbourhood::{Distance, Neighbourhood, Node};
+use super::shading::Shading;
+use super::{match_turn, stop, text, valuation};
+use crate::analyze::appraisal::Appraisal;
+use crate::analyze::neighbourhood::{Distance, Link, Neighbourhood};
 use crate::analyze::survey::{SolveOutcome, Survey};
 use crate::base::diagnostic::{counted, grouped, one_line, shorten};
 use crate::base::limits::{Run, Stop};
@@ -52,6 +54,10 @@ pub struct Scene {
     pub frames: Vec<Frame>,
     /// Whether those are all of its moves.
     pub ends_at_goal: bool,
+    /// What the last frame is called if so: "goal", or "end" where play ends without one.
+    pub ending: &'static str,
+    /// The values, in a game or a puzzle with chance.
+    pub shading: Option<Shading>,
     pub legend: Vec<Entry>,
     /// Under `[symmetry]`, what a page needs to make the moves itself.
     pub symmetric: Option<Json>,
@@ -113,7 +119,12 @@ impl Album<'_> {
     pub fn caption(&self, scene: &Scene) -> (String, Vec<String>) {
         let title = [self.title()].into_iter().chain(scene.heading.as_deref()).join(": ");
         let first = format!("{} {}", scene.verdict, scene.extent);
-        (shorten(&title, 200).into(), [first].into_iter().chain(self.omission()).collect())
+        let of_values =
+            scene.shading.iter().flat_map(|shading| scene.reasons.iter().chain([&shading.meaning]));
+        (
+            shorten(&title, 200).into(),
+            [first].into_iter().chain(of_values.cloned()).chain(self.omission()).collect(),
+        )
     }
 }
 
@@ -122,13 +133,25 @@ impl Scene {
         let Survey { finding, why, printed, states, layers, neighbourhood } = survey;
         let mut reasons = reason::sentences(instance, why.as_ref());
         let (case, mut solution, mut stop) = (instance.case, None, None);
-        let verdict = match finding {
-            SolveOutcome::Solved(walk) => {
+        let (mut shading, mut is_complete) = (None, true);
+        let verdict = match &finding {
+            SolveOutcome::Valued(contest, appraisal) => {
+                let line = appraisal.start.as_ref().and_then(|start| start.line.as_ref());
+                (solution, stop) = (line.map(|line| &line.walk), appraisal.stop);
+                is_complete = line.is_some_and(|line| line.is_complete);
+                shading = Some(Shading::of(instance, *contest, &neighbourhood, appraisal)?);
+                reasons = remarks(instance, appraisal, neighbourhood.nodes.len());
+                match &appraisal.start {
+                    Some(start) => valuation::sentence(instance, &start.value, start.player),
+                    None => "No value was found within the limits.".into(),
+                }
+            }
+            &SolveOutcome::Solved(walk) => {
                 solution = Some(walk);
                 format!("Solved in {}.", text::measure(instance, walk)?)
             }
             SolveOutcome::Impossible => "The goal is impossible.".into(),
-            SolveOutcome::Stopped(cause) => {
+            &SolveOutcome::Stopped(cause) => {
                 stop = Some(cause);
                 reasons.push(format!("The search {}. There may be a solution.", stop::describe(cause)));
                 "No answer was found within the limits.".into()
@@ -141,7 +164,14 @@ impl Scene {
             Some(frame) => Ok(frame.picture.clone()),
             None => Still::of(instance, &node.state),
         });
-        let stills = stills.collect::<Run<Vec<_>>>()?;
+        let mut stills = stills.collect::<Run<Vec<_>>>()?;
+        for (still, shaded) in stills.iter_mut().zip(shading.iter().flat_map(|shading| &shading.positions)) {
+            still.label.extend(shaded.label.clone());
+        }
+        let is_goal = match solution {
+            Some(walk) if shading.is_some() => !case.rules.is_game() && instance.is_goal(walk.end())?,
+            _ => true,
+        };
 
         let mut omissions = Vec::new();
         if solution.is_some_and(|walk| walk.steps.len() > PLAYED) {
@@ -159,7 +189,9 @@ impl Scene {
             heading: (!case.is_alone).then(|| format!("Case {}", case.number)),
             has_goal: case.rules.goal.is_some(),
             is_solved: solution.is_some(),
-            ends_at_goal: solution.is_some_and(|walk| walk.steps.len() <= PLAYED),
+            ends_at_goal: is_complete && solution.is_some_and(|walk| walk.steps.len() <= PLAYED),
+            ending: if is_goal { "goal" } else { "end" },
+            shading,
             legend: legend(instance)?,
             symmetric: instance.is_symmetric().then(|| runnable(instance, &neighbourhood)).transpose()?,
             printed: printed.map(|text| shorten(text.trim_end(), 10_000).into()),
@@ -175,6 +207,26 @@ impl Scene {
             states,
             omissions,
         })
+    }
+
+    /// The words for the kinds that a node is of, as classes in SVG and keys in its legend. A shade takes the place of the
+    /// colours of a start and of a goal.
+    pub fn kinds(&self, number: usize) -> impl Iterator<Item = &'static str> + use<> {
+        let node = &self.neighbourhood.nodes[number];
+        let shaded = self.shading.as_ref().map(|shading| &shading.positions[number]);
+        let kinds = [
+            (node.is_best, "best"),
+            (node.is_start, if shaded.is_some() { "origin" } else { "start" }),
+            shaded.map_or((node.is_goal, "goal"), |shaded| (shaded.is_end, "end")),
+            shaded.map_or((node.distance == Distance::DeadEnd, "dead"), |shaded| (true, shaded.shade)),
+            (node.is_open, "open"),
+        ];
+        kinds.into_iter().filter_map(|(is, kind)| is.then_some(kind))
+    }
+
+    /// Whether a link is off the best line, but has a best move of its own position.
+    pub fn is_optimal(&self, link: &Link) -> bool {
+        !link.is_best && self.shading.as_ref().is_some_and(|shading| shading.best_links.contains(link))
     }
 }
 
@@ -212,21 +264,65 @@ fn runnable(instance: &Instance, part: &Neighbourhood) -> Run<Json> {
     Ok(json!({ "setting": Program::of(&instance.case.rules).setting(instance)?, "states": states }))
 }
 
+/// What a reader must know of the best line of a game or a puzzle with chance, and of any values that are missing.
+fn remarks(instance: &Instance, appraisal: &Appraisal, shown: usize) -> Vec<String> {
+    let line = appraisal.start.as_ref().and_then(|start| start.line.as_ref());
+    let has_chance = instance.case.rules.moves.iter().any(|rule| rule.chance.is_some());
+    let of_line = line.and_then(|line| match (has_chance, line.is_complete) {
+        (true, true) => Some("The best line is one way that play may go."),
+        (true, false) => Some("The best line is the beginning of one way that play may go."),
+        (false, false) => Some("The best line stops at a position that has come before."),
+        (false, true) => None,
+    });
+    let missing = appraisal.stop.map(|stop| {
+        let missing = counted(shown - appraisal.values.len(), "position");
+        [
+            format!("The search {}.", stop::describe(stop)),
+            format!("Values and best moves are missing for {missing} shown."),
+        ]
+    });
+    of_line.map(String::from).into_iter().chain(missing.into_iter().flatten()).collect()
+}
+
+/// The name of each move of a walk, and its cost if that is to be shown. In a game, the name has its mover and its points.
+fn captions(instance: &Instance, walk: &Walk) -> Run<Vec<(String, Option<String>)>> {
+    let (rules, mut mover) = (&instance.case.rules, instance.first_to_move()?);
+    let captions = walk.steps.iter().take(PLAYED).map(|step| {
+        let (name, label) = (String::from(shorten(&step.name, 200)), step.label());
+        match rules.valued.as_ref().map(|valued| valued.contest) {
+            None => (name, rules.has_costs().then(|| step.cost.to_string())),
+            Some(contest) if contest.is_game() => {
+                let points =
+                    if label.amount() == 0 { String::new() } else { format!(" ({:+})", label.amount()) };
+                let name = format!("{}: {name}{points}", instance.player_name(mover));
+                mover ^= usize::from(!label.again());
+                (name, None)
+            }
+            Some(contest) => (name, match_turn::total_name(contest).map(|_| label.amount().to_string())),
+        }
+    });
+    Ok(captions.collect())
+}
+
 fn frames(instance: &Instance, walk: &Walk) -> Run<Vec<Frame>> {
-    let has_costs = instance.case.rules.has_costs();
-    let moves = walk.steps.iter().map(|step| (step.name.as_str(), has_costs.then(|| step.cost.to_string())));
-    let frame = |((name, cost), state)| {
-        Ok(Frame { name: one_line(&shorten(name, 200)).into(), cost, picture: Still::of(instance, state)? })
+    let frame = |((name, cost), state): ((String, _), _)| {
+        Ok(Frame { name: one_line(&name).into(), cost, picture: Still::of(instance, state)? })
     };
-    [("start", None)].into_iter().chain(moves).zip(walk.states()).take(PLAYED + 1).map(frame).collect()
+    [("start".into(), None)]
+        .into_iter()
+        .chain(captions(instance, walk)?)
+        .zip(walk.states())
+        .map(frame)
+        .collect()
 }
 
 fn extent(instance: &Instance, part: &Neighbourhood, states: Option<u64>, solution: Option<&Walk>) -> String {
     let (shown, up_to) = (part.nodes.len(), if instance.is_symmetric() { ", up to symmetry" } else { "" });
+    let way = if instance.case.rules.valued.is_some() { "the best line" } else { "the solution" };
     let place = match solution {
-        Some(walk) if walk.steps.len() >= shown => "at the beginning of the solution",
-        Some(_) => "around the solution",
-        None => "nearest the start",
+        Some(walk) if walk.steps.len() >= shown => format!("at the beginning of {way}"),
+        Some(_) => format!("around {way}"),
+        None => "nearest the start".into(),
     };
     let these = format!("Shown: the {} {place}{up_to}.", counted(shown, "state"));
     match states.map(|states| states.saturating_sub(shown as u64)) {
@@ -237,18 +333,6 @@ fn extent(instance: &Instance, part: &Neighbourhood, states: Option<u64>, soluti
         Some(others) => format!("{these} Left out: {} more.", grouped(others)),
         None => format!("{these} Left out: the rest, which were not counted."),
     }
-}
-
-/// The words for the kinds that a state is of, as classes in SVG and keys in its legend.
-pub fn kinds(node: &Node) -> impl Iterator<Item = &'static str> {
-    let kinds = [
-        (node.is_best, "best"),
-        (node.is_start, "start"),
-        (node.is_goal, "goal"),
-        (node.distance == Distance::DeadEnd, "dead"),
-        (node.is_open, "open"),
-    ];
-    kinds.into_iter().filter_map(|(is, kind)| is.then_some(kind))
 }
 
 /// The names of the moves of one link, as a label.

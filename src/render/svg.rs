@@ -28,6 +28,13 @@ const LEGEND: [(&str, &str); 5] = [
     ("dead", "dead end"),
     ("open", "has moves that are left out"),
 ];
+/// What follows the shades in the legend of a game, or of a puzzle with chance.
+const VALUED_LEGEND: [(&str, &str); 4] = [
+    ("end", "play is over"),
+    ("best", "a best line"),
+    ("optimal", "other best moves"),
+    ("open", "has moves that are left out"),
+];
 
 /// How much a graph says in words.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,9 +104,14 @@ pub fn element(scene: &Scene, detail: Detail) -> String {
 }
 
 /// The kinds of state that a scene has, each with its meaning.
-pub fn legend(scene: &Scene) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let kinds = || scene.neighbourhood.nodes.iter().flat_map(scene::kinds);
-    LEGEND.into_iter().filter(move |(kind, _)| kinds().contains(kind))
+pub fn legend(scene: &Scene) -> Vec<(&'static str, &str)> {
+    let (nodes, links) = (&scene.neighbourhood.nodes, &scene.neighbourhood.links);
+    let optimal = links.keys().any(|link| scene.is_optimal(link)).then_some("optimal");
+    let kinds = (0..nodes.len()).flat_map(|node| scene.kinds(node)).chain(optimal).unique().collect_vec();
+    let shades =
+        scene.shading.iter().flat_map(|shading| &shading.key).map(|(shade, meaning)| (*shade, &meaning[..]));
+    let others = if scene.shading.is_some() { &VALUED_LEGEND[..] } else { &LEGEND };
+    shades.chain(others.iter().copied().filter(|(kind, _)| kinds.contains(kind))).collect()
 }
 
 fn root(Point { x: width, y: height }: Point, body: &str) -> String {
@@ -223,6 +235,7 @@ impl<'s> Drawing<'s> {
         let nodes = &self.scene.neighbourhood.nodes;
         let class = match link.is_best {
             true => "move best",
+            false if self.scene.is_optimal(link) => "move optimal",
             false if nodes[link.source].depth < nodes[link.target].depth => "move",
             false => "move back",
         };
@@ -256,8 +269,7 @@ impl<'s> Drawing<'s> {
 
     fn state(&self, number: usize) -> String {
         let (Point { x: width, y: height }, label) = (self.node, &self.scene.stills[number].label);
-        let kinds =
-            ["state"].into_iter().chain(scene::kinds(&self.scene.neighbourhood.nodes[number])).join(" ");
+        let kinds = ["state"].into_iter().chain(self.scene.kinds(number)).join(" ");
         let indent =
             (width - label.iter().map(|line| line.width()).max().unwrap_or(0) as f64 * GLYPH.x) / 2.0;
         let lines = label.iter().zip(1..).filter(|_| self.has_labels).map(|(line, row)| {

@@ -57,11 +57,16 @@ pub fn starts(instance: &Instance) -> String {
 
 /// The state at the end of the moves made so far.
 pub fn position(instance: &Instance, walk: &Walk) -> Run<String> {
-    let before = walk.states().nth_back(1).map(|state| Picture::of(instance, state)).transpose()?;
     let heading = match walk.steps.last() {
         Some(step) => format!("{}. {}", walk.steps.len(), name(instance, step)),
         None => "start".into(),
     };
+    drawn_position(instance, walk, &heading)
+}
+
+/// The state at the end of a walk, under a heading, with the cells that the last move changed highlighted.
+pub(super) fn drawn_position(instance: &Instance, walk: &Walk, heading: &str) -> Run<String> {
+    let before = walk.states().nth_back(1).map(|state| Picture::of(instance, state)).transpose()?;
     let mut lines = vec![format!("\n{STRONG}{heading}{STRONG:#}")];
     let picture = Picture::of(instance, walk.end())?.lines(before.as_ref());
     lines.extend(picture.into_iter().map(indented));
@@ -115,8 +120,12 @@ fn name(instance: &Instance, step: &Step) -> String {
 
 /// The moves to choose from.
 pub fn menu(instance: &Instance, steps: &[Step]) -> String {
-    let entries = steps.iter().zip(1..).map(|(step, number)| format!("#{number} {}", name(instance, step)));
-    let rest = (steps.len() > LISTED).then(|| format!("and {} more", grouped(steps.len() - LISTED)));
+    numbered_menu(steps.iter().map(|step| name(instance, step)))
+}
+
+pub(super) fn numbered_menu(names: impl ExactSizeIterator<Item = String>) -> String {
+    let rest = (names.len() > LISTED).then(|| format!("and {} more", grouped(names.len() - LISTED)));
+    let entries = names.zip(1..).map(|(name, number)| format!("#{number} {name}"));
     let lines = fold(entries.take(LISTED).chain(rest));
     if lines.is_empty() { "No move is available.\n".into() } else { lines.join("\n") + "\n" }
 }

@@ -70,14 +70,8 @@ enum Method<'a> {
 }
 
 impl Solver<'_> {
-    /// Gives `ask` the valuer of this case. That uses the file's symmetry only if it is trusted, or is proved of a game
-    /// without chance.
-    pub fn with_valuer<T>(&self, ask: impl FnOnce(&mut Valuer) -> Run<T>) -> Run<T> {
-        let Some(valued) = &self.case.rules.valued else {
-            return Err(Diagnostic::new("this puzzle has a solution to find, and no value")
-                .help("a file with `[game]` or `chance` has values")
-                .into());
-        };
+    /// Refuses a case that has no start, or several.
+    pub fn require_one_start(&self) -> Run<()> {
         let starts = self.starts.len() / self.width();
         if starts != 1 {
             let error = Diagnostic::new(format!(
@@ -86,6 +80,18 @@ impl Solver<'_> {
             ));
             return Err(error.help("let a first move, or its `chance`, choose among them").into());
         }
+        Ok(())
+    }
+
+    /// Gives `ask` the valuer of this case. That uses the file's symmetry only if it is trusted, or is proved of a game
+    /// without chance.
+    pub fn with_valuer<T>(&self, ask: impl FnOnce(&mut Valuer) -> Run<T>) -> Run<T> {
+        let Some(valued) = &self.case.rules.valued else {
+            return Err(Diagnostic::new("this puzzle has a solution to find, and no value")
+                .help("a file with `[game]` or `chance` has values")
+                .into());
+        };
+        self.require_one_start()?;
         self.test_trusted_hints_near_start()?;
         let hints = self.hints()?;
         let is_sound = hints.trusts(Hint::Symmetry)

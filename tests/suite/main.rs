@@ -24,6 +24,7 @@ mod levels;
 mod library;
 mod limits;
 mod lists;
+mod matches;
 mod misread;
 mod pots;
 mod recipes;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::controller::{Controller, Place, Response, numbered, say};
 use super::keyboard::{PlayerInput, keys_in};
 use crate::api::host::{PlayStatus, Playthrough, Solver};
 use crate::base::diagnostic::{counted, one_line};
@@ -21,13 +22,6 @@ next       go on to the next level; `level 3` goes to the third
 quit       stop playing
 Where a move has the name of a command, write the command as `:undo`.";
 
-pub enum Response {
-    /// Print the text and stay on this level.
-    Stay(String),
-    /// Print the text and go to the level with this index, or quit if there is none.
-    Leave(String, Option<usize>),
-}
-
 /// The moves that the player's input stands for, or a message that says what is wrong with the input.
 type ChosenMoves = Result<Vec<Step>, String>;
 
@@ -38,37 +32,28 @@ pub struct LevelController {
     steps: Vec<Step>,
     /// Every move that was tried in the state last shown, whether or not it is available.
     tried: Vec<Tried>,
-    /// The index of this level, from 0.
-    level: usize,
-    levels: usize,
+    place: Place,
 }
 
 impl LevelController {
     /// Errors are ignored here: a rule that fails now will fail again, and be reported, when the start state is shown.
-    pub fn new(solver: &Solver, limits: &Limits, level: usize, levels: usize) -> Self {
+    pub fn new(solver: &Solver, limits: &Limits, place: Place) -> Self {
         let directions = solver.directions().unwrap_or_default();
         let tried = solver.tried(solver.start(0), &directions).unwrap_or_default();
-        Self {
-            playthrough: Playthrough::new(solver, limits),
-            directions,
-            steps: Vec::new(),
-            tried,
-            level,
-            levels,
-        }
+        Self { playthrough: Playthrough::new(solver, limits), directions, steps: Vec::new(), tried, place }
+    }
+}
+
+impl Controller for LevelController {
+    fn tried(&self) -> &[Tried] {
+        &self.tried
     }
 
-    /// Each key of the moves in `tried`, with the name of the first move that has that key.
-    pub fn named_keys(&self) -> Vec<(&str, &str)> {
-        let keys = self.tried.iter().filter_map(|tried| Some((tried.key.as_deref()?, tried.name.as_str())));
-        keys.unique_by(|(key, _)| *key).collect()
+    fn opening(&self, solver: &Solver) -> String {
+        turn::starts(solver)
     }
 
-    pub fn keys(&self) -> Vec<String> {
-        self.named_keys().into_iter().map(|(key, _)| key.into()).collect()
-    }
-
-    pub fn handle(&mut self, solver: &Solver, input: &PlayerInput) -> Run<Response> {
+    fn handle(&mut self, solver: &Solver, input: &PlayerInput) -> Run<Response> {
         let line = match input {
             PlayerInput::Line(line) => line.trim(),
             PlayerInput::Key(key) => {
@@ -93,28 +78,21 @@ impl LevelController {
                 let start = numbered(starts, number).map(|start| self.playthrough.restart(start.to_vec()));
                 start.is_none().then(|| format!("There is no such start: the puzzle has {count}."))
             }
-            ["next"] if self.levels > 1 => return Ok(self.go_to(self.next_level())),
-            ["level", number] if self.levels > 1 => return Ok(self.go_to(numbered(0..self.levels, number))),
+            ["next"] if self.place.levels > 1 => return Ok(self.place.go_to(self.place.next())),
+            ["level", number] if self.place.levels > 1 => {
+                return Ok(self.place.go_to(numbered(0..self.place.levels, number)));
+            }
             _ if line.is_empty() => None,
             _ => return self.choose(solver, line).and_then(|choice| self.make(solver, choice)),
         };
         remark.map_or_else(|| self.show(solver), |remark| Ok(say(&remark)))
     }
+}
 
+impl LevelController {
     /// Whether `line` is the name of a move in the current state, as the file spells it or as it is displayed.
     fn is_name(&self, line: &str) -> bool {
         self.tried.iter().any(|tried| tried.name == line || one_line(&tried.name) == line)
-    }
-
-    fn next_level(&self) -> Option<usize> {
-        Some(self.level + 1).filter(|next| *next < self.levels)
-    }
-
-    fn go_to(&self, level: Option<usize>) -> Response {
-        match level {
-            Some(_) => Response::Leave(String::new(), level),
-            None => say(&format!("There is no such level: the input has {}.", self.levels)),
-        }
     }
 
     fn make(&mut self, solver: &Solver, choice: ChosenMoves) -> Run<Response> {
@@ -205,18 +183,9 @@ impl LevelController {
             }
             other => matches!(other, PlayStatus::Solved(_)),
         };
-        Ok(match self.next_level() {
+        Ok(match self.place.next() {
             Some(next) if is_over => Response::Leave(text, Some(next)),
             _ => Response::Stay(text + &turn::menu(solver, &self.steps)),
         })
     }
-}
-
-fn say(remark: &str) -> Response {
-    Response::Stay(one_line(remark).into_owned() + "\n")
-}
-
-/// The item at the position that the text `number` gives, counting from 1.
-fn numbered<T>(mut items: impl Iterator<Item = T>, number: &str) -> Option<T> {
-    items.nth(number.parse::<usize>().ok()?.checked_sub(1)?)
 }

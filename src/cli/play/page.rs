@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::MatchOptions;
 use crate::api::host::{ReferenceSolution, SideLimits};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
@@ -9,7 +10,7 @@ use crate::cli::job::Job;
 use crate::cli::output::Destination;
 use crate::cli::{Status, console, document};
 use crate::lang::eval::Case;
-use crate::render::{game, stop};
+use crate::render::{game, match_page, stop};
 
 /// Limits for each search for a level's reference solution.
 const SEARCH_LIMITS: SideLimits = SideLimits::new(u64::MAX, 10);
@@ -19,32 +20,60 @@ const HURRY_AFTER: Duration = Duration::from_secs(60);
 /// Limits for computing a level's start state, its constants and the moves of its solution.
 const WRITING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
 
-pub fn write(job: &Job, levels: &[Case], output: Destination) -> Run<Status> {
+pub(super) fn write(job: &Job, levels: &[Case], options: MatchOptions, output: Destination) -> Run<Status> {
     document::limit_memory(job);
     let (mut page, started) = (game::Page::new(&job.rules)?, Instant::now());
+    let mut room = match_page::STRATEGY_POSITIONS;
     for case in levels {
-        let level = if levels.len() > 1 { format!("level {}", case.number) } else { "the puzzle".into() };
+        let alone = if job.rules.is_game() { "the game" } else { "the puzzle" };
+        let level = if levels.len() > 1 { format!("level {}", case.number) } else { alone.into() };
         let search = if started.elapsed() < HURRY_AFTER { SEARCH_LIMITS } else { HURRIED_SEARCH_LIMITS };
-        let added = add_level(job, case, search.or_given(job.limits()), &mut page);
-        let par = added.map_err(|halt| match levels.len() {
+        let search = search.or_given(job.limits());
+        let added = match job.rules.valued {
+            Some(_) => add_match(job, case, search, &mut room, &mut page),
+            None => add_level(job, case, search, &mut page).map(|par| remark_on(&par)),
+        };
+        let remark = added.map_err(|halt| match levels.len() {
             1 => halt,
             _ => halt.explain(|error| error.note(format!("in {level}"))),
         })?;
-        match par {
-            ReferenceSolution::Best(_) | ReferenceSolution::NoGoal => {}
-            ReferenceSolution::Good(_) => {
-                console::note(&format!("{level} is measured against a solution that is not proved best"))
-            }
-            ReferenceSolution::Impossible(_) => {
-                console::note(&format!("{level} has no solution, which only a hint tells the player"))
-            }
-            ReferenceSolution::Unknown(stop) => {
-                console::note(&format!("{level} has no known solution: the search {}", stop::describe(stop)));
-            }
+        remark.inspect(|remark| console::note(&format!("{level} {remark}")));
+    }
+    output.write(&page.text(options.side, options.seed))?;
+    Ok(Status::Answered)
+}
+
+/// What the author should know of a level's reference solution, in words that follow the level's name.
+fn remark_on(par: &ReferenceSolution) -> Option<String> {
+    match par {
+        ReferenceSolution::Best(_) | ReferenceSolution::NoGoal => None,
+        ReferenceSolution::Good(_) => Some("is measured against a solution that is not proved best".into()),
+        ReferenceSolution::Impossible(_) => {
+            Some("has no solution, which only a hint tells the player".into())
+        }
+        ReferenceSolution::Unknown(stop) => {
+            Some(format!("has no known solution: the search {}", stop::describe(*stop)))
         }
     }
-    output.write(&page.text())?;
-    Ok(Status::Answered)
+}
+
+/// Adds a level of a game or of a puzzle with chance, and takes its strategy's positions out of `room`. Returns a remark
+/// if the level has no strategy.
+fn add_match(
+    job: &Job,
+    case: &Case,
+    search: SideLimits,
+    room: &mut usize,
+    page: &mut game::Page,
+) -> Run<Option<String>> {
+    job.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
+        console::notes(&solver.notes);
+        solver.require_one_start()?;
+        let strategy = solver.whole_strategy(*room, search)?;
+        *room -= strategy.positions();
+        solver.with_side_limits(WRITING_LIMITS, |solver| page.add_match(solver, &strategy))?;
+        Ok(match_page::why_imperfect(&strategy).map(|why| format!("will not be played perfectly: {why}")))
+    })
 }
 
 fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<ReferenceSolution> {

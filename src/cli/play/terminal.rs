@@ -2,9 +2,12 @@
 
 use rustyline::error::ReadlineError;
 
+use super::MatchOptions;
+use super::controller::{Controller, Place, Response};
 use super::keyboard::{Keyboard, PlayerInput};
-use super::level::{LevelController, Response};
-use crate::api::host::{SideLimits, Solver};
+use super::level::LevelController;
+use super::match_level::MatchController;
+use crate::api::host::{Match, SideLimits, Solver};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Limit, Run};
 use crate::cli::cases::report;
@@ -14,25 +17,32 @@ use crate::lang::eval::Case;
 use crate::render::turn;
 
 /// Limits for listing moves and drawing. They restart at each turn, so that the player's thinking time does not count.
-const TURN_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
+pub const TURN_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
 
 struct GameLoop<'a> {
     job: &'a Job,
     levels: &'a [Case],
+    options: MatchOptions,
     keyboard: Keyboard,
     status: Status,
     is_welcomed: bool,
 }
 
-pub fn play(job: &Job, levels: &[Case]) -> Run<Status> {
+pub(super) fn play(job: &Job, levels: &[Case], options: MatchOptions) -> Run<Status> {
     let keyboard = Keyboard::new(job.settings.limits.interrupted.clone());
-    let mut game_loop = GameLoop { job, levels, keyboard, status: Status::Answered, is_welcomed: false };
+    let mut game_loop =
+        GameLoop { job, levels, options, keyboard, status: Status::Answered, is_welcomed: false };
     let mut next = Some(0);
     while let Some(level) = next {
         next =
             job.ask_with_side_limits(TURN_LIMITS, &levels[level], |solver| game_loop.play(solver, level))?;
     }
     Ok(game_loop.status)
+}
+
+/// A seed that differs from game to game, and is short enough to type again.
+fn seed_from_clock() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_micros().into())
 }
 
 impl GameLoop<'_> {
@@ -45,11 +55,19 @@ impl GameLoop<'_> {
             console::print("There is no start state, so there is nothing to play.\n");
             return Ok(Some(level + 1).filter(|next| *next < count));
         }
-        let mut controller = LevelController::new(solver, job.limits(), level, count);
+        let place = Place { level, levels: count };
+        let mut controller: Box<dyn Controller> = match &job.rules.valued {
+            Some(valued) => {
+                let seed = self.options.seed.unwrap_or_else(seed_from_clock);
+                let played = Match::new(solver, valued, self.options.side, seed, job.limits())?;
+                Box::new(MatchController::new(solver, played, place))
+            }
+            None => Box::new(LevelController::new(solver, job.limits(), place)),
+        };
         if !std::mem::replace(&mut self.is_welcomed, true) {
             console::print(&turn::welcome(solver, &controller.named_keys(), self.keyboard.is_live())?);
         }
-        console::print(&(turn::level(level, count) + &turn::starts(solver)));
+        console::print(&(turn::level(level, count) + &controller.opening(solver)));
 
         let mut input = PlayerInput::Line(":restart".into());
         loop {

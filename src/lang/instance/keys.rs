@@ -54,6 +54,21 @@ impl Instance<'_> {
         self.try_moves(state, directions, false)
     }
 
+    /// The same for a player who does not choose the outcomes of `chance`: each outcome has only the name of its move.
+    pub fn tried_choices(&self, state: &[u64], directions: &Directions) -> Run<Vec<Tried>> {
+        let mut moves = self.tried(state, directions)?;
+        for tried in &mut moves {
+            let rule = &self.case.rules.moves[tried.rule];
+            if rule.chance.as_ref().is_some_and(|chance| chance.name_pieces < rule.name.len()) {
+                tried.name.truncate(tried.name.rfind(": ").unwrap_or(tried.name.len()));
+                if rule.key.is_none() {
+                    tried.key = arrow(&tried.name, directions).map(str::to_owned);
+                }
+            }
+        }
+        Ok(moves)
+    }
+
     /// The moves that are not available in a state, by the names that they would have had, and why not. Among them are
     /// those that a loop over a table passes over, unless its condition fails on one, which is no fault of the file.
     pub fn refusals(&self, state: &[u64]) -> Run<Vec<(String, String)>> {

@@ -2,6 +2,7 @@
 
 /* global Session, Guide, Pointer, Painter, ARROWS, recall, remember, storedRecord, decoded, unlessFailed, ease */
 /* global element, within, button, prose, counted, showMoves, watchGestures, movesWithKey */
+/* exported Game, startGame */
 "use strict";
 
 /**
@@ -13,6 +14,7 @@
  * @property {boolean} countsMoves
  * @property {Program} program
  * @property {Level[]} levels
+ * @property {Terms} [terms] Only in a game or a puzzle with chance.
  */
 
 /** The most pictures, and milliseconds, that are spent on seeing what a level's signs do. */
@@ -55,7 +57,7 @@ class Game {
     const kept = recall(this.memory);
     /** From 0. */
     this.number = Number.isInteger(kept) && data.levels[kept] ? Number(kept) : 0;
-    this.session = new Session(data.program, data.levels[this.number]);
+    this.session = this.sessionOf(data.levels[this.number]);
     /** @type {Offer[]} */
     this.offers = [];
     this.isSolved = false;
@@ -70,11 +72,16 @@ class Game {
     this.guide = null;
   }
 
+  /** @type {(level: Level) => Session} */
+  sessionOf(level) {
+    return new Session(this.data.program, level);
+  }
+
   /** @param {number} number */
   open(number) {
     const level = this.data.levels[number];
     if (!level) return;
-    if (number !== this.number) this.session = new Session(this.data.program, level);
+    if (number !== this.number) this.session = this.sessionOf(level);
     [this.number, this.sample, this.picture, this.guide] = [number, [], undefined, null];
     remember(this.memory, number);
     const count = this.data.levels.length;
@@ -104,7 +111,7 @@ class Game {
   show() {
     const { session } = this;
     [this.offers, this.isSolved, this.pointer] = [[], false, null];
-    try {
+    this.reportingFailure(() => {
       this.paint();
       this.isSolved = session.rules.isGoal(session.state);
       if (this.isSolved) session.win();
@@ -112,9 +119,23 @@ class Game {
       const isStuck = !this.offers.some((offer) => "state" in offer);
       if (this.isSolved) this.say("won", this.praise());
       else this.say("", isStuck ? "No move is left. Undo, or restart." : "");
+    });
+    this.showControls();
+  }
+
+  /**
+   * Does some work with the rules, and tells the player if one of them fails.
+   * @param {() => void} work
+   */
+  reportingFailure(work) {
+    try {
+      work();
     } catch (error) {
       this.say("refusal", `The puzzle's rules fail here: ${error instanceof Error ? error.message : error}.`);
     }
+  }
+
+  showControls() {
     const hadFocus = within(document, ".controls").contains(document.activeElement);
     const next = within(document, ".next");
     next.hidden = !this.isSolved || this.number + 1 === this.data.levels.length;
@@ -287,9 +308,13 @@ class Game {
   }
 }
 
-/** @param {GameData} data */
-function startGame(data) {
-  const game = new Game(data);
+/**
+ * Sets up the page. `render/game.rs` ends the script with a call of this.
+ * @param {(data: GameData) => Game} create
+ */
+function startGame(create) {
+  const data = /** @type {GameData} */ (JSON.parse(within(document, "#data").textContent ?? ""));
+  const game = create(data);
   within(document, ".about").append(...prose(data.about ?? ""));
   if (data.goal) within(document, ".goal").append("Here the goal is another: ", element("code", "", data.goal));
   within(document, ".credit").textContent = data.credit && `Source: ${data.credit}`;
@@ -314,5 +339,3 @@ function startGame(data) {
   watchGestures(within(document, ".picture"), game.tap.bind(game), game.swipe.bind(game));
   game.open(game.number);
 }
-
-startGame(JSON.parse(within(document, "#data").textContent ?? ""));

@@ -16,6 +16,7 @@
  * @property {Frame[]} frames The start and each move of the solution.
  * @property {State[]} states Those of the solution come first, in its order.
  * @property {boolean} endsAtGoal Whether the frames are the whole solution.
+ * @property {string} ending What the last frame is called if so.
  * @property {string[]} graphs SVG, whose text is escaped, each narrower than the one before.
  * @property {[string, string][]} kinds
  * @property {Entry[]} legend
@@ -44,11 +45,11 @@ const BEAT = { short: 900, long: 450 };
  * Sets up the player, and returns what it does for each key.
  * @param {HTMLElement} root
  * @param {Frame[]} frames
- * @param {boolean} endsAtGoal
+ * @param {string | null} ending What the last frame is called, if play ends there.
  * @param {Painter} painter
  * @returns {Map<string, () => void>}
  */
-function showSolution(root, frames, endsAtGoal, painter) {
+function showSolution(root, frames, ending, painter) {
   const slider = /** @type {HTMLInputElement} */ (within(root, ".slider"));
   const [list, play, last] = [within(root, ".steps"), within(root, ".play"), frames.length - 1];
   const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (cost ${cost})`);
@@ -59,7 +60,7 @@ function showSolution(root, frames, endsAtGoal, painter) {
     const before = at;
     at = Math.max(0, Math.min(last, wanted));
     painter.draw(within(root, ".picture"), frames[at].picture, frames[at - 1]?.picture, frames[before].picture);
-    within(root, ".reached").hidden = !endsAtGoal || at < last;
+    within(root, ".reached").hidden = !ending || at < last;
     within(root, ".now").textContent = at === 0 ? "The start" : `Move ${at}: ${title(frames[at])}`;
     within(root, ".previous").ariaDisabled = String(at === 0);
     within(root, ".next").ariaDisabled = String(at === last);
@@ -94,7 +95,8 @@ function showSolution(root, frames, endsAtGoal, painter) {
   const steps = frames.map((frame, index) =>
     button(() => seek(index), element("span", "number", index ? String(index) : ""), title(frame)),
   );
-  if (endsAtGoal) steps[last].append(element("span", "badge", "goal"));
+  if (ending) steps[last].append(element("span", "badge", ending));
+  within(root, ".reached").textContent = ending;
   list.append(...steps.map((step) => element("li", "", step)));
   list.hidden = within(root, ".controls").hidden = last === 0;
   slider.max = String(last);
@@ -175,7 +177,8 @@ function showCase(data, meanings, program) {
   showGraph(within(root, ".map"), data, program, painter);
   showChart(within(root, ".depths"), data);
   const start = { name: "start", cost: null, picture: states[0].picture };
-  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], data.endsAtGoal, painter);
+  const ending = data.endsAtGoal ? data.ending : null;
+  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], ending, painter);
 }
 
 /** @param {PuzzleReport} report */

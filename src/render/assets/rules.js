@@ -14,6 +14,7 @@
  * @property {Tree | null} goal
  * @property {[Tree, Type] | null} draw
  * @property {"min-sum" | "max-sum" | "min-max" | "max-min"} objective
+ * @property {{chances: ([number, number] | null)[], ending?: Tree, guide?: Tree}} [valued] See `choices.js`.
  */
 
 /** @typedef {{name: string, key: string | null, cost: Int, state: Value[]}} Step An available move, made. */

@@ -14,6 +14,7 @@
  * @property {Entry[]} legend
  * @property {{score: Value, isBest: boolean, start: number, choices: number[] | null} | null} solution
  * @property {string[] | null} whyImpossible
+ * @property {MatchLevel} [match] Only in a game or a puzzle with chance.
  */
 
 /** @typedef {{start: Value[], steps: Step[]}} Walk */

@@ -60,6 +60,16 @@ impl<'r> Program<'r> {
             "draw": rules.draw.as_ref().map(|(draw, ty)| json!([writer.expr(&draw.expr), type_(ty)])),
             "objective": rules.objective,
         });
+        // Only a game or a puzzle with chance has this key, as the JSON of any other puzzle is part of its storage keys.
+        if let Some(valued) = &rules.valued {
+            let chances =
+                rules.moves.iter().map(|rule| rule.chance.as_ref().map(|it| [it.is_outcome, it.name_pieces]));
+            json["valued"] = json!({
+                "chances": chances.collect_vec(),
+                "ending": valued.ending_value.as_ref().map(|ending| writer.expr(&ending.expr)),
+                "guide": rules.guide.as_ref().filter(|_| rules.is_game()).map(|guide| writer.expr(&guide.expr)),
+            });
+        }
         let mut functions = Map::new();
         while let Some(&index) =
             writer.uses.functions.iter().find(|it| !functions.contains_key(&it.to_string()))

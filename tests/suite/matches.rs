@@ -1,0 +1,87 @@
+//! `play`, `graph` and `report` on games for two, and on puzzles with chance.
+
+use crate::support::{Run, run, run_with_stdin};
+
+fn play(args: &[&str], moves: &str) -> String {
+    let Run { status, stdout, stderr } = run_with_stdin(&[&["play"], args].concat(), moves);
+    assert_eq!((status, stderr.as_str()), (0, ""), "{stdout}");
+    stdout
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
+    }
+}
+
+#[test]
+fn the_machine_punishes_a_mistake() {
+    let text = play(&["noughts-and-crosses"], "1\n1\n2\nhint\n9\nundo\n4\n");
+    assert_has(
+        &text,
+        &[
+            "You play X, and the machine plays O.",
+            "2. The machine: 5",
+            "The move 1 is illegal",
+            "Try 7 (#3). With best play, your game is drawn.",
+        ],
+    );
+    assert_eq!(text.matches("O has won: that is the machine.").count(), 2, "{text}");
+}
+
+#[test]
+fn the_machine_begins_for_a_player_who_goes_second() {
+    let text = play(&["noughts-and-crosses", "--side", "O"], "undo\n");
+    assert_has(&text, &["1. The machine: 1", "There is no move to undo."]);
+}
+
+#[test]
+fn a_seed_fixes_the_dice() {
+    let game = |seed| {
+        play(&["pig", "--input", "20", "--seed", seed], &"roll\n".repeat(12)).replace("--seed 8", "--seed 7")
+    };
+    assert_eq!(game("7"), game("7"));
+    assert_ne!(game("7"), game("8"));
+    assert_has(&game("7"), &["[r] roll   [h] hold", "1. You: roll: "]);
+}
+
+#[test]
+fn the_machine_says_when_it_guesses_and_still_blocks() {
+    let text = play(&["connect-four", "--input", "5161", "--max-states", "10"], "7\n");
+    assert_has(&text, &["so it plays its best guess.", "2. The machine: 4"]);
+}
+
+#[test]
+fn sides_and_seeds_are_refused_where_they_mean_nothing() {
+    for (args, message) in [
+        (["river", "--side", "first"], "`--side` is for a game for two"),
+        (["river", "--seed", "1"], "`--seed` is for dice"),
+        (["noughts-and-crosses", "--side", "Z"], "write `--side X` or `--side O`"),
+    ] {
+        let refused = run(&[&["play"], &args[..]].concat());
+        assert_eq!(refused.status, 2);
+        assert_has(&refused.stderr, &[message]);
+    }
+}
+
+#[test]
+fn a_graph_colours_positions_by_value() {
+    let dot = run(&["graph", "nim", "--input", "1 2"]).stdout;
+    let with_fill =
+        |fill: &str| dot.lines().filter(|line| line.contains(fill) && !line.contains("key_")).count();
+    // Of the six positions, 1 1 and 0 0 are lost.
+    assert_eq!([with_fill("#b5d8ff"), with_fill("#ffc4b8")], [4, 2], "{dot}");
+    assert_has(&dot, &["The first player wins in 3 moves.", "key_win [label=\"won\"", "play is over"]);
+    assert!(!dot.contains("goal") && !dot.contains("cost"), "{dot}");
+}
+
+#[test]
+fn a_graph_that_a_limit_stops_says_what_is_missing() {
+    let stopped = run(&["graph", "connect-four", "--input", "4", "--max-states", "1000"]);
+    assert_eq!(stopped.status, 3);
+    assert_has(
+        &stopped.stdout,
+        &["No value was found", "Values and best moves are missing", "not valued", "0 -> 1"],
+    );
+}
