@@ -24,6 +24,7 @@
 #![cfg_attr(not(all(feature = "native", feature = "cluster")), allow(dead_code, unused_imports))]
 
 mod actions;
+mod algebra;
 mod analyze;
 mod api;
 mod base;

@@ -20,7 +20,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::base::diagnostic::shorten;
 use crate::base::limits::{Halt, Run};
-use crate::ir::{self, Cellwise, Effort};
+use crate::ir::{self, Cellwise, Effort, Omit};
 use crate::lang::instance::Instance;
 pub use cube::{Codes, Cube};
 pub use placement::{MAX_PLACES, Placement};
@@ -148,17 +148,16 @@ impl Action {
 impl Actions {
     /// The actions, if they can be found in about so many `steps` of a few nanoseconds.
     pub fn derive(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
-        Self::derive_with(instance, steps, false)
+        Self::derive_with(instance, steps, Omit::Nothing)
     }
 
-    /// With `past_endings`, the actions that a game would have if it never ended by a condition.
-    fn derive_with(instance: &Instance, steps: usize, past_endings: bool) -> Run<Result<Self, Obstacle>> {
+    fn derive_with(instance: &Instance, steps: usize, omit: Omit) -> Run<Result<Self, Obstacle>> {
         let (bounds, distinct) = match types_of(instance) {
             Ok(types) => types,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
         let effort = Effort { work: steps / STEPS_PER_WORK, unrolled_moves: MAX_CASES };
-        let Some(rules) = ir::cellwise(instance, effort, past_endings)? else {
+        let Some(rules) = ir::cellwise(instance, effort, omit)? else {
             return Ok(Err(Obstacle::Effort));
         };
         if let Some(&gap) = rules.gaps.first() {
@@ -213,12 +212,12 @@ pub fn cells_of(instance: &Instance, state: &[u64]) -> Vec<u8> {
 }
 
 /// The packed state whose cells have these codes.
-pub fn packed(instance: &Instance, cells: &[u8]) -> SmallVec<[u64; 4]> {
+pub fn packed(instance: &Instance, cells: &[impl Copy + Into<i64>]) -> SmallVec<[u64; 4]> {
     let (mut words, mut cells) = (smallvec![0; instance.width()], cells.iter());
     for field in &instance.layout.fields {
         for (cell, &code) in (0..field.len).zip(&mut cells) {
             let (word, shift) = field.place(cell);
-            words[word] |= u64::from(code) << shift;
+            words[word] |= (code.into() as u64) << shift;
         }
     }
     words

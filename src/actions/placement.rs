@@ -11,6 +11,7 @@ use super::partial::{Branch, Evaluator, Partial};
 use super::{Action, Actions, Codes, Effect};
 use crate::base::label::Label;
 use crate::base::limits::{Run, with_stack};
+use crate::ir::Omit;
 use crate::ir::{Binary, Id, Instruction, Op};
 use crate::lang::instance::Instance;
 use crate::lang::typing::rules::{Contest, Verdict};
@@ -47,7 +48,7 @@ impl Placement {
         {
             return Ok(None);
         }
-        let Ok(actions) = Actions::derive_with(instance, steps, true)? else { return Ok(None) };
+        let Ok(actions) = Actions::derive_with(instance, steps, Omit::Endings)? else { return Ok(None) };
         Ok(Self::from_moves(&actions, places).and_then(|mut game| {
             let verdicts = valued.endings.iter().map(|(_, verdict)| *verdict).collect_vec();
             let [lines, others] =

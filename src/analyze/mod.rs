@@ -14,6 +14,7 @@ pub mod match_play;
 pub mod neighbourhood;
 pub mod play;
 pub mod reference;
+mod sampling;
 pub mod side_limits;
 mod sole_goal;
 pub mod strategy;

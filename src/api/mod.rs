@@ -24,7 +24,7 @@ pub(crate) mod host {
     pub use super::session::Role;
     pub use crate::analyze::answer::{Answer, Quality};
     pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
-    pub use crate::analyze::listing::{Listing, Order, Paths};
+    pub use crate::analyze::listing::Order;
     pub use crate::analyze::match_play::Match;
     pub use crate::analyze::play::{PlayStatus, Playthrough};
     pub use crate::analyze::reference::ReferenceSolution;
@@ -33,7 +33,7 @@ pub(crate) mod host {
     pub use crate::analyze::verify::Verdict;
     pub use crate::search::Path;
     pub use crate::search::bfs::{Layers, Unfinished};
-    pub use crate::solve::{Rated, Rating, Solver, Value};
+    pub use crate::solve::{Drawn, Rated, Rating, Solver, Value};
 
     // What the host provides: settings, threads, a store for tables, a work folder and a network.
     pub use crate::derived::{TableCache, TableKey, TableStore};

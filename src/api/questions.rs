@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use num_bigint::BigUint;
 
 use super::session::Role;
 use super::{
@@ -70,6 +71,25 @@ impl Session {
                 solver.limits().poll().map(|()| state)
             };
             Ok(listing.shown.iter().map(unpack).try_collect()?)
+        })
+    }
+
+    /// How many states can be reached, by algebra where it applies. Under a `[symmetry]`, those of one form count as one.
+    pub fn count(&self, case: &Case) -> Result<BigUint, Error> {
+        self.question(case, COUNTING, |solver| solver.count_states())
+    }
+
+    /// So many states, each uniform over all that can be reached, with some moves that lead to it if those are wanted.
+    pub fn random_states(
+        &self,
+        case: &Case,
+        count: usize,
+        seed: u64,
+        with_moves: bool,
+    ) -> Result<Vec<(State, Vec<String>)>, Error> {
+        self.question(case, COUNTING, |solver| {
+            let drawn = solver.random_states(count, seed, with_moves)?.into_iter();
+            Ok(drawn.map(|one| (state(solver, &one.state), one.moves.unwrap_or_default())).collect())
         })
     }
 

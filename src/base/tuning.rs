@@ -99,6 +99,8 @@ pub const SHORT_GUESS_WORK: u64 = WORK_PER_STATE << 16;
 pub const GREEDY_STATES_PER_BATCH_ITEM: usize = 8192;
 /// The states in each layer of the first beam.
 pub const FIRST_BEAM_WIDTH: usize = 1 << 12;
+/// The most states in each layer of a beam that only tries to shorten a solution.
+pub const MAX_BEAM_WIDTH: usize = 1 << 22;
 /// The layers that a beam may go on for without seeming any nearer to a goal.
 pub const BEAM_STALL_LAYERS: usize = 12;
 /// The most entries in each of the pattern databases that guide a beam.
@@ -116,13 +118,22 @@ pub struct AnyBudgets {
     pub beam: u64,
     /// For improving on a solution.
     pub improving: u64,
+    /// For shortening a solution of a group, if there is no time limit.
+    pub shortening: u64,
     /// For a lower bound.
     pub bounding: u64,
 }
 
 impl Default for AnyBudgets {
     fn default() -> Self {
-        Self { exact: 1 << 23, guided: 1 << 26, beam: 1 << 32, improving: 1 << 26, bounding: 1 << 21 }
+        Self {
+            exact: 1 << 23,
+            guided: 1 << 26,
+            beam: 1 << 32,
+            improving: 1 << 26,
+            shortening: 1 << 29,
+            bounding: 1 << 21,
+        }
     }
 }
 
@@ -139,6 +150,37 @@ impl AnyBudgets {
         }
     }
 }
+
+// Algebra. Set on the twisty puzzles and Lights Out of `benches/algebra.py`.
+
+/// The bits that a state must have for algebra to be tried before any search.
+pub const ALGEBRA_STATE_BITS: u32 = 16;
+/// The work that algebra may do at once, where every move seems to be always available.
+pub const ALGEBRA_CREDIT: u64 = 1 << 21;
+/// The work that elimination may do at once, where the moves are known to commute.
+pub const COMMUTING_CREDIT: u64 = 1 << 25;
+/// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and elsewhere.
+pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
+pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
+/// The most work that goes on any one algebraic method.
+pub const MAX_ALGEBRA_WORK: u64 = 1 << 32;
+/// Beside a plain search for a solution, a count on bitmaps gets one part in so many of the work.
+pub const BITMAP_VERDICT_SHARE: u64 = 8;
+/// Beam search by pattern databases is tried on a group whose positions take at most so many bits to number.
+pub const BEAM_GROUP_BITS: u64 = 72;
+/// The same for a sliding puzzle.
+pub const BEAM_SLIDING_BITS: u64 = 220;
+/// The work of placing the pieces of a sliding puzzle one by one.
+pub const PEELING_WORK: u64 = 1 << 28;
+/// The commutators and powers that are tried in the search for 3-cycles.
+pub const COMMUTATOR_TRIALS: usize = 1 << 17;
+/// The most words that the search for a short word follows at a time.
+pub const MAX_WORD_SEARCH_WIDTH: usize = 1 << 12;
+/// For each of those words: the states in each layer of the beam for a skeleton, and the tries of Minkwitz's table.
+pub const SKELETON_STATES_PER_WORD: usize = 64;
+pub const WORD_TABLE_PREFIXES_PER_WORD: usize = 256;
+/// With a time limit, the work for shortening a solution of a group is this much for each second.
+pub const SHORTENING_WORK_PER_SECOND: f64 = 4e7;
 
 // Machine code. Set on the shipped puzzles.
 
@@ -168,12 +210,14 @@ pub const LONGEST_GAME_LINE: usize = 2000;
 
 // Chance. Set on `pig` and on random walks.
 
+/// The sweeps that a component with cycles gets before elimination is tried.
+pub const FIRST_SWEEPS: u64 = 256;
 /// The outcomes that sweeps may go through in one component, for each pair of its nodes and in all. After that it is solved
 /// in fractions.
 pub const SWEPT_OUTCOMES_PER_NODE_PAIR: u64 = 1 << 10;
 pub const MAX_SWEPT_OUTCOMES: u64 = 1 << 36;
 /// The work that may go on an exact fraction that is not needed, which takes a part of a second.
-pub const EXACT_WORK: u64 = 1 << 28;
+pub const EXACT_WORK: u64 = 1 << 26;
 /// The same where there are no cycles, and no more than [`FEW_POSITIONS`].
 pub const EXACT_WORK_WITHOUT_CYCLES: u64 = 1 << 35;
 pub const FEW_POSITIONS: usize = 20_000;

@@ -1,5 +1,6 @@
 //! `puzzlerun states`
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::case_output::CaseOutput;
@@ -7,7 +8,7 @@ use super::cases::Reply;
 use super::job::Job;
 use super::options::{Needs, Target};
 use super::{Outcome, Status};
-use crate::api::host::{Listing, Order, Paths, Solver, Value};
+use crate::api::host::{Drawn, Order, Solver, Value};
 use crate::base::diagnostic::{Diagnostic, one_line};
 use crate::base::limits::Run;
 use crate::lang::spec::Verdict;
@@ -20,6 +21,8 @@ use crate::render::{text, valuation};
 #[command(after_help = "Examples:
   puzzlerun states balls --order dfs --paths
   puzzlerun states pots -i \"3 5 4\" --where \"a + b == 4\"
+  puzzlerun states rubik --count
+  puzzlerun states rubik --random 5 --paths
   puzzlerun states nim --verdict lost")]
 pub struct Args {
     #[command(flatten)]
@@ -46,8 +49,17 @@ pub struct ListingOptions {
     #[arg(long, value_enum)]
     verdict: Option<Verdict>,
     /// In a game or a puzzle with chance, add each position's value and its first best move
-    #[arg(long)]
-    strategy: bool,
+    #[arg(long = "strategy")]
+    shows_strategy: bool,
+    /// Print only how many states there are. Where it can, this uses algebra, and lists none of them
+    #[arg(long, conflicts_with_all = ["order", "paths", "draw", "shows_strategy", "random"])]
+    count: bool,
+    /// Print N random states, each equally likely to be any that can be reached. With --paths, these are fair scrambles
+    #[arg(long, value_name = "N", conflicts_with_all = ["order", "verdict", "shows_strategy"])]
+    random: Option<usize>,
+    /// The seed for --random [default: a new one each time]
+    #[arg(long, value_name = "S", requires = "random")]
+    seed: Option<u64>,
 }
 
 pub fn run(args: Args, is_implied: bool) -> Outcome {
@@ -61,13 +73,19 @@ pub fn run(args: Args, is_implied: bool) -> Outcome {
 }
 
 pub fn list(job: &Job, options: &ListingOptions) -> Status {
+    let seed = options.seed.unwrap_or_else(|| fastrand::u64(..));
     job.answer_sequentially(|solver| {
+        if options.count {
+            return count(solver, options.verdict, job.json);
+        } else if let Some(count) = options.random {
+            return random(solver, &solver.random_states(count, seed, options.paths)?, options, job.json);
+        }
         let mut listing = solver.listing(options.order, options.paths)?;
-        let is_valued = options.verdict.is_some() || options.strategy;
+        let is_valued = options.verdict.is_some() || options.shows_strategy;
         let values = is_valued
-            .then(|| solver.value_listing(&mut listing, options.verdict, options.strategy))
+            .then(|| solver.value_listing(&mut listing, options.verdict, options.shows_strategy))
             .transpose()?;
-        let values = values.filter(|_| options.strategy);
+        let values = values.filter(|_| options.shows_strategy);
         let paths = options.paths.then(|| listing.paths()).transpose()?;
         let mut out = CaseOutput::new(solver);
         if job.json {
@@ -90,38 +108,79 @@ pub fn list(job: &Job, options: &ListingOptions) -> Status {
                 strategy,
             })?;
         } else {
-            lines(solver, &listing, paths.as_ref(), values.as_deref(), options.draw, &mut out)?;
+            let entry = |(index, &number): (usize, &usize)| Entry {
+                state: listing.state(number),
+                moves: paths.as_ref().map(|paths| paths.to(number)).unwrap_or_default(),
+                value: values.as_ref().map(|values| &values[index]),
+            };
+            lines(solver, || listing.shown.iter().enumerate().map(entry), options.draw, &mut out)?;
         }
         Ok(Reply::from(out))
     })
 }
 
-fn lines(
+fn count(solver: &Solver, verdict: Option<Verdict>, as_json: bool) -> Run<Reply> {
+    let count = match verdict {
+        None => solver.count_states()?,
+        Some(_) => {
+            let mut listing = solver.listing(Order::Bfs, false)?;
+            solver.value_listing(&mut listing, verdict, false)?;
+            listing.shown.len().into()
+        }
+    };
+    let mut out = CaseOutput::new(solver);
+    if as_json {
+        out.json(serde_json::json!({"status": "complete", "count": count.to_string()}))?
+    } else {
+        out.lines(&format!("{count}\n"))?
+    }
+    Ok(Reply::from(out))
+}
+
+fn random(solver: &Solver, drawn: &[Drawn], options: &ListingOptions, as_json: bool) -> Run<Reply> {
+    let mut out = CaseOutput::new(solver);
+    let states = || drawn.iter().map(|one| &one.state[..]);
+    let moves = || drawn.iter().map(|one| one.moves.iter().flatten().map(String::as_str).collect_vec());
+    if as_json {
+        out.json(json::listing(solver, drawn.len(), states, options.paths.then_some(Lazy(moves))))?;
+    } else {
+        let entries = || states().zip(moves()).map(|(state, moves)| Entry { state, moves, value: None });
+        lines(solver, entries, options.draw, &mut out)?;
+    }
+    Ok(Reply::from(out))
+}
+
+/// What is printed of one state.
+struct Entry<'a> {
+    state: &'a [u64],
+    moves: Vec<&'a str>,
+    /// Its value, and its first best move.
+    value: Option<&'a (Value, Option<String>)>,
+}
+
+fn lines<'a, I: Iterator<Item = Entry<'a>>>(
     solver: &Solver,
-    listing: &Listing,
-    paths: Option<&Paths>,
-    values: Option<&[(Value, Option<String>)]>,
+    entries: impl Fn() -> I,
     draws: bool,
     out: &mut CaseOutput,
 ) -> Run<()> {
-    let separator = paths.map_or(Ok(""), |paths| separator(solver, listing, paths))?;
-    let mut text = String::new();
+    let (separator, mut text) = (separator(solver, entries())?, String::new());
     out.lines(if solver.case.number > 1 { "\n" } else { "" })?;
-    for (index, &number) in listing.shown.iter().enumerate() {
+    for (index, Entry { state, moves, value }) in entries().enumerate() {
         let mut is_tall = false;
         if draws {
-            let lines = Picture::of(solver, listing.state(number))?.lines(None);
+            let lines = Picture::of(solver, state)?.lines(None);
             is_tall = lines.len() > 1;
             text += if is_tall && index > 0 { "\n" } else { "" };
             text += &lines.join("\n");
         } else {
-            text::write_cells(solver, listing.state(number), &mut text);
+            text::write_cells(solver, state, &mut text);
         }
-        if let Some(moves) = paths.map(|paths| paths.to(number)).filter(|moves| !moves.is_empty()) {
+        if !moves.is_empty() {
             text.push(if is_tall { '\n' } else { '\t' });
             text += &one_line(&moves.join(separator));
         }
-        if let Some((value, best)) = values.map(|values| &values[index]) {
+        if let Some((value, best)) = value {
             text.push(if is_tall { '\n' } else { '\t' });
             text += &valuation::brief(value);
             text.extend(best.iter().map(|best| format!("\t{}", one_line(best))));
@@ -134,10 +193,10 @@ fn lines(
 }
 
 /// The separator between moves: nothing if every name that is shown is a single character, and otherwise a space.
-fn separator(solver: &Solver, listing: &Listing, paths: &Paths) -> Run<&'static str> {
-    for &number in &listing.shown {
+fn separator<'a>(solver: &Solver, entries: impl Iterator<Item = Entry<'a>>) -> Run<&'static str> {
+    for entry in entries.filter(|entry| !entry.moves.is_empty()) {
         solver.limits().poll()?;
-        if paths.to(number).iter().any(|name| name.chars().count() != 1) {
+        if entry.moves.iter().any(|name| name.chars().count() != 1) {
             return Ok(" ");
         }
     }

@@ -69,6 +69,10 @@ impl System for Space<'_> {
         walk.blame(self.in_state(error, walk.end()).into())
     }
 
+    fn explain_invalid_label(&self, position: &[u64]) -> Option<Halt> {
+        self.choices(position).err()
+    }
+
     fn inconsistent(&self) -> Halt {
         if !self.is_symmetric() {
             return self.lost_path();

@@ -102,6 +102,11 @@ impl Graph {
         self.ops.len()
     }
 
+    /// Every node, operands first.
+    pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+        (0..self.len() as u32).map(Id)
+    }
+
     pub fn op(&self, id: Id) -> &Op {
         &self.ops[id.0 as usize]
     }

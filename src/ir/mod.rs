@@ -29,7 +29,7 @@ pub use graph::{Graph, Id, Op};
 pub use interval::Interval;
 pub use operation::{Binary, Unary};
 pub use translate::{
-    Cellwise, Coordinate, Effort, Model, Translated, cellwise, model, translate, translate_family,
+    Cellwise, Coordinate, Effort, Model, Omit, Translated, cellwise, model, translate, translate_family,
 };
 
 /// The code of one function of a state.

@@ -12,6 +12,7 @@ use super::harness::{
     Check, Coverage, Specimen, bitmap_thresholds, ensure, for_all, on_each_engine, on_eval, pick, same, told,
 };
 use crate::base::limits::Limits;
+use crate::base::tuning::FIRST_BEAM_WIDTH;
 use crate::derived::Method;
 use crate::engine::{Settings, Space};
 use crate::lang::eval::Case;
@@ -195,7 +196,9 @@ fn a_beam_finds_only_solutions() {
         let space = told(case, Space::new(case, &settings))?;
         let mut derived = Derived::new(&space, Work::MAX);
         told(case, derived.build_model(1 << 22))?;
-        let Status::Done(Found::Goal(path)) = told(case, Beam(&mut derived).run(MAX_WORK))? else {
+        let Status::Done(Found::Goal(path)) =
+            told(case, Beam { derived: &mut derived, width: FIRST_BEAM_WIDTH }.run(MAX_WORK))?
+        else {
             return Ok(());
         };
         found.add();

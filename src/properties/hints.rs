@@ -144,7 +144,7 @@ fn check(pair: &Pair, rng: &mut Rng, coverage: &Reached) -> Check {
     pair.agree("the analysis", |solver| solver.analyze().map(|analysis| analysis.ways))?;
 
     let [exact, guided, improving, bounding] = [(); 4].map(|()| work_of(pick(rng, [0, 0, 3, 100])));
-    let budgets = AnyBudgets { exact, guided, improving, bounding, beam: 0 };
+    let budgets = AnyBudgets { shortening: 0, exact, guided, improving, bounding, beam: 0 };
     pair.agree("any solution", |solver| any_is_true(solver, pair.plain, budgets))?;
 
     for list in [told(pair.plain.case, random_list(pair.plain, rng))?, "The goal is impossible.".into()] {

@@ -5,6 +5,7 @@
 //! `PUZZLERUN_FUZZ_SECONDS=N` makes each property go on with fresh seeds until it has run for that long.
 
 mod actions;
+mod algebra;
 mod arena;
 mod bitmaps;
 mod chance;

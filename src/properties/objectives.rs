@@ -239,6 +239,7 @@ fn any_solution_is_legal_and_claims_nothing_false() {
         }
         on_each_engine(rng, None, |settings, rng| {
             let budgets = AnyBudgets {
+                shortening: 0,
                 exact: work_of(pick(rng, [0, 0, 0, 100])),
                 guided: work_of(pick(rng, [0, 100])),
                 beam: pick(rng, [0, 1 << 20]),

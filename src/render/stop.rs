@@ -28,15 +28,15 @@ pub fn describe_seeking(sought: &str, stop: Stop) -> String {
 }
 
 fn bounds_on_value(bounds: ValueBounds) -> Vec<String> {
-    let ruled_out = |verb: &str, fewest: Option<u32>| match fewest {
-        None => Some(format!("the player to move {verb}")),
+    let ruled_out = |player: &str, fewest: Option<u32>| match fewest {
+        None => Some(format!("{player} cannot force a win")),
         Some(fewest) => {
-            (fewest > 1).then(|| format!("the player to move {verb} in fewer than {fewest} moves"))
+            (fewest > 1).then(|| format!("{player} cannot force a win in fewer than {fewest} moves"))
         }
     };
     let known = match bounds {
         ValueBounds::Verdict { to_win, to_lose } => {
-            [ruled_out("cannot force a win", to_win), ruled_out("need not lose", to_lose)]
+            [ruled_out("the player to move", to_win), ruled_out("the opponent", to_lose)]
         }
         ValueBounds::Margin { low, high } => [
             low.map(|low| format!("the margin is at least {low}")),
@@ -70,6 +70,7 @@ fn doing(task: Task) -> &'static str {
         Task::Compiling => "compiling the rules",
         Task::Actions => "deriving actions from the moves",
         Task::Tables => "building a table",
+        Task::Algebra => "working on the algebra of the moves",
         Task::Proof => "looking for a proof that the goal is impossible",
         Task::Hints => "testing the file's hints",
         Task::Replay => "replaying the moves that were found",

@@ -48,7 +48,7 @@ pub fn brief(value: &Value) -> String {
 pub fn sentence(instance: &Instance, value: &Value, mover: usize) -> String {
     let (number, name) = (brief(value), player(instance, mover));
     match (value, contest(instance)) {
-        (Value::Impossible, _) => "The goal cannot be made certain.".into(),
+        (Value::Impossible, _) => "The goal cannot be made certain: however one plays, the outcomes may keep it out of reach for ever.".into(),
         (Value::Verdict { verdict: Verdict::Drawn, .. }, _) => "The game is a draw.".into(),
         (Value::Verdict { verdict, length }, _) => {
             let winner = player(instance, mover ^ usize::from(*verdict == Verdict::Lost));

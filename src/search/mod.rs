@@ -22,6 +22,7 @@ pub mod memory;
 mod objective;
 pub mod optimal;
 mod path;
+pub mod path_count;
 mod portfolio;
 pub mod positions;
 mod sharded_set;
@@ -53,7 +54,7 @@ pub enum Found {
     Exhausted {
         states: Option<u64>,
     },
-    /// An invariant proves that no goal is reachable.
+    /// An invariant, or algebra, proves that no goal is reachable.
     Disproved,
     /// A search that pruned states by derived bounds has proved that no goal is reachable.
     Refuted,

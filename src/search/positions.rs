@@ -95,7 +95,7 @@ impl PositionGraph {
                 for at in own.clone() {
                     let label = Label(successors.cost(at));
                     if label == Label::INVALID {
-                        return Err(out_of_range());
+                        return Err(system.explain_invalid_label(position).unwrap_or_else(out_of_range));
                     }
                     let next =
                         Label(if at + 1 < own.end { successors.cost(at + 1) } else { Label::BEGINNING.0 });

@@ -42,6 +42,11 @@ pub trait System: Sync {
         Ok(())
     }
 
+    /// The error that names the move whose weight or amount is out of range in a position, if that can be told.
+    fn explain_invalid_label(&self, _position: &[u64]) -> Option<Halt> {
+        None
+    }
+
     /// Adds to an error the path to the state where it arose.
     fn blame(&self, halt: Halt, _path: &Path) -> Halt {
         halt

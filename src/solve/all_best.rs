@@ -7,10 +7,12 @@ use super::Solver;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Run, once};
 use crate::engine::Space;
+use crate::lang::typing::rules::Hint;
 use crate::search::best_first::BestFirst;
 use crate::search::dijkstra::Dijkstra;
 use crate::search::graph::StateGraph;
 use crate::search::optimal::OptimalSolutions;
+use crate::search::path_count::count_paths;
 use crate::search::{Objective, Path, System};
 
 impl<'a> Solver<'a> {
@@ -31,6 +33,21 @@ impl<'a> Solver<'a> {
             None => Ok(Some(BigUint::ZERO)),
         };
         once(&self.ways, count).map(Option::as_ref)
+    }
+
+    /// How many solutions there are, best or not, that end at their first goal. It is an error if they are endless.
+    pub fn all_ways(&self) -> Run<BigUint> {
+        let count = match self.hints()?.doubts_forms() {
+            true => count_paths(
+                &self.space.without(&[Hint::Symmetry])?.begun_at(self.first_start_of_each_form()?)?,
+            )?,
+            false => count_paths(self.space)?,
+        };
+        let endless = || {
+            Diagnostic::new("there are endlessly many solutions, as one can go round a cycle")
+                .help("`result.ways` counts only the best ones; or keep in the state what stops a path from repeating itself")
+        };
+        Ok(count.ok_or_else(endless)?)
     }
 
     /// The real states that lie on best solutions, packed.
@@ -70,6 +87,10 @@ impl<'a> Solver<'a> {
         if !self.hints()?.doubts_forms() {
             return self.among_best(ask);
         }
+        self.among_best_from(self.first_start_of_each_form()?, ask)
+    }
+
+    fn first_start_of_each_form(&self) -> Run<Vec<u64>> {
         let (mut forms, mut firsts) = (FxHashSet::default(), Vec::new());
         for start in self.space.starts.chunks(self.space.width()) {
             if forms.insert(self.space.form(start)?) {
@@ -80,7 +101,7 @@ impl<'a> Solver<'a> {
         if firsts.len() < self.space.starts.len() {
             self.confirm_forms()?;
         }
-        self.among_best_from(firsts, ask)
+        Ok(firsts)
     }
 
     fn among_best_from<T>(

@@ -1,16 +1,21 @@
 //! A good solution soon, in place of a best one, and what is known of how good it is.
 //!
-//! The portfolio for a best solution has the first try, as many cases are small. Then come the searches that promise
-//! nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
+//! The portfolio for a best solution has the first try, as many cases are small. Then comes algebra, and then the searches
+//! that promise nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
 //! Each has a budget of work rather than of time, so that the answer is the same on every run.
 
 use std::cmp::min_by_key;
 
 use super::best::{BestSolution, bound_of};
-use super::derived::Beam;
+use super::derived::{Beam, Derived};
 use super::{Outcome, Solver, badness, unless_out_of_room};
+use crate::algebra::Algebra;
 use crate::base::limits::{Bound, Halt, Limit, Run, once};
 use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
+use crate::base::tuning::{
+    BEAM_GROUP_BITS, BEAM_SLIDING_BITS, FIRST_BEAM_WIDTH, MAX_ALGEBRA_WORK, MAX_BEAM_WIDTH,
+    SHORTENING_WORK_PER_SECOND,
+};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
 use crate::search::best_first::{BestFirst, Order};
@@ -50,6 +55,10 @@ impl Solver<'_> {
     /// A good solution, or `None` if no goal can be reached. A doubted estimate is only a guide to this search.
     pub fn any(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         self.require_goal()?;
+        if let Some(path) = self.solve_at_once()? {
+            once(&self.outcome, || self.follow(&path).map(Outcome::Solved))?;
+            return self.rated_best();
+        }
         let hints = self.hints()?;
         if hints.doubts(Hint::Estimate) {
             let space = self.space.without(&[Hint::Estimate])?;
@@ -57,6 +66,7 @@ impl Solver<'_> {
             let rated = solver.any(budgets)?;
             solver.outcome.into_inner().map(|outcome| self.outcome.set(outcome));
             solver.proof.into_inner().map(|proof| self.proof.set(proof));
+            solver.refutation.into_inner().map(|refutation| self.refutation.set(refutation));
             return Ok(rated);
         }
         if hints.doubts(Hint::Symmetry) {
@@ -138,6 +148,12 @@ impl Solver<'_> {
             return Ok(Some(Attempt::Exact(found)));
         }
 
+        if let Some(algebra) = self.algebra_at_any_price()?
+            && let Some(attempt) = self.any_by_algebra(&algebra, &mut exact.derived, budgets)?
+        {
+            *bound = exact.derived.bound();
+            return Ok(Some(attempt));
+        }
         exact.derived.build_model(Work::MAX)?;
         *bound = exact.derived.bound();
         if exact.derived.has_model() {
@@ -146,7 +162,8 @@ impl Solver<'_> {
             {
                 return Ok(Some(attempt));
             }
-            let found = Beam(&mut exact.derived).run(budgets.beam)?.answer();
+            let found =
+                Beam { derived: &mut exact.derived, width: FIRST_BEAM_WIDTH }.run(budgets.beam)?.answer();
             *bound = exact.derived.bound();
             if let Some(Found::Goal(path)) = found {
                 return Ok(Some(Attempt::Unproved(self.follow(&path)?)));
@@ -158,6 +175,54 @@ impl Solver<'_> {
         } else {
             self.greedy_then_improve(Work::MAX, budgets)
         }
+    }
+
+    /// A verdict and a solution by algebra. In a small group, a beam search by derived tables often finds a shorter one.
+    fn any_by_algebra(
+        &self,
+        algebra: &Algebra,
+        derived: &mut Derived,
+        budgets: AnyBudgets,
+    ) -> Run<Option<Attempt>> {
+        let timed = self.limits().timeout.map(|time| time.as_secs_f64() * SHORTENING_WORK_PER_SECOND);
+        let work = timed.map_or(budgets.shortening, |work| work as Work);
+        let Some(puzzle) = algebra.permuting() else {
+            return Ok(match self.solve_commuting(algebra, true, work)? {
+                Ok(found) => Some(Attempt::Exact(found)),
+                Err(_) => match self.solve_commuting(algebra, false, MAX_ALGEBRA_WORK)? {
+                    Ok(Found::Goal(path)) => Some(Attempt::Unproved(self.follow(&path)?)),
+                    found => found.ok().map(Attempt::Exact),
+                },
+            });
+        };
+        let solvable = match self.judge(algebra, MAX_ALGEBRA_WORK)? {
+            Ok(Some(solvable)) => solvable,
+            Ok(None) => return Ok(Some(Attempt::Exact(Found::Disproved))),
+            Err(obstacle) => {
+                self.space.log(|| format!("algebra: no verdict, as {obstacle}"));
+                return Ok(None);
+            }
+        };
+        let most_bits = if puzzle.is_sliding() { BEAM_SLIDING_BITS } else { BEAM_GROUP_BITS };
+        let mut walks = Vec::new();
+        if self.count_by_algebra(algebra)?.is_some_and(|count| count.bits() <= most_bits) {
+            let (mut width, work) = (
+                FIRST_BEAM_WIDTH,
+                if puzzle.is_sliding() { timed.map_or(budgets.beam, |_| work) } else { work / 2 },
+            );
+            while let Some(Found::Goal(path)) = (Beam { derived, width }).run(work)?.answer() {
+                walks.push(self.follow(&path)?);
+                width *= 4;
+                if timed.is_none() || width > MAX_BEAM_WIDTH {
+                    break;
+                }
+            }
+        }
+        if walks.is_empty() {
+            let path = self.spell(algebra, puzzle, &solvable, work)?;
+            walks.extend(path.map(|path| self.follow(&path)).transpose()?);
+        }
+        Ok(walks.into_iter().min_by_key(|walk| badness(self.space, walk)).map(Attempt::Unproved))
     }
 
     /// Whether the exact search's budget is enough for all the states.

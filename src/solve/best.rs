@@ -1,7 +1,9 @@
-//! The portfolio for a best solution: a search of the case as it stands, the search for an invariant, and the searches
-//! with derived bounds. Whichever ends first gives the answer, and all of them give the same one.
+//! The portfolio for a best solution: a search of the case as it stands, algebra, the search for an invariant, the searches
+//! with derived bounds, and a count on bitmaps. Whichever ends first gives the answer, and all of them give the same one.
 
 use super::Solver;
+use super::algebraic::AlgebraSearch;
+use super::census::BitmapVerdict;
 use super::derived::{Alone, Derived};
 use crate::base::limits::{Bound, Halt, Limit, Run};
 use crate::base::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
@@ -68,9 +70,11 @@ impl<'s, 'a> BestSolution<'s, 'a> {
 
     fn with_all_searches(&mut self) -> Run<Option<Found>> {
         let mut plain = plain_search(self.solver.space)?;
-        let mut invariant = InvariantSearch(self.solver);
-        let found =
-            self.portfolio.run(vec![&mut *plain, &mut invariant, &mut self.derived], self.most)?.answer();
+        let (mut algebra, mut invariant) = (AlgebraSearch::new(self.solver), InvariantSearch(self.solver));
+        let mut bitmaps = BitmapVerdict::new(self.solver.space);
+        let searches: Vec<&mut dyn Search> =
+            vec![&mut *plain, &mut algebra, &mut invariant, &mut self.derived, &mut bitmaps];
+        let found = self.portfolio.run(searches, self.most)?.answer();
         if found != Some(Found::Refuted) {
             return Ok(found);
         }

@@ -3,10 +3,13 @@
 
 use super::hints::test_forms;
 use super::modelling::Modeller;
+use super::unless_out_of_room;
 use crate::base::limits::Run;
+use crate::base::tuning::BITMAP_VERDICT_SHARE;
 use crate::base::tuning::{BITMAP_CREDIT, BITMAP_CREDIT_BITS, COUNT_WORK_PER_MODEL_WORK, EARLY_ROUND_STATES};
 use crate::derived::{BitmapCounter, Purpose};
 use crate::engine::{Space, Strategy};
+use crate::search::Found;
 use crate::search::bfs::{Bfs, Census, Layers, Unfinished};
 use crate::search::{Budget, Portfolio, Search, Status, System, Work, work_of};
 
@@ -21,12 +24,10 @@ pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinish
     let first_round =
         space.resources().thresholds.prove_after.min(if has_credit { EARLY_ROUND_STATES } else { u64::MAX });
 
-    let (modeller, credit) =
-        (Modeller::new(space, Purpose::Counting), if has_credit { BITMAP_CREDIT } else { 0 });
-    let mut bitmaps = BitmapCount { space, max_depth, credit, modeller, counter: None, finished: None };
+    let mut bitmaps = BitmapCount::new(space, max_depth, if has_credit { BITMAP_CREDIT } else { 0 });
     let mut queue = Bfs::count(space, max_depth);
     let mut searches: Vec<&mut dyn Search<Census>> = vec![&mut queue];
-    if space.settings.strategy == Strategy::Auto && !space.is_symmetric() {
+    if may_use_bitmaps(space) {
         searches.push(&mut bitmaps);
     }
     match Portfolio::new(work_of(first_round)).run(searches, Work::MAX) {
@@ -48,6 +49,19 @@ struct BitmapCount<'a> {
     counter: Option<BitmapCounter>,
     /// The layers that were complete when a limit stopped this count.
     finished: Option<Layers>,
+}
+
+impl<'a> BitmapCount<'a> {
+    fn new(space: &'a Space<'a>, max_depth: Option<usize>, credit: Work) -> Self {
+        Self {
+            space,
+            max_depth,
+            credit,
+            modeller: Modeller::new(space, Purpose::Counting),
+            counter: None,
+            finished: None,
+        }
+    }
 }
 
 impl Search<Census> for BitmapCount<'_> {
@@ -75,5 +89,33 @@ impl Search<Census> for BitmapCount<'_> {
                 Err(halt)
             }
         }
+    }
+}
+
+fn may_use_bitmaps(space: &Space) -> bool {
+    space.settings.strategy == Strategy::Auto && !space.is_symmetric()
+}
+
+/// That count as a member of the portfolio for a best solution. It can show only that no state is a goal.
+pub struct BitmapVerdict<'a>(BitmapCount<'a>);
+
+impl<'a> BitmapVerdict<'a> {
+    pub fn new(space: &'a Space<'a>) -> Self {
+        Self(BitmapCount::new(space, None, 0))
+    }
+}
+
+impl Search for BitmapVerdict<'_> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        if !may_use_bitmaps(self.0.space) {
+            return Ok(Status::GaveUp);
+        }
+        Ok(match unless_out_of_room(self.0.run(budget.work / BITMAP_VERDICT_SHARE))? {
+            Some(Status::Done(census)) if census.goals == 0 => {
+                Status::Done(Found::Exhausted { states: Some(census.states) })
+            }
+            Some(Status::Running { .. }) => Status::Running { depth: 0 },
+            _ => Status::GaveUp,
+        })
     }
 }

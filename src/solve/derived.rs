@@ -32,7 +32,11 @@ pub struct Derived<'a> {
 pub struct Alone<'d, 'a>(pub &'d mut Derived<'a>);
 
 /// Beam search, for any solution.
-pub struct Beam<'d, 'a>(pub &'d mut Derived<'a>);
+pub struct Beam<'d, 'a> {
+    pub derived: &'d mut Derived<'a>,
+    /// The states in each layer of the first beam that is tried.
+    pub width: usize,
+}
 
 /// The searches on one model.
 struct Searches<'a> {
@@ -73,14 +77,14 @@ impl Search for Alone<'_, '_> {
 
 impl Search for Beam<'_, '_> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
-        self.0.build_model(Work::MAX)?;
-        self.0.search(|searches| {
-            searches.planner.find_any(budget.work).map(|status| searches.translate(status))
+        self.derived.build_model(Work::MAX)?;
+        self.derived.search(|searches| {
+            searches.planner.find_any(self.width, budget.work).map(|status| searches.translate(status))
         })
     }
 
     fn bound(&self) -> Score {
-        self.0.bound
+        self.derived.bound
     }
 }
 
@@ -140,6 +144,8 @@ impl<'a> Derived<'a> {
         // The plain search may yet finish within a limit on states or memory that has stopped these searches.
         match unless_out_of_room(status).map_err(|halt| halt.after(Progress { depth, states }))? {
             Some(Status::Running { .. }) => Ok(Status::Running { depth }),
+            // A wider beam may follow one that has found a solution.
+            Some(solved @ Status::Done(Found::Goal(_))) => Ok(solved),
             ended => {
                 self.end();
                 Ok(ended.unwrap_or(Status::GaveUp))

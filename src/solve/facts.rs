@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::{Outcome, Solver};
-use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Halt, Limits, Run};
 use crate::base::value::Value;
 use crate::lang::eval::{Case, Machine};
@@ -69,16 +68,8 @@ impl Solver<'_> {
             (Fact::OnBest, Some(_)) => {
                 return self.pictures(self.states_on_best()?.chunks(self.space.width()));
             }
-            (Fact::Ways, Some(_)) => {
-                let ways = self.ways()?;
-                i64::try_from(&ways).map_err(|_| {
-                    Diagnostic::new(format!(
-                        "overflow: `result.ways` is {}, which passes 64 bits",
-                        grouped(ways)
-                    ))
-                    .help("`puzzlerun analyze` prints a count of any size")
-                })?
-            }
+            (Fact::Ways, Some(_)) => return Ok(Value::text(&self.ways()?.to_string())),
+            (Fact::AllWays, Some(_)) => return Ok(Value::text(&self.all_ways()?.to_string())),
         };
         Ok(Value::Int(number))
     }

@@ -1,5 +1,6 @@
 //! The [`Solver`] of one case. It picks the searches, and computes each result when first asked for it.
 
+mod algebraic;
 mod all_best;
 mod any;
 mod best;
@@ -12,16 +13,19 @@ mod greatest;
 pub mod hints;
 mod modelling;
 mod reason;
+mod sampling;
 mod tally;
 mod valuer;
 
 use std::ops::Deref;
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use num_bigint::BigUint;
 
+use crate::algebra::Refutation;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{During, Limit, Run, Task, once};
 use crate::engine::Space;
@@ -43,6 +47,7 @@ use hints::Hints;
 #[cfg(test)]
 pub use modelling::Modeller;
 pub use reason::{Evidence, Reason, unless_stopped};
+pub use sampling::Drawn;
 pub use tally::Tally;
 pub use valuer::{Value, Valuer};
 
@@ -67,6 +72,12 @@ pub struct Solver<'a> {
     states_on_best: OnceLock<Vec<u64>>,
     /// The proof from the moves alone that no goal can be reached, if there is one.
     proof: OnceLock<Option<Arc<Certificate>>>,
+    /// The latest attempt to find the structure of the moves.
+    algebra: Arc<Mutex<Option<algebraic::Attempt>>>,
+    /// Algebra's proof that no goal can be reached, if it has found one.
+    refutation: OnceLock<Refutation>,
+    /// Whether algebra has found a best solution.
+    is_solved_by_algebra: AtomicBool,
 }
 
 #[derive(Clone)]
@@ -129,6 +140,7 @@ impl<'a> Solver<'a> {
     pub fn new(space: &'a Space<'a>) -> Self {
         let (hints, outcome, unconfirmed, forms_are_right, states_in_layers) = Default::default();
         let (census, region, ways, states_on_best, proof) = Default::default();
+        let (algebra, refutation, is_solved_by_algebra) = Default::default();
         Self {
             space,
             started: Instant::now(),
@@ -142,21 +154,30 @@ impl<'a> Solver<'a> {
             ways,
             states_on_best,
             proof,
+            algebra,
+            refutation,
+            is_solved_by_algebra,
         }
     }
 
-    /// A solver for `space`, which is this case with fewer hints. It inherits the outcome and the proof found so far.
+    /// A solver for `space`, which is this case with fewer hints. It inherits the outcome and the proofs found so far.
     fn transferred_to<'b>(&self, space: &'b Space<'b>) -> Solver<'b> {
-        Solver { outcome: self.outcome.clone(), proof: self.proof.clone(), ..Solver::new(space) }
+        Solver {
+            outcome: self.outcome.clone(),
+            proof: self.proof.clone(),
+            algebra: self.algebra.clone(),
+            refutation: self.refutation.clone(),
+            ..Solver::new(space)
+        }
     }
 
     pub fn hints(&self) -> Run<&Hints> {
         once(&self.hints, || Hints::of(self.space))
     }
 
-    /// The trusted hints that the answer rests on. It rests on none if an invariant rules out every goal.
+    /// The trusted hints that the answer rests on.
     pub fn trusted(&self) -> Run<Vec<Hint>> {
-        Ok(if self.is_disproved() { Vec::new() } else { self.hints()?.trusted.clone() })
+        Ok(if self.needs_no_hints() { Vec::new() } else { self.hints()?.trusted.clone() })
     }
 
     /// A proof from the moves alone that no goal can be reached, if one can be found.
@@ -165,8 +186,11 @@ impl<'a> Solver<'a> {
         once(&self.proof, prove).map(Option::as_ref)
     }
 
-    fn is_disproved(&self) -> bool {
+    /// Whether the answer has come from an invariant or from algebra, which use no hints.
+    fn needs_no_hints(&self) -> bool {
         matches!(self.proof.get(), Some(Some(_)))
+            || self.refutation.get().is_some()
+            || self.is_solved_by_algebra.load(Relaxed)
     }
 
     /// A best solution, or `None` if no goal can be reached.

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::{Outcome, Solver, Tally};
+use crate::algebra::{Obstruction, Refutation};
 use crate::base::limits::{Halt, Limit, Run};
 use crate::engine::Space;
 use crate::lang::typing::rules::Hint;
 use crate::proof::invariant::{self, Certificate};
-use crate::search::bfs;
+use crate::search::{System, bfs};
 
 pub struct Reason {
     pub evidence: Evidence,
@@ -18,6 +19,7 @@ pub struct Reason {
 pub enum Evidence {
     NoStart,
     Invariant(Arc<Certificate>),
+    Algebra(Refutation),
     /// Every reachable state was searched. With `counts_forms`, symmetric states counted as one.
     Exhausted {
         states: Option<u64>,
@@ -59,8 +61,18 @@ impl Solver<'_> {
         if space.starts.is_empty() {
             return only(Evidence::NoStart);
         }
-        if let Some(certificate) = unless_stopped(self.proof())?.flatten() {
+        // A few states are their own best reason, and can be listed.
+        let is_small =
+            self.searched().is_some_and(|states| states <= space.resources().thresholds.prove_after);
+        let refutation = if is_small { None } else { unless_stopped(self.refute())?.flatten() };
+        // An invariant can be checked by hand, but for a twist it is the harder to follow.
+        if refutation.is_none_or(|found| !matches!(found.obstruction, Obstruction::Twist { .. }))
+            && let Some(certificate) = unless_stopped(self.proof())?.flatten()
+        {
             return only(Evidence::Invariant(certificate.clone()));
+        }
+        if let Some(refutation) = refutation {
+            return only(Evidence::Algebra(refutation.clone()));
         }
         if matches!(self.outcome.get(), Some(Outcome::Refuted)) {
             return only(Evidence::Refuted);

@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["actions"],
     &["proof", "ranking", "jit"],
     &["search"],
-    &["derived"],
+    &["derived", "algebra"],
     &["engine"],
     &["solve", "analyze"],
     &["render"],

@@ -81,6 +81,7 @@ pub enum Task {
     Actions,
     Tables,
     Proof,
+    Algebra,
     Hints,
     Replay,
     Analysis,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::grouped;
 use crate::base::limits::lock;
-use crate::base::tuning::{BEAM_PATTERN_ENTRIES, BEAM_PATTERN_OVERLAP, BEAM_STALL_LAYERS, FIRST_BEAM_WIDTH};
+use crate::base::tuning::{BEAM_PATTERN_ENTRIES, BEAM_PATTERN_OVERLAP, BEAM_STALL_LAYERS};
 use crate::derived::heuristic::grouping::Affinity;
 use crate::derived::heuristic::lookup::{DerivedHeuristic, HeuristicKind, LookupScratch, SearchTables};
 use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
@@ -52,9 +52,9 @@ struct BeamSearch<'a> {
 }
 
 /// Runs ever wider beams. Returns `None` if a beam that never had to drop a state found no solution.
-pub fn search(context: BuildContext, starts: &[Vec<Place>]) -> Metered<Option<Route>> {
+pub fn search(context: BuildContext, starts: &[Vec<Place>], first_width: usize) -> Metered<Option<Route>> {
     let BuildContext { model_tables, meter, .. } = context;
-    let (mut width, mut expected) = (FIRST_BEAM_WIDTH, 0);
+    let (mut width, mut expected) = (first_width, 0);
     loop {
         let (tables, guides) = {
             let mut heuristics = lock(&model_tables.heuristics);

@@ -188,10 +188,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Searches for any solution with ever wider beams, until the planner's total work reaches `allowance`.
-    pub fn find_any(&mut self, allowance: u64) -> Run<PlannerStatus> {
+    pub fn find_any(&mut self, first_width: usize, allowance: u64) -> Run<PlannerStatus> {
         self.searching(|planner| {
             planner.meter.work_limit = allowance;
-            let found = beam::search(planner.context(), &planner.starts);
+            let found = beam::search(planner.context(), &planner.starts, first_width);
             let tables = lock(&planner.model_tables.heuristics).tables();
             planner.bound =
                 planner.starts.iter().map(|start| tables.bound(start)).min().unwrap_or(0).max(planner.bound);

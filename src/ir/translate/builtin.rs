@@ -28,7 +28,10 @@ impl Translator<'_> {
             Builtin::GraphDistances => {
                 known[0].as_ref().is_some_and(|lists| lists.items().len() <= SMALL_GRAPH)
             }
-            _ => matches!(builtin, Builtin::Divisors | Builtin::Text(_) | Builtin::OnText(_)),
+            _ => matches!(
+                builtin,
+                Builtin::CycleSources | Builtin::Divisors | Builtin::Text(_) | Builtin::OnText(_)
+            ),
         };
         if prefers_table && let Some(result) = self.tabulate(builtin, arguments, &known, span)? {
             return Ok(result);
@@ -62,9 +65,13 @@ impl Translator<'_> {
             Builtin::OnText(TextFunction::Find) => self.find_part(a, b).map(Sym::Int),
             Builtin::GridDistances => self.grid_distances(a, b, span),
             Builtin::GraphDistances => self.graph_distances(a, b.int(), span),
-            Builtin::Divisors | Builtin::Group | Builtin::Text(_) | Builtin::Join(_) | Builtin::OnText(_) => {
-                Err(self.gap(span))
-            }
+            Builtin::Count
+            | Builtin::CycleSources
+            | Builtin::Divisors
+            | Builtin::Group
+            | Builtin::Text(_)
+            | Builtin::Join(_)
+            | Builtin::OnText(_) => Err(self.gap(span)),
             _ => self.on_integers(builtin, a.int(), b.int()).map(Sym::Int),
         }
     }

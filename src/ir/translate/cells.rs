@@ -24,11 +24,22 @@ pub struct Cellwise {
     pub gaps: Vec<Span>,
 }
 
+/// What the moves leave out, besides the test that an array of plain cells is `distinct`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Omit {
+    Nothing,
+    /// A game's moves are those that it would have if it never ended by a condition.
+    Endings,
+    /// The moves do not test that an array of tuples is `distinct` either.
+    Distinct,
+}
+
 /// The rules cell by cell, unless that takes more than the effort allowed. Every code must fit an `i64`.
-/// With `past_endings`, a game's moves are those that it would have if it never ended by a condition.
-pub fn cellwise(instance: &Instance, effort: Effort, past_endings: bool) -> Run<Option<Cellwise>> {
-    let valued = instance.case.rules.valued.as_ref().filter(|_| past_endings);
-    finished(Translator::new(instance, effort).cellwise(valued.map_or(&[], |valued| &valued.endings)))
+pub fn cellwise(instance: &Instance, effort: Effort, omit: Omit) -> Run<Option<Cellwise>> {
+    let valued = instance.case.rules.valued.as_ref().filter(|_| omit == Omit::Endings);
+    let mut translator = Translator::new(instance, effort);
+    translator.tests_distinct = omit != Omit::Distinct;
+    finished(translator.cellwise(valued.map_or(&[], |valued| &valued.endings)))
 }
 
 impl Translator<'_> {
@@ -83,7 +94,7 @@ impl Translator<'_> {
                 insist(self, fits)?;
                 codes.push(code);
             }
-            if field.distinct && parts > 1 {
+            if field.distinct && parts > 1 && self.tests_distinct {
                 let are_distinct = self.pairs_differ(&new, &old, parts)?;
                 insist(self, are_distinct)?;
             }

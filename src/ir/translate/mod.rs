@@ -45,7 +45,7 @@ use crate::lang::eval::Machine;
 use crate::lang::instance::Instance;
 use crate::lang::typing::rules::Body;
 use array::{Rows, Sym};
-pub use cells::{Cellwise, cellwise};
+pub use cells::{Cellwise, Omit, cellwise};
 pub use model::{Coordinate, Model, model};
 use parameters::Parameters;
 pub use parameters::translate_family;
@@ -141,6 +141,8 @@ struct Translator<'a> {
     is_for_reasoning: bool,
     /// How many of each move's first loops are left out. In a game the first one tests whether play has ended.
     skipped_loops: usize,
+    /// Whether the moves, cell by cell, test that an array of tuples stays `distinct`.
+    tests_distinct: bool,
     graph: Graph,
     steps: Vec<Instruction>,
     gaps: Vec<Span>,
@@ -196,6 +198,7 @@ impl<'a> Translator<'a> {
             effort,
             is_for_reasoning: false,
             skipped_loops: 0,
+            tests_distinct: true,
             graph: Graph::default(),
             steps: Vec::new(),
             gaps: Vec::new(),

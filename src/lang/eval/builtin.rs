@@ -1,11 +1,13 @@
 //! The built-in functions.
 
 use itertools::Itertools;
+use num_bigint::BigInt;
+use num_integer::Integer;
 use smallvec::SmallVec;
 
 use super::expression::arithmetic;
 use super::{Machine, check_size, distances, integer};
-use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span, counted, grouped};
 use crate::base::limits::Run;
 use crate::base::value::{Items, Ty, Value, character};
 use crate::lang::typing::rules::{Arithmetic, Builtin, Expr};
@@ -59,6 +61,8 @@ pub fn apply_builtin(
         Builtin::Reverse => items.iter().rev().cloned().collect(),
         Builtin::Unique => a.unique(),
         Builtin::Group => group(a, b),
+        Builtin::CycleSources => cycle_sources(machine, a.int() as usize, b, span)?,
+        Builtin::Count => count(&a.show(&Ty::text()), arguments.get(1).map(Value::int), span)?,
         Builtin::GridDistances => distances::in_grid(a, b, span)?,
         Builtin::GraphDistances => distances::in_graph(a, b.int(), span)?,
         Builtin::Flat => concatenate(machine, items, span)?,
@@ -126,6 +130,44 @@ fn position(mut array: &Value, wanted: &Value, depth: usize) -> Value {
         (*index, array) = (Value::Int(place as i64), &array.items()[place]);
     }
     indices.into()
+}
+
+/// For each index, the one whose item ends there once the cycles have been made in turn.
+fn cycle_sources(machine: &mut Machine, len: usize, cycles: &Value, span: Span) -> Run<Value> {
+    machine.spend(len)?;
+    let mut sources = (0..len as i64).collect_vec();
+    for cycle in cycles.items() {
+        let indices = cycle.items().iter().map(Value::int);
+        if let Some(index) = indices.clone().find(|index| !(0..len as i64).contains(index)) {
+            let message =
+                format!("a cycle has the index {index}, and the array has {}", counted(len, "item"));
+            return Err(Diagnostic::at(span, message).help("indices are counted from 0").into());
+        }
+        if let Some(index) = indices.clone().duplicates().next() {
+            let error = Diagnostic::at(span, format!("a cycle has the index {index} twice"));
+            return Err(error.help("write each index once: the last item goes to the first index").into());
+        }
+        indices
+            .rev()
+            .tuple_windows()
+            .for_each(|(later, earlier)| sources.swap(later as usize, earlier as usize));
+    }
+    Ok(sources.into_iter().map(Value::Int).collect())
+}
+
+/// The count that has these digits, or its remainder.
+fn count(digits: &str, modulus: Option<i64>, span: Span) -> Run<Value> {
+    let count: BigInt = digits.parse().expect("a count is given as its digits");
+    let number = match modulus {
+        Some(0) => return arithmetic(Arithmetic::Rem, 0, 0, span).map(Value::Int),
+        Some(modulus) => count.mod_floor(&modulus.into()),
+        None => count,
+    };
+    let too_great = |_| {
+        Diagnostic::at(span, format!("overflow: this count is {}, which passes 64 bits", grouped(&number)))
+            .help("a count of any size can be printed as it stands, or be followed at once by `% m`")
+    };
+    Ok(Value::Int(i64::try_from(&number).map_err(too_great)?))
 }
 
 fn group(array: &Value, keys: &Value) -> Value {

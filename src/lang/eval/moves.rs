@@ -132,7 +132,7 @@ impl<'a> Machine<'a> {
             Ok(Some(broken @ (Refusal::Type(..) | Refusal::Always(_)))) if rule.chance.is_some() => {
                 let error = Diagnostic::at(
                     rule.span,
-                    "an outcome of this move cannot happen, and to drop it would falsify the odds",
+                    "an outcome of this move leads to a state that is not allowed, and to drop it would falsify the odds",
                 );
                 Err(error.note(broken.explain(self.case)).help("widen the type, or rule the outcome out with `require` so that the rest share its weight").into())
             }

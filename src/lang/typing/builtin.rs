@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 
 use super::convert::{fits, unify};
-use super::rules::{Builtin, Expr, Fact, Kind, Reduction, TextFunction};
+use super::rules::{Builtin, Clause, Expr, Fact, Kind, Pattern, Reduction, Selector, TextFunction};
 use super::scope::Checker;
 use super::{Checked, Typed};
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -22,6 +22,7 @@ const BUILTINS: &[(&str, &str, RangeInclusive<usize>)] = &[
     ("any", "array", 1..=1),
     ("chr", "n", 1..=1),
     ("count", "x == 1 for x in array", 1..=1),
+    ("cycled", "array, cycles", 2..=2),
     ("distances", "open, from", 2..=2),
     ("divisors", "n", 1..=1),
     ("find", "array, x", 2..=2),
@@ -109,6 +110,8 @@ impl Checker {
                 return Ok(Typed { expr: first.expr, ty: Ty::Int });
             }
             "int" => return Ok(Typed { expr: first.convert(&Ty::Int)?, ty: Ty::Int }),
+            "cycled" => return self.cycled(first.array()?, arguments.remove(0), span),
+            "text" if let Some(digits) = first.digits() => return Ok(Typed { expr: digits, ty: Ty::text() }),
             "text" => (Builtin::Text(first.ty), vec![first.expr], Ty::text()),
             "abs" | "gcd" | "isqrt" | "popcount" | "is_prime" | "divisors" | "chr" => {
                 let integers = [first].into_iter().chain(arguments).map(|n| n.convert(&Ty::Int));
@@ -136,6 +139,20 @@ impl Checker {
         Ok(Typed::new(Kind::Builtin(builtin, arguments), span, ty))
     }
 
+    /// `cycled(a, cycles)` is `[a[i] for i in sources]`, so the translator sees which cell each item comes from.
+    fn cycled(&mut self, array: Typed, cycles: Typed, span: Span) -> Checked<Typed> {
+        let cycles = cycles.convert(&Ty::Int.array().array()).map_err(|error| {
+            error.help("write each cycle as an array of indices, as in `cycled(a, [[0, 1, 2], [3, 4]])`")
+        })?;
+        let (mut held, expr) = (Vec::new(), |kind| Expr { kind, span });
+        let (array, index) = (self.hold(array, &mut held), self.new_slot());
+        let len = expr(Kind::Builtin(Builtin::Len, vec![array.expr.clone()]));
+        let sources = expr(Kind::Builtin(Builtin::CycleSources, vec![len, cycles]));
+        let item = expr(Kind::Index(array.expr.into(), vec![Selector::Index(expr(Kind::Local(index)))]));
+        let items = Kind::Comprehension(item.into(), vec![Clause::For(Pattern::Local(index), sources)]);
+        Ok(Typed::new(items, span, array.ty).after(held))
+    }
+
     fn unknown_function(&self, Name { text, span }: &Name) -> Diagnostic {
         let error = Diagnostic::at(*span, format!("unknown function `{text}`"));
         if let Some((_, help)) = FOREIGN.iter().find(|foreign| foreign.0 == text) {
@@ -146,6 +163,16 @@ impl Checker {
         }
         let known = BUILTINS.iter().map(|builtin| builtin.0).chain(self.functions.keys().map(String::as_str));
         error.help(format!("define it under `[define]`, as \"{text}(x)\" = \"...\"")).suggest(text, known)
+    }
+}
+
+impl Typed {
+    /// The digits of a count of any size, if this is one as it stands.
+    pub fn digits(&self) -> Option<Expr> {
+        match &self.expr.kind {
+            Kind::Builtin(Builtin::Count, arguments) if arguments.len() == 1 => Some(arguments[0].clone()),
+            _ => None,
+        }
     }
 }
 

@@ -164,7 +164,9 @@ impl Checker {
             }
             _ => Ty::Int,
         };
-        Ok((Kind::Fact(fact), ty))
+        let kind = Kind::Fact(fact);
+        let is_count = matches!(fact, Fact::Ways | Fact::AllWays);
+        Ok((if is_count { Kind::Builtin(Builtin::Count, vec![Expr { kind, span }]) } else { kind }, ty))
     }
 
     fn binary(
@@ -200,6 +202,9 @@ impl Checker {
                 _ => error,
             })
         };
+        if let Some(digits) = left.digits().filter(|_| op == Arithmetic::Rem) {
+            return Ok((Kind::Builtin(Builtin::Count, vec![digits, integer(right)?]), Ty::Int));
+        }
         Ok((Kind::Arithmetic(op, integer(left)?.into(), integer(right)?.into()), Ty::Int))
     }
 
@@ -219,7 +224,7 @@ impl Checker {
     }
 
     /// Computes a value into a local, unless it is as cheap as one, so that it can be named twice.
-    fn hold(&mut self, value: Typed, held: &mut Vec<Statement>) -> Typed {
+    pub(super) fn hold(&mut self, value: Typed, held: &mut Vec<Statement>) -> Typed {
         if matches!(value.expr.kind, Kind::Literal(_) | Kind::Local(_) | Kind::Input(_) | Kind::State(_)) {
             return value;
         }

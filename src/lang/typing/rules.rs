@@ -401,7 +401,9 @@ pub enum Fact {
     Cost,
     Moves,
     Path,
+    /// This and the next are a count's decimal digits, as a count may be of any size.
     Ways,
+    AllWays,
     OnBest,
     Scores,
     Verdict,
@@ -420,7 +422,7 @@ pub enum Fact {
 }
 
 impl Fact {
-    pub const NAMED: [(&'static str, Self); 14] = [
+    pub const NAMED: [(&'static str, Self); 15] = [
         ("case", Self::Case),
         ("states", Self::States),
         ("goals", Self::Goals),
@@ -430,6 +432,7 @@ impl Fact {
         ("moves", Self::Moves),
         ("path", Self::Path),
         ("ways", Self::Ways),
+        ("all_ways", Self::AllWays),
         ("on_best", Self::OnBest),
         ("scores", Self::Scores),
         ("verdict", Self::Verdict),

@@ -117,7 +117,8 @@ impl Checker {
                     }
                     _ => {}
                 }
-                Ok(Piece::Hole(hole.expr, hole.ty, *padding))
+                let (expr, ty) = hole.digits().map_or((hole.expr, hole.ty), |digits| (digits, Ty::text()));
+                Ok(Piece::Hole(expr, ty, *padding))
             }
         };
         template.iter().map(piece).collect()

@@ -113,6 +113,10 @@ pub enum Builtin {
     GraphDistances,
     /// Takes an array and a key for each item. Gives the different keys, and for each the items that have it.
     Group,
+    /// Takes a length and some cycles of indices. Gives, for each index, the one whose item the cycles move there.
+    CycleSources,
+    /// Takes the digits of a count. Gives the count, or its remainder if a modulus follows.
+    Count,
     /// Takes a value of this type.
     Text(Ty),
     /// Takes items of this type, and a separator.

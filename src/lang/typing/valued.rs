@@ -245,7 +245,7 @@ impl Loader<'_> {
         {
             return Err(Diagnostic::at(
                 total.span,
-                "a total adds whole numbers, and this file's values are none",
+                "`total` needs a whole number from each case, and this file's answers are not whole numbers",
             )
             .help("say what each case adds with `score`"));
         }

@@ -174,6 +174,18 @@ const BUILTINS = {
     insist(rows.every((row) => row.length === rows[0].length), "`transpose` needs rows of one length");
     return (rows[0] ?? []).map((_, column) => rows.map((row) => row[column]));
   },
+  CycleSources(/** @type {number} */ length, /** @type {number[][]} */ cycles) {
+    const sources = Array.from({ length }, (_, index) => index);
+    for (const cycle of cycles) {
+      insist(
+        cycle.every((index) => index >= 0 && index < length) && new Set(cycle).size === cycle.length,
+        "a cycle needs different indices of the array",
+      );
+      const moved = cycle.map((index) => sources[index]);
+      moved.forEach((source, at) => (sources[cycle[(at + 1) % cycle.length]] = source));
+    }
+    return sources;
+  },
   Concat: (a, b) => a.concat(b),
   Add(/** @type {Int[]} */ a, b) {
     insist(a.length === b.length, "`add` needs arrays of one length");

@@ -1,5 +1,6 @@
 //! The reason that no goal can be reached, in sentences that a person can check.
 
+mod groups;
 mod letters;
 mod linear;
 mod marks;
@@ -26,6 +27,7 @@ pub fn sentences(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
             Certificate::Linear(proof) => linear::sentences(instance, proof),
             Certificate::Letters(proof) => letters::sentences(&instance.case.rules, proof),
         },
+        Evidence::Algebra(refutation) => groups::sentences(instance, refutation),
         &Evidence::Exhausted { states, counts_forms } => {
             let up_to = if counts_forms { ", up to symmetry," } else { "" };
             vec![match states {

@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 
 use super::marks::{Marks, Spot};
-use super::phrases::meaning;
+use super::phrases::{meaning, place_name};
 use crate::base::diagnostic::shorten;
 use crate::base::value::{Ty, Value};
 use crate::ir::Coordinate;
@@ -179,9 +179,7 @@ impl<'a> Notation<'a> {
             return vec![self.pattern(variable, &cells, spots)];
         }
         let term = |&(cell, factor): &(usize, i128)| {
-            let strides = (1..=field.shape.len()).map(|level| field.shape[level..].iter().product::<usize>());
-            let indices = strides.zip(&field.shape).map(|(stride, len)| format!("[{}]", cell / stride % len));
-            let place = name.clone() + &indices.collect::<String>();
+            let place = place_name(self.instance, variable, cell);
             (factor, if ty == Ty::Bool && !is_labelled { format!("int({place})") } else { place })
         };
         cells.iter().map(term).collect()

@@ -4,15 +4,42 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
+use crate::lang::instance::Instance;
 use crate::lang::typing::rules::{Rules, Variable};
 
 /// "1, 2 or 3"
 pub fn either<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    listed(items, "or")
+}
+
+/// "1, 2 and 3"
+pub fn all_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    listed(items, "and")
+}
+
+fn listed<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let items = items.into_iter().collect_vec();
     match items.split_last() {
-        Some((last, others @ [_, ..])) => format!("{} or {last}", others.iter().format(", ")),
+        Some((last, others @ [_, ..])) => format!("{} {conjunction} {last}", others.iter().format(", ")),
         _ => items.iter().join(""),
     }
+}
+
+/// `tile[1][2]`, for a cell of a variable.
+pub fn place_name(instance: &Instance, variable: usize, cell: usize) -> String {
+    let shape = &instance.layout.fields[variable].shape;
+    let strides = (1..=shape.len()).map(|level| shape[level..].iter().product::<usize>());
+    let indices = strides.zip(shape).map(|(stride, len)| format!("[{}]", cell / stride % len));
+    instance.case.rules.variables[variable].name.clone() + &indices.collect::<String>()
+}
+
+/// The same, for a cell that is numbered among those of all variables.
+pub fn cell_name(instance: &Instance, mut cell: usize) -> String {
+    let mut variable = 0;
+    while let Some(later) = cell.checked_sub(instance.layout.fields[variable].len) {
+        (variable, cell) = (variable + 1, later);
+    }
+    place_name(instance, variable, cell)
 }
 
 /// What a number with one of these remainders is: "even", "a multiple of 3", "1 or 2 more than a multiple of 3".

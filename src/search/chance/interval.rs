@@ -7,13 +7,12 @@
 use super::Aim;
 use super::cyclic::{Cyclic, OUTSIDE};
 use crate::base::limits::{Limits, Run};
-use crate::base::tuning::{MAX_SWEPT_OUTCOMES, SWEPT_OUTCOMES_PER_NODE_PAIR};
 use crate::search::positions::Edge;
 
 /// The first margin of a box, relative to its values, and the widest that is tried.
 const MARGINS: [f64; 2] = [3e-14, 3e-11];
 /// A margin for values of 0.
-const TINY: f64 = 1e-290;
+pub const TINY: f64 = 1e-290;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -50,7 +49,7 @@ impl Interval {
     }
 
     #[inline(always)]
-    fn widened(self, margin: f64) -> Self {
+    pub fn widened(self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }
 
@@ -95,7 +94,7 @@ fn worth(aim: Aim, edge: Edge, after: Interval) -> Interval {
     Interval { low: own.low + gain, high: own.high + gain }
 }
 
-fn total_weight(outcomes: &[Edge]) -> f64 {
+pub fn total_weight(outcomes: &[Edge]) -> f64 {
     outcomes.iter().map(|edge| u64::from(edge.label().weight())).sum::<u64>() as f64
 }
 
@@ -142,16 +141,11 @@ impl Equations {
         component: &Cyclic,
         aim: Aim,
         outside: &[Interval],
+        most_sweeps: u64,
         limits: &Limits,
     ) -> Run<bool> {
         self.set_up(component, aim, outside);
-        // A small component is soon solved exactly, so sweeps are given up sooner there.
-        let work = (component.len() as u64)
-            .pow(2)
-            .saturating_mul(SWEPT_OUTCOMES_PER_NODE_PAIR)
-            .min(MAX_SWEPT_OUTCOMES);
-        let mut sweeps =
-            Sweeps { left: (work / (self.terms.len() + self.moves.len() + 1) as u64).max(200), made: 0 };
+        let mut sweeps = Sweeps { left: most_sweeps, made: 0 };
         let mut margin = MARGINS[0];
         while margin <= MARGINS[1] && self.converge(component, aim, margin, &mut sweeps, limits)? {
             let scale = self.values.iter().map(|value| value.magnitude()).fold(0.0, f64::max);

@@ -5,8 +5,10 @@
 
 mod components;
 mod cyclic;
+mod elimination;
 mod exact;
 mod interval;
+mod policy;
 mod worst_case;
 
 use std::collections::VecDeque;
@@ -22,7 +24,10 @@ use super::positions::{Edge, PositionGraph};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::label::Label;
 use crate::base::limits::{Halt, Limits, Run};
-use crate::base::tuning::{EXACT_WORK, EXACT_WORK_WITHOUT_CYCLES, FEW_POSITIONS, MAX_EXACT_POSITIONS};
+use crate::base::tuning::{
+    EXACT_WORK, EXACT_WORK_WITHOUT_CYCLES, FEW_POSITIONS, FIRST_SWEEPS, MAX_EXACT_POSITIONS,
+    MAX_SWEPT_OUTCOMES, SWEPT_OUTCOMES_PER_NODE_PAIR,
+};
 use components::Components;
 use cyclic::Cyclic;
 use exact::{Inexact, Meter};
@@ -138,9 +143,7 @@ impl<'l> Expectations<'l> {
                     |position| bounds[position as usize] == Interval::HOPELESS,
                     limits,
                 )?;
-                if !equations.solve(&component, aim, &bounds, limits)? {
-                    equations.values = bound_exactly(&component, aim, &bounds, limits)?;
-                }
+                bound_component(&component, aim, &bounds, &mut equations, limits)?;
                 members.iter().for_each(|&position| {
                     bounds[position as usize] = equations.values[component.node_of(position) as usize]
                 });
@@ -355,7 +358,34 @@ fn without_cycle(graph: &PositionGraph, members: &[u32]) -> Option<u32> {
     graph.edges(position).iter().all(|edge| edge.target != position).then_some(position)
 }
 
-/// Bounds a component's values where sweeps cannot: it is solved in fractions, for each end of the earlier bounds.
+/// Puts bounds for a component's values in `equations`. Sweeps and elimination take turns, with growing budgets.
+fn bound_component(
+    component: &Cyclic,
+    aim: Aim,
+    bounds: &[Interval],
+    equations: &mut Equations,
+    limits: &Limits,
+) -> Run<()> {
+    // A small component is soon solved exactly, so the others are given up sooner there.
+    let most_work =
+        (component.len() as Work).pow(2).saturating_mul(SWEPT_OUTCOMES_PER_NODE_PAIR).min(MAX_SWEPT_OUTCOMES);
+    let mut sweeps = FIRST_SWEEPS;
+    while !equations.solve(component, aim, bounds, sweeps, limits)? {
+        let work =
+            sweeps * component.moves.iter().map(|(_, outcomes)| outcomes.len() as Work + 1).sum::<Work>();
+        if let Some(values) = policy::bound(component, aim, bounds, work, limits)? {
+            equations.values = values;
+            break;
+        } else if work > most_work {
+            equations.values = bound_exactly(component, aim, bounds, limits)?;
+            break;
+        }
+        sweeps *= 4;
+    }
+    Ok(())
+}
+
+/// Bounds a component's values where floating point cannot: it is solved in fractions, for each end of the earlier bounds.
 fn bound_exactly(component: &Cyclic, aim: Aim, bounds: &[Interval], limits: &Limits) -> Run<Vec<Interval>> {
     let outside = |position: u32, side: usize| {
         let Interval { low, high } = bounds[position as usize];

@@ -22,9 +22,12 @@ const STATES_PER_SECOND: u64 = 1 << 21;
 impl Solver<'_> {
     /// The outcome of the search for a best solution, which rests on no doubted hint.
     pub(in crate::solve) fn confirmed_outcome(&self) -> Run<Outcome> {
+        if let Some(path) = self.solve_at_once()? {
+            return self.follow(&path).map(Outcome::Solved);
+        }
         let is_doubted = !self.hints()?.doubted.is_empty();
         let outcome = match self.search() {
-            Ok(outcome) if is_doubted && !self.is_disproved() => self.confirm(Some(outcome))?,
+            Ok(outcome) if is_doubted && !self.needs_no_hints() => self.confirm(Some(outcome))?,
             Ok(outcome) => outcome,
             // To rule out every solution up to the horizon is an answer too, and is treated like any other.
             Err(Halt::Stopped(stop)) if self.has_passed_horizon(&stop) => {

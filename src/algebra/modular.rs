@@ -1,0 +1,120 @@
+//! Puzzles such as Lights Out, in which each move turns some dials a fixed number of steps round.
+//!
+//! Such moves commute, so a solution is a count for each move. Elimination finds one solution, and a search of the null
+//! space finds the best (Anderson and Feil, 1998).
+
+use itertools::Itertools;
+use num_bigint::BigUint;
+use num_integer::Integer;
+
+use super::echelon::{Echelon, MAX_MODULUS, Residue};
+use super::meter::{Meter, Obstacle, Try};
+use super::null_space::cheapest;
+use super::tokens::{TokenSet, Tokens};
+use super::{Counts, Sample};
+
+pub struct Dials {
+    /// The tokens of each site, in the order in which the dial turns. The start's comes first.
+    dials: Vec<Vec<usize>>,
+    /// For each move, how many steps it turns each dial.
+    steps: Vec<Vec<usize>>,
+    /// A common multiple of the dials' sizes.
+    modulus: usize,
+}
+
+impl Dials {
+    /// The dials, if every site is one.
+    pub fn of(tokens: &Tokens) -> Option<Self> {
+        let dials: Vec<_> = (0..tokens.sites.len()).map(|site| dial(tokens, site)).collect::<Option<_>>()?;
+        let step = |images: &Vec<u32>, dial: &Vec<usize>| {
+            dial.iter().position(|&token| token == images[dial[0]] as usize)
+        };
+        let steps = tokens.images.iter().map(|images| dials.iter().map(|dial| step(images, dial)).collect());
+        let widen = |modulus: usize, dial: &Vec<usize>| {
+            Some(modulus.lcm(&dial.len())).filter(|&lcm| lcm <= MAX_MODULUS)
+        };
+        Some(Self {
+            steps: steps.collect::<Option<_>>()?,
+            modulus: dials.iter().try_fold(1, widen)?.max(2),
+            dials,
+        })
+    }
+
+    pub fn count(&self, meter: &mut Meter) -> Try<BigUint> {
+        Ok(self.echelon(&(0..self.dials.len()).collect_vec(), meter)?.span())
+    }
+
+    /// A uniform random state. Uniform counts give one, as each state has equally many of them.
+    pub fn sample(&self, tokens: &Tokens, random: &mut fastrand::Rng) -> Sample {
+        let order = |steps: &Vec<usize>| {
+            let orders = steps.iter().zip(&self.dials).map(|(step, dial)| dial.len() / step.gcd(&dial.len()));
+            orders.fold(1, |all, order| order.lcm(&all))
+        };
+        let counts = self.steps.iter().map(|steps| random.usize(..order(steps))).collect_vec();
+        let token = |(site, dial): (usize, &Vec<usize>)| {
+            dial[self.steps.iter().zip(&counts).map(|(steps, count)| steps[site] * count).sum::<usize>()
+                % dial.len()]
+        };
+        let choices = counts.iter().zip(0..).flat_map(|(&count, choice)| std::iter::repeat_n(choice, count));
+        Sample { state: tokens.state(self.dials.iter().enumerate().map(token)), choices: choices.collect() }
+    }
+
+    /// The cheapest counts that reach a goal, if any do. Without `costs`, any counts that do.
+    pub fn solve(&self, goal: &TokenSet, costs: Option<&[i64]>, meter: &mut Meter) -> Try<Option<Counts>> {
+        let (mut sites, mut wanted) = (Vec::new(), Vec::new());
+        for (site, dial) in self.dials.iter().enumerate() {
+            match dial.iter().positions(|&token| goal[token]).collect_vec()[..] {
+                [] => return Ok(None),
+                ref all if all.len() == dial.len() => {}
+                [step] => {
+                    sites.push(site);
+                    wanted.push(self.scaled(site, step));
+                }
+                _ => return Err(Obstacle::Goal.into()),
+            }
+        }
+        let echelon = self.echelon(&sites, meter)?;
+        let Some(mut counts) = echelon.solve(&wanted) else { return Ok(None) };
+        if let Some(costs) = costs {
+            counts = cheapest(counts, &echelon, costs, meter)?;
+        }
+        Ok(Some(counts.into_iter().map(u64::from).collect()))
+    }
+
+    /// So many steps of a dial, as steps of a dial whose size is the modulus.
+    fn scaled(&self, site: usize, steps: usize) -> Residue {
+        (self.modulus / self.dials[site].len() * steps) as Residue
+    }
+
+    fn echelon(&self, sites: &[usize], meter: &mut Meter) -> Try<Echelon> {
+        let vector = |steps: &Vec<usize>| sites.iter().map(|&site| self.scaled(site, steps[site])).collect();
+        Echelon::new(
+            &self.steps.iter().map(vector).collect_vec(),
+            sites.len(),
+            self.modulus as Residue,
+            meter,
+        )
+    }
+}
+
+/// The tokens of a site in a circular order that every move shifts, if there is one. The orders tried are that of the
+/// codes, and the cycle of each move.
+fn dial(tokens: &Tokens, site: usize) -> Option<Vec<usize>> {
+    let orbit = tokens.orbit(site);
+    if orbit.iter().any(|&token| tokens.list[token].site != site) {
+        return None;
+    }
+    let mut by_code = orbit.iter().copied().sorted_by_key(|&token| &tokens.list[token].codes).collect_vec();
+    let first = by_code.iter().position(|&token| token == site)?;
+    by_code.rotate_left(first);
+    let cycles = tokens.images.iter().map(|images| {
+        let next = |&token: &usize| Some(images[token] as usize).filter(|&next| next != site);
+        std::iter::successors(Some(site), next).collect_vec()
+    });
+    let shifts = |images: &Vec<u32>, dial: &[usize]| {
+        let turned = dial.iter().cycle().skip_while(|&&token| token != images[site] as usize);
+        dial.iter().zip(turned).all(|(&token, &image)| images[token] as usize == image)
+    };
+    let mut orders = [by_code].into_iter().chain(cycles.filter(|cycle| cycle.len() == orbit.len()).take(1));
+    orders.find(|dial| tokens.images.iter().all(|images| shifts(images, dial)))
+}

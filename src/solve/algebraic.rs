@@ -1,0 +1,239 @@
+//! Algebra as a member of the portfolios: for a verdict, for a best solution where moves commute, and for any solution.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use itertools::Itertools;
+use num_bigint::BigUint;
+
+use super::Solver;
+use crate::algebra::{self, Algebra, Meter, Obstacle, Permuting, Refutation, Scope, Solvable, Try, settled};
+use crate::base::limits::{During, Limit, Limits, Run, Task, lock};
+use crate::base::tuning::{
+    ALGEBRA_CREDIT, ALGEBRA_STATE_BITS, COMMUTING_CREDIT, GUARDED_ALGEBRA_SHARE, LEAST_ACTION_WORK,
+    MAX_ACTION_WORK, MAX_ALGEBRA_WORK, MAX_WORD_SEARCH_WIDTH, UNGUARDED_ALGEBRA_SHARE,
+};
+use crate::engine::Strategy;
+use crate::search::{Budget, Found, Objective, Path, Search, Status, System, Work};
+
+/// The latest attempt to find the structure of a case's moves, and the work that it was given.
+pub(super) type Attempt = (Result<Arc<Algebra>, Obstacle>, Work);
+
+/// The search for a verdict on a group, or for a best solution where moves commute.
+pub struct AlgebraSearch<'s, 'a> {
+    solver: &'s Solver<'a>,
+    /// Whether every move seems to be always available. It is `None` until the first step.
+    seems_unguarded: Option<bool>,
+    /// The least work with which the structure is looked for again.
+    due: Work,
+}
+
+impl<'s, 'a> AlgebraSearch<'s, 'a> {
+    pub fn new(solver: &'s Solver<'a>) -> Self {
+        Self { solver, seems_unguarded: None, due: LEAST_ACTION_WORK }
+    }
+}
+
+impl Search for AlgebraSearch<'_, '_> {
+    fn step(&mut self, budget: Budget) -> Run<Status> {
+        let solver = self.solver;
+        if !solver.may_use_algebra() {
+            return Ok(Status::GaveUp);
+        }
+        let work = match *self.seems_unguarded.get_or_insert_with(|| solver.seems_unguarded()) {
+            true => ALGEBRA_CREDIT + budget.work / UNGUARDED_ALGEBRA_SHARE,
+            false => budget.work / GUARDED_ALGEBRA_SHARE,
+        };
+        let work = work.saturating_mul(solver.space.settings.thresholds.eagerness).min(MAX_ALGEBRA_WORK);
+        if work < self.due {
+            return Ok(Status::Running { depth: 0 });
+        }
+        let found = match solver.algebra(work)? {
+            Ok(algebra) if algebra.permuting().is_none() => {
+                self.due = 0;
+                solver.solve_commuting(
+                    &algebra,
+                    true,
+                    budget.work.saturating_mul(16).saturating_add(COMMUTING_CREDIT),
+                )?
+            }
+            Ok(algebra) => solver.judge(&algebra, work)?.and_then(|solvable| match solvable {
+                Some(_) => Err(Obstacle::NotCommuting),
+                None => Ok(Found::Disproved),
+            }),
+            Err(obstacle) => Err(obstacle),
+        };
+        Ok(match found {
+            Ok(found) => Status::Done(found),
+            Err(Obstacle::Effort) if work < MAX_ALGEBRA_WORK => {
+                self.due = if self.due == 0 { 0 } else { (4 * work).min(MAX_ALGEBRA_WORK) };
+                Status::Running { depth: 0 }
+            }
+            Err(obstacle) => {
+                solver.space.log(|| format!("algebra: no best solution, as {obstacle}"));
+                Status::GaveUp
+            }
+        })
+    }
+}
+
+impl Solver<'_> {
+    pub(super) fn may_use_algebra(&self) -> bool {
+        self.space.settings.strategy == Strategy::Auto && self.case.rules.valued.is_none()
+    }
+
+    /// Runs an algebraic method with a budget of work.
+    pub(super) fn metered<T>(
+        &self,
+        work: Work,
+        method: impl FnOnce(&mut Meter) -> Try<T>,
+    ) -> Run<Result<T, Obstacle>> {
+        settled(method(&mut Meter::new(self.limits(), work))).during(Task::Algebra)
+    }
+
+    /// The structure of the moves, if about this much work or an earlier call finds it.
+    pub(super) fn algebra(&self, work: Work) -> Run<Result<Arc<Algebra>, Obstacle>> {
+        let mut latest = lock(&self.algebra);
+        latest.take_if(|(result, given)| matches!(result, Err(Obstacle::Effort)) && *given < work);
+        if let Some((result, _)) = &*latest {
+            return Ok(result.clone());
+        }
+        let actions = || self.space.actions(work.min(MAX_ACTION_WORK));
+        let result =
+            self.metered(work, |meter| Algebra::of(self, Scope::All(&actions), meter))?.map(Arc::new);
+        result.iter().for_each(|algebra| self.space.log(|| format!("algebra: {}", algebra.describe())));
+        Ok(latest.insert((result, work)).0.clone())
+    }
+
+    /// The structure of the moves for a question that has no other quick answer. The log is told if there is none.
+    pub(super) fn algebra_at_any_price(&self) -> Run<Option<Arc<Algebra>>> {
+        if !self.may_use_algebra() {
+            return Ok(None);
+        }
+        let found = self.algebra(if self.seems_unguarded() { MAX_ALGEBRA_WORK } else { MAX_ACTION_WORK })?;
+        Ok(found.inspect_err(|obstacle| self.space.log(|| format!("algebra: none, as {obstacle}"))).ok())
+    }
+
+    /// Whether the first few states along a walk all have the same number of moves. It only guides how work is shared.
+    fn seems_unguarded(&self) -> bool {
+        let (mut state, mut counts) =
+            (self.starts.chunks(self.width()).next().map(<[u64]>::to_vec), Vec::new());
+        while let Some(steps) =
+            state.filter(|_| counts.len() < 3).and_then(|state| self.steps_from(&state).ok())
+        {
+            counts.push(steps.len());
+            state = steps.into_iter().next().map(|step| step.state);
+        }
+        counts.len() == 3 && counts.iter().all_equal()
+    }
+
+    /// A best solution, if the moves commute and it is found at once. A search would only delay it. Once this has failed on
+    /// one case, the later cases leave algebra to take its turn in the portfolio.
+    pub(super) fn solve_at_once(&self) -> Run<Option<Path>> {
+        let (settings, bits) =
+            (self.space.settings, self.layout.used_bits.iter().map(|word| word.count_ones()).sum::<u32>());
+        let is_wanted =
+            self.may_use_algebra() && settings.external.is_none() && self.case.rules.goal.is_some();
+        if !is_wanted || bits < ALGEBRA_STATE_BITS || settings.has_noncommuting_case.load(Relaxed) {
+            return Ok(None);
+        }
+        let work = if self.seems_unguarded() { MAX_ACTION_WORK } else { LEAST_ACTION_WORK };
+        let Ok(algebra) = self.metered(work, |meter| Algebra::of(self, Scope::Commuting, meter))? else {
+            settings.has_noncommuting_case.store(true, Relaxed);
+            return Ok(None);
+        };
+        Ok(match self.solve_commuting(&algebra, true, COMMUTING_CREDIT)? {
+            Ok(Found::Goal(path)) => {
+                self.space.log(|| format!("algebra: {}", algebra.describe()));
+                Some(path)
+            }
+            _ => None,
+        })
+    }
+
+    /// A solution by elimination, or the proof that there is none.
+    pub(super) fn solve_commuting(
+        &self,
+        algebra: &Algebra,
+        must_be_best: bool,
+        work: Work,
+    ) -> Run<Result<Found, Obstacle>> {
+        if must_be_best && self.space.profile().objective != Objective::MinSum {
+            return Ok(Err(Obstacle::Costs));
+        }
+        let solved = self.metered(work, |meter| algebra.solve(must_be_best, meter))?;
+        Ok(solved.map(|solved| match solved {
+            Ok(path) => {
+                self.is_solved_by_algebra.fetch_or(must_be_best, Relaxed);
+                Found::Goal(path)
+            }
+            Err(refutation) => {
+                self.refutation.get_or_init(|| refutation);
+                Found::Disproved
+            }
+        }))
+    }
+
+    /// A goal of a permutation puzzle that can be reached. If there is none, the proof of that is kept.
+    pub(super) fn judge(&self, algebra: &Algebra, work: Work) -> Run<Result<Option<Solvable>, Obstacle>> {
+        let Some(puzzle) = algebra.permuting() else { return Ok(Err(Obstacle::NotPermutations)) };
+        let keep = |refutation: Refutation| _ = self.refutation.set(refutation);
+        Ok(self.metered(work, |meter| puzzle.judge(meter))?.map(|verdict| verdict.map_err(keep).ok()))
+    }
+
+    /// Algebra's proof that no goal can be reached, if it has one already or soon finds one.
+    pub(super) fn refute(&self) -> Run<Option<&Refutation>> {
+        if self.refutation.get().is_none()
+            && self.may_use_algebra()
+            && self.seems_unguarded()
+            && let Ok(algebra) = self.algebra(COMMUTING_CREDIT)?
+        {
+            match algebra.permuting() {
+                Some(_) => _ = self.judge(&algebra, COMMUTING_CREDIT)?,
+                None => _ = self.solve_commuting(&algebra, false, COMMUTING_CREDIT)?,
+            }
+        }
+        Ok(self.refutation.get())
+    }
+
+    /// How many states can be reached, if algebra can tell.
+    pub(super) fn count_by_algebra(&self, algebra: &Algebra) -> Run<Option<BigUint>> {
+        let count = self.metered(MAX_ALGEBRA_WORK, |meter| algebra.count(meter))?;
+        Ok(count.inspect_err(|obstacle| self.space.log(|| format!("algebra: no count, as {obstacle}"))).ok())
+    }
+
+    /// A solution of a permutation puzzle. Ever wider searches shorten it until `work` is spent or time is nearly up.
+    pub(super) fn spell(
+        &self,
+        algebra: &Algebra,
+        puzzle: &Permuting,
+        solvable: &Solvable,
+        work: Work,
+    ) -> Run<Option<Path>> {
+        let first =
+            self.metered(MAX_ALGEBRA_WORK, |meter| puzzle.solve(solvable, algebra.costs(), 1, meter))?;
+        let Ok(mut best) =
+            first.inspect_err(|obstacle| self.space.log(|| format!("algebra: no solution, as {obstacle}")))
+        else {
+            return Ok(None);
+        };
+        let limits: Limits = self.limits().narrowed(self.limits().time_left().map(|left| left * 3 / 4), None);
+        let (mut meter, mut width, mut last_work) = (Meter::new(&limits, work), 1, 0);
+        self.space.log(|| format!("algebra: a solution of {} moves", best.1.len()));
+        while !puzzle.is_sliding() && width < MAX_WORD_SEARCH_WIDTH && 2 * last_work < meter.left {
+            let before = meter.left;
+            width *= 2;
+            match settled(puzzle.solve(solvable, algebra.costs(), width, &mut meter)).during(Task::Algebra) {
+                Ok(Ok(found)) if found.0 < best.0 => {
+                    best = found;
+                    self.space.log(|| format!("algebra: a solution of {} moves", best.1.len()));
+                }
+                Ok(Ok(_)) => {}
+                Err(halt) if !halt.is(Limit::Time) => return Err(halt),
+                _ => break,
+            }
+            last_work = before - meter.left;
+        }
+        Ok(Some(algebra::path(best.1)))
+    }
+}
