@@ -15,6 +15,7 @@ use super::echelon::{Echelon, Residue, Row, add_row};
 use super::formulas::{Calculator, Formulas};
 use super::meter::{Meter, Obstacle, Try, require};
 use super::normal_form::{Atom, normal_form};
+use crate::base::limits::Footprint;
 use crate::ir::{Id, Interval};
 
 /// The most moves in a solution that is written out.
@@ -92,8 +93,16 @@ impl Counters {
         let parities = |steps: &Vec<i64>| exact.iter().map(|&cell| (steps[cell] & 1) as Residue).collect();
         let echelon = Echelon::new(&self.steps.iter().map(parities).collect_vec(), exact.len(), 2, meter)?;
         let null_space = echelon.null_space();
-        let mut halving =
-            Halving { steps: &self.steps, costs, exact, echelon, null_space, known: FxHashMap::default() };
+        require(null_space.len() + 4 < meter.left.max(1).ilog2() as usize, Obstacle::Effort)?;
+        let mut halving = Halving {
+            steps: &self.steps,
+            costs,
+            exact,
+            echelon,
+            null_space,
+            known: FxHashMap::default(),
+            footprint: meter.limits.footprint(),
+        };
         Ok(halving.cheapest(distances, meter)?.map(|best| best.1.0.clone()))
     }
 
@@ -160,6 +169,7 @@ struct Halving<'a> {
     echelon: Echelon,
     null_space: Vec<Row>,
     known: FxHashMap<Vec<Interval>, Option<Rc<Solution>>>,
+    footprint: Footprint,
 }
 
 impl Halving<'_> {
@@ -171,7 +181,7 @@ impl Halving<'_> {
         if let Some(known) = self.known.get(&distances) {
             return Ok(known.clone());
         }
-        meter.limits.claim(self.known.len() * (64 + 16 * distances.len() + 8 * self.steps.len()))?;
+        self.footprint.set(self.known.len() * (64 + 16 * distances.len() + 8 * self.steps.len()));
         let parities = self.exact.iter().map(|&cell| (distances[cell].low & 1) as Residue).collect_vec();
         let Some(mut odd) = self.echelon.solve(&parities) else { return Ok(None) };
         let mut best: Option<Solution> = None;

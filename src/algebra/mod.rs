@@ -112,7 +112,7 @@ pub struct Algebra {
 enum Structure {
     Counters(Counters),
     Dials { tokens: Tokens, dials: Dials, goals: Result<Vec<TokenSet>, Obstacle> },
-    Permuting(Permuting),
+    Permuting(Box<Permuting>),
 }
 
 impl Algebra {
@@ -135,7 +135,9 @@ impl Algebra {
                 let goals =
                     cubes.map(|cubes| cubes.iter().flat_map(|cube| board.goals_in(cube, &tokens)).collect());
                 Ok(Self {
-                    structure: Structure::Permuting(Permuting::new(tokens, Some(board), goals, meter)?),
+                    structure: Structure::Permuting(
+                        Permuting::new(tokens, Some(board), goals, meter)?.into(),
+                    ),
                     costs: None,
                 })
             }
@@ -166,7 +168,7 @@ impl Algebra {
             Some(dials) => Structure::Dials { tokens, dials, goals },
             None => {
                 let goals = goals.map(|goals| goals.into_iter().map(|goal| (0, goal)).collect());
-                Structure::Permuting(Permuting::new(tokens, None, goals, meter)?)
+                Structure::Permuting(Permuting::new(tokens, None, goals, meter)?.into())
             }
         };
         Ok(Self { structure, costs })

@@ -7,16 +7,31 @@ use itertools::Itertools;
 use super::echelon::{Echelon, Residue, Row, add_row};
 use super::meter::{Meter, Try};
 use crate::base::limits::with_stack;
+use crate::base::tuning::NULL_SPACE_CREDIT;
+use crate::search::Work;
 
 /// The cheapest counts that have the same effect as `counts`. Of equally cheap ones it takes those that make the
 /// earliest moves most often, as their solution comes first in move order.
 pub fn cheapest(
-    counts: Vec<Residue>,
+    mut counts: Vec<Residue>,
     echelon: &Echelon,
     costs: &[i64],
     meter: &mut Meter,
 ) -> Try<Vec<Residue>> {
     let rows = echelon.null_space();
+    // A cheap solution has few of each move, so the search begins with the fewest in the pivots' columns.
+    for row in &rows {
+        while counts[row.pivot] >= echelon.modulus / row.multiples {
+            add_row(&mut counts, &row.entries, echelon.modulus);
+        }
+    }
+    // No other search has a chance on a puzzle with a large null space, so one of a known size is worth its price.
+    let price = rows
+        .iter()
+        .fold(2 + counts.len() as Work / 32, |price, row| price.saturating_mul(row.multiples.into()));
+    if price <= NULL_SPACE_CREDIT {
+        meter.left = meter.left.saturating_add(2 * price);
+    }
     // A move's count is final once the last row that has it has been chosen. The moves are sorted by that row.
     let settled_after =
         |index: usize| rows.iter().rposition(|row| row.entries[index] != 0).map_or(0, |row| row + 1);

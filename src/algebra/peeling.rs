@@ -2,7 +2,9 @@
 //! where the hole must end.
 //!
 //! Each piece is placed by a breadth-first search that follows only that piece, and leaves the placed ones alone. Where
-//! that is not enough, as at the end of a row, the search may also move the nearest placed pieces, if it puts them back.
+//! that is not enough, as at the end of a row, the search may also move the latest placed pieces, if it puts them back.
+
+use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -28,13 +30,34 @@ pub fn solve(
     touched(board).unique().for_each(|(from, to)| neighbours[from].push(to));
     let beside_hole = board.slides[last_frame].iter().flat_map(|slide| &slide.carried).map(|&(_, to)| to);
     let from_hole = distances(&neighbours, beside_hole.collect());
-    let order = journeys.iter().sorted_by_key(|(_, to)| (std::cmp::Reverse(from_hole[*to]), *to));
-    let (places, homes) = order.copied().unzip();
+    let (places, homes) = peeling_order(journeys.to_vec(), &neighbours, &from_hole).into_iter().unzip();
     let mut peeling = Peeling { board, neighbours, frame: 0, places, homes, choices: Vec::new() };
     for piece in 0..journeys.len() {
         peeling.place(piece, (piece + 1 == journeys.len()).then_some(last_frame), meter)?;
     }
     Ok(board.reduced(peeling.choices))
+}
+
+/// Orders the journeys by their ends, the farthest from the hole first. But a cell that has become a dead end comes next,
+/// as it can only be filled together with the piece that was placed just before.
+fn peeling_order(
+    mut journeys: Vec<(usize, usize)>,
+    neighbours: &[Vec<usize>],
+    from_hole: &[usize],
+) -> Vec<(usize, usize)> {
+    let mut is_placed = vec![false; neighbours.len()];
+    for next in 0..journeys.len() {
+        let urgency = |&(_, to): &(usize, usize)| {
+            let exits = neighbours[to].iter().filter(|&&cell| !is_placed[cell]).count();
+            let is_nearest = from_hole[to] <= 1;
+            (!is_nearest && exits <= 1, from_hole[to], Reverse(to))
+        };
+        let most_urgent =
+            journeys[next..].iter().position_max_by_key(|journey| urgency(journey)).unwrap_or(0);
+        journeys.swap(next, next + most_urgent);
+        is_placed[journeys[next].1] = true;
+    }
+    journeys
 }
 
 fn touched(board: &Board) -> impl Iterator<Item = (usize, usize)> {
@@ -67,7 +90,8 @@ impl Peeling<'_> {
     /// Brings a piece home, with all those before it home too, and ends in `frame` if one is given.
     fn place(&mut self, piece: usize, frame: Option<usize>, meter: &mut Meter) -> Try<()> {
         let from_home = distances(&self.neighbours, vec![self.homes[piece]]);
-        let nearest = (0..=piece).rev().sorted_by_key(|&other| from_home[self.homes[other]]).collect_vec();
+        let nearest =
+            (0..=piece).rev().sorted_by_key(|&other| from_home[self.homes[other]].max(2)).collect_vec();
         for released in 0..nearest.len() + self.neighbours.len() {
             let (followed, frozen) = nearest.split_at(nearest.len().min(released + 1));
             // The pieces that are followed stay near the home, or the search would grow too large.
@@ -105,6 +129,7 @@ impl Peeling<'_> {
         meter: &mut Meter,
     ) -> Try<IndexMap<View, (usize, u32), FxBuildHasher>> {
         let mut tree = IndexMap::<_, _, FxBuildHasher>::from_iter([(first, (0, 0))]);
+        let mut footprint = meter.limits.footprint();
         for parent in 0.. {
             let Some(view) =
                 tree.get_index(parent).map(|(view, _)| view.clone()).filter(|view| !is_done(view))
@@ -112,7 +137,7 @@ impl Peeling<'_> {
                 break;
             };
             meter.spend(32)?;
-            meter.limits.claim(tree.len() * 2 * size_of::<View>())?;
+            footprint.set(tree.len() * 2 * size_of::<View>());
             for (slide, choice) in self.board.slides[view.0].iter().zip(0..) {
                 let next = (slide.frame, view.1.iter().map(|&cell| slide.carry(cell)).collect());
                 if slide.carried.iter().all(|&(from, _)| !is_frozen[from]) && is_allowed(&next) {

@@ -60,6 +60,10 @@ impl Permuting {
         self.board.is_some()
     }
 
+    pub fn generators(&self) -> usize {
+        self.tokens.images.len()
+    }
+
     fn frames(&self) -> usize {
         self.board.as_ref().map_or(1, |board| board.slides.len())
     }

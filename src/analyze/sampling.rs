@@ -19,7 +19,7 @@ impl Solver<'_> {
 
     /// So many states, each uniform over those that [`Self::listing`] would show, and independent of the others.
     pub fn random_states(&self, count: usize, seed: u64, with_moves: bool) -> Run<Vec<Drawn>> {
-        let mut random = fastrand::Rng::with_seed(seed.wrapping_add(self.case.number as u64));
+        let mut random = fastrand::Rng::with_seed(seed.wrapping_add(self.case.number));
         let (mut drawn, mut footprint, mut bytes) = (Vec::new(), self.limits().footprint(), 0);
         let mut keep = |drawn: &mut Vec<Drawn>, one: Drawn| {
             bytes += 2 * size_of::<Drawn>()

@@ -131,7 +131,7 @@ impl Default for AnyBudgets {
             guided: 1 << 26,
             beam: 1 << 32,
             improving: 1 << 26,
-            shortening: 1 << 29,
+            shortening: 1 << 28,
             bounding: 1 << 21,
         }
     }
@@ -158,7 +158,9 @@ pub const ALGEBRA_STATE_BITS: u32 = 16;
 /// The work that algebra may do at once, where every move seems to be always available.
 pub const ALGEBRA_CREDIT: u64 = 1 << 21;
 /// The work that elimination may do at once, where the moves are known to commute.
-pub const COMMUTING_CREDIT: u64 = 1 << 25;
+pub const COMMUTING_CREDIT: u64 = 1 << 23;
+/// The most work that the search of a null space may do beyond its budget, if that is sure to finish it.
+pub const NULL_SPACE_CREDIT: u64 = 1 << 29;
 /// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and elsewhere.
 pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
 pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
@@ -166,10 +168,14 @@ pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
 pub const MAX_ALGEBRA_WORK: u64 = 1 << 32;
 /// Beside a plain search for a solution, a count on bitmaps gets one part in so many of the work.
 pub const BITMAP_VERDICT_SHARE: u64 = 8;
-/// Beam search by pattern databases is tried on a group whose positions take at most so many bits to number.
-pub const BEAM_GROUP_BITS: u64 = 72;
-/// The same for a sliding puzzle.
-pub const BEAM_SLIDING_BITS: u64 = 220;
+/// The work of finding out whether a case is a group, before the other searches for any solution.
+pub const GROUP_TEST_WORK: u64 = 1 << 25;
+/// In a group, algebra is sure of a solution. The searches that may find a shorter one then get only this much work each.
+pub const WORK_BEFORE_ALGEBRA: u64 = 1 << 24;
+/// But beam search gets its full budget in a group whose positions seem no more than so many moves apart, and in a sliding
+/// puzzle whose positions take no more than so many bits to number.
+pub const BEAM_GROUP_DEPTH: f64 = 25.0;
+pub const BEAM_SLIDING_BITS: u64 = 170;
 /// The work of placing the pieces of a sliding puzzle one by one.
 pub const PEELING_WORK: u64 = 1 << 28;
 /// The commutators and powers that are tried in the search for 3-cycles.
@@ -180,7 +186,7 @@ pub const MAX_WORD_SEARCH_WIDTH: usize = 1 << 12;
 pub const SKELETON_STATES_PER_WORD: usize = 64;
 pub const WORD_TABLE_PREFIXES_PER_WORD: usize = 256;
 /// With a time limit, the work for shortening a solution of a group is this much for each second.
-pub const SHORTENING_WORK_PER_SECOND: f64 = 4e7;
+pub const SHORTENING_WORK_PER_SECOND: f64 = 3e7;
 
 // Machine code. Set on the shipped puzzles.
 

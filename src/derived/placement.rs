@@ -190,9 +190,9 @@ impl<'a, const K: usize> Searcher<'a, K> {
         for Shape { offsets, anchors } in &self.solver.shapes {
             let has: [u64; K] =
                 std::array::from_fn(|at| if at == 0 { marked } else { marked >> offsets[at] });
-            for missing in 0..K {
+            for (missing, offset) in offsets[..K].iter().enumerate() {
                 let lines = (0..K).filter(|&at| at != missing).fold(*anchors, |lines, at| lines & has[at]);
-                found |= if missing == 0 { lines } else { lines << offsets[missing] };
+                found |= if missing == 0 { lines } else { lines << offset };
             }
         }
         found

@@ -80,8 +80,8 @@ pub struct Settings {
     pub games: Arc<GameCache>,
     /// The proofs of the symmetry, which cases may share.
     pub proofs: Arc<ProofCache>,
-    /// Whether algebra has been tried on a case before any search, and has found that its moves do not commute.
-    pub has_noncommuting_case: Arc<AtomicBool>,
+    /// Whether algebra has been tried on some case before any search, in vain.
+    pub has_early_algebra_failed: Arc<AtomicBool>,
     /// The work folder or the cluster, if any. With one, states are counted and solved by an external search.
     pub external: Option<ExternalContext>,
     /// How many threads to use; all cores by default.
@@ -104,7 +104,7 @@ impl Settings {
             families: self.families.clone(),
             games: self.games.clone(),
             proofs: self.proofs.clone(),
-            has_noncommuting_case: self.has_noncommuting_case.clone(),
+            has_early_algebra_failed: self.has_early_algebra_failed.clone(),
             external: None,
             ..*self
         }

@@ -84,7 +84,7 @@ fn explore(system: &impl System) -> Run<Graph> {
         let count = states.len() / width;
         footprint.set(count * (96 + 16 * width) + 4 * moves);
         limits.admit(count as u64)?;
-        if graph.targets.len() % 1024 == 0 {
+        if graph.targets.len().is_multiple_of(1024) {
             limits.report(Progress { depth: 0, states: count as u64 })?;
         }
     }

@@ -1,17 +1,16 @@
-//! Algebra as a member of the portfolios: for a verdict, for a best solution where moves commute, and for any solution.
+//! Algebra as a member of the portfolios: for a verdict on a group, and for a best solution where moves commute.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use itertools::Itertools;
-use num_bigint::BigUint;
 
 use super::Solver;
-use crate::algebra::{self, Algebra, Meter, Obstacle, Permuting, Refutation, Scope, Solvable, Try, settled};
-use crate::base::limits::{During, Limit, Limits, Run, Task, lock};
+use crate::algebra::{Algebra, Meter, Obstacle, Refutation, Scope, Solvable, Try, settled};
+use crate::base::limits::{During, Run, Task, lock};
 use crate::base::tuning::{
     ALGEBRA_CREDIT, ALGEBRA_STATE_BITS, COMMUTING_CREDIT, GUARDED_ALGEBRA_SHARE, LEAST_ACTION_WORK,
-    MAX_ACTION_WORK, MAX_ALGEBRA_WORK, MAX_WORD_SEARCH_WIDTH, UNGUARDED_ALGEBRA_SHARE,
+    MAX_ACTION_WORK, MAX_ALGEBRA_WORK, UNGUARDED_ALGEBRA_SHARE,
 };
 use crate::engine::Strategy;
 use crate::search::{Budget, Found, Objective, Path, Search, Status, System, Work};
@@ -114,6 +113,11 @@ impl Solver<'_> {
         Ok(found.inspect_err(|obstacle| self.space.log(|| format!("algebra: none, as {obstacle}"))).ok())
     }
 
+    /// Whether algebra has been found to apply, or might be with more work.
+    pub(super) fn may_be_group(&self) -> bool {
+        matches!(*lock(&self.algebra), Some((Ok(_) | Err(Obstacle::Effort), _)))
+    }
+
     /// Whether the first few states along a walk all have the same number of moves. It only guides how work is shared.
     fn seems_unguarded(&self) -> bool {
         let (mut state, mut counts) =
@@ -134,12 +138,12 @@ impl Solver<'_> {
             (self.space.settings, self.layout.used_bits.iter().map(|word| word.count_ones()).sum::<u32>());
         let is_wanted =
             self.may_use_algebra() && settings.external.is_none() && self.case.rules.goal.is_some();
-        if !is_wanted || bits < ALGEBRA_STATE_BITS || settings.has_noncommuting_case.load(Relaxed) {
+        if !is_wanted || bits < ALGEBRA_STATE_BITS || settings.has_early_algebra_failed.load(Relaxed) {
             return Ok(None);
         }
         let work = if self.seems_unguarded() { MAX_ACTION_WORK } else { LEAST_ACTION_WORK };
         let Ok(algebra) = self.metered(work, |meter| Algebra::of(self, Scope::Commuting, meter))? else {
-            settings.has_noncommuting_case.store(true, Relaxed);
+            settings.has_early_algebra_failed.store(true, Relaxed);
             return Ok(None);
         };
         Ok(match self.solve_commuting(&algebra, true, COMMUTING_CREDIT)? {
@@ -147,7 +151,11 @@ impl Solver<'_> {
                 self.space.log(|| format!("algebra: {}", algebra.describe()));
                 Some(path)
             }
-            _ => None,
+            Ok(_) => None,
+            Err(_) => {
+                settings.has_early_algebra_failed.store(true, Relaxed);
+                None
+            }
         })
     }
 
@@ -194,46 +202,5 @@ impl Solver<'_> {
             }
         }
         Ok(self.refutation.get())
-    }
-
-    /// How many states can be reached, if algebra can tell.
-    pub(super) fn count_by_algebra(&self, algebra: &Algebra) -> Run<Option<BigUint>> {
-        let count = self.metered(MAX_ALGEBRA_WORK, |meter| algebra.count(meter))?;
-        Ok(count.inspect_err(|obstacle| self.space.log(|| format!("algebra: no count, as {obstacle}"))).ok())
-    }
-
-    /// A solution of a permutation puzzle. Ever wider searches shorten it until `work` is spent or time is nearly up.
-    pub(super) fn spell(
-        &self,
-        algebra: &Algebra,
-        puzzle: &Permuting,
-        solvable: &Solvable,
-        work: Work,
-    ) -> Run<Option<Path>> {
-        let first =
-            self.metered(MAX_ALGEBRA_WORK, |meter| puzzle.solve(solvable, algebra.costs(), 1, meter))?;
-        let Ok(mut best) =
-            first.inspect_err(|obstacle| self.space.log(|| format!("algebra: no solution, as {obstacle}")))
-        else {
-            return Ok(None);
-        };
-        let limits: Limits = self.limits().narrowed(self.limits().time_left().map(|left| left * 3 / 4), None);
-        let (mut meter, mut width, mut last_work) = (Meter::new(&limits, work), 1, 0);
-        self.space.log(|| format!("algebra: a solution of {} moves", best.1.len()));
-        while !puzzle.is_sliding() && width < MAX_WORD_SEARCH_WIDTH && 2 * last_work < meter.left {
-            let before = meter.left;
-            width *= 2;
-            match settled(puzzle.solve(solvable, algebra.costs(), width, &mut meter)).during(Task::Algebra) {
-                Ok(Ok(found)) if found.0 < best.0 => {
-                    best = found;
-                    self.space.log(|| format!("algebra: a solution of {} moves", best.1.len()));
-                }
-                Ok(Ok(_)) => {}
-                Err(halt) if !halt.is(Limit::Time) => return Err(halt),
-                _ => break,
-            }
-            last_work = before - meter.left;
-        }
-        Ok(Some(algebra::path(best.1)))
     }
 }

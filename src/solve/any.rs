@@ -1,21 +1,18 @@
 //! A good solution soon, in place of a best one, and what is known of how good it is.
 //!
-//! The portfolio for a best solution has the first try, as many cases are small. Then comes algebra, and then the searches
-//! that promise nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
-//! Each has a budget of work rather than of time, so that the answer is the same on every run.
+//! The portfolio for a best solution has the first try, as many cases are small. Then come the searches that promise
+//! nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
+//! Where algebra applies, those get little work, and algebra comes last. Each has a budget of work rather than of time, so
+//! that without a time limit the answer is the same on every run.
 
 use std::cmp::min_by_key;
 
 use super::best::{BestSolution, bound_of};
 use super::derived::{Beam, Derived};
 use super::{Outcome, Solver, badness, unless_out_of_room};
-use crate::algebra::Algebra;
 use crate::base::limits::{Bound, Halt, Limit, Run, once};
 use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
-use crate::base::tuning::{
-    BEAM_GROUP_BITS, BEAM_SLIDING_BITS, FIRST_BEAM_WIDTH, MAX_ALGEBRA_WORK, MAX_BEAM_WIDTH,
-    SHORTENING_WORK_PER_SECOND,
-};
+use crate::base::tuning::{FIRST_BEAM_WIDTH, MAX_BEAM_WIDTH};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
 use crate::search::best_first::{BestFirst, Order};
@@ -44,7 +41,7 @@ impl Rating {
 }
 
 /// The result of the searches for any solution.
-enum Attempt {
+pub(super) enum Attempt {
     /// The answer of an exact search: a best solution, or the proof that there is none.
     Exact(Found),
     Best(Walk),
@@ -148,81 +145,52 @@ impl Solver<'_> {
             return Ok(Some(Attempt::Exact(found)));
         }
 
-        if let Some(algebra) = self.algebra_at_any_price()?
-            && let Some(attempt) = self.any_by_algebra(&algebra, &mut exact.derived, budgets)?
-        {
-            *bound = exact.derived.bound();
-            return Ok(Some(attempt));
-        }
         exact.derived.build_model(Work::MAX)?;
+        let before_algebra = self.budgets_before_algebra(budgets)?;
+        let (short, has_model) = (before_algebra.unwrap_or(budgets), exact.derived.has_model());
+        let has_guess = rules.guide.is_some() || rules.estimate.is_some();
         *bound = exact.derived.bound();
-        if exact.derived.has_model() {
+        if has_model && short.beam > 0 {
             if rules.guide.is_some()
-                && let Some(attempt) = self.greedy_then_improve(budgets.guided, budgets)?
+                && let Some(attempt) = self.greedy_then_improve(short.guided, budgets)?
             {
                 return Ok(Some(attempt));
             }
-            let found =
-                Beam { derived: &mut exact.derived, width: FIRST_BEAM_WIDTH }.run(budgets.beam)?.answer();
+            let found = self.by_beams(&mut exact.derived, short.beam, before_algebra.is_some())?;
             *bound = exact.derived.bound();
-            if let Some(Found::Goal(path)) = found {
-                return Ok(Some(Attempt::Unproved(self.follow(&path)?)));
+            if let Some(walk) = found {
+                return Ok(Some(Attempt::Unproved(walk)));
             }
         }
         drop(exact);
-        if rules.guide.is_none() && rules.estimate.is_none() {
-            Ok(None)
-        } else {
-            self.greedy_then_improve(Work::MAX, budgets)
+        if has_guess
+            && self.may_be_group()
+            && let Some(attempt) = self.greedy_then_improve(short.guided, budgets)?
+        {
+            return Ok(Some(attempt));
+        }
+        match self.any_by_algebra(budgets)? {
+            None if has_guess => self.greedy_then_improve(Work::MAX, budgets),
+            attempt => Ok(attempt),
         }
     }
 
-    /// A verdict and a solution by algebra. In a small group, a beam search by derived tables often finds a shorter one.
-    fn any_by_algebra(
-        &self,
-        algebra: &Algebra,
-        derived: &mut Derived,
-        budgets: AnyBudgets,
-    ) -> Run<Option<Attempt>> {
-        let timed = self.limits().timeout.map(|time| time.as_secs_f64() * SHORTENING_WORK_PER_SECOND);
-        let work = timed.map_or(budgets.shortening, |work| work as Work);
-        let Some(puzzle) = algebra.permuting() else {
-            return Ok(match self.solve_commuting(algebra, true, work)? {
-                Ok(found) => Some(Attempt::Exact(found)),
-                Err(_) => match self.solve_commuting(algebra, false, MAX_ALGEBRA_WORK)? {
-                    Ok(Found::Goal(path)) => Some(Attempt::Unproved(self.follow(&path)?)),
-                    found => found.ok().map(Attempt::Exact),
-                },
-            });
-        };
-        let solvable = match self.judge(algebra, MAX_ALGEBRA_WORK)? {
-            Ok(Some(solvable)) => solvable,
-            Ok(None) => return Ok(Some(Attempt::Exact(Found::Disproved))),
-            Err(obstacle) => {
-                self.space.log(|| format!("algebra: no verdict, as {obstacle}"));
-                return Ok(None);
-            }
-        };
-        let most_bits = if puzzle.is_sliding() { BEAM_SLIDING_BITS } else { BEAM_GROUP_BITS };
-        let mut walks = Vec::new();
-        if self.count_by_algebra(algebra)?.is_some_and(|count| count.bits() <= most_bits) {
-            let (mut width, work) = (
-                FIRST_BEAM_WIDTH,
-                if puzzle.is_sliding() { timed.map_or(budgets.beam, |_| work) } else { work / 2 },
-            );
-            while let Some(Found::Goal(path)) = (Beam { derived, width }).run(work)?.answer() {
-                walks.push(self.follow(&path)?);
-                width *= 4;
-                if timed.is_none() || width > MAX_BEAM_WIDTH {
-                    break;
-                }
+    /// A solution by beam search. In a group, a time limit pays for wider beams, which find shorter solutions.
+    fn by_beams(&self, derived: &mut Derived, work: Work, is_group: bool) -> Run<Option<Walk>> {
+        let (mut width, mut walks) = (FIRST_BEAM_WIDTH, Vec::new());
+        while let Some(Found::Goal(path)) = (Beam { derived, width }).run(work)?.answer() {
+            walks.push(self.follow(&path)?);
+            width *= 4;
+            let has_time = self
+                .limits()
+                .time_left()
+                .zip(self.limits().timeout)
+                .is_some_and(|(left, all)| left > all * 7 / 8);
+            if !is_group || !has_time || width > MAX_BEAM_WIDTH {
+                break;
             }
         }
-        if walks.is_empty() {
-            let path = self.spell(algebra, puzzle, &solvable, work)?;
-            walks.extend(path.map(|path| self.follow(&path)).transpose()?);
-        }
-        Ok(walks.into_iter().min_by_key(|walk| badness(self.space, walk)).map(Attempt::Unproved))
+        Ok(walks.into_iter().min_by_key(|walk| badness(self.space, walk)))
     }
 
     /// Whether the exact search's budget is enough for all the states.

@@ -3,6 +3,7 @@
 mod algebraic;
 mod all_best;
 mod any;
+mod any_by_algebra;
 mod best;
 mod census;
 mod derived;

@@ -27,7 +27,9 @@ impl Solver<'_> {
 
     /// How many states can be reached, if algebra can tell.
     pub fn count_without_search(&self) -> Run<Option<BigUint>> {
-        self.algebra_of_all_states()?.map_or(Ok(None), |algebra| self.count_by_algebra(&algebra))
+        let Some(algebra) = self.algebra_of_all_states()? else { return Ok(None) };
+        let count = self.metered(MAX_ALGEBRA_WORK, |meter| algebra.count(meter))?;
+        Ok(count.inspect_err(|obstacle| self.space.log(|| format!("algebra: no count, as {obstacle}"))).ok())
     }
 
     /// A state that is uniform over all that can be reached, if algebra can draw one.

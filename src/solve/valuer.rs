@@ -64,7 +64,7 @@ pub struct Valuer<'a> {
 }
 
 enum Method<'a> {
-    Game(GameSolver<'a>),
+    Game(Box<GameSolver<'a>>),
     Expected(Expectations<'a>),
     Worst(PositionGraph, WorstCase),
 }
@@ -147,8 +147,12 @@ pub(super) fn cycle_error(space: &Space, line: &[Vec<u64>]) -> Halt {
 impl<'a> Method<'a> {
     fn new(space: &'a Space<'a>, contest: Contest) -> Run<Self> {
         let aim = match contest {
-            Contest::Verdict => return GameSolver::new(space, Scoring::Verdict).map(Self::Game),
-            Contest::Margin => return GameSolver::new(space, Scoring::Points).map(Self::Game),
+            Contest::Verdict => {
+                return GameSolver::new(space, Scoring::Verdict).map(|game| Self::Game(game.into()));
+            }
+            Contest::Margin => {
+                return GameSolver::new(space, Scoring::Points).map(|game| Self::Game(game.into()));
+            }
             Contest::ChanceOfWinning => Some(Aim::ChanceOfWinning),
             Contest::ExpectedMargin => Some(Aim::ExpectedMargin),
             Contest::MaxProbability => Some(Aim::MaxProbability),

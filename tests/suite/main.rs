@@ -1,5 +1,6 @@
 //! Tests of the program as users run it. They form one binary, so that it is linked once.
 
+mod algebra;
 mod api;
 mod authors;
 mod awkward;

@@ -31,12 +31,15 @@ use minkwitz::WordTable;
 /// The greatest cost of a solution that is written out.
 const MAX_COST: Cost = 1 << 24;
 
+/// An orbit's parity under an element, or the sum of its twists.
+type Measure = fn(&Orbit, &Permutation) -> usize;
+
 /// Points that go round by an orbit's parity, or by the sum of its twists.
 struct Marker {
     orbit: Orbit,
     first: usize,
     size: usize,
-    measure: fn(&Orbit, &Permutation) -> usize,
+    measure: Measure,
 }
 
 pub struct Speller {
@@ -136,8 +139,7 @@ impl Speller {
 fn markers(pieces: &Pieces) -> Vec<Marker> {
     let (mut markers, mut first) = (Vec::new(), pieces.degree);
     for &orbit in &pieces.orbits {
-        let measures: [(_, fn(&Orbit, &Permutation) -> usize); 2] =
-            [(2, Orbit::parity), (orbit.sides, Orbit::twist)];
+        let measures: [(_, Measure); 2] = [(2, Orbit::parity), (orbit.sides, Orbit::twist)];
         for (size, measure) in measures {
             if pieces.generators.iter().any(|generator| measure(&orbit, generator) != 0) {
                 markers.push(Marker { orbit, first, size, measure });

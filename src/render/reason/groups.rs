@@ -69,7 +69,10 @@ pub fn sentences(
             ));
             sentences.push(match &misfits[..] {
                 [] => "But they cannot all be there at once.".into(),
-                [_] => format!("The piece that starts in {} is then wrong.", named(instance, misfits)),
+                [_] => format!(
+                    "The piece that starts in {} is then in the wrong place, or faces the wrong way.",
+                    named(instance, misfits)
+                ),
                 _ => format!("One of the pieces that start in {} is then wrong.", named(instance, misfits)),
             });
             sentences

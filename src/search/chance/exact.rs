@@ -158,7 +158,8 @@ pub fn solve(
     let values = loop {
         // Side 0 improves only against a best reply.
         let values = arena.evaluate()?;
-        if !(sides == 2 && arena.improve(1, &values)?) && !arena.improve(0, &values)? {
+        let has_replied = sides == 2 && arena.improve(1, &values)?;
+        if !has_replied && !arena.improve(0, &values)? {
             break values;
         }
     };

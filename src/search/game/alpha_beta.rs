@@ -37,8 +37,11 @@ struct Buffers {
     successors: Successors,
     are_over: Vec<u64>,
     guides: Vec<u64>,
-    order: Vec<(Reverse<(bool, i64, u32)>, usize)>,
+    order: Vec<(Reverse<Promise>, usize)>,
 }
+
+/// How good a move seems: whether it ends the game, what the guide makes of it, and how often it has caused a cutoff.
+type Promise = (bool, i64, u32);
 
 /// Why a test has no result.
 enum Unfinished {
@@ -178,7 +181,7 @@ impl<'a, S: System> AlphaBeta<'a, S> {
             (hash(&[bits]) >> 40) as usize % HISTORY_SLOTS
         };
         order.clear();
-        for at in 0..count {
+        for (at, &is_over) in are_over.iter().enumerate() {
             let (label, after) = (Label(successors.cost(at)), self.known(successors.key(at)));
             if label == Label::INVALID {
                 return Err(out_of_range().into());
@@ -194,7 +197,7 @@ impl<'a, S: System> AlphaBeta<'a, S> {
             let guide = guides.get(at).map_or(0, |&guide| guide as i64);
             let promise =
                 if label.again() { guide } else { guide.saturating_neg() }.saturating_add(label.amount());
-            order.push((Reverse((are_over[at] != 0, promise, self.history[change(at)])), at));
+            order.push((Reverse((is_over != 0, promise, self.history[change(at)])), at));
         }
         order.sort_unstable();
         let mut best = GameScore::MIN;
