@@ -6,6 +6,7 @@
 //! the types, reachable or not.
 
 mod cube;
+mod grading;
 mod partial;
 mod placement;
 mod print;
@@ -23,6 +24,7 @@ use crate::base::limits::{Halt, Run};
 use crate::ir::{self, Cellwise, Effort, Omit};
 use crate::lang::instance::Instance;
 pub use cube::{Codes, Cube};
+pub use grading::Measure;
 pub use placement::{MAX_PLACES, Placement};
 use split::Splitter;
 

@@ -52,6 +52,14 @@ pub const MOVE_PRUNING_WORK: [usize; 2] = [1 << 19, 1 << 25];
 pub const MAX_HEURISTICS: usize = 3;
 /// A heuristic is dropped once its mean is this many moves behind the best one's.
 pub const MAX_HEURISTIC_LAG: f64 = 1.5;
+/// Looking for a model's symmetries takes about this much work for each entry in the tables of its moves.
+pub const SYMMETRY_WORK_PER_ENTRY: usize = 64;
+/// With fewer symmetries than this, a smaller perimeter does not repay its slower hash.
+pub const LEAST_PERIMETER_SYMMETRIES: usize = 8;
+/// An additive pattern database of this many bytes is shrunk by leaving out the hubs.
+pub const HUBLESS_TABLE_BYTES: usize = 1 << 23;
+/// The moves of the walk that looks for a measure which every move changes by the same amount.
+pub const GRADING_PROBE_MOVES: usize = 4;
 /// The bytes that are read from `--cache`, or cleared, in one unit of work.
 pub const BYTES_PER_WORK: f64 = 32.0;
 /// A table of fewer bytes is built sooner than it is read from `--cache`.
@@ -95,6 +103,8 @@ pub const DEEPEST_PATH: usize = 1 << 13;
 pub const GUESS_WEIGHTS: [u16; 6] = [500, 300, 200, 150, 125, 100];
 /// The work of a search by the guide that comes before the exact search.
 pub const SHORT_GUESS_WORK: u64 = WORK_PER_STATE << 16;
+/// A case that seems to have no more states than this is solved exactly, as that is sooner than by a beam.
+pub const STATES_FOR_EXACT: f64 = 3e7;
 /// A batch spreads a greedy search, so it gains one state only for so many states that the search has met.
 pub const GREEDY_STATES_PER_BATCH_ITEM: usize = 8192;
 /// The states in each layer of the first beam.

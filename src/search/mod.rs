@@ -15,6 +15,7 @@ pub mod depth_first;
 pub mod dijkstra;
 pub mod external;
 pub mod game;
+pub mod graded;
 pub mod graph;
 mod heuristic;
 pub mod ida_star;

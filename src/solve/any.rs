@@ -12,7 +12,7 @@ use super::derived::{Beam, Derived};
 use super::{Outcome, Solver, badness, unless_out_of_room};
 use crate::base::limits::{Bound, Halt, Limit, Run, once};
 use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
-use crate::base::tuning::{FIRST_BEAM_WIDTH, MAX_BEAM_WIDTH};
+use crate::base::tuning::{FIRST_BEAM_WIDTH, MAX_BEAM_WIDTH, STATES_FOR_EXACT};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
 use crate::search::best_first::{BestFirst, Order};
@@ -146,10 +146,19 @@ impl Solver<'_> {
         }
 
         exact.derived.build_model(Work::MAX)?;
+        if budgets.exact > first_round
+            && exact.derived.states().is_some_and(|states| states <= STATES_FOR_EXACT)
+        {
+            exact.lift_budget();
+            if let Some(found) = unless_out_of_room(exact.find())?.flatten() {
+                return Ok(Some(Attempt::Exact(found)));
+            }
+        }
+        exact.end_plain_search();
         let before_algebra = self.budgets_before_algebra(budgets)?;
         let (short, has_model) = (before_algebra.unwrap_or(budgets), exact.derived.has_model());
         let has_guess = rules.guide.is_some() || rules.estimate.is_some();
-        *bound = exact.derived.bound();
+        *bound = exact.derived.bound().max(exact.only_cost);
         if has_model && short.beam > 0 {
             if rules.guide.is_some()
                 && let Some(attempt) = self.greedy_then_improve(short.guided, budgets)?
@@ -157,7 +166,7 @@ impl Solver<'_> {
                 return Ok(Some(attempt));
             }
             let found = self.by_beams(&mut exact.derived, short.beam, before_algebra.is_some())?;
-            *bound = exact.derived.bound();
+            *bound = exact.derived.bound().max(exact.only_cost);
             if let Some(walk) = found {
                 return Ok(Some(Attempt::Unproved(walk)));
             }

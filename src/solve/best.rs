@@ -1,10 +1,13 @@
-//! The portfolio for a best solution: a search of the case as it stands, algebra, the search for an invariant, the searches
+//! The portfolio for a best solution: a search of the case as it stands, algebra, depth-first search, the search for an invariant, the searches
 //! with derived bounds, and a count on bitmaps. Whichever ends first gives the answer, and all of them give the same one.
+
+use std::cell::Cell;
 
 use super::Solver;
 use super::algebraic::AlgebraSearch;
 use super::census::BitmapVerdict;
 use super::derived::{Alone, Derived};
+use super::graded::{DepthFirst, Pausable};
 use crate::base::limits::{Bound, Halt, Limit, Run};
 use crate::base::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
 use crate::engine::Space;
@@ -19,6 +22,10 @@ pub struct BestSolution<'s, 'a> {
     solver: &'s Solver<'a>,
     portfolio: Portfolio,
     pub derived: Derived<'a>,
+    /// The plain search, if it has been left unfinished.
+    plain: Option<Box<dyn Search + 'a>>,
+    /// The cost of every solution, if all have the same, and otherwise 0.
+    pub only_cost: Score,
     /// The work after which each search is left unfinished.
     most: Work,
 }
@@ -56,7 +63,7 @@ pub fn bound_of(space: &Space, score: Score) -> Option<Bound> {
 impl<'s, 'a> BestSolution<'s, 'a> {
     pub fn new(solver: &'s Solver<'a>, most: Work) -> Self {
         let portfolio = Portfolio::new(work_of(solver.space.resources().thresholds.prove_after));
-        Self { solver, portfolio, derived: Derived::new(solver.space, most), most }
+        Self { solver, portfolio, derived: Derived::new(solver.space, most), plain: None, only_cost: 0, most }
     }
 
     /// Runs the portfolio to an answer, or to `None` if its budget runs out first.
@@ -68,14 +75,30 @@ impl<'s, 'a> BestSolution<'s, 'a> {
         found.map_err(|halt| halt.bounded(bound_of(self.solver.space, self.portfolio.bound)))
     }
 
+    /// Lets the next call of [`Self::find`] go on to the end, from where the last one stopped.
+    pub fn lift_budget(&mut self) {
+        (self.most, self.derived.most) = (Work::MAX, Work::MAX);
+    }
+
+    /// Frees the states of the plain search.
+    pub fn end_plain_search(&mut self) {
+        self.plain = None;
+    }
+
     fn with_all_searches(&mut self) -> Run<Option<Found>> {
-        let mut plain = plain_search(self.solver.space)?;
+        let (space, is_paused) = (self.solver.space, Cell::new(false));
+        let mut plain = self.plain.take().map_or_else(|| plain_search(space), Ok)?;
         let (mut algebra, mut invariant) = (AlgebraSearch::new(self.solver), InvariantSearch(self.solver));
-        let mut bitmaps = BitmapVerdict::new(self.solver.space);
+        let (mut depth_first, mut bitmaps) = (DepthFirst::new(space, &is_paused), BitmapVerdict::new(space));
+        let searches: [&mut dyn Search; 3] = [&mut *plain, &mut self.derived, &mut bitmaps];
+        let [mut first, mut derived, mut bitmaps] =
+            searches.map(|search| Pausable { search, is_paused: &is_paused });
         let searches: Vec<&mut dyn Search> =
-            vec![&mut *plain, &mut algebra, &mut invariant, &mut self.derived, &mut bitmaps];
+            vec![&mut first, &mut algebra, &mut depth_first, &mut invariant, &mut derived, &mut bitmaps];
         let found = self.portfolio.run(searches, self.most)?.answer();
+        self.only_cost = depth_first.bound();
         if found != Some(Found::Refuted) {
+            self.plain = found.is_none().then_some(plain);
             return Ok(found);
         }
         // The verdict stands. But if the plain search soon comes to its end, its states give a better reason.

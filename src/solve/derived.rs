@@ -23,7 +23,7 @@ pub struct Derived<'a> {
     modeller: Option<Modeller<'a>>,
     searches: Option<Box<Searches<'a>>>,
     /// The most work that these searches may take beside the plain search.
-    most: Work,
+    pub most: Work,
     /// The best lower bound on a solution's cost that these searches have proved.
     bound: Score,
 }
@@ -102,6 +102,11 @@ impl<'a> Derived<'a> {
             space.settings.strategy == Strategy::Auto && space.profile().objective == Objective::MinSum;
         let modeller = may_derive.then(|| Modeller::new(space, Purpose::Solving));
         Self { space, modeller, searches: None, most, bound: 0 }
+    }
+
+    /// An estimate of the number of states, if there is a model.
+    pub fn states(&self) -> Option<f64> {
+        self.searches.as_ref().map(|searches| searches.planner.states())
     }
 
     pub fn has_model(&self) -> bool {

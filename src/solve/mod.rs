@@ -10,6 +10,7 @@ mod derived;
 mod external;
 mod facts;
 mod game;
+mod graded;
 mod greatest;
 pub mod hints;
 mod modelling;

@@ -17,6 +17,9 @@ use crate::derived::model::{BLOCKED, Model, Move, Place};
 /// The size limit of the table of pairs of places.
 const MAX_PAIRS: usize = 1 << 24;
 
+/// The most sites for which another order than the declared one is sought.
+const MAX_REORDERED: usize = 90;
+
 /// How the row of sites ends.
 #[derive(Clone, Copy, Debug)]
 pub enum RowEnds {
@@ -43,12 +46,69 @@ pub struct GapHeuristic {
     cost: u32,
 }
 
+/// The orders of the sites that are worth trying as the row: as they are declared, and as the moves suggest.
+pub fn rows(model: &Model, goal: &[Place], limits: &Limits) -> Vec<Vec<usize>> {
+    let declared = goal.iter().map(|&place| model.site(place)).sorted().collect_vec();
+    if declared.len() > MAX_REORDERED || model.hubs > 0 || limits.poll_clock().is_err() {
+        return vec![declared];
+    }
+    let images = model.moves.iter().map(|step| site_images(model, step)).collect_vec();
+    // Neighbours are moved by nearly the same moves. The row begins where the fewest moves reach.
+    let unlike = |a: usize, b: usize| {
+        images.iter().filter(|images| images[a].is_some() != images[b].is_some()).count()
+    };
+    let mut row = declared
+        .iter()
+        .copied()
+        .sorted_by_key(|&site| images.iter().filter(|images| images[site].is_some()).count())
+        .collect_vec();
+    for next in 1..row.len() {
+        let nearest =
+            row[next..].iter().position_min_by_key(|&&site| unlike(row[next - 1], site)).unwrap_or(0);
+        row.swap(next, next + nearest);
+    }
+    let broken = |row: &[usize]| {
+        let mut position =
+            vec![0; images.first().map_or(0, Vec::len).max(row.iter().max().map_or(0, |last| last + 1))];
+        row.iter().enumerate().for_each(|(at, &site)| position[site] = at);
+        let after = |images: &[Option<usize>], site: usize| position[images[site].unwrap_or(site)];
+        let links = images.iter().cartesian_product(row.windows(2));
+        links.filter(|(images, link)| after(images, link[0]).abs_diff(after(images, link[1])) != 1).count()
+    };
+    let mut least = broken(&row);
+    for (a, b) in
+        (0..declared.len()).flat_map(|a| (a + 1..declared.len().min(a + 3)).map(move |b| (a, b))).rev()
+    {
+        row[a..=b].reverse();
+        match broken(&row) {
+            fewer if fewer < least => least = fewer,
+            _ => row[a..=b].reverse(),
+        }
+    }
+    if least < broken(&declared) { vec![declared, row] } else { vec![declared] }
+}
+
+/// For each site, and for one more past the last: the site to which a move takes what is there, if it changes that.
+fn site_images(model: &Model, step: &Move) -> Vec<Option<usize>> {
+    let mut images = vec![None; model.sites.iter().max().map_or(0, |&last| usize::from(last)) + 2];
+    for place in (0..step.next.len() as Place).filter(|&place| step.changes(place)) {
+        images[model.site(place)] = Some(model.site(step.next[usize::from(place)]));
+    }
+    images
+}
+
 impl GapHeuristic {
     /// `None` if the heuristic does not suit the model, or if time runs out first.
-    pub fn new(model: &Model, goals: &[Vec<Place>], ends: RowEnds, limits: &Limits) -> Option<Self> {
+    pub fn new(
+        model: &Model,
+        goals: &[Vec<Place>],
+        row: &[usize],
+        ends: RowEnds,
+        limits: &Limits,
+    ) -> Option<Self> {
         let places = model.sites.len() + 1;
-        let row = goals.first()?.iter().map(|&place| model.site(place)).sorted().collect_vec();
-        let (first, last, anchor) = (row[0], row[row.len() - 1], usize::from(*model.sites.iter().max()?) + 1);
+        let (first, last, anchor) =
+            (*row.first()?, *row.last()?, usize::from(*model.sites.iter().max()?) + 1);
         if !model.is_whole || row.len() < 3 || places * places > MAX_PAIRS {
             return None;
         }
@@ -64,7 +124,9 @@ impl GapHeuristic {
         let mut heuristic = Self { links, sites, is_good: vec![false; places * places], broken: 1, cost };
 
         let backward = model.inverses();
-        let carried = backward.iter().map(|step| limits.poll_clock().ok().map(|_| heuristic.carried(step)));
+        let carried = backward
+            .iter()
+            .map(|step| limits.poll_clock().ok().map(|_| heuristic.carried(&site_images(model, step))));
         let carried: Vec<_> = carried.collect::<Option<_>>()?;
         let broken = carried.iter().map(|carried| heuristic.links.len() - carried.len() / 2).max()?;
         heuristic.broken = heuristic.broken.max(broken as u32);
@@ -74,13 +136,8 @@ impl GapHeuristic {
         Some(heuristic)
     }
 
-    /// The links that `step` carries to links, each in both directions, sorted.
-    fn carried(&self, step: &Move) -> Vec<(usize, usize)> {
-        let mut images = vec![None; self.anchor_site() + 1];
-        for place in (0..step.next.len() as Place).filter(|&place| step.changes(place)) {
-            images[self.sites[usize::from(place)]] =
-                Some(self.sites[usize::from(step.next[usize::from(place)])]);
-        }
+    /// The links that a move with these [`site_images`] carries to links, each in both directions, sorted.
+    fn carried(&self, images: &[Option<usize>]) -> Vec<(usize, usize)> {
         let is_carried = |&(a, b): &(usize, usize)| {
             let image = (images[a].unwrap_or(a), images[b].unwrap_or(b));
             // Flipping a piece in place breaks its link to a neighbour that does not change.

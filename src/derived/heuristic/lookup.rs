@@ -7,7 +7,9 @@ use crate::derived::heuristic::gaps::GapHeuristic;
 use crate::derived::heuristic::move_pruning::MovePruning;
 use crate::derived::heuristic::pattern_database::PatternDatabase;
 use crate::derived::heuristic::perimeter::BloomFilter;
+use crate::derived::heuristic::perimeter_hash::PerimeterHash;
 use crate::derived::model::Place;
+use crate::derived::model::{Automorphism, Model};
 use crate::search::memory::prefetch;
 
 pub enum HeuristicKind {
@@ -50,6 +52,16 @@ impl DerivedHeuristic {
         Self { mean, max_value: if values.len() < samples.len() { u32::MAX } else { max_value }, ..heuristic }
     }
 
+    /// The heuristic that looks up a state's image under a symmetry, unless that agrees with this one on all the samples.
+    pub fn through(&self, model: &Model, symmetry: &Automorphism, samples: &[Vec<Place>]) -> Option<Self> {
+        let HeuristicKind::Sum(patterns) = &self.kind else { return None };
+        let images = Self::new(
+            HeuristicKind::Sum(patterns.iter().map(|pattern| pattern.through(model, symmetry)).collect()),
+            samples,
+        );
+        samples.iter().any(|state| images.evaluate(state) != self.evaluate(state)).then_some(images)
+    }
+
     pub fn evaluate(&self, state: &[Place]) -> u32 {
         match &self.kind {
             HeuristicKind::Sum(patterns) => patterns.iter().map(|pattern| pattern.bound(state)).sum(),
@@ -71,9 +83,9 @@ impl DerivedHeuristic {
             HeuristicKind::Sum(patterns) => {
                 let count = states.len();
                 scratch.indices.clear();
-                for PatternDatabase { index, cells, .. } in patterns {
-                    let (first, cells) = (scratch.indices.len(), &cells[..]);
-                    scratch.indices.extend(states.clone().map(|state| index.of(state)));
+                for pattern in patterns {
+                    let (first, cells) = (scratch.indices.len(), &pattern.cells[..]);
+                    scratch.indices.extend(states.clone().map(|state| pattern.index_of(state)));
                     scratch.indices[first..].iter().for_each(|&at| prefetch(cells, at));
                 }
                 out.resize(count, 0);
@@ -85,6 +97,16 @@ impl DerivedHeuristic {
             HeuristicKind::GapHeuristic(gaps) => {
                 out.extend(states.map(|state| gaps.bound(state, &mut scratch.at)))
             }
+        }
+    }
+
+    /// The greatest of its terms. Each is a lower bound, even where their sum is only a guide.
+    pub fn greatest_term(&self, state: &[Place]) -> u32 {
+        match &self.kind {
+            HeuristicKind::Sum(patterns) => {
+                patterns.iter().map(|pattern| pattern.bound(state)).max().unwrap_or(0)
+            }
+            HeuristicKind::GapHeuristic(_) => self.evaluate(state),
         }
     }
 
@@ -109,10 +131,19 @@ pub struct SearchTables {
     pub heuristics: Vec<Arc<DerivedHeuristic>>,
     /// Filter `d` holds every state within cost `d` of a goal.
     pub perimeter: Vec<Arc<BloomFilter>>,
+    /// The hash that those filters go by.
+    pub hash: Arc<PerimeterHash>,
     pub move_pruning: Arc<MovePruning>,
 }
 
 impl SearchTables {
+    /// The best bound that these tables know. It takes longer than [`Self::bound`].
+    pub fn bound_with_perimeter(&self, state: &[Place]) -> u32 {
+        let hash = self.hash.of(state);
+        let missing = self.perimeter.iter().rposition(|filter| !filter.may_have(hash));
+        self.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
+    }
+
     /// The maximum of the heuristics. The perimeter is not consulted.
     pub fn bound(&self, state: &[Place]) -> u32 {
         self.heuristics.iter().map(|heuristic| heuristic.evaluate(state)).max().unwrap_or(0)

@@ -12,6 +12,7 @@ pub mod lookup;
 pub mod move_pruning;
 pub mod pattern_database;
 pub mod perimeter;
+pub mod perimeter_hash;
 pub mod projection;
 pub mod selection;
 pub mod subtrees;

@@ -3,19 +3,27 @@
 //! A *pattern* is a subset of the model's tokens (pieces or cells). Its database holds, for each arrangement of those
 //! tokens, the least cost of bringing them to a goal when all other tokens are ignored.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use itertools::Itertools;
 
+use crate::base::limits::{Limit, Limits};
 use crate::derived::bitmaps::BitmapFiller;
 use crate::derived::heuristic::distances::{BucketSearch, FAR, distance};
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::meter::{Meter, Metered, PendingWork};
-use crate::derived::model::{MAX_COST, Model, Place};
+use crate::derived::model::{Automorphism, MAX_COST, Model, Place};
 use crate::search::memory::Pages;
 
 pub struct PatternDatabase {
-    pub index: PatternIndex,
+    /// The tokens whose places make up an index.
+    tokens: Vec<usize>,
+    /// For each of those tokens and each place of the model, what the token adds to the index there.
+    weights: Vec<usize>,
+    places: usize,
     /// A byte for each index, which [`distance`] decodes.
-    pub cells: Pages<u8>,
+    pub cells: Arc<Pages<u8>>,
     /// The greatest distance in the table, [`FAR`] aside.
     pub radius: u32,
 }
@@ -48,14 +56,60 @@ impl PatternDatabase {
         Ok(search.cells)
     }
 
-    pub fn new(index: PatternIndex, cells: Pages<u8>) -> Self {
+    pub fn new(model: &Model, index: &PatternIndex, cells: Pages<u8>) -> Self {
         let least = cells.iter().fold(u8::MAX - 1, |least, cell| least.min(cell.wrapping_sub(1)));
-        Self { index, cells, radius: distance(least + 1) }
+        let weights = index.strides().flat_map(|(token, stride)| {
+            let first = usize::from(model.tokens[token].start);
+            (0..model.sites.len()).map(move |place| place.saturating_sub(first) * stride)
+        });
+        Self {
+            tokens: index.tokens().collect(),
+            weights: weights.collect(),
+            places: model.sites.len(),
+            cells: cells.into(),
+            radius: distance(least + 1),
+        }
+    }
+
+    /// The same table without its hubs, which must be its first tokens. Each entry is the least for any place of theirs.
+    /// That loses a little, but the table is many times smaller, and so is much faster to read.
+    pub fn without_hubs(self, model: &Model, index: &PatternIndex, limits: &Limits) -> Result<Self, Limit> {
+        let Some(rest) = PatternIndex::new(model, &self.tokens[model.hubs..]) else { return Ok(self) };
+        let mut cells = Pages::new(rest.size, limits)?;
+        for (cell, entries) in cells.iter_mut().zip(self.cells.chunks(index.size / rest.size)) {
+            *cell = entries.iter().copied().max().unwrap_or(0);
+        }
+        Ok(Self::new(model, &rest, cells))
+    }
+
+    /// The same table, read for a state's image under a symmetry. No two tokens of the model may be identical.
+    pub fn through(&self, model: &Model, symmetry: &Automorphism) -> Self {
+        let source = |&token: &usize| {
+            let is_source =
+                |places: &Range<Place>| model.tokens[token].contains(&symmetry[usize::from(places.start)]);
+            model.tokens.iter().position(is_source).expect("a symmetry permutes the tokens")
+        };
+        let weights = self
+            .weights
+            .chunks(symmetry.len())
+            .flat_map(|weights| symmetry.iter().map(|&image| weights[usize::from(image)]));
+        Self {
+            tokens: self.tokens.iter().map(source).collect(),
+            weights: weights.collect(),
+            cells: self.cells.clone(),
+            ..*self
+        }
+    }
+
+    #[inline]
+    pub fn index_of(&self, state: &[Place]) -> usize {
+        let rows = self.tokens.iter().zip((0..).step_by(self.places));
+        rows.map(|(&token, row)| self.weights[row + usize::from(state[token])]).sum()
     }
 
     #[inline]
     pub fn bound(&self, state: &[Place]) -> u32 {
-        distance(self.cells[self.index.of(state)])
+        distance(self.cells[self.index_of(state)])
     }
 
     /// Whether the pattern's tokens can never reach a goal from `state`. [`FAR`] proves that only if the search ended

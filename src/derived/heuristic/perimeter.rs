@@ -7,12 +7,14 @@
 
 use std::sync::Mutex;
 
+use itertools::Itertools;
+
 use crate::base::limits::lock;
-use crate::derived::heuristic::move_pruning::MoveHistory;
-use crate::derived::heuristic::subtrees::MoveTree;
-use crate::derived::heuristic::zobrist::Zobrist;
+use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
+use crate::derived::heuristic::perimeter_hash::PerimeterHash;
+use crate::derived::heuristic::subtrees::{MoveTree, Subtree};
 use crate::derived::meter::{Meter, Metered, PendingWork};
-use crate::derived::model::Place;
+use crate::derived::model::{Automorphism, Place};
 use crate::derived::work_queue::WorkQueue;
 use crate::search::memory::{Pages, prefetch};
 
@@ -68,10 +70,10 @@ impl BloomFilter {
     }
 }
 
-/// A search back from the goals. `tree` and `zobrist` are those of the inverse moves.
+/// A search back from the goals. `tree` and `hasher` are those of the inverse moves.
 pub struct BackwardSearch<'a> {
     pub tree: MoveTree<'a>,
-    pub zobrist: &'a Zobrist,
+    pub hasher: &'a PerimeterHash,
     pub goals: &'a [Vec<Place>],
 }
 
@@ -110,11 +112,15 @@ impl BackwardSearch<'_> {
             pending_work: PendingWork::new(meter),
         };
 
-        let (threads, enough) = if words < 1 << 12 { (1, 1) } else { (threads, 64 * threads) };
-        let mut above = writer();
-        let top = self.tree.split(self.goals, radius, enough, |state| {
-            above.add(self.zobrist.of(state));
+        let (group, mut above) = (self.hasher.group(), writer());
+        let threads = if words < 1 << 12 { 1 } else { threads };
+        let enough = if group.is_empty() && threads == 1 { 1 } else { 64 * threads.max(group.len()) };
+        let mut top = self.tree.split(self.goals, radius, enough, |state| {
+            above.add(self.hasher.of(state));
         });
+        if !group.is_empty() {
+            top.subtrees = one_of_each_class(top.subtrees, group);
+        }
         let mut counts = WorkQueue::run(&top.subtrees, threads, |queue| {
             let (mut writer, mut stack) = (writer(), Vec::new());
             while let Some((_, subtree)) = queue.take() {
@@ -123,12 +129,26 @@ impl BackwardSearch<'_> {
             }
             writer.finish()
         })?;
-        counts.push(above.finish()?);
+        let above = above.finish()?;
+        counts.push(FillCounts { sequences: above.sequences.div_ceil(group.len().max(1) as u64), ..above });
         drop(regions);
         pages[0] = counts.iter().map(|counts| counts.sequences).sum();
         pages[1] = counts.iter().map(|counts| counts.states).sum();
         Ok(pages)
     }
+}
+
+/// Keeps one of the subtrees whose roots are images of each other. It must stand for them all, whatever moves led to them,
+/// so it forgets its own.
+fn one_of_each_class(subtrees: Vec<Subtree>, group: &[Automorphism]) -> Vec<Subtree> {
+    let image = |state: &[Place], symmetry: &Automorphism| {
+        state.iter().map(|&place| symmetry[usize::from(place)]).sorted_unstable().collect_vec()
+    };
+    let class = |subtree: &Subtree| {
+        (subtree.remaining, group.iter().map(|symmetry| image(&subtree.state, symmetry)).min())
+    };
+    let open = subtrees.into_iter().filter(|subtree| subtree.remaining > 0);
+    open.unique_by(class).map(|subtree| Subtree { history: MovePruning::START, ..subtree }).collect()
 }
 
 impl FilterWriter<'_, '_> {
@@ -140,11 +160,11 @@ impl FilterWriter<'_, '_> {
         remaining: u32,
         stack: &mut [Place],
     ) -> Metered<()> {
-        let BackwardSearch { tree, zobrist, .. } = self.backward;
+        let BackwardSearch { tree, hasher, .. } = self.backward;
         let transitions = tree.move_pruning.after(history);
         for transition in transitions {
             let Some(remaining) = remaining.checked_sub(transition.cost.into()) else { continue };
-            let Some(hash) = zobrist.after(transition.move_index, state) else { continue };
+            let Some(hash) = hasher.after(transition.move_index, state) else { continue };
             self.add(hash);
             if remaining > 0 {
                 let (after, deeper) = stack.split_at_mut(state.len());
@@ -152,7 +172,7 @@ impl FilterWriter<'_, '_> {
                 self.descend(after, transition.history, remaining, deeper)?;
             }
         }
-        self.pending_work.add(transitions.len(), transitions.len())
+        self.pending_work.add(transitions.len(), transitions.len() * hasher.work())
     }
 
     #[inline]

@@ -16,19 +16,16 @@ const CHUNK_BITS: u32 = 10;
 pub struct PatternIndex {
     /// Each token, with the weight of its digit.
     strides: Vec<(usize, usize)>,
-    /// The weighted sum of the tokens' first places. Subtracting it makes indices start at 0.
-    base: usize,
     pub size: usize,
 }
 
 impl PatternIndex {
     /// `None` if there would be more than 2^40 indices.
     pub fn new(model: &Model, tokens: &[usize]) -> Option<Self> {
-        let mut index = Self { strides: Vec::new(), base: 0, size: 1 };
+        let mut index = Self { strides: Vec::new(), size: 1 };
         for &token in tokens {
             let places = &model.tokens[token];
             index.strides.push((token, index.size));
-            index.base = index.base.checked_add(index.size.checked_mul(places.start.into())?)?;
             index.size = index.size.checked_mul(places.len()).filter(|&size| size as u64 <= 1 << 40)?;
         }
         Some(index)
@@ -37,12 +34,6 @@ impl PatternIndex {
     /// The index of the pattern that has the tokens of `group` and the model's hubs, which every move involves.
     pub fn with_hubs(model: &Model, group: Vec<usize>) -> Option<Self> {
         Self::new(model, &(0..model.hubs).chain(group).collect_vec())
-    }
-
-    #[inline]
-    pub fn of(&self, state: &[Place]) -> usize {
-        self.strides.iter().map(|&(token, stride)| usize::from(state[token]) * stride).sum::<usize>()
-            - self.base
     }
 
     /// For each place, what a token there adds to the index. Valid only if no two of the tokens are identical.
@@ -54,6 +45,11 @@ impl PatternIndex {
             }
         }
         weights
+    }
+
+    /// Each token, with the weight of its digit.
+    pub fn strides(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.strides.iter().copied()
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = usize> + Clone {

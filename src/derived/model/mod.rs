@@ -11,6 +11,7 @@
 //! Unlike the actions that it is built from, a model is valid only for states that are reachable from its starts. In
 //! return, different descriptions of one puzzle usually give the same model.
 
+mod automorphisms;
 mod build;
 mod cooccurrence;
 mod goals;
@@ -26,6 +27,7 @@ use itertools::Itertools;
 
 use crate::actions::Obstacle;
 use crate::base::limits::{Limit, Limits};
+pub use automorphisms::Automorphism;
 pub use build::{ModelBinding, Purpose};
 
 pub type Place = u16;

@@ -143,6 +143,7 @@ impl BeamSearch<'_> {
     fn successors(&self, seen: &FxHashSet<u64>) -> Metered<(Vec<BeamNode>, Vec<BeamNode>)> {
         let BuildContext { table_cache, model_tables, meter } = self.context;
         let (model, widest_filter) = (&model_tables.model, self.tables.perimeter.last());
+        let is_symmetric = !self.tables.hash.group().is_empty();
         let shares = (0..self.histories.len()).step_by(SHARE).collect_vec();
         let found = WorkQueue::run(&shares, table_cache.share_of(meter.resources.threads), |queue| {
             let (mut best, mut arrivals, mut worst, mut pending_work) =
@@ -164,7 +165,7 @@ impl BeamSearch<'_> {
                             move_index: transition.move_index,
                             history: transition.history,
                         };
-                        widest_filter.inspect(|filter| filter.prefetch(hash));
+                        widest_filter.filter(|_| !is_symmetric).inspect(|filter| filter.prefetch(hash));
                         states.extend(self.after(&node));
                         nodes.push(node);
                     }
@@ -180,7 +181,7 @@ impl BeamSearch<'_> {
                 for (node, state) in nodes.drain(..).zip(states.chunks_exact(model.tokens.len())) {
                     let may_arrive = match widest_filter {
                         Some(filter) => {
-                            filter.may_have(node.hash)
+                            filter.may_have(if is_symmetric { self.tables.hash.of(state) } else { node.hash })
                                 && self.tables.bound(state) < self.tables.perimeter.len() as u32
                         }
                         None => node.score == 0 && model.is_goal(state),
@@ -204,16 +205,10 @@ impl BeamSearch<'_> {
     /// The whole solution through `node`, if it is a goal or inside the perimeter, and not a Bloom filter's false hit.
     fn finish(&self, node: BeamNode) -> Metered<Option<Route>> {
         let BuildContext { model_tables, meter, .. } = self.context;
-        let iteration = Iteration {
-            model: &model_tables.model,
-            zobrist: &model_tables.zobrist,
-            tables: &self.tables,
-            estimate: None,
-            meter,
-        };
+        let iteration = Iteration { model: &model_tables.model, tables: &self.tables, estimate: None, meter };
         let (state, filters) = ([self.after(&node).collect_vec()], &self.tables.perimeter);
         for threshold in (0..filters.len().max(1))
-            .filter(|&near| filters.get(near).is_none_or(|it| it.may_have(node.hash)))
+            .filter(|&near| filters.get(near).is_none_or(|it| it.may_have(self.tables.hash.of(&state[0]))))
         {
             if let IterationResult::Solved(rest) = iteration.run(&state, threshold as u16, 1)? {
                 let (mut moves, mut at) = (vec![node.move_index], node.parent);

@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::derived::heuristic::lookup::{LookupScratch, SearchTables};
 use crate::derived::heuristic::move_pruning::MoveHistory;
 use crate::derived::heuristic::subtrees::{MoveTree, Route, Subtree};
-use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{Model, Place};
 use crate::derived::work_queue::WorkQueue;
@@ -30,7 +29,6 @@ pub type Estimator<'a> = Box<dyn FnMut(&[Place], &mut Vec<u32>) + 'a>;
 /// What one iteration reads.
 pub struct Iteration<'a> {
     pub model: &'a Model,
-    pub zobrist: &'a Zobrist,
     pub tables: &'a SearchTables,
     pub estimate: Option<&'a dyn Estimate>,
     pub meter: &'a Meter<'a>,
@@ -201,7 +199,7 @@ impl<'a> IdaStarWorker<'a> {
     /// Fills `candidates` with the successors of the next few `parents`, and prefetches their perimeter filter words.
     #[inline(never)]
     fn generate_candidates(&mut self, depth: usize, parents: &mut std::ops::Range<usize>) {
-        let (batch, Iteration { zobrist, tables, .. }) = (&self.batches[depth], self.iteration);
+        let (batch, Iteration { tables, .. }) = (&self.batches[depth], self.iteration);
         self.candidates.clear();
         while self.candidates.len() < BATCH
             && let Some(at) = parents.next()
@@ -222,7 +220,7 @@ impl<'a> IdaStarWorker<'a> {
                     None => self.candidates.push((node, 0)),
                     Some(_) => self
                         .candidates
-                        .extend(zobrist.after(transition.move_index, state).map(|hash| (node, hash))),
+                        .extend(tables.hash.after(transition.move_index, state).map(|hash| (node, hash))),
                 }
             }
         }
@@ -257,7 +255,7 @@ impl<'a> IdaStarWorker<'a> {
                 children.nodes.push(node);
             }
         }
-        let mut work = self.candidates.len();
+        let mut work = self.candidates.len() * tables.hash.work();
         self.alive.clear();
         self.alive.extend(first as u32..children.nodes.len() as u32);
         let least_remaining =

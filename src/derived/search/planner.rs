@@ -116,6 +116,11 @@ impl<'a> Planner<'a> {
         self.meter.progress()
     }
 
+    /// An estimate of the number of states, which errs on the high side.
+    pub fn states(&self) -> f64 {
+        self.model_tables.survey.states
+    }
+
     fn has_cycles(&self) -> bool {
         self.model_tables.survey.has_short_cycles || lock(&self.model_tables.heuristics).has_met_cycles()
     }
@@ -192,9 +197,12 @@ impl<'a> Planner<'a> {
         self.searching(|planner| {
             planner.meter.work_limit = allowance;
             let found = beam::search(planner.context(), &planner.starts, first_width);
-            let tables = lock(&planner.model_tables.heuristics).tables();
-            planner.bound =
-                planner.starts.iter().map(|start| tables.bound(start)).min().unwrap_or(0).max(planner.bound);
+            let heuristics = lock(&planner.model_tables.heuristics);
+            let (tables, guide) = (heuristics.tables(), heuristics.guide.as_ref());
+            let bound = |start: &Vec<Place>| {
+                tables.bound_with_perimeter(start).max(guide.map_or(0, |guide| guide.greatest_term(start)))
+            };
+            planner.bound = planner.starts.iter().map(bound).min().unwrap_or(0).max(planner.bound);
             found.map(|found| found.map_or(Status::GaveUp, |route| Status::Done(Some(route))))
         })
     }
@@ -241,11 +249,10 @@ impl<'a> Planner<'a> {
             return Ok(UNDECIDED);
         }
 
-        let (model, zobrist, before) =
-            (&self.model_tables.model, &self.model_tables.zobrist, self.meter.work());
+        let (model, before) = (&self.model_tables.model, self.meter.work());
         let estimate = estimate.filter(|&estimate| self.is_estimate_useful(&tables, estimate));
         self.has_used_estimate |= estimate.is_some();
-        let iteration = Iteration { model, zobrist, tables: &tables, estimate, meter: &self.meter };
+        let iteration = Iteration { model, tables: &tables, estimate, meter: &self.meter };
         let result = iteration.run(
             &self.starts,
             self.bound as u16,
@@ -331,9 +338,6 @@ impl Planner<'_> {
     }
 
     pub fn bound_for(&self, state: &[Place]) -> u32 {
-        let (tables, hash) =
-            (lock(&self.model_tables.heuristics).tables(), self.model_tables.zobrist.of(state));
-        let missing = tables.perimeter.iter().rposition(|filter| !filter.may_have(hash));
-        tables.bound(state).max(missing.map_or(0, |radius| radius as u32 + 1))
+        lock(&self.model_tables.heuristics).tables().bound_with_perimeter(state)
     }
 }

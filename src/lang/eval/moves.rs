@@ -3,9 +3,13 @@
 use super::statement::Flow;
 use super::{Machine, Refusal, State};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::grouped;
 use crate::base::limits::Run;
 use crate::base::value::Value;
 use crate::lang::typing::rules::{Expr, Move, Objective, Pattern};
+
+/// So many combinations of `[start]` would take hours to build.
+const MAX_START_COMBINATIONS: u64 = 1 << 32;
 
 /// One combination of a move's `for` names, tried. The machine is in the state before it, with its locals.
 pub struct Attempt<'t> {
@@ -44,6 +48,41 @@ impl<'a> Machine<'a> {
             }
             None => visit(self.broken_condition()?.map_or(Ok(&self.state), Err)),
         }
+    }
+
+    /// Refuses a `[start]` that has no `when`, and far more combinations than could ever be built. They are estimated from
+    /// the length of each loop at the first item of those before it.
+    pub fn refuse_endless_starts(&mut self) -> Run<()> {
+        let Some(rule) =
+            self.case.rules.start.as_ref().filter(|rule| rule.when.is_none() && rule.loops.len() > 1)
+        else {
+            return Ok(());
+        };
+        self.reset()?;
+        let mut combinations = 1_u64;
+        self.in_frame(self.stack.len(), rule.locals, |machine| {
+            for (pattern, array) in &rule.loops {
+                let mut len = 0;
+                machine.each(array, |machine, value| {
+                    if len == 0 {
+                        machine.bind(pattern, value)?;
+                    }
+                    len += 1;
+                    Ok(len < MAX_START_COMBINATIONS.isqrt())
+                })?;
+                combinations = combinations.saturating_mul(len);
+                if len == 0 {
+                    break;
+                }
+            }
+            Run::Ok(())
+        })?;
+        if combinations < MAX_START_COMBINATIONS {
+            return Ok(());
+        }
+        Err(Diagnostic::at(rule.span, format!("`[start]` has some {} combinations or more, and all are built before any is tested", grouped(combinations)))
+            .help("put the conditions in `start.when`; or make each choice a move, so that a wrong one is dropped at once")
+            .into())
     }
 
     /// Puts the machine's state into its standard form.

@@ -70,7 +70,10 @@ impl<'a> Instance<'a> {
             self.limits.claim_entry(&seen)?;
             match outcome.map(|state| self.layout.pack(state)) {
                 Ok(words) if seen.insert(SmallVec::<[u64; 2]>::from_slice(&words)) => {
-                    self.starts.extend(words)
+                    self.starts.extend(words);
+                    if seen.len() == FEW_STARTS {
+                        Machine::new(self.case, self.limits).refuse_endless_starts()?;
+                    }
                 }
                 Err(Refusal::Always(index)) => dropped[index] += 1,
                 _ => {}

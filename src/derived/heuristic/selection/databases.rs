@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{BuildContext, HeuristicSet, NextTable, TableCandidate};
 use crate::base::diagnostic::counted;
-use crate::base::tuning::{BYTES_PER_WORK, MAX_HEURISTICS};
+use crate::base::tuning::{BYTES_PER_WORK, HUBLESS_TABLE_BYTES, MAX_HEURISTICS};
 use crate::derived::bitmaps::BitmapFiller;
 use crate::derived::heuristic::distances::WORK_PER_STATE;
 use crate::derived::heuristic::grouping::Affinity;
@@ -29,14 +29,18 @@ pub struct PatternConfig {
 impl PatternConfig {
     pub const FIRST: Self = Self { size: 1, variant: 0 };
 
-    /// The set to build after this one. Additive patterns first get a second grouping of the same size, which helps as
-    /// the reflected lookup does in the 15-puzzle. Otherwise the tables grow at least eightfold.
-    fn next(self, model: &Model) -> Option<Self> {
+    /// The set to build after this one. Additive patterns first get a second grouping of the same size, unless a symmetry
+    /// has given them one for nothing. Otherwise the tables grow at least eightfold.
+    fn next(self, model: &Model, has_reflection: bool) -> Option<Self> {
         let non_hubs = &model.tokens[model.hubs..];
         if self.size >= non_hubs.len() {
             return None;
         }
-        if self.variant == 0 && self.size > 2 && cost_partition_for(model) == CostPartition::Additive {
+        if self.variant == 0
+            && self.size > 2
+            && !has_reflection
+            && cost_partition_for(model) == CostPartition::Additive
+        {
             return Some(Self { variant: 1, ..self });
         }
         let bits =
@@ -93,22 +97,36 @@ impl HeuristicSet {
         let (tables, pieces) = (counted(indices.len(), "pattern database"), counted(config.size, "piece"));
         meter.announce(&format!("{tables} of {pieces}, {combined} ({})", ByteSize(bytes as u64)));
 
-        let patterns: Vec<_> =
-            indices.iter().map(|index| context.pattern_database(index, partition)).try_collect()?;
+        let build = |index: &PatternIndex| {
+            let pattern = context.pattern_database(index, partition)?;
+            let is_large = partition == CostPartition::Additive && index.size >= HUBLESS_TABLE_BYTES;
+            Metered::Ok(if is_large {
+                pattern.without_hubs(model, index, meter.resources.limits)?
+            } else {
+                pattern
+            })
+        };
+        let patterns: Vec<_> = indices.iter().map(build).try_collect()?;
         let sums = if partition == CostPartition::Additive {
             vec![patterns]
         } else {
             patterns.into_iter().map(|it| vec![it]).collect()
         };
-        let heuristics = sums
+        let mut heuristics = sums
             .into_iter()
             .map(|sum| DerivedHeuristic::new(HeuristicKind::Sum(sum), &model_tables.survey.samples))
             .collect_vec();
+        if partition == CostPartition::Additive && !model.has_identical_tokens() {
+            let symmetries = self.symmetries.iter().flatten().skip(1);
+            let images = symmetries
+                .filter_map(|symmetry| heuristics[0].through(model, symmetry, &model_tables.survey.samples));
+            heuristics.extend(images.take(MAX_HEURISTICS - 1).collect_vec());
+        }
+        self.next_patterns = config.next(model, heuristics.len() > 1);
         if config.variant == 0 {
             self.means.push(heuristics.iter().map(|heuristic| heuristic.mean).fold(0.0, f64::max));
         }
         heuristics.into_iter().for_each(|heuristic| self.add_heuristic(heuristic));
-        self.next_patterns = config.next(model);
         Ok(())
     }
 }
@@ -133,7 +151,8 @@ impl BuildContext<'_> {
         let build = || PatternDatabase::fill(model, index, partition, meter, meter.resources.threads);
         let table = (index.tokens().collect_vec(), partition);
         Ok(PatternDatabase::new(
-            index.clone(),
+            model,
+            index,
             self.table_cache.fetch(model, &table, meter, |len| len == index.size, build)?,
         ))
     }

@@ -14,8 +14,8 @@ use crate::derived::heuristic::cache::ModelTables;
 use crate::derived::heuristic::distances::FAR;
 use crate::derived::heuristic::move_pruning::MovePruning;
 use crate::derived::heuristic::perimeter::{BackwardSearch, BloomFilter};
+use crate::derived::heuristic::perimeter_hash::PerimeterHash;
 use crate::derived::heuristic::subtrees::MoveTree;
-use crate::derived::heuristic::zobrist::Zobrist;
 use crate::derived::meter::Metered;
 use crate::derived::model::Move;
 
@@ -23,7 +23,7 @@ use crate::derived::model::Move;
 pub struct InverseMoves {
     moves: Vec<Move>,
     move_pruning: MovePruning,
-    zobrist: Zobrist,
+    hash: PerimeterHash,
 }
 
 impl HeuristicSet {
@@ -77,12 +77,15 @@ impl HeuristicSet {
         // reaches the mean value of the best heuristic.
         let is_small = self.extrapolate(model_tables, built, BloomFilter::sequences) < 2000.0;
         let radius = if is_small { built } else { built.max(self.best_mean() as usize) };
-        let build_work = |radius| match table_cache
-            .stored(&model_tables.model, &(radius, model_tables.zobrist.signature()))
-        {
-            Some(bytes) => bytes as f64 / BYTES_PER_WORK,
-            None => self.extrapolate(model_tables, radius, BloomFilter::sequences) + 64.0,
-        };
+        let build_work =
+            |radius| match table_cache.stored(&model_tables.model, &(radius, self.tables.hash.signature())) {
+                Some(bytes) => bytes as f64 / BYTES_PER_WORK,
+                None => {
+                    self.extrapolate(model_tables, radius, BloomFilter::sequences)
+                        * self.tables.hash.work() as f64
+                        + 64.0
+                }
+            };
         (radius < FAR as usize).then(|| TableCandidate {
             table: NextTable::Perimeter(radius),
             build_work: (built..=radius).map(build_work).sum(),
@@ -107,19 +110,19 @@ impl HeuristicSet {
                     ByteSize(words as u64 * 8)
                 ));
             }
-            let InverseMoves { moves, move_pruning, zobrist } = self.inverse.get_or_insert_with(|| {
+            let InverseMoves { moves, move_pruning, hash } = self.inverse.get_or_insert_with(|| {
                 let moves = model.inverses();
                 InverseMoves {
                     move_pruning: MovePruning::new(model, &moves, self.effort, meter.resources.limits),
-                    zobrist: Zobrist::new(model, &moves),
+                    hash: PerimeterHash::new(model, &moves, self.tables.hash.group()),
                     moves,
                 }
             });
-            let backward = BackwardSearch { tree: MoveTree { moves, move_pruning }, zobrist, goals };
+            let backward = BackwardSearch { tree: MoveTree { moves, move_pruning }, hasher: hash, goals };
             let build = || backward.fill(radius as u32, words, meter, meter.resources.threads);
             let pages = table_cache.fetch(
                 model,
-                &(radius, zobrist.signature()),
+                &(radius, hash.signature()),
                 meter,
                 BloomFilter::may_have_words,
                 build,

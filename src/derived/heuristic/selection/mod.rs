@@ -1,8 +1,8 @@
 //! The tables that have been built for a model, and the policy for which to build next.
 //!
 //! A table is built once the searches have done, or are predicted to do, as much work as building it takes. So an easy
-//! case builds almost nothing, and no run spends much more on tables than on searching. There are three candidates at
-//! any time: deeper move pruning, larger pattern databases and a wider perimeter. Of those that promise an improvement,
+//! case builds almost nothing, and no run spends much more on tables than on searching. The candidates at any time
+//! are the model's symmetries, deeper move pruning, larger pattern databases and a wider perimeter. Of those that promise an improvement,
 //! the cheapest is built first.
 
 mod databases;
@@ -10,15 +10,19 @@ mod filters;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::cache::{ModelTables, TableCache};
-use super::gaps::{GapHeuristic, RowEnds};
+use super::gaps::{GapHeuristic, RowEnds, rows};
 use super::lookup::{DerivedHeuristic, HeuristicKind, SearchTables};
 use super::move_pruning::MovePruning;
+use super::perimeter_hash::{LANES, PerimeterHash};
 use super::projection::PatternIndex;
 use crate::base::limits::{Limit, Limits};
 use crate::base::tuning::{INITIAL_TABLE_WORK, MAX_HEURISTIC_LAG, MAX_HEURISTICS, MOVE_PRUNING_WORK};
+use crate::base::tuning::{LEAST_PERIMETER_SYMMETRIES, SYMMETRY_WORK_PER_ENTRY};
 use crate::derived::meter::{Interruption, Meter, Metered};
-use crate::derived::model::Model;
+use crate::derived::model::{Automorphism, Model};
 use databases::PatternConfig;
 pub use databases::cost_partition_for;
 use filters::InverseMoves;
@@ -36,6 +40,8 @@ pub struct HeuristicSet {
     /// False once a perimeter filter has not fitted in memory.
     may_widen: bool,
     has_tried_gaps: bool,
+    /// The model's symmetries, once they have been looked for.
+    symmetries: Option<Vec<Automorphism>>,
     /// The score for beam search, in models whose admissible heuristics tell too few states apart.
     pub guide: Option<Arc<DerivedHeuristic>>,
     /// The work that the searches have done, minus the estimated work of the tables built since.
@@ -46,6 +52,7 @@ pub struct HeuristicSet {
 
 enum NextTable {
     MovePruning,
+    Symmetries,
     Patterns(Vec<PatternIndex>),
     /// The filters up to this radius.
     Perimeter(usize),
@@ -70,13 +77,19 @@ impl HeuristicSet {
     pub fn new(model: &Model, limits: &Limits) -> Self {
         let move_pruning = Arc::new(MovePruning::new(model, &model.moves, MOVE_PRUNING_WORK[0], limits));
         Self {
-            tables: SearchTables { heuristics: Vec::new(), perimeter: Vec::new(), move_pruning },
+            tables: SearchTables {
+                heuristics: Vec::new(),
+                perimeter: Vec::new(),
+                hash: PerimeterHash::new(model, &model.moves, &[]).into(),
+                move_pruning,
+            },
             effort: MOVE_PRUNING_WORK[0],
             next_patterns: Some(PatternConfig::FIRST),
             means: Vec::new(),
             inverse: None,
             may_widen: true,
             has_tried_gaps: false,
+            symmetries: None,
             guide: None,
             unspent_work: INITIAL_TABLE_WORK,
             hardest_case_work: 0,
@@ -112,6 +125,7 @@ impl HeuristicSet {
                 .map_err(|limit| Interruption::from(limit).in_table())?;
             let candidates = [
                 self.move_pruning_candidate(),
+                self.symmetries_candidate(&context.model_tables.model),
                 self.patterns_candidate(context),
                 self.perimeter_candidate(context),
             ];
@@ -125,6 +139,7 @@ impl HeuristicSet {
             };
             let built = match &table {
                 NextTable::MovePruning => self.deepen_move_pruning(context),
+                NextTable::Symmetries => self.find_symmetries(context),
                 NextTable::Patterns(indices) => self.add_patterns(context, indices),
                 NextTable::Perimeter(radius) => self.widen_perimeter(context, *radius),
             };
@@ -159,8 +174,11 @@ impl HeuristicSet {
     fn add_gap_heuristic(&mut self, BuildContext { model_tables, meter, .. }: BuildContext) {
         let Some(goals) = &model_tables.survey.goals else { return };
         let gaps = [RowEnds::Loose, RowEnds::Joined, RowEnds::FirstFixed, RowEnds::LastFixed].into_iter();
+        let (model, limits) = (&model_tables.model, meter.resources.limits);
+        let rows = goals.first().map(|goal| rows(model, goal, limits)).unwrap_or_default();
         let gaps = gaps
-            .filter_map(|ends| GapHeuristic::new(&model_tables.model, goals, ends, meter.resources.limits));
+            .cartesian_product(&rows)
+            .filter_map(|(ends, row)| GapHeuristic::new(model, goals, row, ends, limits));
         let heuristics = gaps.map(|gaps| {
             DerivedHeuristic::new(HeuristicKind::GapHeuristic(gaps), &model_tables.survey.samples)
         });
@@ -170,6 +188,23 @@ impl HeuristicSet {
             });
             self.add_heuristic(best);
         }
+    }
+
+    fn symmetries_candidate(&self, model: &Model) -> Option<TableCandidate> {
+        let build_work = (SYMMETRY_WORK_PER_ENTRY * model.moves.len() * model.sites.len()) as f64;
+        self.symmetries.is_none().then_some(TableCandidate { table: NextTable::Symmetries, build_work })
+    }
+
+    /// Finds the symmetries. If they are many, the perimeter is begun again with one entry for each class of states.
+    fn find_symmetries(&mut self, BuildContext { model_tables, meter, .. }: BuildContext) -> Metered<()> {
+        let model = &model_tables.model;
+        let group = self.symmetries.insert(model.automorphisms(LANES, meter)?);
+        meter.resources.log(|| format!("symmetry: {} found in the moves and the goal", group.len()));
+        if group.len() >= LEAST_PERIMETER_SYMMETRIES {
+            self.tables.hash = PerimeterHash::new(model, &model.moves, group).into();
+            (self.tables.perimeter, self.inverse) = Default::default();
+        }
+        Ok(())
     }
 
     fn move_pruning_candidate(&self) -> Option<TableCandidate> {
