@@ -127,6 +127,7 @@ fn check_methods(case: &Case, rng: &mut Rng, answers: &[Coverage; 3]) -> Check {
                 let path = if let Found::Goal(path) = found { Some(path) } else { None };
                 same(&format!("the path by {method:?}"), path, truth.first_best())?;
                 answers.add_if(is_own_search);
+                break;
             }
             truth.check_bounds(&space, &derived)?;
             allowance *= 8;

@@ -8,7 +8,7 @@ use crate::base::tuning::{
     AnyBudgets, BEAM_GROUP_DEPTH, BEAM_SLIDING_BITS, GROUP_TEST_WORK, MAX_ALGEBRA_WORK,
     MAX_WORD_SEARCH_WIDTH, SHORTENING_WORK_PER_SECOND, WORK_BEFORE_ALGEBRA,
 };
-use crate::search::{Found, Path, Work};
+use crate::search::{Found, Objective, Path, System, Work};
 
 impl Solver<'_> {
     /// The work that the time limit allows for shortening a solution, if there is a limit.
@@ -23,7 +23,8 @@ impl Solver<'_> {
         }
         let Ok(algebra) = self.algebra(GROUP_TEST_WORK)? else { return Ok(None) };
         let Some(puzzle) = algebra.permuting() else {
-            return Ok(Some(AnyBudgets { guided: 0, beam: 0, ..budgets }));
+            let finds_best = self.space.profile().objective == Objective::MinSum && algebra.costs().is_some();
+            return Ok(finds_best.then_some(AnyBudgets { guided: 0, beam: 0, ..budgets }));
         };
         let suits_beam = self.metered(GROUP_TEST_WORK / 8, |meter| puzzle.count(meter))?.is_ok_and(|count| {
             match puzzle.is_sliding() {

@@ -5,7 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::support::{Run, run, run_on};
+use crate::support::{self, Run, run};
+
+fn run_on(file: String, options: &[&str]) -> Run {
+    support::run_on(file, &[options, &["puzzle.toml"]].concat())
+}
 
 #[track_caller]
 fn output(Run { status, stdout, stderr }: Run) -> String {
@@ -98,7 +102,7 @@ fn impossible_positions_get_a_cubers_reason() {
         run_on(sorting(&[1, 0, 2, 3, 4, 5, 6, 7, 8], &[vec![(0..9).collect()], vec![vec![0, 1, 2]]]), &[]),
         run_on(sorting(&[8, 1, 2, 3, 4, 5, 6, 7, 0], &[vec![(0..8).collect()], vec![vec![0, 1]]]), &[]),
     ];
-    assert!(runs.iter().all(|run| run.status == 1));
+    assert!(runs.iter().all(|run| run.status == 0));
     insta::assert_snapshot!(
         runs.iter().map(|run| run.stdout.split("\n\n").next().unwrap().trim_end()).join("\n\n")
     );

@@ -230,12 +230,12 @@ fn every_shipped_puzzle_is_drawn_and_played() {
         let drawn = graph.descendants().filter(|node| node.has_attribute("data-state")).count();
         assert!(drawn > 0 && drawn == items(&case["states"]).len(), "{path:?}");
 
-        // The report's solution, typed in, wins the game, if it begins from the first start.
+        // The report's solution, typed in, wins the game, if it begins from the first start and has no opponent or dice.
         let moves =
             items(&case["frames"]).iter().skip(1).map(|frame| frame["name"].as_str().unwrap()).join(" ");
         let game = run_with_stdin(&[&["play"], &args[..]].concat(), format!("hint\n{moves}\n"));
         assert_eq!(game.status, 0, "{path:?}: {game}");
-        let is_winnable = case["isSolved"] == true && !file.contains_key("start");
+        let is_winnable = case["isSolved"] == true && !file.contains_key("start") && !path.parent().unwrap().ends_with("games");
         assert!(!is_winnable || game.stdout.contains(case["verdict"].as_str().unwrap()), "{path:?}: {game}");
     }
 }

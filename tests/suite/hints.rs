@@ -68,9 +68,9 @@ fn an_estimate_that_is_too_low_does_not_hide_the_greatest_total() {
 
 #[test]
 fn an_answer_that_is_too_dear_to_confirm_is_a_stop() {
-    // The estimate is exact, and without it the search would never end.
+    // The estimate is exact, and without it the search would never end. The `when` keeps algebra out.
     let climb = "state.a = { type = '[12] 0..999', start = 0 }
-        move = [{ name = 'up {i}', for = 'i in 0..11', do = 'a[i] += 1' }]
+        move = [{ name = 'up {i}', for = 'i in 0..11', when = 'a[i] < a[0] + 900', do = 'a[i] += 1' }]
         output.solved = 'the answer is {result.length}'
         goal.when = 'all(x == 2 for x in a)'
         goal.estimate = 'sum(abs(2 - x) for x in a)'

@@ -9,10 +9,11 @@ use puzzlerun::{
 };
 
 /// A walk of 2N steps across N squared cells, which no table or proof can shorten. The guide leads straight there.
+/// The `when` keeps algebra out.
 const FIELD: &str = r#"
 input.N = "1.."
 state = { x = { type = "0..N", start = 0 }, y = { type = "0..N", start = 0 } }
-move = [{ name = "east", do = "x += 1" }, { name = "north", do = "y += 1" }]
+move = [{ name = "east", when = "x < y + N", do = "x += 1" }, { name = "north", do = "y += 1" }]
 goal = { when = "x == N and y == N", guide = "2 * N - x - y" }
 "#;
 

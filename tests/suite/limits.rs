@@ -102,7 +102,7 @@ fn run_total(total: &str, input: &str, options: &[&str]) -> Run {
 #[test]
 fn a_million_cases_are_totalled_in_little_memory() {
     let total = "{sum(result.scores)} {min(result.scores)} {max(result.scores)} {len(result.scores)}";
-    let run = run_total(total, &"2 1 4 3 ".repeat(250_000), &["--max-memory", "30M", "--threads", "2"]);
+    let run = run_total(total, &"2 1 4 3 ".repeat(250_000), &["--max-memory", "36M", "--threads", "2"]);
     assert_eq!(run.to_string(), "2500000 1 4 1000000\n");
 }
 

@@ -228,5 +228,5 @@ fn the_yardstick_has_no_binary() {
         cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/yardstick")).output().unwrap();
     let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let targets = metadata["packages"][0]["targets"].as_array().unwrap();
-    assert_eq!(targets.iter().map(|target| &target["kind"][0]).collect::<Vec<_>>(), ["example"; 2]);
+    assert_eq!(targets.iter().map(|target| &target["kind"][0]).collect::<Vec<_>>(), ["example"; 3]);
 }
