@@ -20,8 +20,8 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use crate::base::diagnostic::shorten;
-use crate::base::limits::{Halt, Run};
-use crate::ir::{self, Cellwise, Effort, Omit};
+use crate::base::limits::{Halt, Run, with_stack};
+use crate::ir::{self, Binary, Cellwise, Effort, Graph, Instruction, Omit, Op};
 use crate::lang::instance::Instance;
 pub use cube::{Codes, Cube};
 pub use grading::Measure;
@@ -150,20 +150,34 @@ impl Action {
 impl Actions {
     /// The actions, if they can be found in about so many `steps` of a few nanoseconds.
     pub fn derive(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
-        Self::derive_with(instance, steps, Omit::Nothing)
+        Self::derive_with(instance, steps, Omit::Nothing, usize::MAX)
     }
 
-    fn derive_with(instance: &Instance, steps: usize, omit: Omit) -> Run<Result<Self, Obstacle>> {
+    /// The actions of a freer puzzle, in which each `when` and `require` has only its simplest few conditions. It has all the
+    /// moves of the real one, and is much sooner put as actions.
+    pub fn relaxed(instance: &Instance, steps: usize, conditions: usize) -> Run<Result<Self, Obstacle>> {
+        Self::derive_with(instance, steps, Omit::Nothing, conditions)
+    }
+
+    fn derive_with(
+        instance: &Instance,
+        steps: usize,
+        omit: Omit,
+        conditions: usize,
+    ) -> Run<Result<Self, Obstacle>> {
         let (bounds, distinct) = match types_of(instance) {
             Ok(types) => types,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
         let effort = Effort { work: steps / STEPS_PER_WORK, unrolled_moves: MAX_CASES };
-        let Some(rules) = ir::cellwise(instance, effort, omit)? else {
+        let Some(mut rules) = ir::cellwise(instance, effort, omit)? else {
             return Ok(Err(Obstacle::Effort));
         };
         if let Some(&gap) = rules.gaps.first() {
             return Ok(Err(Obstacle::Gap(shorten(&instance.case.rules.quote(gap), 60).to_string())));
+        }
+        if conditions < usize::MAX {
+            rules.moves.iter_mut().for_each(|instructions| relax(&mut rules.graph, instructions, conditions));
         }
         let blank = Self { actions: Vec::new(), failures: Vec::new(), bounds, distinct, rules };
         let moves = in_either_order(steps, |steps, is_reversed| {
@@ -183,6 +197,30 @@ impl Actions {
         in_either_order(steps, |steps, is_reversed| {
             Splitter::new(self, instance.limits(), steps, is_reversed, narrow).goal()
         })
+    }
+}
+
+/// Keeps only so many conjuncts of each condition: those with the fewest operations.
+fn relax(graph: &mut Graph, instructions: &mut [Instruction], most: usize) {
+    for instruction in instructions {
+        match instruction {
+            Instruction::Block(body) => with_stack(|| relax(graph, body, most)),
+            Instruction::Require(condition) => {
+                let is_conjunction = |id| matches!(*graph.op(id), Op::Binary(Binary::And, a, b) if graph.is_bool(a) && graph.is_bool(b));
+                let inner = graph.reachable(&[*condition], |id| !is_conjunction(id));
+                let conjuncts = inner
+                    .iter()
+                    .flat_map(|&id| graph.op(id).operands())
+                    .chain([*condition])
+                    .filter(|&id| !is_conjunction(id));
+                let simplest = conjuncts
+                    .unique()
+                    .sorted_by_cached_key(|&id| graph.reachable(&[id], |_| false).len())
+                    .take(most);
+                *condition = graph.all(simplest.collect_vec());
+            }
+            _ => {}
+        }
     }
 }
 

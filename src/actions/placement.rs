@@ -48,7 +48,9 @@ impl Placement {
         {
             return Ok(None);
         }
-        let Ok(actions) = Actions::derive_with(instance, steps, Omit::Endings)? else { return Ok(None) };
+        let Ok(actions) = Actions::derive_with(instance, steps, Omit::Endings, usize::MAX)? else {
+            return Ok(None);
+        };
         Ok(Self::from_moves(&actions, places).and_then(|mut game| {
             let verdicts = valued.endings.iter().map(|(_, verdict)| *verdict).collect_vec();
             let [lines, others] =

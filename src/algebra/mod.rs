@@ -31,6 +31,7 @@ use num_bigint::BigUint;
 
 use crate::actions::{self, Actions, Codes, Cube};
 use crate::base::limits::Run;
+use crate::base::tuning::MAX_ACTION_WORK;
 use crate::lang::instance::Instance;
 use crate::search::Path;
 use counters::Counters;
@@ -292,9 +293,12 @@ fn goal_cubes(
     actions: &Actions,
     narrow: &dyn Fn(&mut Cube) -> bool,
     meter: &Meter,
-) -> Run<Result<Vec<Cube>, Obstacle>> {
+) -> Try<Result<Vec<Cube>, Obstacle>> {
     Ok(match actions.goal(instance, meter.left as usize / 4, narrow)? {
         Ok(goal) if goal.failures.is_empty() && goal.cubes.len() <= MAX_GOALS => Ok(goal.cubes),
+        Err(actions::Obstacle::Effort) if meter.left < MAX_ACTION_WORK / 64 => {
+            return Err(Obstacle::Effort.into());
+        }
         _ => Err(Obstacle::Goal),
     })
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use itertools::Itertools;
 
 use super::unless_out_of_room;
-use crate::actions::{Measure, cells_of};
+use crate::actions::{Actions, Measure, cells_of};
 use crate::base::limits::{During, Run, Task};
 use crate::base::tuning::{GRADING_PROBE_MOVES, QUICK_ACTION_WORK};
 use crate::engine::{Space, Strategy};
@@ -35,14 +35,18 @@ pub fn cost_of_every_solution(space: &Space) -> Run<Option<Score>> {
     if measures.is_empty() {
         return Ok(None);
     }
-    let Ok(actions) = space.actions(QUICK_ACTION_WORK)? else { return Ok(None) };
-    let Ok(goal) = actions.goal(space, QUICK_ACTION_WORK as usize, &|_| true).during(Task::Actions)? else {
-        return Ok(None);
-    };
     let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
-    let length = measures.iter().find_map(|measure| measure.solution_length(&actions, &goal, &starts));
-    let cost = length.and_then(|length| length.checked_mul(space.profile().unit_cost));
-    Ok(cost.filter(|_| actions.failures.is_empty() && goal.failures.is_empty()).map(|cost| cost as Score))
+    // What holds of a puzzle with more moves holds of this one too, and most conditions play no part in the proof.
+    let steps = QUICK_ACTION_WORK as usize;
+    for conditions in [1, 4, usize::MAX] {
+        let Ok(actions) = Actions::relaxed(space, steps, conditions).during(Task::Actions)? else { break };
+        let Ok(goal) = actions.goal(space, steps, &|_| true).during(Task::Actions)? else { break };
+        let length = measures.iter().find_map(|measure| measure.solution_length(&actions, &goal, &starts));
+        if let Some(length) = length.filter(|_| actions.failures.is_empty() && goal.failures.is_empty()) {
+            return Ok(length.checked_mul(space.profile().unit_cost).map(|cost| cost as Score));
+        }
+    }
+    Ok(None)
 }
 
 /// That search. Its first step finds out whether it applies.

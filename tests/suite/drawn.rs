@@ -235,7 +235,9 @@ fn every_shipped_puzzle_is_drawn_and_played() {
             items(&case["frames"]).iter().skip(1).map(|frame| frame["name"].as_str().unwrap()).join(" ");
         let game = run_with_stdin(&[&["play"], &args[..]].concat(), format!("hint\n{moves}\n"));
         assert_eq!(game.status, 0, "{path:?}: {game}");
-        let is_winnable = case["isSolved"] == true && !file.contains_key("start") && !path.parent().unwrap().ends_with("games");
+        let is_winnable = case["isSolved"] == true
+            && !file.contains_key("start")
+            && !path.parent().unwrap().ends_with("games");
         assert!(!is_winnable || game.stdout.contains(case["verdict"].as_str().unwrap()), "{path:?}: {game}");
     }
 }

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use crate::shipped::{PuzzleFile, files};
 use crate::support::{Run, run};
 
-const DERIVED_SEARCHES: [&str; 3] = ["search: IDA* with derived bounds", "search: from both ends", "algebra: the moves turn dials"];
+const DERIVED_SEARCHES: [&str; 3] =
+    ["search: IDA* with derived bounds", "search: from both ends", "algebra: the moves turn dials"];
 
 fn spellings() -> Vec<PuzzleFile> {
     files("tests/spellings").into_iter().map(PuzzleFile::read).collect()

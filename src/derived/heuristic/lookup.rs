@@ -113,7 +113,7 @@ impl DerivedHeuristic {
     /// The units of work that one evaluation takes.
     pub fn work(&self) -> usize {
         match &self.kind {
-            HeuristicKind::Sum(patterns) => patterns.len().div_ceil(3),
+            HeuristicKind::Sum(patterns) => patterns.len().div_ceil(2),
             HeuristicKind::GapHeuristic(_) => 2,
         }
     }

@@ -17,15 +17,19 @@ use crate::derived::model::{Automorphism, MAX_COST, Model, Place};
 use crate::search::memory::Pages;
 
 pub struct PatternDatabase {
-    /// The tokens whose places make up an index.
-    tokens: Vec<usize>,
-    /// For each of those tokens and each place of the model, what the token adds to the index there.
-    weights: Vec<usize>,
-    places: usize,
+    /// The tokens whose places make up an index, each with what it adds to the index at each of its places.
+    digits: Vec<Digit>,
     /// A byte for each index, which [`distance`] decodes.
     pub cells: Arc<Pages<u8>>,
     /// The greatest distance in the table, [`FAR`] aside.
     pub radius: u32,
+}
+
+/// One token's part in an index.
+struct Digit {
+    token: usize,
+    /// It is indexed by the model's places, so that a lookup needs no subtraction.
+    weights: Box<[usize]>,
 }
 
 impl PatternDatabase {
@@ -58,14 +62,17 @@ impl PatternDatabase {
 
     pub fn new(model: &Model, index: &PatternIndex, cells: Pages<u8>) -> Self {
         let least = cells.iter().fold(u8::MAX - 1, |least, cell| least.min(cell.wrapping_sub(1)));
-        let weights = index.strides().flat_map(|(token, stride)| {
-            let first = usize::from(model.tokens[token].start);
-            (0..model.sites.len()).map(move |place| place.saturating_sub(first) * stride)
-        });
+        let digit = |(token, stride): (usize, usize)| {
+            let places = &model.tokens[token];
+            Digit {
+                token,
+                weights: (0..places.end)
+                    .map(|place| usize::from(place.saturating_sub(places.start)) * stride)
+                    .collect(),
+            }
+        };
         Self {
-            tokens: index.tokens().collect(),
-            weights: weights.collect(),
-            places: model.sites.len(),
+            digits: index.strides().map(digit).collect(),
             cells: cells.into(),
             radius: distance(least + 1),
         }
@@ -74,7 +81,9 @@ impl PatternDatabase {
     /// The same table without its hubs, which must be its first tokens. Each entry is the least for any place of theirs.
     /// That loses a little, but the table is many times smaller, and so is much faster to read.
     pub fn without_hubs(self, model: &Model, index: &PatternIndex, limits: &Limits) -> Result<Self, Limit> {
-        let Some(rest) = PatternIndex::new(model, &self.tokens[model.hubs..]) else { return Ok(self) };
+        let Some(rest) = PatternIndex::new(model, &index.tokens().skip(model.hubs).collect_vec()) else {
+            return Ok(self);
+        };
         let mut cells = Pages::new(rest.size, limits)?;
         for (cell, entries) in cells.iter_mut().zip(self.cells.chunks(index.size / rest.size)) {
             *cell = entries.iter().copied().max().unwrap_or(0);
@@ -84,27 +93,23 @@ impl PatternDatabase {
 
     /// The same table, read for a state's image under a symmetry. No two tokens of the model may be identical.
     pub fn through(&self, model: &Model, symmetry: &Automorphism) -> Self {
-        let source = |&token: &usize| {
+        let digit = |Digit { token, weights }: &Digit| {
             let is_source =
-                |places: &Range<Place>| model.tokens[token].contains(&symmetry[usize::from(places.start)]);
-            model.tokens.iter().position(is_source).expect("a symmetry permutes the tokens")
+                |places: &Range<Place>| model.tokens[*token].contains(&symmetry[usize::from(places.start)]);
+            let source = model.tokens.iter().position(is_source).expect("a symmetry permutes the tokens");
+            let weights = symmetry.iter().map(|&image| weights.get(usize::from(image)).copied().unwrap_or(0));
+            Digit { token: source, weights: weights.collect() }
         };
-        let weights = self
-            .weights
-            .chunks(symmetry.len())
-            .flat_map(|weights| symmetry.iter().map(|&image| weights[usize::from(image)]));
         Self {
-            tokens: self.tokens.iter().map(source).collect(),
-            weights: weights.collect(),
+            digits: self.digits.iter().map(digit).collect(),
             cells: self.cells.clone(),
-            ..*self
+            radius: self.radius,
         }
     }
 
     #[inline]
     pub fn index_of(&self, state: &[Place]) -> usize {
-        let rows = self.tokens.iter().zip((0..).step_by(self.places));
-        rows.map(|(&token, row)| self.weights[row + usize::from(state[token])]).sum()
+        self.digits.iter().map(|digit| digit.weights[usize::from(state[digit.token])]).sum()
     }
 
     #[inline]

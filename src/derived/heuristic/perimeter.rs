@@ -8,11 +8,12 @@
 use std::sync::Mutex;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::base::limits::lock;
 use crate::derived::heuristic::move_pruning::{MoveHistory, MovePruning};
 use crate::derived::heuristic::perimeter_hash::PerimeterHash;
-use crate::derived::heuristic::subtrees::{MoveTree, Subtree};
+use crate::derived::heuristic::subtrees::{MoveTree, Route, Subtree};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::{Automorphism, Place};
 use crate::derived::work_queue::WorkQueue;
@@ -48,7 +49,8 @@ impl BloomFilter {
         words > HEADER
     }
 
-    /// How many move sequences were followed to fill the filter. Several may lead to the same state.
+    /// How many move sequences were followed to fill the filter. Several may lead to the same state. Under a group of
+    /// symmetries, this and [`Self::states`] are about what they would be without it.
     pub fn sequences(&self) -> u64 {
         self.0[0]
     }
@@ -114,12 +116,19 @@ impl BackwardSearch<'_> {
 
         let (group, mut above) = (self.hasher.group(), writer());
         let threads = if words < 1 << 12 { 1 } else { threads };
-        let enough = if group.is_empty() && threads == 1 { 1 } else { 64 * threads.max(group.len()) };
+        let enough = match group.len() {
+            0 if threads == 1 => 1,
+            0 => 64 * threads,
+            images => 32 * images,
+        };
+        let mut classes = FxHashSet::default();
         let mut top = self.tree.split(self.goals, radius, enough, |state| {
             above.add(self.hasher.of(state));
+            classes.extend(least_image(state, group));
         });
         if !group.is_empty() {
-            top.subtrees = one_of_each_class(top.subtrees, group);
+            top.subtrees = self.below_each_class(top.subtrees, &classes);
+            top.subtrees.iter().for_each(|subtree| above.add(self.hasher.of(&subtree.state)));
         }
         let mut counts = WorkQueue::run(&top.subtrees, threads, |queue| {
             let (mut writer, mut stack) = (writer(), Vec::new());
@@ -129,26 +138,56 @@ impl BackwardSearch<'_> {
             }
             writer.finish()
         })?;
-        let above = above.finish()?;
-        counts.push(FillCounts { sequences: above.sequences.div_ceil(group.len().max(1) as u64), ..above });
+        let images = group.len().max(1) as u64;
+        counts.iter_mut().for_each(|counts| counts.sequences *= images);
+        counts.push(above.finish()?);
         drop(regions);
         pages[0] = counts.iter().map(|counts| counts.sequences).sum();
-        pages[1] = counts.iter().map(|counts| counts.states).sum();
+        pages[1] = counts.iter().map(|counts| counts.states * images).sum();
         Ok(pages)
     }
 }
 
-/// Keeps one of the subtrees whose roots are images of each other. It must stand for them all, whatever moves led to them,
-/// so it forgets its own.
-fn one_of_each_class(subtrees: Vec<Subtree>, group: &[Automorphism]) -> Vec<Subtree> {
-    let image = |state: &[Place], symmetry: &Automorphism| {
-        state.iter().map(|&place| symmetry[usize::from(place)]).sorted_unstable().collect_vec()
+impl BackwardSearch<'_> {
+    /// The subtrees one move below `roots`, where one root stands for all its images. That root must have every move,
+    /// whichever led to it, except those that lead back to the `classes` of states above.
+    fn below_each_class(&self, roots: Vec<Subtree>, classes: &FxHashSet<Vec<Place>>) -> Vec<Subtree> {
+        let (group, least_remaining) =
+            (self.hasher.group(), roots.iter().map(|root| root.remaining).min().unwrap_or(0));
+        let mut children = Vec::new();
+        for root in roots
+            .into_iter()
+            .filter(|root| root.remaining > 0)
+            .unique_by(|root| (root.remaining, least_image(&root.state, group)))
+        {
+            for transition in self.tree.move_pruning.after(MovePruning::START) {
+                let state = self.tree.moves[usize::from(transition.move_index)].after(&root.state);
+                let Some((state, remaining)) = state.zip(root.remaining.checked_sub(transition.cost.into()))
+                else {
+                    continue;
+                };
+                if remaining >= least_remaining
+                    || !least_image(&state, group).is_some_and(|class| classes.contains(&class))
+                {
+                    children.push(Subtree {
+                        route: Route::default(),
+                        state,
+                        history: transition.history,
+                        remaining,
+                    });
+                }
+            }
+        }
+        children
+    }
+}
+
+/// The image of a state that stands for its class, if there is a group.
+fn least_image(state: &[Place], group: &[Automorphism]) -> Option<Vec<Place>> {
+    let image = |symmetry: &Automorphism| {
+        state.iter().map(|&place| symmetry[usize::from(place)]).sorted_unstable().collect()
     };
-    let class = |subtree: &Subtree| {
-        (subtree.remaining, group.iter().map(|symmetry| image(&subtree.state, symmetry)).min())
-    };
-    let open = subtrees.into_iter().filter(|subtree| subtree.remaining > 0);
-    open.unique_by(class).map(|subtree| Subtree { history: MovePruning::START, ..subtree }).collect()
+    group.iter().map(image).min()
 }
 
 impl FilterWriter<'_, '_> {

@@ -48,6 +48,11 @@ impl HeuristicSet {
         self.tables.perimeter.rchunks_exact(dearest + 1).next()
     }
 
+    /// About how many states share one entry of a filter.
+    fn images(&self) -> f64 {
+        self.tables.hash.group().len().max(1) as f64
+    }
+
     /// Extrapolates `count` (of states or of sequences) to the filter of `radius`.
     fn extrapolate(&self, model_tables: &ModelTables, radius: usize, count: fn(&BloomFilter) -> u64) -> f64 {
         let (filters, goals) =
@@ -83,6 +88,7 @@ impl HeuristicSet {
                 None => {
                     self.extrapolate(model_tables, radius, BloomFilter::sequences)
                         * self.tables.hash.work() as f64
+                        / self.images()
                         + 64.0
                 }
             };
@@ -100,7 +106,7 @@ impl HeuristicSet {
     ) -> Metered<()> {
         let (model, goals) = (&model_tables.model, model_tables.survey.goals.as_deref().unwrap_or_default());
         for radius in self.tables.perimeter.len()..=most {
-            let states = self.extrapolate(model_tables, radius, BloomFilter::states);
+            let states = self.extrapolate(model_tables, radius, BloomFilter::states) / self.images();
             let sizes = PERIMETER_BITS.map(|bits| BloomFilter::words_for(states, bits));
             let fits = |words: &usize| meter.resources.limits.claim(words.saturating_mul(9)).is_ok();
             let words = sizes.into_iter().find(fits).ok_or(Limit::Memory)?;
