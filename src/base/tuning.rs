@@ -58,8 +58,6 @@ pub const SYMMETRY_WORK_PER_ENTRY: usize = 64;
 pub const LEAST_PERIMETER_SYMMETRIES: usize = 8;
 /// An additive pattern database of this many bytes is shrunk by leaving out the hubs.
 pub const HUBLESS_TABLE_BYTES: usize = 1 << 23;
-/// One that would have more states than this is built without the hubs from the start.
-pub const MAX_STATES_WITH_HUBS: f64 = 1e8;
 /// The moves of the walk that looks for a measure which every move changes by the same amount.
 pub const GRADING_PROBE_MOVES: usize = 4;
 /// The bytes that are read from `--cache`, or cleared, in one unit of work.

@@ -51,6 +51,14 @@ impl Affinity {
         {
             rows[a][b] += 4.0 * most;
         }
+        // So do the tokens that a last move may bring home: only together do they show that one of them must come last.
+        if partition == CostPartition::Additive && model.hubs > 0 {
+            let before_goal = model.inverses().iter().filter_map(|step| step.after(&homes)).collect_vec();
+            let is_last = |&token: &usize| before_goal.iter().any(|state| state[token] != homes[token]);
+            for (a, b) in (model.hubs..rows.len()).filter(is_last).tuple_combinations() {
+                rows[a][b] += 2.0 * most;
+            }
+        }
         Self(rows)
     }
 

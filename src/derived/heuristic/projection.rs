@@ -83,9 +83,8 @@ struct KeyChunk {
     mask: u64,
     /// For each value of the bits, what the fields add to the index.
     index: Vec<usize>,
-    /// For each value of the bits, two bit sets of abstract moves: those that these fields do not block, and those that
-    /// change them.
-    moves: Vec<[u64; 2]>,
+    /// For each value of the bits, a bit set of the abstract moves that these fields do not block.
+    open: Vec<u64>,
 }
 
 /// What a move does to one field.
@@ -193,10 +192,8 @@ impl Projection {
                 buffer.resize(2 * (count + self.costs.len() + AT_ONCE), Successor::default());
             }
             for word in 0..words {
-                let sets = self.chunks.iter().map(|chunk| chunk.moves[chunk.value(key) * words + word]);
-                let [open, changing] =
-                    sets.fold([u64::MAX, 0], |all, own| [all[0] & own[0], all[1] | own[1]]);
-                let mut open = open & changing;
+                let open = self.chunks.iter().map(|chunk| chunk.open[chunk.value(key) * words + word]);
+                let mut open = open.fold(u64::MAX, |all, open| all & open);
                 while open != 0 {
                     for successor in &mut buffer[count..][..AT_ONCE] {
                         successor.key = key;
@@ -249,23 +246,17 @@ impl KeyChunk {
     fn new(fields: &[KeyField], moves: &[&Move]) -> Self {
         let (shift, bits) = (fields[0].shift, fields.iter().map(|field| field.bits).sum::<u32>());
         let words = moves.len().div_ceil(64);
-        let mut chunk = Self {
-            shift,
-            mask: (1 << bits) - 1,
-            index: vec![0; 1 << bits],
-            moves: vec![[0; 2]; words << bits],
-        };
+        let mut chunk =
+            Self { shift, mask: (1 << bits) - 1, index: vec![0; 1 << bits], open: vec![0; words << bits] };
         for digits in fields.iter().map(|field| 0..field.radix).multi_cartesian_product() {
             let pairs = || fields.iter().zip(&digits);
             let value: usize = pairs().map(|(field, digit)| digit << (field.shift - shift)).sum();
             chunk.index[value] = pairs().map(|(field, digit)| digit * field.stride).sum();
-            for (number, step) in moves.iter().enumerate() {
-                let is_open = pairs().all(|(field, &digit)| field.part(step)[digit] != BLOCKED);
-                let changes = pairs().any(|(field, &digit)| step.changes(field.first + digit as Place));
-                let sets = &mut chunk.moves[value * words + number / 64];
-                sets.iter_mut()
-                    .zip([is_open, changes])
-                    .for_each(|(set, is_in)| *set |= u64::from(is_in) << (number % 64));
+            for number in moves
+                .iter()
+                .positions(|step| pairs().all(|(field, &digit)| field.part(step)[digit] != BLOCKED))
+            {
+                chunk.open[value * words + number / 64] |= 1 << (number % 64);
             }
         }
         chunk

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{BuildContext, HeuristicSet, NextTable, TableCandidate};
 use crate::base::diagnostic::counted;
-use crate::base::tuning::{BYTES_PER_WORK, HUBLESS_TABLE_BYTES, MAX_HEURISTICS, MAX_STATES_WITH_HUBS};
+use crate::base::tuning::{BYTES_PER_WORK, HUBLESS_TABLE_BYTES, MAX_HEURISTICS};
 use crate::derived::bitmaps::BitmapFiller;
 use crate::derived::heuristic::distances::WORK_PER_STATE;
 use crate::derived::heuristic::grouping::Affinity;
@@ -68,17 +68,7 @@ impl HeuristicSet {
         let groups = groups
             .take(if partition == CostPartition::Additive { usize::MAX } else { MAX_HEURISTICS })
             .pad_using(1, |_| Vec::new());
-        let groups = groups.collect_vec();
-        let with_hubs = (0..model.hubs).chain(groups[0].iter().copied()).collect_vec();
-        let hubs = if partition == CostPartition::Additive
-            && model.arrangements(&with_hubs) > MAX_STATES_WITH_HUBS
-        {
-            0
-        } else {
-            model.hubs
-        };
-        let indices =
-            groups.into_iter().map(|group| PatternIndex::new(model, &(0..hubs).chain(group).collect_vec()));
+        let indices = groups.map(|group| PatternIndex::with_hubs(model, group));
         let indices: Vec<_> = indices.collect::<Option<_>>()?;
         let build_work = |index: &PatternIndex| {
             let tokens = index.tokens().collect_vec();
@@ -86,8 +76,6 @@ impl HeuristicSet {
                 0.0
             } else if BitmapFiller::new(model, index, partition, meter.resources.thresholds).is_some() {
                 (BitmapFiller::WORK_PER_STATE + 1) as f64
-            } else if hubs < model.hubs {
-                model_tables.survey.branching * tokens.len() as f64 / 4.0
             } else {
                 model_tables.survey.branching + WORK_PER_STATE as f64
             };
@@ -111,9 +99,7 @@ impl HeuristicSet {
 
         let build = |index: &PatternIndex| {
             let pattern = context.pattern_database(index, partition)?;
-            let is_large = partition == CostPartition::Additive
-                && index.size >= HUBLESS_TABLE_BYTES
-                && index.tokens().any(|token| token < model.hubs);
+            let is_large = partition == CostPartition::Additive && index.size >= HUBLESS_TABLE_BYTES;
             Metered::Ok(if is_large {
                 pattern.without_hubs(model, index, meter.resources.limits)?
             } else {
