@@ -157,6 +157,47 @@ fn so_it_does_in_any_puzzle_that_has_a_model() {
     }
 }
 
+/// A ring of pieces, whose moves are one random cycle at every turn of the ring, and its mirror image.
+fn symmetric_ring(rng: &mut Rng) -> String {
+    let (size, cost) = (rng.usize(5..=7), rng.usize(1..=2));
+    let (mut start, mut cycle) = ((0..size).collect_vec(), (0..size).collect_vec());
+    rng.shuffle(&mut start);
+    rng.shuffle(&mut cycle);
+    cycle.truncate(rng.usize(2..=4));
+    let images = format!("for = 'k in 0..<{size}, way in [1, -1]'");
+    format!(
+        "state.a = {{ type = '[{size}] distinct 0..<{size}', start = {start:?} }}\ngoal.when = 'a == 0..<{size}'\n\
+         [[move]]\nname = 'cycle'\n{images}\ndo = 'a = cycled(a, [[(k + way * i) % {size} for i in {cycle:?}]])'\n\
+         [[move]]\nname = 'swap'\nfor = 'k in 0..<{}'\ncost = {cost}\ndo = 'a = cycled(a, [[k, (k + 1) % {size}]])'",
+        pick(rng, [0, size])
+    )
+}
+
+#[test]
+fn tables_that_use_symmetry_hold_true_bounds() {
+    let symmetric = Coverage::default();
+    for_all(40, symmetric_ring, |_, case, _| {
+        let mut settings = on_eval();
+        settings.thresholds.method = Method::IdaStar;
+        let space = told(case, Space::new(case, &settings))?;
+        let Some(truth) = Truth::of(&space)? else { return Ok(()) };
+        let mut derived = Derived::new(&space, Work::MAX);
+        told(case, derived.build_model(1 << 22))?;
+        derived.expect(1 << 22);
+        let found = told(case, Alone(&mut derived).run(1 << 22))?.answer();
+        symmetric.add_if(derived.has_symmetric_perimeter());
+        truth.check_bounds(&space, &derived)?;
+        found.map_or(Ok(()), |found| {
+            same(
+                "the path",
+                if let Found::Goal(path) = found { Some(path) } else { None },
+                truth.first_best(),
+            )
+        })
+    });
+    symmetric.require("perimeters of classes", 10);
+}
+
 #[test]
 fn an_estimate_that_is_too_high_refutes_nothing() {
     let toml = r#"

@@ -14,6 +14,7 @@ mod engines;
 mod external;
 mod families;
 mod games;
+mod graded;
 mod grammar;
 mod harness;
 mod hints;

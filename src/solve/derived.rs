@@ -171,6 +171,11 @@ impl Derived<'_> {
         self.searches.as_ref().map(|searches| searches.planner.method())
     }
 
+    /// Whether a perimeter has been built with one entry for each class of symmetric states.
+    pub fn has_symmetric_perimeter(&self) -> bool {
+        self.searches.as_ref().is_some_and(|searches| searches.planner.has_symmetric_perimeter())
+    }
+
     /// The greatest bound that any table has for a state that can be reached.
     pub fn bound_for(&self, state: &[u64]) -> Option<i64> {
         let searches = self.searches.as_ref()?;

@@ -45,6 +45,8 @@ pub use census::count;
 pub use derived::{Alone, Beam, Derived};
 pub use external::search_at;
 pub use facts::total;
+#[cfg(test)]
+pub use graded::cost_of_every_solution;
 use hints::Hints;
 #[cfg(test)]
 pub use modelling::Modeller;

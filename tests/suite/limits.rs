@@ -256,3 +256,17 @@ mod streaming {
         assert_streams(&forked, "solve FILE -i 10 --all --json");
     }
 }
+
+#[test]
+fn starts_that_could_never_be_built_are_refused() {
+    let file = "state.a = { type = '[5] 0..119', start = 0 }
+        start = { for = 'v in 0..119, w in 0..119, x in 0..119, y in 0..119, z in 0..119', do = 'a = [v, w, x, y, z]' }
+        goal.when = 'sum(a) == 500'";
+    let run = crate::support::run_on(file, &["puzzle.toml"]);
+    assert!(
+        run.status == 2
+            && run.stderr.contains("24,883,200,000 combinations")
+            && run.stderr.contains("`start.when`"),
+        "{run}"
+    );
+}

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::shipped::{PuzzleFile, files};
-use crate::support::{Run, run};
+use crate::support::{Run, run, run_on};
 
 const DERIVED_SEARCHES: [&str; 3] =
     ["search: IDA* with derived bounds", "search: from both ends", "algebra: the moves turn dials"];
@@ -75,4 +75,19 @@ fn shipped_puzzles_have_actions() {
         format!("{name}: {}\n", run.notes("actions: ").join("; "))
     };
     insta::assert_snapshot!(names.split(' ').map(actions).join(""));
+}
+
+#[test]
+fn pancakes_keep_their_bound_in_any_order_of_cells() {
+    // The cell `order[k]` holds the pancake that is `k` from the top.
+    let file = "define.order = '[(7 * k + 3) % 20 for k in 0..19]'
+        define.stack = [13, 2, 17, 8, 0, 19, 5, 11, 15, 3, 9, 18, 6, 1, 14, 10, 4, 16, 12, 7]
+        state.a = { type = '[20] distinct 0..19', start = '[stack[find(order, cell)] for cell in 0..19]' }
+        move = [{ name = '{k}', for = 'k in 2..20', do = 'a = cycled(a, [[order[i], order[k - 1 - i]] for i in 0..<k / 2])' }]
+        goal.when = 'all(a[order[k]] == k for k in 0..19)'
+        output.solved = '{result.moves}'";
+    let solve = |file: &str| run_on(file, &["puzzle.toml", "--verbose", "--max-memory", "500M"]);
+    let (shuffled, plain) = (solve(file), solve(&file.replace("(7 * k + 3) % 20", "k")));
+    assert!(!shuffled.notes("tables: neighbours").is_empty(), "{shuffled}");
+    assert_eq!((shuffled.status, shuffled.stdout), (0, plain.stdout));
 }

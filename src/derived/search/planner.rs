@@ -337,6 +337,11 @@ impl Planner<'_> {
         if self.bidirectional.is_some() { Method::Bidirectional } else { self.method }
     }
 
+    pub fn has_symmetric_perimeter(&self) -> bool {
+        let tables = lock(&self.model_tables.heuristics).tables();
+        tables.perimeter.len() > 2 && !tables.hash.group().is_empty()
+    }
+
     pub fn bound_for(&self, state: &[Place]) -> u32 {
         lock(&self.model_tables.heuristics).tables().bound_with_perimeter(state)
     }
