@@ -24,6 +24,11 @@ do = "for i in [4, 5, 8, 9, 11, 9, 2, 1, 3, 6, 9, 6] { ring = turned(ring, i) }"
 name = "t{i}"
 for = "i in 0..<14"
 do = "ring = turned(ring, i)"
+
+# A copy of one move hides the symmetries, which would make the tables too small to be kept.
+[[move]]
+name = "copy"
+do = "ring = turned(ring, 0)"
 "#;
 const UNSCRAMBLE: [&str; 12] = ["t6", "t9", "t6", "t3", "t1", "t2", "t9", "t11", "t9", "t8", "t5", "t4"];
 const READ: &str = "tables: read from the cache";

@@ -86,7 +86,7 @@ fn pancakes_keep_their_bound_in_any_order_of_cells() {
         move = [{ name = '{k}', for = 'k in 2..20', do = 'a = cycled(a, [[order[i], order[k - 1 - i]] for i in 0..<k / 2])' }]
         goal.when = 'all(a[order[k]] == k for k in 0..19)'
         output.solved = '{result.moves}'";
-    let solve = |file: &str| run_on(file, &["puzzle.toml", "--verbose", "--max-memory", "500M"]);
+    let solve = |file: &str| run_on(file, &["puzzle.toml", "--verbose", "--timeout", "60"]);
     let (shuffled, plain) = (solve(file), solve(&file.replace("(7 * k + 3) % 20", "k")));
     assert!(!shuffled.notes("tables: neighbours").is_empty(), "{shuffled}");
     assert_eq!((shuffled.status, shuffled.stdout), (0, plain.stdout));

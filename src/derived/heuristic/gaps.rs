@@ -9,7 +9,7 @@
 //! Only a move that breaks a link can remove its gap. So the number of gaps, divided by the most links that one move
 //! breaks, is a lower bound on the number of moves.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use crate::base::limits::Limits;
 use crate::derived::model::{BLOCKED, Model, Move, Place};
@@ -18,7 +18,9 @@ use crate::derived::model::{BLOCKED, Model, Move, Place};
 const MAX_PAIRS: usize = 1 << 24;
 
 /// The most sites for which another order than the declared one is sought.
-const MAX_REORDERED: usize = 90;
+const MAX_REORDERED: usize = 60;
+/// The most sites that one step of that search rearranges.
+const LONGEST_STRETCH: usize = 7;
 
 /// How the row of sites ends.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +51,7 @@ pub struct GapHeuristic {
 /// The orders of the sites that are worth trying as the row: as they are declared, and as the moves suggest.
 pub fn rows(model: &Model, goal: &[Place], limits: &Limits) -> Vec<Vec<usize>> {
     let declared = goal.iter().map(|&place| model.site(place)).sorted().collect_vec();
-    if declared.len() > MAX_REORDERED || model.hubs > 0 || limits.poll_clock().is_err() {
+    if declared.len() > MAX_REORDERED || model.moves.len() > 2 * MAX_REORDERED || model.hubs > 0 {
         return vec![declared];
     }
     let images = model.moves.iter().map(|step| site_images(model, step)).collect_vec();
@@ -75,17 +77,25 @@ pub fn rows(model: &Model, goal: &[Place], limits: &Limits) -> Vec<Vec<usize>> {
         let links = images.iter().cartesian_product(row.windows(2));
         links.filter(|(images, link)| after(images, link[0]).abs_diff(after(images, link[1])) != 1).count()
     };
-    let mut least = broken(&row);
-    for (a, b) in
-        (0..declared.len()).flat_map(|a| (a + 1..declared.len().min(a + 3)).map(move |b| (a, b))).rev()
-    {
-        row[a..=b].reverse();
-        match broken(&row) {
-            fewer if fewer < least => least = fewer,
-            _ => row[a..=b].reverse(),
+    let as_declared = broken(&declared);
+    if as_declared <= images.len() {
+        return vec![declared];
+    }
+    // Hill climbing mends the rest, by reversing or rotating a short stretch.
+    let changes: [fn(&mut [usize]); 3] =
+        [<[usize]>::reverse, |part| part.rotate_left(1), |part| part.rotate_right(1)];
+    let (mut least, mut has_improved) = (broken(&row), true);
+    while std::mem::take(&mut has_improved) && limits.poll_clock().is_ok() {
+        for (first, len, change) in iproduct!(0..row.len(), 2..=LONGEST_STRETCH, changes) {
+            let mut changed = row.clone();
+            changed.get_mut(first..first + len).into_iter().for_each(change);
+            let count = broken(&changed);
+            if count < least {
+                (row, least, has_improved) = (changed, count, true);
+            }
         }
     }
-    if least < broken(&declared) { vec![declared, row] } else { vec![declared] }
+    if least < as_declared { vec![declared, row] } else { vec![declared] }
 }
 
 /// For each site, and for one more past the last: the site to which a move takes what is there, if it changes that.

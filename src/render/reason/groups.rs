@@ -70,10 +70,13 @@ pub fn sentences(
             sentences.push(match &misfits[..] {
                 [] => "But they cannot all be there at once.".into(),
                 [_] => format!(
-                    "The piece that starts in {} is then in the wrong place, or faces the wrong way.",
+                    "The piece that starts in {} is then not as the goal wants it.",
                     named(instance, misfits)
                 ),
-                _ => format!("One of the pieces that start in {} is then wrong.", named(instance, misfits)),
+                _ => format!(
+                    "One of the pieces that start in {} is then not as the goal wants it.",
+                    named(instance, misfits)
+                ),
             });
             sentences
         }

@@ -137,7 +137,7 @@ fn tables() {
     const CHECKSUM: std::ops::Range<usize> = 48..64;
     let caches = [
         Stored::by("fifteen|-i|14 2 7 4 9 13 1 8 10 0 3 6 15 5 12 11|--cache|kept", &[]),
-        Stored::by("rubik|-i|R U F D L B R2 U' F|--cache|kept", &[]),
+        Stored::by("rubik|-i|R U F D L B R2 U' F D2 L' B|--cache|kept", &[]),
     ];
     fuzz(12, |rng| {
         let (stored, is_forged) = (rng.choice(&caches).unwrap(), rng.bool());
