@@ -68,7 +68,7 @@ def cube(size: int) -> Twisty:
     stickers: list[Vector] = []
     for axis, sign in faces:
         for a, b in itertools.product(offsets, offsets):
-            stickers.append(tuple([a, b][:axis] + [sign * (size - 0.5)] + [a, b][axis:]))
+            stickers.append((*(a, b)[:axis], sign * (size - 0.5), *(a, b)[axis:]))
     layers = [depth for depth in offsets if depth != (0 if size % 2 else 1 - size)]
     moves = [
         turn(stickers, tuple(float(i == axis) for i in range(3)), k * math.pi / 2, (depth - 0.9, depth + 0.9))
@@ -134,7 +134,12 @@ def measure_twisty(program: str, file: Path, puzzle: Twisty) -> list[str]:
         [answer], seconds = ask(program, str(file), "--any")
         lengths.append(str(json.loads(answer)["length"]))
         times.append(seconds)
-    return [f"{int(json.loads(count)['count']):.2e}", f"{counting:.3f}", " ".join(lengths), f"{max(times):.1f}"]
+    return [
+        f"{int(json.loads(count)['count']):.2e}",
+        f"{counting:.3f}",
+        " ".join(lengths),
+        f"{max(times):.1f}",
+    ]
 
 
 def random_machine(dealer: random.Random) -> Machine:
@@ -184,7 +189,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--puzzlerun", type=Path, metavar="PROGRAM", help="time this program; do not build one")
+    parser.add_argument(
+        "--puzzlerun", type=Path, metavar="PROGRAM", help="time this program; do not build one"
+    )
     given = parser.parse_args().puzzlerun
     try:
         program = str(given.resolve()) if given else build_puzzlerun()

@@ -136,7 +136,7 @@ fn tables() {
     // The magic, the key and the length come before the checksum, and the table after it.
     const CHECKSUM: std::ops::Range<usize> = 48..64;
     let caches = [
-        Stored::by("fifteen|-i|14 2 7 4 9 13 1 8 10 0 3 6 15 5 12 11|--cache|kept", &[]),
+        Stored::by("fifteen|-i|15 1 10 13 3 0 9 4 2 12 6 7 5 14 11 8|--cache|kept", &[]),
         Stored::by("rubik|-i|R U F D L B R2 U' F D2 L' B|--cache|kept", &[]),
     ];
     fuzz(12, |rng| {
