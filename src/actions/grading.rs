@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::cells::cells_in;
 use super::{Action, Actions, Codes, Cube, Effect, Goal};
 use crate::lang::instance::Instance;
 
@@ -19,7 +20,7 @@ impl Measure {
     pub fn suggested_by(instance: &Instance, moves: &[(Vec<u8>, Vec<u8>)]) -> Vec<Self> {
         let (mut measures, mut end) = (Vec::new(), 0);
         for field in &instance.layout.fields {
-            let cells = end..end + field.len;
+            let cells = end..end + cells_in(field);
             let changed = moves.iter().take(1).flat_map(|(before, after)| {
                 cells
                     .clone()

@@ -5,8 +5,10 @@
 //! planning. It is found by splitting each move on the few cells that steer it, and it is exact in every state inside
 //! the types, reachable or not.
 
+mod cells;
 mod cube;
 mod grading;
+mod inversion;
 mod partial;
 mod placement;
 mod print;
@@ -15,16 +17,20 @@ mod split;
 mod tests;
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::base::diagnostic::shorten;
 use crate::base::limits::{Halt, Run, with_stack};
-use crate::ir::{self, Binary, Cellwise, Effort, Graph, Instruction, Omit, Op};
+use crate::ir::{self, Binary, Cellwise, Effort, Graph, Id, Instruction, Omit, Op};
 use crate::lang::instance::Instance;
+pub use cells::{cells_of, packed};
 pub use cube::{Codes, Cube};
 pub use grading::Measure;
+use inversion::{invert_cells, transposed};
 pub use placement::{MAX_PLACES, Placement};
 use split::Splitter;
 
@@ -72,7 +78,9 @@ pub struct Actions {
     pub bounds: Cube,
     /// The cells of each `distinct` array of plain cells.
     pub distinct: Vec<Range<usize>>,
-    rules: Cellwise,
+    /// The cells of the permutation that is [inverted](Self::inverted) in these actions, if any is.
+    inverted: Option<Range<usize>>,
+    rules: Arc<Cellwise>,
 }
 
 #[derive(Default)]
@@ -159,6 +167,11 @@ impl Actions {
         Self::derive_with(instance, steps, Omit::Nothing, conditions)
     }
 
+    /// The actions of a freer puzzle, which lacks the conditions that look at a result of `distances`.
+    pub fn without_floods(instance: &Instance, steps: usize) -> Run<Result<Self, Obstacle>> {
+        Self::derive_with(instance, steps, Omit::Floods, usize::MAX)
+    }
+
     fn derive_with(
         instance: &Instance,
         steps: usize,
@@ -176,10 +189,28 @@ impl Actions {
         if let Some(&gap) = rules.gaps.first() {
             return Ok(Err(Obstacle::Gap(shorten(&instance.case.rules.quote(gap), 60).to_string())));
         }
-        if conditions < usize::MAX {
-            rules.moves.iter_mut().for_each(|instructions| relax(&mut rules.graph, instructions, conditions));
+        if conditions < usize::MAX || omit == Omit::Floods {
+            let is_opaque = opaque_nodes(&rules);
+            let is_opaque = |id: Id| is_opaque.contains(id.index());
+            rules
+                .moves
+                .iter_mut()
+                .for_each(|instructions| relax(&mut rules.graph, instructions, conditions, &is_opaque));
+            let mut is_needed = false;
+            let instructions = rules.moves.iter_mut().flatten().chain(&mut rules.goal);
+            instructions.for_each(|instruction| instruction.each_node(&mut |id| is_needed |= is_opaque(*id)));
+            if is_needed {
+                return Ok(Err(Obstacle::Gap("distances".into())));
+            }
         }
-        let blank = Self { actions: Vec::new(), failures: Vec::new(), bounds, distinct, rules };
+        let blank = Self {
+            actions: Vec::new(),
+            failures: Vec::new(),
+            bounds,
+            distinct,
+            inverted: None,
+            rules: rules.into(),
+        };
         let moves = in_either_order(steps, |steps, is_reversed| {
             Splitter::new(&blank, instance.limits(), steps, is_reversed, &|_| true).moves()
         })?;
@@ -194,17 +225,56 @@ impl Actions {
         steps: usize,
         narrow: &dyn Fn(&mut Cube) -> bool,
     ) -> Run<Result<Goal, Obstacle>> {
-        in_either_order(steps, |steps, is_reversed| {
+        let turned = |cube: &Cube| {
+            self.inverted.as_ref().map_or_else(|| cube.clone(), |cells| transposed(cube, cells))
+        };
+        let narrow_inverted = |cube: &mut Cube| {
+            let mut inverted = turned(cube);
+            let is_left = narrow(&mut inverted);
+            *cube = turned(&inverted);
+            is_left
+        };
+        let narrow = if self.inverted.is_some() { &narrow_inverted } else { narrow };
+        let goal = in_either_order(steps, |steps, is_reversed| {
             Splitter::new(self, instance.limits(), steps, is_reversed, narrow).goal()
-        })
+        })?;
+        let all_turned = |cubes: Vec<Cube>| cubes.iter().map(turned).collect();
+        Ok(goal.map(|goal| Goal { cubes: all_turned(goal.cubes), failures: all_turned(goal.failures) }))
+    }
+
+    /// The cells of a packed state, as these actions have them.
+    pub fn cells_of(&self, instance: &Instance, state: &[u64]) -> Vec<u8> {
+        let mut cells = cells_of(instance, state);
+        self.inverted.iter().for_each(|range| invert_cells(&mut cells, range));
+        cells
+    }
+
+    /// The reverse of [`Self::cells_of`].
+    pub fn packed(&self, instance: &Instance, cells: &[u8]) -> SmallVec<[u64; 4]> {
+        let mut cells = SmallVec::<[u8; 64]>::from_slice(cells);
+        self.inverted.iter().for_each(|range| invert_cells(&mut cells, range));
+        packed(instance, &cells)
     }
 }
 
-/// Keeps only so many conjuncts of each condition: those with the fewest operations.
-fn relax(graph: &mut Graph, instructions: &mut [Instruction], most: usize) {
+/// The nodes that depend on some unknown other than a cell.
+fn opaque_nodes(rules: &Cellwise) -> FixedBitSet {
+    let (graph, mut opaque) = (&rules.graph, FixedBitSet::with_capacity(rules.graph.len()));
+    for id in graph.ids() {
+        let is_opaque = match graph.op(id) {
+            Op::Unknown(_) => rules.cells.binary_search(&id).is_err(),
+            op => op.operands().iter().any(|operand| opaque[operand.index()]),
+        };
+        opaque.set(id.index(), is_opaque);
+    }
+    opaque
+}
+
+/// Keeps only so many conjuncts of each condition: those with the fewest operations, among those that are not opaque.
+fn relax(graph: &mut Graph, instructions: &mut [Instruction], most: usize, is_opaque: &dyn Fn(Id) -> bool) {
     for instruction in instructions {
         match instruction {
-            Instruction::Block(body) => with_stack(|| relax(graph, body, most)),
+            Instruction::Block(body) => with_stack(|| relax(graph, body, most, is_opaque)),
             Instruction::Require(condition) => {
                 let is_conjunction = |id| matches!(*graph.op(id), Op::Binary(Binary::And, a, b) if graph.is_bool(a) && graph.is_bool(b));
                 let inner = graph.reachable(&[*condition], |id| !is_conjunction(id));
@@ -212,7 +282,7 @@ fn relax(graph: &mut Graph, instructions: &mut [Instruction], most: usize) {
                     .iter()
                     .flat_map(|&id| graph.op(id).operands())
                     .chain([*condition])
-                    .filter(|&id| !is_conjunction(id));
+                    .filter(|&id| !is_conjunction(id) && !is_opaque(id));
                 let simplest = conjuncts
                     .unique()
                     .sorted_by_cached_key(|&id| graph.reachable(&[id], |_| false).len())
@@ -234,6 +304,13 @@ fn types_of(instance: &Instance) -> Result<(Cube, Vec<Range<usize>>), Obstacle> 
         if field.has_lists() {
             return Err(Obstacle::List(variable.name.clone()));
         }
+        if let Some(sizes) = field.joined_sizes() {
+            let (cells, codes) =
+                (cells::cells_in(field), (0..sizes.iter().product()).map(|code: u64| code as u8));
+            distinct.push(bounds.len()..bounds.len() + cells);
+            bounds.resize(bounds.len() + cells, codes.collect());
+            continue;
+        }
         if field.distinct && field.codes.len() == 1 {
             distinct.push(bounds.len()..bounds.len() + field.len);
         }
@@ -243,24 +320,6 @@ fn types_of(instance: &Instance) -> Result<(Cube, Vec<Range<usize>>), Obstacle> 
         }
     }
     Ok((Cube(bounds), distinct))
-}
-
-/// The code of each cell of a packed state, in a puzzle that has actions.
-pub fn cells_of(instance: &Instance, state: &[u64]) -> Vec<u8> {
-    let fields = instance.layout.fields.iter();
-    fields.flat_map(|field| (0..field.len).map(move |cell| field.code(state, cell) as u8)).collect_vec()
-}
-
-/// The packed state whose cells have these codes.
-pub fn packed(instance: &Instance, cells: &[impl Copy + Into<i64>]) -> SmallVec<[u64; 4]> {
-    let (mut words, mut cells) = (smallvec![0; instance.width()], cells.iter());
-    for field in &instance.layout.fields {
-        for (cell, &code) in (0..field.len).zip(&mut cells) {
-            let (word, shift) = field.place(cell);
-            words[word] |= (code.into() as u64) << shift;
-        }
-    }
-    words
 }
 
 /// The plain meaning of actions, which tests hold to the evaluator.

@@ -39,7 +39,8 @@ impl Placement {
     /// The positional game that the rules are, if they are one and about so many steps show it.
     pub fn derive(instance: &Instance, steps: usize) -> Run<Option<Self>> {
         let Some(valued) = &instance.case.rules.valued else { return Ok(None) };
-        let places = instance.layout.fields.iter().map(|field| field.len).sum::<usize>().saturating_sub(1);
+        let places =
+            instance.layout.fields.iter().map(super::cells::cells_in).sum::<usize>().saturating_sub(1);
         let can_lose = valued.endings.iter().any(|(_, verdict)| *verdict == Verdict::Lost);
         if valued.contest != Contest::Verdict
             || valued.turn.is_none()

@@ -34,6 +34,7 @@ use crate::base::limits::Run;
 use crate::base::tuning::MAX_ACTION_WORK;
 use crate::lang::instance::Instance;
 use crate::search::Path;
+use crate::search::bfs::Census;
 use counters::Counters;
 use formulas::Formulas;
 pub use group::{Kind, PieceCells};
@@ -200,6 +201,24 @@ impl Algebra {
             Structure::Dials { dials, .. } => dials.count(meter),
             Structure::Permuting(puzzle) => puzzle.count(meter),
         }
+    }
+
+    /// How many states lie at each depth, and how many are goals.
+    pub fn census(&self, meter: &mut Meter) -> Try<Census> {
+        let Structure::Dials { dials, goals, .. } = &self.structure else {
+            return Err(Obstacle::NotCommuting.into());
+        };
+        let goals = match goals.as_deref() {
+            Ok([]) => 0,
+            Ok([goal]) => dials.count_goals(goal, meter)?,
+            _ => return Err(Obstacle::Goal.into()),
+        };
+        let mut census = Census { goals, ..Census::default() };
+        for size in dials.layers(meter)? {
+            census.layers.push(size);
+            census.states += size;
+        }
+        Ok(census)
     }
 
     /// A state that is uniform over all that can be reached. Its choices may be left out unless they are wanted.

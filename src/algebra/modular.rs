@@ -6,9 +6,11 @@
 use itertools::Itertools;
 use num_bigint::BigUint;
 use num_integer::Integer;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::echelon::{Echelon, MAX_MODULUS, Residue};
-use super::meter::{Meter, Obstacle, Try};
+use super::echelon::{Echelon, MAX_MODULUS, Residue, add_row};
+use super::meter::{Meter, Obstacle, Try, require};
 use super::null_space::cheapest;
 use super::tokens::{TokenSet, Tokens};
 use super::{Counts, Sample};
@@ -59,8 +61,61 @@ impl Dials {
         Sample { state: tokens.state(self.dials.iter().enumerate().map(token)), choices: choices.collect() }
     }
 
-    /// The cheapest counts that reach a goal, if any do. Without `costs`, any counts that do.
-    pub fn solve(&self, goal: &TokenSet, costs: Option<&[i64]>, meter: &mut Meter) -> Try<Option<Counts>> {
+    /// How many states lie at each depth. The counts that lead to one state differ by the null space, and its depth is the
+    /// least of their totals. So the moves are taken in one at a time, keeping only how many counts have each list of totals.
+    pub fn layers(&self, meter: &mut Meter) -> Try<Vec<u64>> {
+        let echelon = self.echelon(&(0..self.dials.len()).collect_vec(), meter)?;
+        require(echelon.span().bits() < 64, Obstacle::Effort)?;
+        let mut null_space = vec![vec![0; self.steps.len()]];
+        for row in echelon.null_space() {
+            meter.spend(null_space.len() * usize::from(row.multiples) * self.steps.len())?;
+            for earlier in 0..null_space.len() * usize::from(row.multiples - 1) {
+                let mut next = null_space[earlier].clone();
+                add_row(&mut next, &row.entries, echelon.modulus);
+                null_space.push(next);
+            }
+        }
+        let mut ways = FxHashMap::from_iter([(SmallVec::<[u32; 4]>::from_elem(0, null_space.len()), 1_u128)]);
+        // Moves that the null space treats alike come together, which keeps the lists few.
+        let columns =
+            (0..self.steps.len()).map(|at| null_space.iter().map(|counts| counts[at]).collect_vec());
+        for column in columns.sorted() {
+            meter.spend(ways.len() * self.modulus * null_space.len())?;
+            for (totals, number) in std::mem::take(&mut ways) {
+                for count in 0..echelon.modulus {
+                    let added = column.iter().map(|offset| u32::from((count + offset) % echelon.modulus));
+                    *ways
+                        .entry(totals.iter().zip(added).map(|(total, more)| total + more).collect())
+                        .or_default() += number;
+                }
+            }
+        }
+        let by_depth = ways
+            .into_iter()
+            .map(|(totals, number)| (totals.into_iter().min(), number))
+            .into_grouping_map()
+            .sum();
+        Ok(by_depth
+            .into_iter()
+            .sorted()
+            .map(|(_, number)| (number / null_space.len() as u128) as u64)
+            .collect())
+    }
+
+    /// How many of the states that can be reached meet a goal.
+    pub fn count_goals(&self, goal: &TokenSet, meter: &mut Meter) -> Try<u64> {
+        let Some((sites, wanted)) = self.equations(goal)? else { return Ok(0) };
+        let echelon = self.echelon(&sites, meter)?;
+        let count = if echelon.solve(&wanted).is_some() {
+            self.count(meter)? / echelon.span()
+        } else {
+            BigUint::ZERO
+        };
+        Ok(count.try_into().map_err(|_| Obstacle::Effort)?)
+    }
+
+    /// The dials that a goal sets, and how far each must turn. `None` if some dial cannot meet the goal.
+    fn equations(&self, goal: &TokenSet) -> Try<Option<(Vec<usize>, Vec<Residue>)>> {
         let (mut sites, mut wanted) = (Vec::new(), Vec::new());
         for (site, dial) in self.dials.iter().enumerate() {
             match dial.iter().positions(|&token| goal[token]).collect_vec()[..] {
@@ -73,6 +128,12 @@ impl Dials {
                 _ => return Err(Obstacle::Goal.into()),
             }
         }
+        Ok(Some((sites, wanted)))
+    }
+
+    /// The cheapest counts that reach a goal, if any do. Without `costs`, any counts that do.
+    pub fn solve(&self, goal: &TokenSet, costs: Option<&[i64]>, meter: &mut Meter) -> Try<Option<Counts>> {
+        let Some((sites, wanted)) = self.equations(goal)? else { return Ok(None) };
         let echelon = self.echelon(&sites, meter)?;
         let Some(mut counts) = echelon.solve(&wanted) else { return Ok(None) };
         if let Some(costs) = costs {

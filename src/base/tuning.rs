@@ -67,6 +67,21 @@ pub const LEAST_CACHED_BYTES: usize = 1 << 16;
 /// The bits for each state in a Bloom filter of the perimeter: the first of these that there is memory for.
 pub const PERIMETER_BITS: [f64; 3] = [14.0, 9.0, 5.0];
 
+// Dead ends. Set on Sokoban.
+
+/// The work of the plain search after which dead ends are first looked for.
+pub const WORK_BEFORE_DEAD_ENDS: u64 = WORK_PER_STATE << 13;
+/// The work that may then go on them, until that has been in vain for some case.
+pub const DEAD_END_CREDIT: u64 = 1 << 22;
+/// Beyond that, they get one part in so many of the plain search's work.
+pub const DEAD_END_SHARE: u64 = 2;
+/// How many states are looked through for a move that cannot be undone.
+pub const ONE_WAY_PROBE_STATES: usize = 256;
+/// The most cells in a dead pattern.
+pub const MAX_TRAP_FACTS: usize = 6;
+/// How many patterns of each size are tried around one cell.
+pub const TRAP_TRIES: usize = 128;
+
 // Counting on bitmaps. Set on `benches/run.py`.
 
 /// The work that the first case of a run may spend on bitmaps at once, as some milliseconds are hardly missed.
@@ -107,6 +122,14 @@ pub const SHORT_GUESS_WORK: u64 = WORK_PER_STATE << 16;
 pub const STATES_FOR_EXACT: f64 = 3e7;
 /// A batch spreads a greedy search, so it gains one state only for so many states that the search has met.
 pub const GREEDY_STATES_PER_BATCH_ITEM: usize = 8192;
+/// A greedy search takes all but one in so many of its batches from the novel states, while there are any.
+pub const NOVELTY_TURNS: u64 = 5;
+/// The states of each restart of a greedy search.
+pub const RESTART_STATES: u64 = 1 << 15;
+/// The restarts together get this many times the work of the one long greedy search.
+pub const RESTART_SHARE: u64 = 2;
+/// The coarse test of novelty divides the start's guess into so many bands.
+pub const NOVELTY_BANDS: i128 = 16;
 /// The states in each layer of the first beam.
 pub const FIRST_BEAM_WIDTH: usize = 1 << 12;
 /// The most states in each layer of a beam that only tries to shorten a solution.
@@ -171,6 +194,8 @@ pub const ALGEBRA_CREDIT: u64 = 1 << 21;
 pub const COMMUTING_CREDIT: u64 = 1 << 23;
 /// The most work that the search of a null space may do beyond its budget, if that is sure to finish it.
 pub const NULL_SPACE_CREDIT: u64 = 1 << 29;
+/// The work that may go on counting the states at each depth by algebra.
+pub const ALGEBRAIC_CENSUS_WORK: u64 = 1 << 20;
 /// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and elsewhere.
 pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
 pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
@@ -208,6 +233,8 @@ pub const STEPS_PER_TRANSLATION_STEP: u64 = 6;
 pub const MAX_TRANSLATION_STEPS: u64 = 3_000_000;
 /// So does a function of more instructions than this.
 pub const MAX_INSTRUCTIONS: usize = 150_000;
+/// A sweep repeats the index for each move, so it is made only for so many moves.
+pub const MAX_SWEPT_MOVES: usize = 32;
 /// The operations of shared code that take about as long as one step of the evaluator.
 pub const OPERATIONS_PER_STEP: usize = 128;
 

@@ -55,16 +55,19 @@ impl<'a> CaseOutput<'a> {
     }
 
     /// Buffers `bytes`, and flushes if a chunk is full. Returns whether anything was printed.
+    #[inline]
     fn add(&mut self, bytes: &[u8]) -> Result<bool, Limit> {
         let chunks_before = self.pending.len() / CHUNK_BYTES;
         self.pending.extend_from_slice(bytes);
-        if self.pending.len() / CHUNK_BYTES == chunks_before {
-            return Ok(false);
-        }
+        if self.pending.len() / CHUNK_BYTES == chunks_before { Ok(false) } else { self.flush_chunk() }
+    }
+
+    #[cold]
+    fn flush_chunk(&mut self) -> Result<bool, Limit> {
         if self.is_held {
             return self.limits.poll().map(|()| false);
         }
-        console::print(&String::from_utf8_lossy(&self.pending));
+        console::print(str::from_utf8(&self.pending).expect("only whole characters are added"));
         self.pending.clear();
         Ok(true)
     }
@@ -72,8 +75,15 @@ impl<'a> CaseOutput<'a> {
 
 impl io::Write for CaseOutput<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.limit_hit = self.add(bytes).err();
-        if self.limit_hit.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(bytes.len()) }
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.add(bytes).map(drop).map_err(|limit| {
+            self.limit_hit = Some(limit);
+            io::ErrorKind::Other.into()
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -4,7 +4,7 @@
 use super::{Engine, Function, Query, Space};
 use crate::base::diagnostic::counted;
 use crate::base::limits::{During, Limit, Run, Task, once};
-use crate::base::tuning::MAX_TRANSLATION_STEPS;
+use crate::base::tuning::{MAX_SWEPT_MOVES, MAX_TRANSLATION_STEPS};
 use crate::ir;
 use crate::jit::{Kernel, Yield};
 use crate::ranking::Ranking;
@@ -47,14 +47,18 @@ impl Space<'_> {
 
     /// The moves and the index as one kernel, which is made when it is first asked for once there is an index.
     pub(super) fn sweep(&self) -> Run<Option<&Kernel>> {
-        // The index of a symmetric puzzle is of standard forms.
-        let Some(index) = self.known_index().filter(|_| !self.is_symmetric()) else { return Ok(None) };
+        // The index of a symmetric puzzle is of standard forms, and dead ends are dropped outside native code.
+        let Some(index) = self.known_index().filter(|_| !self.is_symmetric() && self.dead_ends.is_none())
+        else {
+            return Ok(None);
+        };
         once(&self.sweep, || self.if_affordable(self.compile_sweep(index))).map(Option::as_ref)
     }
 
     fn compile_sweep(&self, index: &Ranking) -> Run<Option<Kernel>> {
         let translated = ir::translate(self, Function::Moves, self.effort(MAX_TRANSLATION_STEPS))?;
         let kernel = match translated.program {
+            Some(moves) if moves.emits() > MAX_SWEPT_MOVES => return Ok(None),
             Some(mut moves) => {
                 moves.lower();
                 let yields = Yield::Successors { has_costs: false };

@@ -10,6 +10,7 @@ mod compiled;
 mod games;
 mod index;
 mod interpreter;
+mod pruned;
 mod replay;
 mod shared;
 mod system;
@@ -21,7 +22,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
 use crate::base::limits::{Limits, Run};
-use crate::derived::{Method, TableCache};
+use crate::derived::{DeadEnds, Method, TableCache};
 use crate::ir::Function;
 pub use crate::ir::Query;
 use crate::jit::Kernel;
@@ -82,6 +83,8 @@ pub struct Settings {
     pub proofs: Arc<ProofCache>,
     /// Whether algebra has been tried on some case before any search, in vain.
     pub has_early_algebra_failed: Arc<AtomicBool>,
+    /// Whether dead ends have been looked for early in some case, in vain.
+    pub have_early_dead_ends_failed: Arc<AtomicBool>,
     /// The work folder or the cluster, if any. With one, states are counted and solved by an external search.
     pub external: Option<ExternalContext>,
     /// How many threads to use; all cores by default.
@@ -105,6 +108,7 @@ impl Settings {
             games: self.games.clone(),
             proofs: self.proofs.clone(),
             has_early_algebra_failed: self.has_early_algebra_failed.clone(),
+            have_early_dead_ends_failed: self.have_early_dead_ends_failed.clone(),
             external: None,
             ..*self
         }
@@ -169,7 +173,9 @@ pub struct Space<'a> {
     /// Whether other cases are running beside this one, and so have the other cores.
     pub shares_cores: bool,
     profile: Profile,
-    slots: [Slot; Function::COUNT],
+    slots: Arc<[Slot; Function::COUNT]>,
+    /// The patterns that no move of this space may complete.
+    dead_ends: Option<Arc<DeadEnds>>,
     /// The latest attempt to derive actions. Copies of this space share it, as actions do not depend on starts or hints.
     actions: Arc<Mutex<Option<actions::Attempt>>>,
     /// The code of this case's family. Like `index` and `sweep`, it holds `None` once it is known that there is none.
@@ -197,7 +203,8 @@ impl<'a> Space<'a> {
             instance,
             settings,
             shares_cores: false,
-            slots: Default::default(),
+            slots: Arc::default(),
+            dead_ends: None,
             actions: Arc::default(),
             family_code: OnceLock::new(),
             index: OnceLock::new(),

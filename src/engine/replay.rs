@@ -14,7 +14,7 @@ const TALLY: Function = Function::Query(Query::Tally);
 
 impl Space<'_> {
     pub fn replay(&self, path: &Path) -> Run<Walk> {
-        self.walk_along(path).during(Task::Replay)
+        self.walk_along(&self.among_all_moves(path)?).during(Task::Replay)
     }
 
     fn walk_along(&self, Path(choices): &Path) -> Run<Walk> {

@@ -15,11 +15,11 @@ pub struct Worker<'a> {
 impl Expand for Worker<'_> {
     #[inline(always)]
     fn successors(&mut self, states: &[u64], count: usize, out: &mut Successors) -> Result<(), Failure> {
-        // A deep search comes here once for every state or two, so the usual case is kept short.
-        if let Some(kernel) = self.space.compiled(Function::Moves) {
-            run_moves(kernel, states, count, out);
-        }
-        if out.parents() == count { Ok(()) } else { self.remaining_successors(states, count, out) }
+        let Some(dead_ends) = self.space.dead_ends() else { return self.all_successors(states, count, out) };
+        let first = out.parents();
+        let expanded = self.all_successors(states, count, out);
+        out.retain(states, first, |before, after| !dead_ends.is_entered(before, after));
+        expanded
     }
 
     #[inline(always)]
@@ -65,6 +65,21 @@ impl Expand for Worker<'_> {
 impl<'a> Worker<'a> {
     pub fn new(space: &'a Space<'a>) -> Self {
         Self { space, interpreter: Interpreter::new(space) }
+    }
+
+    /// The successors, dead ends included.
+    #[inline(always)]
+    pub(super) fn all_successors(
+        &mut self,
+        states: &[u64],
+        count: usize,
+        out: &mut Successors,
+    ) -> Result<(), Failure> {
+        // A deep search comes here once for every state or two, so the usual case is kept short.
+        if let Some(kernel) = self.space.compiled(Function::Moves) {
+            run_moves(kernel, states, count, out);
+        }
+        if out.parents() == count { Ok(()) } else { self.remaining_successors(states, count, out) }
     }
 
     /// Fills `out` with the answer for each of `count` states.

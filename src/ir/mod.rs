@@ -104,6 +104,17 @@ impl Program {
         roots
     }
 
+    /// How many places in the code yield a successor.
+    pub fn emits(&self) -> usize {
+        fn count(step: &Instruction) -> usize {
+            match step {
+                Instruction::Block(body) | Instruction::Loop { body, .. } => body.iter().map(count).sum(),
+                step => matches!(step, Instruction::Emit(..)).into(),
+            }
+        }
+        self.steps.iter().map(count).sum()
+    }
+
     /// About how many instructions the program has.
     pub fn size(&mut self) -> usize {
         let roots = self.roots();

@@ -14,7 +14,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use super::Yield;
 use super::expression::Expressions;
 use super::kernel::{Data, Frame};
-use crate::ir::{Carried, Id, Instruction, Program};
+use super::sweep::Sweeper;
+use crate::ir::{Carried, Id, Instruction, Op, Program};
 use crate::ranking::Ranking;
 
 /// The rest of a move is jumped over if it has more nodes than this.
@@ -22,13 +23,13 @@ const WORTH_A_BRANCH: usize = 24;
 /// The turns of loops after which a kernel returns, so that limits are polled.
 const FUEL: i64 = 1 << 24;
 
-pub struct Generator<'a> {
-    pub code: Expressions<'a>,
-    pub frame: Value,
-    pub width: usize,
+struct Generator<'a> {
+    code: Expressions<'a>,
+    width: usize,
     yields: Yield,
+    sweeper: Option<Sweeper<'a>>,
     /// Where the successors go, or this state's answer.
-    pub words: Value,
+    words: Value,
     /// How many successors there are, but for `certain` more that have not been added in yet.
     len: Variable,
     certain: i64,
@@ -72,16 +73,18 @@ pub fn generate(
     {
         b.def_var(variable, value);
     }
-    b.ins().brif(count, body, &[], exit, &[]);
-
-    b.switch_to_block(body);
-    let index = b.use_var(done);
     let mut code = Expressions::new(b, &program.graph, config.default_call_conv, frame, tables);
+    let sweeper = sweep.map(|index| Sweeper::new(&mut code, index, width));
+    code.b.ins().brif(count, body, &[], exit, &[]);
+
+    code.b.switch_to_block(body);
+    let index = code.b.use_var(done);
     code.state = code.element(states, index, 8 * width);
     let words = if let Yield::Answer(size) = yields { code.element(words, index, 8 * size) } else { words };
     let mut generator = Generator {
+        sweeper,
         code,
-        frame,
+
         width,
         yields,
         words,
@@ -92,15 +95,14 @@ pub fn generate(
         full,
         reserve: 0,
     };
-    let before = generator.settle_len();
     generator.state(&program.steps, index);
-    let count = sweep.map_or(count, |numbering| {
-        let after = generator.settle_len();
-        let queued = generator.admit(numbering, before, after);
-        generator.code.b.ins().umin(count, queued)
+    let mut code = generator.code;
+    let count = sweeper.map_or(count, |sweeper| {
+        let queued = sweeper.commit(&mut code, frame);
+        code.b.ins().umin(count, queued)
     });
 
-    let Expressions { mut b, data, .. } = generator.code;
+    let b = &mut code.b;
     let next = b.ins().iadd_imm_s(index, 1);
     b.def_var(done, next);
     let has_more = b.ins().icmp(IntCC::UnsignedLessThan, next, count);
@@ -111,6 +113,8 @@ pub fn generate(
     b.ins().store(MemFlagsData::trusted(), one, frame, offset_of!(Frame, reached.is_full) as i32);
     b.ins().jump(exit, &[]);
     b.switch_to_block(exit);
+    sweeper.into_iter().for_each(|sweeper| sweeper.roll_back(&mut code));
+    let Expressions { mut b, data, .. } = code;
     let reached = b.use_var(done);
     b.ins().store(MemFlagsData::trusted(), reached, frame, offset_of!(Frame, reached.states) as i32);
     b.ins().return_(&[]);
@@ -283,11 +287,22 @@ impl Generator<'_> {
     }
 
     fn emit(&mut self, words: &[Id], cost: Id, alive: Option<Value>) {
+        let graph = self.code.graph;
+        let is_shifted_word = |(at, &word): (usize, &Id)| {
+            matches!(graph.op(word), Op::Sum(terms, added) if *added != 0
+                && matches!(terms[..], [(old, 1)] if matches!(*graph.op(old), Op::Word(index) if graph.known(index) == Some(at as i64))))
+        };
+        let may_stay = !words.iter().enumerate().any(is_shifted_word);
         let words: Vec<_> = words.iter().map(|&word| self.code.value(word)).collect();
         let Yield::Successors { has_costs } = self.yields else { return self.store(self.words, 0, words) };
         let (len, certain) = (self.code.b.use_var(self.len), self.certain as usize);
-        let address = self.code.element(self.words, len, 8 * self.width);
-        self.store(address, certain * self.width, words);
+        if let Some(sweeper) = self.sweeper {
+            let place = self.code.b.ins().iadd_imm_s(len, self.certain);
+            sweeper.admit(&mut self.code, &words, place, alive, may_stay);
+        } else {
+            let address = self.code.element(self.words, len, 8 * self.width);
+            self.store(address, certain * self.width, words);
+        }
         if has_costs {
             let (cost, costs) = (self.code.value(cost), self.code.field(offset_of!(Frame, costs)));
             let address = self.code.element(costs, len, 8);

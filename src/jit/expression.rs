@@ -29,7 +29,7 @@ macro_rules! routine {
 
 pub struct Expressions<'a> {
     pub b: FunctionBuilder<'a>,
-    graph: &'a Graph,
+    pub graph: &'a Graph,
     convention: CallConv,
     frame: Value,
     /// The address of the current state.
@@ -275,8 +275,28 @@ impl<'a> Expressions<'a> {
         self.b.ins().icmp_imm_s(relation, subject, bound)
     }
 
+    /// Divides a number of 31 bits by multiplying (Granlund and Montgomery, 1994), which is several times as quick.
+    fn divide_by_constant(&mut self, op: Binary, number: Id, divisor: u64) -> Value {
+        let (number, shift) = (self.value(number), 31 + divisor.next_power_of_two().ilog2());
+        let factor = self.b.ins().iconst(I64, (1_u64 << shift).div_ceil(divisor) as i64);
+        let product = self.b.ins().imul(number, factor);
+        let quotient = self.b.ins().ushr_imm_u(product, i64::from(shift));
+        if op == Binary::Div {
+            return quotient;
+        }
+        let divisor = self.b.ins().iconst(I64, divisor as i64);
+        let multiple = self.b.ins().imul(quotient, divisor);
+        self.b.ins().isub(number, multiple)
+    }
+
     fn binary(&mut self, op: Binary, a: Id, b: Id) -> Value {
         let are_natural = self.graph.interval(a).low >= 0 && self.graph.interval(b).low >= 0;
+        if let (Binary::Div | Binary::Mod, Some(divisor @ 2..0x8000_0000)) = (op, self.graph.known(b))
+            && are_natural
+            && self.graph.interval(a).high < 1 << 31
+        {
+            return self.divide_by_constant(op, a, divisor as u64);
+        }
         let (a, b) = (self.value(a), self.value(b));
         let ins = self.b.ins();
         let flag = match op {

@@ -7,6 +7,8 @@
 //! A list has room for as many cells as it may hold, and those beyond its end have their least code, so equal states
 //! have equal words. Its length is kept in a field of its own.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::value::Value;
 use crate::lang::eval::{Case, Domain, State, Values, place_in};
@@ -106,6 +108,25 @@ impl Field {
         self.distinct && self.len > 0 && self.codes == [(0, self.len as u64 - 1)]
     }
 
+    /// If this is a `distinct` array of tuples that have at most 256 values, the number of values of each part.
+    pub fn joined_sizes(&self) -> Option<SmallVec<[u64; 4]>> {
+        let sizes = self.codes.iter().map(|(low, high)| (high - low).saturating_add(1));
+        let is_small = || sizes.clone().fold(1, u64::saturating_mul) <= 256;
+        (self.distinct && self.codes.len() > 1 && is_small()).then(|| sizes.collect())
+    }
+
+    /// The code of each part of the tuple that has this number in dictionary order.
+    pub fn parts_of(&self, mut number: u64) -> SmallVec<[u64; 4]> {
+        let part = |&(low, high): &(u64, u64)| {
+            let size = high - low + 1;
+            let rest = number / size;
+            low + std::mem::replace(&mut number, rest) % size
+        };
+        let mut parts: SmallVec<_> = self.codes.iter().rev().map(part).collect();
+        parts.reverse();
+        parts
+    }
+
     pub fn mask(&self) -> u64 {
         u64::MAX >> (u64::BITS - self.width)
     }
@@ -194,6 +215,15 @@ impl Field {
 }
 
 impl Layout {
+    /// The packed state that has these codes in its cells, in order.
+    pub fn pack_codes(&self, codes: impl IntoIterator<Item = u64>) -> SmallVec<[u64; 4]> {
+        let mut words = smallvec![0; self.words];
+        for ((word, shift), code) in self.fields.iter().flat_map(Field::places).zip(codes) {
+            words[word] |= code << shift;
+        }
+        words
+    }
+
     pub fn new(case: &Case) -> Result<Self, Diagnostic> {
         let mut fields: Vec<_> = case.domains.iter().map(Field::new).collect();
         let mut owners: Vec<_> = case.rules.variables.iter().collect();

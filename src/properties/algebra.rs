@@ -5,7 +5,6 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::harness::{Check, Coverage, ensure, for_all, on_each_engine, on_eval, pick, same, told};
-use crate::actions::packed;
 use crate::algebra::{self, Algebra, Meter, Obstruction, Scope, Try, settled};
 use crate::engine::{Settings, Space, Strategy};
 use crate::lang::eval::Case;
@@ -284,4 +283,8 @@ fn moves_that_commute_give_the_first_best_solution() {
     solved.require("solutions of several moves", 120);
     refuted.require("refusals", 100);
     uniform.require("tests of uniformity", 100);
+}
+
+fn packed(space: &Space, codes: &[i64]) -> Vec<u64> {
+    space.layout.pack_codes(codes.iter().map(|&code| code as u64)).to_vec()
 }

@@ -9,6 +9,7 @@ mod algebra;
 mod arena;
 mod bitmaps;
 mod chance;
+mod dead_ends;
 mod derived;
 mod engines;
 mod external;

@@ -6,21 +6,26 @@
 //!
 //! Greedy search and weighted A* need only a *guess* (a heuristic that may overestimate), and find some solution
 //! quickly. They expand each state once and prune none, so an empty open list still proves that there is no solution.
+//!
+//! Greedy search also keeps two lists of the [novel](super::novelty) states, and takes most of its batches from those.
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::novelty::Novelty;
 use super::table::NONE;
 use super::tie_break::TieBreak;
 use super::tree::{Improved, SearchTree};
 use super::{
     Budget, Expand, Failure, Found, Heuristic, Objective, Score, Search, Status, Successors, System, answers,
-    total_overflows,
+    hash, total_overflows,
 };
 use crate::base::limits::{Halt, Limit, Progress, Run};
-use crate::base::tuning::GREEDY_STATES_PER_BATCH_ITEM;
+use crate::base::tuning::{GREEDY_STATES_PER_BATCH_ITEM, NOVELTY_BANDS, NOVELTY_TURNS};
 
 /// The most states that are expanded at once.
 const BATCH: usize = 32;
+/// The bits of a random tie-break.
+const TIE_BITS: u32 = 10;
 
 /// Which state is expanded next.
 #[derive(Clone)]
@@ -29,6 +34,8 @@ pub enum Order<'a> {
     AStar(Heuristic<'a>),
     /// The state that is guessed to be nearest to a goal.
     Greedy,
+    /// Greedy search that breaks ties by a hash of the state and this seed, and not by the cost of the path.
+    Shuffled { seed: u64 },
     /// Greedy search, restricted to paths whose cost is better than the given cost. This is for the objectives
     /// "min-max" and "max-min", under which the restriction can be tested on each move by itself.
     GreedyBetterThan(i64),
@@ -43,6 +50,8 @@ struct Priority {
     tie_break: i128,
 }
 
+type OpenList = BTreeMap<Priority, VecDeque<u32>>;
+
 pub struct BestFirst<'a, S: System + 'a> {
     system: &'a S,
     worker: S::Worker<'a>,
@@ -50,7 +59,10 @@ pub struct BestFirst<'a, S: System + 'a> {
     order: Order<'a>,
     tree: SearchTree<'a, S>,
     is_expanded: Vec<bool>,
-    open_list: BTreeMap<Priority, VecDeque<u32>>,
+    open_list: OpenList,
+    /// Under greedy search: a fine and a coarse test of novelty, each with the open states that have passed it.
+    novel_lists: Vec<(Novelty, OpenList)>,
+    batches: u64,
     /// The numbers of the states in the current batch. `states` holds the packed states.
     batch: Vec<u32>,
     states: Vec<u64>,
@@ -87,6 +99,7 @@ impl<'a, S: System> BestFirst<'a, S> {
         system.resources().log(|| match order {
             Order::AStar(_) => "search: A*; visited set: a hash table of whole states".into(),
             Order::Greedy => "search: greedy".into(),
+            Order::Shuffled { seed } => format!("search: greedy, restart {seed}"),
             Order::GreedyBetterThan(cost) => format!("search: greedy, for a better cost than {cost}"),
             Order::Weighted { percent } => format!("search: A*, with the guess weighted at {percent}%"),
         });
@@ -103,6 +116,8 @@ impl<'a, S: System> BestFirst<'a, S> {
             tree: SearchTree::new(system, objective),
             is_expanded: Vec::new(),
             open_list: BTreeMap::new(),
+            novel_lists: Vec::new(),
+            batches: 0,
             batch: vec![NONE],
             states: Vec::new(),
             bound: 0,
@@ -167,7 +182,15 @@ impl<'a, S: System> BestFirst<'a, S> {
     /// Takes the next batch from the open list, or returns false if the list is empty. The batch itself is empty if all
     /// its entries were stale.
     fn take_batch(&mut self) -> Run<bool> {
-        let Some(mut bucket) = self.open_list.first_entry() else { return Ok(false) };
+        self.batches += 1;
+        let mut novel = self.novel_lists.iter_mut().map(|(_, list)| list).filter(|list| !list.is_empty());
+        let list = match self.batches % NOVELTY_TURNS {
+            0 => None,
+            turn if turn % 2 == 0 => novel.next(),
+            _ => novel.next_back(),
+        };
+        let list = list.unwrap_or(&mut self.open_list);
+        let Some(mut bucket) = list.first_entry() else { return Ok(false) };
         let (Priority { value, tie_break }, is_a_star) =
             (*bucket.key(), matches!(self.order, Order::AStar(_)));
         let batch_size =
@@ -225,9 +248,22 @@ impl<'a, S: System> BestFirst<'a, S> {
             let (value, tie_break) = match self.order {
                 Order::AStar(_) => (score + estimate.max(0), estimate.max(0)),
                 Order::Greedy | Order::GreedyBetterThan(_) => (estimate, score),
+                Order::Shuffled { seed } => (
+                    estimate,
+                    (hash(&[seed, hash(self.tree.state(number))]) >> (u64::BITS - TIE_BITS)).into(),
+                ),
                 Order::Weighted { percent } => (100 * score + i128::from(percent) * estimate, estimate),
             };
             self.open_list.entry(Priority { value, tie_break }).or_default().push_back(number);
+            if matches!(self.order, Order::Greedy | Order::Shuffled { .. }) && self.novel_lists.is_empty() {
+                let bands = [1, value.abs() / NOVELTY_BANDS + 1];
+                self.novel_lists.extend(bands.map(|band| (Novelty::new(band), OpenList::new())));
+            }
+            for (novelty, list) in &mut self.novel_lists {
+                if novelty.add(self.tree.state(number), value) {
+                    list.entry(Priority { value, tie_break }).or_default().push_back(number);
+                }
+            }
         }
         Ok(())
     }

@@ -196,6 +196,44 @@ impl Successors {
         debug_assert!(self.len <= self.capacity);
     }
 
+    /// Keeps only the wanted successors of the parents from `first` on. `is_wanted` is given a parent, which it finds in
+    /// `states`, and a successor. This must come before their standard forms.
+    #[inline]
+    pub fn retain(&mut self, states: &[u64], first: usize, is_wanted: impl Fn(&[u64], &[u64]) -> bool) {
+        // With a width that is known at compile time, a state is compared and copied in registers.
+        match self.width {
+            1 => self.retain_of_width(1, states, first, is_wanted),
+            2 => self.retain_of_width(2, states, first, is_wanted),
+            width => self.retain_of_width(width, states, first, is_wanted),
+        }
+    }
+
+    #[inline(always)]
+    fn retain_of_width(
+        &mut self,
+        width: usize,
+        states: &[u64],
+        first: usize,
+        is_wanted: impl Fn(&[u64], &[u64]) -> bool,
+    ) {
+        let mut next = first.checked_sub(1).map_or(0, |before| self.ends[before] as usize);
+        self.len = next;
+        for (end, parent) in
+            self.ends[first..self.parents].iter_mut().zip(states[first * width..].chunks_exact(width))
+        {
+            for at in std::mem::replace(&mut next, *end as usize)..*end as usize {
+                if is_wanted(parent, &self.words[at * width..][..width]) {
+                    self.words.copy_within(at * width..(at + 1) * width, self.len * width);
+                    if self.has_costs {
+                        self.costs[self.len] = self.costs[at];
+                    }
+                    self.len += 1;
+                }
+            }
+            *end = self.len as u32;
+        }
+    }
+
     /// Doubles the capacity.
     pub fn grow(&mut self, limits: &Limits) -> Result<(), Limit> {
         let capacity = (self.capacity * 2).max(16);

@@ -6,13 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use itertools::Itertools;
 
 use super::Solver;
+use crate::actions;
 use crate::algebra::{Algebra, Meter, Obstacle, Refutation, Scope, Solvable, Try, settled};
 use crate::base::limits::{During, Run, Task, lock};
+use crate::base::tuning::ALGEBRAIC_CENSUS_WORK;
 use crate::base::tuning::{
     ALGEBRA_CREDIT, ALGEBRA_STATE_BITS, COMMUTING_CREDIT, GUARDED_ALGEBRA_SHARE, LEAST_ACTION_WORK,
     MAX_ACTION_WORK, MAX_ALGEBRA_WORK, UNGUARDED_ALGEBRA_SHARE,
 };
 use crate::engine::Strategy;
+use crate::search::bfs::Census;
 use crate::search::{Budget, Found, Objective, Path, Search, Status, System, Work};
 
 /// The latest attempt to find the structure of a case's moves, and the work that it was given.
@@ -97,7 +100,12 @@ impl Solver<'_> {
         if let Some((result, _)) = &*latest {
             return Ok(result.clone());
         }
-        let actions = || self.space.actions(work.min(MAX_ACTION_WORK));
+        // Algebra takes each part of a tuple for a cell, and so cannot use actions that join them.
+        let has_joined_cells = self.layout.fields.iter().any(|field| field.joined_sizes().is_some());
+        let actions = || match has_joined_cells {
+            true => Ok(Err(actions::Obstacle::TooManyCases)),
+            false => self.space.actions(work.min(MAX_ACTION_WORK)),
+        };
         let result =
             self.metered(work, |meter| Algebra::of(self, Scope::All(&actions), meter))?.map(Arc::new);
         result.iter().for_each(|algebra| self.space.log(|| format!("algebra: {}", algebra.describe())));
@@ -131,21 +139,40 @@ impl Solver<'_> {
         counts.len() == 3 && counts.iter().all_equal()
     }
 
-    /// A best solution, if the moves commute and it is found at once. A search would only delay it. Once this has failed on
-    /// one case, the later cases leave algebra to take its turn in the portfolio.
-    pub(super) fn solve_at_once(&self) -> Run<Option<Path>> {
+    /// The structure of the moves, if they commute and that is found at once. A search would only delay it. Once this has
+    /// failed on one case, the later cases leave algebra to take its turn in the portfolio.
+    fn commuting_at_once(&self) -> Run<Option<Algebra>> {
         let (settings, bits) =
             (self.space.settings, self.layout.used_bits.iter().map(|word| word.count_ones()).sum::<u32>());
-        let is_wanted =
-            self.may_use_algebra() && settings.external.is_none() && self.case.rules.goal.is_some();
+        let is_wanted = self.may_use_algebra() && settings.external.is_none();
         if !is_wanted || bits < ALGEBRA_STATE_BITS || settings.has_early_algebra_failed.load(Relaxed) {
             return Ok(None);
         }
         let work = if self.seems_unguarded() { MAX_ACTION_WORK } else { LEAST_ACTION_WORK };
-        let Ok(algebra) = self.metered(work, |meter| Algebra::of(self, Scope::Commuting, meter))? else {
-            settings.has_early_algebra_failed.store(true, Relaxed);
+        let algebra = self.metered(work, |meter| Algebra::of(self, Scope::Commuting, meter))?.ok();
+        settings.has_early_algebra_failed.fetch_or(algebra.is_none(), Relaxed);
+        Ok(algebra)
+    }
+
+    /// The number of states at each depth, if the moves turn dials and it is found at once.
+    pub(super) fn census_at_once(&self) -> Run<Option<Census>> {
+        let has_small_cells = self.layout.fields.iter().all(|field| field.width <= u8::BITS);
+        if self.is_symmetric() || !has_small_cells || !self.seems_unguarded() {
             return Ok(None);
-        };
+        }
+        let Some(algebra) = self.commuting_at_once()? else { return Ok(None) };
+        let census = self.metered(ALGEBRAIC_CENSUS_WORK, |meter| algebra.census(meter))?.ok();
+        // Only a search can stop at exactly the limit on states.
+        let census = census.filter(|census| self.limits().admit(census.states).is_ok());
+        census.iter().for_each(|_| self.space.log(|| format!("algebra: {}", algebra.describe())));
+        Ok(census)
+    }
+
+    /// A best solution, if the moves commute and it is found at once.
+    pub(super) fn solve_at_once(&self) -> Run<Option<Path>> {
+        let settings = self.space.settings;
+        let algebra = if self.case.rules.goal.is_some() { self.commuting_at_once()? } else { None };
+        let Some(algebra) = algebra else { return Ok(None) };
         Ok(match self.solve_commuting(&algebra, true, COMMUTING_CREDIT)? {
             Ok(Found::Goal(path)) => {
                 self.space.log(|| format!("algebra: {}", algebra.describe()));

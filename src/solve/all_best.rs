@@ -58,7 +58,9 @@ impl<'a> Solver<'a> {
     /// The first `limit` best solutions in move order.
     pub fn best_paths(&self, limit: usize) -> Run<Vec<Path>> {
         self.among_counted(|graph, optimal| {
-            let mut paths = optimal.solutions(limit)?;
+            let paths = optimal.solutions(limit)?;
+            let mut paths =
+                paths.iter().map(|path| graph.system.among_all_moves(path)).collect::<Run<Vec<_>>>()?;
             once(&self.ways, || optimal.ways())?;
             if graph.system.starts.len() != self.space.starts.len() {
                 let places: FxHashMap<_, _> = self.space.starts.chunks(self.space.width()).zip(0..).collect();
@@ -79,12 +81,20 @@ impl<'a> Solver<'a> {
     }
 
     /// Like [`Self::among_best`], for the solutions that are counted. Under a symmetry, those begin at the first start
-    /// of each standard form.
+    /// of each standard form. The graph leaves out any dead ends that are known.
     fn among_counted<T>(
         &self,
         ask: impl FnOnce(&StateGraph<Space>, &OptimalSolutions<Space>) -> Run<T>,
     ) -> Run<T> {
         if !self.hints()?.doubts_forms() {
+            if let (Some(_), Some(Some(pruned))) = (self.solution()?, self.pruned.get())
+                && self.hints()?.doubted_in_graph.is_empty()
+            {
+                return self
+                    .transferred_to(pruned)
+                    .optimal()
+                    .and_then(|(graph, optimal)| ask(graph, &optimal));
+            }
             return self.among_best(ask);
         }
         self.among_best_from(self.first_start_of_each_form()?, ask)

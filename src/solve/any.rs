@@ -9,15 +9,19 @@ use std::cmp::min_by_key;
 
 use super::best::{BestSolution, bound_of};
 use super::derived::{Beam, Derived};
+use super::pruning::found_in;
 use super::{Outcome, Solver, badness, unless_out_of_room};
 use crate::base::limits::{Bound, Halt, Limit, Run, once};
 use crate::base::tuning::{AnyBudgets, GUESS_WEIGHTS, SHORT_GUESS_WORK, WORK_PER_STATE};
-use crate::base::tuning::{FIRST_BEAM_WIDTH, MAX_BEAM_WIDTH, STATES_FOR_EXACT};
+use crate::base::tuning::{
+    FIRST_BEAM_WIDTH, MAX_BEAM_WIDTH, RESTART_SHARE, RESTART_STATES, STATES_FOR_EXACT,
+};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
 use crate::search::best_first::{BestFirst, Order};
 use crate::search::dijkstra::Dijkstra;
-use crate::search::{Found, Objective, Score, Search, Status, System, Work, bfs, work_of};
+use crate::search::restarts::Restarts;
+use crate::search::{Found, Objective, Portfolio, Score, Search, Status, System, Work, bfs, work_of};
 
 /// A solution that need not be best.
 pub struct Rated {
@@ -209,13 +213,23 @@ impl Solver<'_> {
     }
 
     /// Runs a best-first search by the file's guide or estimate, and subtracts the work that it has done from `work`.
+    /// Greedy search takes turns with its restarts.
     fn best_first(&self, order: Order, work: &mut Work) -> Run<Option<Found>> {
-        let Some(mut search) = unless_out_of_room(BestFirst::new(self.space, order))? else {
+        let space = self.without_dead_ends(Work::MAX)?.unwrap_or(self.space);
+        if space.is_hopeless() {
+            return Ok(Some(Found::Refuted));
+        }
+        let (is_greedy, mut restarts) = (matches!(order, Order::Greedy), Restarts::new(space));
+        let Some(mut search) = unless_out_of_room(BestFirst::new(space, order))? else {
             return Ok(None);
         };
-        let status = unless_out_of_room(search.run(*work))?;
-        *work = work.saturating_sub(work_of(search.progress().states));
-        Ok(status.and_then(Status::answer))
+        let status = unless_out_of_room(match is_greedy {
+            true => Portfolio::new(work_of(RESTART_STATES))
+                .run(vec![&mut search, &mut restarts], *work / (1 + RESTART_SHARE)),
+            false => search.run(*work),
+        })?;
+        *work = work.saturating_sub(work_of(search.progress().states) + restarts.work());
+        status.map_or(Ok(None), |status| found_in(space, status).map(Status::answer))
     }
 
     /// Runs greedy best-first search within `work`, and then improves on the solution that it finds.

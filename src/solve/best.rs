@@ -8,12 +8,10 @@ use super::algebraic::AlgebraSearch;
 use super::census::BitmapVerdict;
 use super::derived::{Alone, Derived};
 use super::graded::{DepthFirst, Pausable};
+use super::pruning::{PlainSearch, plain_search};
 use crate::base::limits::{Bound, Halt, Limit, Run};
 use crate::base::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
 use crate::engine::Space;
-use crate::search::best_first::BestFirst;
-use crate::search::bfs::Bfs;
-use crate::search::dijkstra::Dijkstra;
 use crate::search::ida_star::IdaStar;
 use crate::search::{Budget, Found, Objective, Portfolio, Score, Search, Status, System, Work, work_of};
 
@@ -23,20 +21,11 @@ pub struct BestSolution<'s, 'a> {
     portfolio: Portfolio,
     pub derived: Derived<'a>,
     /// The plain search, if it has been left unfinished.
-    plain: Option<Box<dyn Search + 'a>>,
+    plain: Option<PlainSearch<'s, 'a>>,
     /// The cost of every solution, if all have the same, and otherwise 0.
     pub only_cost: Score,
     /// The work after which each search is left unfinished.
     most: Work,
-}
-
-/// A*, breadth-first search or Dijkstra's algorithm. These need nothing derived, and `--search plain` runs only them.
-fn plain_search<'a>(space: &'a Space<'a>) -> Run<Box<dyn Search + 'a>> {
-    Ok(match space.profile() {
-        profile if profile.has_estimate => Box::new(BestFirst::a_star(space)?),
-        profile if profile.counts_moves() => Box::new(Bfs::shortest(space)),
-        _ => Box::new(Dijkstra::new(space)?),
-    })
 }
 
 /// The search for an invariant that rules out every goal. It takes one step, whatever its budget.
@@ -87,10 +76,10 @@ impl<'s, 'a> BestSolution<'s, 'a> {
 
     fn with_all_searches(&mut self) -> Run<Option<Found>> {
         let (space, is_paused) = (self.solver.space, Cell::new(false));
-        let mut plain = self.plain.take().map_or_else(|| plain_search(space), Ok)?;
+        let mut plain = self.plain.take().map_or_else(|| PlainSearch::new(self.solver), Ok)?;
         let (mut algebra, mut invariant) = (AlgebraSearch::new(self.solver), InvariantSearch(self.solver));
         let (mut depth_first, mut bitmaps) = (DepthFirst::new(space, &is_paused), BitmapVerdict::new(space));
-        let searches: [&mut dyn Search; 3] = [&mut *plain, &mut self.derived, &mut bitmaps];
+        let searches: [&mut dyn Search; 3] = [&mut plain, &mut self.derived, &mut bitmaps];
         let [mut first, mut derived, mut bitmaps] =
             searches.map(|search| Pausable { search, is_paused: &is_paused });
         let searches: Vec<&mut dyn Search> =
@@ -102,6 +91,7 @@ impl<'s, 'a> BestSolution<'s, 'a> {
             return Ok(found);
         }
         // The verdict stands. But if the plain search soon comes to its end, its states give a better reason.
+        let mut plain = plain.into_complete().map_or_else(|| plain_search(space), Ok)?;
         match self.portfolio.run(vec![&mut *plain], self.most.min(work_of(STATES_FOR_A_REASON))) {
             Err(halt) if matches!(halt, Halt::Error(_)) || halt.is(Limit::Interrupt) => Err(halt),
             Ok(Status::Done(exhausted)) => Ok(Some(exhausted)),

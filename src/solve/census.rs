@@ -1,9 +1,10 @@
 //! The portfolio that counts states: breadth-first search with a queue, and breadth-first search on bitmaps once the
-//! queue's work has paid for setting those up. The two give the same census.
+//! queue's work has paid for setting those up. The two give the same census. Where the moves turn dials, algebra may
+//! give it first.
 
 use super::hints::test_forms;
 use super::modelling::Modeller;
-use super::unless_out_of_room;
+use super::{Solver, unless_out_of_room};
 use crate::base::limits::Run;
 use crate::base::tuning::BITMAP_VERDICT_SHARE;
 use crate::base::tuning::{BITMAP_CREDIT, BITMAP_CREDIT_BITS, COUNT_WORK_PER_MODEL_WORK, EARLY_ROUND_STATES};
@@ -18,6 +19,11 @@ pub fn count(space: &Space, max_depth: Option<usize>) -> Result<Census, Unfinish
     test_forms(space)?;
     if let Some(external) = &space.settings.external {
         return super::external::count(external, space, max_depth);
+    }
+    if max_depth.is_none()
+        && let Some(census) = Solver::new(space).census_at_once()?
+    {
+        return Ok(census);
     }
     let bits: usize = space.layout.fields.iter().map(|field| field.len * field.width as usize).sum();
     let has_credit = space.case.number <= 1 && bits >= BITMAP_CREDIT_BITS;

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::modelling::{Modelled, Modeller};
 use super::unless_out_of_room;
-use crate::actions::{Actions, cells_of, packed};
+use crate::actions::Actions;
 use crate::base::limits::{Progress, Run};
 use crate::base::tuning::{DERIVED_A_STAR_SHARE, SHALLOW_DEPTH};
 use crate::derived::{Estimate, Estimator, ModelBinding, Planner, Purpose, Route};
 use crate::engine::{Space, Strategy};
 use crate::search::best_first::{BestFirst, Order};
 use crate::search::{
-    Budget, Expand, Found, Heuristic, Objective, Path, Profile, Resources, Score, Search, Status, System,
-    Work, work_of,
+    Budget, Expand, Found, Heuristic, Objective, Path, Resources, Score, Search, Status, System, Work,
+    work_of,
 };
 
 /// The searches with derived heuristics. As a [`Search`], they take a share of the work beside the plain search.
@@ -54,7 +54,7 @@ impl Search for Derived<'_> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         // A case that follows one which needed tables will most likely need them too.
         let is_urgent = self.space.settings.table_cache.has_solved_a_case();
-        self.build_model(if is_urgent { Work::MAX } else { work_for_model(budget, self.space.profile()) })?;
+        self.build_model(if is_urgent { Work::MAX } else { work_for_model(budget, self.space) })?;
         let most = self.most;
         self.search(|searches| searches.take_share(budget, most))
     }
@@ -89,9 +89,15 @@ impl Search for Beam<'_, '_> {
 }
 
 /// The work that may go on a model, beside a plain search that has had this budget. As a rule that is a few hundredths of
-/// the plain search's time. But a search that is large and still shallow grows so fast that it will soon need help.
-fn work_for_model(budget: Budget, profile: Profile) -> Work {
-    let least = if profile.counts_moves() && !profile.has_estimate { 0.125 } else { 1.0 };
+/// the plain search's time. But a search that is large and still shallow grows so fast that it will soon need help, and
+/// a `distinct` array as a rule holds pieces that good tables can be made of.
+fn work_for_model(budget: Budget, space: &Space) -> Work {
+    let profile = space.profile();
+    let least = match () {
+        () if space.layout.fields.iter().any(|field| field.distinct) => 8.0,
+        () if profile.counts_moves() && !profile.has_estimate => 0.125,
+        () => 1.0,
+    };
     let per_state = (SHALLOW_DEPTH / (budget.depth / profile.unit_cost) as f64).powi(3).clamp(least, 32.0);
     (budget.states() as f64 * per_state) as Work
 }
@@ -181,7 +187,7 @@ impl Derived<'_> {
         let searches = self.searches.as_ref()?;
         let state = searches
             .binding
-            .state(&cells_of(self.space, state))
+            .state(&searches.actions.cells_of(self.space, state))
             .expect("a model has all that can be reached");
         Some(i64::from(searches.planner.bound_for(&state)) * searches.binding.unit)
     }
@@ -213,11 +219,12 @@ impl<'a> Searches<'a> {
         if self.a_star.is_none()
             && let Some(bounds) = self.planner.heuristics_for_a_star(depth)
         {
-            let binding = self.binding.clone();
+            let (actions, binding) = (self.actions.clone(), self.binding.clone());
             let heuristic = Heuristic::of(space).raised_by(move |states, estimates| {
                 let bound_of = bounds.current();
                 for (state, estimate) in states.chunks(space.width()).zip(estimates) {
-                    let derived = binding.state(&cells_of(space, state)).map_or(0, |state| bound_of(&state));
+                    let derived =
+                        binding.state(&actions.cells_of(space, state)).map_or(0, |state| bound_of(&state));
                     *estimate = i64::from(derived).saturating_mul(binding.unit).max(*estimate as i64) as u64;
                 }
             });
@@ -244,7 +251,7 @@ impl<'a> Searches<'a> {
 
     /// Runs the planner's search for a best solution, until it has done so much work in all.
     fn advance(&mut self, work: Work) -> Run<Status> {
-        let estimate = OwnEstimate { space: self.space, binding: &self.binding };
+        let estimate = OwnEstimate { space: self.space, actions: &self.actions, binding: &self.binding };
         let status = self.planner.advance(work, self.has_estimate.then_some(&estimate))?;
         Ok(self.translate(status))
     }
@@ -256,7 +263,8 @@ impl<'a> Searches<'a> {
     /// Turns a route of the model's moves into a path. A move's place among the available moves is the number of
     /// earlier actions whose guards hold.
     fn path(&self, space: &Space, route: &Route) -> Path {
-        let (mut choices, mut state) = (vec![route.start as u32], cells_of(space, space.start(route.start)));
+        let (mut choices, mut state) =
+            (vec![route.start as u32], self.actions.cells_of(space, space.start(route.start)));
         for action in route.moves.iter().map(|&number| self.binding.actions[usize::from(number)]) {
             let earlier = &self.actions.actions[..action];
             choices.push(earlier.iter().filter(|other| other.guard.contains(&state)).count() as u32);
@@ -269,19 +277,20 @@ impl<'a> Searches<'a> {
 /// The author's estimate, as a function of the model's states. It counts as 0 where it fails to evaluate.
 struct OwnEstimate<'a> {
     space: &'a Space<'a>,
+    actions: &'a Actions,
     binding: &'a ModelBinding,
 }
 
 impl Estimate for OwnEstimate<'_> {
     fn estimator(&self) -> Estimator<'_> {
-        let Self { space, binding } = *self;
-        let (mut worker, mut cells) = (space.worker(), cells_of(space, space.start(0)));
+        let Self { space, actions, binding } = *self;
+        let (mut worker, mut cells) = (space.worker(), actions.cells_of(space, space.start(0)));
         let (mut states, mut answers) = (Vec::new(), Vec::new());
         Box::new(move |places, out| {
             states.clear();
             for state in places.chunks(binding.width()) {
                 binding.write(state, &mut cells);
-                states.extend(packed(space, &cells));
+                states.extend(actions.packed(space, &cells));
             }
             answers.resize(states.len() / space.width(), 0);
             if let Err(failure) = worker.estimates(&states, &mut answers) {

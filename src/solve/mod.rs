@@ -14,6 +14,7 @@ mod graded;
 mod greatest;
 pub mod hints;
 mod modelling;
+mod pruning;
 mod reason;
 mod sampling;
 mod tally;
@@ -50,6 +51,8 @@ pub use graded::cost_of_every_solution;
 use hints::Hints;
 #[cfg(test)]
 pub use modelling::Modeller;
+#[cfg(test)]
+pub use pruning::dead_ends_of;
 pub use reason::{Evidence, Reason, unless_stopped};
 pub use sampling::Drawn;
 pub use tally::Tally;
@@ -68,6 +71,8 @@ pub struct Solver<'a> {
     /// The states that a search for a solution has visited, if it ran on disk or on a cluster.
     states_in_layers: AtomicU64,
     census: OnceLock<Census>,
+    /// The case without its dead ends. It holds `None` once it is known that none will be found.
+    pruned: OnceLock<Option<Space<'a>>>,
     /// A graph that holds every best solution, if the hints that built it are right.
     region: OnceLock<StateGraph<'a, Space<'a>>>,
     /// How many best solutions there are, unless they are endless.
@@ -143,7 +148,7 @@ impl<'a> Deref for Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(space: &'a Space<'a>) -> Self {
         let (hints, outcome, unconfirmed, forms_are_right, states_in_layers) = Default::default();
-        let (census, region, ways, states_on_best, proof) = Default::default();
+        let (census, pruned, region, ways, states_on_best, proof) = Default::default();
         let (algebra, refutation, is_solved_by_algebra) = Default::default();
         Self {
             space,
@@ -154,6 +159,7 @@ impl<'a> Solver<'a> {
             forms_are_right,
             states_in_layers,
             census,
+            pruned,
             region,
             ways,
             states_on_best,

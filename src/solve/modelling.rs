@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::actions::{Actions, Goal, Obstacle, cells_of};
+use crate::actions::{Actions, Goal, Obstacle};
 use crate::base::limits::{During, Run, Task};
 use crate::base::tuning::{LEAST_ACTION_WORK, MAX_ACTION_WORK};
 use crate::derived::{Model, ModelBinding, NoModel, Place, Purpose};
@@ -46,7 +46,7 @@ impl Search<Modelled> for Modeller<'_> {
             return self.postpone(self.due);
         }
         let actions = match space.actions(work)? {
-            Ok(actions) if !space.starts.is_empty() => actions,
+            Ok(actions) if !space.starts.is_empty() => actions.inverted().map_or(actions, Arc::new),
             Err(Obstacle::Effort) if work < MAX_ACTION_WORK => return self.postpone(4 * work),
             _ => return Ok(Status::GaveUp),
         };
@@ -54,7 +54,8 @@ impl Search<Modelled> for Modeller<'_> {
             return self.postpone(Model::steps_for(&actions));
         }
 
-        let starts = space.starts.chunks(space.width()).map(|start| cells_of(space, start)).collect_vec();
+        let starts =
+            space.starts.chunks(space.width()).map(|start| actions.cells_of(space, start)).collect_vec();
         let goal = |narrow: &dyn Fn(&mut _) -> bool| match space.case.rules.goal {
             Some(_) => actions.goal(space, work as usize, narrow),
             None => Ok(Ok(Goal::default())),

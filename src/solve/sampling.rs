@@ -39,7 +39,7 @@ impl Solver<'_> {
         else {
             return Ok(None);
         };
-        let state = crate::actions::packed(self, &sample.state).to_vec();
+        let state = self.layout.pack_codes(sample.state.iter().map(|&code| code as u64)).to_vec();
         if !with_moves {
             return Ok(Some(Drawn { state, moves: None }));
         }

@@ -91,3 +91,13 @@ fn pancakes_keep_their_bound_in_any_order_of_cells() {
     assert!(!shuffled.notes("tables: neighbours").is_empty(), "{shuffled}");
     assert_eq!((shuffled.status, shuffled.stdout), (0, plain.stdout));
 }
+
+/// The bounds are those of the usual spelling, in which a cell says which tile is there.
+#[test]
+fn tiles_stored_by_position_get_added_pattern_databases() {
+    let spelling =
+        files("tests/spellings").into_iter().find(|path| path.ends_with("tiles-positions.toml")).unwrap();
+    let board = "2 9 10 7 6 15 4 3 1 14 13 8 5 0 11 12";
+    let run = run(&[spelling.to_str().unwrap(), "--input", board, "--verbose", "--max-states", "200000000"]);
+    assert!(run.status == 0 && run.stderr.contains("pieces, added"), "{run}");
+}

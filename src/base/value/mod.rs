@@ -122,7 +122,17 @@ impl Value {
         }
     }
 
+    /// Replaces one integer of an array, whose index must exist, by another.
+    #[inline]
+    pub fn set_integer(&mut self, index: usize, integer: Value) {
+        if let Self::Array(array) = self {
+            let array = Arc::make_mut(array);
+            (array.index, array.items[index]) = (Index::default(), integer);
+        }
+    }
+
     /// How many items a change to the array at `path` would copy, because other values share them.
+    #[inline]
     pub fn shared_items(&self, path: &[usize]) -> usize {
         let (mut value, mut is_shared, mut items) = (self, false, 0);
         for index in path.iter().map(Some).chain([None]) {

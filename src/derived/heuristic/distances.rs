@@ -8,6 +8,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use crate::derived::heuristic::orbits::Orbits;
 use crate::derived::heuristic::projection::{Projection, Successor};
 use crate::derived::meter::{Meter, Metered, PendingWork};
 use crate::derived::model::MAX_COST;
@@ -31,6 +32,8 @@ pub fn distance(cell: u8) -> u32 {
 
 pub struct BucketSearch {
     pub projection: Projection,
+    /// If there are any, each key is the least of its images under these symmetries.
+    pub orbits: Option<Orbits>,
     pub cells: Pages<u8>,
     /// Bucket `i` holds the keys that wait at distance `depth + i`, in shares.
     buckets: VecDeque<Vec<Vec<u64>>>,
@@ -42,11 +45,14 @@ pub struct BucketSearch {
 /// One thread's part in a layer.
 struct LayerWorker<'a> {
     projection: &'a Projection,
+    orbits: Option<&'a Orbits>,
     cells: &'a [AtomicU8],
     depth: u32,
     /// The keys at this depth that are yet to be expanded.
     level: Vec<u64>,
     successors: Vec<Successor>,
+    /// The index of each of those.
+    indices: Vec<usize>,
     /// The keys whose distance this thread has improved, in shares, indexed by the cost of the move.
     found: Vec<Vec<Vec<u64>>>,
     states: u64,
@@ -56,10 +62,20 @@ impl BucketSearch {
     /// A search with no sources yet. `cells` must hold a zero for each index of `projection`.
     pub fn new(projection: Projection, cells: Pages<u8>) -> Self {
         let buckets = vec![Vec::new(); MAX_COST as usize + 1].into();
-        Self { projection, cells, buckets, depth: 0, states: 0 }
+        Self { projection, orbits: None, cells, buckets, depth: 0, states: 0 }
+    }
+
+    /// The key that stands for all the images of this one.
+    #[inline(always)]
+    pub fn canonical(&self, key: u64) -> u64 {
+        match &self.orbits {
+            Some(orbits) => orbits.least(key),
+            None => key,
+        }
     }
 
     pub fn add_source(&mut self, key: u64) {
+        let key = self.canonical(key);
         if std::mem::replace(&mut self.cells[self.projection.index(key)], u8::MAX) == 0 {
             push(&mut self.buckets[0], key);
         }
@@ -67,7 +83,7 @@ impl BucketSearch {
 
     #[inline]
     pub fn distance_of(&self, key: u64) -> u32 {
-        distance(self.cells[self.projection.index(key)])
+        distance(self.cells[self.projection.index(self.canonical(key))])
     }
 
     /// The frontier, in shares: keys that have been reached but not expanded. A key may appear more than once.
@@ -86,11 +102,22 @@ impl BucketSearch {
         let _footprint = meter.resources.limits.footprint().of(2 * waiting);
         let layer = std::mem::take(&mut self.buckets[0]);
         let (projection, cells, depth) = (&self.projection, self.cells.atomic_bytes(), self.depth);
+        let orbits = self.orbits.as_ref();
         let threads = if layer.len() > 2 { threads } else { 1 };
         let workers = WorkQueue::run(&layer, threads, |queue| {
             let (level, successors, found) =
                 (Vec::new(), Vec::new(), vec![Vec::new(); MAX_COST as usize + 1]);
-            let mut worker = LayerWorker { projection, cells, depth, level, successors, found, states: 0 };
+            let mut worker = LayerWorker {
+                projection,
+                orbits,
+                cells,
+                depth,
+                level,
+                successors,
+                indices: Vec::new(),
+                found,
+                states: 0,
+            };
             let mut pending_work = PendingWork::new(meter);
             while let Some((_, share)) = queue.take() {
                 worker.expand(share, &mut pending_work)?;
@@ -131,17 +158,29 @@ impl LayerWorker<'_> {
         let (cells, depth) = (self.cells, self.depth);
         let successors = self.projection.successors(&self.level, &mut self.successors);
         self.level.clear();
-        successors.iter().for_each(|successor| prefetch(cells, successor.index));
-
+        let (count, projection, indices) = (successors.len(), self.projection, &mut self.indices);
         let complement = |successor: &Successor| FAR.saturating_sub(depth + successor.cost) as u8;
-        let mut kept = 0;
-        for at in 0..successors.len() {
-            let successor = successors[at];
-            successors[kept] = successor;
-            kept += usize::from(cells[successor.index].load(Relaxed) < complement(&successor));
+        // Moves to the front the successors whose distance may improve, and counts them.
+        let mut filter = |successors: &mut [Successor]| {
+            indices.clear();
+            indices.extend(successors.iter().map(|successor| projection.index(successor.key)));
+            indices.iter().for_each(|&index| prefetch(cells, index));
+            let (indices, mut kept) = (&mut indices[..successors.len()], 0);
+            for at in 0..successors.len() {
+                let (successor, index) = (successors[at], indices[at]);
+                (successors[kept], indices[kept]) = (successor, index);
+                kept += usize::from(cells[index].load(Relaxed) < complement(&successor));
+            }
+            kept
+        };
+        let mut kept = filter(successors);
+        // Most successors are the least of their images already, and have been seen. So only the rest are reduced.
+        if let Some(orbits) = self.orbits {
+            successors[..kept].iter_mut().for_each(|successor| successor.key = orbits.least(successor.key));
+            kept = filter(&mut successors[..kept]);
         }
-        for successor in &successors[..kept] {
-            let (cell, complement) = (&cells[successor.index], complement(successor));
+        for (successor, &index) in successors[..kept].iter().zip(&self.indices) {
+            let (cell, complement) = (&cells[index], complement(successor));
             // No thread can beat a move of the least cost, so a plain store is enough. At worst two threads both queue
             // the key.
             let is_final = successor.cost == least_cost;
@@ -156,7 +195,7 @@ impl LayerWorker<'_> {
                 }
             }
         }
-        successors.len()
+        count
     }
 }
 

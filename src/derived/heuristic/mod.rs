@@ -10,6 +10,7 @@ pub mod gaps;
 pub mod grouping;
 pub mod lookup;
 pub mod move_pruning;
+pub mod orbits;
 pub mod pattern_database;
 pub mod perimeter;
 pub mod perimeter_hash;

@@ -10,6 +10,13 @@ use crate::derived::model::{BLOCKED, Model, Move, Place};
 
 /// The most bits of a key that one [`KeyChunk`] covers, which keeps its lookup tables small.
 const CHUNK_BITS: u32 = 10;
+/// A set of moves is read so many words at a time, as a vector.
+const WORDS_AT_ONCE: usize = 4;
+
+/// The words in a bit set of so many moves.
+fn words_for(moves: usize) -> usize {
+    moves.div_ceil(64).next_multiple_of(WORDS_AT_ONCE)
+}
 
 /// A perfect hash of the places of some tokens, in mixed radix.
 #[derive(Clone)]
@@ -100,7 +107,6 @@ struct FieldChange {
 #[derive(Clone, Copy, Default)]
 pub struct Successor {
     pub key: u64,
-    pub index: usize,
     pub cost: u32,
     step: u32,
 }
@@ -174,6 +180,29 @@ impl Projection {
         self.chunks.iter().map(|chunk| chunk.index[chunk.value(key)]).sum()
     }
 
+    /// What a token at this place gives to a key.
+    pub fn bits_of(&self, place: Place) -> u64 {
+        let has_it = |field: &&KeyField| (field.first..field.first + field.radix as Place).contains(&place);
+        self.fields.iter().find(has_it).map_or(0, |field| u64::from(place - field.first) << field.shift)
+    }
+
+    /// For each chunk of a key: its shift, and the places that each value of its bits stands for.
+    pub fn chunk_places(&self) -> impl Iterator<Item = (u32, Vec<Vec<Place>>)> {
+        self.chunks.iter().map(|chunk| {
+            let fields = self
+                .fields
+                .iter()
+                .filter(|field| (chunk.mask << chunk.shift) >> field.shift & 1 == 1 && field.bits > 0);
+            let places = |value: u64| {
+                let digit = |field: &KeyField| {
+                    (value << chunk.shift >> field.shift & ((1 << field.bits) - 1)) as Place
+                };
+                fields.clone().map(|field| field.first + digit(field).min(field.radix as Place - 1)).collect()
+            };
+            (chunk.shift, (0..=chunk.mask).map(places).collect())
+        })
+    }
+
     /// The least that a move can cost.
     pub fn least_cost(&self) -> u32 {
         let is_all_charged = self.fields.iter().all(|field| self.charged >> field.shift & 1 == 1);
@@ -186,20 +215,26 @@ impl Projection {
     /// listed in fixed groups of four, writing past the end if need be, and then all applied in one straight loop.
     pub fn successors<'b>(&self, keys: &[u64], buffer: &'b mut Vec<Successor>) -> &'b mut [Successor] {
         const AT_ONCE: usize = 4;
-        let (words, mut count) = (self.costs.len().div_ceil(64), 0);
+        let (words, mut count) = (words_for(self.costs.len()), 0);
         for &key in keys {
             if buffer.len() < count + self.costs.len() + AT_ONCE {
                 buffer.resize(2 * (count + self.costs.len() + AT_ONCE), Successor::default());
             }
-            for word in 0..words {
-                let open = self.chunks.iter().map(|chunk| chunk.open[chunk.value(key) * words + word]);
-                let mut open = open.fold(u64::MAX, |all, open| all & open);
-                while open != 0 {
-                    for successor in &mut buffer[count..][..AT_ONCE] {
-                        successor.key = key;
-                        successor.step = 64 * word as u32 + open.trailing_zeros();
-                        count += usize::from(open != 0);
-                        open &= open.wrapping_sub(1);
+            for group in 0..words / WORDS_AT_ONCE {
+                let mut opens = [u64::MAX; WORDS_AT_ONCE];
+                for chunk in &self.chunks {
+                    let open =
+                        &chunk.open[chunk.value(key) * words + group * WORDS_AT_ONCE..][..WORDS_AT_ONCE];
+                    opens = std::array::from_fn(|word| opens[word] & open[word]);
+                }
+                for (word, mut open) in (group * WORDS_AT_ONCE..).zip(opens) {
+                    while open != 0 {
+                        for successor in &mut buffer[count..][..AT_ONCE] {
+                            successor.key = key;
+                            successor.step = 64 * word as u32 + open.trailing_zeros();
+                            count += usize::from(open != 0);
+                            open &= open.wrapping_sub(1);
+                        }
                     }
                 }
             }
@@ -214,7 +249,6 @@ impl Projection {
                 },
             );
             successor.key ^= flips;
-            successor.index = self.index(successor.key);
             successor.cost = self.costs[step] * u32::from(flips & self.charged != 0);
         }
         &mut buffer[..count]
@@ -245,7 +279,7 @@ impl KeyField {
 impl KeyChunk {
     fn new(fields: &[KeyField], moves: &[&Move]) -> Self {
         let (shift, bits) = (fields[0].shift, fields.iter().map(|field| field.bits).sum::<u32>());
-        let words = moves.len().div_ceil(64);
+        let words = words_for(moves.len());
         let mut chunk =
             Self { shift, mask: (1 << bits) - 1, index: vec![0; 1 << bits], open: vec![0; words << bits] };
         for digits in fields.iter().map(|field| 0..field.radix).multi_cartesian_product() {

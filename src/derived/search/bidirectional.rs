@@ -3,15 +3,20 @@
 //! Each side stores a distance byte for every arrangement of the tokens (the model's pieces or cells), in pages that
 //! take memory only once they are written to. The tokens that move most are the lowest digits of the index, so the
 //! states that a side reaches share few pages. A *key* is a state packed into a word by a [`Projection`].
+//!
+//! Each side searches one state of each class. The backward side uses the model's symmetries, and the forward side those of
+//! them that also keep the starts.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::base::limits::{Footprint, Limit};
-use crate::derived::heuristic::distances::{BucketSearch, FAR, distance};
+use crate::derived::heuristic::distances::{BucketSearch, FAR};
+use crate::derived::heuristic::orbits::Orbits;
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
 use crate::derived::heuristic::subtrees::Route;
 use crate::derived::meter::{Meter, Metered};
-use crate::derived::model::{MAX_COST, Model, Place};
+use crate::derived::model::{Automorphism, MAX_COST, Model, Place};
 use crate::derived::work_queue::WorkQueue;
 use crate::search::hash;
 use crate::search::memory::Pages;
@@ -51,16 +56,25 @@ impl Bidirectional {
         index: PatternIndex,
         starts: &[Vec<Place>],
         goals: &[Vec<Place>],
+        group: &[Automorphism],
         backward: Option<BucketSearch>,
     ) -> Result<Self, Limit> {
-        let side = |moves: &[_], sources: &[Vec<Place>]| {
+        let side = |moves: &[_], sources: &[Vec<Place>], group: &[&Automorphism]| {
             let projection = Projection::new(model, moves, &index, CostPartition::FullCost);
             let mut search = BucketSearch::new(projection, Pages::sparse(index.size)?);
+            search.orbits = Orbits::new(&search.projection, group);
             sources.iter().for_each(|state| search.add_source(key_of(&search, &index, state)));
             Ok::<_, Limit>(search)
         };
-        let forward = side(&model.moves, starts)?;
-        let backward = backward.map_or_else(|| side(&model.inverses(), goals), Ok)?;
+        let keeps_starts = |symmetry: &&Automorphism| {
+            let is_image = |start: &Vec<Place>, other: &Vec<Place>| {
+                start.iter().all(|&place| other.contains(&symmetry[usize::from(place)]))
+            };
+            starts.iter().all(|start| starts.iter().any(|other| is_image(start, other)))
+        };
+        let forward = side(&model.moves, starts, &group.iter().filter(keeps_starts).collect_vec())?;
+        let backward =
+            backward.map_or_else(|| side(&model.inverses(), goals, &group.iter().collect_vec()), Ok)?;
         let (meeting_points, pages, footprint) = Default::default();
         let mut bidirectional =
             Self { index, forward, backward, best: u32::MAX, meeting_points, pages, footprint };
@@ -101,33 +115,23 @@ impl Bidirectional {
         }
         let waiting = |side: &BucketSearch| side.waiting().map(Vec::len).sum::<usize>();
         let is_forward = waiting(&self.forward) < waiting(&self.backward);
-        let (side, other) = match is_forward {
-            true => (&mut self.forward, &self.backward),
-            false => (&mut self.backward, &self.forward),
-        };
+        let side = if is_forward { &mut self.forward } else { &mut self.backward };
         if side.depth + MAX_COST >= FAR {
             return Ok(BidirectionalStatus::TooDeep);
         }
         side.advance(meter, threads)?;
-        let shares: Vec<_> = side.waiting().collect();
+        let (cells, frontier) = (|key: &u64| side.projection.index(*key), side.waiting().flatten());
+        let is_sampled = |page: &usize| hash(&[*page as u64]) < u64::MAX / PAGES_PER_SAMPLED;
+        let pages = frontier.map(|key| cells(key) / PAGE_BYTES).filter(is_sampled);
+        self.pages.extend(pages.map(|page| (is_forward, page)));
+
+        // Every solution passes through the forward frontier, so that is the only place to look for a meeting.
+        let (shares, backward) = (self.forward.waiting().collect_vec(), &self.backward);
         let met = WorkQueue::run(&shares, if shares.len() > 8 { threads } else { 1 }, |queue| {
             let keys = std::iter::from_fn(|| queue.take()).flat_map(|(_, share)| share.iter().copied());
-            let (mut met, mut pages) = (Vec::new(), FxHashSet::default());
-            for key in keys {
-                let cell = other.projection.index(key);
-                if distance(other.cells[cell]) < FAR {
-                    met.push(key);
-                }
-                if hash(&[(cell / PAGE_BYTES) as u64]) < u64::MAX / PAGES_PER_SAMPLED {
-                    pages.insert((is_forward, cell / PAGE_BYTES));
-                }
-            }
-            Ok((met, pages))
+            Ok(keys.filter(|&key| backward.distance_of(key) < FAR).collect_vec())
         })?;
-        for (keys, pages) in met {
-            keys.into_iter().for_each(|key| self.record_meeting(key));
-            self.pages.extend(pages);
-        }
+        met.into_iter().flatten().for_each(|key| self.record_meeting(key));
         self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
         Ok(BidirectionalStatus::LowerBound(self.best.min(covered + 2)))
     }
@@ -140,7 +144,7 @@ impl Bidirectional {
                 self.meeting_points.clear();
             }
             self.best = there + back;
-            self.meeting_points.insert(key);
+            self.meeting_points.insert(self.forward.canonical(key));
         }
     }
 
@@ -154,10 +158,11 @@ impl Bidirectional {
         let mut buffer = Vec::new();
         while let Some(key) = pending.pop() {
             for before in self.backward.projection.successors(&[key], &mut buffer) {
+                let earlier = self.forward.canonical(before.key);
                 let is_tight =
-                    self.forward.distance_of(before.key) + before.cost == self.forward.distance_of(key);
-                if is_tight && on_optimal.insert(before.key) {
-                    pending.push(before.key);
+                    self.forward.distance_of(earlier) + before.cost == self.forward.distance_of(key);
+                if is_tight && on_optimal.insert(earlier) {
+                    pending.push(earlier);
                 }
             }
         }
@@ -165,7 +170,10 @@ impl Bidirectional {
             let key = key_of(&self.forward, &self.index, state);
             match self.backward.distance_of(key) {
                 back if back < FAR && spent + back == self.best => true,
-                _ => on_optimal.contains(&key) && self.forward.distance_of(key) == spent,
+                _ => {
+                    on_optimal.contains(&self.forward.canonical(key))
+                        && self.forward.distance_of(key) == spent
+                }
             }
         };
         let start = starts.iter().position(|start| is_on_optimal(start, 0))?;

@@ -14,6 +14,7 @@ use crate::base::tuning::{
 };
 use crate::derived::heuristic::cache::{ModelTables, TableCache};
 use crate::derived::heuristic::lookup::SearchTables;
+use crate::derived::heuristic::orbits::MAX_IMAGES;
 use crate::derived::heuristic::projection::PatternIndex;
 use crate::derived::heuristic::selection::BuildContext;
 use crate::derived::heuristic::subtrees::Route;
@@ -156,7 +157,7 @@ impl<'a> Planner<'a> {
 
     /// The total work that the planner should have had by the time the plain search has stored `states` states. If the
     /// derived search is promising, the allowance grows fast, to keep the plain search small. It is capped at what the
-    /// plain search would need to visit every state.
+    /// plain search would need to visit every state, except for a bidirectional search, which visits none twice.
     pub fn allowance(&self, states: u64, depth: u32) -> u64 {
         let modest = states / 8;
         if !self.is_promising(depth) {
@@ -165,6 +166,9 @@ impl<'a> Planner<'a> {
         let ample = states
             .saturating_mul((states >> 8).clamp(16, 4096))
             .max(BUDGET_OVERRUN * lock(&self.model_tables.heuristics).hardest_case_work);
+        if self.bidirectional.is_some() {
+            return ample.max(states.saturating_mul(states >> 4));
+        }
         // Dijkstra's search takes several times as long for each state as breadth-first search does.
         let each = if self.model_tables.model.moves.iter().all(|step| step.cost == 1) { 0.25 } else { 2.0 };
         ample.min((self.model_tables.survey.states * each) as u64).max(modest)
@@ -290,8 +294,10 @@ impl<'a> Planner<'a> {
         let bidirectional = PatternIndex::new(model, &survey.by_activity)
             .filter(|_| !model.has_identical_tokens())
             .and_then(|index| {
-                Bidirectional::new(model, index, &self.starts, survey.goals.as_ref()?, lock(backward).take())
-                    .ok()
+                let goals = survey.goals.as_ref()?;
+                let meter = Meter::new(self.meter.resources);
+                let group = model.automorphisms(MAX_IMAGES, &meter).ok()?;
+                Bidirectional::new(model, index, &self.starts, goals, &group, lock(backward).take()).ok()
             });
         self.bidirectional = bidirectional;
         if self.bidirectional.is_some() {

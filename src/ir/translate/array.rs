@@ -43,6 +43,8 @@ pub struct Rows {
     table: OnceCell<usize>,
     /// All their items, and the table of where each one's begin.
     items: OnceCell<(Rc<Rows>, usize)>,
+    /// If their items are integers: the table of all those, and the table of where each one's begin.
+    integers: OnceCell<(usize, usize)>,
     /// All of them as one array, which can be searched.
     array: OnceCell<Value>,
     /// The item that each has at an index.
@@ -56,6 +58,18 @@ impl Rows {
 
     pub fn array(&self) -> &Value {
         self.array.get_or_init(|| self.values.iter().cloned().collect())
+    }
+
+    fn hold_integers(&self) -> bool {
+        matches!(self.values.iter().find_map(|row| row.items().first()), Some(Value::Int(_)))
+    }
+
+    /// Where each row begins among the items of all rows.
+    fn starts(&self) -> Arc<[i64]> {
+        self.values
+            .iter()
+            .scan(0, |end, row| Some(std::mem::replace(end, *end + row.items().len() as i64)))
+            .collect()
     }
 
     /// Whether `items` are all the items of these rows.
@@ -175,6 +189,9 @@ impl Translator<'_> {
             Sym::Int(_) => Err(Stop::GiveUp),
             Sym::View(view) => Ok(self.view_item(view, index)),
             Sym::Parameter(outline, first) => Ok(self.parameter_item(outline, *first, index)),
+            Sym::Table(rows, at) if self.graph.known(index).is_none() && rows.hold_integers() => {
+                self.integer_item(rows, *at, index).map(Sym::Int)
+            }
             Sym::Table(rows, at) => Ok(self.table_item(rows, *at, index)),
             &Sym::Run { memory, first, .. } => {
                 let entry = self.graph.add(first, index);
@@ -233,23 +250,40 @@ impl Translator<'_> {
         }
         let (items, starts) = rows.items.get_or_init(|| {
             self.graph.work += rows.values.iter().map(|row| row.items().len()).sum::<usize>() / 4;
-            let starts = rows
-                .values
-                .iter()
-                .scan(0, |end, row| Some(std::mem::replace(end, *end + row.items().len() as i64)));
             (
                 Rows::new(rows.values.iter().flat_map(Value::items).cloned().collect()),
-                self.graph.add_table(starts.collect()),
+                self.graph.add_table(rows.starts()),
             )
         });
+        let place = self.place_among_items(rows, at, *starts, index, items.values.len());
+        self.pick(items, place)
+    }
+
+    /// Like [`Self::table_item`], for rows of integers. A grid may have millions, so they are copied only once, and only if
+    /// the effort allows.
+    fn integer_item(&mut self, rows: &Rows, at: Id, index: Id) -> Try<Id> {
+        if rows.integers.get().is_none() {
+            let count = rows.values.iter().map(|row| row.items().len()).sum();
+            self.spend(count / 16)?;
+            let mut items = rows.values.iter().flat_map(Value::items);
+            let table =
+                self.graph.add_table((0..count).map(|_| items.next().map_or(0, Value::int)).collect());
+            rows.integers.get_or_init(|| (table, self.graph.add_table(rows.starts())));
+        }
+        let &(table, starts) = rows.integers.get().expect("the tables have been made");
+        let place = self.place_among_items(rows, at, starts, index, self.graph.table(table).len());
+        Ok(self.graph.lookup(table, place))
+    }
+
+    /// Where an item of the row `at` lies among the `count` items of all rows.
+    fn place_among_items(&mut self, rows: &Rows, at: Id, starts: usize, index: Id, count: usize) -> Id {
         let len = self.measure(rows, at, |row| row.items().len() as i64);
         let start = match self.graph.known(len) {
             Some(len) => self.graph.scale(at, len),
-            None => self.graph.lookup(*starts, at),
+            None => self.graph.lookup(starts, at),
         };
         let place = self.graph.add(start, index);
-        let place = self.graph.clamp(place, items.values.len());
-        self.pick(items, place)
+        self.graph.clamp(place, count)
     }
 
     /// As many items as the array may have.

@@ -3,6 +3,8 @@
 //! An index that depends on the state is then a chain of choices, where machine code has shifts. That is slower to
 //! run, but it shows which cells decide what.
 
+use smallvec::SmallVec;
+
 use super::{Effort, Output, Sym, Translator, Try, finished};
 use crate::base::diagnostic::Span;
 use crate::base::limits::Run;
@@ -12,7 +14,7 @@ use crate::lang::typing::rules::{Body, Verdict};
 
 pub struct Cellwise {
     pub graph: Graph,
-    /// The code of each cell.
+    /// The code of each cell, in ascending order of node. A small tuple in a `distinct` array is one cell.
     pub cells: Vec<Id>,
     /// For each `[[move]]`, instructions that emit the codes of all cells. They do not test that an array of plain
     /// cells is `distinct`.
@@ -30,15 +32,17 @@ pub enum Omit {
     Nothing,
     /// A game's moves are those that it would have if it never ended by a condition.
     Endings,
-    /// The moves do not test that an array of tuples is `distinct` either.
+    /// The moves do not test that an array of tuples is `distinct` either, and each part of a tuple is always a cell.
     Distinct,
+    /// Each result of `distances` on a grid is an unknown that is no cell.
+    Floods,
 }
 
 /// The rules cell by cell, unless that takes more than the effort allowed. Every code must fit an `i64`.
 pub fn cellwise(instance: &Instance, effort: Effort, omit: Omit) -> Run<Option<Cellwise>> {
     let valued = instance.case.rules.valued.as_ref().filter(|_| omit == Omit::Endings);
     let mut translator = Translator::new(instance, effort);
-    translator.tests_distinct = omit != Omit::Distinct;
+    translator.omit = omit;
     finished(translator.cellwise(valued.map_or(&[], |valued| &valued.endings)))
 }
 
@@ -48,7 +52,7 @@ impl Translator<'_> {
         let (rules, mut cells) = (&self.instance.case.rules, Vec::new());
         (self.output, self.is_for_reasoning) = (Output::Cells, true);
         for (variable, field) in self.instance.layout.fields.iter().enumerate() {
-            self.state[variable] = self.unpacked(variable, &field.shape, &mut cells);
+            self.state[variable] = self.unpacked(variable, &field.shape, cells.len(), &mut cells);
         }
         let moves = (0..rules.moves.len()).map(|rule| self.block(|translator| translator.moves_of(rule)));
         let moves = moves.collect::<Try<_>>()?;
@@ -64,19 +68,36 @@ impl Translator<'_> {
         Ok(Cellwise { graph: self.graph, cells, moves, goal, endings, gaps: self.gaps })
     }
 
-    /// An array of new unknowns, whose codes are added to `cells`.
-    fn unpacked(&mut self, variable: usize, shape: &[usize], cells: &mut Vec<Id>) -> Sym {
+    /// An array of new unknowns, whose codes are added to `cells`. The variable's codes begin there at `first`.
+    fn unpacked(&mut self, variable: usize, shape: &[usize], first: usize, cells: &mut Vec<Id>) -> Sym {
+        let field = self.field(variable);
+        if let ([_], Some(sizes)) = (shape, self.joined_sizes(variable)) {
+            let count: u64 = sizes.iter().product();
+            let whole = self.graph.unknown(Interval::new(0, count as i64 - 1));
+            cells.push(whole);
+            let part = |part: usize| {
+                let table = self
+                    .graph
+                    .add_table((0..count).map(|whole| field.parts_of(whole)[part] as i64).collect());
+                let code = self.graph.lookup(table, whole);
+                Sym::Int(self.decode(variable, code))
+            };
+            let parts = (0..sizes.len()).map(part).collect();
+            return self.array(parts);
+        }
         if let [len, inner @ ..] = shape {
-            let items = (0..*len).map(|_| self.unpacked(variable, inner, cells)).collect();
+            let items = (0..*len).map(|_| self.unpacked(variable, inner, first, cells)).collect();
             return self.array(items);
         }
-        let first: usize = self.instance.layout.fields[..variable].iter().map(|field| field.len).sum();
-        let codes = &self.field(variable).codes;
-        let (low, high) = codes[(cells.len() - first) % codes.len()];
+        let (low, high) = field.codes[(cells.len() - first) % field.codes.len()];
         let code = self.graph.unknown(Interval::new(low as i64, high as i64));
         cells.push(code);
         let value = self.decode(variable, code);
         self.cell(variable, value)
+    }
+
+    fn joined_sizes(&self, variable: usize) -> Option<SmallVec<[u64; 4]>> {
+        self.field(variable).joined_sizes().filter(|_| self.omit != Omit::Distinct)
     }
 
     /// The codes of the current state, which was `before`. `insist` is handed each condition for them to be within their types.
@@ -94,7 +115,15 @@ impl Translator<'_> {
                 insist(self, fits)?;
                 codes.push(code);
             }
-            if field.distinct && parts > 1 && self.tests_distinct {
+            if let Some(sizes) = self.joined_sizes(variable) {
+                for tuple in codes.split_off(codes.len() - new.len()).chunks(parts) {
+                    let mut whole = Id::ZERO;
+                    for ((&code, &size), &(low, _)) in tuple.iter().zip(&sizes).zip(&field.codes) {
+                        whole = self.graph.sum([(whole, size as i64), (code, 1)], -(low as i64));
+                    }
+                    codes.push(whole);
+                }
+            } else if field.distinct && parts > 1 && self.omit != Omit::Distinct {
                 let are_distinct = self.pairs_differ(&new, &old, parts)?;
                 insist(self, are_distinct)?;
             }

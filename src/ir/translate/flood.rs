@@ -1,19 +1,30 @@
 //! `distances`. The graph is written to memory, and the evaluator's own routine floods it there.
 
-use super::{Stop, Sym, Translator, Try};
+use super::{Omit, Stop, Sym, Translator, Try};
 use crate::base::diagnostic::Span;
-use crate::ir::Id;
+use crate::ir::{Id, Interval};
 use crate::lang::eval::distances::{Padded, Terrain};
 
 impl Translator<'_> {
     pub fn grid_distances(&mut self, open: &Sym, from: &Sym, span: Span) -> Try<Sym> {
-        if self.is_for_reasoning {
+        if self.is_for_reasoning && self.omit != Omit::Floods {
             return Err(self.gap(span));
         }
         let (from, rows) = (self.unpack(from, 2)?, self.entries_of(open)?);
         let (row, column) = (from[0].int(), from[1].int());
         self.index(open, row).and_then(|cells| self.index(&cells, column))?;
         let lens: Vec<_> = rows.iter().map(|(_, row)| self.len(row)).collect();
+        if self.is_for_reasoning {
+            let row_of = |len: Id| {
+                let most = self.graph.interval(len).high;
+                let cells =
+                    (0..most).map(|_| Sym::Int(self.graph.unknown(Interval::new(-1, i64::from(u32::MAX)))));
+                let cells = cells.collect();
+                self.list(cells, len)
+            };
+            let (rows, height) = (lens.into_iter().map(row_of).collect(), self.len(open));
+            return Ok(self.list(rows, height));
+        }
         let columns = lens.iter().map(|&len| self.graph.interval(len).high as usize).max().unwrap_or(0);
         let grid = Padded::new(rows.len(), columns);
         self.spend(grid.cells / 16)?;

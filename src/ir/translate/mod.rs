@@ -141,8 +141,8 @@ struct Translator<'a> {
     is_for_reasoning: bool,
     /// How many of each move's first loops are left out. In a game the first one tests whether play has ended.
     skipped_loops: usize,
-    /// Whether the moves, cell by cell, test that an array of tuples stays `distinct`.
-    tests_distinct: bool,
+    /// What the moves leave out, if they are translated cell by cell.
+    omit: Omit,
     graph: Graph,
     steps: Vec<Instruction>,
     gaps: Vec<Span>,
@@ -198,7 +198,7 @@ impl<'a> Translator<'a> {
             effort,
             is_for_reasoning: false,
             skipped_loops: 0,
-            tests_distinct: true,
+            omit: Omit::Nothing,
             graph: Graph::default(),
             steps: Vec::new(),
             gaps: Vec::new(),

@@ -71,8 +71,11 @@ impl Terrain {
         match self {
             Self::Grid(Padded { stride, .. }) => {
                 let is_open = |cell: usize| words[cell / 64] >> (cell % 64) & 1 == 1;
-                let beside = |cell: usize| [cell - stride, cell - 1, cell + 1, cell + stride];
-                flood(from, |cell| beside(cell).map(|next| (next, is_open(next))), distances, queue);
+                let entry = |cell: usize| (cell, is_open(cell));
+                let beside = |cell: usize| {
+                    [entry(cell - stride), entry(cell - 1), entry(cell + 1), entry(cell + stride)]
+                };
+                flood(from, beside, distances, queue);
             }
             Self::Lists { .. } => {
                 let beside = |node: usize| &words[words[node] as usize..words[node + 1] as usize];

@@ -47,9 +47,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// An array that is written out, as in `[r, c] == at`, is not built, which would take longer than all the rest.
     #[inline(always)]
     fn compare(&mut self, a: &Expr, b: &Expr) -> Run<Ordering> {
+        let is_integer = |expr: &Expr| match expr.kind {
+            Kind::Local(slot) => matches!(self.stack[self.base + slot], Value::Int(_)),
+            ref kind => matches!(kind, Kind::Arithmetic(..) | Kind::Literal(Value::Int(_))),
+        };
+        if is_integer(a) || is_integer(b) {
+            Ok(self.int(a)?.cmp(&self.int(b)?))
+        } else {
+            self.compare_values(a, b)
+        }
+    }
+
+    /// An array that is written out, as in `[r, c] == at`, is not built, which would take longer than all the rest.
+    #[inline(never)]
+    fn compare_values(&mut self, a: &Expr, b: &Expr) -> Run<Ordering> {
         let mut items = Items::new();
         if let Kind::Array(exprs) = &a.kind {
             let cells = self.items(exprs, a.span, &mut items)?;

@@ -5,13 +5,20 @@ use num_integer::Integer;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::lang::typing::rules::Arithmetic;
 
-#[inline]
+#[inline(always)]
 pub fn arithmetic(op: Arithmetic, a: i64, b: i64) -> Option<i64> {
     let shift = || u32::try_from(b).ok().filter(|&bits| bits < 64);
     match op {
         Arithmetic::Add => a.checked_add(b),
         Arithmetic::Sub => a.checked_sub(b),
         Arithmetic::Mul => a.checked_mul(b),
+        // Dividing 32 bits is several times as quick as dividing 64, and needs no rounding down.
+        Arithmetic::Div if let (Ok(a), Ok(b @ 1..)) = (u32::try_from(a), u32::try_from(b)) => {
+            Some((a / b).into())
+        }
+        Arithmetic::Rem if let (Ok(a), Ok(b @ 1..)) = (u32::try_from(a), u32::try_from(b)) => {
+            Some((a % b).into())
+        }
         Arithmetic::Div => a.checked_div(b).map(|_| Integer::div_floor(&a, &b)),
         Arithmetic::Rem if b == -1 => Some(0),
         Arithmetic::Rem => (b != 0).then(|| a.mod_floor(&b)),

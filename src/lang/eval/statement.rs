@@ -9,7 +9,7 @@ use super::{Machine, check_size};
 use crate::base::diagnostic::{Diagnostic, Span, counted};
 use crate::base::limits::Run;
 use crate::base::value::Value;
-use crate::lang::typing::rules::{Builtin, Expr, Kind, Place, Root, Statement};
+use crate::lang::typing::rules::{Builtin, Expr, Kind, Place, Root, Selector, Statement};
 
 /// How a statement ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,12 +42,47 @@ struct Address<'p> {
 impl Machine<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) -> Run<Flow> {
         for statement in statements {
+            if self.store_integer(statement)? {
+                continue;
+            }
             match self.statement(statement)? {
                 Flow::Next => {}
                 jump => return Ok(jump),
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// Runs a statement if it stores an integer in a local or in one item of a local, and says whether it has. Long loops
+    /// are mostly such statements, which need none of the tests of shape and size.
+    #[inline(always)]
+    fn store_integer(&mut self, statement: &Statement) -> Run<bool> {
+        let (place, op, operand) = match statement {
+            Statement::Assign(stores) if let [(place, value)] = &stores[..] => (place, None, value),
+            Statement::Update(place, op, operand) => (place, Some(*op), operand),
+            _ => return Ok(false),
+        };
+        let Place { root: Root::Local(slot), slice: None, steps, span } = place else { return Ok(false) };
+        let is_integer =
+            op.is_some() || matches!(operand.kind, Kind::Arithmetic(..) | Kind::Literal(Value::Int(_)));
+        let stored =
+            |old: &Value, new| op.map_or(Ok(new), |op| arithmetic(op, old.int(), new, *span)).map(Value::Int);
+        match &steps[..] {
+            [] if is_integer => {
+                let (new, local) = (self.int(operand)?, &mut self.stack[self.base + slot]);
+                *local = stored(local, new)?;
+            }
+            [Selector::Index(index)] if is_integer => {
+                let (new, at) = (self.int(operand)?, self.int(index)?);
+                let array = &mut self.stack[self.base + slot];
+                let (new, copied) = (stored(item(array, at, index.span)?, new)?, array.shared_items(&[]));
+                array.set_integer(at as usize, new);
+                self.spend(copied)?;
+            }
+            _ => return Ok(false),
+        }
+        self.steps += 2;
+        Ok(true)
     }
 
     fn statement(&mut self, statement: &Statement) -> Run<Flow> {
