@@ -1,7 +1,7 @@
 //! Converts between packed states and the *cells* that actions speak of, each of which holds a code of one byte.
 //!
-//! As a rule those are the cells of the layout. But each small tuple of a `distinct` array is one cell, so that a move which
-//! sends a piece from one row and column to another is a table of that cell.
+//! As a rule those are the cells of the layout. But each small tuple of a `distinct` array is one cell, so that a move
+//! which sends a piece from one row and column to another is a table of that cell.
 
 use smallvec::SmallVec;
 

@@ -1,4 +1,5 @@
-//! Proves that every solution has the same length, because each move changes some measure of the state by the same amount.
+//! Proves that every solution has the same length, because each move changes some measure of the state by the same
+//! amount.
 
 use std::ops::Range;
 
@@ -63,7 +64,8 @@ impl Measure {
                 Effect::Map { source, .. } => involved.push(*source),
             }
         }
-        // Each old code adds the weights of the cells that are computed from it, and takes away its own if it is replaced.
+        // Each old code adds the weights of the cells that are computed from it, and takes away its own if it is
+        // replaced.
         let change = |old: usize, code: u8| {
             let gained = action.effects.iter().map(|(cell, effect)| match effect {
                 Effect::Map { source, table } if *source == old => {

@@ -1,7 +1,7 @@
 //! Turns a permutation that says where each piece is into one that says what is at each position.
 //!
-//! A sliding puzzle may be written either way. In the first, a slide has a case for each tile, and nothing shows that the
-//! tiles take each other's places. In the second it is one swap, from which far better tables are derived.
+//! A sliding puzzle may be written either way. In the first, a slide has a case for each tile, and nothing shows that
+//! the tiles take each other's places. In the second it is one swap, from which far better tables are derived.
 
 use std::ops::Range;
 

@@ -161,8 +161,8 @@ impl Actions {
         Self::derive_with(instance, steps, Omit::Nothing, usize::MAX)
     }
 
-    /// The actions of a freer puzzle, in which each `when` and `require` has only its simplest few conditions. It has all the
-    /// moves of the real one, and is much sooner put as actions.
+    /// The actions of a freer puzzle, in which each `when` and `require` has only its simplest few conditions. It has
+    /// all the moves of the real one, and is much sooner put as actions.
     pub fn relaxed(instance: &Instance, steps: usize, conditions: usize) -> Run<Result<Self, Obstacle>> {
         Self::derive_with(instance, steps, Omit::Nothing, conditions)
     }

@@ -1,5 +1,6 @@
-//! Recognises a positional game (Hales and Jewett, 1963) in the actions of a game's rules: two players take turns to mark
-//! an empty cell, and the first to fill a line wins. A cell may have to wait until another is marked, as under gravity.
+//! Recognises a positional game (Hales and Jewett, 1963) in the actions of a game's rules: two players take turns to
+//! mark an empty cell, and the first to fill a line wins. A cell may have to wait until another is marked, as under
+//! gravity.
 //!
 //! The lines are the terms of the ending's condition, in disjunctive normal form.
 

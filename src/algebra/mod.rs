@@ -88,7 +88,8 @@ pub enum Obstruction {
     Twist { kind: Kind, modulus: usize },
     /// Each move is an even permutation of these pieces taken together, and the goal needs an odd one.
     Parity { kinds: Vec<Kind> },
-    /// Wherever the `placed` pieces are in places that suit them, one of the `misfits` is not. `order` is that of the group.
+    /// Wherever the `placed` pieces are in places that suit them, one of the `misfits` is not. `order` is that of the
+    /// group.
     Settled { placed: Vec<PieceCells>, misfits: Vec<PieceCells>, settles_all: bool, order: BigUint },
     /// The moves commute, and no counts of them solve the equations.
     NoCounts,

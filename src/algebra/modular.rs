@@ -61,8 +61,9 @@ impl Dials {
         Sample { state: tokens.state(self.dials.iter().enumerate().map(token)), choices: choices.collect() }
     }
 
-    /// How many states lie at each depth. The counts that lead to one state differ by the null space, and its depth is the
-    /// least of their totals. So the moves are taken in one at a time, keeping only how many counts have each list of totals.
+    /// How many states lie at each depth. The counts that lead to one state differ by the null space, and its depth is
+    /// the least of their totals. So the moves are taken in one at a time, keeping only how many counts have each list
+    /// of totals.
     pub fn layers(&self, meter: &mut Meter) -> Try<Vec<u64>> {
         let echelon = self.echelon(&(0..self.dials.len()).collect_vec(), meter)?;
         require(echelon.span().bits() < 64, Obstacle::Effort)?;

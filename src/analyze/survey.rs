@@ -4,16 +4,19 @@
 //! Only the search for the answer gets the user's full limits. The other searches have small budgets, so a huge puzzle
 //! gives a less detailed picture rather than none.
 
+use std::borrow::Cow;
+
 use super::appraisal::Appraisal;
 use super::neighbourhood::Neighbourhood;
 use super::side_limits::{SideLimits, catch_limit};
 use crate::base::limits::{Run, Stop};
+use crate::base::tuning::AnyBudgets;
 use crate::engine::Space;
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::rules::{Contest, Hint};
 use crate::search::bfs;
 use crate::search::graph::StateGraph;
-use crate::solve::{Reason, Solver};
+use crate::solve::{Rated, Rating, Reason, Solver};
 
 /// The most states in a picture.
 pub const DRAWN: usize = 500;
@@ -27,7 +30,8 @@ pub(super) const NEIGHBOURHOOD_LIMITS: SideLimits = SideLimits::new(u64::MAX, 3)
 const DRAWING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 20);
 
 pub enum SolveOutcome<'s> {
-    Solved(&'s Walk),
+    /// A best solution, or else any solution with its rating.
+    Solved(Cow<'s, Walk>, Option<Rating>),
     Impossible,
     /// Nothing is known, as the search was cut short.
     Stopped(Stop),
@@ -50,22 +54,46 @@ pub struct Survey<'s> {
 }
 
 impl Solver<'_> {
-    /// Surveys the case, and lets `draw` make a picture of it.
-    pub fn survey<T>(&self, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
+    /// Surveys the case, and lets `draw` make a picture of it. If `wants_any`, no best solution is searched for.
+    pub fn survey<T>(&self, wants_any: bool, draw: impl FnOnce(&Instance, Survey) -> Run<T>) -> Run<T> {
         // A picture merges symmetric states into one node, so it must not use a symmetry that could not be confirmed.
         // The confirmation does not cover the odds of a move with chance.
         let has_chance = self.case.rules.valued.is_some()
             && self.case.rules.moves.iter().any(|rule| rule.chance.is_some());
         if (has_chance || catch_limit(self.confirm_forms())?.is_err()) && self.is_symmetric() {
-            return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(draw);
+            return Solver::new(&self.space.without(&[Hint::Symmetry])?).survey(wants_any, draw);
         }
-        let survey = Survey::of(self)?;
+        let survey = Survey::of(self, wants_any)?;
         self.with_side_limits(DRAWING_LIMITS, |solver| draw(solver, survey))
     }
 }
 
+impl<'s> SolveOutcome<'s> {
+    /// Searches for a best solution, and for any solution if a limit stops that search or `wants_any`.
+    fn of(solver: &'s Solver, wants_any: bool) -> Run<Self> {
+        if solver.case.rules.goal.is_none() {
+            return Ok(Self::NoGoal);
+        }
+        let rated = |rated: Rated| Self::Solved(Cow::Owned(rated.walk), Some(rated.rating));
+        if wants_any {
+            let found = catch_limit(solver.any(AnyBudgets::default()))?;
+            return Ok(found.map_or_else(Self::Stopped, |found| found.map_or(Self::Impossible, rated)));
+        }
+        let stop = match catch_limit(solver.solution())? {
+            Ok(found) => {
+                return Ok(found.map_or(Self::Impossible, |walk| Self::Solved(Cow::Borrowed(walk), None)));
+            }
+            Err(stop) => stop,
+        };
+        let limits = SideLimits::NONE.or_given(solver.limits());
+        let found = solver
+            .with_side_limits(limits, |solver| solver.any(AnyBudgets { exact: 0, ..AnyBudgets::default() }));
+        Ok(catch_limit(found)?.ok().flatten().map_or(Self::Stopped(stop), rated))
+    }
+}
+
 impl<'s> Survey<'s> {
-    fn of(solver: &'s Solver) -> Run<Self> {
+    fn of(solver: &'s Solver, wants_any: bool) -> Run<Self> {
         let space = solver.space;
         if let Some(valued) = &space.case.rules.valued {
             let (appraisal, neighbourhood) = Appraisal::of(solver)?;
@@ -74,16 +102,13 @@ impl<'s> Survey<'s> {
                 (SolveOutcome::Valued(valued.contest, appraisal.into()), count(space)?);
             return Ok(Self { finding, why: None, printed, states, layers, neighbourhood });
         }
-        let finding =
-            match space.case.rules.goal.as_ref().map(|_| catch_limit(solver.solution())).transpose()? {
-                None => SolveOutcome::NoGoal,
-                Some(Ok(Some(walk))) => SolveOutcome::Solved(walk),
-                Some(Ok(None)) => SolveOutcome::Impossible,
-                Some(Err(stop)) => SolveOutcome::Stopped(stop),
-            };
+        let finding = SolveOutcome::of(solver, wants_any)?;
         let (states, layers) = count(space)?;
 
-        let solution = if let SolveOutcome::Solved(walk) = finding { Some(walk) } else { None };
+        let (solution, is_best) = match &finding {
+            SolveOutcome::Solved(walk, rating) => (Some(&**walk), rating.is_none_or(|rating| rating.is_best)),
+            _ => (None, false),
+        };
         let max_nodes = match states {
             Some(states) if states <= DRAWN as u64 => DRAWN,
             _ => room_around(solution),
@@ -93,9 +118,9 @@ impl<'s> Survey<'s> {
         match finding {
             SolveOutcome::NoGoal | SolveOutcome::Valued(..) => {}
             SolveOutcome::Impossible => neighbourhood.mark_all_dead_ends(),
-            SolveOutcome::Solved(_) | SolveOutcome::Stopped(_) => {
+            SolveOutcome::Solved(..) | SolveOutcome::Stopped(_) => {
                 let counts_moves = space.case.rules.counts_moves();
-                neighbourhood.measure_locally(solution.filter(|_| counts_moves));
+                neighbourhood.measure_locally(solution.filter(|_| counts_moves && is_best));
                 if !neighbourhood.is_whole && states.is_some_and(|states| states <= DISTANCE_LIMITS.states) {
                     side_search(DISTANCE_LIMITS, space, |space| {
                         neighbourhood.measure_in(&StateGraph::explore(space, None)?)
@@ -107,9 +132,9 @@ impl<'s> Survey<'s> {
 
         let template = || catch_limit(solver.templated(solution)).map(Result::unwrap_or_default);
         let (why, printed) = match finding {
-            SolveOutcome::Solved(_) => (None, template()?),
+            SolveOutcome::Solved(_, None) => (None, template()?),
             SolveOutcome::Impossible => (Some(solver.why()?), template()?),
-            SolveOutcome::Stopped(_) | SolveOutcome::NoGoal | SolveOutcome::Valued(..) => (None, None),
+            _ => (None, None),
         };
         Ok(Self { finding, why, printed, states, layers, neighbourhood })
     }

@@ -1,4 +1,5 @@
-//! The constants that decide which search runs, and how much work it gets. None of them changes a best solution or a count.
+//! The constants that decide which search runs, and how much work it gets. None of them changes a best solution or a
+//! count.
 //!
 //! Each section names the workload that set its values. Work is in the one unit of the portfolio, which is about one
 //! lookup in a table. Sizes that only suit the hardware, such as those of batches, stay beside their loops, and the
@@ -40,6 +41,8 @@ pub const SMALL_ITERATION_WORK: u64 = 1 << 15;
 pub const BIDIRECTIONAL_BYTES_PER_STATE: u64 = 200;
 /// That first allowance, in bytes.
 pub const BIDIRECTIONAL_FIRST_BYTES: u64 = 64 << 20;
+/// A bidirectional search looks for a meeting each time it has grown by one part in so many.
+pub const MEETING_GROWTH: u64 = 16;
 /// The most goal states that a search goes backward from.
 pub const FEW_GOALS: usize = 4096;
 /// Short cycles abound if the first move sequences that survive pruning reach each state this often.
@@ -113,8 +116,8 @@ pub const DEEPEST_PATH: usize = 1 << 13;
 
 // Any solution. Set on `freecell`, `rubik` and large sliding puzzles.
 
-/// The weights, in hundredths, under which a greedy solution is improved on. As a rule each search takes longer than the
-/// one before, and finds a cheaper solution.
+/// The weights, in hundredths, under which a greedy solution is improved on. As a rule each search takes longer than
+/// the one before, and finds a cheaper solution.
 pub const GUESS_WEIGHTS: [u16; 6] = [500, 300, 200, 150, 125, 100];
 /// The work of a search by the guide that comes before the exact search.
 pub const SHORT_GUESS_WORK: u64 = WORK_PER_STATE << 16;
@@ -196,7 +199,8 @@ pub const COMMUTING_CREDIT: u64 = 1 << 23;
 pub const NULL_SPACE_CREDIT: u64 = 1 << 29;
 /// The work that may go on counting the states at each depth by algebra.
 pub const ALGEBRAIC_CENSUS_WORK: u64 = 1 << 20;
-/// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and elsewhere.
+/// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and
+/// elsewhere.
 pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
 pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
 /// The most work that goes on any one algebraic method.
@@ -205,10 +209,11 @@ pub const MAX_ALGEBRA_WORK: u64 = 1 << 32;
 pub const BITMAP_VERDICT_SHARE: u64 = 8;
 /// The work of finding out whether a case is a group, before the other searches for any solution.
 pub const GROUP_TEST_WORK: u64 = 1 << 25;
-/// In a group, algebra is sure of a solution. The searches that may find a shorter one then get only this much work each.
+/// In a group, algebra is sure of a solution. The searches that may find a shorter one then get only this much work
+/// each.
 pub const WORK_BEFORE_ALGEBRA: u64 = 1 << 24;
-/// But beam search gets its full budget in a group whose positions seem no more than so many moves apart, and in a sliding
-/// puzzle whose positions take no more than so many bits to number.
+/// But beam search gets its full budget in a group whose positions seem no more than so many moves apart, and in a
+/// sliding puzzle whose positions take no more than so many bits to number.
 pub const BEAM_GROUP_DEPTH: f64 = 25.0;
 pub const BEAM_SLIDING_BITS: u64 = 170;
 /// The work of placing the pieces of a sliding puzzle one by one.
@@ -255,8 +260,8 @@ pub const LONGEST_GAME_LINE: usize = 2000;
 
 /// The sweeps that a component with cycles gets before elimination is tried.
 pub const FIRST_SWEEPS: u64 = 256;
-/// The outcomes that sweeps may go through in one component, for each pair of its nodes and in all. After that it is solved
-/// in fractions.
+/// The outcomes that sweeps may go through in one component, for each pair of its nodes and in all. After that it is
+/// solved in fractions.
 pub const SWEPT_OUTCOMES_PER_NODE_PAIR: u64 = 1 << 10;
 pub const MAX_SWEPT_OUTCOMES: u64 = 1 << 36;
 /// The work that may go on an exact fraction that is not needed, which takes a part of a second.

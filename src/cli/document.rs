@@ -44,6 +44,7 @@ pub fn publish(
     target: &Target,
     output: Option<&Path>,
     format: Format,
+    wants_any: bool,
     render: fn(&Album) -> String,
 ) -> Outcome {
     let output = Destination::new(output, format, &target.file, target.input_file.as_deref())?;
@@ -53,9 +54,10 @@ pub fn publish(
     job.session.settings.limits.timeout.get_or_insert(started.elapsed() + DEFAULT_TIMEOUT);
     limit_memory(&job);
 
-    let mut album = Album { rules: &job.rules, scenes: Vec::new(), has_more: false };
+    let mut album =
+        Album { rules: &job.rules, after: job.after.as_deref(), scenes: Vec::new(), has_more: false };
     let mut reader = job.cases();
-    if let Err(halt) = fill(&job, &mut reader, &mut album) {
+    if let Err(halt) = fill(&job, &mut reader, wants_any, &mut album) {
         return Ok(report(halt, &job.rules, reader.place()));
     }
     let halt = album.scenes.last().and_then(|scene| scene.stop).map(|stop| Halt::Stopped(stop.into()));
@@ -70,7 +72,7 @@ pub fn publish(
     Ok(halt.map_or(Status::Answered, |halt| report(halt, &job.rules, place)))
 }
 
-fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
+fn fill(job: &Job, reader: &mut Reader, wants_any: bool, album: &mut Album) -> Run<()> {
     let limits = job.limits();
     for case in reader {
         let is_spent = |last: &Scene| last.stop.is_some() || limits.poll().is_err();
@@ -80,7 +82,7 @@ fn fill(job: &Job, reader: &mut Reader, album: &mut Album) -> Run<()> {
         }
         album.scenes.push(job.ask(&case?, Role::default(), |solver| {
             console::notes(&solver.notes);
-            solver.survey(Scene::of)
+            solver.survey(wants_any, Scene::of)
         })?);
     }
     Ok(())

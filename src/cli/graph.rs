@@ -27,9 +27,9 @@ pub struct Args {
 pub fn run(Args { output, target }: Args) -> Outcome {
     let extension = output.as_ref().and_then(|path| path.extension());
     match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-        Some("svg") => document::publish(&target, output.as_deref(), Format::Svg, svg::document),
+        Some("svg") => document::publish(&target, output.as_deref(), Format::Svg, false, svg::document),
         Some("dot" | "gv") | None => {
-            document::publish(&target, output.as_deref(), Format::Dot, dot::document)
+            document::publish(&target, output.as_deref(), Format::Dot, false, dot::document)
         }
         Some(other) => Err(Diagnostic::new(format!("`graph` cannot write a .{other} file"))
             .help("end the name in .svg or .dot; Graphviz turns DOT into other formats")),

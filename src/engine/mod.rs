@@ -176,7 +176,8 @@ pub struct Space<'a> {
     slots: Arc<[Slot; Function::COUNT]>,
     /// The patterns that no move of this space may complete.
     dead_ends: Option<Arc<DeadEnds>>,
-    /// The latest attempt to derive actions. Copies of this space share it, as actions do not depend on starts or hints.
+    /// The latest attempt to derive actions. Copies of this space share it, as actions do not depend on starts or
+    /// hints.
     actions: Arc<Mutex<Option<actions::Attempt>>>,
     /// The code of this case's family. Like `index` and `sweep`, it holds `None` once it is known that there is none.
     family_code: OnceLock<Option<Arc<Mutex<FamilyCode>>>>,

@@ -236,8 +236,8 @@ impl Generator<'_> {
         self.leave_if(is_spent, self.give_up);
     }
 
-    /// A `While`. Its body has no branch that comes back, so all that it computes can be used after it. It gives what has
-    /// been required by then.
+    /// A `While`. Its body has no branch that comes back, so all that it computes can be used after it. It gives what
+    /// has been required by then.
     fn turns(
         &mut self,
         carried: &[Carried],

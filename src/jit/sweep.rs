@@ -21,7 +21,8 @@ pub struct Sweeper<'a> {
     width: usize,
     queue: Value,
     bitmap: Value,
-    /// The states in the queue, and the address for the next new state's place. The frame gets both once a state is done.
+    /// The states in the queue, and the address for the next new state's place. The frame gets both once a state is
+    /// done.
     queued: Variable,
     places: Variable,
 }

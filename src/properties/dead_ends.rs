@@ -8,8 +8,8 @@ use crate::engine::{Settings, Space, Strategy};
 use crate::search::bfs;
 use crate::solve::{Solver, dead_ends_of};
 
-/// Boxes that are pushed about a small room. The keeper steps, or else walks anywhere for free. In some rooms a box at the
-/// top left can be pulled, which revives it.
+/// Boxes that are pushed about a small room. The keeper steps, or else walks anywhere for free. In some rooms a box at
+/// the top left can be pulled, which revives it.
 fn pushing(rng: &mut Rng) -> String {
     let mut squares = (0..4).cartesian_product(0..4).map(|(r, c)| [r, c]).collect_vec();
     let mut inner = [[1, 1], [1, 2], [2, 1], [2, 2]];

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::{escaped_json, svg};
-use crate::base::diagnostic::printable;
+use crate::base::diagnostic::{one_line, printable, shorten};
 use crate::lang::typing::rules::Rules;
 
 const STYLE: &str = concat!(include_str!("assets/page.css"), include_str!("assets/board.css"));
@@ -22,6 +22,8 @@ pub struct Document<'a> {
     pub scripts: &'a [&'a str],
     /// An object, to which is added what the file says of itself.
     pub data: Json,
+    /// The moves of `--after`.
+    pub after: Option<&'a str>,
 }
 
 impl Document<'_> {
@@ -30,6 +32,7 @@ impl Document<'_> {
         let meanings = rules.variables.iter().filter_map(|it| Some(vec![&it.name[..], it.about.as_ref()?]));
         data["about"] = rules.about.as_deref().map(printable).into();
         data["goal"] = rules.given_goal().map(printable).into();
+        data["after"] = self.after.map(|moves| one_line(&shorten(moves.trim(), 400)).into_owned()).into();
         data["credit"] = rules.credit.as_deref().map(printable).into();
         data["meanings"] = meanings.collect_vec().into();
         format!(

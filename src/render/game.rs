@@ -27,14 +27,64 @@ const KEPT_MOVES: usize = 10_000;
 pub struct Page<'r> {
     rules: &'r Rules,
     program: Program<'r>,
+    /// The same without its gestures, which are no part of a level's identity.
+    bare: Program<'r>,
     levels: Vec<Json>,
+}
+
+/// The levels of a page that an earlier release wrote, with what it takes to find their records and replay their moves.
+pub struct FormerPage<'r> {
+    program: Program<'r>,
+    levels: Vec<Json>,
+}
+
+/// How a page opens.
+pub struct Opening<'a> {
+    /// In a game, the player's side and the seed of the dice, where those are given.
+    pub side: Option<usize>,
+    pub seed: Option<u64>,
+    /// The moves of `--after`.
+    pub after: Option<&'a str>,
+    /// What a [`FormerPage`] has made of the same levels.
+    pub former: Option<Json>,
+}
+
+/// The key under which a browser keeps a level's record.
+fn identity(program: &Program, instance: &Instance) -> Run<String> {
+    let start = instance.starts.chunks(instance.width()).next().map(|start| program::state(instance, start));
+    Ok(identity::of_level(
+        &program.json,
+        &program.setting(instance)?,
+        &program.patterns(instance)?,
+        start.as_ref(),
+    ))
+}
+
+impl<'r> FormerPage<'r> {
+    pub fn new(rules: &'r Rules) -> Self {
+        Self { program: Program::of(rules), levels: Vec::new() }
+    }
+
+    pub fn add(&mut self, instance: &Instance) -> Run<()> {
+        let starts = instance.starts.chunks(instance.width()).take(STARTS);
+        self.levels.push(json!({
+            "identity": identity(&self.program, instance)?,
+            "setting": self.program.setting(instance)?,
+            "starts": starts.map(|start| program::state(instance, start)).collect_vec(),
+        }));
+        Ok(())
+    }
+
+    pub fn json(self) -> Json {
+        json!({ "program": self.program.json, "levels": self.levels })
+    }
 }
 
 impl<'r> Page<'r> {
     pub fn new(rules: &'r Rules) -> Result<Self, Diagnostic> {
-        let program = Program::of(rules);
+        let program = Program::with_gestures(rules);
         program.check()?;
-        Ok(Self { rules, program, levels: Vec::new() })
+        Ok(Self { rules, program, bare: Program::of(rules), levels: Vec::new() })
     }
 
     /// Adds a level, which must have a start.
@@ -60,15 +110,14 @@ impl<'r> Page<'r> {
         };
         let setting = self.program.setting(instance)?;
         let starts_shown = starts.iter().map(|start| program::state(instance, start)).collect_vec();
-        let patterns = self.program.patterns(instance)?;
         self.levels.push(json!({
-            "identity": identity::of_level(&self.program.json, &setting, &patterns, starts_shown.first()),
+            "identity": identity(&self.bare, instance)?,
             "setting": setting,
             "starts": starts_shown,
-            "inputs": small_inputs(instance, &self.program),
+            "inputs": small_inputs(instance, &self.bare),
             "legend": legend(instance)?,
             "solution": solution.map(known).transpose()?,
-            "whyImpossible": if let ReferenceSolution::Impossible(why) = par { Some(reason::sentences(instance, why.as_ref())) } else { None },
+            "whyImpossible": if let ReferenceSolution::Impossible(why) = par { Some(reason::beside_picture(instance, why.as_ref())) } else { None },
         }));
         Ok(())
     }
@@ -82,17 +131,16 @@ impl<'r> Page<'r> {
         Ok(())
     }
 
-    /// The page of a game opens with the player on `side`, and with the dice of `seed`, where those are given.
-    pub fn text(self, side: Option<usize>, seed: Option<u64>) -> String {
+    pub fn text(self, Opening { side, seed, after, former }: Opening) -> String {
         let rules = self.rules;
-        let mut data = json!({ "countsMoves": rules.counts_moves() });
+        let mut data = json!({ "countsMoves": rules.counts_moves(), "former": former });
         (data["program"], data["levels"]) = (self.program.json, self.levels.into());
         let (match_script, start) = match &rules.valued {
             Some(valued) => {
                 data["terms"] = match_page::terms(valued, side, seed);
-                (match_page::SCRIPT, "startGame((data) => new Match(data));\n")
+                (match_page::SCRIPT, "const game = startGame((data) => new Match(data));\n")
             }
-            None => ("", "startGame((data) => new Game(data));\n"),
+            None => ("", "const game = startGame((data) => new Game(data));\n"),
         };
         // Whoever is sent the page has no use for the folder that the file was in.
         let file = Path::new(&rules.sources[0].name).file_stem().unwrap_or_default().to_string_lossy();
@@ -100,7 +148,9 @@ impl<'r> Page<'r> {
             program::SCRIPT,
             include_str!("assets/session.js"),
             include_str!("assets/hint.js"),
-            include_str!("assets/pointing.js"),
+            include_str!("assets/migration.js"),
+            include_str!("assets/gestures.js"),
+            include_str!("assets/hand.js"),
             include_str!("assets/controls.js"),
             include_str!("assets/game.js"),
             match_script,
@@ -108,7 +158,7 @@ impl<'r> Page<'r> {
         ];
         let title = rules.title.as_deref().unwrap_or(&file);
         let (body, styles) = (include_str!("assets/game.html"), [include_str!("assets/game.css")]);
-        Document { title, body, styles: &styles, scripts: &scripts, data }.text(rules)
+        Document { title, body, styles: &styles, scripts: &scripts, data, after }.text(rules)
     }
 }
 

@@ -32,11 +32,13 @@ pub fn page(album: &Album) -> String {
         "omission": album.omission(),
         "sources": sources.collect_vec(),
         "program": program,
+        "costWord": rules.cost_word(),
         "cases": album.scenes.iter().map(case).collect_vec(),
     });
     let styles = [include_str!("assets/report.css"), svg::STYLE];
     let body = include_str!("assets/report.html");
-    Document { title: album.title(), body, styles: &styles, scripts: &scripts, data }.text(rules)
+    Document { title: album.title(), body, styles: &styles, scripts: &scripts, data, after: album.after }
+        .text(rules)
 }
 
 fn case(scene: &Scene) -> Json {

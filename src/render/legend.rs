@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::Run;
-use crate::base::value::{Ty, Value};
+use crate::base::value::Value;
 use crate::lang::instance::Instance;
 use crate::lang::typing::rules::{Body, Shape};
 
@@ -17,7 +17,7 @@ pub struct Entry {
     pub signs: Vec<String>,
     pub name: Option<String>,
     colour: Option<[u8; 3]>,
-    shape: Option<Shape>,
+    pub shape: Option<Shape>,
     text: Option<String>,
     /// Where it lies, besides where `draw` puts it.
     pub places: Vec<[i64; 2]>,
@@ -25,11 +25,14 @@ pub struct Entry {
 
 pub fn legend(instance: &Instance) -> Run<Vec<Entry>> {
     let rules = &instance.case.rules;
-    let is_text = rules.draw.as_ref().is_some_and(|(_, ty)| ty.descend(ty.depth()) == Ty::Char);
     let entries = rules.legend.iter().map(|sign| {
         let key = instance.machine().render(&sign.signs, Vec::new())?;
         Ok(Entry {
-            signs: if is_text { key.chars().map_into().collect() } else { vec![key] },
+            signs: match () {
+                () if rules.draws_characters() => key.chars().map_into().collect(),
+                () if rules.draws_words => key.split_whitespace().map_into().collect(),
+                () => vec![key],
+            },
             name: sign.name.clone(),
             colour: sign.colour,
             shape: sign.shape,

@@ -38,6 +38,7 @@ impl Picture {
     pub fn of(instance: &Instance, state: &[u64]) -> Run<Self> {
         let rules = &instance.case.rules;
         let panels = match instance.draw(state).zip(rules.draw.as_ref()) {
+            Some((value, (_, ty))) if rules.draws_words => vec![Panel::of_words(&value?, ty)],
             Some((value, (_, ty))) => vec![Panel::new(None, &value?, ty)],
             None => izip!(&rules.variables, &instance.case.domains, instance.layout.unpack(state))
                 .map(|(variable, domain, value)| Panel {
@@ -89,6 +90,15 @@ impl Panel {
         // An empty array keeps a row, for its name.
         rows.resize_with(rows.len().max(1), Row::default);
         Self { name, rows, is_text, bounds: None }
+    }
+
+    /// A row of texts, or several rows, in which each text is a cell.
+    fn of_words(value: &Value, ty: &Ty) -> Self {
+        let word = |word: &Value, text: &mut String| *text += &word.show(&Ty::text()).replace('\t', " ");
+        let mut rows =
+            value.at_depth(ty.depth() - 2).into_iter().map(|row| Row::of(row.items(), word)).collect_vec();
+        rows.resize_with(rows.len().max(1), Row::default);
+        Self { name: None, rows, is_text: false, bounds: None }
     }
 
     pub fn lines(&self, before: Option<&Self>) -> Vec<String> {

@@ -16,6 +16,7 @@ use crate::analyze::neighbourhood::{Distance, Link, Neighbourhood};
 use crate::analyze::survey::{SolveOutcome, Survey};
 use crate::base::diagnostic::{counted, grouped, one_line, shorten};
 use crate::base::limits::{Run, Stop};
+use crate::lang::input::write_input;
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::rules::Rules;
 use crate::search::bfs::Layers;
@@ -32,6 +33,8 @@ const LABEL_WIDTH: usize = 40;
 /// The scenes of a puzzle's first cases.
 pub struct Album<'r> {
     pub rules: &'r Rules,
+    /// The moves of `--after`.
+    pub after: Option<&'r str>,
     pub scenes: Vec<Scene>,
     /// Whether later cases were left out.
     pub has_more: bool,
@@ -119,11 +122,13 @@ impl Album<'_> {
     pub fn caption(&self, scene: &Scene) -> (String, Vec<String>) {
         let title = [self.title()].into_iter().chain(scene.heading.as_deref()).join(": ");
         let first = format!("{} {}", scene.verdict, scene.extent);
+        let after =
+            self.after.map(|moves| format!("It begins after these moves: {}", shorten(moves.trim(), 200)));
         let of_values =
             scene.shading.iter().flat_map(|shading| scene.reasons.iter().chain([&shading.meaning]));
         (
             shorten(&title, 200).into(),
-            [first].into_iter().chain(of_values.cloned()).chain(self.omission()).collect(),
+            [first].into_iter().chain(after).chain(of_values.cloned()).chain(self.omission()).collect(),
         )
     }
 }
@@ -131,7 +136,7 @@ impl Album<'_> {
 impl Scene {
     pub fn of(instance: &Instance, survey: Survey) -> Run<Self> {
         let Survey { finding, why, printed, states, layers, neighbourhood } = survey;
-        let mut reasons = reason::sentences(instance, why.as_ref());
+        let mut reasons = reason::beside_picture(instance, why.as_ref());
         let (case, mut solution, mut stop) = (instance.case, None, None);
         let (mut shading, mut is_complete) = (None, true);
         let verdict = match &finding {
@@ -146,9 +151,10 @@ impl Scene {
                     None => "No value was found within the limits.".into(),
                 }
             }
-            &SolveOutcome::Solved(walk) => {
-                solution = Some(walk);
-                format!("Solved in {}.", text::measure(instance, walk)?)
+            SolveOutcome::Solved(walk, rating) => {
+                solution = Some(&**walk);
+                let standing = rating.map(|rating| format!(" ({})", text::standing(instance, rating)));
+                format!("Solved in {}{}.", text::measure(instance, walk)?, standing.unwrap_or_default())
             }
             SolveOutcome::Impossible => "The goal is impossible.".into(),
             &SolveOutcome::Stopped(cause) => {
@@ -180,9 +186,11 @@ impl Scene {
         if stills.iter().chain(frames.iter().map(|frame| &frame.picture)).any(|still| still.is_cropped) {
             omissions.push(format!("Pictures are cut off after {ROWS} rows and {COLUMNS} columns."));
         }
-        let inputs = case.rules.inputs.iter().zip(&case.inputs).map(|(input, value)| Input {
+        let inputs = case.rules.inputs.iter().zip(&case.inputs).enumerate();
+        let inputs = inputs.filter(|(index, (input, _))| input.is_read || !case.defaulted.contains(index));
+        let inputs = inputs.map(|(_, (input, value))| Input {
             name: input.name.clone(),
-            value: shorten(&value.show(&input.type_.ty), 400).into(),
+            value: shorten(&write_input(input, value), 400).into(),
             about: input.about.clone(),
         });
         Ok(Self {
@@ -209,8 +217,8 @@ impl Scene {
         })
     }
 
-    /// The words for the kinds that a node is of, as classes in SVG and keys in its legend. A shade takes the place of the
-    /// colours of a start and of a goal.
+    /// The words for the kinds that a node is of, as classes in SVG and keys in its legend. A shade takes the place of
+    /// the colours of a start and of a goal.
     pub fn kinds(&self, number: usize) -> impl Iterator<Item = &'static str> + use<> {
         let node = &self.neighbourhood.nodes[number];
         let shaded = self.shading.as_ref().map(|shading| &shading.positions[number]);
@@ -284,7 +292,8 @@ fn remarks(instance: &Instance, appraisal: &Appraisal, shown: usize) -> Vec<Stri
     of_line.map(String::from).into_iter().chain(missing.into_iter().flatten()).collect()
 }
 
-/// The name of each move of a walk, and its cost if that is to be shown. In a game, the name has its mover and its points.
+/// The name of each move of a walk, and its cost if that is to be shown. In a game, the name has its mover and its
+/// points.
 fn captions(instance: &Instance, walk: &Walk) -> Run<Vec<(String, Option<String>)>> {
     let (rules, mut mover) = (&instance.case.rules, instance.first_to_move()?);
     let captions = walk.steps.iter().take(PLAYED).map(|step| {

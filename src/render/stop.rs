@@ -99,6 +99,6 @@ fn bound_on(sought: &str, bound: Bound) -> String {
     match bound {
         Bound::Moves(moves) => format!("no {sought} has fewer than {}", counted(moves as u64, "move")),
         Bound::LeastCost(cost) => format!("no {sought} costs less than {cost}"),
-        Bound::GreatestCost(cost) => format!("no {sought} costs more than {cost}"),
+        Bound::GreatestCost(cost) => format!("no {sought} is worth more than {cost}"),
     }
 }

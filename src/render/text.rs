@@ -194,7 +194,11 @@ pub fn measure(instance: &Instance, walk: &Walk) -> Run<String> {
     let moves = counted(walk.steps.len(), "move");
     Ok(match instance.case.rules.counts_moves() {
         true => moves,
-        false => format!("{moves}, at a cost of {}", cost(instance, walk)?),
+        false => format!(
+            "{moves}, {} of {}",
+            if instance.case.rules.objective == Objective::MaxSum { "for a gain" } else { "at a cost" },
+            cost(instance, walk)?
+        ),
     })
 }
 
@@ -208,7 +212,7 @@ fn steps(
     let (digits, has_costs) = (walk.steps.len().to_string().len(), instance.case.rules.has_costs());
     let moves = walk.steps.iter().zip(1..).map(|(step, number)| {
         let cost = match instance.case.rules.valued.as_ref().map(|valued| valued.contest) {
-            None if has_costs => format!(" (cost {})", step.cost),
+            None if has_costs => format!(" ({} {})", instance.case.rules.cost_word(), step.cost),
             Some(Contest::Margin | Contest::ExpectedMargin) if step.label().amount() != 0 => {
                 format!(" ({:+})", step.label().amount())
             }

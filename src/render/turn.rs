@@ -21,9 +21,14 @@ pub fn welcome(instance: &Instance, keys: &[(&str, &str)], are_live: bool) -> Ru
     let rules = &instance.case.rules;
     let mut lines = rules.about.iter().map(|about| printable(about.trim()).into_owned()).collect_vec();
     lines.extend(rules.given_goal().map(|goal| format!("Here the goal is another: {}", one_line(goal))));
-    let signs = legend(instance)?.into_iter().filter(|entry| entry.places.is_empty() && entry.signs != [" "]);
-    let signs =
-        signs.filter_map(|entry| Some(format!("{} {}", entry.signs.concat(), entry.name?))).collect_vec();
+    let signs = legend(instance)?
+        .into_iter()
+        .filter(|entry| entry.places.is_empty() && entry.signs != [" "] && rules.draw.is_some());
+    let signs = signs
+        .filter_map(|entry| {
+            Some(format!("{} {}", entry.signs.join(if rules.draws_words { " " } else { "" }), entry.name?))
+        })
+        .collect_vec();
     lines.extend(fold(signs));
     lines.push("Type a move's name or number, or undo, restart, hint, help or quit.".into());
     let (arrows, characters): (Vec<_>, Vec<_>) = keys.iter().partition(|(key, _)| ARROWS.contains(key));
@@ -114,7 +119,11 @@ fn loss(loss: Loss) -> &'static str {
 }
 
 fn name(instance: &Instance, step: &Step) -> String {
-    let cost = if instance.case.rules.has_costs() { format!(" (cost {})", step.cost) } else { String::new() };
+    let cost = if instance.case.rules.has_costs() {
+        format!(" ({} {})", instance.case.rules.cost_word(), step.cost)
+    } else {
+        String::new()
+    };
     format!("{}{cost}", one_line(&shorten(&step.name, 200)))
 }
 

@@ -1,5 +1,5 @@
-//! Novelty (Lipovetzky and Geffner, 2017), which keeps a greedy search from being lost in a large region where its guess does
-//! not improve. A state is *novel* if it sets a bit that no earlier state with a like guess has set.
+//! Novelty (Lipovetzky and Geffner, 2017), which keeps a greedy search from being lost in a large region where its
+//! guess does not improve. A state is *novel* if it sets a bit that no earlier state with a like guess has set.
 
 use rustc_hash::FxHashMap;
 

@@ -196,8 +196,8 @@ impl Successors {
         debug_assert!(self.len <= self.capacity);
     }
 
-    /// Keeps only the wanted successors of the parents from `first` on. `is_wanted` is given a parent, which it finds in
-    /// `states`, and a successor. This must come before their standard forms.
+    /// Keeps only the wanted successors of the parents from `first` on. `is_wanted` is given a parent, which it finds
+    /// in `states`, and a successor. This must come before their standard forms.
     #[inline]
     pub fn retain(&mut self, states: &[u64], first: usize, is_wanted: impl Fn(&[u64], &[u64]) -> bool) {
         // With a width that is known at compile time, a state is compared and copied in registers.

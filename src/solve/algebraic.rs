@@ -139,8 +139,8 @@ impl Solver<'_> {
         counts.len() == 3 && counts.iter().all_equal()
     }
 
-    /// The structure of the moves, if they commute and that is found at once. A search would only delay it. Once this has
-    /// failed on one case, the later cases leave algebra to take its turn in the portfolio.
+    /// The structure of the moves, if they commute and that is found at once. A search would only delay it. Once this
+    /// has failed on one case, the later cases leave algebra to take its turn in the portfolio.
     fn commuting_at_once(&self) -> Run<Option<Algebra>> {
         let (settings, bits) =
             (self.space.settings, self.layout.used_bits.iter().map(|word| word.count_ones()).sum::<u32>());

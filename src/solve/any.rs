@@ -2,8 +2,8 @@
 //!
 //! The portfolio for a best solution has the first try, as many cases are small. Then come the searches that promise
 //! nothing: greedy search by the file's guide, beam search by derived tables, and greedy search by the file's estimate.
-//! Where algebra applies, those get little work, and algebra comes last. Each has a budget of work rather than of time, so
-//! that without a time limit the answer is the same on every run.
+//! Where algebra applies, those get little work, and algebra comes last. Each has a budget of work rather than of time,
+//! so that without a time limit the answer is the same on every run.
 
 use std::cmp::min_by_key;
 
@@ -77,7 +77,8 @@ impl Solver<'_> {
         self.test_trusted_hints(self.outcome.get()).map(|()| rated)
     }
 
-    /// Finds a solution with the help of a symmetry that is not proved, and then rates that solution without the symmetry.
+    /// Finds a solution with the help of a symmetry that is not proved, and then rates that solution without the
+    /// symmetry.
     fn any_by_doubted_symmetry(&self, budgets: AnyBudgets) -> Run<Option<Rated>> {
         let hinted = Solver::new(self.space);
         let found = hinted.any_by_hints(budgets).map_err(|halt| halt.bounded(None))?;

@@ -1,5 +1,6 @@
-//! The portfolio for a best solution: a search of the case as it stands, algebra, depth-first search, the search for an invariant, the searches
-//! with derived bounds, and a count on bitmaps. Whichever ends first gives the answer, and all of them give the same one.
+//! The portfolio for a best solution: a search of the case as it stands, algebra, depth-first search, the search for an
+//! invariant, the searches with derived bounds, and a count on bitmaps. Whichever ends first gives the answer, and all
+//! of them give the same one.
 
 use std::cell::Cell;
 

@@ -88,14 +88,14 @@ impl Search for Beam<'_, '_> {
     }
 }
 
-/// The work that may go on a model, beside a plain search that has had this budget. As a rule that is a few hundredths of
-/// the plain search's time. But a search that is large and still shallow grows so fast that it will soon need help, and
-/// a `distinct` array as a rule holds pieces that good tables can be made of.
+/// The work that may go on a model, beside a plain search that has had this budget. As a rule that is a few hundredths
+/// of the plain search's time. But a search that is large and still shallow grows so fast that it will soon need help,
+/// and a `distinct` array as a rule holds pieces that good tables can be made of.
 fn work_for_model(budget: Budget, space: &Space) -> Work {
     let profile = space.profile();
     let least = match () {
         () if space.layout.fields.iter().any(|field| field.distinct) => 8.0,
-        () if profile.counts_moves() && !profile.has_estimate => 0.125,
+        () if profile.counts_moves() && !profile.has_estimate => 0.5,
         () => 1.0,
     };
     let per_state = (SHALLOW_DEPTH / (budget.depth / profile.unit_cost) as f64).powi(3).clamp(least, 32.0);

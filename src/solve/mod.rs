@@ -242,7 +242,8 @@ impl<'a> Solver<'a> {
         cost(self.space, walk)
     }
 
-    /// The worst of the best costs of all reachable states. Under a symmetry, it goes by the nearest state of each form.
+    /// The worst of the best costs of all reachable states. Under a symmetry, it goes by the nearest state of each
+    /// form.
     pub fn farthest(&self) -> Run<i64> {
         let profile = self.space.profile();
         if profile.counts_moves() {

@@ -1,5 +1,5 @@
-//! The plain search as a member of the portfolio. Once it has grown, it starts again without the dead ends, if any can be
-//! derived.
+//! The plain search as a member of the portfolio. Once it has grown, it starts again without the dead ends, if any can
+//! be derived.
 
 use std::sync::atomic::Ordering::Relaxed;
 

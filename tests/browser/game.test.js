@@ -3,7 +3,7 @@ import { copyFileSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { PHONE, POTS, openFile, openPage, openTab, pageFile, puzzle, run, texts, top } from "./support.js";
+import { PHONE, POTS, drag, openFile, openPage, openTab, pageFile, puzzle, run, texts, top } from "./support.js";
 
 const open = (t, args, options) => openPage(t, ["play", ...args], { reducedMotion: "reduce", ...options });
 const board = (page) => page.getAttribute(".board", "aria-label");
@@ -28,12 +28,10 @@ async function hint(page) {
   return message(page);
 }
 
-/** A finger's, as a browser gets it from a screen. */
 async function swipe(page, from, [right, down]) {
-  const [{ x, y, width, height }, screen] = [await from.boundingBox(), await page.context().newCDPSession(page)];
-  const at = (share) => [{ x: x + width / 2 + share * right, y: y + height / 2 + share * down }];
-  const touches = [["touchStart", at(0)], ["touchMove", at(0.5)], ["touchMove", at(1)], ["touchEnd", []]];
-  for (const [type, touchPoints] of touches) await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
+  const { x, y, width, height } = await from.boundingBox();
+  const start = { x: x + width / 2, y: y + height / 2 };
+  await drag(page, start, { x: start.x + right, y: start.y + down });
 }
 
 test("two levels are played by the keyboard alone", async (t) => {
@@ -64,7 +62,7 @@ test("progress survives a reload, and a restart can be undone", async (t) => {
   await page.reload();
   assert.equal(await standing(page), "Level 2 of 2 | Moves: 1 | Best: 3");
   assert.deepEqual(await texts(page, ".levels .solved"), ["1"]);
-  await press(page, "r z");
+  await press(page, "r ArrowLeft z z");
   assert.equal(await board(page), "#######\n#.$ @ #\n#######");
 });
 
@@ -117,6 +115,34 @@ test("what a page of release 0.2 has stored is loaded whole", async (t) => {
   assert.ok(await page.evaluate("typeof storedRecord === 'function'"), "this is still the old page");
   assert.equal(await standing(page), "Level 2 of 2 | Moves: 2 | Best: 3");
   assert.deepEqual([await texts(page, ".levels .perfect"), await records(page)], [["1"], ["2"]]);
+});
+
+test("a shipped puzzle that has been reworded takes over its old record and moves", async (t) => {
+  // In release 0.2 the first push to the right was no move, so the choices were numbered otherwise.
+  const [file, level] = [pageFile(), ["--input", "######\n#    #\n# @$ #\n#  . #\n######"]];
+  run(["play", "src/cli/play/release-0.2/sokoban.toml", ...level, "-o", file]);
+  const page = await openFile(t, file, { reducedMotion: "reduce" });
+  await press(page, "ArrowUp ArrowRight ArrowDown r ArrowDown");
+  const before = await board(page);
+  run(["play", "sokoban", ...level, "-o", file]);
+  await page.reload();
+  assert.deepEqual([await board(page), await page.evaluate("game.session.progress.record")], [before, "3"]);
+});
+
+test("a puzzle's keys come before the page's, and a move that changes nothing is not counted", async (t) => {
+  const cube = await open(t, ["rubik", "--input", "R U"]);
+  await press(cube, "U Shift+R r");
+  assert.deepEqual([await message(cube), await cube.textContent(".keys")], [
+    "Solved in 2 moves. That is the best there is!",
+    "Z undoes. H hints. ",
+  ]);
+  const pots = await open(t, POTS);
+  await move(pots, "DROP(1)");
+  assert.deepEqual([await message(pots), await pots.textContent(".count"), await texts(pots, "figcaption")], [
+    "That changes nothing, so it is not counted.",
+    "Moves: 0",
+    ["pot 1the litres in the first pot", "pot 2the litres in the second pot"],
+  ]);
 });
 
 test("what is kept in the browser may be damaged, or refused", async (t) => {
@@ -181,11 +207,14 @@ test("each kind of refusal says why", async (t) => {
     await move(page, name);
     said.push((await texts(page, ".message p")).join(" "));
   }
+  assert.doesNotMatch(await page.innerText(".message"), /n > 0/);
+  await page.click(".message summary");
+  assert.match(await page.innerText(".message"), /n > 0 does not hold/);
   await press(page, "d");
   assert.deepEqual([...said, await message(page)], [
-    "That move is not allowed here. n, the step, must be in 0..9.",
+    "That would take “n” below 0.",
     "That would break the rule “never on three”.",
-    "That move is not allowed here. n > 0 does not hold.",
+    "That move is not allowed here.",
     "Twice 0 is 0.",
   ]);
 });
@@ -251,7 +280,9 @@ for (const name of readdirSync(join(top, "puzzles/classic"))) {
     await page.locator(".controls button:not(.refused):visible").first().tap();
     assert.notEqual(await page.getAttribute(".undo", "aria-disabled"), "true", await message(page));
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
-    const hasKeys = /^key =|"\{d\}"/m.test(readFileSync(join(top, "puzzles/classic", name), "utf8"));
+    const words = "game.offers.flatMap(({ cause }) => (['when', 'require'].includes(cause?.kind) ? cause.text : []))";
+    assert.deepEqual(await page.evaluate(words), [], "every rule has its words");
+    const hasKeys = /^(key|name) = "\{d\}"/m.test(readFileSync(join(top, "puzzles/classic", name), "utf8"));
     assert.equal(await page.isVisible(".pad"), hasKeys);
   });
 }

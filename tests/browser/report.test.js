@@ -11,16 +11,16 @@ const amounts = async (page, part) => (await texts(page, `${part} .amount`)).map
 test("buttons, keys, the slider and the list all move through the solution", async (t) => {
   const page = await open(t, POTS);
   const actions = [
-    [() => page.keyboard.press("ArrowLeft"), "The start", [0, 0]],
+    [() => page.press(".player", "ArrowLeft"), "The start", [0, 0]],
     [() => page.click(".next"), "Move 1: FILL(2)", [0, 5]],
-    [() => page.keyboard.press("ArrowRight"), "Move 2: POUR(2,1)", [3, 2]],
+    [() => page.press(".player", "ArrowRight"), "Move 2: POUR(2,1)", [3, 2]],
     [() => page.click(".previous"), "Move 1: FILL(2)", [0, 5]],
     [() => page.fill(".slider", "4"), "Move 4: POUR(2,1)", [2, 0]],
     [() => page.press(".slider", "ArrowRight"), "Move 5: FILL(2)", [2, 5]],
     [() => page.click(".steps >> text=DROP(1)"), "Move 3: DROP(1)", [0, 2]],
-    [() => page.keyboard.press("End"), "Move 6: POUR(2,1)", [3, 4]],
-    [() => page.keyboard.press("ArrowRight"), "Move 6: POUR(2,1)", [3, 4]],
-    [() => page.keyboard.press("Home"), "The start", [0, 0]],
+    [() => page.press(".player", "End"), "Move 6: POUR(2,1)", [3, 4]],
+    [() => page.press(".player", "ArrowRight"), "Move 6: POUR(2,1)", [3, 4]],
+    [() => page.press(".player", "Home"), "The start", [0, 0]],
   ];
   for (const [act, caption, litres] of actions) {
     await act();
@@ -43,7 +43,7 @@ test("play runs to the end, and can be paused", async (t) => {
 
 test("pots are as tall as they are large, and as full as they say", async (t) => {
   const page = await open(t, POTS, { reducedMotion: "reduce" });
-  await page.keyboard.press("End");
+  await page.press(".player", "End");
   const heights = (selector) => page.locator(selector).evaluateAll((parts) => parts.map((part) => part.clientHeight));
   const all = [...(await heights(".stage .vessel")), ...(await heights(".stage .level"))];
   assert.deepEqual(all.map((height) => Math.round((5 * height) / all[1])), [3, 5, 3, 4]);
@@ -70,9 +70,9 @@ test("a board has its cells, and what moved is marked", async (t) => {
 
 test("stepping back marks the move that is named, and the last step is marked as the goal", async (t) => {
   const page = await open(t, ["tiles", "--input", "2 2  0 1 3 2"]);
-  await page.keyboard.press("End");
+  await page.press(".player", "End");
   assert.deepEqual([await texts(page, ".stage .tile.changed"), await page.isVisible(".reached")], [["2"], true]);
-  await page.keyboard.press("ArrowLeft");
+  await page.press(".player", "ArrowLeft");
   assert.deepEqual([await texts(page, ".stage .tile.changed"), await page.isVisible(".reached")], [["1"], false]);
   assert.deepEqual(await texts(page, ".steps li:has(.badge)"), ["2downgoal"]);
 });
@@ -83,9 +83,9 @@ test("under a symmetry, a move's button shows the move's own result", async (t) 
   for (const move of ["1->6", "6->5"]) {
     await page.locator(".exits").getByRole("button", { name: move, exact: true }).click();
     made.push(move);
-    const [, expected] = run(["play", "ball-sort", "--after", made.join(" ")]).match(/^start\n((?: {2}.*\n)+)/m);
+    const [, expected] = run(["play", "ball-sort", "--after", made.join(" ")]).match(/^start\n((?:(?: {2}.*)?\n)+)/m);
     const shown = await page.getAttribute(".inspector .board", "aria-label");
-    assert.equal(shown, expected.replace(/^ {2}/gm, "").trimEnd());
+    assert.deepEqual(shown.match(/\S+/g), expected.match(/\S+/g));
   }
 });
 
@@ -137,12 +137,42 @@ test("an impossible goal has its reason and no player", async (t) => {
   assert.deepEqual([await page.isVisible(".controls"), await page.locator(".state.dead").count()], [false, 30]);
 });
 
-test("the keys work the case that was last touched", async (t) => {
+test("a player takes keys only while it has the focus", async (t) => {
   const file = puzzle(`cases = "until end"\n${readFileSync(join(top, "puzzles/pots.toml"))}`);
   const page = await open(t, [file, "--input", "3 5 4  3 5 2"]);
-  await page.locator(".verdict").nth(1).click();
+  await page.keyboard.press("End");
+  await page.waitForFunction("scrollY > 0");
+  await page.locator(".stage .picture").nth(1).click();
   await page.keyboard.press("End");
   assert.deepEqual(await texts(page, ".now"), ["The start", "Move 2: POUR(2,1)"]);
+});
+
+test("a double click makes one move, and the slider agrees with the picture after Back", async (t) => {
+  const page = await open(t, POTS);
+  await page.locator(".exits button").first().dblclick();
+  assert.deepEqual(await amounts(page, ".inspector"), [3, 0]);
+  await page.fill(".slider", "4");
+  await page.evaluate("location.hash = '', history.pushState(0, ''), 0");
+  await page.reload();
+  assert.deepEqual([await page.inputValue(".slider"), await page.textContent(".now")], ["0", "The start"]);
+});
+
+test("the graph is fitted again on a resize, and the inspector stays in view", async (t) => {
+  const page = await open(t, POTS, { viewport: { width: 1200, height: 500 } });
+  await page.locator(".state.goal").first().click();
+  await page.setViewportSize({ width: 380, height: 500 });
+  await page.waitForFunction("!document.querySelector('.state text')");
+  await page.evaluate("document.querySelector('.graph').scrollIntoView()");
+  const { y, height } = await page.locator(".distance").boundingBox();
+  assert.deepEqual([await page.textContent(".distance"), y > 0 && y + height < 500], ["This is a goal.", true]);
+});
+
+test("a real FreeCell deal is played back, and shown as it was written", async (t) => {
+  const page = await open(t, ["freecell", "--input", "1", "--any", "--after", "6S to a cell"]);
+  assert.match(await page.textContent(".verdict"), /^Solved in \d+ moves \(not proved best/);
+  assert.equal(await page.textContent(".after"), "It begins after these moves: 6S to a cell");
+  const small = await open(t, ["freecell"]);
+  assert.match(await small.textContent(".inputs dd"), /^AS 3H 2C\nAH 2D 3S/);
 });
 
 test("dark has its own colours", async (t) => {
@@ -178,7 +208,7 @@ for (const [name, [text, verdict]] of Object.entries(BARE)) {
 for (const name of readdirSync(join(top, "puzzles/classic"))) {
   test(`${name} fits a phone`, async (t) => {
     const page = await open(t, [`puzzles/classic/${name}`, "--max-states", "2000"], PHONE);
-    await page.keyboard.press("End");
+    await page.press(".player", "End");
     assert.ok((await page.locator(".stage .cell, .stage .gauge").count()) > 0);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
   });

@@ -68,3 +68,24 @@ export function puzzle(text) {
 }
 
 export const texts = (page, selector) => page.locator(selector).allTextContents();
+
+/** The middle of a cell of the board, which may be empty. */
+export const centreOf = (page, [row, column]) =>
+  page.evaluate(([row, column]) => {
+    const mark = document.querySelector(".board").appendChild(document.createElement("div"));
+    mark.style.gridArea = `${row + 1} / ${column + 1}`;
+    const { x, y, width, height } = mark.getBoundingClientRect();
+    mark.remove();
+    return { x: x + width / 2, y: y + height / 2 };
+  }, [row, column]);
+
+/** Drags a finger, as a browser gets it from a screen. Says whether the browser took that for a scroll. */
+export async function drag(page, from, to) {
+  const screen = await page.context().newCDPSession(page);
+  await page.evaluate("window.scrolled = false; document.onpointercancel = () => (window.scrolled = true); 0");
+  const at = (share) => [{ x: from.x + share * (to.x - from.x), y: from.y + share * (to.y - from.y) }];
+  const touches = [["touchStart", at(0)], ["touchMove", at(0.5)], ["touchMove", at(1)], ["touchEnd", []]];
+  for (const [type, touchPoints] of touches) await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await screen.detach();
+  return page.evaluate("window.scrolled");
+}

@@ -7,6 +7,7 @@ use crate::api::host::Solver;
 use crate::base::diagnostic::one_line;
 use crate::base::limits::Run;
 use crate::lang::instance::Tried;
+use crate::lang::typing::ARROWS;
 
 pub trait Controller {
     /// What is said once, before the level's start is shown.
@@ -24,7 +25,19 @@ pub trait Controller {
     }
 
     fn keys(&self) -> Vec<String> {
-        self.named_keys().into_iter().map(|(key, _)| key.into()).collect()
+        // A key that begins a longer name waits for Enter, or else `R2` could not be typed.
+        let begins_name = |key: &str| {
+            self.tried().iter().any(|tried| {
+                tried.name.len() > key.len()
+                    && tried.name.starts_with(key)
+                    && tried.key.as_deref() != Some(key)
+            })
+        };
+        self.named_keys()
+            .into_iter()
+            .filter(|(key, _)| ARROWS.contains(key) || !begins_name(key))
+            .map(|(key, _)| key.into())
+            .collect()
     }
 }
 

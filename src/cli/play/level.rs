@@ -97,6 +97,9 @@ impl LevelController {
 
     fn make(&mut self, solver: &Solver, choice: ChosenMoves) -> Run<Response> {
         match choice {
+            Ok(steps) if matches!(&steps[..], [only] if only.state == self.playthrough.walk.end()) => {
+                return Ok(say(&format!("{} changes nothing here, so it is not counted.", steps[0].name)));
+            }
             Ok(steps) => steps.into_iter().for_each(|step| self.playthrough.make(step)),
             Err(problem) => return Ok(say(&problem)),
         }

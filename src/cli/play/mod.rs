@@ -4,6 +4,7 @@ mod controller;
 mod keyboard;
 mod level;
 mod match_level;
+mod migration;
 mod page;
 mod terminal;
 

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::MatchOptions;
+use super::{MatchOptions, migration};
 use crate::api::host::{ReferenceSolution, SideLimits};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, counted, one_line};
 use crate::base::limits::Run;
 use crate::cli::job::Job;
 use crate::cli::output::Destination;
@@ -18,7 +18,7 @@ const SEARCH_LIMITS: SideLimits = SideLimits::new(u64::MAX, 10);
 const HURRIED_SEARCH_LIMITS: SideLimits = SideLimits::new(u64::MAX, 1);
 const HURRY_AFTER: Duration = Duration::from_secs(60);
 /// Limits for computing a level's start state, its constants and the moves of its solution.
-const WRITING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
+pub(super) const WRITING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
 
 pub(super) fn write(job: &Job, levels: &[Case], options: MatchOptions, output: Destination) -> Run<Status> {
     document::limit_memory(job);
@@ -39,7 +39,13 @@ pub(super) fn write(job: &Job, levels: &[Case], options: MatchOptions, output: D
         })?;
         remark.inspect(|remark| console::note(&format!("{level} {remark}")));
     }
-    output.write(&page.text(options.side, options.seed))?;
+    let (MatchOptions { side, seed }, after) = (options, job.after.as_deref());
+    let file = if let Destination::File(path, _) = output { Some(path) } else { None };
+    output.write(&page.text(game::Opening { side, seed, after, former: migration::former_page(job) }))?;
+    if let Some(path) = file {
+        let (name, levels) = (path.to_string_lossy(), counted(levels.len(), "level"));
+        console::print(&format!("Wrote {}, with {levels}. Open it in a browser to play.\n", one_line(&name)));
+    }
     Ok(Status::Answered)
 }
 
@@ -57,8 +63,8 @@ fn remark_on(par: &ReferenceSolution) -> Option<String> {
     }
 }
 
-/// Adds a level of a game or of a puzzle with chance, and takes its strategy's positions out of `room`. Returns a remark
-/// if the level has no strategy.
+/// Adds a level of a game or of a puzzle with chance, and takes its strategy's positions out of `room`. Returns a
+/// remark if the level has no strategy.
 fn add_match(
     job: &Job,
     case: &Case,

@@ -9,6 +9,7 @@ use super::level::LevelController;
 use super::match_level::MatchController;
 use crate::api::host::{Match, SideLimits, Solver};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::one_line;
 use crate::base::limits::{Limit, Run};
 use crate::cli::cases::report;
 use crate::cli::job::Job;
@@ -66,6 +67,11 @@ impl GameLoop<'_> {
         };
         if !std::mem::replace(&mut self.is_welcomed, true) {
             console::print(&turn::welcome(solver, &controller.named_keys(), self.keyboard.is_live())?);
+            let after = job
+                .after
+                .iter()
+                .map(|moves| format!("Play begins after these moves: {}\n", one_line(moves.trim())));
+            console::print(&after.collect::<String>());
         }
         console::print(&(turn::level(level, count) + &controller.opening(solver)));
 

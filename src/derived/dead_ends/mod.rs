@@ -1,8 +1,8 @@
-//! Dead ends: small patterns of cells from which no goal can be reached, such as a Sokoban box in a corner, or two boxes
-//! side by side against a wall. A search for a solution need not enter a state that has one.
+//! Dead ends: small patterns of cells from which no goal can be reached, such as a Sokoban box in a corner, or two
+//! boxes side by side against a wall. A search for a solution need not enter a state that has one.
 //!
-//! The [`operators`] are the puzzle's actions in STRIPS form, and the [`traps`] are found from those. The patterns hold only
-//! for states that can be reached from the case's starts.
+//! The [`operators`] are the puzzle's actions in STRIPS form, and the [`traps`] are found from those. The patterns hold
+//! only for states that can be reached from the case's starts.
 
 mod operators;
 mod traps;
@@ -34,8 +34,8 @@ impl Pattern {
 }
 
 impl DeadEnds {
-    /// The dead ends, if there are any and no reachable state fails to evaluate. `actions` may allow more moves than the
-    /// puzzle has.
+    /// The dead ends, if there are any and no reachable state fails to evaluate. `actions` may allow more moves than
+    /// the puzzle has.
     pub fn find(instance: &Instance, actions: &Actions, goal: &Goal) -> Run<Option<Self>> {
         let starts = instance.starts.chunks(instance.width()).map(|start| actions.cells_of(instance, start));
         let Some(task) = Task::new(actions, &starts.collect_vec(), instance.limits())? else {

@@ -1,7 +1,7 @@
 //! A puzzle's actions as STRIPS operators over *facts*. A fact says that one cell has one code.
 //!
-//! The h² analysis (Haslum and Geffner, 2000) finds which pairs of facts may hold together in a reachable state. It learns,
-//! for instance, that a Sokoban keeper never stands on a box, which no single action says.
+//! The h² analysis (Haslum and Geffner, 2000) finds which pairs of facts may hold together in a reachable state. It
+//! learns, for instance, that a Sokoban keeper never stands on a box, which no single action says.
 
 use std::ops::Range;
 
@@ -122,7 +122,8 @@ impl Task {
         choices.multi_cartesian_product().map(operator).collect()
     }
 
-    /// The allowed facts that may hold together with all the required ones. `None` if that leaves some cell without a fact.
+    /// The allowed facts that may hold together with all the required ones. `None` if that leaves some cell without a
+    /// fact.
     fn possible(&self, required: &[Fact], allowed: &FixedBitSet) -> Option<FixedBitSet> {
         if !required.iter().all(|&fact| self.reached[fact]) {
             return None;

@@ -1,8 +1,9 @@
 //! Traps (Lipovetzky, Muise and Geffner, 2016): sets of facts that no goal state has, and that a move can only exchange
 //! for another trap.
 //!
-//! Single facts are found together, as a greatest fixpoint. Those are Sokoban's dead squares. A larger trap is grown from one
-//! fact: while some operator escapes from the set, a fact that blocks that operator is added. Those are its frozen boxes.
+//! Single facts are found together, as a greatest fixpoint. Those are Sokoban's dead squares. A larger trap is grown
+//! from one fact: while some operator escapes from the set, a fact that blocks that operator is added. Those are its
+//! frozen boxes.
 
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
@@ -88,8 +89,8 @@ impl<'a> TrapSearch<'a> {
             .find(|operator| !self.has_trap(&self.known_after(facts, operator)))
     }
 
-    /// The facts that rule an operator out and may hold together with `facts`. A cell with several such facts is passed over,
-    /// as it is most likely the position of whoever makes the move, and so soon changes.
+    /// The facts that rule an operator out and may hold together with `facts`. A cell with several such facts is passed
+    /// over, as it is most likely the position of whoever makes the move, and so soon changes.
     fn blockers(&self, operator: &Operator, facts: &[Fact]) -> Vec<Fact> {
         let blocking = self.task.reached.difference(&operator.allowed);
         let by_cell = blocking.dedup_by_with_count(|&a, &b| self.task.of_same_cell(a).contains(&b));

@@ -239,19 +239,27 @@ impl Projection {
                 }
             }
         }
-        for successor in &mut buffer[..count] {
+        // Most moves change one token, and that case needs no loop.
+        match self.changes_each {
+            1 => self.apply(1, &mut buffer[..count]),
+            changes_each => self.apply(changes_each, &mut buffer[..count]),
+        }
+        &mut buffer[..count]
+    }
+
+    /// Makes the move of each successor, whose key is still its parent's.
+    #[inline(always)]
+    fn apply(&self, changes_each: usize, successors: &mut [Successor]) {
+        for successor in successors {
             let (key, step) = (successor.key, successor.step as usize);
-            let flips = self.changes[step * self.changes_each..][..self.changes_each].iter().fold(
-                0,
-                |flips, change| {
+            let flips =
+                self.changes[step * changes_each..][..changes_each].iter().fold(0, |flips, change| {
                     let value = (key >> change.shift) as usize & usize::from(change.mask);
                     flips | u64::from(self.flips[change.flips as usize + value]) << change.shift
-                },
-            );
+                });
             successor.key ^= flips;
             successor.cost = self.costs[step] * u32::from(flips & self.charged != 0);
         }
-        &mut buffer[..count]
     }
 }
 

@@ -4,13 +4,14 @@
 //! take memory only once they are written to. The tokens that move most are the lowest digits of the index, so the
 //! states that a side reaches share few pages. A *key* is a state packed into a word by a [`Projection`].
 //!
-//! Each side searches one state of each class. The backward side uses the model's symmetries, and the forward side those of
-//! them that also keep the starts.
+//! Each side searches one state of each class. The backward side uses the model's symmetries, and the forward side
+//! those of them that also keep the starts.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::base::limits::{Footprint, Limit};
+use crate::base::tuning::MEETING_GROWTH;
 use crate::derived::heuristic::distances::{BucketSearch, FAR};
 use crate::derived::heuristic::orbits::Orbits;
 use crate::derived::heuristic::projection::{CostPartition, PatternIndex, Projection};
@@ -29,6 +30,10 @@ pub struct Bidirectional {
     best: u32,
     /// The keys at which the two sides meet on solutions of cost `best`.
     meeting_points: FxHashSet<u64>,
+    /// The keys of the goal states.
+    goals: Vec<u64>,
+    /// The states, and the sum of the two depths, when a meeting was last looked for.
+    looked_at: (u64, u32),
     /// A sample of the pages written so far, for estimating memory. Each is `(is_forward, page number)`.
     pages: FxHashSet<(bool, usize)>,
     footprint: Footprint,
@@ -75,13 +80,19 @@ impl Bidirectional {
         let forward = side(&model.moves, starts, &group.iter().filter(keeps_starts).collect_vec())?;
         let backward =
             backward.map_or_else(|| side(&model.inverses(), goals, &group.iter().collect_vec()), Ok)?;
+        let goals = goals.iter().map(|goal| key_of(&forward, &index, goal)).collect();
         let (meeting_points, pages, footprint) = Default::default();
-        let mut bidirectional =
-            Self { index, forward, backward, best: u32::MAX, meeting_points, pages, footprint };
-        starts.iter().for_each(|start| {
-            bidirectional.record_meeting(key_of(&bidirectional.forward, &bidirectional.index, start))
-        });
-        Ok(bidirectional)
+        Ok(Self {
+            index,
+            forward,
+            backward,
+            goals,
+            looked_at: (0, 0),
+            best: u32::MAX,
+            meeting_points,
+            pages,
+            footprint,
+        })
     }
 
     pub fn into_backward(self) -> BucketSearch {
@@ -105,9 +116,13 @@ impl Bidirectional {
         meter: &Meter,
         threads: usize,
     ) -> Metered<BidirectionalStatus> {
-        // Every solution up to this cost has a state whose distances are known from both sides.
-        let covered = self.forward.depth + self.backward.depth;
         let is_over = self.forward.is_over() || self.backward.is_over();
+        // Where layers are thin, looking after each would take longer than the few layers that are searched in excess.
+        if is_over || self.states() >= self.looked_at.0 + self.looked_at.0 / MEETING_GROWTH {
+            self.look_for_meeting(threads)?;
+        }
+        // Every solution up to this cost has a state whose distances are known from both sides.
+        let covered = self.looked_at.1;
         if self.best <= covered || is_over {
             return Ok(self
                 .route(model, starts)
@@ -125,15 +140,20 @@ impl Bidirectional {
         let pages = frontier.map(|key| cells(key) / PAGE_BYTES).filter(is_sampled);
         self.pages.extend(pages.map(|page| (is_forward, page)));
 
-        // Every solution passes through the forward frontier, so that is the only place to look for a meeting.
+        self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
+        Ok(BidirectionalStatus::LowerBound(self.best.min(covered + 1)))
+    }
+
+    /// Every solution passes through the forward frontier, or else ends at a goal behind it.
+    fn look_for_meeting(&mut self, threads: usize) -> Metered<()> {
         let (shares, backward) = (self.forward.waiting().collect_vec(), &self.backward);
         let met = WorkQueue::run(&shares, if shares.len() > 8 { threads } else { 1 }, |queue| {
             let keys = std::iter::from_fn(|| queue.take()).flat_map(|(_, share)| share.iter().copied());
             Ok(keys.filter(|&key| backward.distance_of(key) < FAR).collect_vec())
         })?;
-        met.into_iter().flatten().for_each(|key| self.record_meeting(key));
-        self.footprint = meter.resources.limits.footprint().of(self.bytes() as usize);
-        Ok(BidirectionalStatus::LowerBound(self.best.min(covered + 2)))
+        met.into_iter().flatten().chain(self.goals.clone()).for_each(|key| self.record_meeting(key));
+        self.looked_at = (self.states(), self.forward.depth + self.backward.depth);
+        Ok(())
     }
 
     /// Records `key` as a meeting point if both sides have reached it and no cheaper solution is known.

@@ -259,8 +259,8 @@ impl Translator<'_> {
         self.pick(items, place)
     }
 
-    /// Like [`Self::table_item`], for rows of integers. A grid may have millions, so they are copied only once, and only if
-    /// the effort allows.
+    /// Like [`Self::table_item`], for rows of integers. A grid may have millions, so they are copied only once, and
+    /// only if the effort allows.
     fn integer_item(&mut self, rows: &Rows, at: Id, index: Id) -> Try<Id> {
         if rows.integers.get().is_none() {
             let count = rows.values.iter().map(|row| row.items().len()).sum();

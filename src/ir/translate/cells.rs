@@ -100,7 +100,8 @@ impl Translator<'_> {
         self.field(variable).joined_sizes().filter(|_| self.omit != Omit::Distinct)
     }
 
-    /// The codes of the current state, which was `before`. `insist` is handed each condition for them to be within their types.
+    /// The codes of the current state, which was `before`. `insist` is handed each condition for them to be within
+    /// their types.
     pub fn successor_cells(
         &mut self,
         before: &[Sym],

@@ -271,8 +271,8 @@ impl<'a> Translator<'a> {
         result
     }
 
-    /// Translates a part of the file. It takes the blame from an earlier part, or one inside it, only if it is more than
-    /// twice the work, so the blame stays with the smallest text that explains the size.
+    /// Translates a part of the file. It takes the blame from an earlier part, or one inside it, only if it is more
+    /// than twice the work, so the blame stays with the smallest text that explains the size.
     fn weighed<T>(&mut self, span: Span, translate: impl FnOnce(&mut Self) -> Try<T>) -> Try<T> {
         let before = self.graph.work;
         let result = translate(self);

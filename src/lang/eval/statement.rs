@@ -53,8 +53,8 @@ impl Machine<'_> {
         Ok(Flow::Next)
     }
 
-    /// Runs a statement if it stores an integer in a local or in one item of a local, and says whether it has. Long loops
-    /// are mostly such statements, which need none of the tests of shape and size.
+    /// Runs a statement if it stores an integer in a local or in one item of a local, and says whether it has. Long
+    /// loops are mostly such statements, which need none of the tests of shape and size.
     #[inline(always)]
     fn store_integer(&mut self, statement: &Statement) -> Run<bool> {
         let (place, op, operand) = match statement {
@@ -160,8 +160,8 @@ impl Machine<'_> {
         Ok(Address { place, path, slice: place.slice.as_ref().map(|range| self.range(range)).transpose()? })
     }
 
-    /// Stores `a ++ b ++ ...` in a local. If `a` is what lies there, it grows in place, so that building an array item by
-    /// item takes linear time.
+    /// Stores `a ++ b ++ ...` in a local. If `a` is what lies there, it grows in place, so that building an array item
+    /// by item takes linear time.
     fn store_joined(&mut self, slot: usize, place: &Place, joined: &Expr) -> Run<()> {
         let (mut head, mut tails) = (joined, SmallVec::<[_; 2]>::new());
         while let Kind::Builtin(Builtin::Concat, operands) = &head.kind {

@@ -24,7 +24,7 @@ use crate::lang::typing::rules::{Cases, Cell, Input, Rules};
 use rewriting::Prepared;
 use scanner::{Bookmark, Scanner};
 use values::{Wanted, Words};
-pub use writing::{runs_to_a_blank_line, write_case};
+pub use writing::{runs_to_a_blank_line, write_case, write_input};
 
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
 
@@ -174,7 +174,8 @@ impl<'a> Reader<'a> {
         Ok(prepared)
     }
 
-    /// How many numbers all the cases of a text hold, and how many values are left to defaults. `None` if it is refused.
+    /// How many numbers all the cases of a text hold, and how many values are left to defaults. `None` if it is
+    /// refused.
     fn all_values(&self, text: Run<Prepared>) -> Run<Option<(usize, usize)>> {
         let count = |text| {
             let cases = Reader {

@@ -24,6 +24,11 @@ pub fn write_case(rules: &Rules, inputs: &[Value]) -> String {
     text
 }
 
+/// The value of one input, as a user would write it.
+pub fn write_input(input: &Input, value: &Value) -> String {
+    write(value, &input.type_, 0)
+}
+
 pub fn runs_to_a_blank_line(Input { type_, .. }: &Input) -> bool {
     type_.lines_of.is_some()
         || matches!(type_.cells[0], Cell::Grid(_) | Cell::Lines)

@@ -31,6 +31,9 @@ pub enum Shape {
     Tile,
     #[serde(alias = "circle")]
     Disc,
+    Card,
+    Slot,
+    Tube,
     Ring,
     Dot,
     Diamond,

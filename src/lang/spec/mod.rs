@@ -44,8 +44,8 @@ pub struct Spec {
     #[serde(rename = "format")]
     #[schemars(range(min = 1, max = FORMAT))]
     _format: Option<i64>,
-    /// A file to take the inputs, enums and definitions from, with the keys on reading input: the name of a shipped file,
-    /// or of a `.toml` file beside this one.
+    /// A file to take the inputs, enums and definitions from, with the keys on reading input: the name of a shipped
+    /// file, or of a `.toml` file beside this one.
     pub include: Option<Text>,
     /// How one input holds several cases: "counted", "one or more", "until end", or "until" and the words that end it.
     pub cases: Option<Text>,
@@ -107,7 +107,8 @@ pub struct Rewrite {
     /// A regular expression, in which `^` and `$` match at the ends of each line.
     #[serde(rename = "match")]
     pub pattern: Text,
-    /// A template for what replaces each match. `group[0]` is the match, and `group[1]` its first group. Empty if absent.
+    /// A template for what replaces each match. `group[0]` is the match, and `group[1]` its first group. Empty if
+    /// absent.
     pub to: Option<Text>,
     /// A regular expression. The rule applies only to an input in which it matches.
     #[serde(rename = "if")]
@@ -160,6 +161,10 @@ pub struct Move {
     pub cost: Option<Placed<Code>>,
     /// A template for the key that makes it in `play`: a character, or "up", "down", "left" or "right".
     pub key: Option<Text>,
+    /// The cells of `draw` by which a player picks the move up: a position `[row, column]`, or an array of them.
+    pub from: Option<Placed<Code>>,
+    /// The cells where it may be dropped. With `from` alone, a tap makes the move.
+    pub to: Option<Placed<Code>>,
     /// One outcome for each combination, such as "a in 1..6, b in 1..6". The player does not choose.
     pub chance: Option<Text>,
     /// An outcome's weight; 1 if absent. It sees the state before the move.
@@ -214,6 +219,9 @@ pub struct Output {
     pub unsolved: Option<Text>,
     /// An expression for the picture of a state.
     pub draw: Option<Placed<Code>>,
+    /// Whether each text in `draw` is one cell, such as a card. Otherwise each character is.
+    #[serde(default)]
+    pub words: bool,
     /// An integer for each solved case, which sees what `solved` sees; `result.cost` if absent.
     pub score: Option<Placed<Code>>,
     /// A template that is printed after the last case, and sees `result.scores`.

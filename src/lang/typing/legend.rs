@@ -1,11 +1,9 @@
 //! Checks `[legend]`.
 
-use super::convert::Typed;
 use super::rules::{Body, Piece, Sign, Template};
 use super::scope::Uses;
 use super::{Checked, Loader};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::value::Ty;
 use crate::lang::spec::{self, Code, Placed, Text};
 
 impl Loader<'_> {
@@ -32,12 +30,8 @@ impl Loader<'_> {
 
     fn places(&mut self, at: &Placed<Code>) -> Checked<Body> {
         let written = at.expression(self.file)?;
-        let (Typed { expr, ty }, frame) =
-            self.checker.in_frame(Uses::inputs(usize::MAX), |checker| checker.expr(&written))?;
-        if !matches!(ty.depth(), 1 | 2) || !matches!(ty.descend(ty.depth()), Ty::Int | Ty::Unknown) {
-            return Err(Diagnostic::at(expr.span, format!("`at` needs a position, and this is {ty}"))
-                .help("write `[row, column]`, counted from 0, or an array of such"));
-        }
+        let (expr, frame) =
+            self.checker.in_frame(Uses::inputs(usize::MAX), |checker| checker.positions("at", &written))?;
         Ok(Body { expr, locals: frame.locals })
     }
 }

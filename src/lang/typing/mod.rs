@@ -5,6 +5,7 @@ mod convert;
 mod declared;
 mod definition;
 mod expression;
+mod gesture;
 mod key;
 mod legend;
 mod needs;
@@ -26,13 +27,13 @@ use crate::base::limits::with_stack;
 use crate::base::value::{Enum, Ty};
 use crate::lang::spec::{self, Code, Included, Placed, Spec, Text};
 use crate::lang::syntax::Fragment;
-use crate::lang::syntax::tree::Name;
+use crate::lang::syntax::tree::{self as written, Name};
 pub use builtin::compile_regex;
 use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
-use rules::{Body, Cases, Fact, Facts, GOAL_OPTION, Input, Move, Piece, Rules, Template, Variable};
+use rules::{Body, Cases, Fact, Facts, GOAL_OPTION, Gesture, Input, Move, Piece, Rules, Template, Variable};
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
@@ -98,6 +99,8 @@ struct Action<'a> {
     is_symmetry: bool,
     /// The keys of games and chance, if this is a `[[move]]`.
     valued: Option<valued::Written>,
+    /// `from` and `to`, if they are to be checked.
+    gesture: Option<(written::Expr, Option<written::Expr>)>,
 }
 
 impl Loader<'_> {
@@ -125,6 +128,7 @@ impl Loader<'_> {
         let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
         let (mut goal, claim, filter) = (goal?, claim?, filter?);
         let names_player = self.checker.names_player;
+        self.checker.rules.gestures = spec.moves.iter().map(|rule| self.gesture(rule)).try_collect()?;
         self.checker.check_unused_definitions(self.own_end)?;
         self.checker.names_player = names_player;
         let sees_past_symmetry =
@@ -143,7 +147,9 @@ impl Loader<'_> {
         let sought = goal.as_ref().or(self.checker.rules.goal.as_ref()).filter(|_| claim.is_none());
         let goal_values =
             sought.map(|goal| self.checker.equations(&goal.expr, goal.locals)).unwrap_or_default();
-        let mut rules = Rules { goal_values, goal_reads, draw_reads, ..self.checker.rules };
+        let goal_choices =
+            sought.and_then(|goal| self.checker.choices(&goal.expr, goal.locals)).unwrap_or_default();
+        let mut rules = Rules { goal_values, goal_choices, goal_reads, draw_reads, ..self.checker.rules };
         if goal.is_some() {
             (rules.goal, rules.estimate, rules.guide) = (goal, None, None);
             if rules.valued.is_some() {
@@ -275,17 +281,9 @@ impl Loader<'_> {
             let condition = self.of_state(code, &Ty::Bool)?;
             self.checker.rules.always.push((name.value.clone(), condition));
         }
-        for rule @ spec::Move { name, for_, when, do_, cost, key, .. } in &spec.moves {
-            let checked = self.action(&Action {
-                name: Some(name),
-                key: key.as_ref(),
-                for_: for_.as_ref(),
-                when: when.as_ref(),
-                do_: do_.as_ref(),
-                cost: cost.as_ref(),
-                is_symmetry: false,
-                valued: Some(self.written_keys(rule)?),
-            })?;
+        for rule in &spec.moves {
+            let action = self.action_of(rule)?;
+            let checked = self.action(&action)?;
             self.checker.rules.moves.push(checked);
         }
         if let Some(spec::Symmetry { do_ }) = &spec.symmetry {
@@ -295,7 +293,24 @@ impl Loader<'_> {
         Ok(())
     }
 
+    fn action_of<'s>(&mut self, rule: &'s spec::Move) -> Checked<Action<'s>> {
+        Ok(Action {
+            name: Some(&rule.name),
+            key: rule.key.as_ref(),
+            for_: rule.for_.as_ref(),
+            when: rule.when.as_ref(),
+            do_: rule.do_.as_ref(),
+            cost: rule.cost.as_ref(),
+            valued: Some(self.written_keys(rule)?),
+            ..Action::default()
+        })
+    }
+
     fn action(&mut self, action: &Action) -> Checked<Move> {
+        Ok(self.action_and_gesture(action)?.0)
+    }
+
+    fn action_and_gesture(&mut self, action: &Action) -> Checked<(Move, Option<Gesture>)> {
         let file = self.file;
         let loops = action.for_.map(|text| text.fragment(file).loop_head()).transpose()?.unwrap_or_default();
         let when = action.when.map(|code| code.expression(file)).transpose()?;
@@ -314,9 +329,17 @@ impl Loader<'_> {
                 loops.iter_mut().for_each(|(pattern, array)| checker.narrow_loop(pattern, array, when));
             }
             let naming_pieces = |checker: &mut Checker| {
+                let gesture = action.gesture.as_ref().map(|(from, to)| {
+                    let from = checker.positions("from", from)?;
+                    Checked::Ok(Gesture {
+                        from,
+                        to: to.as_ref().map(|to| checker.positions("to", to)).transpose()?,
+                    })
+                });
                 Checked::Ok((
                     checker.pieces(&name)?,
                     key.as_ref().map(|key| checker.pieces(key)).transpose()?,
+                    gesture.transpose()?,
                 ))
             };
             // The name of a move with chance is the same for all its outcomes, and so sees nothing that follows.
@@ -330,7 +353,7 @@ impl Loader<'_> {
             let statements = checker.statements(&statements)?;
             (checker.frame.acts, checker.frame.may_require) = (false, false);
             let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
-            let (name, key) = early.map_or_else(|| naming_pieces(checker), Ok)?;
+            let (name, key, gesture) = early.map_or_else(|| naming_pieces(checker), Ok)?;
             let key = key.zip(action.key.map(|text| text.span));
             if let Some((pieces, span)) = &key
                 && let [Piece::Prose(fixed)] = &pieces[..]
@@ -358,7 +381,7 @@ impl Loader<'_> {
             rule.naming = checker
                 .naming(&rule.statements, rule.name.iter().chain(rule.key.iter().flat_map(|key| &key.0)));
             rule.has_fixed_cost = rule.cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
-            Ok(Move { locals: checker.frame.locals, ..rule })
+            Ok((Move { locals: checker.frame.locals, ..rule }, gesture))
         })?;
         Ok(checked)
     }
@@ -393,6 +416,14 @@ impl Loader<'_> {
             let draw = draw.expression(self.file)?;
             let (Typed { expr, ty }, frame) =
                 self.checker.in_frame(Uses::state(), |checker| checker.expr(&draw))?;
+            if output.words && !(matches!(ty.depth(), 2 | 3) && ty.descend(ty.depth()) == Ty::Char) {
+                return Err(Diagnostic::at(
+                    expr.span,
+                    format!("with `words = true`, `draw` needs rows of texts, and this is {ty}"),
+                )
+                .help("write `text(x)` for a cell that is a number or a character"));
+            }
+            self.checker.rules.draws_words = output.words;
             self.checker.rules.draw = Some((Body { expr, locals: frame.locals }, ty));
         }
         self.checker.is_in_output = true;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::rules::{
-    Body, Clause, Expr, Fact, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
+    Body, Builtin, Clause, Expr, Fact, Kind, Pattern, Piece, Place, Range, Root, Rules, Selector, Statement,
 };
 use super::scope::Checker;
 use crate::base::limits::with_stack;
@@ -51,6 +51,28 @@ impl Checker {
                 })
                 .collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// If a condition only asks that one of some variables equal a constant or hold it in a cell, those and their
+    /// constants.
+    pub fn choices(&self, condition: &Expr, locals: usize) -> Option<Vec<(usize, Body)>> {
+        match &condition.kind {
+            Kind::If(left, then, right) if matches!(then.kind, Kind::Literal(Value::Int(1))) => {
+                let mut choices = self.choices(left, locals)?;
+                choices.extend(self.choices(right, locals)?);
+                Some(choices)
+            }
+            Kind::Builtin(Builtin::Contains(_), operands)
+                if let [value, Expr { kind: Kind::State(index), .. }] = &operands[..]
+                    && self.needs(value).is_constant() =>
+            {
+                Some(vec![(*index, Body { expr: value.clone(), locals })])
+            }
+            Kind::Compare(..) => {
+                Some(self.equations(condition, locals)).filter(|equations| !equations.is_empty())
+            }
+            _ => None,
         }
     }
 

@@ -49,6 +49,9 @@ pub struct Rules {
     pub valued: Option<Valued>,
     /// The state variables that the goal requires to equal a constant, and those constants.
     pub goal_values: Vec<(usize, Body)>,
+    /// If the goal is that some one of these variables has a constant value, or has it in a cell: those, with their
+    /// constants.
+    pub goal_choices: Vec<(usize, Body)>,
     /// The state variables that the goal looks at, and those that `draw` does.
     pub goal_reads: BTreeSet<usize>,
     pub draw_reads: BTreeSet<usize>,
@@ -64,7 +67,11 @@ pub struct Rules {
     pub solved: Option<Template>,
     pub unsolved: Option<Template>,
     pub draw: Option<(Body, Ty)>,
+    /// Whether each text in `draw` is one cell.
+    pub draws_words: bool,
     pub legend: Vec<Sign>,
+    /// One for each move.
+    pub gestures: Vec<Option<Gesture>>,
     /// What a solved case is worth, and the results that it names.
     pub score: Option<(Body, Facts)>,
     pub total: Option<Template>,
@@ -95,6 +102,16 @@ impl Rules {
 
     pub fn has_costs(&self) -> bool {
         self.moves.iter().any(|rule| rule.cost.is_some())
+    }
+
+    /// What the `cost` of a move is called: under "max-sum" it is a gain.
+    pub fn cost_word(&self) -> &'static str {
+        if self.objective == Objective::MaxSum { "gain" } else { "cost" }
+    }
+
+    /// Whether the cells of `draw` are characters.
+    pub fn draws_characters(&self) -> bool {
+        !self.draws_words && self.draw.as_ref().is_some_and(|(_, ty)| ty.descend(ty.depth()) == Ty::Char)
     }
 
     /// Whether the best solution is simply the one with the fewest moves.
@@ -201,8 +218,8 @@ pub struct Valued {
     /// The conditions that end a game, in the order in which they are tested.
     pub endings: Vec<(Body, Verdict)>,
     pub stuck: Verdict,
-    /// What a position with no moves is worth to the player to move: points, or else the sign of a verdict. A goal counts
-    /// as a win.
+    /// What a position with no moves is worth to the player to move: points, or else the sign of a verdict. A goal
+    /// counts as a win.
     pub ending_value: Option<Body>,
     /// A game's moves and endings use only so many of the first inputs.
     pub inputs_in_play: usize,
@@ -368,6 +385,13 @@ pub struct Move {
     pub chance: Option<Chance>,
     pub locals: usize,
     pub span: Span,
+}
+
+/// A move's `from` and `to`. Each is a position or an array of them, and sees the locals that the move's name sees.
+#[derive(Debug)]
+pub struct Gesture {
+    pub from: Expr,
+    pub to: Option<Expr>,
 }
 
 /// An entry of `[legend]`.

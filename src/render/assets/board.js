@@ -1,7 +1,7 @@
 // Draws states: boards of cells, and gauges for amounts.
 
 /* global element, styled, cellsOf, placesOf, colourNamed, looksOf, lookOf */
-/* exported Painter, ease */
+/* exported Painter, ease, GROUND, SIDES */
 "use strict";
 
 /** @type {[string, number, number][]} */
@@ -9,6 +9,7 @@ const SIDES = [["up", -1, 0], ["down", 1, 0], ["left", 0, -1], ["right", 0, 1]];
 /** The shapes that make up the ground, and so never slide. */
 const GROUND = [
   "blank", "dot", "hole", "text", "floor", "wall", "water", "bar", "pole", "lamp", "ring", "tile square",
+  "slot", "tube",
 ];
 const EMOJI = /\p{Emoji_Presentation}|\ufe0f/u;
 const MOST_GAUGES = 16;
@@ -76,12 +77,13 @@ class Painter {
       // A long, low drawing of lines and bars was made for characters, which are narrower than they are tall.
       const hasLines = [...looks.values()].some(({ shape }) => ["bar", "water", "pole"].includes(shape));
       const isDrawing = columns > 4 * rows && hasLines && ![...looks.values()].some(({ text }) => EMOJI.test(text));
+      const hasCards = [...looks.values()].some(({ shape }) => shape === "card");
       const isWriting = [...looks.values()].every(({ shape }) => shape === "text" || shape === "blank");
       return {
         columns,
         rows,
         looks,
-        stretch: isDrawing || (isWriting && longest < 2) ? 0.55 : Math.max(1, 0.3 * longest + 0.3),
+        stretch: isDrawing || (isWriting && longest < 2) ? 0.55 : Math.max(hasCards ? 1.4 : 1, 0.3 * longest + 0.3),
         range: isGauges && first.bounds ? Number(first.bounds[1]) - Number(first.bounds[0]) : null,
       };
     });
@@ -115,7 +117,8 @@ class Painter {
       const body = isBoard ? this.board(panel, earlier, visible, index) : this.amounts(panel, earlier, visible);
       if (!panel.name) return element("figure", "", body);
       const meaning = element("small", "", this.meanings.get(panel.name) ?? "");
-      return element("figure", "", body, element("figcaption", "", panel.name, meaning));
+      const name = this.legend.find(({ signs }) => signs.includes(String(panel.name)))?.name ?? panel.name;
+      return element("figure", "", body, element("figcaption", "", name, meaning));
     });
     target.replaceChildren(...figures);
   }
@@ -146,7 +149,11 @@ class Painter {
     board.ariaLabel = panel.rows.join("\n");
     for (const entry of index === 0 ? this.legend : []) {
       const look = lookOf(entry, entry.signs[0] ?? "");
-      board.append(...entry.places.map((place) => cellWith({ ...look, shape: `${look.shape} placed` }, place)));
+      const taken = new Set(entry.places.map(String));
+      for (const [r, c] of entry.places) {
+        const isBottom = !taken.has(String([r + 1, c]));
+        board.append(cellWith({ ...look, shape: `${look.shape} placed${isBottom ? " bottom" : ""}` }, [r, c]));
+      }
     }
     const [cells, earlier] = [cellsOf(panel), cellsOf(before)];
     const [was, visible, now] = [before, shown, panel].map(placesOf);

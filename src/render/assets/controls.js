@@ -1,7 +1,7 @@
-// The player's hands: the buttons for moves, and gestures on the board.
+// The buttons and the keys for moves.
 
 /* global ARROWS, element, within, button */
-/* exported showMoves, watchGestures, movesWithKey */
+/* exported showMoves, movesWithKey */
 "use strict";
 
 /** @typedef {Step | Refused} Offer */
@@ -10,15 +10,14 @@
 const FEW_MOVES = 24;
 /** More buttons than this come with a box that narrows them down, and no more than the second number are shown. */
 const [MANY_BUTTONS, MOST_BUTTONS] = [30, 300];
-/** A pointer that goes this many pixels has swiped. */
-const SWIPE = 24;
 
 /**
- * The available moves that have a key, or failing those the refused ones.
+ * The available moves that have a key, or failing those the refused ones. A move with no key of its own may have
+ * one character for its name, and then that is its key.
  * @type {(offers: Offer[], key: string) => Offer[]}
  */
 function movesWithKey(offers, key) {
-  const keyed = offers.filter((offer) => offer.key === key);
+  const keyed = offers.filter((offer) => (offer.key ?? (offer.name.length === 1 && offer.name)) === key);
   const available = keyed.filter((offer) => "state" in offer);
   return available.length > 0 ? available : keyed.slice(0, 1);
 }
@@ -63,41 +62,4 @@ function showMoves(offers, choose) {
     event.preventDefault();
     choose(offer);
   };
-}
-
-/**
- * @param {HTMLElement} area
- * @param {(cell: string) => void} tap
- * @param {(arrow: string, from?: string, to?: string) => void} swipe With the cells at its ends.
- */
-function watchGestures(area, tap, swipe) {
-  /** @param {PointerEvent} event */
-  const spotOf = ({ clientX: x, clientY: y }) => {
-    // A cell's shape may cover only a part of its square, and may be on its way there.
-    const board = document.elementsFromPoint(x, y).find((part) => part.matches(".board"));
-    if (!(board instanceof HTMLElement)) return { x, y, cell: undefined };
-    const [box, style] = [board.getBoundingClientRect(), getComputedStyle(board)];
-    const row = Math.floor((y - box.top - parseFloat(style.paddingTop)) / parseFloat(style.gridTemplateRows));
-    const column = Math.floor((x - box.left - parseFloat(style.paddingLeft)) / parseFloat(style.gridTemplateColumns));
-    const cell = `${[...area.children].findIndex((figure) => figure.contains(board))} ${row} ${column}`;
-    return { x, y, cell: board.querySelector(`[data-place="${cell}"]`) ? cell : undefined };
-  };
-  let from = /** @type {ReturnType<typeof spotOf> | null} */ (null);
-  area.addEventListener("pointerdown", (event) => {
-    from = event.isPrimary && event.button === 0 ? spotOf(event) : null;
-  });
-  // A browser would take a quick swipe for a fling, and the next tap as only stopping that.
-  area.addEventListener("touchmove", (event) => {
-    if (event.touches.length === 1 && event.cancelable && area.querySelector(".board")) event.preventDefault();
-  });
-  document.addEventListener("pointercancel", () => (from = null));
-  document.addEventListener("pointerup", (event) => {
-    if (!from) return;
-    const to = spotOf(event);
-    const [right, down] = [to.x - from.x, to.y - from.y];
-    const arrow = Math.abs(right) > Math.abs(down) ? (right > 0 ? "right" : "left") : down > 0 ? "down" : "up";
-    if (Math.hypot(right, down) >= SWIPE) swipe(arrow, from.cell, to.cell);
-    else if (from.cell) tap(from.cell);
-    from = null;
-  });
 }

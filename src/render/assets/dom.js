@@ -39,7 +39,7 @@ function copyOf(id) {
 }
 
 /**
- * @param {() => void} action
+ * @param {(event: MouseEvent) => unknown} action
  * @param {...(string | Node)} label
  */
 function button(action, ...label) {

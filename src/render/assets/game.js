@@ -1,7 +1,7 @@
 // The game: shows a level, and does what the player asks.
 
-/* global Session, Guide, Pointer, Painter, ARROWS, recall, remember, storedRecord, decoded, unlessFailed, ease */
-/* global element, within, button, prose, counted, showMoves, watchGestures, movesWithKey */
+/* global Session, Guide, Gestures, Hand, Painter, ARROWS, recall, remember, storedRecord, decoded, unlessFailed */
+/* global element, within, button, prose, counted, ease, equal, migrate, showMoves, movesWithKey */
 /* exported Game, startGame */
 "use strict";
 
@@ -9,6 +9,8 @@
  * @typedef {object} GameData
  * @property {string | null} about
  * @property {string | null} goal What stands in for the file's own.
+ * @property {string | null} after The moves that were made before the start.
+ * @property {{program: Program, levels: Level[]} | null} former The same levels in an earlier release.
  * @property {string | null} credit
  * @property {[string, string][]} meanings
  * @property {boolean} countsMoves
@@ -40,13 +42,13 @@ function samplePictures({ rules, starts, states }) {
 }
 
 /**
- * A sentence, and any small print.
- * @type {(cause: Cause) => string[]}
+ * Why a move is refused in plain words, and the rule as the file has it if the author gave no words.
+ * @type {(cause: Cause) => [string, string | null]}
  */
-function refusalOf({ kind, text }) {
-  if (kind === "words") return [text];
-  if (kind === "always") return [`That would break the rule “${text.replaceAll("_", " ")}”.`];
-  return ["That move is not allowed here.", `${text}.`];
+function refusalOf({ kind, text, words }) {
+  if (kind === "words") return [text, null];
+  if (kind === "always") return [`That would break the rule “${text.replaceAll("_", " ")}”.`, null];
+  return [words ?? "That move is not allowed here.", `${text}.`];
 }
 
 class Game {
@@ -66,8 +68,11 @@ class Game {
     this.painter = new Painter([], new Map(), []);
     /** @type {Picture | undefined} */
     this.picture = undefined;
-    /** @type {Pointer | null} */
-    this.pointer = null;
+    /** @type {Gestures | null} Those of the present state, once the board has been touched. */
+    this.knownGestures = null;
+    this.hand = new Hand(within(document, ".picture"), this);
+    /** @type {Set<string>} Every key that a move has had. None of them works the page, even once play is over. */
+    this.puzzleKeys = new Set();
     /** @type {Guide | null} */
     this.guide = null;
   }
@@ -110,7 +115,7 @@ class Game {
 
   show() {
     const { session } = this;
-    [this.offers, this.isSolved, this.pointer] = [[], false, null];
+    [this.offers, this.isSolved] = [[], false];
     this.reportingFailure(() => {
       this.paint();
       this.isSolved = session.rules.isGoal(session.state);
@@ -138,6 +143,11 @@ class Game {
   showControls() {
     const hadFocus = within(document, ".controls").contains(document.activeElement);
     const next = within(document, ".next");
+    this.knownGestures = null;
+    this.hand.release();
+    const keys = this.offers.map(({ key, name }) => key ?? name).filter((key) => key.length === 1);
+    keys.forEach((key) => this.puzzleKeys.add(key.toLowerCase()));
+    this.showKeys();
     next.hidden = !this.isSolved || this.number + 1 === this.data.levels.length;
     this.showOffers();
     this.showScore();
@@ -157,14 +167,21 @@ class Game {
     this.picture = picture;
   }
 
-  showOffers() {
-    const held = this.pointer?.choices.map(({ step }) => step) ?? [];
-    showMoves(held.length > 0 ? held : this.offers, (offer) => this.choose(offer));
-    const targets = this.pointer?.targets;
-    for (const cell of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-place]"))) {
-      cell.classList.toggle("held", Boolean(this.pointer?.held.includes(String(cell.dataset.place))));
-      cell.classList.toggle("target", Boolean(targets?.has(String(cell.dataset.place))));
-    }
+  get gestures() {
+    const looks = this.painter.panels[0]?.looks ?? new Map();
+    return (this.knownGestures ??= new Gestures(this.offers, this.picture ?? [], this.session.rules, looks));
+  }
+
+  showOffers(offers = this.offers) {
+    showMoves(offers, (offer) => this.choose(offer));
+  }
+
+  /** Lists the keys of the page that no move has taken. */
+  showKeys() {
+    const keys = [["Backspace", "undoes"], ["R", "restarts"], ["H", "hints"]];
+    if (!this.puzzleKeys.has("z")) keys[0][0] = "Z";
+    const free = keys.filter(([key]) => !this.puzzleKeys.has(key.toLowerCase()));
+    within(document, ".keys").replaceChildren(...free.flatMap(([key, use]) => [element("kbd", "", key), ` ${use}. `]));
   }
 
   showScore() {
@@ -216,12 +233,36 @@ class Game {
     message.replaceChildren(element("p", "", ...prose(text)), ...lines);
   }
 
+  /**
+   * Says why nothing has moved. The rule behind that is shown only if the player asks.
+   * @type {(text: string, rule?: string | null) => void}
+   */
+  decline(text, rule) {
+    // Once play is over, the result stays in view.
+    if (this.offers.length === 0) return;
+    this.say("refusal", text);
+    const details = element("details", "", element("summary", "", "Show the rule"), ...prose(rule ?? ""));
+    if (rule) within(document, ".message").append(details);
+    ease(within(document, ".message"), { opacity: 0.2 });
+  }
+
+  /**
+   * Makes the move that a gesture stands for. If it stands for several, only their buttons are left.
+   * @param {Offer[]} offers
+   */
+  chooseAmong(offers) {
+    if (offers.length === 1) return this.choose(offers[0]);
+    this.say("", "Several moves do that, so choose one by its button.");
+    this.showOffers(offers);
+    return within(document, ".moves").append(button(() => this.show(), "None of these"));
+  }
+
   /** @param {Offer} offer */
   choose(offer) {
-    if ("cause" in offer) {
-      const [text, ...details] = refusalOf(offer.cause);
-      this.say("refusal", text, details);
-      return ease(within(document, ".message"), { opacity: 0.2 });
+    if ("cause" in offer) return this.decline(...refusalOf(offer.cause));
+    // In a game, such a move still passes the turn.
+    if (!this.data.terms && equal(offer.state, this.session.state)) {
+      return this.decline("That changes nothing, so it is not counted.");
     }
     /** @type {HTMLInputElement} */ (within(document, ".filter")).value = "";
     this.session.make(offer, this.offers.filter((other) => "state" in other).indexOf(offer));
@@ -237,25 +278,6 @@ class Game {
     if (moves.length === 1) this.choose(moves[0]);
     if (moves.length > 1) this.say("", "Several moves have that key, so choose one by its button.");
     return moves.length > 0;
-  }
-
-  /** @param {string} cell */
-  tap(cell) {
-    const { picture, session, painter } = this;
-    const steps = this.offers.filter((offer) => "state" in offer);
-    const draw = session.rules.picture.bind(session.rules);
-    this.pointer ??= unlessFailed(() => new Pointer(picture ?? [], steps, draw, painter));
-    const step = this.pointer?.tap(cell);
-    return step ? this.choose(step) : this.showOffers();
-  }
-
-  /** @type {(arrow: string, from?: string, to?: string) => void} */
-  swipe(arrow, from, to) {
-    if (this.press(arrow) || !from) return;
-    const { offers } = this;
-    this.pointer = null;
-    this.tap(from);
-    if (to && to !== from && offers === this.offers) this.tap(to);
   }
 
   undo() {
@@ -301,7 +323,8 @@ class Game {
       h: () => this.hint(),
       n: () => this.next(),
     };
-    const action = isCommand && key !== "z" ? undefined : actions[key.toLowerCase()];
+    const isFree = isCommand ? key === "z" : !this.puzzleKeys.has(key.toLowerCase());
+    const action = isFree ? actions[key.toLowerCase()] : undefined;
     const isMove = !isCommand && spellings.some((spelling) => this.press(spelling));
     if (!isMove) action?.();
     if (isMove || action || (this.isOver && !isCommand && ARROWS.includes(name))) event.preventDefault();
@@ -314,9 +337,11 @@ class Game {
  */
 function startGame(create) {
   const data = /** @type {GameData} */ (JSON.parse(within(document, "#data").textContent ?? ""));
+  migrate(data);
   const game = create(data);
   within(document, ".about").append(...prose(data.about ?? ""));
   if (data.goal) within(document, ".goal").append("Here the goal is another: ", element("code", "", data.goal));
+  within(document, ".after").textContent = data.after && `Play begins after these moves: ${data.after}`;
   within(document, ".credit").textContent = data.credit && `Source: ${data.credit}`;
   const levels = data.levels.map((_, number) => button(() => game.open(number), String(number + 1)));
   within(document, ".levels").append(...levels);
@@ -327,7 +352,10 @@ function startGame(create) {
   on(".undo", "click", () => game.undo());
   on(".restart", "click", () => game.restart());
   on(".hint", "click", () => game.hint());
-  on(".next", "click", () => game.next());
+  within(document, ".next").addEventListener("click", (event) => {
+    game.next();
+    if (event.detail > 0) game.hand.ignoreSecondTap(event);
+  });
   on(".filter", "input", () => game.showOffers());
   const starts = /** @type {HTMLSelectElement} */ (within(document, ".starts"));
   on(".starts", "change", () => game.restart(starts.selectedIndex));
@@ -336,6 +364,6 @@ function startGame(create) {
   window.addEventListener("storage", () => game.catchUp());
   // A page that the browser has frozen for its Back button gets no storage events.
   window.addEventListener("pageshow", (event) => event.persisted && game.catchUp());
-  watchGestures(within(document, ".picture"), game.tap.bind(game), game.swipe.bind(game));
   game.open(game.number);
+  return game;
 }

@@ -104,7 +104,6 @@ function nodeBeside(nodes, from, [right, down]) {
  */
 function showGraph(root, data, program, painter) {
   const [frame, exits, stopAt] = [within(root, ".graph"), within(root, ".exits"), stopsOf(data, program)];
-  fitGraph(frame, data.graphs);
   frame.classList.toggle("small", data.graphs.length > 1);
   within(root, ".extent").textContent = data.extent;
   for (const [kind, meaning] of data.kinds) {
@@ -112,11 +111,9 @@ function showGraph(root, data, program, painter) {
     key.classList.add(kind);
     key.append(meaning);
   }
-  const nodes = [.../** @type {NodeListOf<SVGElement>} */ (frame.querySelectorAll("[data-state]"))];
-  nodes.forEach((node, number) => {
-    node.setAttribute("role", "button");
-    node.setAttribute("aria-label", `State ${number + 1}. ${data.states[number].distance}`);
-  });
+  /** @type {SVGElement[]} */
+  let nodes = [];
+  let [chosen, fittedWidth] = [stopAt(0), -1];
 
   /**
    * @param {Stop} stop
@@ -124,6 +121,7 @@ function showGraph(root, data, program, painter) {
    */
   function choose(stop, before) {
     const [{ distance, isOpen }, picture, moves] = [data.states[stop.node], stop.picture(), stop.exits()];
+    chosen = stop;
     frame.querySelectorAll(".chosen").forEach((part) => part.classList.remove("chosen"));
     const links = frame.querySelectorAll(`[data-from="${stop.node}"]`);
     [nodes[stop.node], ...links].forEach((part) => part.classList.add("chosen"));
@@ -133,23 +131,38 @@ function showGraph(root, data, program, painter) {
     const offer = moves.length > 0 ? "Moves from here:" : "No move leads to another state.";
     within(root, ".offer").textContent = isOpen ? "Moves from here, of which some are left out:" : offer;
     const hadFocus = exits.contains(document.activeElement);
-    exits.replaceChildren(...moves.map(([name, next]) => button(() => choose(next, picture), name)));
+    // The second click of a double click would land on a move of the next state.
+    /** @type {(exit: [string, Stop]) => HTMLElement} */
+    const exit = ([name, next]) => button(({ detail }) => detail < 2 && choose(next, picture), name);
+    exits.replaceChildren(...moves.map(exit));
     if (hadFocus) (exits.querySelector("button") ?? nodes[stop.node]).focus({ preventScroll: true });
     reveal(frame, nodes[stop.node]);
   }
 
-  nodes.forEach((node, number) => {
+  /** @type {(node: SVGElement, number: number) => void} */
+  function enliven(node, number) {
+    node.setAttribute("role", "button");
+    node.setAttribute("aria-label", `State ${number + 1}. ${data.states[number].distance}`);
     node.addEventListener("click", () => choose(stopAt(number)));
     node.addEventListener("keydown", (event) => {
       if (!(event.key in HEADINGS) || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      event.stopPropagation();
       const next = nodeBeside(nodes, node, HEADINGS[event.key]);
       if (!next) return;
       choose(stopAt(nodes.indexOf(next)));
       next.focus({ preventScroll: true });
     });
-  });
-  frame.scrollTop = (frame.scrollHeight - frame.clientHeight) / 2;
-  choose(stopAt(0));
+  }
+
+  function fit() {
+    if (root.clientWidth === fittedWidth) return;
+    fittedWidth = root.clientWidth;
+    fitGraph(frame, data.graphs);
+    nodes = [.../** @type {NodeListOf<SVGElement>} */ (frame.querySelectorAll("[data-state]"))];
+    nodes.forEach(enliven);
+    frame.scrollTop = (frame.scrollHeight - frame.clientHeight) / 2;
+    choose(chosen);
+  }
+  fit();
+  window.addEventListener("resize", fit);
 }

@@ -57,7 +57,7 @@ class Match extends Game {
   show() {
     const { played } = this;
     clearTimeout(this.timer);
-    [this.offers, this.isSolved, this.pointer] = [[], false, null];
+    [this.offers, this.isSolved] = [[], false];
     this.reportingFailure(() => {
       this.paint();
       const offers = played.rules.tried(played.state, true);

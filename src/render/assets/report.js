@@ -31,6 +31,8 @@
  * @property {string | null} about
  * @property {string | null} goal What stands in for the file's own.
  * @property {Program | null} program Only under `[symmetry]`.
+ * @property {string | null} after The moves that were made before the start.
+ * @property {string} costWord
  * @property {string | null} credit
  * @property {[string, string][]} meanings
  * @property {string | null} omission
@@ -42,17 +44,17 @@
 const BEAT = { short: 900, long: 450 };
 
 /**
- * Sets up the player, and returns what it does for each key.
+ * Sets up the player. It takes keys only while it has the focus, so that they scroll the rest of the page.
  * @param {HTMLElement} root
  * @param {Frame[]} frames
  * @param {string | null} ending What the last frame is called, if play ends there.
  * @param {Painter} painter
- * @returns {Map<string, () => void>}
+ * @param {string} costWord
  */
-function showSolution(root, frames, ending, painter) {
+function showSolution(root, frames, ending, painter, costWord) {
   const slider = /** @type {HTMLInputElement} */ (within(root, ".slider"));
   const [list, play, last] = [within(root, ".steps"), within(root, ".play"), frames.length - 1];
-  const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (cost ${cost})`);
+  const title = (/** @type {Frame} */ { name, cost }) => (cost === null ? name : `${name} (${costWord} ${cost})`);
   let [at, timer] = [0, 0];
 
   /** @param {number} wanted */
@@ -105,13 +107,20 @@ function showSolution(root, frames, ending, painter) {
   within(root, ".previous").addEventListener("click", () => seek(at - 1));
   within(root, ".next").addEventListener("click", () => seek(at + 1));
   show(0);
-  if (last === 0) return new Map();
-  return new Map([
+  // On Back, a browser may put the slider where it was left.
+  window.addEventListener("pageshow", () => setTimeout(() => (slider.value = String(at))));
+  if (last === 0) return root.removeAttribute("tabindex");
+  const keys = new Map([
     ["ArrowLeft", () => seek(at - 1)],
     ["ArrowRight", () => seek(at + 1)],
     ["Home", () => seek(0)],
     ["End", () => seek(last)],
   ]);
+  root.addEventListener("keydown", (event) => {
+    const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : keys.get(event.key);
+    if (action) event.preventDefault();
+    action?.();
+  });
 }
 
 /**
@@ -146,19 +155,20 @@ function showChart(root, { bars, size }) {
 }
 
 /**
- * Adds a case to the page, and returns what its player does for each key.
+ * Adds a case to the page.
  * @param {Case} data
  * @param {Map<string, string>} meanings
  * @param {Program | null} program
- * @returns {Map<string, () => void>}
+ * @param {string} costWord
  */
-function showCase(data, meanings, program) {
+function showCase(data, meanings, program, costWord) {
   const root = within(document, "main").appendChild(copyOf("case"));
   const { frames, states, printed } = data;
   root.classList.toggle("solved", data.isSolved);
   within(root, ".heading").textContent = data.heading;
   within(root, ".verdict").textContent = data.verdict;
-  within(root, ".reasons").append(...data.reasons.map((line) => element("p", line[0] === " " ? "drawn" : "", line)));
+  const reasons = data.reasons.map((line) => element("p", line[0] === " " ? "drawn" : "", ...prose(line)));
+  within(root, ".reasons").append(...reasons);
   for (const { name, value, about } of data.inputs) {
     const term = element("dt", "", ...prose(about ? `${name}: ${about}` : name));
     within(root, ".inputs").append(element("div", "", term, element("dd", "", value)));
@@ -171,40 +181,29 @@ function showCase(data, meanings, program) {
   const hasPictures = states.some((state) => state.picture.length > 0);
   within(root, ".player").hidden = within(root, ".map").hidden = !hasPictures;
   within(root, ".depths").hidden = !hasPictures || data.bars.length === 0;
-  if (!hasPictures) return new Map();
+  if (!hasPictures) return;
   const painter = new Painter([...frames, ...states].map(({ picture }) => picture), meanings, data.legend);
   painter.explain(within(root, ".signs"));
   showGraph(within(root, ".map"), data, program, painter);
   showChart(within(root, ".depths"), data);
   const start = { name: "start", cost: null, picture: states[0].picture };
   const ending = data.endsAtGoal ? data.ending : null;
-  return showSolution(within(root, ".player"), data.isSolved ? frames : [start], ending, painter);
+  showSolution(within(root, ".player"), data.isSolved ? frames : [start], ending, painter, costWord);
 }
 
 /** @param {PuzzleReport} report */
-function showReport({ about, goal, credit, meanings, omission, sources, program, cases }) {
+function showReport({ about, goal, after, credit, meanings, omission, sources, program, costWord, cases }) {
   // The file's words speak of its own goal.
   const givenGoal = goal && ["The goal here is ", element("code", "", goal), ", in place of the file's own."];
   within(document, ".about").append(...(givenGoal || prose(about ?? "")));
+  within(document, ".after").textContent = after && `It begins after these moves: ${after}`;
   within(document, ".credit").textContent = credit && `Source: ${credit}`;
   within(document, ".omission").textContent = omission;
   for (const { name, text } of sources) {
     within(document, ".rules").append(element("p", "faint", name), element("pre", "", text));
   }
 
-  // The keys work the player of the case that was last touched.
-  const keys = cases.map((data) => showCase(data, new Map(meanings), program));
-  let active = keys[0];
-  document.querySelectorAll(".case").forEach((root, index) => {
-    for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => (active = keys[index]));
-  });
-  document.addEventListener("keydown", (event) => {
-    const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : active?.get(event.key);
-    if (action) {
-      event.preventDefault();
-      action();
-    }
-  });
+  cases.forEach((data) => showCase(data, new Map(meanings), program, costWord));
 }
 
 showReport(JSON.parse(within(document, "#data").textContent ?? ""));

@@ -13,35 +13,61 @@
  * @property {Tree[] | null} symmetry
  * @property {Tree | null} goal
  * @property {[Tree, Type] | null} draw
+ * @property {boolean} [drawsWords] Whether each text in the picture is one cell.
+ * @property {([Tree, Tree | null] | null)[]} [gestures] The `from` and `to` of each move.
  * @property {"min-sum" | "max-sum" | "min-max" | "max-min"} objective
  * @property {{chances: ([number, number] | null)[], ending?: Tree, guide?: Tree}} [valued] See `choices.js`.
  */
 
-/** @typedef {{name: string, key: string | null, cost: Int, state: Value[]}} Step An available move, made. */
-/** @typedef {{kind: "when" | "require" | "words" | "type" | "always", text: string}} Cause */
-/** @typedef {{name: string, key: string | null, cause: Cause}} Refused */
+/** @typedef {{name: string, key: string | null, gesture?: () => {from: Place[], to: Place[] | null}}} Named */
+/** @typedef {Named & {cost: Int, state: Value[]}} Step An available move, made. */
+/** @typedef {{kind: "when" | "require" | "words" | "type" | "always", text: string, words?: string}} Cause */
+/** @typedef {Named & {cause: Cause}} Refused */
 
 const ARROWS = ["up", "down", "left", "right"];
 
 /**
- * The rule of its type that a value breaks, if any.
- * @type {(domain: Domain, value: Value, level: number) => string | undefined}
+ * The rule of its type that a value breaks, if any, and what that does to its variable in plain words.
+ * @type {(domain: Domain, value: Value, level: number) => [string, string] | undefined}
  */
 function breach(domain, value, level) {
   const { levels, parts } = domain;
   if (level === levels.length) {
-    /** @type {(part: Domain["parts"][0], cell: Value) => boolean} */
-    const allows = ({ ends, among }, cell) => (ends ? ends[0] <= cell && cell <= ends[1] : placeOf(among, cell) >= 0);
-    return parts.find((part, index) => !allows(part, parts.length === 1 ? value : value[index]))?.rule;
+    /** @type {(part: Domain["parts"][0], cell: Value) => [string, string][]} */
+    const broken = ({ rule, ends, among }, cell) => {
+      if (!ends) return placeOf(among, cell) < 0 ? [[rule, "to a value that it cannot have"]] : [];
+      return cell < ends[0] ? [[rule, `below ${ends[0]}`]] : cell > ends[1] ? [[rule, `above ${ends[1]}`]] : [];
+    };
+    return parts.flatMap((part, index) => broken(part, parts.length === 1 ? value : value[index]))[0];
   }
   const { size, listRule } = levels[level];
-  if (listRule !== null && value.length > size) return listRule;
+  if (listRule !== null && value.length > size) return [listRule, "past the room that it has"];
   for (const item of value) {
     const rule = breach(domain, item, level + 1);
     if (rule) return rule;
   }
   const cells = level === 0 && domain.distinctRule ? value.flat(levels.length - 1) : [];
-  return new Set(cells.map(keyOf)).size < cells.length ? String(domain.distinctRule) : undefined;
+  const repeats = new Set(cells.map(keyOf)).size < cells.length;
+  return repeats ? [String(domain.distinctRule), "to where two of its items are the same"] : undefined;
+}
+
+/**
+ * A position, or an array of them, as places. Whatever is not a row and a column is left out.
+ * @param {Value} value
+ */
+function placesIn(value) {
+  const positions = /** @type {Value[]} */ (value.every(Array.isArray) ? value : [value]);
+  return positions.filter(({ length }) => length === 2).map((place) => /** @type {Place} */ (place.map(Number)));
+}
+
+/**
+ * A row of texts, or several rows, in which each text is a cell.
+ * @type {(value: Value, type: Type) => Panel}
+ */
+function panelOfWords(value, type) {
+  const word = (/** @type {Value} */ text) => shown(text, { item: { isChar: true } }).replaceAll("\t", " ");
+  const rows = /** @type {Value[][]} */ (depthOf(type) > 2 ? value : [value]).map((row) => row.map(word).join("\t"));
+  return { name: null, rows: rows.length > 0 ? rows : [""], separator: "\t", bounds: null };
 }
 
 /**
@@ -87,7 +113,9 @@ class Rules {
     this.goal = program.goal && evaluator.expression(program.goal);
     this.drawing = program.draw && evaluator.expression(program.draw[0]);
     this.standardize = evaluator.statements(program.symmetry ?? []);
-    this.rules = program.moves.map((rule) => ({
+    this.hasGestures = Boolean(program.gestures?.some(Boolean));
+    this.rules = program.moves.map((rule, index) => ({
+      gesture: program.gestures?.[index]?.map((tree) => tree && evaluator.expression(tree)),
       combinations: evaluator.clauses(rule.loops, (_, visit) => visit(0)),
       when: rule.when && { holds: evaluator.expression(rule.when[0]), text: rule.when[1] },
       action: evaluator.statements(rule.statements),
@@ -119,6 +147,7 @@ class Rules {
   picture(state) {
     this.evaluator.enter(state);
     const { draw, variables } = this.program;
+    if (draw && this.program.drawsWords) return [panelOfWords(this.drawing?.([]), draw[1])];
     if (draw) return [panelOf(null, this.drawing?.([]), draw[1], null)];
     return variables.map(([name, type], index) => panelOf(name, state[index], type, this.domains[index].amounts));
   }
@@ -164,8 +193,9 @@ class Rules {
       return words === null ? { kind: "require", text: flow.condition } : { kind: "words", text: words };
     }
     for (const [index, value] of this.evaluator.state.entries()) {
-      const text = value === before[index] ? undefined : breach(this.domains[index], value, 0);
-      if (text) return { kind: "type", text };
+      const broken = value === before[index] ? undefined : breach(this.domains[index], value, 0);
+      const name = this.program.variables[index][0].replaceAll("_", " ");
+      if (broken) return { kind: "type", text: broken[0], words: `That would take “${name}” ${broken[1]}.` };
     }
     const broken = this.always.find(({ holds }) => !holds([]));
     return broken && { kind: "always", text: broken.name };
@@ -177,7 +207,8 @@ class Rules {
     insist(cost >= 0 || objective !== "min-sum", `a move cannot cost ${cost}`);
     // Standing still is no way to earn.
     const isIdle = objective === "max-sum" && cost > 0 && equal(after, this.evaluator.state);
-    return { name, key: this.keyFor(rule, locals, name), cost: isIdle ? 0 : cost, state: after };
+    const [key, gesture] = [this.keyFor(rule, locals, name), this.gestureOf(rule, locals, false)];
+    return { name, key, gesture, cost: isIdle ? 0 : cost, state: after };
   }
 
   /**
@@ -185,15 +216,39 @@ class Rules {
    * @type {(rule: Rules["rules"][0], locals: Value[], cause: Cause) => Refused[]}
    */
   refused(rule, locals, cause) {
+    const own = this.rehearsed(rule, locals, rule.isNamedInDo);
+    const name = unlessFailed(() => rule.name(own));
+    if (name === null) return [];
+    return [{ name, key: this.keyFor(rule, own, name), gesture: this.gestureOf(rule, locals, true), cause }];
+  }
+
+  /**
+   * The locals of a refused move, after its `do` has been run with no heed to `require` if they are `needed`. Such a
+   * move may well fail, but its name seldom needs what comes after.
+   * @type {(rule: Rules["rules"][0], locals: Value[], needed: boolean) => Value[]}
+   */
+  rehearsed(rule, locals, needed) {
     const [{ evaluator }, state, own] = [this, [...this.evaluator.state], [...locals]];
     rule.lets.flat(Infinity).forEach((slot) => (own[slot] = 0));
     evaluator.isLenient = true;
-    // A move that was refused for good reason may well fail; its name seldom needs what comes after.
-    if (rule.isNamedInDo) unlessFailed(() => rule.action(own));
+    if (needed) unlessFailed(() => rule.action(own));
     evaluator.isLenient = false;
     evaluator.enter(state);
-    const name = unlessFailed(() => rule.name(own));
-    return name === null ? [] : [{ name, key: this.keyFor(rule, own, name), cause }];
+    return own;
+  }
+
+  /**
+   * What works out a move's `from` and `to` in the present state, once a player touches the board.
+   * @type {(rule: Rules["rules"][0], locals: Value[], isRefused: boolean) => Named["gesture"]}
+   */
+  gestureOf(rule, locals, isRefused) {
+    if (!rule.gesture) return undefined;
+    const [[from, to], state, kept] = [rule.gesture, [...this.evaluator.state], [...locals]];
+    return () => {
+      this.evaluator.enter(state);
+      const own = isRefused ? this.rehearsed(rule, kept, rule.lets.length > 0) : [...kept];
+      return { from: placesIn(from(own)), to: to && placesIn(to(own)) };
+    };
   }
 
   /** @type {(rule: Rules["rules"][0], locals: Value[], name: string) => string | null} */

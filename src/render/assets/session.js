@@ -53,7 +53,7 @@ class Session {
     this.progress = { start: 0, choices: [], record: null };
     /** @type {Step[]} */
     this.steps = [];
-    /** @type {Progress | null} The game that a restart has ended, until a move is made. */
+    /** @type {Progress | null} The game that the last restart has ended. */
     this.abandoned = null;
     this.load();
   }
@@ -135,7 +135,6 @@ class Session {
   make(step, choice) {
     this.steps.push(step);
     this.progress.choices.push(choice);
-    this.abandoned = null;
     this.save();
   }
 
@@ -143,11 +142,10 @@ class Session {
     return this.steps.length > 0 || this.abandoned !== null;
   }
 
-  /** Takes back a move, or a restart. */
+  /** Takes back a move, or at the start the restart that led there. */
   undo() {
-    if (this.abandoned) this.resume(this.abandoned);
-    else if (this.steps.pop()) this.progress.choices.pop();
-    this.abandoned = null;
+    if (this.steps.pop()) this.progress.choices.pop();
+    else if (this.abandoned) this.resume(this.abandoned);
     this.save();
   }
 

@@ -17,7 +17,7 @@ use crate::base::value::{Ty, Value};
 use crate::lang::eval::pattern::Pattern;
 use crate::lang::eval::{Domain, Values};
 use crate::lang::instance::Instance;
-use crate::lang::typing::rules::{Body, Expr, Rules, Variable};
+use crate::lang::typing::rules::{Body, Expr, Gesture, Rules, Variable};
 
 /// The scripts that run a program.
 pub const SCRIPT: &str = concat!(
@@ -48,7 +48,16 @@ struct Uses<'r> {
 }
 
 impl<'r> Program<'r> {
+    /// The rules alone. The key of a player's record is made from this.
     pub fn of(rules: &'r Rules) -> Self {
+        Self::written(rules, false)
+    }
+
+    pub fn with_gestures(rules: &'r Rules) -> Self {
+        Self::written(rules, true)
+    }
+
+    fn written(rules: &'r Rules, has_gestures: bool) -> Self {
         let mut writer = tree::Writer { rules, uses: Uses::default() };
         let always = rules.always.iter().map(|(name, body)| json!([name, writer.expr(&body.expr)]));
         let mut json = json!({
@@ -60,7 +69,8 @@ impl<'r> Program<'r> {
             "draw": rules.draw.as_ref().map(|(draw, ty)| json!([writer.expr(&draw.expr), type_(ty)])),
             "objective": rules.objective,
         });
-        // Only a game or a puzzle with chance has this key, as the JSON of any other puzzle is part of its storage keys.
+        // Only a game or a puzzle with chance has this key, as the JSON of any other puzzle is part of its storage
+        // keys.
         if let Some(valued) = &rules.valued {
             let chances =
                 rules.moves.iter().map(|rule| rule.chance.as_ref().map(|it| [it.is_outcome, it.name_pieces]));
@@ -69,6 +79,16 @@ impl<'r> Program<'r> {
                 "ending": valued.ending_value.as_ref().map(|ending| writer.expr(&ending.expr)),
                 "guide": rules.guide.as_ref().filter(|_| rules.is_game()).map(|guide| writer.expr(&guide.expr)),
             });
+        }
+        if rules.draws_words {
+            json["drawsWords"] = true.into();
+        }
+        if has_gestures {
+            let gesture = |gesture: &'r Option<Gesture>| {
+                let Gesture { from, to } = gesture.as_ref()?;
+                Some(json!([writer.expr(from), to.as_ref().map(|to| writer.expr(to))]))
+            };
+            json["gestures"] = rules.gestures.iter().map(gesture).collect();
         }
         let mut functions = Map::new();
         while let Some(&index) =

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::phrases::{all_of, cell_name, needs, with_remainders};
+use super::phrases::{all_of, cell_name, conclusion, needs, with_remainders};
 use crate::algebra::{Kind, Obstruction, PieceCells, Refutation};
 use crate::base::diagnostic::{counted, grouped};
 use crate::lang::instance::Instance;
@@ -94,6 +94,7 @@ pub fn sentences(
             grouped(ways)
         ));
     }
+    sentences.push(format!("So {}.", conclusion(&instance.case.rules)));
     sentences
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::phrases::{self, either};
 use crate::base::diagnostic::shorten;
 use crate::base::value::Value;
-use crate::lang::typing::rules::Rules;
+use crate::lang::typing::rules::{Piece, Rules};
 use crate::proof::invariant::{GoalCounts, LetterProof};
 
 pub fn sentences(rules: &Rules, proof: &LetterProof) -> Vec<String> {
@@ -36,9 +36,10 @@ pub fn sentences(rules: &Rules, proof: &LetterProof) -> Vec<String> {
 
     let changes = rules.moves.iter().zip(&proof.changes).filter_map(|(rule, changes)| {
         let changes = changes.iter().copied().filter(|change| *change != (1, 0)).map(change).collect_vec();
-        let name = rules.quote_string(rule.span);
+        let name =
+            rule.name.iter().map(|piece| if let Piece::Prose(prose) = piece { prose } else { "…" }).join("");
         (!changes.is_empty())
-            .then(|| format!("The move `{}` can only {}.", shorten(&name, 60), either(changes)))
+            .then(|| format!("The move “{}” can only {}.", shorten(&name, 60), either(changes)))
     });
     let changes = changes.collect_vec();
     let conclusion = match remainders.iter().exactly_one() {
@@ -60,7 +61,11 @@ pub fn sentences(rules: &Rules, proof: &LetterProof) -> Vec<String> {
         GoalCounts::Values(values) => either(values),
         GoalCounts::Remainders(remainders) => phrases::with_remainders(remainders, *modulus),
     };
-    sentences.push(format!("{} it to be {needed}.", phrases::needs(rules)));
+    sentences.push(format!(
+        "{} it to be {needed}. So {}.",
+        phrases::needs(rules),
+        phrases::conclusion(rules)
+    ));
     sentences
 }
 

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::notation::{Notation, Quantity};
-use super::phrases::{either, needs, with_remainders};
+use super::phrases::{conclusion, either, needs, with_remainders};
+use crate::base::value::{Ty, Value};
+use crate::lang::eval::Values;
 use crate::lang::instance::Instance;
 use crate::proof::invariant::{Grounds, Law, LinearProof, MAX_STATED_LAWS as STATED, Need};
 
@@ -25,7 +27,10 @@ pub fn sentences(instance: &Instance, proof: &LinearProof) -> Vec<String> {
     );
     if are_joint {
         let all = if laws.len() == 2 { "both" } else { "all of these" };
-        sentences.push(format!("While {all} hold, every move keeps them so."));
+        let common = stated.iter().map(|(quantity, value)| quantity.states(&[*value])).all_equal_value();
+        let lasting =
+            common.ok().filter(|_| laws.len() <= STATED).map(|state| format!(" So {all} stay {state}."));
+        sentences.push(format!("While {all} hold, every move keeps them so.{}", lasting.unwrap_or_default()));
     }
 
     let premises = &stated[..proof.premises.len().min(STATED)];
@@ -34,24 +39,76 @@ pub fn sentences(instance: &Instance, proof: &LinearProof) -> Vec<String> {
         [(quantity, value)] => format!("With {} = {}, ", quantity.name, quantity.show(*value)),
         _ => "With those values, ".into(),
     };
-    let conclusion = if breaches.is_empty() {
+    let last = if breaches.is_empty() {
         sentences.extend(notation.bounds(&proof.premises));
         let subject = if rules.is_claim { "is a counterexample" } else { "is a goal" };
-        format!("No state within these bounds {subject}.")
+        let cause = misfit(instance).filter(|_| premises.is_empty());
+        format!(
+            "{}, so {}.",
+            cause.unwrap_or(format!("No state within these bounds {subject}")),
+            conclusion(rules)
+        )
     } else {
-        let wanted = breaches.iter().take(STATED).map(|(law, needs)| {
-            needed(&notation.quantity(law), needs, law.value(origin).unwrap_or_default())
-        });
+        let wanted = breaches
+            .iter()
+            .take(STATED)
+            .map(|(law, needs)| (notation.quantity(law), &needs[..], law.value(origin).unwrap_or_default()));
+        let wanted = wanted.collect_vec();
         let others = (breaches.len() > STATED).then(|| "one of the others to change".into());
-        format!("{} {}.", needs(rules), wanted.chain(others).join(", or "))
+        let list = wanted
+            .iter()
+            .map(|(quantity, needs, start)| needed(quantity, needs, *start))
+            .chain(others)
+            .join(", or ");
+        let clashes = wanted.iter().map(|(quantity, needs, start)| clash(quantity, needs, *start));
+        let clash = clashes.into_iter().all_equal_value().ok().flatten().filter(|_| breaches.len() <= STATED);
+        format!(
+            "{} {list}. {}, so {}.",
+            needs(rules),
+            clash.as_deref().unwrap_or("That can never happen"),
+            conclusion(rules)
+        )
     };
-    let (initial, rest) = conclusion.split_at(1);
+    let (initial, rest) = last.split_at(1);
     sentences.push(if given.is_empty() {
-        conclusion.clone()
+        last.clone()
     } else {
         format!("{given}{}{rest}", initial.to_lowercase())
     });
     [notation.explanations(), sentences].concat()
+}
+
+/// Why the one value that goals need of a quantity is not like its start: "3 is odd".
+fn clash(quantity: &Quantity, needs: &[Need], start: i128) -> Option<String> {
+    let values = needs.iter().map(|need| if let Need::Exactly(value) = need { Some(*value) } else { None });
+    let value = values.into_iter().all_equal_value().ok()??;
+    match quantity.modulus {
+        0 => None,
+        2 => Some(format!("{} is {}", quantity.show(value), quantity.states(&[value]))),
+        _ => Some(format!("{} is not {}", quantity.show(value), quantity.states(&[start]))),
+    }
+}
+
+/// "The goal needs a or b to be 7. 7 fits in neither", if the goal asks for one number that no variable of it can hold.
+fn misfit(instance: &Instance) -> Option<String> {
+    let (case, choices) = (instance.case, &instance.case.rules.goal_choices);
+    let values = choices.iter().map(|(_, value)| instance.machine().run(value).ok());
+    let Value::Int(value) = values.into_iter().all_equal_value().ok()?? else { return None };
+    let name = |&(variable, _): &(usize, _)| {
+        let (domain, declared) = (&case.domains[variable], &case.rules.variables[variable]);
+        let is_number = declared.type_.ty.descend(declared.type_.ty.depth()) == Ty::Int;
+        let excludes =
+            |part: &Values| matches!(part, Values::Between(low, high) if !(*low..=*high).contains(&value));
+        let cell = if domain.sizes.is_empty() { "" } else { "a cell of " };
+        (is_number && domain.parts.iter().all(excludes)).then(|| format!("{cell}{}", declared.name))
+    };
+    let names: Vec<_> = choices.iter().map(name).collect::<Option<_>>()?;
+    let fit = match names.len() {
+        1 => "does not fit there",
+        2 => "fits in neither",
+        _ => "fits in none of them",
+    };
+    Some(format!("The goal needs {} to be {value}. {value} {fit}", either(names)))
 }
 
 /// How a quantity starts, and that it stays so. Laws that hold only together get a sentence for that.

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::base::value::Ty;
 use crate::lang::instance::Instance;
+use crate::lang::spec::Shape;
+use crate::render::legend::{Entry, legend};
 
 /// A larger picture is no help in a reason.
 const MAX_ROWS: usize = 24;
@@ -28,7 +30,9 @@ pub struct Spot {
 
 fn cells(instance: &Instance, state: &[u64]) -> Option<Cells> {
     let (value, ty) = (instance.draw(state)?.ok()?, &instance.case.rules.draw.as_ref()?.1);
-    let rows = value.at_depth(ty.depth().checked_sub(1).filter(|depth| *depth < 2)?).into_iter();
+    let rows = value
+        .at_depth(ty.depth().checked_sub(1).filter(|depth| *depth < 2 && !instance.case.rules.draws_words)?)
+        .into_iter();
     Some(
         rows.map(|row| row.items().iter().map(|cell| cell.show(&ty.descend(ty.depth()))).collect()).collect(),
     )
@@ -77,7 +81,11 @@ impl<'a> Marks<'a> {
     /// The start, with a text in place of some of its cells.
     pub fn marked(&self, marks: &[((usize, usize), String)]) -> Vec<String> {
         let mut cells = self.start.clone();
-        let is_blank = |cell: &String| cell.trim().is_empty() || cell == "#";
+        let is_wall = |entry: &Entry| {
+            matches!(entry.shape, Some(Shape::Wall)) && entry.signs.iter().any(|sign| sign == "#")
+        };
+        let has_walls = legend(self.instance).is_ok_and(|legend| legend.iter().any(is_wall));
+        let is_blank = |cell: &String| cell.trim().is_empty() || has_walls && cell == "#";
         cells.iter_mut().flatten().filter(|cell| !is_blank(cell)).for_each(|cell| *cell = ".".into());
         marks.iter().for_each(|((r, c), mark)| cells[*r][*c].clone_from(mark));
         self.lines(&cells, if marks.iter().any(|(_, mark)| mark.len() > 1) { " " } else { self.gap })

@@ -45,7 +45,22 @@ pub fn sentences(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
             )]
         }
     };
-    sentences.extend(refusals(instance, refused));
+    // The conclusion stays last.
+    let last = sentences.len() - 1;
+    sentences.splice(last..last, refusals(instance, refused));
+    sentences
+}
+
+/// The same for a page, which draws the start itself, and not in the file's signs.
+pub fn beside_picture(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
+    let mut sentences = sentences(instance, reason);
+    if let Some(heading) = sentences.iter().position(|line| line == START_HEADING) {
+        let picture = sentences[heading + 1..]
+            .iter()
+            .take_while(|line| line.is_empty() || line.starts_with(' '))
+            .count();
+        sentences.drain(heading..=heading + picture);
+    }
     sentences
 }
 

@@ -12,6 +12,7 @@ use crate::base::value::{Ty, Value};
 use crate::ir::Coordinate;
 use crate::lang::instance::Instance;
 use crate::proof::invariant::Law;
+use crate::render::legend::{Entry, legend};
 
 /// The most cells of one array that are named one by one. More are drawn.
 const NAMED_CELLS: usize = 4;
@@ -45,6 +46,9 @@ pub struct Notation<'a> {
     instance: &'a Instance<'a>,
     coordinates: &'a [Coordinate],
     marks: Option<Marks<'a>>,
+    /// The letters for patterns: those that are no sign of the picture, and no name of an input or a variable.
+    letters: Vec<char>,
+    legend: Vec<Entry>,
     glossary: IndexSet<String>,
     /// Sets of cells and weights for cells, each of which has a letter: what it is, and its picture.
     patterns: IndexSet<(&'static str, Vec<String>)>,
@@ -53,14 +57,32 @@ pub struct Notation<'a> {
 /// Stands for a pattern's letter until it has one.
 const MARK: &str = "\0";
 
-fn letter(index: usize) -> String {
-    char::from(b'A' + (index % 26) as u8).into()
-}
-
 impl<'a> Notation<'a> {
     pub fn new(instance: &'a Instance, coordinates: &'a [Coordinate]) -> Self {
         let (glossary, patterns) = Default::default();
-        Self { instance, coordinates, marks: Marks::of(instance), glossary, patterns }
+        let (rules, marks) = (&instance.case.rules, Marks::of(instance));
+        let names = rules
+            .inputs
+            .iter()
+            .map(|input| &input.name)
+            .chain(rules.variables.iter().map(|variable| &variable.name));
+        let taken =
+            marks.iter().flat_map(Marks::start).chain(names.filter(|name| name.len() == 1).cloned()).join("");
+        // If the picture has every letter, they are used all the same.
+        let letters = ('A'..='Z').sorted_by_key(|&letter| taken.contains(letter)).collect();
+        Self {
+            instance,
+            coordinates,
+            marks,
+            letters,
+            legend: legend(instance).unwrap_or_default(),
+            glossary,
+            patterns,
+        }
+    }
+
+    fn letter(&self, index: usize) -> String {
+        self.letters[index % self.letters.len()].into()
     }
 
     /// The picture of the start, and what the names and letters that have been used mean.
@@ -68,13 +90,14 @@ impl<'a> Notation<'a> {
         let has_one_start = self.instance.starts.len() == self.instance.width();
         let start = self
             .marks
+            .as_ref()
             .filter(|_| has_one_start)
             .map(|marks| [vec![super::START_HEADING.into()], marks.start()].concat());
-        let patterns = self.patterns.into_iter().enumerate().flat_map(|(index, (meaning, picture))| {
-            let lines = picture.into_iter().map(move |line| line.replace(MARK, &letter(index)));
-            [format!("{} {meaning}:", letter(index))].into_iter().chain(lines)
+        let patterns = self.patterns.iter().enumerate().flat_map(|(index, (meaning, picture))| {
+            let lines = picture.iter().map(|line| line.replace(MARK, &self.letter(index))).collect_vec();
+            [format!("{} {meaning}:", self.letter(index))].into_iter().chain(lines)
         });
-        start.into_iter().flatten().chain(self.glossary).chain(patterns).collect()
+        start.into_iter().flatten().chain(self.glossary.clone()).chain(patterns).collect()
     }
 
     /// A sentence for each variable of these laws and of the goal, or for every variable if there are no laws.
@@ -185,7 +208,8 @@ impl<'a> Notation<'a> {
         cells.iter().map(term).collect()
     }
 
-    /// A term for cells that are drawn: in the file's picture if they have `spots` there, or else as the array has them.
+    /// A term for cells that are drawn: in the file's picture if they have `spots` there, or else as the array has
+    /// them.
     fn pattern(
         &mut self,
         variable: usize,
@@ -215,7 +239,8 @@ impl<'a> Notation<'a> {
             _ if is_even => "is these cells",
             _ => "gives each cell a weight",
         };
-        let (pattern, name) = (letter(self.patterns.insert_full((meaning, picture)).0), &declared.name);
+        let number = self.patterns.insert_full((meaning, picture)).0;
+        let (pattern, name) = (self.letter(number), &declared.name);
         let sign = spots
             .iter()
             .flatten()
@@ -224,11 +249,14 @@ impl<'a> Notation<'a> {
             .ok()
             // Another variable may be drawn over it.
             .filter(|sign| sign.trim() != "" && self.instance.case.rules.draw_reads.len() == 1);
-        let counted = sign.map_or(format!("`{name}`"), |sign| format!("`{sign}`"));
+        // A page does not show the file's signs, so a sign goes by its name if it has one.
+        let called =
+            |sign: &String| self.legend.iter().find(|entry| entry.signs.contains(sign))?.name.as_ref();
+        let counted = sign.map_or(name, |sign| called(sign).unwrap_or(sign));
         match (is_even, declared.type_.ty.descend(field.shape.len()) == Ty::Bool) {
-            (true, true) => (cells[0].1, format!("the number of {counted} on {pattern}")),
+            (true, true) => (cells[0].1, format!("the number of “{counted}” cells in {pattern}")),
             (true, false) => (cells[0].1, format!("the sum of {name} on {pattern}")),
-            (false, true) => (1, format!("the sum of the weights {pattern} over the {counted} cells")),
+            (false, true) => (1, format!("the sum of the weights {pattern} over the “{counted}” cells")),
             (false, false) => (1, format!("the sum of {name}, weighted by {pattern},")),
         }
     }

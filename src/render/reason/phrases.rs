@@ -61,3 +61,8 @@ pub fn meaning(variable: &Variable) -> Option<String> {
 pub fn needs(rules: &Rules) -> &'static str {
     if rules.is_claim { "A counterexample would need" } else { "The goal needs" }
 }
+
+/// The clause with which a proof ends.
+pub fn conclusion(rules: &Rules) -> &'static str {
+    if rules.is_claim { "there is no counterexample" } else { "the goal cannot be reached" }
+}
