@@ -39,11 +39,14 @@ mod lang;
 mod proof;
 #[cfg(test)]
 mod properties;
+#[cfg(feature = "python")]
+mod python;
 mod ranking;
 mod render;
 mod search;
 mod solve;
 
+pub use analyze::difficulty::Difficulty;
 pub use analyze::listing::Order;
 pub use api::{
     Analysis, Answer, BestSolutions, Case, Check, Claim, Error, Level, LevelOptions, Move, Options, Puzzle,

@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    puzzlerun::cli::main()
+    puzzlerun::cli::main(std::env::args_os().collect())
 }
 
 /// The system's allocator, but a refusal ends the program as a memory limit does, where Rust would abort.

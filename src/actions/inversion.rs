@@ -41,7 +41,7 @@ impl Actions {
 
 /// Inverts the permutation in some cells of a state.
 pub fn invert_cells(state: &mut [u8], cells: &Range<usize>) {
-    for (index, value) in state[cells.clone()].to_vec().into_iter().enumerate() {
+    for (index, value) in state[cells.clone()].iter().copied().into_iter().enumerate() {
         state[cells.start + usize::from(value)] = index as u8;
     }
 }

@@ -3,6 +3,7 @@
 
 use num_bigint::BigUint;
 
+use super::difficulty::Difficulty;
 use crate::base::limits::{During, Run, Task};
 use crate::lang::instance::Walk;
 use crate::lang::typing::rules::Hint;
@@ -23,6 +24,7 @@ pub struct Analysis {
     pub hardest: Option<Hardest>,
     /// The `name` of each `[[move]]` that is available in no state.
     pub unused_moves: Vec<String>,
+    pub difficulty: Option<Difficulty>,
     pub tally: Tally,
     /// The file's hints that were trusted without confirmation in computing these figures.
     pub trusted: Vec<Hint>,
@@ -68,10 +70,12 @@ impl Solver<'_> {
             });
         let tally = Tally::of(space, graph.states())?;
         let unused = rules.moves.iter().zip(&tally.available).filter(|(_, count)| **count == 0);
+        let best = best.map(|path| space.replay(&path)).transpose()?;
         Ok(Analysis {
+            difficulty: best.as_ref().map(|best| Difficulty::of(&graph, best)).transpose()?,
             states: graph.len(),
             goals: at(0).count(),
-            best: best.map(|path| space.replay(&path)).transpose()?,
+            best,
             ways,
             dead_ends: at(NONE).count(),
             hardest,

@@ -4,11 +4,14 @@ use std::cmp::Ordering;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::base::limits::{During, Footprint, Run, Task};
+use crate::base::value::Value;
 use crate::engine::{Query, Space, Worker};
+use crate::lang::typing::rules::{Body, Fact};
+use crate::search::bfs::Census;
 use crate::search::{Expand, Successors, bfs};
 use crate::solve::Solver;
 use crate::solve::hints::test_forms;
@@ -98,22 +101,56 @@ impl<'a> Listing<'a> {
     fn new(space: &'a Space<'a>, order: Order, with_paths: bool) -> Run<Self> {
         test_forms(space)?;
         // Enumerating with the shared BFS also means that errors and limits are reported as in every other command.
-        let (_, states) = bfs::enumerate(space, None)?;
+        let by_depth = space.case.rules.depth_filter.as_ref();
+        let (census, states) = bfs::enumerate(space, by_depth.and_then(|filter| filter.max_depth))?;
         let _footprint = space.limits().footprint().of(size_of_val(&states[..]));
         let mut listing = Self { space, states, links: Vec::new(), shown: Vec::new(), _footprint };
-        listing.arrange(order, with_paths).during(Task::Ordering)?;
+        listing.arrange(order, with_paths, &census).during(Task::Ordering)?;
         Ok(listing)
     }
 
-    fn arrange(&mut self, order: Order, with_paths: bool) -> Run<()> {
+    fn arrange(&mut self, order: Order, with_paths: bool, census: &Census) -> Run<()> {
+        let by_depth = self.space.case.rules.depth_filter.as_ref();
+        let depths = by_depth.map(|_| self.depths(census)).transpose()?;
         if with_paths || order == Order::Dfs {
-            self.traverse(order == Order::Dfs)?;
+            self.traverse(order == Order::Dfs, |form| {
+                depths.as_ref().is_none_or(|depths| depths.contains_key(form))
+            })?;
         }
-        self.shown = self.wanted()?;
+        self.shown = match by_depth.zip(depths) {
+            Some((filter, depths)) => self.wanted_by_depth(&filter.condition, &depths)?,
+            None => self.wanted()?,
+        };
         if order == Order::Sorted {
             self.sort()?;
         }
         Ok(())
+    }
+
+    /// The depth of each state, by its standard form. The states must still be in breadth-first order.
+    fn depths(&self, census: &Census) -> Run<FxHashMap<Words, i64>> {
+        let limits = self.space.limits();
+        limits.claim((census.states as usize).saturating_mul(2 * size_of::<(Words, i64)>()))?;
+        let depths =
+            census.layers().zip(0..).flat_map(|(size, depth)| std::iter::repeat_n(depth, size as usize));
+        let entry = |(state, depth)| {
+            limits.poll()?;
+            Ok((self.space.form(state)?.into(), depth))
+        };
+        self.states.chunks(self.space.width()).zip(depths).map(entry).collect()
+    }
+
+    /// The numbers of the states that meet a condition which names their depth.
+    fn wanted_by_depth(&self, condition: &Body, depths: &FxHashMap<Words, i64>) -> Run<Vec<usize>> {
+        let (space, mut numbers) = (self.space, Vec::new());
+        for (number, state) in self.states.chunks(space.width()).enumerate() {
+            space.limits().poll()?;
+            let depth = vec![(Fact::Length, Value::Int(depths[&space.form(state)?[..]]))];
+            let holds = space.machine_at(state).run_knowing(condition, depth);
+            let holds = holds.map_err(|halt| halt.explain(|error| space.in_state(error, state)))?;
+            numbers.extend((holds.int() != 0).then_some(number));
+        }
+        Ok(numbers)
     }
 
     /// The numbers of the states that pass any filter.
@@ -177,14 +214,16 @@ impl<'a> Listing<'a> {
     }
 
     /// Visits all the states again, depth first or breadth first, renumbering them and recording each one's parent.
-    fn traverse(&mut self, depth_first: bool) -> Run<()> {
+    /// Only the states whose standard forms are `is_within` the listing are entered.
+    fn traverse(&mut self, depth_first: bool, is_within: impl Fn(&[u64]) -> bool) -> Run<()> {
         let (mut worker, mut out) = (Worker::new(self.space), Successors::new(self.space));
         let (mut seen, mut frontier) = (FxHashSet::default(), std::collections::VecDeque::new());
         self.states.clear();
         out.start(self.space, &mut worker)?;
         let mut parent = None;
         loop {
-            let fresh = (0..out.len()).filter(|&choice| !seen.contains(out.key(choice)));
+            let fresh = (0..out.len())
+                .filter(|&choice| !seen.contains(out.key(choice)) && is_within(out.key(choice)));
             let fresh = fresh.map(|choice| FrontierEntry {
                 link: parent.map(|parent| ParentLink { parent, choice }),
                 key: out.key(choice).into(),

@@ -6,6 +6,7 @@
 pub mod answer;
 pub mod appraisal;
 pub mod design;
+pub mod difficulty;
 pub mod examples;
 pub mod generate;
 mod guess;
@@ -22,3 +23,4 @@ pub mod survey;
 pub mod transcript;
 pub mod valuation;
 pub mod verify;
+pub mod whole_graph;

@@ -12,7 +12,9 @@ impl Solver<'_> {
     pub fn count_states(&self) -> Run<BigUint> {
         Ok(match self.count_without_search()? {
             Some(count) => count,
-            None if self.case.rules.filter.is_some() => self.listing(Order::Bfs, false)?.shown.len().into(),
+            None if self.case.rules.any_filter().is_some() => {
+                self.listing(Order::Bfs, false)?.shown.len().into()
+            }
             None => self.stats(None)?.states.into(),
         })
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use num_bigint::BigUint;
 
+use crate::analyze::difficulty::Difficulty;
 use crate::base::diagnostic::Diagnostic;
 use crate::lang::typing::rules::Hint;
 use crate::solve::Value;
@@ -90,7 +91,7 @@ pub struct Move {
 }
 
 /// What the graph of all states shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Analysis {
     /// How many states can be reached.
@@ -109,6 +110,8 @@ pub struct Analysis {
     pub hardest_states: Vec<State>,
     /// The `name` of each `[[move]]` that is never available.
     pub unused_moves: Vec<String>,
+    /// What makes the case hard for a person, if it has a solution.
+    pub difficulty: Option<Difficulty>,
 }
 
 /// The judgement of a list of moves.

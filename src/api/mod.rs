@@ -23,7 +23,8 @@ pub(crate) mod host {
     // Questions about one case, and their answers.
     pub use super::session::Role;
     pub use crate::analyze::answer::{Answer, Quality};
-    pub use crate::analyze::generate::{Level, LevelSummary, Request, Requirements};
+    pub use crate::analyze::design::Analysis;
+    pub use crate::analyze::generate::{Generated, Level, NearMiss, Request, Requirements, SignCount};
     pub use crate::analyze::listing::Order;
     pub use crate::analyze::match_play::Match;
     pub use crate::analyze::play::{PlayStatus, Playthrough};

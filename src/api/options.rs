@@ -86,6 +86,10 @@ pub struct LevelOptions {
     pub seed: u64,
     /// The moves that a best solution may have.
     pub lengths: RangeInclusive<usize>,
+    /// Signs of a varied board, each with how many of it a level may have.
+    pub signs: Vec<(String, RangeInclusive<usize>)>,
+    /// A condition that the first best solution must meet. It may name what a file's `score` may, such as `result.moves`.
+    pub condition: Option<String>,
     /// Whether a level must have only one best solution.
     pub unique: bool,
     /// Whether a level must have no piece that could be removed without changing the length.
@@ -96,6 +100,15 @@ impl LevelOptions {
     /// One level of any length, made by changing these inputs.
     pub fn varying(inputs: &[&str]) -> Self {
         let vary = inputs.iter().map(|&name| name.into()).collect();
-        Self { vary, count: 1, seed: 0, lengths: 1..=usize::MAX, unique: false, minimal: false }
+        Self {
+            vary,
+            count: 1,
+            seed: 0,
+            lengths: 1..=usize::MAX,
+            signs: Vec::new(),
+            condition: None,
+            unique: false,
+            minimal: false,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The questions that other programs can ask a [`Session`]. Each mirrors a command of the `puzzlerun` program.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,7 +12,7 @@ use super::{
     State, Valuation, Verdict,
 };
 use crate::analyze::answer::Quality;
-use crate::analyze::generate::{Request, Requirements};
+use crate::analyze::generate::{self, Generated, Request, Requirements, SignCount};
 use crate::analyze::listing::Order;
 use crate::analyze::valuation::Wanted;
 use crate::analyze::verify;
@@ -136,6 +137,7 @@ impl Session {
                 hardest_length: found.hardest.as_ref().map(|hardest| hardest.length),
                 hardest_states: hardest.map(|packed| state(solver, packed)).collect(),
                 unused_moves: found.unused_moves,
+                difficulty: found.difficulty,
             })
         })
     }
@@ -182,12 +184,9 @@ impl Session {
 
     /// Shows that a condition holds in every reachable state, or gives the shortest way to break it.
     pub fn prove(&self, case: &Case, condition: &str) -> Result<Claim, Error> {
-        let extras = Extras { claim: Some(condition), included: &self.rules.included, ..Extras::default() };
-        let session =
-            self.alone(case, |session| Self::load(self.rules.sources[0].clone(), &extras, session.settings))?;
-        let mut claimed = eval::Case::new(session.rules.clone(), case.0.number);
-        (claimed.inputs, claimed.domains) = (case.0.inputs.clone(), case.0.domains.clone());
-        session.question(&Case(claimed), Role::default(), |solver| {
+        let extras = Extras { claim: Some(condition), ..Extras::default() };
+        let session = self.alone(case, |session| session.with_conditions(extras))?;
+        session.question(&Case(session.adopt(&case.0)), Role::default(), |solver| {
             let answer = solver.answer(Quality::Best)?;
             Ok(match &answer.solution {
                 Some(walk) => Claim::Fails(names(walk)),
@@ -207,31 +206,42 @@ impl Session {
         Ok(Check { examples: self.rules.examples.len(), failures: findings.failures, warnings })
     }
 
-    /// Looks for levels that are like this case. It gives fewer than were asked for if it can find no more.
+    /// Looks for levels that are like this case, and gives them from easy to hard. It gives fewer than were asked for if
+    /// it can find no more.
     pub fn generate(&self, case: &Case, options: &LevelOptions) -> Result<Vec<Level>, Error> {
         self.alone(case, |session| {
-            let varied: Vec<_> = options.vary.iter().map(|name| index_of(&self.rules, name)).try_collect()?;
-            let requirements = Requirements {
-                lengths: options.lengths.clone(),
-                is_unique: options.unique,
-                is_minimal: options.minimal,
+            let Generated { levels, ending } = session.levels_like(&case.0, options)?;
+            let level = |level: generate::Level| Level {
+                input: self.rules.cases.only(&level.text),
+                length: level.length,
             };
-            let (count, seed, mut levels) = (options.count, options.seed, Vec::new());
-            let request = Request {
-                first: &case.0,
-                given: &Given::default(),
-                varied: &varied,
-                requirements,
-                count,
-                seed,
-            };
-            if count > 0 {
-                session.find_levels(&request, &mut |level| {
-                    levels.push(Level { input: self.rules.cases.only(&level.text), length: level.length });
-                })?;
-            }
-            Ok(levels)
+            ending.map(|_| levels.into_iter().map(level).collect())
         })
+    }
+
+    pub(crate) fn levels_like(&self, case: &eval::Case, options: &LevelOptions) -> Run<Generated> {
+        let session = self
+            .with_conditions(Extras { solution_filter: options.condition.as_deref(), ..Extras::default() })?;
+        let varied: Vec<_> = options.vary.iter().map(|name| index_of(&self.rules, name)).try_collect()?;
+        let sign_count = |(sign, range): &(String, RangeInclusive<usize>)| SignCount {
+            sign: sign.clone(),
+            range: range.clone(),
+        };
+        let requirements = Requirements {
+            lengths: options.lengths.clone(),
+            signs: options.signs.iter().map(sign_count).collect(),
+            is_unique: options.unique,
+            is_minimal: options.minimal,
+        };
+        let (first, given) = (&session.adopt(case), &Given::default());
+        Ok(session.find_levels(&Request {
+            first,
+            given,
+            varied: &varied,
+            requirements,
+            count: options.count,
+            seed: options.seed,
+        }))
     }
 
     /// The same session, with a clock that starts now.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Options, Puzzle};
 use crate::analyze::examples::{self, CheckReport};
-use crate::analyze::generate::{self, Level, LevelSummary, Request};
+use crate::analyze::generate::{self, Generated, Request};
 use crate::analyze::side_limits::SideLimits;
 use crate::analyze::transcript;
 use crate::base::diagnostic::{Diagnostic, Source};
@@ -54,13 +54,14 @@ impl Session {
     /// The type checker bounds its own work, except for compiling regular expressions, which cannot poll and can take
     /// minutes. So rules that may have any are checked on a thread, which is waited for until a limit is reached.
     pub(crate) fn load(file: Source, extras: &Extras, settings: Settings) -> Run<Self> {
-        let conditions = [extras.goal, extras.claim, extras.filter];
+        let conditions = [extras.goal, extras.claim, extras.filter, extras.solution_filter];
         let has_pattern = |text: &str| PATTERN_WORDS.iter().any(|word| text.contains(word));
         let rules = if has_pattern(&file.text)
             || extras.included.iter().any(|it| has_pattern(&it.source.text))
             || conditions.into_iter().flatten().any(has_pattern)
         {
-            let [goal, claim, filter] = conditions.map(|condition| condition.map(str::to_owned));
+            let [goal, claim, filter, solution_filter] =
+                conditions.map(|condition| condition.map(str::to_owned));
             let included = extras.included.to_vec();
             let check = move || {
                 Ok(typing::load(
@@ -69,6 +70,7 @@ impl Session {
                         goal: goal.as_deref(),
                         claim: claim.as_deref(),
                         filter: filter.as_deref(),
+                        solution_filter: solution_filter.as_deref(),
                         included: &included,
                     },
                 ))
@@ -86,6 +88,26 @@ impl Session {
             settings: Settings { families: Arc::default(), games: Arc::default(), ..settings },
             after: None,
         })
+    }
+
+    /// A session for the same file with other conditions. It shares only this session's limits.
+    pub(crate) fn with_conditions(&self, conditions: Extras) -> Run<Self> {
+        let Settings { table_cache, proofs, .. } = Settings::default();
+        let settings =
+            Settings { table_cache, proofs, ..self.settings.with_limits(self.limits().narrowed(None, None)) };
+        Self::load(
+            self.rules.sources[0].clone(),
+            &Extras { included: &self.rules.included, ..conditions },
+            settings,
+        )
+    }
+
+    /// A case of this session with the inputs of a case of the same file. See [`Self::with_conditions`].
+    pub(crate) fn adopt(&self, case: &Case) -> Case {
+        let mut adopted = Case::new(self.rules.clone(), case.number);
+        (adopted.inputs, adopted.domains) = (case.inputs.clone(), case.domains.clone());
+        adopted.defaulted.clone_from(&case.defaulted);
+        adopted
     }
 
     pub(crate) fn limits(&self) -> &Limits {
@@ -153,13 +175,8 @@ impl Session {
         examples::check(&self.rules, &self.settings, text::plain_output)
     }
 
-    /// Gives `take` each level as soon as it is known.
-    pub(crate) fn find_levels(
-        &self,
-        request: &Request,
-        take: &mut (dyn FnMut(Level) + Send),
-    ) -> Run<LevelSummary> {
-        generate::generate(request, &self.settings, take)
+    pub(crate) fn find_levels(&self, request: &Request) -> Generated {
+        generate::generate(request, &self.settings)
     }
 
     /// Takes part in each search that process 0 orders, and gives the exit status with which that process ends.

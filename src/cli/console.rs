@@ -112,7 +112,7 @@ pub fn notes(notes: &[String]) {
 }
 
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
-fn write_stderr(line: &str) {
+pub fn write_stderr(line: &str) {
     progress::clear();
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }

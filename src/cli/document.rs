@@ -9,6 +9,7 @@ use super::job::Job;
 use super::options::{Needs, Target};
 use super::output::Destination;
 use super::{Outcome, Status, console};
+use crate::api::Session;
 use crate::api::host::Role;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{Halt, Limits, Run};
@@ -19,7 +20,7 @@ use crate::render::scene::{Album, Scene};
 /// The most cases in one output.
 const MAX_CASES: usize = 10;
 /// Limits on the searches for solutions, unless `--timeout` and `--max-memory` say otherwise.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 const DEFAULT_MEMORY: usize = 1 << 30;
 
 /// Opens the job of a command that has no JSON output, and so rejects `--json`.
@@ -27,15 +28,15 @@ pub fn open(target: &Target, needs: Needs) -> Result<Job, Diagnostic> {
     let job = target.open(needs)?;
     match job.json {
         true => Err(Diagnostic::new("this command has no JSON form")
-            .help("`solve --trace --json` and `states --json` give states as JSON")),
+            .help("`solve --trace --json`, `states --json` and `graph --json` give states as JSON")),
         false => Ok(job),
     }
 }
 
 /// Limits memory to [`DEFAULT_MEMORY`], unless the user gave a limit or less than that is available.
-pub fn limit_memory(job: &Job) {
+pub fn limit_memory(session: &Session) {
     if Limits::default().claim(DEFAULT_MEMORY).is_ok() {
-        job.settings.limits.max_memory.get_or_init(|| DEFAULT_MEMORY as u64);
+        session.limits().max_memory.get_or_init(|| DEFAULT_MEMORY as u64);
     }
 }
 

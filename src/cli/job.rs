@@ -11,6 +11,8 @@ pub struct Job {
     pub json: bool,
     /// Whether `--work-dir` would work for this command, so that it can be suggested when memory runs out.
     pub could_use_disk: bool,
+    /// Whether a file with no `cases` takes several all the same, each from a new line on.
+    pub takes_levels: bool,
     /// Whether the command counts or lists states, and so treats symmetric states as one.
     pub counts_forms: bool,
 }
@@ -25,6 +27,10 @@ impl Deref for Job {
 
 impl Job {
     pub fn cases(&self) -> Reader<'_> {
-        self.session.read(&self.given)
+        if self.takes_levels {
+            Reader::of_levels(&self.rules, &self.given, self.limits())
+        } else {
+            self.session.read(&self.given)
+        }
     }
 }

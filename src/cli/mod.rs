@@ -2,7 +2,7 @@
 //! No other layer touches files either, except for the layers of a search on disk.
 
 mod analyze;
-mod cache;
+pub(crate) mod cache;
 mod case_output;
 mod cases;
 mod check;
@@ -10,10 +10,10 @@ mod check;
 mod cluster;
 mod completions;
 mod console;
-mod document;
+pub(crate) mod document;
 mod exit;
 mod external;
-mod files;
+pub(crate) mod files;
 mod generate;
 mod graph;
 mod input;
@@ -23,7 +23,7 @@ mod memory;
 mod new;
 mod options;
 mod output;
-mod play;
+pub(crate) mod play;
 mod progress;
 mod prove;
 mod read_failure;
@@ -35,6 +35,7 @@ mod states;
 mod stats;
 mod stdin;
 mod sweep;
+mod table;
 mod total;
 mod valuation;
 mod verify;
@@ -48,6 +49,8 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Status;
+#[cfg(feature = "python")]
+pub(crate) use self::options::MAX_THREADS;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::with_stack;
 
@@ -104,9 +107,9 @@ enum Command {
 /// A command's exit status, or an error that is still to be printed.
 type Outcome = Result<Status, Diagnostic>;
 
-pub fn main() -> ExitCode {
+pub fn main(args: Vec<OsString>) -> ExitCode {
     exit::catch_file_size_limit();
-    let (Cli { command, console }, is_implied) = parse(std::env::args_os().collect());
+    let (Cli { command, console }, is_implied) = parse(args);
     console.apply();
     let outcome = with_stack(|| match command {
         Command::Solve(args) => solve::run(args, is_implied),

@@ -24,7 +24,7 @@ use crate::lang::typing::Extras;
 use crate::lang::typing::rules::Hint;
 
 /// The cap on `--threads`. More threads would only use more memory.
-const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
+pub const MAX_THREADS: NonZero<usize> = NonZero::new(256).unwrap();
 
 /// A puzzle, its input, and how to search it.
 #[derive(clap::Args)]
@@ -135,6 +135,7 @@ impl SearchOptions {
 #[derive(Default)]
 pub struct Needs<'a> {
     pub filter: Option<&'a str>,
+    pub solution_filter: Option<&'a str>,
     pub claim: Option<&'a str>,
     /// The inputs whose values `--sweep` supplies.
     pub swept: &'a [Sweep],
@@ -167,6 +168,7 @@ impl Target {
             goal: self.goal.as_deref(),
             claim: needs.claim,
             filter: needs.filter,
+            solution_filter: needs.solution_filter,
             included: &included,
         };
         let mut session = Session::load(file, &extras, settings).map_err(give_up)?;
@@ -185,7 +187,7 @@ impl Target {
             given.set(rules, name, text)?;
         }
         for sweep in needs.swept {
-            given.set(rules, sweep.name(), &sweep.first().to_string())?;
+            given.set(rules, sweep.name(), &sweep.first())?;
         }
         given.text = self.input_text(rules, &given, &needs, limits).map_err(give_up)?;
         self.refuse_unread_stdin(rules, &given, &needs, limits)?;
@@ -193,7 +195,18 @@ impl Target {
         if self.after.is_some() {
             input::note_defaults(rules, &given);
         }
-        Ok(Job { session, given, json, could_use_disk: false, counts_forms: needs.counts_forms })
+        Ok(Job {
+            session,
+            given,
+            json,
+            could_use_disk: false,
+            takes_levels: false,
+            counts_forms: needs.counts_forms,
+        })
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.search.json
     }
 
     pub fn run_spec(&self, job: &Job) -> RunSpec {

@@ -1,8 +1,5 @@
 //! `puzzlerun solve`
 
-use indexmap::IndexSet;
-use serde::Serialize;
-
 use super::case_output::CaseOutput;
 use super::cases::Reply;
 use super::job::Job;
@@ -14,7 +11,7 @@ use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver,
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Bound, During, Halt, Run, Stop, Task};
 use crate::lang::instance::Walk;
-use crate::render::json::{self, Lazy};
+use crate::render::json;
 use crate::render::text::{self, Sink};
 
 /// Find the best solution, or the reason there is none (the default)
@@ -39,8 +36,8 @@ pub struct Args {
     /// Add the reason for an impossible goal to a templated answer
     #[arg(long)]
     why: bool,
-    /// Solve for each value of an input, and print a table; may be repeated
-    #[arg(long, value_name = "NAME=1..10", conflicts_with_all = ["trace", "all"])]
+    /// Solve for each value of an input, as in n=1..10 or n=5,7,9, and print a table; may be repeated
+    #[arg(long, value_name = "NAME=VALUES", conflicts_with_all = ["trace", "all"])]
     sweep: Vec<Sweep>,
     #[command(flatten)]
     target: Target,
@@ -206,22 +203,8 @@ impl Args {
     }
 
     fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut CaseOutput) -> Run<Option<i64>> {
-        #[derive(Serialize)]
-        struct Object<A, P, S> {
-            #[serde(flatten)]
-            answer: A,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            path: Option<P>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            solutions: Option<S>,
-        }
         let answer = solver.scored_answer(self.quality())?;
-        let traced = answer.solution.as_ref().filter(|_| self.trace);
-        out.json(Object {
-            answer: json::answer(solver, &answer)?,
-            path: traced.map(|walk| Lazy(move || walk.states().map(move |state| json::state(solver, state)))),
-            solutions: all.map(|paths| NamedPaths::new(solver, paths)).transpose()?,
-        })?;
+        out.json(json::solved(solver, &answer, self.trace, all)?)?;
         Ok(answer.score)
     }
 
@@ -257,34 +240,6 @@ impl Args {
             cells.extend(rating.bound.map(|bound| bound.to_string()));
         }
         Ok(cells)
-    }
-}
-
-/// The move names of many solutions, with each distinct name stored once. Replaying a solution may fail, so all are
-/// replayed before any is printed.
-struct NamedPaths {
-    names: IndexSet<String>,
-    /// Each solution's moves, as indices into `names`.
-    paths: Vec<Vec<u32>>,
-}
-
-impl NamedPaths {
-    fn new(solver: &Solver, paths: &[Path]) -> Run<Self> {
-        let mut names = IndexSet::new();
-        let name_moves = |path| {
-            solver.limits().poll()?;
-            let steps = solver.replay(path)?.steps;
-            Ok(steps.iter().map(|step| names.insert_full(step.name.clone()).0 as u32).collect())
-        };
-        let paths = paths.iter().map(name_moves).collect::<Run<_>>()?;
-        Ok(Self { names, paths })
-    }
-}
-
-impl Serialize for NamedPaths {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let name = |&place: &u32| &self.names[place as usize];
-        serializer.collect_seq(self.paths.iter().map(|path| Lazy(move || path.iter().map(name))))
     }
 }
 

@@ -21,13 +21,14 @@ use crate::render::{text, valuation};
 #[command(after_help = "Examples:
   puzzlerun states balls --order dfs --paths
   puzzlerun states pots -i \"3 5 4\" --where \"a + b == 4\"
+  puzzlerun states rubik --where \"depth == 2\" --paths
   puzzlerun states rubik --count
   puzzlerun states rubik --random 5 --paths
   puzzlerun states nim --verdict lost")]
 pub struct Args {
     #[command(flatten)]
     options: ListingOptions,
-    /// List only the states where this holds
+    /// List only the states where this holds. It may name `depth`, the fewest moves from a start
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
     filter: Option<String>,
     #[command(flatten)]

@@ -18,8 +18,8 @@ use crate::render::{json, text};
   puzzlerun stats pancake --sweep n=1..9
   puzzlerun stats ball-sort --input \"12 3\" --work-dir work --max-memory 128MiB")]
 pub struct Args {
-    /// Count for each value of an input, and print a table; may be repeated
-    #[arg(long, value_name = "NAME=1..10")]
+    /// Count for each value of an input, as in n=1..10 or n=5,7,9, and print a table; may be repeated
+    #[arg(long, value_name = "NAME=VALUES")]
     sweep: Vec<Sweep>,
     /// Count only the states within so many moves of a start
     #[arg(long, value_name = "N")]

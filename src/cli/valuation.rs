@@ -1,4 +1,4 @@
-//! `solve`, `analyze` and `verify` for a game, or for a puzzle with chance.
+//! `solve` and `verify` for a game, or for a puzzle with chance.
 
 use super::case_output::CaseOutput;
 use super::cases::Reply;
@@ -46,16 +46,6 @@ pub fn sweep(job: Job, sweeps: &[Sweep], contest: Contest) -> Outcome {
         cells.extend(found.best.map(|best| crate::base::diagnostic::one_line(&best).into_owned()));
         row.cells(cells);
         Ok(())
-    })
-}
-
-pub fn analyze(job: &Job) -> Status {
-    job.answer(|solver| {
-        let census = solver.value_census()?;
-        Ok(Reply::from(match job.json {
-            true => json::line(solver.case.number, &valuation::census_object(solver, &census)),
-            false => job.heading(solver) + &text::gathered(|out| valuation::census(solver, &census, out))?,
-        }))
     })
 }
 

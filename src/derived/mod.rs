@@ -3,13 +3,11 @@
 //! The [`model`] rewrites the puzzle as *tokens*: pieces or cells that each move acts on independently. The admissible
 //! heuristics of [`heuristic`] are computed from that model, and drive the searches of [`search`]: IDA*, bidirectional
 //! search and beam search. [`bitmaps`] uses the same model for a breadth-first search with one bit for each state.
-//! [`dead_ends`] needs no model, and prunes the plain searches.
 //!
 //! Every exact search here returns the optimal solution that comes first in move order. So the choice of search,
 //! tables, memory or threads cannot change an answer.
 
 mod bitmaps;
-mod dead_ends;
 mod heuristic;
 mod meter;
 mod model;
@@ -18,7 +16,6 @@ mod search;
 mod work_queue;
 
 pub use bitmaps::BitmapCounter;
-pub use dead_ends::DeadEnds;
 pub use heuristic::cache::{TableCache, TableKey, TableStore};
 pub use heuristic::subtrees::Route;
 pub use model::{Model, ModelBinding, NoModel, Place, Purpose};

@@ -22,13 +22,14 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
 use crate::base::limits::{Limits, Run};
-use crate::derived::{DeadEnds, Method, TableCache};
+use crate::derived::{Method, TableCache};
 use crate::ir::Function;
 pub use crate::ir::Query;
 use crate::jit::Kernel;
 use crate::lang::eval::Case;
 use crate::lang::instance::Instance;
 use crate::lang::typing::rules::Hint;
+use crate::proof::dead_ends::DeadEnds;
 use crate::proof::symmetry::ProofCache;
 use crate::ranking::Ranking;
 use crate::search::external::ExternalContext;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Space, Worker};
 use crate::base::limits::Run;
-use crate::derived::DeadEnds;
+use crate::proof::dead_ends::DeadEnds;
 use crate::search::{Path, Successors};
 
 impl Space<'_> {

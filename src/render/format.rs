@@ -56,7 +56,7 @@ impl Format {
         };
         match self {
             Self::Report => page("\nshowReport(JSON.parse(within(document, \"#data\")"),
-            Self::GamePage => page("\nstartGame("),
+            Self::GamePage => page("\nfunction startGame("),
             Self::Svg => Marks {
                 start: "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"states\" ",
                 inside: "</style>\n<rect class=\"paper\" ",

@@ -2,20 +2,25 @@
 //!
 //! One that may hold millions of items is a struct, which is written as it is walked, rather than a tree of values.
 
+use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use super::reason;
-use super::{escaped_json, review};
+use super::{escaped_json, review, valuation};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
+use crate::analyze::difficulty::Difficulty;
+use crate::analyze::generate::{Level, NearMiss};
 use crate::analyze::verify::{FirstMistake, Verdict};
+use crate::analyze::whole_graph::{Edge, Node, WholeGraph};
 use crate::base::limits::{Bound, Limit, Progress, Run, Stop, ValueBounds};
 use crate::base::value::{Ty, Value};
 use crate::lang::instance::{Instance, Walk};
-use crate::lang::typing::rules::Hint;
+use crate::lang::typing::rules::{Hint, Rules};
+use crate::search::Path;
 use crate::search::bfs::{Census, Layers};
-use crate::solve::cost;
+use crate::solve::{Solver, cost};
 
 /// One line: the case's number, and then the keys of `rest`.
 pub fn line(case: u64, rest: &impl Serialize) -> String {
@@ -96,6 +101,58 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
     };
     Ok(resting_on(solved, &answer.trusted))
+}
+
+/// An answer, with the states of its solution if it `is_traced`, and with `all` the best solutions if they are given.
+pub fn solved(
+    solver: &Solver,
+    answer: &Answer,
+    is_traced: bool,
+    all: Option<&[Path]>,
+) -> Run<impl Serialize> {
+    #[derive(Serialize)]
+    struct Object<A, P> {
+        #[serde(flatten)]
+        answer: A,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        path: Option<P>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        solutions: Option<NamedPaths>,
+    }
+    let traced = answer.solution.as_ref().filter(|_| is_traced);
+    Ok(Object {
+        answer: self::answer(solver, answer)?,
+        path: traced.map(|walk| Lazy(move || walk.states().map(move |words| state(solver, words)))),
+        solutions: all.map(|paths| NamedPaths::new(solver, paths)).transpose()?,
+    })
+}
+
+/// The move names of many solutions, with each distinct name stored once. Replaying a solution may fail, so all are
+/// replayed before any is printed.
+struct NamedPaths {
+    names: IndexSet<String>,
+    /// Each solution's moves, as indices into `names`.
+    paths: Vec<Vec<u32>>,
+}
+
+impl NamedPaths {
+    fn new(solver: &Solver, paths: &[Path]) -> Run<Self> {
+        let mut names = IndexSet::new();
+        let name_moves = |path| {
+            solver.limits().poll()?;
+            let steps = solver.replay(path)?.steps;
+            Ok(steps.iter().map(|step| names.insert_full(step.name.clone()).0 as u32).collect())
+        };
+        let paths = paths.iter().map(name_moves).collect::<Run<_>>()?;
+        Ok(Self { names, paths })
+    }
+}
+
+impl Serialize for NamedPaths {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let name = |&place: &u32| &self.names[place as usize];
+        serializer.collect_seq(self.paths.iter().map(|path| Lazy(move || path.iter().map(name))))
+    }
 }
 
 /// An object, and after its keys the trusted hints that it rests on, if there are any.
@@ -221,8 +278,18 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, value, ..
     object
 }
 
-pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
-    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, .. } = analysis;
+/// Analyzes a case of any kind.
+pub fn analyzed(solver: &Solver) -> Run<Json> {
+    if solver.case.rules.valued.is_some() {
+        return Ok(valuation::census_object(solver, &solver.value_census()?).into());
+    }
+    let found = solver.analyze()?;
+    Ok(json!(resting_on(analysis(solver, &found)?, &found.trusted)))
+}
+
+fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
+    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, difficulty, .. } = analysis;
+    let difficulty = difficulty.as_ref();
     let hardest = hardest.as_ref().map(|hardest| {
         let states: Json = hardest.states.iter().map(|words| state(instance, words)).collect();
         json!({ "length": hardest.length, "count": hardest.count, "states": states })
@@ -238,7 +305,54 @@ pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
         "cost": best.as_ref().map(|walk| cost(instance, walk)).transpose()?,
         "unique": *ways == Some(1_u8.into()),
         "unused_moves": unused_moves,
+        "forced_moves": difficulty.map(|it| it.forced_moves),
+        "first_losing_move": difficulty.and_then(|it| it.first_losing_move),
+        "random_chance": difficulty.and_then(Difficulty::chance).map(rounded),
+        "random_chance_bounds": difficulty.map(|it| it.chance_bounds.map(rounded)),
+        "random_chance_in_fewest": difficulty.map(|it| rounded(it.chance_in_fewest)),
     }))
+}
+
+/// A chance to eight digits, since the later ones are only the error of its computation.
+fn rounded(chance: f64) -> f64 {
+    format!("{chance:.7e}").parse().unwrap_or(chance)
+}
+
+/// A graph in the node-link form that networkx reads.
+pub fn graph(instance: &Instance, graph: &WholeGraph) -> impl Serialize {
+    #[derive(Serialize)]
+    struct NodeLink<N, E> {
+        status: &'static str,
+        directed: bool,
+        multigraph: bool,
+        graph: Json,
+        nodes: N,
+        edges: E,
+    }
+    let node = move |(id, (_, node)): (usize, (_, &Node))| {
+        json!({
+            "id": id,
+            "label": instance.describe(&node.state),
+            "state": state(instance, &node.state),
+            "depth": node.depth,
+            "start": node.depth == 0,
+            "goal": node.is_goal,
+        })
+    };
+    let edge = |edge: &Edge| {
+        let mut object =
+            json!({ "source": edge.source, "target": edge.target, "move": edge.name, "cost": edge.cost });
+        edge.chance.inspect(|&chance| object["chance"] = chance.into());
+        object
+    };
+    NodeLink {
+        status: "complete",
+        directed: true,
+        multigraph: true,
+        graph: json!({ "name": instance.case.rules.title.as_deref().unwrap_or_default() }),
+        nodes: Lazy(move || graph.nodes.iter().enumerate().map(node)),
+        edges: Lazy(move || graph.edges.iter().map(edge)),
+    }
 }
 
 pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
@@ -263,4 +377,17 @@ pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
     object["move"] = wrong_move.into();
     object["why"] = review::verdict(instance, verdict)?.into();
     Ok(object)
+}
+
+pub fn level(rules: &Rules, level: &Level) -> Json {
+    json!({ "status": "level", "input": rules.cases.only(&level.text), "length": level.length })
+}
+
+/// The object that follows the levels when `generate` has given up.
+pub fn near_miss(rules: &Rules, nearest: Option<&NearMiss>) -> Json {
+    let nearest = nearest.map(|NearMiss { level, flaws, .. }| {
+        let why: Vec<_> = flaws.iter().map(|flaw| format!("It {flaw}.")).collect();
+        json!({ "input": rules.cases.only(&level.text), "length": level.length, "why": why })
+    });
+    json!({ "status": "gave-up", "nearest": nearest })
 }

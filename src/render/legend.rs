@@ -16,9 +16,9 @@ const FARTHEST: i64 = 1000;
 pub struct Entry {
     pub signs: Vec<String>,
     pub name: Option<String>,
-    colour: Option<[u8; 3]>,
+    pub colour: Option<[u8; 3]>,
     pub shape: Option<Shape>,
-    text: Option<String>,
+    pub text: Option<String>,
     /// Where it lies, besides where `draw` puts it.
     pub places: Vec<[i64; 2]>,
 }

@@ -24,6 +24,8 @@ pub mod review;
 mod row;
 pub mod scene;
 mod shading;
+#[cfg(feature = "python")]
+pub mod sketch;
 pub mod stop;
 pub mod svg;
 pub mod text;

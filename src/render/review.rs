@@ -6,6 +6,7 @@ use super::stop;
 use super::text::{self, STRONG, Sink, impossible, measure};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
+use crate::analyze::difficulty::Difficulty;
 use crate::analyze::verify::{FirstMistake, Verdict};
 use crate::base::diagnostic::{counted, grouped, one_line};
 use crate::base::limits::{Limit, Run};
@@ -81,7 +82,8 @@ pub fn claim(instance: &Instance, answer: &Answer, out: Sink) -> Run<()> {
 
 /// `why` is the reason that the goal is impossible, if it is.
 pub fn analysis(instance: &Instance, analysis: &Analysis, why: Option<&Reason>) -> Run<String> {
-    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally, .. } = analysis;
+    let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, tally, difficulty, .. } =
+        analysis;
     let ways = match ways.as_ref().map(grouped) {
         Some(one) if one == "1" => "1, so the solution is unique".into(),
         Some(none) if none == "0" => none,
@@ -101,8 +103,23 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: Option<&Reason>) 
         ("dead ends", grouped(dead_ends)),
         ("never available", unused),
     ];
-    let mut text: String =
-        rows.iter().map(|(key, value)| format!("{key:<17}{}\n", one_line(value))).collect();
+    let for_people = difficulty.iter().zip(best).flat_map(|(difficulty, best)| {
+        let lost = difficulty.first_losing_move.map_or("never".into(), |number| format!("at move {number}"));
+        let [ever, in_fewest] = chances(difficulty);
+        [
+            (
+                "forced moves",
+                format!("{} of {}", grouped(difficulty.forced_moves), grouped(best.steps.len())),
+            ),
+            ("can be lost", lost),
+            ("solved at random", format!("with chance {ever}, and {in_fewest} in the fewest moves")),
+        ]
+    });
+    let mut text: String = rows
+        .into_iter()
+        .chain(for_people)
+        .map(|(key, value)| format!("{key:<17}{}\n", one_line(&value)))
+        .collect();
     let Some(hardest) = hardest else {
         return Ok(format!("{text}\n{}", impossible(&reason::sentences(instance, why))));
     };
@@ -119,4 +136,19 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: Option<&Reason>) 
         text += &format!("\nand {} more\n", grouped(hardest.count - hardest.states.len()));
     }
     Ok(text)
+}
+
+/// The chances that random play reaches a goal, at all and in the fewest moves, to three digits. A chance that is known
+/// only to lie between two bounds is a range.
+pub fn chances(difficulty: &Difficulty) -> [String; 2] {
+    let figure = |chance: f64| {
+        let scientific = format!("{chance:.2e}");
+        if chance > 0.0 && chance < 0.001 {
+            scientific
+        } else {
+            scientific.parse().unwrap_or(chance).to_string()
+        }
+    };
+    let ever = difficulty.chance().map_or_else(|| difficulty.chance_bounds.map(figure).join(".."), figure);
+    [ever, figure(difficulty.chance_in_fewest)]
 }

@@ -230,7 +230,7 @@ fn steps(
         }
         text += if lines.len() > 1 { "\n" } else { "" };
         for (line, label) in lines.iter().zip([label.as_str()].into_iter().chain(std::iter::repeat(""))) {
-            let gap = column.saturating_sub(label.width()).max(1);
+            let gap = column.saturating_sub(label.width()).max(2);
             text += format!("{label}{:gap$}{line}", "").trim_end();
             text.push('\n');
         }

@@ -31,6 +31,13 @@ impl Solver<'_> {
         Ok(Some(self.at_end(walk, |machine| machine.run_knowing(score, facts))?.int()))
     }
 
+    /// Whether a solution meets the condition of `generate --where`, if there is one.
+    pub fn is_wanted(&self, walk: &Walk) -> Run<bool> {
+        let Some((condition, named)) = &self.space.case.rules.solution_filter else { return Ok(true) };
+        let facts = self.facts(*named, Some(walk))?;
+        Ok(self.at_end(walk, |machine| machine.run_knowing(condition, facts))?.int() != 0)
+    }
+
     fn at_end<T>(&self, walk: &Walk, evaluate: impl FnOnce(&mut Machine) -> Run<T>) -> Run<T> {
         evaluate(&mut self.space.machine_at(walk.end()))
             .map_err(|halt| walk.blame(halt.explain(|error| self.space.in_state(error, walk.end()))))

@@ -13,8 +13,8 @@ use crate::base::limits::{During, Run, Task, once};
 use crate::base::tuning::{
     DEAD_END_CREDIT, DEAD_END_SHARE, MAX_ACTION_WORK, ONE_WAY_PROBE_STATES, WORK_BEFORE_DEAD_ENDS,
 };
-use crate::derived::DeadEnds;
 use crate::engine::{Space, Strategy};
+use crate::proof::dead_ends::DeadEnds;
 use crate::search::best_first::BestFirst;
 use crate::search::bfs::Bfs;
 use crate::search::dijkstra::Dijkstra;

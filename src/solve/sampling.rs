@@ -18,7 +18,7 @@ pub struct Drawn {
 impl Solver<'_> {
     /// The structure of the moves, unless only some states are wanted, or only one of each form.
     fn algebra_of_all_states(&self) -> Run<Option<Arc<Algebra>>> {
-        if self.is_symmetric() || self.case.rules.filter.is_some() {
+        if self.is_symmetric() || self.case.rules.any_filter().is_some() {
             Ok(None)
         } else {
             self.algebra_at_any_price()

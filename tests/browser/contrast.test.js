@@ -16,7 +16,9 @@ function faintTexts() {
     const [r, g, b] = levels.map((level) => (level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4));
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
-  const behind = (part) => (part ? [...behind(part.parentElement), getComputedStyle(part).backgroundColor] : []);
+  // The labels of a chart lie above and below their bar.
+  const fillOf = (part) => (part.matches(".chart li") ? "transparent" : getComputedStyle(part).backgroundColor);
+  const behind = (part) => (part ? [...behind(part.parentElement), fillOf(part)] : []);
   const hasText = (part) => [...part.childNodes].some((node) => node.nodeType === 3 && /[\p{L}\p{N}]/u.test(node.data));
   const parts = [...document.body.querySelectorAll("*")].filter((part) => hasText(part) && part.checkVisibility());
   return parts.flatMap((part) => {

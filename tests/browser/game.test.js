@@ -9,7 +9,8 @@ const open = (t, args, options) => openPage(t, ["play", ...args], { reducedMotio
 const board = (page) => page.getAttribute(".board", "aria-label");
 const message = (page) => page.textContent(".message > :first-child");
 const standing = async (page) => (await texts(page, ".status > *")).join(" | ");
-const move = (page, name) => page.getByRole("button", { name, exact: true }).click();
+const move = (page, name) =>
+  page.getByRole("button", { name, exact: true }).or(page.locator(`[data-move=${JSON.stringify(name)}]`)).click();
 const cell = (page, row, column) => page.locator(`[data-place="0 ${row} ${column}"]`);
 
 const TWO_LEVELS = ["sokoban", "--input", "######\n#@ $.#\n######\n\n#######\n#.$  @#\n#######"];
@@ -252,7 +253,7 @@ test("no pattern hangs a page", async (t) => {
 test("the cube is played, and hints lead back from a wrong turn", async (t) => {
   const page = await open(t, ["rubik", "--input", "R U F' D2"]);
   await move(page, "L");
-  for (let turns = 0; turns < 5; turns++) await move(page, (await hint(page)).match(/^Try (\S+)\./)[1]);
+  for (let turns = 0; turns < 5; turns++) await move(page, (await hint(page)).match(/^Try ([^\s.]+)/)[1]);
   assert.equal(await message(page), "Solved in 6 moves. It can be done in 4.");
 });
 

@@ -149,7 +149,7 @@ test("a player takes keys only while it has the focus", async (t) => {
 
 test("a double click makes one move, and the slider agrees with the picture after Back", async (t) => {
   const page = await open(t, POTS);
-  await page.locator(".exits button").first().dblclick();
+  await page.locator(".exits button", { hasText: "FILL(1)" }).dblclick();
   assert.deepEqual(await amounts(page, ".inspector"), [3, 0]);
   await page.fill(".slider", "4");
   await page.evaluate("location.hash = '', history.pushState(0, ''), 0");

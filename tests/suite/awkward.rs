@@ -188,7 +188,8 @@ fn no_control_reaches_a_picture_or_a_page() {
     fs::write(folder.path().join("puzzle.toml"), text).unwrap();
     for (command, file) in [("graph", "a.svg"), ("graph", "a.dot"), ("report", "a.html"), ("play", "b.html")]
     {
-        assert_eq!(run_in(folder.path(), &[command, "puzzle.toml", "-o", file]).to_string(), "");
+        let run = run_in(folder.path(), &[command, "puzzle.toml", "-o", file]);
+        assert!(run.status == 0 && run.stderr.is_empty(), "{run}");
         let written = fs::read_to_string(folder.path().join(file)).unwrap();
         assert_no_controls(file, &written);
         assert!(written.contains(r"\u{202e}"), "{file}");

@@ -162,7 +162,12 @@ fn many_moves_and_large_pictures_are_cut_down() {
 #[test]
 fn a_search_that_was_cut_short_never_says_impossible() {
     for command in ["graph", "report"] {
-        let run = run_on(COUNTER, &[command, "puzzle.toml", "-i", "1000 1000", "--max-states", "50"]);
+        // The goal is also too far for the search for any solution, which takes over at the limit.
+        let limits = ["--max-states", "50", "--timeout", "1"];
+        let run = run_on(
+            COUNTER,
+            &[&[command, "puzzle.toml", "-i", "9000000000 9000000000"], &limits[..]].concat(),
+        );
         assert!(run.status == 3 && run.stderr.contains("stopped at the limit on states"), "{run}");
         assert!(run.stdout.contains("No answer was found within the limits."));
         assert!(!run.stdout.contains("impossible") && !run.stdout.contains("A dead end"));
@@ -238,6 +243,7 @@ fn every_shipped_puzzle_is_drawn_and_played() {
         let is_winnable = case["isSolved"] == true
             && !file.contains_key("start")
             && !path.parent().unwrap().ends_with("games");
-        assert!(!is_winnable || game.stdout.contains(case["verdict"].as_str().unwrap()), "{path:?}: {game}");
+        let verdict = case["verdict"].as_str().unwrap().split(" (").next().unwrap();
+        assert!(!is_winnable || game.stdout.contains(verdict), "{path:?}: {game}");
     }
 }

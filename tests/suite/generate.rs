@@ -154,3 +154,29 @@ fn an_input_that_was_given_stays_even_if_it_equals_its_default() {
     };
     assert_eq!([level("5 6"), level("5")], ["15 6\n", "10 11\n"]);
 }
+
+#[test]
+fn signs_come_and_go_within_their_ranges_and_in_pairs_if_they_must() {
+    let rocks = levels(&run_on(
+        ROLLING,
+        &words("generate puzzle.toml --vary level --sign #=6..7 --count 2 --length 6 --json"),
+    ));
+    assert!(rocks.iter().all(|(level, _)| (6..=7).contains(&level.matches('#').count())), "{rocks:?}");
+    for boxes in [1, 3] {
+        let options = format!("generate sokoban --vary level --sign $={boxes} --length 12 --json");
+        let (level, _) = &levels(&run(&words(&options)))[0];
+        assert_eq!([level.matches('$').count(), level.matches(['.', '+']).count()], [boxes; 2], "{level}");
+    }
+}
+
+#[test]
+fn levels_meet_a_condition_and_go_from_easy_to_hard() {
+    let condition = "count(m == 'left' for m in result.moves) == 2";
+    let options = [words("generate puzzle.toml --vary level --count 4 --where"), vec![condition]].concat();
+    let printed = run_on(ROLLING, &options);
+    let answers = objects(&run_on(ROLLING, &["puzzle.toml", "--json", "-i", &printed.stdout]));
+    let lefts =
+        |answer: &Json| answer["moves"].as_array().unwrap().iter().filter(|name| *name == "left").count();
+    assert_eq!(answers.iter().map(lefts).collect_vec(), [2; 4], "{printed}");
+    assert!(answers.is_sorted_by_key(|answer| answer["length"].as_u64()));
+}

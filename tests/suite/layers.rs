@@ -21,6 +21,7 @@ const LAYERS: &[&[&str]] = &[
     &["render"],
     &["api"],
     &["cli"],
+    &["python"],
     &["properties"],
 ];
 /// The files that are roots of crates, and so no modules.
@@ -39,6 +40,7 @@ fn may_use(module: &str, used: &str) -> bool {
         "derived" => ["base", "actions", "search"].contains(&used),
         // The command line reads files and inputs, and asks every question through `api`.
         "cli" => ["base", "lang", "api", "render"].contains(&used),
+        "python" => ["base", "lang", "api", "render", "cli"].contains(&used),
         _ => layer(used).is_some() && layer(used) <= layer(module),
     }
 }

@@ -89,5 +89,6 @@ scripts!(
     play,
     proving,
     games,
+    designing,
     chance
 );

@@ -10,9 +10,11 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::evaluator::{Evaluator, Level, SearchOutcome};
+use super::signs::distance_to;
 use crate::base::limits::Run;
 use crate::base::value::Value;
 use crate::lang::eval::Case;
+use crate::lang::input::write_case;
 
 /// A run's budget is enough states to search its largest case this many times, clamped to [`BUDGET_RANGE`].
 const BUDGET_IN_SEARCHES: u64 = 1000;
@@ -29,8 +31,10 @@ const RANDOM_WALK_BUDGET_DIVISOR: u64 = 8;
 /// A candidate's search may visit this many times the states of the current case, or [`MIN_STATE_LIMIT`] if more.
 const MAX_GROWTH: u64 = 16;
 const MIN_STATE_LIMIT: u64 = 20_000;
-/// The fraction of its length that a candidate's score loses if its optimal solution should be unique and is not.
-const AMBIGUITY_PENALTY: f64 = 0.15;
+/// The fraction of its length that a candidate's score loses for each flaw of its solutions, such as not being unique.
+const FLAW_PENALTY: f64 = 0.15;
+/// What a candidate's score loses for each sign too many or too few. No length of a solution is likely to outweigh it.
+const SIGN_PENALTY: f64 = 1000.0;
 /// The temperature at the start and at the end of the budget, as a fraction of the current score.
 const TEMPERATURES: [f64; 2] = [0.12, 0.03];
 /// The most candidates that are kept.
@@ -40,8 +44,16 @@ const MAX_KEPT: usize = 256;
 #[derive(Default)]
 pub struct Shortlist {
     candidates: BTreeSet<(usize, Vec<Value>)>,
-    /// The length of the longest solution that was seen, wanted or not.
-    pub longest: Option<usize>,
+    pub nearest: Option<NearMiss>,
+}
+
+/// A candidate that has a solution, but fails some requirement.
+pub struct NearMiss {
+    pub level: Level,
+    /// Each requirement that it fails, in words that follow "it".
+    pub flaws: Vec<&'static str>,
+    /// How far it is from the wanted counts of signs, and then from the other requirements. Less is nearer.
+    pub(super) distance: [usize; 2],
 }
 
 impl Shortlist {
@@ -100,7 +112,7 @@ pub fn anneal(
         evaluator.settings.limits.poll()?;
         annealer.budget =
             BUDGET_IN_SEARCHES.saturating_mul(annealer.size).clamp(annealer.budget, BUDGET_RANGE[1]);
-        inputs = evaluator.mutator.mutate(&annealer.case, &mut annealer.rng)?;
+        inputs = evaluator.mutate(&annealer.case, &mut annealer.rng)?;
     }
     Ok(annealer.shortlist)
 }
@@ -138,22 +150,30 @@ impl Annealer<'_> {
                 return Ok(false);
             }
         };
-        self.shortlist.longest = self.shortlist.longest.max(Some(length));
 
-        let (threshold, mut score) =
-            (self.acceptance_threshold(), length as f64 - 2.0 * length.saturating_sub(*wanted.end()) as f64);
+        let (threshold, stray_signs) = (self.acceptance_threshold(), evaluator.stray_signs(&case.inputs));
+        let excess = length.saturating_sub(*wanted.end());
+        let mut score = length as f64 - 2.0 * excess as f64 - SIGN_PENALTY * stray_signs as f64;
         if score < threshold {
             return Ok(false);
         }
-        self.spent += if evaluator.requirements.is_unique { 2 * self.size } else { 0 };
-        let is_unique_enough = evaluator.is_unique_enough(&case)?;
-        score -= if is_unique_enough { 0.0 } else { AMBIGUITY_PENALTY * length as f64 };
-        if is_unique_enough
-            && wanted.contains(&length)
-            && !self.is_in_random_walk()
-            && self.keep(&case.inputs, length)?
-        {
-            return Ok(true);
+        self.spent += if evaluator.judges_solutions(&case) { 2 * self.size } else { 0 };
+        let mut flaws = evaluator.flaws(&case)?;
+        score -= FLAW_PENALTY * (length * flaws.len()) as f64;
+        let distance = [stray_signs, distance_to(wanted, length).saturating_add(flaws.len())];
+        if distance == [0, 0] {
+            if !self.is_in_random_walk() && self.keep(&case.inputs, length)? {
+                return Ok(true);
+            }
+        } else if self.shortlist.nearest.as_ref().is_none_or(|nearest| distance < nearest.distance) {
+            flaws.extend((stray_signs > 0).then_some("has too many or too few of a sign"));
+            flaws.extend((!wanted.contains(&length)).then_some(if excess > 0 {
+                "is too long"
+            } else {
+                "is too short"
+            }));
+            let level = Level { text: write_case(&case.rules, &case.inputs), length };
+            self.shortlist.nearest = Some(NearMiss { level, flaws, distance });
         }
         if score >= threshold {
             self.size = evaluator.size(&case, length, states)?;

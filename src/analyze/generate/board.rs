@@ -178,6 +178,31 @@ impl Board {
         refilled(value, &mut cells.0.into_iter().flatten())
     }
 
+    /// How many cells inside the border have this symbol.
+    pub fn count(&self, value: &Value, symbol: i64) -> usize {
+        let cells = self.cells(value);
+        self.movable.iter().filter(|&&position| cells.get(position) == Some(symbol)).count()
+    }
+
+    /// The symbols of the pieces, each once.
+    pub fn symbols(&self, value: &Value) -> Vec<i64> {
+        let cells = self.cells(value);
+        self.occupied(&cells).into_iter().filter_map(|position| cells.get(position)).unique().collect()
+    }
+
+    pub fn is_blank(&self, symbol: i64) -> bool {
+        symbol == self.blank
+    }
+
+    /// The board with one more of a symbol on a random blank cell, or with a random one of them blanked.
+    pub fn recounted(&self, value: &Value, symbol: i64, is_added: bool, rng: &mut Rng) -> Option<Value> {
+        let mut cells = self.cells(value);
+        let [old, new] = if is_added { [self.blank, symbol] } else { [symbol, self.blank] };
+        let places = self.movable.iter().filter(|&&position| cells.get(position) == Some(old)).collect_vec();
+        cells.set(*rng.choice(places)?, new);
+        Some(refilled(value, &mut cells.0.into_iter().flatten()))
+    }
+
     /// Every board that results from removing one multi-cell piece, or from blanking one cell.
     pub fn removals(&self, value: &Value) -> impl Iterator<Item = Value> {
         let cells = self.cells(value);

@@ -2,7 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use fastrand::Rng;
+
 use super::mutator::Mutator;
+use super::signs::{Quotas, SignCount};
 use crate::analyze::side_limits::SideLimits;
 use crate::base::limits::{Limit, Run, unless_failed};
 use crate::base::value::Value;
@@ -18,6 +21,7 @@ pub const DEFAULT_MAX_STATES: u64 = 1_000_000;
 
 pub struct Requirements {
     pub lengths: RangeInclusive<usize>,
+    pub signs: Vec<SignCount>,
     pub is_unique: bool,
     pub is_minimal: bool,
 }
@@ -30,6 +34,7 @@ pub struct Level {
 
 pub struct Evaluator<'a> {
     pub mutator: Mutator<'a>,
+    pub quotas: Quotas,
     pub requirements: &'a Requirements,
     pub given: &'a Given,
     pub settings: &'a Settings,
@@ -93,11 +98,42 @@ impl Evaluator<'_> {
         Ok(if let SearchOutcome::Found(size) = self.search(case, states, count)? { size } else { states })
     }
 
-    /// Whether the case has exactly one optimal solution. Always true if uniqueness is not required.
-    pub fn is_unique_enough(&self, case: &Case) -> Run<bool> {
-        let is_unique = |space: &Space| Ok(Some(Solver::new(space).ways()? == 1_u8.into()));
-        Ok(!self.requirements.is_unique
-            || self.search(case, self.max_states(), is_unique)? == SearchOutcome::Found(true))
+    pub fn mutate(&self, case: &Case, rng: &mut Rng) -> Run<Vec<Value>> {
+        self.quotas
+            .mutate(&self.mutator, &case.inputs, rng)?
+            .map_or_else(|| self.mutator.mutate(case, rng), Ok)
+    }
+
+    /// How many signs are too many or too few.
+    pub fn stray_signs(&self, inputs: &[Value]) -> usize {
+        self.quotas.distance(&self.mutator, inputs)
+    }
+
+    /// Whether judging a candidate's solutions takes a further search.
+    pub fn judges_solutions(&self, case: &Case) -> bool {
+        self.requirements.is_unique || case.rules.solution_filter.is_some()
+    }
+
+    /// What is wrong with the best solutions of a case that has some, each in words that follow "it".
+    pub fn flaws(&self, case: &Case) -> Run<Vec<&'static str>> {
+        if !self.judges_solutions(case) {
+            return Ok(Vec::new());
+        }
+        let flaws = |space: &Space| {
+            let solver = Solver::new(space);
+            let is_ambiguous = self.requirements.is_unique && solver.ways()? != 1_u8.into();
+            let is_unwanted = case.rules.solution_filter.is_some()
+                && !solver.solution()?.map_or(Ok(false), |walk| solver.is_wanted(walk))?;
+            let flaws = [
+                (is_ambiguous, "has several best solutions"),
+                (is_unwanted, "has a solution that fails the condition"),
+            ];
+            Ok(Some(flaws.into_iter().filter_map(|(has, flaw)| has.then_some(flaw)).collect()))
+        };
+        Ok(match self.search(case, self.max_states(), flaws)? {
+            SearchOutcome::Found(flaws) => flaws,
+            _ => vec!["has solutions that could not be judged"],
+        })
     }
 
     /// Turns a candidate whose solution has `length` moves into a level, minimizing it if that is required. Returns
@@ -109,7 +145,7 @@ impl Evaluator<'_> {
         }
         let Some(case) = case else { return Ok(None) };
         let text = write_case(&case.rules, &case.inputs);
-        Ok((self.is_unique_enough(&case)? && self.round_trips(&case, &text)?)
+        Ok((self.flaws(&case)?.is_empty() && self.round_trips(&case, &text)?)
             .then_some(Level { text, length }))
     }
 
@@ -127,7 +163,7 @@ impl Evaluator<'_> {
 
     fn without_a_redundant_piece(&self, case: &Case, length: usize) -> Run<SearchOutcome<Case>> {
         let mut outcome = SearchOutcome::Nothing;
-        for inputs in self.mutator.removals(&case.inputs) {
+        for inputs in self.mutator.removals(&case.inputs).filter(|inputs| self.stray_signs(inputs) == 0) {
             let Some(smaller) = self.case(inputs)? else { continue };
             match self.length(&smaller, self.max_states())? {
                 SearchOutcome::Found(same) if same == length => return Ok(SearchOutcome::Found(smaller)),

@@ -1,12 +1,13 @@
 //! Level generation: finds inputs that make good levels, by simulated annealing with restarts.
 //!
 //! Each level is the best result of its own annealing run. Runs are numbered and seeded by their numbers, and their
-//! levels are emitted in that order. So the number of threads affects only the speed, and never the output.
+//! levels are collected in that order. So the number of threads affects only the speed, and never the output.
 
 mod anneal;
 mod board;
 mod evaluator;
 mod mutator;
+mod signs;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -16,16 +17,19 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::base::limits::{Run, lock};
+use crate::base::limits::{Halt, Run, lock};
 use crate::engine::{Settings, Space};
 use crate::lang::eval::Case;
 use crate::lang::input::Given;
 use crate::search::in_parallel;
 use crate::solve::Solver;
+pub use anneal::NearMiss;
 use anneal::{Shortlist, anneal};
 use evaluator::Evaluator;
 pub use evaluator::{Level, Requirements};
 use mutator::Mutator;
+use signs::Quotas;
+pub use signs::SignCount;
 
 /// Generation gives up after this many runs in a row that find no new level.
 const MAX_FRUITLESS_RUNS: usize = 6;
@@ -42,33 +46,38 @@ pub struct Request<'a> {
     pub seed: u64,
 }
 
-/// The result of a generation that no limit stopped.
-#[derive(Default)]
-pub struct LevelSummary {
-    pub levels: usize,
-    /// The length of the longest solution of any candidate.
-    pub longest: Option<usize>,
+pub struct Generated {
+    /// The levels that were found, with the shortest solution first.
+    pub levels: Vec<Level>,
+    /// The limit or the error that ended the search. Otherwise the candidate that came nearest to being a level, unless
+    /// no candidate with a solution failed a requirement.
+    pub ending: Run<Option<NearMiss>>,
 }
 
 /// The result of one annealing run: its best level, and its remaining candidates in case that level is a duplicate.
 type RunResult = Run<(Option<Level>, Shortlist)>;
 
-/// Puts runs that finish out of order back in order, and emits their levels without duplicates.
-struct LevelCollector<'a> {
+/// Puts runs that finish out of order back in order, and collects their levels without duplicates.
+#[derive(Default)]
+struct LevelCollector {
     waiting: BTreeMap<u64, RunResult>,
     next: u64,
+    levels: Vec<Level>,
     seen: FxHashSet<String>,
     fruitless: usize,
-    summary: Run<LevelSummary>,
-    take: &'a mut (dyn FnMut(Level) + Send),
+    nearest: Option<NearMiss>,
+    halt: Option<Halt>,
 }
 
-/// Calls `take` with each level as soon as the level is known.
-pub fn generate(
-    request: &Request,
-    settings: &Settings,
-    take: &mut (dyn FnMut(Level) + Send),
-) -> Run<LevelSummary> {
+pub fn generate(request: &Request, settings: &Settings) -> Generated {
+    let collector = Mutex::new(LevelCollector::default());
+    let searched = search(request, settings, &collector);
+    let LevelCollector { mut levels, nearest, halt, .. } = std::mem::take(&mut *lock(&collector));
+    levels.sort_by_key(|level| level.length);
+    Generated { levels, ending: searched.and(halt.map_or(Ok(nearest), Err)) }
+}
+
+fn search(request: &Request, settings: &Settings, collector: &Mutex<LevelCollector>) -> Run<()> {
     let Request { first, given, varied, ref requirements, count, seed } = *request;
     // A candidate on which a rule fails is silently discarded, so errors in the file must be caught here.
     let space = Space::new(first, settings)?;
@@ -79,21 +88,18 @@ pub fn generate(
         space.is_goal(start).and(space.steps_from(start))?;
     }
 
-    let evaluator =
-        Evaluator { mutator: Mutator::new(first, varied, &settings.limits)?, requirements, given, settings };
+    let mutator = Mutator::new(first, varied, &settings.limits)?;
+    let evaluator = Evaluator {
+        quotas: Quotas::new(&requirements.signs, &mutator)?,
+        mutator,
+        requirements,
+        given,
+        settings,
+    };
     if let Some(warn) = settings.warn {
         evaluator.mutator.notes().for_each(|note| warn(&note));
     }
-    let (waiting, seen) = Default::default();
-    let collector = Mutex::new(LevelCollector {
-        waiting,
-        next: 0,
-        seen,
-        fruitless: 0,
-        summary: Ok(LevelSummary::default()),
-        take,
-    });
-    let (numbers, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
+    let (numbers, is_over) = (AtomicU64::new(0), AtomicBool::new(count == 0));
     in_parallel(0..settings.threads(), |_| {
         while !is_over.load(Relaxed) {
             let number = numbers.fetch_add(1, Relaxed);
@@ -102,43 +108,42 @@ pub fn generate(
                 let mut shortlist = anneal(&evaluator, first, rng, || is_over.load(Relaxed))?;
                 Ok((if is_over.load(Relaxed) { None } else { shortlist.next_level(&evaluator)? }, shortlist))
             });
-            let mut collector = lock(&collector);
+            let mut collector = lock(collector);
             if !is_over.load(Relaxed) {
                 collector.waiting.insert(number, finished);
                 is_over.store(collector.collect(&evaluator, count), Relaxed);
+                settings
+                    .limits
+                    .announce(Some(&format!("found {} of {count} levels", collector.levels.len())));
             }
         }
     });
-    std::mem::replace(&mut lock(&collector).summary, Ok(LevelSummary::default()))
+    settings.limits.announce(None);
+    Ok(())
 }
 
-impl LevelCollector<'_> {
-    /// Emits the levels of the finished runs that are next in order. Returns true if generation is over.
+impl LevelCollector {
+    /// Takes the levels of the finished runs that are next in order. Returns true if generation is over.
     fn collect(&mut self, evaluator: &Evaluator, count: usize) -> bool {
         while let Some(finished) = self.waiting.remove(&self.next) {
             self.next += 1;
-            if let Err(halt) = finished.and_then(|(first, shortlist)| self.pick(evaluator, first, shortlist))
-            {
-                self.summary = Err(halt);
-            }
-            if self.summary.is_err() || self.seen.len() == count || self.fruitless == MAX_FRUITLESS_RUNS {
+            self.halt = finished.and_then(|(first, shortlist)| self.pick(evaluator, first, shortlist)).err();
+            if self.halt.is_some() || self.levels.len() == count || self.fruitless == MAX_FRUITLESS_RUNS {
                 return true;
             }
         }
         false
     }
 
-    /// Emits the best level of a run, passing over levels that earlier runs have emitted.
+    /// Takes the best level of a run, passing over levels that earlier runs have given.
     fn pick(&mut self, evaluator: &Evaluator, mut level: Option<Level>, mut shortlist: Shortlist) -> Run<()> {
         while level.as_ref().is_some_and(|level| !self.seen.insert(level.text.clone())) {
             level = shortlist.next_level(evaluator)?;
         }
         self.fruitless = if level.is_some() { 0 } else { self.fruitless + 1 };
-        level.into_iter().for_each(&mut self.take);
-        if let Ok(summary) = &mut self.summary {
-            *summary =
-                LevelSummary { levels: self.seen.len(), longest: summary.longest.max(shortlist.longest) };
-        }
+        self.levels.extend(level);
+        self.nearest =
+            self.nearest.take().into_iter().chain(shortlist.nearest).min_by_key(|miss| miss.distance);
         Ok(())
     }
 }

@@ -86,13 +86,25 @@ impl<'a> Mutator<'a> {
         }
     }
 
+    /// Each varied board, with its index among the inputs and its type.
+    pub fn boards(&self) -> impl Iterator<Item = (usize, &Board, &Ty)> {
+        self.roles.iter().zip(&self.first.rules.inputs).enumerate().filter_map(|(index, (role, input))| {
+            match role {
+                InputRole::Board(board) => Some((index, board, &input.type_.ty)),
+                _ => None,
+            }
+        })
+    }
+
+    /// The board at an index that [`Self::boards`] has given.
+    pub fn board(&self, index: usize) -> &Board {
+        let InputRole::Board(board) = &self.roles[index] else { unreachable!("the input is a board") };
+        board
+    }
+
     /// Every set of inputs that results from removing one piece from one board.
     pub fn removals(&self, inputs: &[Value]) -> impl Iterator<Item = Vec<Value>> {
-        let boards = self.roles.iter().enumerate().filter_map(|(index, role)| match role {
-            InputRole::Board(board) => Some((index, board)),
-            _ => None,
-        });
-        boards.flat_map(move |(index, board)| {
+        self.boards().flat_map(move |(index, board, _)| {
             let with = move |fewer| [&inputs[..index], &[fewer], &inputs[index + 1..]].concat();
             board.removals(&inputs[index]).map(with)
         })

@@ -113,6 +113,11 @@ impl Choices {
 
 impl<'t> LooseParser<'_, 't> {
     fn read_list(&mut self) -> ParseResult<()> {
+        if let Some((trace, indent)) =
+            printout::at_trace(self.unread).filter(|(trace, _)| !self.describes_states(trace))
+        {
+            return self.read_trace(trace, indent);
+        }
         if self.choices(self.ends.values().copied())?.are_turns {
             self.unread = turns::without_length(self.unread);
         }
@@ -140,6 +145,45 @@ impl<'t> LooseParser<'_, 't> {
         match self.repeats.last() {
             Some(open) => self.refuse(format!("The bracket at {} is never closed.", quote(open.written))),
             None => Ok(()),
+        }
+    }
+
+    /// Whether a trace gives each state as the values of its variables, which [`Self::check_state`] can test.
+    fn describes_states(&self, trace: &str) -> bool {
+        let rules = &self.space.case.rules;
+        let Some(state) = printout::at_start_state(self.space, trace).filter(|_| rules.valued.is_none())
+        else {
+            return false;
+        };
+        rules.draw.is_none() && rules.variables.iter().all(|variable| variable.type_.ty.depth() == 0)
+            || self.ends.keys().any(|start| printout::after_state(self.space, state, start).is_some())
+    }
+
+    /// Reads the numbered moves of a trace, and passes over their pictures.
+    fn read_trace(&mut self, mut rest: &'t str, indent: usize) -> ParseResult<()> {
+        loop {
+            rest = printout::after_picture(rest, indent);
+            self.unread = rest.trim_start();
+            if self.unread.is_empty() {
+                return Ok(());
+            }
+            let expected = self.moves + 1;
+            let line = self
+                .unread
+                .lines()
+                .next()
+                .and_then(printout::label)
+                .filter(|(number, _)| *number == expected);
+            let Some((_, line)) = line else {
+                return self
+                    .refuse(format!("At {}, the next number should be {expected}.", quote(self.unread)));
+            };
+            let choices = self.choices(self.ends.values().copied())?;
+            self.unread = printout::traced_name(line.trim_start(), choices.names());
+            self.read_move(&choices)?;
+            if !self.unread.trim().is_empty() {
+                return self.refuse(format!("Move {expected} is followed by {}.", quote(self.unread.trim())));
+            }
         }
     }
 

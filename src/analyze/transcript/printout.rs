@@ -5,14 +5,19 @@
 
 use super::spelling::strip;
 use super::split_digits;
-use crate::base::diagnostic::printable;
+use crate::base::diagnostic::{one_line, printable};
 use crate::lang::instance::Instance;
+
+/// The most lines that `solve --trace` prints before the start.
+const MAX_VERDICT_LINES: usize = 4;
 
 /// The text after "Solved in 5 moves, at a cost of 17. This is proved best."
 pub fn after_heading(text: &str) -> Option<&str> {
     let rest = after_number(strip(text, "Solved in")?)?;
     let rest = phrase(rest, "moves").or_else(|| phrase(rest, "move"))?;
-    let with_cost = rest.strip_prefix(',').and_then(|rest| after_number(phrase(rest, "at a cost of")?));
+    let with_cost = rest.strip_prefix(',').and_then(|rest| {
+        after_number(phrase(rest, "at a cost of").or_else(|| phrase(rest, "for a gain of"))?)
+    });
     let rest = with_cost.unwrap_or(rest).strip_prefix('.')?;
     let unproved = || Some(phrase(rest, "This is not proved best;")?.split_once('.')?.1);
     Some(phrase(rest, "This is proved best.").or_else(unproved).unwrap_or(rest))
@@ -41,9 +46,9 @@ pub fn after_state<'t>(instance: &Instance, text: &'t str, state: &[u64]) -> Opt
     rest.chars().next().is_none_or(char::is_whitespace).then_some(rest)
 }
 
-/// The text after "(cost 2)".
+/// The text after "(cost 2)" or "(gain 2)".
 pub fn after_cost(text: &str) -> Option<&str> {
-    after_number(phrase(text, "(cost")?)?.strip_prefix(')')
+    after_number(phrase(text, "(cost").or_else(|| phrase(text, "(gain"))?)?.strip_prefix(')')
 }
 
 /// The number in a leading label such as "3." or "3)", and the text after the label.
@@ -68,4 +73,43 @@ fn after_number(text: &str) -> Option<&str> {
         rest = further;
     }
     (!digits.is_empty()).then_some(rest)
+}
+
+/// If `text` is laid out as `--trace` prints it, the text from the line that is labelled `start`, and that line's indent.
+/// What comes before that line is the verdict.
+pub fn at_trace(text: &str) -> Option<(&str, usize)> {
+    let is_start = |line: &str| {
+        line.trim_start().strip_prefix("start").is_some_and(|rest| rest.is_empty() || rest.starts_with("  "))
+    };
+    let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let mut lines = starts.map(|at| &text[at..]).take(MAX_VERDICT_LINES + 1);
+    let trace = lines.find(|rest| is_start(rest.lines().next().unwrap_or_default()))?;
+    // A list whose first move is called `start` is no trace.
+    let next = after_picture(trace, indent(trace)).trim_start();
+    let is_trace =
+        if next.is_empty() { after_heading(text).is_some() } else { matches!(label(next), Some((1, _))) };
+    is_trace.then(|| (trace, indent(trace)))
+}
+
+/// The text after the first line and the rest of its picture. A picture stands to the right of the word `start`.
+pub fn after_picture(text: &str, start_indent: usize) -> &str {
+    let is_drawn = |line: &&str| line.trim().is_empty() || indent(line) > start_indent + "start".len();
+    let mut lines = text.split_inclusive('\n');
+    let first = lines.next().map_or(0, str::len);
+    &text[first + lines.take_while(is_drawn).map(str::len).sum::<usize>()..]
+}
+
+/// The move's name in a line of a trace, which is cut off after its label. The name is the longest of `names` that ends
+/// where a cost or a picture can begin. If there is none, it is all before the first wide gap.
+pub fn traced_name<'t, 'n>(line: &'t str, names: impl IntoIterator<Item = &'n str>) -> &'t str {
+    let ends_name = |rest: &&str| rest.trim().is_empty() || rest.starts_with("  ") || rest.starts_with(" (");
+    let rests = names.into_iter().filter_map(|name| line.strip_prefix(&*one_line(name))).filter(ends_name);
+    match rests.map(str::len).min() {
+        Some(rest) => &line[..line.len() - rest],
+        None => line.split("  ").next().unwrap_or(line),
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
 }

@@ -38,6 +38,8 @@ pub struct Limits {
     /// A search that goes deeper is of no more use, and its time is up.
     pub horizon: Option<i64>,
     pub interrupted: Arc<AtomicBool>,
+    /// From this moment on, the run counts as interrupted. A host that cannot watch a search from another thread sets it.
+    pub interrupt_at: Option<Instant>,
     /// Whether another process of the run has been lost.
     pub abandoned: Arc<AtomicBool>,
     pub watcher: Option<Arc<dyn Watcher>>,
@@ -66,6 +68,7 @@ impl Limits {
             timeout,
             horizon: None,
             interrupted: Arc::default(),
+            interrupt_at: None,
             abandoned: Arc::default(),
             watcher: None,
             started: Instant::now(),
@@ -83,6 +86,7 @@ impl Limits {
             gauge: self.gauge.clone(),
             horizon: self.horizon,
             interrupted: self.interrupted.clone(),
+            interrupt_at: self.interrupt_at,
             abandoned: self.abandoned.clone(),
             watcher: self.watcher.clone(),
             is_shared: self.is_shared.clone(),
@@ -132,10 +136,11 @@ impl Limits {
 
     /// The time since the start, unless it is up or the run has been called off.
     pub fn poll_clock(&self) -> Result<Duration, Limit> {
-        if self.interrupted.load(Relaxed) {
+        let elapsed = self.started.elapsed();
+        if self.interrupted.load(Relaxed) || self.interrupt_at.is_some_and(|at| self.started + elapsed >= at)
+        {
             return Err(Limit::Interrupt);
         }
-        let elapsed = self.started.elapsed();
         if self.timeout.is_some_and(|timeout| elapsed >= timeout) {
             return Err(Limit::Time);
         }

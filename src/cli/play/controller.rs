@@ -21,7 +21,10 @@ pub trait Controller {
     /// Each key of the moves in `tried`, with the name of the first move that has that key.
     fn named_keys(&self) -> Vec<(&str, &str)> {
         let keys = self.tried().iter().filter_map(|tried| Some((tried.key.as_deref()?, tried.name.as_str())));
-        keys.unique_by(|(key, _)| *key).collect()
+        // A typed name counts before a key, so a key that is the name of another move cannot be used.
+        let is_shadowed =
+            |key: &str, name: &str| key != name && self.tried().iter().any(|other| other.name == key);
+        keys.filter(|(key, name)| !is_shadowed(key, name)).unique_by(|(key, _)| *key).collect()
     }
 
     fn keys(&self) -> Vec<String> {

@@ -5,7 +5,7 @@ mod keyboard;
 mod level;
 mod match_level;
 mod migration;
-mod page;
+pub mod page;
 mod terminal;
 
 use std::path::PathBuf;
@@ -47,14 +47,14 @@ pub struct Args {
 
 /// `--side` and `--seed`, checked against the file.
 #[derive(Clone, Copy)]
-struct MatchOptions {
+pub struct MatchOptions {
     /// 0 or 1.
     side: Option<usize>,
     seed: Option<u64>,
 }
 
 impl MatchOptions {
-    fn new(rules: &Rules, side: Option<&str>, seed: Option<u64>) -> Result<Self, Diagnostic> {
+    pub fn new(rules: &Rules, side: Option<&str>, seed: Option<u64>) -> Result<Self, Diagnostic> {
         let valued = rules.valued.as_ref();
         if seed.is_some() && valued.is_none() {
             return Err(Diagnostic::new("`--seed` is for dice, and this puzzle has none")

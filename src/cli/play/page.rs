@@ -2,7 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::Value as Json;
+
 use super::{MatchOptions, migration};
+use crate::api::Session;
 use crate::api::host::{ReferenceSolution, SideLimits};
 use crate::base::diagnostic::{Diagnostic, counted, one_line};
 use crate::base::limits::Run;
@@ -21,17 +24,28 @@ const HURRY_AFTER: Duration = Duration::from_secs(60);
 pub(super) const WRITING_LIMITS: SideLimits = SideLimits::new(u64::MAX, 60);
 
 pub(super) fn write(job: &Job, levels: &[Case], options: MatchOptions, output: Destination) -> Run<Status> {
-    document::limit_memory(job);
-    let (mut page, started) = (game::Page::new(&job.rules)?, Instant::now());
+    let file = if let Destination::File(path, _) = output { Some(path) } else { None };
+    output.write(&text(job, levels, options, migration::former_page(job))?)?;
+    if let Some(path) = file {
+        let (name, levels) = (path.to_string_lossy(), counted(levels.len(), "level"));
+        console::print(&format!("Wrote {}, with {levels}. Open it in a browser to play.\n", one_line(&name)));
+    }
+    Ok(Status::Answered)
+}
+
+/// The page for these levels. `former` is from [`migration::former_page`].
+pub fn text(session: &Session, levels: &[Case], options: MatchOptions, former: Option<Json>) -> Run<String> {
+    document::limit_memory(session);
+    let (mut page, started) = (game::Page::new(&session.rules)?, Instant::now());
     let mut room = match_page::STRATEGY_POSITIONS;
     for case in levels {
-        let alone = if job.rules.is_game() { "the game" } else { "the puzzle" };
+        let alone = if session.rules.is_game() { "the game" } else { "the puzzle" };
         let level = if levels.len() > 1 { format!("level {}", case.number) } else { alone.into() };
         let search = if started.elapsed() < HURRY_AFTER { SEARCH_LIMITS } else { HURRIED_SEARCH_LIMITS };
-        let search = search.or_given(job.limits());
-        let added = match job.rules.valued {
-            Some(_) => add_match(job, case, search, &mut room, &mut page),
-            None => add_level(job, case, search, &mut page).map(|par| remark_on(&par)),
+        let search = search.or_given(session.limits());
+        let added = match session.rules.valued {
+            Some(_) => add_match(session, case, search, &mut room, &mut page),
+            None => add_level(session, case, search, &mut page).map(|par| remark_on(&par)),
         };
         let remark = added.map_err(|halt| match levels.len() {
             1 => halt,
@@ -39,14 +53,8 @@ pub(super) fn write(job: &Job, levels: &[Case], options: MatchOptions, output: D
         })?;
         remark.inspect(|remark| console::note(&format!("{level} {remark}")));
     }
-    let (MatchOptions { side, seed }, after) = (options, job.after.as_deref());
-    let file = if let Destination::File(path, _) = output { Some(path) } else { None };
-    output.write(&page.text(game::Opening { side, seed, after, former: migration::former_page(job) }))?;
-    if let Some(path) = file {
-        let (name, levels) = (path.to_string_lossy(), counted(levels.len(), "level"));
-        console::print(&format!("Wrote {}, with {levels}. Open it in a browser to play.\n", one_line(&name)));
-    }
-    Ok(Status::Answered)
+    let (MatchOptions { side, seed }, after) = (options, session.after.as_deref());
+    Ok(page.text(game::Opening { side, seed, after, former }))
 }
 
 /// What the author should know of a level's reference solution, in words that follow the level's name.
@@ -66,13 +74,13 @@ fn remark_on(par: &ReferenceSolution) -> Option<String> {
 /// Adds a level of a game or of a puzzle with chance, and takes its strategy's positions out of `room`. Returns a
 /// remark if the level has no strategy.
 fn add_match(
-    job: &Job,
+    session: &Session,
     case: &Case,
     search: SideLimits,
     room: &mut usize,
     page: &mut game::Page,
 ) -> Run<Option<String>> {
-    job.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
+    session.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
         console::notes(&solver.notes);
         solver.require_one_start()?;
         let strategy = solver.whole_strategy(*room, search)?;
@@ -82,8 +90,13 @@ fn add_match(
     })
 }
 
-fn add_level(job: &Job, case: &Case, search: SideLimits, page: &mut game::Page) -> Run<ReferenceSolution> {
-    job.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
+fn add_level(
+    session: &Session,
+    case: &Case,
+    search: SideLimits,
+    page: &mut game::Page,
+) -> Run<ReferenceSolution> {
+    session.ask_with_side_limits(WRITING_LIMITS, case, |solver| {
         console::notes(&solver.notes);
         if solver.starts.is_empty() {
             return Err(Diagnostic::new("there is no start state, so there is nothing to play").into());

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::base::diagnostic::{Diagnostic, Source, counted};
-use crate::base::limits::{Limits, Run, keep_unless_halted, unless_failed};
+use crate::base::limits::{Halt, Limits, Run, keep_unless_halted, unless_failed};
 use crate::base::value::Value;
 use crate::lang::eval::{Case, Machine};
 use crate::lang::typing::rules::{Cases, Cell, Input, Rules};
@@ -109,6 +109,8 @@ pub struct Reader<'a> {
     is_in_case: bool,
     /// Whether that case is the only one, as far as is known.
     is_alone: bool,
+    /// Whether each case after the first must follow a blank line.
+    is_spaced: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -131,6 +133,7 @@ impl<'a> Reader<'a> {
             text: None,
             bookmark: Bookmark::default(),
             is_over: false,
+            is_spaced: false,
             number: 0,
             total: (given.text.is_none() || *cases == Cases::One).then_some(1),
             is_in_case: false,
@@ -154,7 +157,26 @@ impl<'a> Reader<'a> {
         let case = self.next_case(Some(&mut scanner));
         self.bookmark = scanner.bookmark();
         self.text = Some(text);
+        if matches!(case, Err(Halt::Error(_))) && self.has_spaced_cases()? {
+            *self = self.spaced();
+            return self.resume();
+        }
         case
+    }
+
+    /// A reader of cases with blank lines between them, which is how `generate` prints levels for a file with no `cases`.
+    /// Without the blank lines, a count of cases or a stray line would be taken for a case.
+    fn spaced(&self) -> Self {
+        Self { is_spaced: true, ..Self::of_levels(self.rules, self.given, self.limits) }
+    }
+
+    /// Whether the text of a file with no `cases` has a second whole case after a blank line.
+    fn has_spaced_cases(&self) -> Run<bool> {
+        let mut cases = self.spaced();
+        let may_have = *self.cases == Cases::One && *cases.cases != Cases::One;
+        Ok(may_have
+            && unless_failed(cases.by_ref().take(2).collect::<Run<Vec<_>>>())?
+                .is_some_and(|read| read.len() == 2))
     }
 
     /// Prepares the text for reading. It refuses a text with a word like `1,500` if the text can be read both ways.
@@ -202,6 +224,9 @@ impl<'a> Reader<'a> {
                 Cases::Counted if self.total.is_none() => self.total = Some(scanner.count()?),
                 Cases::Until(words) if scanner.is_done() || scanner.comes_to(words) => return Ok(None),
                 Cases::OneOrMore if self.number > 0 && scanner.is_done() => return Ok(None),
+                _ if self.number > 0 && self.is_spaced && !scanner.is_at_blank_line() => {
+                    return Err(scanner.left_over(&format!("case {}", self.number)).into());
+                }
                 _ => {}
             }
             if let Some(total) = self.total.filter(|_| several) {
@@ -238,9 +263,9 @@ impl<'a> Reader<'a> {
                 };
                 scanner.finish(&what).map_err(|error| {
                     match last.filter(|last| runs_to_a_blank_line(last)) {
-                        Some(_) if !several => error.note(
-                            "a blank line ends it; with `cases = \"one or more\"` the file reads several",
-                        ),
+                        Some(_) if !several => {
+                            error.note("a blank line ends it, and what follows is not a whole case")
+                        }
                         _ => error,
                     }
                 })?

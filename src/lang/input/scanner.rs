@@ -185,6 +185,12 @@ impl<'a> Scanner<'a> {
         !self.is_line_done() && !self.source.text[..self.at].ends_with('\n')
     }
 
+    /// Whether a blank line lies between what has been read and what is left.
+    pub fn is_at_blank_line(&self) -> bool {
+        let after_last = &self.source.text[self.source.text[..self.at].trim_end().len()..];
+        after_last.chars().take_while(|c| c.is_whitespace()).filter(|&c| c == '\n').nth(1).is_some()
+    }
+
     /// Goes to the start of the next line, and says whether it has anything on it.
     pub fn next_line(&mut self) -> bool {
         self.at = self.end.min(self.at + self.line().len() + 1);

@@ -176,6 +176,16 @@ impl Checker {
         right: &tree::Expr,
         span: Span,
     ) -> Checked<(Kind, Ty)> {
+        // Both `n ^ 2` and `10 ^ 9` look like powers. Someone who means the bits can write `0x2`, which is longer.
+        let is_written = |operand: &tree::Expr, numbers: [i64; 2]| {
+            let is_decimal = |n: i64| (operand.span.end - operand.span.start) as usize == n.to_string().len();
+            matches!(operand.kind, tree::Kind::Int(n) if numbers.contains(&n) && is_decimal(n))
+        };
+        if matches!(op, Binary::Integer(Arithmetic::Xor))
+            && (is_written(right, [2, 3]) || is_written(left, [2, 10]))
+        {
+            self.doubtful_xors.insert(span);
+        }
         let (left, right) = (self.expr(left)?, self.expr(right)?);
         let op = match op {
             Binary::And => return Ok((and(left.convert(&Ty::Bool)?, right.convert(&Ty::Bool)?), Ty::Bool)),

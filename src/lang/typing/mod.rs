@@ -5,6 +5,7 @@ mod convert;
 mod declared;
 mod definition;
 mod expression;
+mod filter;
 mod gesture;
 mod key;
 mod legend;
@@ -45,7 +46,10 @@ pub struct Extras<'a> {
     pub goal: Option<&'a str>,
     /// Makes it the goal to find, in the fewest moves, a state in which this does not hold.
     pub claim: Option<&'a str>,
+    /// The condition of `states --where`.
     pub filter: Option<&'a str>,
+    /// The condition of `generate --where`.
+    pub solution_filter: Option<&'a str>,
     /// The files that the puzzle may include, besides the shipped ones.
     pub included: &'a [Included],
 }
@@ -63,8 +67,12 @@ pub fn load(file: Source, extras: &Extras) -> Checked<Rules> {
         sources.push(source);
         Some(fragment)
     };
-    let conditions =
-        [add(GOAL_OPTION, extras.goal), add("the claim", extras.claim), add("--where", extras.filter)];
+    let conditions = [
+        add(GOAL_OPTION, extras.goal),
+        add("the claim", extras.claim),
+        add("--where", extras.filter),
+        add("--where", extras.solution_filter),
+    ];
     let file = &sources[0];
     let check = || {
         Loader { checker: Checker::default(), file: &files, own_end: file.end(), players: None }
@@ -104,7 +112,7 @@ struct Action<'a> {
 }
 
 impl Loader<'_> {
-    fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 3]) -> Checked<Rules> {
+    fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 4]) -> Checked<Rules> {
         self.checker.rules.objective =
             spec.goal.as_ref().map(|goal| goal.best.objective()).unwrap_or_default();
         self.checker.contest = valued::contest_of(&spec)?;
@@ -125,21 +133,26 @@ impl Loader<'_> {
             let expr = text.expression()?;
             self.checker.body(Uses::state(), |checker| checker.expect(&expr, &Ty::Bool))
         };
-        let [goal, claim, filter] = conditions.map(|text| text.map(&mut condition).transpose());
-        let (mut goal, claim, filter) = (goal?, claim?, filter?);
+        let [goal, claim, filter, solution_filter] = conditions;
+        let (mut goal, claim) =
+            (goal.map(&mut condition).transpose()?, claim.map(&mut condition).transpose()?);
+        filter.map_or(Ok(()), |text| self.state_filter(text))?;
+        solution_filter.map_or(Ok(()), |text| self.solution_filter(text))?;
         let names_player = self.checker.names_player;
         self.checker.rules.gestures = spec.moves.iter().map(|rule| self.gesture(rule)).try_collect()?;
         self.checker.check_unused_definitions(self.own_end)?;
         self.checker.names_player = names_player;
-        let sees_past_symmetry =
-            goal.iter().chain(&filter).any(|given| self.checker.sees_past_symmetry(given));
+        let sees_past_symmetry = goal
+            .iter()
+            .chain(self.checker.rules.any_filter())
+            .any(|given| self.checker.sees_past_symmetry(given));
         // A puzzle with chance takes a given goal for its own. In a game it is a position to be reached by any play.
         if self.checker.contest.is_some_and(|contest| !contest.is_game()) && goal.is_some() {
             self.checker.rules.goal = goal.take();
         }
         self.checker.finish_valued();
 
-        let warnings = self.unused_names();
+        let warnings = self.unused_names().into_iter().chain(self.doubtful_xors()).collect();
         let reads =
             |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
         let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
@@ -161,7 +174,7 @@ impl Loader<'_> {
         }
         let cases = spec.cases.as_ref().map(cases).transpose()?.unwrap_or_default();
         let Spec { title, about, source: credit, examples, .. } = spec;
-        Ok(Rules { title, about, credit, cases, filter, examples, warnings, sees_past_symmetry, ..rules })
+        Ok(Rules { title, about, credit, cases, examples, warnings, sees_past_symmetry, ..rules })
     }
 
     fn plain_name(&self, key: &Text) -> Checked<Name> {
@@ -449,6 +462,14 @@ impl Loader<'_> {
         let rules = &mut self.checker.rules;
         (rules.solved, rules.unsolved, rules.total) = (solved, unsolved, total);
         Ok(())
+    }
+
+    fn doubtful_xors(&self) -> impl Iterator<Item = Diagnostic> {
+        self.checker.doubtful_xors.iter().sorted_by_key(|span| span.start).map(|&span| {
+            Diagnostic::at(span, "`^` is exclusive or, and not a power")
+                .help("write `**` for a power; if exclusive or is meant, write the number in hexadecimal, as in `n ^ 0x2`")
+                .warning()
+        })
     }
 
     fn unused_names(&self) -> Vec<Diagnostic> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use regex::Regex;
 
+pub use super::filter::DepthFilter;
 pub use super::tree::*;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::value::{Enum, Ty, Value};
@@ -62,8 +63,12 @@ pub struct Rules {
     pub guide: Option<Body>,
     /// The hints that the file says to believe.
     pub trust: Vec<Hint>,
-    /// Which states `states --where` lists.
+    /// Which states `states --where` lists, if the condition does not name the depth.
     pub filter: Option<Body>,
+    /// The same, if it does.
+    pub depth_filter: Option<DepthFilter>,
+    /// What `generate --where` wants of a level's solution, and the results that it names.
+    pub solution_filter: Option<(Body, Facts)>,
     pub solved: Option<Template>,
     pub unsolved: Option<Template>,
     pub draw: Option<(Body, Ty)>,
@@ -82,6 +87,11 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// The condition of `states --where`, of either kind.
+    pub fn any_filter(&self) -> Option<&Body> {
+        self.filter.as_ref().or(self.depth_filter.as_ref().map(|filter| &filter.condition))
+    }
+
     /// The file's symmetry, unless a condition from the command line may tell apart the states of one form.
     pub fn symmetry_of_goal(&self) -> Option<&Move> {
         self.symmetry.as_ref().filter(|_| !self.sees_past_symmetry)

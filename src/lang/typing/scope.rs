@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definition::{Definition, Instance};
+use super::filter::DEPTH;
 use super::needs::Needs;
 use super::rules::{Body, Expr, Facts, Kind, Pattern, Rules};
 use super::rules::{Contest, Fact};
@@ -102,6 +103,10 @@ pub struct Checker {
     /// Whether a rule has named `player` or `opponent`, and whether an output template is being checked, which is no rule.
     pub names_player: bool,
     pub is_in_output: bool,
+    /// Whether the condition of `states --where` is being checked, which alone may name [`DEPTH`].
+    pub knows_depth: bool,
+    /// The places of each `^` that was probably meant as a power.
+    pub doubtful_xors: FxHashSet<Span>,
     /// What has been checked since this was last cleared uses only so many of the first inputs.
     pub inputs_seen: usize,
     nodes: usize,
@@ -256,6 +261,10 @@ impl Checker {
         if let Some(Local { slot, ty, span: declared, .. }) = self.local(name).cloned() {
             self.used.insert(declared);
             return Ok(Typed::new(Kind::Local(slot), span, ty));
+        }
+        if self.knows_depth && name == DEPTH && !self.globals.contains_key(name) {
+            self.frame.uses.facts = self.frame.uses.facts.union(Facts::of(&[Fact::Length]));
+            return Ok(Typed::new(Kind::Fact(Fact::Length), span, Ty::Int));
         }
         let (kind, ty, uses) = match self.global(name).ok_or_else(|| self.unknown(name, span))? {
             Global::Input(index, ty) => (Kind::Input(index), ty, Uses::inputs(index + 1)),

@@ -268,7 +268,7 @@ impl<'a> Counts<'a> {
         let value = |Goal(conditions): &Goal| {
             let count = |letter: usize| {
                 let is_alone = |form: &[i128]| {
-                    form.iter().enumerate().all(|(at, &factor)| factor == (at == letter).into())
+                    form.iter().enumerate().all(|(at, &factor)| factor == i128::from(at == letter))
                 };
                 let equation = conditions.iter().find(|(form, _, divisor)| *divisor == 0 && is_alone(form));
                 equation.map(|(_, constant, _)| -constant)
