@@ -41,7 +41,8 @@ impl Actions {
 
 /// Inverts the permutation in some cells of a state.
 pub fn invert_cells(state: &mut [u8], cells: &Range<usize>) {
-    for (index, value) in state[cells.clone()].iter().copied().into_iter().enumerate() {
+    let values = state[cells.clone()].to_vec();
+    for (index, value) in values.into_iter().enumerate() {
         state[cells.start + usize::from(value)] = index as u8;
     }
 }

@@ -24,7 +24,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use crate::base::diagnostic::shorten;
-use crate::base::limits::{Halt, Run, with_stack};
+use crate::base::limits::{Run, with_stack};
 use crate::ir::{self, Binary, Cellwise, Effort, Graph, Id, Instruction, Omit, Op};
 use crate::lang::instance::Instance;
 pub use cells::{cells_of, packed};
@@ -107,10 +107,7 @@ pub enum Obstacle {
 }
 
 /// Why a derivation did not finish.
-enum Unfinished {
-    Obstacle(Obstacle),
-    Halt(Halt),
-}
+type Unfinished = crate::base::limits::Unfinished<Obstacle>;
 
 impl From<Obstacle> for Unfinished {
     fn from(obstacle: Obstacle) -> Self {
@@ -325,7 +322,7 @@ fn types_of(instance: &Instance) -> Result<(Cube, Vec<Range<usize>>), Obstacle> 
 /// The plain meaning of actions, which tests hold to the evaluator.
 #[cfg(test)]
 impl Actions {
-    pub fn is_distinct(&self, state: &[u8]) -> bool {
+    fn is_distinct(&self, state: &[u8]) -> bool {
         self.distinct.iter().all(|cells| state[cells.clone()].iter().all_unique())
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::base::limits::{Halt, Limit, Limits, Run};
+use crate::base::limits::{Limit, Limits, Run};
 use crate::search::Work;
 
 /// The work between two checks of the limits.
@@ -44,22 +44,13 @@ impl fmt::Display for Obstacle {
     }
 }
 
-pub enum Unfinished {
-    Obstacle(Obstacle),
-    Halt(Halt),
-}
+pub type Unfinished = crate::base::limits::Unfinished<Obstacle>;
 
 pub type Try<T> = Result<T, Unfinished>;
 
 impl From<Obstacle> for Unfinished {
     fn from(obstacle: Obstacle) -> Self {
         Self::Obstacle(obstacle)
-    }
-}
-
-impl From<Halt> for Unfinished {
-    fn from(halt: Halt) -> Self {
-        Self::Halt(halt)
     }
 }
 

@@ -6,7 +6,7 @@ use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::listing::Listing;
+use super::listing::{Listing, Order};
 use super::transcript;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
@@ -73,6 +73,9 @@ pub enum Next {
     Cut,
 }
 
+/// A position's value, and its first best move.
+pub type Advice = (Value, Option<String>);
+
 /// What valuing every position shows.
 pub struct Census {
     pub positions: u64,
@@ -96,6 +99,12 @@ pub struct Review {
 }
 
 impl Review {
+    /// The number of the illegal move, or else of the first mistake, from 1.
+    pub fn wrong_move(&self) -> Option<usize> {
+        let illegal = self.problem.as_ref().map(|_| self.walk.steps.len() + 1);
+        illegal.or(self.mistakes.first().map(|mistake| mistake.number))
+    }
+
     /// `"illegal"`, `"not-best"` or `"best"`.
     pub fn status(&self) -> &'static str {
         if self.problem.is_some() {
@@ -172,7 +181,7 @@ impl Value {
 
 impl Valuer<'_> {
     /// The first best move of a position.
-    pub fn best_choice(&mut self, state: &[u64]) -> Run<Option<Choice>> {
+    fn best_choice(&mut self, state: &[u64]) -> Run<Option<Choice>> {
         let mut choices = self.space.choices(state)?;
         Ok(self.best_move(state, &choices)?.map(|place| choices.swap_remove(place)))
     }
@@ -320,14 +329,30 @@ impl Solver<'_> {
         })
     }
 
+    /// A listing, cut down to the positions that have a verdict if one is given. With `with_strategy`, also the value and
+    /// the first best move of each position that is shown.
+    pub fn valued_listing(
+        &self,
+        order: Order,
+        with_paths: bool,
+        only: Option<Verdict>,
+        with_strategy: bool,
+    ) -> Run<(Listing<'_>, Option<Vec<Advice>>)> {
+        let mut listing = self.listing(order, with_paths)?;
+        let values =
+            (only.is_some() || with_strategy).then(|| self.value_listing(&mut listing, only, with_strategy));
+        let values = values.transpose()?.filter(|_| with_strategy);
+        Ok((listing, values))
+    }
+
     /// Keeps in a listing only the positions that have a verdict, if one is given. Gives the value of each that is kept,
     /// and `with_moves` its first best move.
-    pub fn value_listing(
+    fn value_listing(
         &self,
         listing: &mut Listing,
         only: Option<Verdict>,
         with_moves: bool,
-    ) -> Run<Vec<(Value, Option<String>)>> {
+    ) -> Run<Vec<Advice>> {
         self.with_valuer(|valuer| {
             if valuer.value_all()?.1.is_none() && only.is_some() {
                 let error = Diagnostic::new("only a game with neither points nor chance has verdicts");

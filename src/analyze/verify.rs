@@ -32,6 +32,28 @@ pub enum Verdict {
     },
 }
 
+impl Verdict {
+    /// The `status` of `verify --json`.
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::Best(_) | Self::RightlyImpossible => "best",
+            Self::WronglyImpossible(_) | Self::NotBest { .. } => "not-best",
+            Self::Illegal(_) => "illegal",
+            Self::Unfinished(_) => "unfinished",
+            Self::Unproved { .. } => "stopped",
+        }
+    }
+
+    /// The number of the first wrong move, from 1, if one is known.
+    pub fn wrong_move(&self) -> Option<usize> {
+        match self {
+            Self::Illegal(illegal) => Some(illegal.walk.steps.len() + 1),
+            Self::NotBest { fault: FirstMistake::After(sound), .. } => Some(sound + 1),
+            _ => None,
+        }
+    }
+}
+
 /// Where a solution that is not best goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FirstMistake {

@@ -13,9 +13,9 @@ use crate::solve::Value;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
-    /// It can, and this is a way.
+    /// A goal can be reached, by this solution.
     Solved(Solution),
-    /// It cannot.
+    /// No goal can be reached.
     #[non_exhaustive]
     Impossible {
         /// The reason, in sentences whose wording may change.
@@ -132,9 +132,9 @@ pub struct Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Claim {
-    /// It does, for the reason that these sentences give.
+    /// The condition always holds, for the reason that these sentences give.
     Holds(Vec<String>),
-    /// These are the fewest moves that lead to a state in which it does not.
+    /// These are the fewest moves that lead to a state in which the condition fails.
     Fails(Vec<String>),
 }
 

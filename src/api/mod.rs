@@ -1,10 +1,11 @@
-//! The one door. A [`Session`] holds a puzzle, its settings and the tables that its cases share, and answers every question.
+//! The API of the library. A [`Session`] holds a puzzle, its settings and the tables that its cases share, and answers every question.
 //!
 //! Other programs get each answer as owned data, from the methods in `questions.rs`. The command line prints answers of
-//! any size as it goes, so it borrows the same answers in their compact form, through [`Session::ask`].
+//! any size as it goes, so it borrows the same answers in their compact form, through [`Session::ask`]. So does Python.
 
 mod answers;
 mod error;
+pub(crate) mod objects;
 mod options;
 mod puzzle;
 mod questions;
@@ -18,7 +19,7 @@ pub use options::{LevelOptions, Options};
 pub use puzzle::{Case, Puzzle};
 pub use session::Session;
 
-/// All that the command line may name of the layers behind the door.
+/// All that the command line and Python may name of the lower layers.
 pub(crate) mod host {
     // Questions about one case, and their answers.
     pub use super::session::Role;

@@ -27,8 +27,6 @@ use crate::render::{json, reason, review, valuation};
 use crate::search::bfs::Census;
 use crate::solve::{Rating, Solver, Value};
 
-const COUNTING: Role = Role { counts_forms: true, shares_cores: false };
-
 impl Session {
     /// Finds a best solution, or the reason there is none.
     pub fn solve(&self, case: &Case) -> Result<Answer, Error> {
@@ -56,12 +54,12 @@ impl Session {
 
     /// Counts the reachable states, up to a depth if one is given. Under a `[symmetry]`, those of one form count as one.
     pub fn stats(&self, case: &Case, max_depth: Option<usize>) -> Result<Census, Error> {
-        self.question(case, COUNTING, |solver| Ok(solver.stats(max_depth)?))
+        self.question(case, Role::COUNTING, |solver| Ok(solver.stats(max_depth)?))
     }
 
     /// Lists the reachable states, or one of each form under a `[symmetry]`.
     pub fn states(&self, case: &Case, order: Order) -> Result<Vec<State>, Error> {
-        self.question(case, COUNTING, |solver| {
+        self.question(case, Role::COUNTING, |solver| {
             let listing = solver.listing(order, false)?;
             let (mut footprint, mut bytes) = (solver.limits().footprint(), 0);
             let unpack = |&number: &usize| {
@@ -77,7 +75,7 @@ impl Session {
 
     /// How many states can be reached, by algebra where it applies. Under a `[symmetry]`, those of one form count as one.
     pub fn count(&self, case: &Case) -> Result<BigUint, Error> {
-        self.question(case, COUNTING, |solver| solver.count_states())
+        self.question(case, Role::COUNTING, |solver| solver.count_states())
     }
 
     /// So many states, each uniform over all that can be reached, with some moves that lead to it if those are wanted.
@@ -88,7 +86,7 @@ impl Session {
         seed: u64,
         with_moves: bool,
     ) -> Result<Vec<(State, Vec<String>)>, Error> {
-        self.question(case, COUNTING, |solver| {
+        self.question(case, Role::COUNTING, |solver| {
             let drawn = solver.random_states(count, seed, with_moves)?.into_iter();
             Ok(drawn.map(|one| (state(solver, &one.state), one.moves.unwrap_or_default())).collect())
         })
@@ -148,18 +146,16 @@ impl Session {
             if self.rules.valued.is_some() {
                 let judged = solver.review(moves)?;
                 let (status, why) = (judged.status().into(), valuation::review(solver, &judged));
-                let wrong_move = valuation::review_object(solver, &judged)["move"].as_u64();
+                let wrong_move = judged.wrong_move().map(|number| number as u64);
                 return Ok(Verdict { status, wrong_move, why, trusted: judged.trusted });
             }
             let (verdict, trusted) = solver.verify(moves)?;
             if let verify::Verdict::Unproved { stop, .. } = verdict {
                 return Err(Halt::Stopped(stop.into()));
             }
-            let object = json::verdict(solver, &verdict)?;
-            let status = object["status"].as_str().unwrap_or_default().into();
             Ok(Verdict {
-                status,
-                wrong_move: object["move"].as_u64(),
+                status: verdict.status().into(),
+                wrong_move: verdict.wrong_move().map(|number| number as u64),
                 why: review::verdict(solver, &verdict)?,
                 trusted,
             })

@@ -43,6 +43,10 @@ pub struct Role {
     pub shares_cores: bool,
 }
 
+impl Role {
+    pub const COUNTING: Self = Self { counts_forms: true, shares_cores: false };
+}
+
 impl Session {
     /// A session that has compiled and derived nothing yet.
     pub fn new(puzzle: &Puzzle, options: &Options) -> Self {

@@ -89,6 +89,8 @@ pub const TRAP_TRIES: usize = 128;
 
 /// The work that the first case of a run may spend on bitmaps at once, as some milliseconds are hardly missed.
 pub const BITMAP_CREDIT: u64 = 1 << 20;
+/// Beside a plain search for a solution, a count on bitmaps gets one part in so many of the work.
+pub const BITMAP_VERDICT_SHARE: u64 = 8;
 /// The bits that a state must have for its case to get that credit.
 pub const BITMAP_CREDIT_BITS: usize = 18;
 /// The states in the first round of a case with that credit. The round ends before the moves are compiled.
@@ -205,8 +207,6 @@ pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
 pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
 /// The most work that goes on any one algebraic method.
 pub const MAX_ALGEBRA_WORK: u64 = 1 << 32;
-/// Beside a plain search for a solution, a count on bitmaps gets one part in so many of the work.
-pub const BITMAP_VERDICT_SHARE: u64 = 8;
 /// The work of finding out whether a case is a group, before the other searches for any solution.
 pub const GROUP_TEST_WORK: u64 = 1 << 25;
 /// In a group, algebra is sure of a solution. The searches that may find a shorter one then get only this much work

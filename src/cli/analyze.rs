@@ -7,6 +7,7 @@ use super::sweep::{self, Sweep};
 use super::table::Table;
 use super::{Outcome, console};
 use crate::api::host::{Analysis, Quality, Solver};
+use crate::api::objects;
 use crate::base::diagnostic::one_line;
 use crate::base::limits::Run;
 use crate::lang::typing::rules::{Contest, Rules};
@@ -34,12 +35,14 @@ pub fn run(args: Args) -> Outcome {
     let columns = columns(&job.rules);
     if !args.sweep.is_empty() {
         return sweep::run(job, &args.sweep, &columns, |job, solver, row| match job.json {
-            true => row.object(solver, json::analyzed(solver)?),
+            true => row.object(solver, objects::analyzed(solver)?),
             false => cells(solver).map(|cells| row.cells(cells)),
         });
     }
     if job.json {
-        return Ok(job.answer(|solver| Ok(json::line(solver.case.number, &json::analyzed(solver)?).into())));
+        return Ok(
+            job.answer(|solver| Ok(json::line(solver.case.number, &objects::analyzed(solver)?).into()))
+        );
     }
     if job.cases().nth(1).is_none_or(|second| second.is_err()) {
         return Ok(job.answer(|solver| Ok(Reply::from(job.heading(solver) + &description(solver)?))));

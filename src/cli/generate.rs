@@ -39,7 +39,7 @@ pub struct Args {
     /// Want levels with only one best solution
     #[arg(long)]
     unique: bool,
-    /// Want levels with no piece that could be removed without changing the length
+    /// Remove every piece that can go without changing the length of the solution
     #[arg(long)]
     minimal: bool,
     /// The moves that a best solution may have, such as 10..20, 16.. or 12

@@ -46,7 +46,7 @@ pub struct Target {
     /// Take the inputs that are not given from the puzzle's own sample, and do not wait for standard input
     #[arg(long, help_heading = "Input")]
     pub sample: bool,
-    /// Replace the file's goal condition, and drop its estimate and any symmetry that may not fit
+    /// Replace the file's goal condition, and drop its estimate, its guide and any symmetry that may not fit
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "Input")]
     goal: Option<String>,
     /// Make these moves first, and go on from there

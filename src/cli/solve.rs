@@ -8,6 +8,7 @@ use super::sweep::{self, Row, Sweep};
 use super::total::Scores;
 use super::{Outcome, Status, console, external, states, valuation};
 use crate::api::host::{Answer, Path, Quality, Rated, Rating, SideLimits, Solver, Wanted};
+use crate::api::objects;
 use crate::base::diagnostic::{Diagnostic, grouped};
 use crate::base::limits::{Bound, During, Halt, Run, Stop, Task};
 use crate::lang::instance::Walk;
@@ -204,7 +205,7 @@ impl Args {
 
     fn json(&self, solver: &Solver, all: Option<&[Path]>, out: &mut CaseOutput) -> Run<Option<i64>> {
         let answer = solver.scored_answer(self.quality())?;
-        out.json(json::solved(solver, &answer, self.trace, all)?)?;
+        out.json(objects::solved(solver, &answer, self.trace, all)?)?;
         Ok(answer.score)
     }
 

@@ -81,12 +81,8 @@ pub fn list(job: &Job, options: &ListingOptions) -> Status {
         } else if let Some(count) = options.random {
             return random(solver, &solver.random_states(count, seed, options.paths)?, options, job.json);
         }
-        let mut listing = solver.listing(options.order, options.paths)?;
-        let is_valued = options.verdict.is_some() || options.shows_strategy;
-        let values = is_valued
-            .then(|| solver.value_listing(&mut listing, options.verdict, options.shows_strategy))
-            .transpose()?;
-        let values = values.filter(|_| options.shows_strategy);
+        let (listing, values) =
+            solver.valued_listing(options.order, options.paths, options.verdict, options.shows_strategy)?;
         let paths = options.paths.then(|| listing.paths()).transpose()?;
         let mut out = CaseOutput::new(solver);
         if job.json {
@@ -123,11 +119,7 @@ pub fn list(job: &Job, options: &ListingOptions) -> Status {
 fn count(solver: &Solver, verdict: Option<Verdict>, as_json: bool) -> Run<Reply> {
     let count = match verdict {
         None => solver.count_states()?,
-        Some(_) => {
-            let mut listing = solver.listing(Order::Bfs, false)?;
-            solver.value_listing(&mut listing, verdict, false)?;
-            listing.shown.len().into()
-        }
+        Some(_) => solver.valued_listing(Order::Bfs, false, verdict, false)?.0.shown.len().into(),
     };
     let mut out = CaseOutput::new(solver);
     if as_json {

@@ -53,10 +53,7 @@ pub fn verify(job: &Job, moves: &str) -> Status {
     job.answer(|solver| {
         let review = solver.review(moves)?;
         let text = match job.json {
-            true => json::line(
-                solver.case.number,
-                &json::resting_on(valuation::review_object(solver, &review), &review.trusted),
-            ),
+            true => json::line(solver.case.number, &valuation::review_object(solver, &review)),
             false => job.heading(solver) + &text::reasons(&valuation::review(solver, &review)),
         };
         let is_faultless = review.problem.is_none() && review.mistakes.is_empty();

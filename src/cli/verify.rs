@@ -42,9 +42,7 @@ pub fn run(args: Args) -> Outcome {
     Ok(job.answer(|solver| {
         let (verdict, trusted) = solver.verify(&moves.text)?;
         let text = match job.json {
-            true => {
-                json::line(solver.case.number, &json::resting_on(json::verdict(solver, &verdict)?, &trusted))
-            }
+            true => json::line(solver.case.number, &json::verdict(solver, &verdict, &trusted)?),
             false => job.heading(solver) + &text::reasons(&review::verdict(solver, &verdict)?),
         };
         Ok(match verdict {

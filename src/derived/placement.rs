@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use itertools::Itertools;
 
 use crate::actions::{MAX_PLACES, Placement};
+use crate::base::bits::ones;
 use crate::base::limits::{Limits, Progress, Run, lock};
 use crate::base::tuning::{FIRST_TRANSPOSITION_SLOTS, MAX_PLACEMENT_SLOTS};
 use crate::search::game::{GameScore, WIN, Window};
@@ -58,21 +59,13 @@ struct Board {
     left: i32,
 }
 
-fn cells_in(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let cell = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(cell)
-    })
-}
-
 impl PlacementSolver {
     /// `None` if the lines are too short or too long.
     pub fn new(game: Placement) -> Option<Self> {
         (2..=LONGEST_LINE).contains(&(game.lines.first()?.count_ones() as usize)).then_some(())?;
         let by_shape = game.lines.iter().into_group_map_by(|line| *line >> line.trailing_zeros());
         let shape = |(cells, lines): (u64, Vec<&u64>)| Shape {
-            offsets: std::array::from_fn(|at| cells_in(cells).nth(at).unwrap_or(0) as u32),
+            offsets: std::array::from_fn(|at| ones(cells).nth(at).unwrap_or(0) as u32),
             anchors: lines.iter().map(|line| 1 << line.trailing_zeros()).sum(),
         };
         let opens = std::array::from_fn(|cell| {
@@ -222,7 +215,7 @@ impl<'a, const K: usize> Searcher<'a, K> {
     fn exceeds(&mut self, board: Board, bar: i32) -> Run<bool> {
         let Board { mine, theirs, open, danger, left } = board;
         let forced = open & danger;
-        let opens_danger = cells_in(danger).fold(0, |cells, cell| cells | self.solver.game.supports[cell]);
+        let opens_danger = ones(danger).fold(0, |cells, cell| cells | self.solver.game.supports[cell]);
         let safe = [open, forced, 0]
             [usize::from(forced != 0) + usize::from(forced & forced.wrapping_sub(1) != 0)]
             & !opens_danger;
@@ -246,7 +239,7 @@ impl<'a, const K: usize> Searcher<'a, K> {
             self.grow()?;
         }
         let mut moves = smallvec::SmallVec::<[(u32, u64); 16]>::new();
-        for cell in cells_in(safe) {
+        for cell in ones(safe) {
             let marked = mine | 1 << cell;
             prefetch(&self.table.slots, self.slot(theirs, marked));
             let threats = self.threats(marked) & !(marked | theirs);

@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use super::options::{Choice, Variant};
 use super::state::{self, Variables};
 use crate::api::host::{Generated, Order, Quality, Role, Solver, Verdict, Wanted};
+use crate::api::objects;
 use crate::api::{LevelOptions, Session};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{During, Halt, Run, Task};
@@ -17,8 +18,6 @@ use crate::lang::instance::Instance;
 use crate::lang::spec;
 use crate::render::scene::{Album, Scene};
 use crate::render::{dot, html, json, svg, valuation};
-
-const COUNTING: Role = Role { counts_forms: true, shares_cores: false };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -73,7 +72,6 @@ impl Question {
     pub fn answer(&self, session: &Session, case: &Case) -> Run<String> {
         let ask = |role, question: &dyn Fn(&Solver) -> Run<String>| session.ask(case, role, question);
         let (plain, is_valued) = (Role::default(), session.rules.valued.is_some());
-        let line = |object: Json| json::line(case.number, &object);
         match *self {
             Self::Solve { any: true, all, .. } if all || is_valued => {
                 Err(Diagnostic::new("`any` is for one solution of a puzzle with no opponent and no chance")
@@ -88,19 +86,19 @@ impl Question {
                 let answer = solver.scored_answer(if any { Quality::Any } else { Quality::Best })?;
                 let paths = (all && answer.solution.is_some()).then(|| solver.best_paths(limit.max(1)));
                 let paths = paths.transpose().during(Task::Analysis)?;
-                Ok(numbered(solver, json::solved(solver, &answer, trace, paths.as_deref())?))
+                Ok(numbered(solver, objects::solved(solver, &answer, trace, paths.as_deref())?))
             }),
             Self::Stats { max_depth } => {
-                ask(COUNTING, &|solver| Ok(numbered(solver, json::stats(&solver.stats(max_depth)?))))
+                ask(Role::COUNTING, &|solver| Ok(numbered(solver, json::stats(&solver.stats(max_depth)?))))
             }
             Self::Count { .. } => {
-                ask(COUNTING, &|solver| Ok(json!(solver.count_states()?.to_string()).to_string()))
+                ask(Role::COUNTING, &|solver| Ok(json!(solver.count_states()?.to_string()).to_string()))
             }
-            Self::Analyze => ask(plain, &|solver| json::analyzed(solver).map(line)),
+            Self::Analyze => ask(plain, &|solver| Ok(numbered(solver, objects::analyzed(solver)?))),
             Self::Verify { ref moves } => ask(plain, &|solver| verify(solver, moves)),
-            Self::Prove { .. } => {
-                ask(plain, &|solver| Ok(line(json::claim(solver, &solver.answer(Quality::Best)?))))
-            }
+            Self::Prove { .. } => ask(plain, &|solver| {
+                Ok(numbered(solver, json::claim(solver, &solver.answer(Quality::Best)?)))
+            }),
             Self::Graph => {
                 ask(plain, &|solver| Ok(numbered(solver, json::graph(solver, &solver.whole_graph()?))))
             }
@@ -149,17 +147,11 @@ fn numbered(solver: &Solver, object: impl Serialize) -> String {
 
 fn verify(solver: &Solver, moves: &str) -> Run<String> {
     if solver.case.rules.valued.is_some() {
-        let review = solver.review(moves)?;
-        return Ok(numbered(
-            solver,
-            json::resting_on(valuation::review_object(solver, &review), &review.trusted),
-        ));
+        return Ok(numbered(solver, valuation::review_object(solver, &solver.review(moves)?)));
     }
     match solver.verify(moves)? {
         (Verdict::Unproved { stop, .. }, _) => Err(Halt::Stopped(stop.into())),
-        (verdict, trusted) => {
-            Ok(numbered(solver, json::resting_on(json::verdict(solver, &verdict)?, &trusted)))
-        }
+        (verdict, trusted) => Ok(numbered(solver, json::verdict(solver, &verdict, &trusted)?)),
     }
 }
 
@@ -234,7 +226,7 @@ impl Listing {
     }
 
     pub fn answer(&self, session: &Session, case: &Case) -> Run<Listed> {
-        session.ask(case, COUNTING, |solver| match self.random {
+        session.ask(case, Role::COUNTING, |solver| match self.random {
             Some(_) if self.strategy || self.verdict.is_some() => {
                 Err(Diagnostic::new("`random` does not go with `verdict` or `strategy`").into())
             }
@@ -253,12 +245,8 @@ impl Listing {
     }
 
     fn all(&self, solver: &Solver) -> Run<Listed> {
-        let mut listing = solver.listing(self.order.0, self.paths)?;
         let verdict = self.verdict.map(|choice| choice.0);
-        let is_valued = verdict.is_some() || self.strategy;
-        let values =
-            is_valued.then(|| solver.value_listing(&mut listing, verdict, self.strategy)).transpose()?;
-        let values = values.filter(|_| self.strategy);
+        let (listing, values) = solver.valued_listing(self.order.0, self.paths, verdict, self.strategy)?;
         let paths = self.paths.then(|| listing.paths()).transpose()?;
         let (mut listed, mut footprint, mut bytes) = (Listed::default(), solver.limits().footprint(), 0);
         for (index, &number) in listing.shown.iter().enumerate() {

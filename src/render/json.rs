@@ -2,25 +2,23 @@
 //!
 //! One that may hold millions of items is a struct, which is written as it is walked, rather than a tree of values.
 
-use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use super::reason;
-use super::{escaped_json, review, valuation};
+use super::{escaped_json, review};
 use crate::analyze::answer::Answer;
 use crate::analyze::design::Analysis;
 use crate::analyze::difficulty::Difficulty;
 use crate::analyze::generate::{Level, NearMiss};
-use crate::analyze::verify::{FirstMistake, Verdict};
+use crate::analyze::verify::Verdict;
 use crate::analyze::whole_graph::{Edge, Node, WholeGraph};
 use crate::base::limits::{Bound, Limit, Progress, Run, Stop, ValueBounds};
 use crate::base::value::{Ty, Value};
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::rules::{Hint, Rules};
-use crate::search::Path;
 use crate::search::bfs::{Census, Layers};
-use crate::solve::{Solver, cost};
+use crate::solve::cost;
 
 /// One line: the case's number, and then the keys of `rest`.
 pub fn line(case: u64, rest: &impl Serialize) -> String {
@@ -101,58 +99,6 @@ pub fn answer(instance: &Instance, answer: &Answer) -> Run<impl Serialize> {
         rating: answer.rating.map(|rating| json!({ "best": rating.is_best, "bound": rating.bound })),
     };
     Ok(resting_on(solved, &answer.trusted))
-}
-
-/// An answer, with the states of its solution if it `is_traced`, and with `all` the best solutions if they are given.
-pub fn solved(
-    solver: &Solver,
-    answer: &Answer,
-    is_traced: bool,
-    all: Option<&[Path]>,
-) -> Run<impl Serialize> {
-    #[derive(Serialize)]
-    struct Object<A, P> {
-        #[serde(flatten)]
-        answer: A,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        path: Option<P>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        solutions: Option<NamedPaths>,
-    }
-    let traced = answer.solution.as_ref().filter(|_| is_traced);
-    Ok(Object {
-        answer: self::answer(solver, answer)?,
-        path: traced.map(|walk| Lazy(move || walk.states().map(move |words| state(solver, words)))),
-        solutions: all.map(|paths| NamedPaths::new(solver, paths)).transpose()?,
-    })
-}
-
-/// The move names of many solutions, with each distinct name stored once. Replaying a solution may fail, so all are
-/// replayed before any is printed.
-struct NamedPaths {
-    names: IndexSet<String>,
-    /// Each solution's moves, as indices into `names`.
-    paths: Vec<Vec<u32>>,
-}
-
-impl NamedPaths {
-    fn new(solver: &Solver, paths: &[Path]) -> Run<Self> {
-        let mut names = IndexSet::new();
-        let name_moves = |path| {
-            solver.limits().poll()?;
-            let steps = solver.replay(path)?.steps;
-            Ok(steps.iter().map(|step| names.insert_full(step.name.clone()).0 as u32).collect())
-        };
-        let paths = paths.iter().map(name_moves).collect::<Run<_>>()?;
-        Ok(Self { names, paths })
-    }
-}
-
-impl Serialize for NamedPaths {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let name = |&place: &u32| &self.names[place as usize];
-        serializer.collect_seq(self.paths.iter().map(|path| Lazy(move || path.iter().map(name))))
-    }
 }
 
 /// An object, and after its keys the trusted hints that it rests on, if there are any.
@@ -278,16 +224,7 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, value, ..
     object
 }
 
-/// Analyzes a case of any kind.
-pub fn analyzed(solver: &Solver) -> Run<Json> {
-    if solver.case.rules.valued.is_some() {
-        return Ok(valuation::census_object(solver, &solver.value_census()?).into());
-    }
-    let found = solver.analyze()?;
-    Ok(json!(resting_on(analysis(solver, &found)?, &found.trusted)))
-}
-
-fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
+pub fn analysis(instance: &Instance, analysis: &Analysis) -> Run<Json> {
     let Analysis { states, goals, best, ways, dead_ends, hardest, unused_moves, difficulty, .. } = analysis;
     let difficulty = difficulty.as_ref();
     let hardest = hardest.as_ref().map(|hardest| {
@@ -355,28 +292,23 @@ pub fn graph(instance: &Instance, graph: &WholeGraph) -> impl Serialize {
     }
 }
 
-pub fn verdict(instance: &Instance, verdict: &Verdict) -> Run<Json> {
-    let (status, walk, wrong_move) = match verdict {
-        Verdict::Best(walk) => ("best", Some(walk), None),
-        Verdict::RightlyImpossible => ("best", None, None),
-        Verdict::WronglyImpossible(_) => ("not-best", None, None),
-        Verdict::Illegal(illegal) => ("illegal", None, Some(illegal.walk.steps.len() + 1)),
-        Verdict::Unfinished(walk) => ("unfinished", Some(walk), None),
-        Verdict::NotBest { walk, fault: FirstMistake::After(sound), .. } => {
-            ("not-best", Some(walk), Some(sound + 1))
-        }
-        Verdict::NotBest { walk, .. } => ("not-best", Some(walk), None),
-        Verdict::Unproved { walk, .. } => ("stopped", Some(walk), None),
+pub fn verdict(instance: &Instance, verdict: &Verdict, trusted: &[Hint]) -> Run<Json> {
+    let walk = match verdict {
+        Verdict::Best(walk)
+        | Verdict::Unfinished(walk)
+        | Verdict::NotBest { walk, .. }
+        | Verdict::Unproved { walk, .. } => Some(walk),
+        Verdict::RightlyImpossible | Verdict::WronglyImpossible(_) | Verdict::Illegal(_) => None,
     };
     let mut object = match verdict {
         Verdict::Unproved { stop, .. } => self::stop(*stop),
-        _ => json!({ "status": status }),
+        _ => json!({ "status": verdict.status() }),
     };
     object["length"] = walk.map(|walk| walk.steps.len()).into();
     object["cost"] = walk.map(|walk| cost(instance, walk)).transpose()?.into();
-    object["move"] = wrong_move.into();
+    object["move"] = verdict.wrong_move().into();
     object["why"] = review::verdict(instance, verdict)?.into();
-    Ok(object)
+    Ok(json!(resting_on(object, trusted)))
 }
 
 pub fn level(rules: &Rules, level: &Level) -> Json {

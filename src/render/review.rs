@@ -112,7 +112,10 @@ pub fn analysis(instance: &Instance, analysis: &Analysis, why: Option<&Reason>) 
                 format!("{} of {}", grouped(difficulty.forced_moves), grouped(best.steps.len())),
             ),
             ("can be lost", lost),
-            ("solved at random", format!("with chance {ever}, and {in_fewest} in the fewest moves")),
+            (
+                "random play",
+                format!("solves it with chance {ever}, and in the fewest moves with chance {in_fewest}"),
+            ),
         ]
     });
     let mut text: String = rows

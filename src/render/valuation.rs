@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::json::state;
+use super::json::{resting_on, state};
 use super::text::{self, STRONG, Sink};
 use crate::analyze::valuation::{Census, Line, Mistake, Next, Review, TreeNode, Valuation};
 use crate::base::diagnostic::{counted, grouped, one_line, printable, shorten};
@@ -160,7 +160,7 @@ fn tree(instance: &Instance, nodes: &[TreeNode], out: Sink) -> Run<()> {
 }
 
 /// The keys that give a value.
-pub fn value_keys(value: &Value) -> Map<String, Json> {
+fn value_keys(value: &Value) -> Map<String, Json> {
     let keys = match value {
         Value::Verdict { length, .. } => [("length", json!(length))].to_vec(),
         Value::Number { approximate, exact } => {
@@ -269,19 +269,18 @@ pub fn review(instance: &Instance, review: &Review) -> Vec<String> {
 }
 
 pub fn review_object(instance: &Instance, judged: &Review) -> Json {
-    let mistake = |Mistake { number, name, value, best, best_value, .. }: &Mistake| json!({ "move": number, "name": name, "played": value_keys(value), "best_move": best, "best": value_keys(best_value) });
-    let first_wrong = judged
-        .problem
-        .as_ref()
-        .map(|_| judged.walk.steps.len() + 1)
-        .or(judged.mistakes.first().map(|mistake| mistake.number));
-    json!({
+    let mistake = |Mistake { number, name, value, best, best_value, .. }: &Mistake| {
+        let [played, best_keys] = [value, best_value].map(value_keys);
+        json!({ "move": number, "name": name, "played": played, "best_move": best, "best": best_keys })
+    };
+    let object = json!({
         "status": judged.status(),
-        "move": first_wrong,
+        "move": judged.wrong_move(),
         "length": judged.walk.steps.len(),
         "mistakes": judged.mistakes.iter().map(mistake).collect_vec(),
         "over": judged.is_over,
         "end": value_keys(&judged.end),
         "why": review(instance, judged),
-    })
+    });
+    json!(resting_on(object, &judged.trusted))
 }

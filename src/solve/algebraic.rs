@@ -59,7 +59,7 @@ impl Search for AlgebraSearch<'_, '_> {
                     budget.work.saturating_mul(16).saturating_add(COMMUTING_CREDIT),
                 )?
             }
-            Ok(algebra) => solver.judge(&algebra, work)?.and_then(|solvable| match solvable {
+            Ok(algebra) => solver.reachable_goal(&algebra, work)?.and_then(|solvable| match solvable {
                 Some(_) => Err(Obstacle::NotCommuting),
                 None => Ok(Found::Disproved),
             }),
@@ -113,7 +113,7 @@ impl Solver<'_> {
     }
 
     /// The structure of the moves for a question that has no other quick answer. The log is told if there is none.
-    pub(super) fn algebra_at_any_price(&self) -> Run<Option<Arc<Algebra>>> {
+    pub(super) fn algebra_with_full_budget(&self) -> Run<Option<Arc<Algebra>>> {
         if !self.may_use_algebra() {
             return Ok(None);
         }
@@ -210,7 +210,11 @@ impl Solver<'_> {
     }
 
     /// A goal of a permutation puzzle that can be reached. If there is none, the proof of that is kept.
-    pub(super) fn judge(&self, algebra: &Algebra, work: Work) -> Run<Result<Option<Solvable>, Obstacle>> {
+    pub(super) fn reachable_goal(
+        &self,
+        algebra: &Algebra,
+        work: Work,
+    ) -> Run<Result<Option<Solvable>, Obstacle>> {
         let Some(puzzle) = algebra.permuting() else { return Ok(Err(Obstacle::NotPermutations)) };
         let keep = |refutation: Refutation| _ = self.refutation.set(refutation);
         Ok(self.metered(work, |meter| puzzle.judge(meter))?.map(|verdict| verdict.map_err(keep).ok()))
@@ -224,7 +228,7 @@ impl Solver<'_> {
             && let Ok(algebra) = self.algebra(COMMUTING_CREDIT)?
         {
             match algebra.permuting() {
-                Some(_) => _ = self.judge(&algebra, COMMUTING_CREDIT)?,
+                Some(_) => _ = self.reachable_goal(&algebra, COMMUTING_CREDIT)?,
                 None => _ = self.solve_commuting(&algebra, false, COMMUTING_CREDIT)?,
             }
         }

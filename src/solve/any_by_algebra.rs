@@ -42,15 +42,15 @@ impl Solver<'_> {
 
     /// A verdict and a solution, if algebra applies.
     pub(super) fn any_by_algebra(&self, budgets: AnyBudgets) -> Run<Option<Attempt>> {
-        let Some(algebra) = self.algebra_at_any_price()? else { return Ok(None) };
+        let Some(algebra) = self.algebra_with_full_budget()? else { return Ok(None) };
         let work = self.work_in_time_limit().unwrap_or(budgets.shortening);
         let found = match algebra.permuting() {
             None => match self.solve_commuting(&algebra, true, work)? {
                 Ok(found) => return Ok(Some(Attempt::Exact(found))),
                 Err(_) => self.solve_commuting(&algebra, false, MAX_ALGEBRA_WORK)?,
             },
-            Some(puzzle) => match self.judge(&algebra, MAX_ALGEBRA_WORK)? {
-                Ok(Some(solvable)) => self.spell(&algebra, puzzle, &solvable, work)?.map(Found::Goal),
+            Some(puzzle) => match self.reachable_goal(&algebra, MAX_ALGEBRA_WORK)? {
+                Ok(Some(solvable)) => self.short_word(&algebra, puzzle, &solvable, work)?.map(Found::Goal),
                 verdict => verdict.map(|_| Found::Disproved),
             },
         };
@@ -65,7 +65,7 @@ impl Solver<'_> {
     }
 
     /// A solution of a permutation puzzle. Ever wider searches shorten it until `work` is spent or time is nearly up.
-    fn spell(
+    fn short_word(
         &self,
         algebra: &Algebra,
         puzzle: &Permuting,

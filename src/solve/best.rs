@@ -8,7 +8,7 @@ use super::Solver;
 use super::algebraic::AlgebraSearch;
 use super::census::BitmapVerdict;
 use super::derived::{Alone, Derived};
-use super::graded::{DepthFirst, Pausable};
+use super::graded::{GradedDepthFirst, Pausable};
 use super::pruning::{PlainSearch, plain_search};
 use crate::base::limits::{Bound, Halt, Limit, Run};
 use crate::base::tuning::{FIRST_WORK_ALONE, STATES_FOR_A_REASON};
@@ -16,7 +16,7 @@ use crate::engine::Space;
 use crate::search::ida_star::IdaStar;
 use crate::search::{Budget, Found, Objective, Portfolio, Score, Search, Status, System, Work, work_of};
 
-/// The state of that portfolio for one case.
+/// The state of the portfolio for a best solution of one case.
 pub struct BestSolution<'s, 'a> {
     solver: &'s Solver<'a>,
     portfolio: Portfolio,
@@ -79,7 +79,8 @@ impl<'s, 'a> BestSolution<'s, 'a> {
         let (space, is_paused) = (self.solver.space, Cell::new(false));
         let mut plain = self.plain.take().map_or_else(|| PlainSearch::new(self.solver), Ok)?;
         let (mut algebra, mut invariant) = (AlgebraSearch::new(self.solver), InvariantSearch(self.solver));
-        let (mut depth_first, mut bitmaps) = (DepthFirst::new(space, &is_paused), BitmapVerdict::new(space));
+        let (mut depth_first, mut bitmaps) =
+            (GradedDepthFirst::new(space, &is_paused), BitmapVerdict::new(space));
         let searches: [&mut dyn Search; 3] = [&mut plain, &mut self.derived, &mut bitmaps];
         let [mut first, mut derived, mut bitmaps] =
             searches.map(|search| Pausable { search, is_paused: &is_paused });

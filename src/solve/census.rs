@@ -102,7 +102,7 @@ fn may_use_bitmaps(space: &Space) -> bool {
     space.settings.strategy == Strategy::Auto && !space.is_symmetric()
 }
 
-/// That count as a member of the portfolio for a best solution. It can show only that no state is a goal.
+/// The count on bitmaps as a member of the portfolio for a best solution. It can show only that no state is a goal.
 pub struct BitmapVerdict<'a>(BitmapCount<'a>);
 
 impl<'a> BitmapVerdict<'a> {

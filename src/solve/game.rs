@@ -21,14 +21,14 @@ pub struct GameSolver<'a> {
     space: &'a Space<'a>,
     pub scoring: Scoring,
     placement: Option<Arc<PlacementSolver>>,
-    whole: Whole<'a>,
+    whole: FullAnalysis<'a>,
     alpha_beta: AlphaBeta<'a, Space<'a>>,
     /// The last position whose whole score was asked for, and that score.
     last: Option<(Vec<u64>, GameScore)>,
 }
 
 /// How far the valuing of all positions has got.
-enum Whole<'a> {
+enum FullAnalysis<'a> {
     Tabulating(Tabulation<'a, Space<'a>>),
     /// The game has a cycle, so its graph is being built for retrograde analysis.
     Exploring(PositionGraph),
@@ -38,23 +38,23 @@ enum Whole<'a> {
 }
 
 /// The valuing of all positions, as a search for the score of one.
-struct WholeQuery<'q, 'a> {
+struct FullAnalysisQuery<'q, 'a> {
     space: &'a Space<'a>,
     scoring: Scoring,
-    whole: &'q mut Whole<'a>,
+    whole: &'q mut FullAnalysis<'a>,
     root: &'q [u64],
     /// The positions that earlier queries have expanded.
     before: u64,
 }
 
 /// A search that gets a part of each budget.
-struct Share<'s> {
+struct BudgetShare<'s> {
     search: &'s mut dyn Search<GameScore>,
     divisor: &'s dyn Fn(Budget) -> Work,
     has_answered: bool,
 }
 
-impl Search<GameScore> for Share<'_> {
+impl Search<GameScore> for BudgetShare<'_> {
     fn step(&mut self, budget: Budget) -> Run<Status<GameScore>> {
         let work = if budget.work == Work::MAX { Work::MAX } else { budget.work / (self.divisor)(budget) };
         let status = self.search.step(Budget { work, ..budget })?;
@@ -67,12 +67,12 @@ fn tabulation<'a>(space: &'a Space<'a>, scoring: Scoring) -> Run<Tabulation<'a, 
     Tabulation::new(space, scoring, u64::BITS - space.layout.used_bits[0].leading_zeros())
 }
 
-impl WholeQuery<'_, '_> {
+impl FullAnalysisQuery<'_, '_> {
     fn advance(&mut self, states: u64) -> Run<Status<GameScore>> {
         let space = self.space;
         loop {
             *self.whole = match self.whole {
-                Whole::Tabulating(table) => {
+                FullAnalysis::Tabulating(table) => {
                     match table.run(self.root, self.before.saturating_add(states), space.threads())? {
                         Tabulated::Score(score) => return Ok(Status::Done(score)),
                         Tabulated::Paused => return Ok(Status::Running { depth: 0 }),
@@ -86,38 +86,38 @@ impl WholeQuery<'_, '_> {
                         }
                         Tabulated::Cycle(_) => {
                             space.log(|| "search: retrograde analysis, as the game has a cycle".into());
-                            Whole::Exploring(PositionGraph::new(
+                            FullAnalysis::Exploring(PositionGraph::new(
                                 &space.key_of(space.start(0))?,
                                 space.limits(),
                             )?)
                         }
                     }
                 }
-                Whole::Exploring(graph) => {
+                FullAnalysis::Exploring(graph) => {
                     if !graph.explore(space, states)? {
                         return Ok(Status::Running { depth: 0 });
                     }
                     let scores = retrograde(graph, space.limits())?;
-                    Whole::Analysed(
+                    FullAnalysis::Analysed(
                         std::mem::replace(graph, PositionGraph::new(self.root, space.limits())?),
                         scores,
                     )
                 }
-                Whole::Analysed(graph, scores) => {
+                FullAnalysis::Analysed(graph, scores) => {
                     let number = graph.number_of(self.root).ok_or_else(|| space.inconsistent())?;
                     return Ok(Status::Done(scores[number as usize]));
                 }
-                Whole::Stopped(_) => return Ok(Status::GaveUp),
+                FullAnalysis::Stopped(_) => return Ok(Status::GaveUp),
             };
         }
     }
 }
 
-impl Search<GameScore> for WholeQuery<'_, '_> {
+impl Search<GameScore> for FullAnalysisQuery<'_, '_> {
     fn step(&mut self, budget: Budget) -> Run<Status<GameScore>> {
         match self.advance(budget.states()) {
             Err(halt) if halt.is(Limit::Memory) || halt.is(Limit::States) => {
-                *self.whole = Whole::Stopped(halt);
+                *self.whole = FullAnalysis::Stopped(halt);
                 self.space.limits().gauge.release_freed();
                 Ok(Status::GaveUp)
             }
@@ -126,15 +126,15 @@ impl Search<GameScore> for WholeQuery<'_, '_> {
     }
 }
 
-impl<'a> Whole<'a> {
+impl<'a> FullAnalysis<'a> {
     fn query<'q>(
         &'q mut self,
         space: &'a Space<'a>,
         scoring: Scoring,
         root: &'q [u64],
-    ) -> WholeQuery<'q, 'a> {
+    ) -> FullAnalysisQuery<'q, 'a> {
         let before = if let Self::Tabulating(table) = self { table.expanded() } else { 0 };
-        WholeQuery { space, scoring, whole: self, root, before }
+        FullAnalysisQuery { space, scoring, whole: self, root, before }
     }
 
     /// The limit that has stopped it.
@@ -155,7 +155,7 @@ impl<'a> GameSolver<'a> {
             space,
             scoring,
             placement,
-            whole: Whole::Tabulating(tabulation(space, scoring)?),
+            whole: FullAnalysis::Tabulating(tabulation(space, scoring)?),
             alpha_beta,
             last: None,
         })
@@ -213,12 +213,12 @@ impl<'a> GameSolver<'a> {
         let is_favoured = |budget: Budget| was_favoured || budget.states() > MANY_POSITIONS;
         let (mut table, mut tree) =
             (self.whole.query(space, self.scoring, &root), self.alpha_beta.query(&root, window));
-        let mut first = Share {
+        let mut first = BudgetShare {
             search: &mut table,
             divisor: &|budget| if is_favoured(budget) { ALPHA_BETA_SHARE / 4 } else { 1 },
             has_answered: false,
         };
-        let mut second = Share {
+        let mut second = BudgetShare {
             search: &mut tree,
             divisor: &|budget| if is_favoured(budget) { 1 } else { ALPHA_BETA_SHARE },
             has_answered: false,
@@ -238,9 +238,11 @@ impl<'a> GameSolver<'a> {
         self.whole.query(self.space, self.scoring, &root).advance(u64::MAX)?;
         self.placement = None;
         match &self.whole {
-            Whole::Tabulating(table) => Ok((table.positions(), table.verdicts())),
-            Whole::Analysed(graph, scores) => Ok((graph.len() as u64, scores.iter().copied().collect())),
-            Whole::Exploring(_) | Whole::Stopped(_) => Err(self.whole.stop()),
+            FullAnalysis::Tabulating(table) => Ok((table.positions(), table.verdicts())),
+            FullAnalysis::Analysed(graph, scores) => {
+                Ok((graph.len() as u64, scores.iter().copied().collect()))
+            }
+            FullAnalysis::Exploring(_) | FullAnalysis::Stopped(_) => Err(self.whole.stop()),
         }
     }
 }

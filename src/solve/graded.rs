@@ -49,23 +49,23 @@ pub fn cost_of_every_solution(space: &Space) -> Run<Option<Score>> {
     Ok(None)
 }
 
-/// That search. Its first step finds out whether it applies.
-pub struct DepthFirst<'p, 'a> {
+/// Depth-first search of a puzzle whose solutions all have one cost. Its first step finds out whether it applies.
+pub struct GradedDepthFirst<'p, 'a> {
     space: &'a Space<'a>,
     search: Option<GradedSearch<'a, Space<'a>>>,
     /// The cost of every solution, if all have the same.
     cost: Score,
     /// Set for as long as the states seem to form a tree. A search that stores them would then only waste memory.
-    is_alone: &'p Cell<bool>,
+    pauses_others: &'p Cell<bool>,
 }
 
-impl<'p, 'a> DepthFirst<'p, 'a> {
-    pub fn new(space: &'a Space<'a>, is_alone: &'p Cell<bool>) -> Self {
-        Self { space, search: None, cost: 0, is_alone }
+impl<'p, 'a> GradedDepthFirst<'p, 'a> {
+    pub fn new(space: &'a Space<'a>, pauses_others: &'p Cell<bool>) -> Self {
+        Self { space, search: None, cost: 0, pauses_others }
     }
 }
 
-impl Search for DepthFirst<'_, '_> {
+impl Search for GradedDepthFirst<'_, '_> {
     fn step(&mut self, budget: Budget) -> Run<Status> {
         let search = match &mut self.search {
             Some(search) => search,
@@ -81,7 +81,7 @@ impl Search for DepthFirst<'_, '_> {
             }
         };
         let status = unless_out_of_room(search.step(budget))?.unwrap_or(Status::GaveUp);
-        self.is_alone.set(matches!(status, Status::Running { .. }) && !search.has_met_repeat);
+        self.pauses_others.set(matches!(status, Status::Running { .. }) && !search.has_met_repeat);
         if status == Status::GaveUp {
             self.search = None;
         }

@@ -21,7 +21,7 @@ impl Solver<'_> {
         if self.is_symmetric() || self.case.rules.any_filter().is_some() {
             Ok(None)
         } else {
-            self.algebra_at_any_price()
+            self.algebra_with_full_budget()
         }
     }
 

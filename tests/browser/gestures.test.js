@@ -36,7 +36,8 @@ const everyCell = (cells) => cells.flatMap((row, r) => row.map((sign, c) => ({ p
 
 function assertLaw(name, before, after, from, to) {
   if (name in WALKERS) {
-    const [was, now] = [before, after].map((cells) => everyCell(cells).find(({ sign }) => WALKERS[name].includes(sign)));
+    const walkerIn = (cells) => everyCell(cells).find(({ sign }) => WALKERS[name].includes(sign));
+    const [was, now] = [before, after].map(walkerIn);
     const along = (axis) => (now.place[axis] - was.place[axis]) * (to[axis] - from[axis]);
     return assert.ok(!was || along(0) + along(1) > 0);
   }

@@ -123,7 +123,7 @@ fn a_search_that_falls_short_says_so() {
     let few = "input.n = { type = '1..3', default = 1 }\nstate.x = { type = '0..3', start = 0 }\n\
                move = [{ name = 'on', do = 'x += 1' }]\ngoal.when = 'x == n'";
     let run = run_on(few, &words("generate puzzle.toml --vary n --count 4 --quiet"));
-    assert_eq!((run.status, run.stdout.as_str()), (3, "3\n2\n1\n"));
+    assert_eq!((run.status, run.stdout.as_str()), (3, "1\n\n2\n\n3\n"));
     assert!(run.stderr.contains("gave up after finding 3 of 4 levels"), "{run}");
 
     let run = run_on(few, &words("generate puzzle.toml --vary m"));

@@ -91,7 +91,9 @@ fn the_current_files_print_what_the_released_ones_do() {
         for input in released.example_inputs() {
             let place = format!("{} {input:?}", current.name());
             assert_eq!(answers(&released, &input), answers(&current, &input), "{place}");
-            if released.table.contains_key("output") {
+            // A picture is for people, and may change.
+            let output = released.table.get("output").and_then(toml::Value::as_table);
+            if output.is_some_and(|output| output.keys().any(|key| key != "draw")) {
                 let printed = |puzzle| solve(puzzle, &input, &[]).stdout;
                 assert_eq!(printed(&released), printed(&current), "{place}");
             }

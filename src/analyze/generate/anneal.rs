@@ -5,9 +5,11 @@
 //! budget is counted in states and never in time, so a seed gives the same levels on any machine.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::Xxh3Builder;
 
 use super::evaluator::{Evaluator, Level, SearchOutcome};
 use super::signs::distance_to;
@@ -37,6 +39,8 @@ const FLAW_PENALTY: f64 = 0.15;
 const SIGN_PENALTY: f64 = 1000.0;
 /// The temperature at the start and at the end of the budget, as a fraction of the current score.
 const TEMPERATURES: [f64; 2] = [0.12, 0.03];
+/// A run ends after this many proposals in a row that it has seen before, since there are then probably no others.
+const MAX_REPEATS: u32 = 2000;
 /// The most candidates that are kept.
 const MAX_KEPT: usize = 256;
 
@@ -108,11 +112,13 @@ pub fn anneal(
         shortlist,
         failed,
     };
-    while !annealer.consider(inputs)? && !is_cancelled() && !annealer.is_spent() {
+    let (mut proposed, mut repeats) = (FxHashSet::default(), 0);
+    while repeats < MAX_REPEATS && !annealer.consider(inputs)? && !is_cancelled() && !annealer.is_spent() {
         evaluator.settings.limits.poll()?;
         annealer.budget =
             BUDGET_IN_SEARCHES.saturating_mul(annealer.size).clamp(annealer.budget, BUDGET_RANGE[1]);
         inputs = evaluator.mutate(&annealer.case, &mut annealer.rng)?;
+        repeats = if proposed.insert(Xxh3Builder::new().hash_one(&inputs)) { 0 } else { repeats + 1 };
     }
     Ok(annealer.shortlist)
 }
@@ -172,7 +178,7 @@ impl Annealer<'_> {
             } else {
                 "is too short"
             }));
-            let level = Level { text: write_case(&case.rules, &case.inputs), length };
+            let level = Level { text: write_case(&case.rules, &case.inputs), length, states: 0 };
             self.shortlist.nearest = Some(NearMiss { level, flaws, distance });
         }
         if score >= threshold {

@@ -17,7 +17,7 @@ use crate::solve::Solver;
 use crate::solve::hints::Hints;
 
 /// The most states that are searched for one candidate, unless the user says otherwise.
-pub const DEFAULT_MAX_STATES: u64 = 1_000_000;
+const DEFAULT_MAX_STATES: u64 = 1_000_000;
 
 pub struct Requirements {
     pub lengths: RangeInclusive<usize>,
@@ -30,6 +30,8 @@ pub struct Level {
     /// The case as text, with no count of cases before it.
     pub text: String,
     pub length: usize,
+    /// How many states are within `length` moves of the start, or 0 if they were not counted.
+    pub states: u64,
 }
 
 pub struct Evaluator<'a> {
@@ -145,8 +147,12 @@ impl Evaluator<'_> {
         }
         let Some(case) = case else { return Ok(None) };
         let text = write_case(&case.rules, &case.inputs);
-        Ok((self.flaws(&case)?.is_empty() && self.round_trips(&case, &text)?)
-            .then_some(Level { text, length }))
+        let states = self.size(&case, length, self.max_states())?;
+        Ok((self.flaws(&case)?.is_empty() && self.round_trips(&case, &text)?).then_some(Level {
+            text,
+            length,
+            states,
+        }))
     }
 
     /// Removes pieces from the case for as long as the solution's length stays the same. Returns `None` if the limit on

@@ -47,7 +47,7 @@ pub struct Request<'a> {
 }
 
 pub struct Generated {
-    /// The levels that were found, with the shortest solution first.
+    /// The levels that were found, from easy to hard: by the length of the solution, and then by their states.
     pub levels: Vec<Level>,
     /// The limit or the error that ended the search. Otherwise the candidate that came nearest to being a level, unless
     /// no candidate with a solution failed a requirement.
@@ -73,7 +73,7 @@ pub fn generate(request: &Request, settings: &Settings) -> Generated {
     let collector = Mutex::new(LevelCollector::default());
     let searched = search(request, settings, &collector);
     let LevelCollector { mut levels, nearest, halt, .. } = std::mem::take(&mut *lock(&collector));
-    levels.sort_by_key(|level| level.length);
+    levels.sort_by_key(|level| (level.length, level.states));
     Generated { levels, ending: searched.and(halt.map_or(Ok(nearest), Err)) }
 }
 

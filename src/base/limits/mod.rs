@@ -15,7 +15,9 @@ use std::time::{Duration, Instant};
 
 use memory::default_memory;
 pub use memory::{Footprint, Gauge};
-pub use stop::{Bound, During, Halt, Limit, Progress, Run, Stop, Task, ValueBounds, unless_failed};
+pub use stop::{
+    Bound, During, Halt, Limit, Progress, Run, Stop, Task, Unfinished, ValueBounds, unless_failed,
+};
 
 /// Reading the memory in use costs several system calls, so polls closer together than this skip it.
 const MEASURE_EVERY: Duration = Duration::from_millis(2);

@@ -119,6 +119,18 @@ impl Stop {
     }
 }
 
+/// Why a derivation or a proof did not finish: it met an obstacle of its own kind, or the whole run was halted.
+pub enum Unfinished<O> {
+    Obstacle(O),
+    Halt(Halt),
+}
+
+impl<O> From<Halt> for Unfinished<O> {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
+    }
+}
+
 /// Why a computation ended without its result.
 #[derive(Clone, Debug)]
 pub enum Halt {

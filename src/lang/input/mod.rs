@@ -257,6 +257,7 @@ impl<'a> Reader<'a> {
         match scanner {
             Some(scanner) if is_last(scanner) => {
                 let last = self.given.unnamed(self.rules).last();
+                let begins_line = !several && !scanner.is_within_line() && !scanner.is_at_blank_line();
                 let what = match last {
                     Some(last) => format!("`{}`, the last input", last.name),
                     None => "all inputs have their values".into(),
@@ -265,6 +266,9 @@ impl<'a> Reader<'a> {
                     match last.filter(|last| runs_to_a_blank_line(last)) {
                         Some(_) if !several => {
                             error.note("a blank line ends it, and what follows is not a whole case")
+                        }
+                        None if begins_line && last.is_some() => {
+                            error.note("several cases need a blank line between them")
                         }
                         _ => error,
                     }

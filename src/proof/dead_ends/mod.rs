@@ -10,6 +10,7 @@ mod traps;
 use itertools::Itertools;
 
 use crate::actions::{Actions, Goal};
+use crate::base::bits::ones;
 use crate::base::limits::Run;
 use crate::lang::instance::Instance;
 use operators::{Fact, Task};
@@ -82,16 +83,6 @@ impl DeadEnds {
             })
         })
     }
-}
-
-/// The positions of the bits that are 1.
-#[inline]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(lowest)
-    })
 }
 
 /// The test that some cells have these codes.

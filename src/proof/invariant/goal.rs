@@ -14,7 +14,7 @@ use crate::ir::{Binary, Graph, Id, Interval, Model, Op};
 const MAX_ALTERNATIVES: usize = 256;
 /// The most parts of a goal that are looked at.
 const MAX_PARTS: usize = 20_000;
-/// So few remainders are each an alternative of their own.
+/// Up to this many remainders are listed as separate alternatives.
 const LISTED_REMAINDERS: i128 = 6;
 /// Beyond every value of a sum.
 const FAR: i128 = 1 << 110;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::arrays::Candidate;
 use super::terms::{Term, Terms};
 use super::{Obstacle, Parameter};
-use crate::base::limits::{Halt, with_stack};
+use crate::base::limits::with_stack;
 use crate::base::value::{Relation, Value};
 use crate::lang::instance::Instance;
 use crate::lang::typing::rules::{
@@ -25,10 +25,7 @@ const CONTINUES: i64 = 1;
 const BREAKS: i64 = 2;
 
 /// Why a proof was not finished.
-pub enum Unfinished {
-    Obstacle(Obstacle),
-    Halt(Halt),
-}
+pub type Unfinished = crate::base::limits::Unfinished<Obstacle>;
 
 impl From<Obstacle> for Unfinished {
     fn from(obstacle: Obstacle) -> Self {

@@ -40,7 +40,8 @@ function shiftOf(from, to) {
 function courseOf({ from, to }, place) {
   const shift = shiftOf(from, to ?? []);
   if (!shift || !to) return { landing: null, isTurn: false };
-  if (shift[0] || shift[1]) return { landing: [place[0] + shift[0], place[1] + shift[1]], isTurn: false };
+  const isTurn = !shift[0] && !shift[1] && String(from) !== String(to);
+  if (!isTurn) return { landing: [place[0] + shift[0], place[1] + shift[1]], isTurn: false };
   return { landing: to[from.findIndex((own) => isAmong(own, [place]))], isTurn: true };
 }
 

@@ -133,7 +133,7 @@ impl<'g> Cyclic<'g> {
     }
 
     /// Calls `update` on the number of each move, forward and then backward, until it reports no change.
-    pub fn sweep_until_stable(&self, limits: &Limits, mut update: impl FnMut(usize) -> bool) -> Run<()> {
+    fn sweep_until_stable(&self, limits: &Limits, mut update: impl FnMut(usize) -> bool) -> Run<()> {
         while (0..self.moves.len())
             .chain((0..self.moves.len()).rev())
             .filter(|&number| update(number))

@@ -89,7 +89,7 @@ fn weighed(weights: &[i128], counts: &[i128]) -> i128 {
 }
 
 impl<'a> Counts<'a> {
-    /// Those of the starts, if the variable is a word.
+    /// The letter counts of the start states, if the variable is a word.
     fn of(instance: &'a Instance, variable: usize) -> Option<Self> {
         let field = &instance.layout.fields[variable];
         let alphabet = match instance.case.rules.variables[variable].type_.ty.item() {
@@ -293,7 +293,7 @@ impl<'a> Counts<'a> {
         (vectors.saturating_mul(self.goals.len()) <= MAX_TRIED).then(|| allowed.collect())
     }
 
-    /// Those that a weighted count can come to.
+    /// The remainders that a weighted count can reach.
     fn remainders(&self, weights: &[i128], modulus: i128) -> BTreeSet<i128> {
         let (mut reached, mut pending) =
             (BTreeSet::new(), self.starts.iter().map(|it| weighed(weights, it)).collect_vec());
