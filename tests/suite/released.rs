@@ -94,7 +94,11 @@ fn the_current_files_print_what_the_released_ones_do() {
             // A picture is for people, and may change.
             let output = released.table.get("output").and_then(toml::Value::as_table);
             if output.is_some_and(|output| output.keys().any(|key| key != "draw")) {
-                let printed = |puzzle| solve(puzzle, &input, &[]).stdout;
+                // So may the reason that a goal is impossible.
+                let printed = |puzzle| {
+                    let text = solve(puzzle, &input, &[]).stdout;
+                    text.split_inclusive("The goal is impossible.").next().unwrap_or_default().to_owned()
+                };
                 assert_eq!(printed(&released), printed(&current), "{place}");
             }
         }
