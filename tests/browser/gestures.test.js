@@ -85,7 +85,8 @@ for (const folder of ["classic", "games", "judge"]) {
       assert.equal(moves > 0, !TAPPED.includes(name), `${moves} drags have moved`);
       if (!TAPPED.includes(name)) return;
       await page.evaluate("game.restart(), scrollTo(0, 0)");
-      const place = await page.evaluate("game.gestures.all.find(({ offer }) => 'state' in offer).from[0]");
+      const changes = "({ offer }) => 'state' in offer && !equal(offer.state, game.session.state)";
+      const place = await page.evaluate(`game.gestures.all.find(${changes}).from[0]`);
       await page.locator(`[data-place="0 ${place.join(" ")}"]`).tap({ force: true });
       assert.ok((await played(page)).length > 0 || (await message(page)).startsWith("Several moves"));
     });
