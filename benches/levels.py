@@ -24,7 +24,9 @@ def levels_in(collection: str) -> list[str]:
     def is_row(line: str) -> bool:
         return "#" in line and re.fullmatch(r"[ #@+$*.]+", line) is not None
 
-    return ["\n".join(rows) for is_level, rows in itertools.groupby(collection.splitlines(), is_row) if is_level]
+    return [
+        "\n".join(rows) for is_level, rows in itertools.groupby(collection.splitlines(), is_row) if is_level
+    ]
 
 
 def solve(program: str, puzzle: str, level: str, options: list[str]) -> float | None:
@@ -41,17 +43,23 @@ def solve(program: str, puzzle: str, level: str, options: list[str]) -> float | 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("puzzle", choices=["sokoban", "sokoban-pushes"])
     parser.add_argument("collection", type=Path)
     parser.add_argument("--seconds", default="10", help="the limit for each level")
     parser.add_argument("--any", action="store_true", help="ask for any solution, not a best one")
-    parser.add_argument("--puzzlerun", type=Path, metavar="PROGRAM", help="time this program; do not build one")
+    parser.add_argument(
+        "--puzzlerun", type=Path, metavar="PROGRAM", help="time this program; do not build one"
+    )
     args = parser.parse_args()
     try:
         program = str(args.puzzlerun.resolve()) if args.puzzlerun else build_puzzlerun()
         options = ["--timeout", args.seconds, *["--any"] * args.any]
-        times = [solve(program, args.puzzle, level, options) for level in levels_in(args.collection.read_text())]
+        times = [
+            solve(program, args.puzzle, level, options) for level in levels_in(args.collection.read_text())
+        ]
     except (Failure, OSError) as error:
         print(error, file=sys.stderr)
         return 1

@@ -5,12 +5,13 @@
 
 mod options;
 mod question;
+mod read_ahead;
 mod state;
 mod waiting;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
@@ -34,6 +35,7 @@ use crate::lang::typing::rules::Rules;
 use crate::render::{json, sketch, stop};
 use options::{Options, Variant};
 use question::{Listed, Listing, Question};
+use read_ahead::{Batch, Lookup};
 use waiting::Waiter;
 
 pyo3::import_exception!(puzzlerun._errors, PuzzleError);
@@ -125,10 +127,12 @@ impl Puzzle {
         }
         let waiter = Waiter { is_quick: Some(&AtomicBool::new(true)), progress: None };
         let cases = waiter.run(py, &Limits::default(), |limits| {
-            let cases = Reader::new(rules, &given, &limits);
-            cases.map(|case| Ok(Case { shared: self.0.clone(), case: case?.into() })).collect::<Run<_>>()
+            Reader::new(rules, &given, &limits).map(|case| case.map(Arc::new)).collect::<Run<_>>()
         })?;
-        cases.map_err(|halt| raise(halt, Some(rules)))
+        let batch = Arc::new(Batch::new(cases.map_err(|halt| raise(halt, Some(rules)))?));
+        Ok((0..batch.cases.len())
+            .map(|index| Case { shared: self.0.clone(), batch: batch.clone(), index })
+            .collect())
     }
 
     fn check(&self, py: Python, options: &str, progress: Option<Py<PyAny>>) -> PyResult<String> {
@@ -163,20 +167,23 @@ impl Shared {
         progress: Option<Py<PyAny>>,
         work: impl Fn(&Session) -> Run<T> + Sync,
     ) -> PyResult<T> {
-        let variant = Variant { goal: options.goal.clone(), cache: options.cache.clone(), ..variant };
         let waiter = Waiter { is_quick: Some(&self.is_quick), progress };
         let done = waiter.run(py, &options.limits(self.session.limits())?, |limits| {
-            let kept =
-                (variant != Variant::default()).then(|| self.variant(&variant, &limits)).transpose()?;
-            let base = kept.as_deref().unwrap_or(&self.session);
-            let session = Session {
-                rules: base.rules.clone(),
-                settings: options.settings(&base.settings, limits),
-                after: options.after.clone(),
-            };
+            let session = self.session(options, &variant, limits)?;
             work(&session).map_err(|halt| halt.explain(|error| error.locate(&session.rules.sources)))
         })?;
         done.map_err(|halt| raise(halt, Some(&self.session.rules)))
+    }
+
+    fn session(&self, options: &Options, variant: &Variant, limits: Limits) -> Run<Session> {
+        let variant = Variant { goal: options.goal.clone(), cache: options.cache.clone(), ..variant.clone() };
+        let kept = (variant != Variant::default()).then(|| self.variant(&variant, &limits)).transpose()?;
+        let base = kept.as_deref().unwrap_or(&self.session);
+        Ok(Session {
+            rules: base.rules.clone(),
+            settings: options.settings(&base.settings, limits),
+            after: options.after.clone(),
+        })
     }
 
     fn variant(&self, variant: &Variant, limits: &Limits) -> Run<Arc<Session>> {
@@ -201,7 +208,9 @@ impl Shared {
 #[pyclass(frozen)]
 struct Case {
     shared: Arc<Shared>,
-    case: Arc<eval::Case>,
+    batch: Arc<Batch>,
+    /// Which case of the batch this is.
+    index: usize,
 }
 
 impl Case {
@@ -215,11 +224,37 @@ impl Case {
         work: impl Fn(&Session, &eval::Case) -> Run<T> + Sync,
     ) -> PyResult<T> {
         self.shared.run(py, &decode(options)?, variant, progress, |session| {
-            match Arc::ptr_eq(&session.rules, &self.case.rules) {
-                true => work(session, &self.case),
-                false => work(session, &session.adopt(&self.case)),
-            }
+            as_seen_by(session, &self.batch.cases[self.index], &work)
         })
+    }
+
+    fn read_ahead(&self, py: Python, asked: [&str; 2], question: &Question) -> PyResult<()> {
+        let (shared, options) = (&self.shared, decode::<Options>(asked[1])?);
+        let outer = options.limits(shared.session.limits())?;
+        let threads = options.settings(&shared.session.settings, Limits::default()).threads();
+        let answer = |case: &eval::Case, deadline| {
+            let mut limits = outer.for_part(outer.max_states, outer.timeout);
+            limits.interrupt_at = Some(deadline);
+            let session = shared.session(&options, &question.variant(), limits).ok()?;
+            as_seen_by(&session, case, |session, case| question.answer(session, case)).ok()
+        };
+        if threads > 1 {
+            py.detach(|| self.batch.fill(asked, self.index, threads, answer));
+        }
+        Ok(())
+    }
+}
+
+/// Does work on a case, after adapting it to the session's rules if those are a variant.
+fn as_seen_by<T>(
+    session: &Session,
+    case: &eval::Case,
+    work: impl Fn(&Session, &eval::Case) -> Run<T>,
+) -> Run<T> {
+    if Arc::ptr_eq(&session.rules, &case.rules) {
+        work(session, case)
+    } else {
+        work(session, &session.adopt(case))
     }
 }
 
@@ -232,8 +267,19 @@ impl Case {
         options: &str,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<String> {
+        let asked = [question, options];
+        let may_read_ahead = match self.batch.look_up(asked, self.index) {
+            Lookup::Ready(answer) => return Ok(answer),
+            Lookup::InSequence => progress.is_none(),
+            Lookup::Alone => false,
+        };
         let question: Question = decode(question)?;
-        self.run(py, options, question.variant(), progress, |session, case| question.answer(session, case))
+        let answer = self
+            .run(py, options, question.variant(), progress, |session, case| question.answer(session, case))?;
+        if may_read_ahead && question.is_repeatable() && self.shared.is_quick.load(Relaxed) {
+            self.read_ahead(py, asked, &question)?;
+        }
+        Ok(answer)
     }
 
     fn states(
@@ -246,7 +292,7 @@ impl Case {
         let listing: Listing = decode(listing)?;
         let listed = self
             .run(py, options, listing.variant(), progress, |session, case| listing.answer(session, case))?;
-        Ok(States { case: self.case.clone(), listed })
+        Ok(States { case: self.batch.cases[self.index].clone(), listed })
     }
 
     /// A state as SVG.

@@ -68,6 +68,18 @@ impl Question {
         }
     }
 
+    /// Whether this question searches, and its answer does not depend on the time or the memory that the search has.
+    pub fn is_repeatable(&self) -> bool {
+        matches!(
+            self,
+            Self::Solve { any: false, .. }
+                | Self::Stats { .. }
+                | Self::Count { .. }
+                | Self::Analyze
+                | Self::Prove { .. }
+        )
+    }
+
     /// The answer, as JSON.
     pub fn answer(&self, session: &Session, case: &Case) -> Run<String> {
         let ask = |role, question: &dyn Fn(&Solver) -> Run<String>| session.ask(case, role, question);

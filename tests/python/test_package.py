@@ -21,7 +21,7 @@ import pytest
 TOP = Path(__file__).parents[2]
 ENDLESS = """
 state.n = { type = "0..1000000000000", start = 0 }
-move = [{ name = "up", do = "n = (n * n + 1) % 999999999989" }, { name = "on", do = "n += 1" }]
+move = [{ name = "up", do = "n = (n * 1000 + 1) % 999999999989" }, { name = "on", do = "n += 1" }]
 """
 
 
@@ -246,3 +246,16 @@ def test_answers_can_be_pickled_and_checked(pots):
         _ = answer.lenght
     check = puzzlerun.parse("input.n = { type = 'int', default = 3 }\ngoal.when = 'n ^ 2 == 9'").check()
     assert (check.status, check.warnings) == ("ok", 1) and "not a power" in check.messages[0]
+
+
+def test_a_loop_over_cases_gets_the_answers_of_the_command():
+    inputs = [f"{a} {b} {c}" for a in range(1, 9) for b in range(1, 9) for c in range(1, 9)]
+    text = "\n\n".join(inputs)
+    cases = puzzlerun.load("pots").cases(text)
+    for goal in "a == C or b == C", "a + b == C":
+        printed = command("pots", "-i", text, "--goal", goal, "--json").stdout
+        assert [case.solve(goal=goal) for case in cases] == [json.loads(line) for line in printed.splitlines()]
+    # An answer that was found ahead of its question is not given under other limits.
+    assert [case.stats().states for case in cases[-9:-1]] == [30] + [4] * 7
+    with pytest.raises(puzzlerun.Stopped):
+        cases[-1].stats(max_states=2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from . import _native, _values
@@ -54,6 +54,11 @@ def native_options(options: SearchOptions) -> tuple[str, Callable[[int, int], ob
     return _values.encode(keys), progress and (lambda depth, states: progress(Progress(depth, states)))
 
 
+@lru_cache
+def _solve_json(any: bool, all: bool, limit: int, trace: bool) -> str:
+    return _values.encode({"solve": {"any": any, "all": all, "limit": limit, "trace": trace}})
+
+
 class Case:
     """A puzzle with values for its inputs. `Puzzle.case` makes one.
 
@@ -73,10 +78,10 @@ class Case:
     def _ask(self, question: object, options: SearchOptions) -> Any:
         return _values.decode(self._native.ask(_values.encode(question), *native_options(options)))
 
-    def _answer(self, question: object, options: SearchOptions) -> Answer:
-        answer = result_of(Answer, self._ask(question, options), self._native)
-        if "final" in answer:
-            answer._states = partial(self._replay, answer["start"], answer["moves"])
+    def _answer(self, question_json: str, options: SearchOptions) -> Answer:
+        keys = _values.decode(self._native.ask(question_json, *native_options(options)))
+        answer = result_of(Answer, keys, self._native)
+        answer._case = self
         return answer
 
     def _replay(self, state: State, moves: list[str]) -> Iterator[State]:
@@ -122,7 +127,7 @@ class Case:
         `any` settles for a good solution. `all` adds up to `limit` best solutions, or the value of every move.
         `trace` adds the states along the way. An impossible goal has its reason whatever `why` is.
         """
-        return self._answer({"solve": {"any": any, "all": all, "limit": limit, "trace": trace}}, options)
+        return self._answer(_solve_json(any, all, limit, trace), options)
 
     def stats(self, *, max_depth: int | None = None, **options: Unpack[SearchOptions]) -> Stats:
         """Counts the states at each depth, and the goals."""
@@ -192,7 +197,7 @@ class Case:
 
     def prove(self, condition: str, **options: Unpack[SearchOptions]) -> Answer:
         """Shows that a condition holds in every reachable state, or gives the shortest way to break it."""
-        return self._answer({"prove": {"condition": condition}}, options)
+        return self._answer(_values.encode({"prove": {"condition": condition}}), options)
 
     def graph(self, **options: Unpack[SearchOptions]) -> Graph:
         """The state graph, for networkx or as a picture."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from . import _values
 
 if TYPE_CHECKING:
     from . import _native
+    from ._case import Case
 
 # A notebook shows no more than this many states of a solution.
 MOST_PICTURES = 120
@@ -74,7 +75,7 @@ class Result(dict[str, Any]):
 class Answer(Result):
     """What `solve` or `prove` has found. A notebook shows a solution as a row of pictures."""
 
-    _states: Callable[[], Iterator[State]] | None = None
+    _case: Case | None = None
 
     length: int | None
     """How many moves the solution has, or a game takes."""
@@ -101,12 +102,16 @@ class Answer(Result):
     options: list[Answer] | None
     """With `all`, the value of each move."""
 
+    def _states(self) -> Iterable[State]:
+        if self.path or self.start is None:
+            return self.path or []
+        return self._case._replay(self.start, self.moves) if self._case and self.moves else [self.start]
+
     def _repr_html_(self) -> str:
         figures = [f"{key}: {self[key]}" for key in ("length", "value", "exact", "move") if self.get(key) is not None]
         text = "\n".join([", ".join([self.status, *figures]), *(self.why or [])])
         captions = ["start", *(f"{number}. {name}" for number, name in enumerate(self.moves or [], 1))]
-        states = self.path or (self._states() if self._states else [self.start] if self.start is not None else [])
-        pictures = "".join(map(_figure, captions[:MOST_PICTURES], states))
+        pictures = "".join(map(_figure, captions[:MOST_PICTURES], self._states()))
         rest = f"<p>and {len(captions) - MOST_PICTURES} more moves</p>" if len(captions) > MOST_PICTURES else ""
         return f'<pre>{html.escape(text)}</pre><div style="display:flex;flex-wrap:wrap;gap:1em">{pictures}</div>{rest}'
 
@@ -180,9 +185,9 @@ R = TypeVar("R", bound=Result)
 def result_of(kind: type[R], keys: dict[str, Any], case: _native.Case | None) -> R:
     """The Python form of an object of the command's JSON."""
     result = kind(keys)
-    for key in _CONVERSIONS.keys() & keys.keys():
-        if keys[key] is not None:
-            result[key] = _CONVERSIONS[key](keys[key], case)
+    for key, value in keys.items():
+        if key in _CONVERSIONS and value is not None:
+            result[key] = _CONVERSIONS[key](value, case)
     return result
 
 

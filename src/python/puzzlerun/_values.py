@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 
 def _plain(value: object) -> object:
@@ -22,12 +23,19 @@ def _plain(value: object) -> object:
 
 
 encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
-decode = json.JSONDecoder().decode
+_decoder = json.JSONDecoder()
+
+
+def decode(text: str) -> Any:
+    # The extension module writes exactly one value, so the checks around it would only take time.
+    return _decoder.raw_decode(text)[0]
 
 
 def input_text(value: object) -> str:
     """A string is read as the command reads it, and any other value as JSON."""
-    return value if isinstance(value, str) else encode(value)
+    if isinstance(value, str) or type(value) is int:
+        return str(value)
+    return encode(value)
 
 
 def move_list(moves: str | Iterable[str]) -> str:
