@@ -118,7 +118,8 @@ def test_states_have_paths_and_strategies(pots):
 
 def test_levels_are_generated_or_the_nearest_is_given(pots):
     levels = pots.generate("A,B,C", count=2, length=(8, 12))
-    assert [puzzlerun.load("pots").case(level.input).solve().length for level in levels] == [12, 12]
+    assert [puzzlerun.load("pots").case(level.input).solve().length for level in levels] == [8, 12]
+    assert [level.length for level in pots.generate("C", count=2)] == [4, 6]
     with pytest.raises(puzzlerun.Stopped) as stop:
         pots.generate("C", length=50)
     assert (stop.value.levels, stop.value.nearest["length"]) == ([], 6)

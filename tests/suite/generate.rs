@@ -180,3 +180,9 @@ fn levels_meet_a_condition_and_go_from_easy_to_hard() {
     assert_eq!(answers.iter().map(lefts).collect_vec(), [2; 4], "{printed}");
     assert!(answers.is_sorted_by_key(|answer| answer["length"].as_u64()));
 }
+
+#[test]
+fn levels_are_spread_over_a_range_of_lengths() {
+    let found = levels(&run(&words("generate sokoban --vary level --count 3 --length 10..20 --json")));
+    assert_eq!(found.iter().map(|(_, length)| *length).collect_vec(), [10, 15, 20]);
+}

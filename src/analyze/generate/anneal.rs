@@ -74,6 +74,8 @@ impl Shortlist {
 
 struct Annealer<'a> {
     evaluator: &'a Evaluator<'a>,
+    /// The length of solution that this run aims at, which is one of the wanted lengths.
+    target: usize,
     rng: Rng,
     /// The current candidate.
     case: Case,
@@ -87,14 +89,16 @@ struct Annealer<'a> {
     spent: u64,
     budget: u64,
     shortlist: Shortlist,
-    /// Candidates of the greatest wanted length that failed another requirement, so that none is checked twice.
+    /// Candidates of the target length that failed another requirement, so that none is checked twice.
     failed: FxHashSet<Vec<Value>>,
 }
 
-/// Runs until the budget is spent, a level of the greatest wanted length is found, or `is_cancelled` returns true.
+/// Runs until the budget is spent, a level whose solution has `target` moves is found, or `is_cancelled` returns true.
+/// No longer level is kept.
 pub fn anneal(
     evaluator: &Evaluator,
     first: Case,
+    target: usize,
     rng: Rng,
     is_cancelled: impl Fn() -> bool,
 ) -> Run<Shortlist> {
@@ -102,6 +106,7 @@ pub fn anneal(
     let (mut inputs, budget) = (first.inputs.clone(), BUDGET_RANGE[0]);
     let mut annealer = Annealer {
         evaluator,
+        target,
         rng,
         case: first,
         score: None,
@@ -132,7 +137,7 @@ impl Annealer<'_> {
         self.steps < RANDOM_WALK_STEPS && self.spent < self.budget / RANDOM_WALK_BUDGET_DIVISOR
     }
 
-    /// Scores a candidate, and makes it current if it is accepted. Returns true if it is a level of the greatest wanted
+    /// Scores a candidate, and makes it current if it is accepted. Returns true if it is a level of the target
     /// length, which ends the run.
     fn consider(&mut self, inputs: Vec<Value>) -> Run<bool> {
         let (evaluator, wanted) = (self.evaluator, &self.evaluator.requirements.lengths);
@@ -158,7 +163,7 @@ impl Annealer<'_> {
         };
 
         let (threshold, stray_signs) = (self.acceptance_threshold(), evaluator.stray_signs(&case.inputs));
-        let excess = length.saturating_sub(*wanted.end());
+        let excess = length.saturating_sub(self.target);
         let mut score = length as f64 - 2.0 * excess as f64 - SIGN_PENALTY * stray_signs as f64;
         if score < threshold {
             return Ok(false);
@@ -168,7 +173,7 @@ impl Annealer<'_> {
         score -= FLAW_PENALTY * (length * flaws.len()) as f64;
         let distance = [stray_signs, distance_to(wanted, length).saturating_add(flaws.len())];
         if distance == [0, 0] {
-            if !self.is_in_random_walk() && self.keep(&case.inputs, length)? {
+            if excess == 0 && !self.is_in_random_walk() && self.keep(&case.inputs, length)? {
                 return Ok(true);
             }
         } else if self.shortlist.nearest.as_ref().is_none_or(|nearest| distance < nearest.distance) {
@@ -201,9 +206,9 @@ impl Annealer<'_> {
         score - 0.7 * drop * temperature * score.max(5.0)
     }
 
-    /// Adds a candidate to the shortlist. Returns true if it is a level of the greatest wanted length.
+    /// Adds a candidate to the shortlist. Returns true if it is a level of the target length.
     fn keep(&mut self, inputs: &[Value], length: usize) -> Run<bool> {
-        let is_longest = length == *self.evaluator.requirements.lengths.end();
+        let is_longest = length == self.target;
         if is_longest
             && (self.failed.contains(inputs) || self.evaluator.level(inputs.to_vec(), length)?.is_none())
         {

@@ -105,7 +105,8 @@ fn search(request: &Request, settings: &Settings, collector: &Mutex<LevelCollect
             let number = numbers.fetch_add(1, Relaxed);
             let rng = Rng::with_seed(xxh3_64_with_seed(&number.to_le_bytes(), seed));
             let finished = evaluator.mutator.case(first.inputs.clone()).and_then(|first| {
-                let mut shortlist = anneal(&evaluator, first, rng, || is_over.load(Relaxed))?;
+                let mut shortlist =
+                    anneal(&evaluator, first, target_length(request, number), rng, || is_over.load(Relaxed))?;
                 Ok((if is_over.load(Relaxed) { None } else { shortlist.next_level(&evaluator)? }, shortlist))
             });
             let mut collector = lock(collector);
@@ -120,6 +121,18 @@ fn search(request: &Request, settings: &Settings, collector: &Mutex<LevelCollect
     });
     settings.limits.announce(None);
     Ok(())
+}
+
+/// The length at which a run aims. The first runs, one for each level, are spread evenly over a bounded range of lengths, so
+/// that the levels get harder step by step. Any further run aims at the greatest length.
+fn target_length(request: &Request, run: u64) -> usize {
+    let (&least, &greatest) = (request.requirements.lengths.start(), request.requirements.lengths.end());
+    let (steps, below) =
+        (request.count.saturating_sub(1) as u128, request.count.saturating_sub(run as usize + 1) as u128);
+    if greatest == usize::MAX || below == 0 {
+        return greatest;
+    }
+    greatest - (greatest.saturating_sub(least) as u128 * below / steps) as usize
 }
 
 impl LevelCollector {

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # How many states `states` turns into dicts at once.
 BATCH = 1024
+# The extension module takes the greatest unsigned word for a range with no end.
+ANY_LENGTH = (1, 2 * sys.maxsize + 1)
 
 
 class SearchOptions(TypedDict, total=False):
@@ -219,7 +221,7 @@ class Case:
         seed: int = 0,
         unique: bool = False,
         minimal: bool = False,
-        length: int | range | tuple[int, int] = (1, sys.maxsize),
+        length: int | range | tuple[int, int] | None = None,
         sign: Mapping[str, int | range | tuple[int, int]] | None = None,
         where: str | None = None,
         **options: Unpack[SearchOptions],
@@ -235,7 +237,7 @@ class Case:
             "seed": seed,
             "unique": unique,
             "minimal": minimal,
-            "length": _values.ends(length),
+            "length": ANY_LENGTH if length is None else _values.ends(length),
             "sign": [(str(name), _values.ends(numbers)) for name, numbers in (sign or {}).items()],
             "where": where,
         }
