@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use puzzlerun::{Engine, Error, Options, Puzzle};
+use puzzlerun::{Engine, Error, Options, Puzzle, Session};
 use serde_json::Value as Json;
 
 use super::fuzz;
@@ -70,8 +70,13 @@ fn attempt(file: &str, input: &str) -> Result<(), Error> {
     let mut options = Options::default();
     (options.engine, options.max_states, options.timeout) =
         (Engine::Eval, Some(20), Some(Duration::from_millis(10)));
-    let cases = Puzzle::parse("fuzz.toml", file)?.cases(input)?;
-    cases.iter().take(2).try_for_each(|case| case.solve(&options).map(drop))
+    let puzzle = Puzzle::parse("fuzz.toml", file)?;
+    let session = Session::new(&puzzle, &options);
+    puzzle.cases(input)?.iter().take(2).try_for_each(|case| {
+        // Counting tries the algebra, and only a game or a puzzle with chance has a value.
+        let _ = session.count(case);
+        session.value(case).map(drop).or_else(|_| session.solve(case).map(drop))
+    })
 }
 
 #[test]
