@@ -67,7 +67,12 @@ fn dead_ends_are_dead_and_change_no_answer() {
         };
         let expected = answers(&plain)?;
         solved.add_if(expected.0.is_some());
-        on_each_engine(rng, None, |settings, _| same("the answers", &answers(settings)?, &expected))
+        on_each_engine(rng, None, |settings, _| {
+            // IDA* cannot finish a room that has no solution, so the plain search must keep a share of the work.
+            let mut settings = settings.with_limits(settings.limits.narrowed(None, None));
+            settings.thresholds.eagerness = settings.thresholds.eagerness.min(50);
+            same("the answers", &answers(&settings)?, &expected)
+        })
     });
     pruned.require("rooms with dead ends", 25);
     solved.require("rooms with a solution", 5);
