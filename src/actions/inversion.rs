@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::{Action, Actions, Codes, Cube, Effect};
 
 impl Actions {
-    /// The same moves with one permutation inverted, if every move then rearranges its cells, and there are no more
+    /// These moves with one permutation inverted, if every move then rearranges its cells, and there are no more
     /// actions. The result's cubes and states are all in the inverted form.
     pub fn inverted(&self) -> Option<Self> {
         let is_permutation = |cells: &&Range<usize>| {

@@ -1,7 +1,9 @@
-//! The API of the library. A [`Session`] holds a puzzle, its settings and the tables that its cases share, and answers every question.
+//! The API of the library. A [`Session`] holds a puzzle, its settings and the tables that its cases share, and answers
+//! every question.
 //!
 //! Other programs get each answer as owned data, from the methods in `questions.rs`. The command line prints answers of
-//! any size as it goes, so it borrows the same answers in their compact form, through [`Session::ask`]. So does Python.
+//! any size as it goes, so it borrows the same answers in their compact form, through [`Session::ask`].
+//! The Python module uses that method too.
 
 mod answers;
 mod error;

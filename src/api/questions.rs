@@ -243,8 +243,7 @@ impl Session {
     /// The same session, with a clock that starts now.
     fn with_fresh_clock(&self) -> Self {
         let limits = self.limits();
-        let settings = self.settings.with_limits(limits.for_part(limits.max_states, limits.timeout));
-        Self { rules: self.rules.clone(), settings, after: None }
+        self.with_limits(limits.for_part(limits.max_states, limits.timeout))
     }
 
     /// Does the work of one question about a case, with a clock of its own.

@@ -94,6 +94,15 @@ impl Session {
         })
     }
 
+    /// This session under other limits. The two share their machine code and tables.
+    pub(crate) fn with_limits(&self, limits: Limits) -> Self {
+        Self {
+            rules: self.rules.clone(),
+            settings: self.settings.with_limits(limits),
+            after: self.after.clone(),
+        }
+    }
+
     /// A session for the same file with other conditions. It shares only this session's limits.
     pub(crate) fn with_conditions(&self, conditions: Extras) -> Run<Self> {
         let Settings { table_cache, proofs, .. } = Settings::default();

@@ -8,7 +8,7 @@ use crate::proof::dead_ends::DeadEnds;
 use crate::search::{Path, Successors};
 
 impl Space<'_> {
-    /// The same case without those moves. The two spaces share their native code.
+    /// This case without the moves that enter a dead end. The two spaces share their native code.
     pub fn without_dead_ends(&self, dead_ends: DeadEnds) -> Run<Self> {
         let mut pruned = self.begun_at(self.starts.clone())?;
         (pruned.slots, pruned.dead_ends) = (self.slots.clone(), Some(Arc::new(dead_ends)));

@@ -190,9 +190,8 @@ impl Shared {
         if let Some(session) = lock(&self.variants).get(variant) {
             return Ok(session.clone());
         }
-        let settings = self.session.settings.with_limits(limits.narrowed(None, None));
-        let mut session = Session { rules: self.session.rules.clone(), settings, after: None }
-            .with_conditions(variant.conditions())?;
+        let mut session =
+            self.session.with_limits(limits.narrowed(None, None)).with_conditions(variant.conditions())?;
         if let Some(folder) = &variant.cache {
             session.settings.table_cache =
                 TableCache::with_store(Box::new(DiskCache::new(folder.clone()))).into();

@@ -171,11 +171,7 @@ fn draw(session: &Session, case: &Case, format: Drawing, wants_any: bool) -> Run
     document::limit_memory(session);
     let mut limits = session.limits().narrowed(None, None);
     limits.timeout.get_or_insert(document::DEFAULT_TIMEOUT);
-    let timed = Session {
-        rules: session.rules.clone(),
-        settings: session.settings.with_limits(limits),
-        after: session.after.clone(),
-    };
+    let timed = session.with_limits(limits);
     let scene = timed.ask(case, Role::default(), |solver| solver.survey(wants_any, Scene::of))?;
     let album = Album {
         rules: &session.rules,

@@ -27,7 +27,7 @@ const KEPT_MOVES: usize = 10_000;
 pub struct Page<'r> {
     rules: &'r Rules,
     program: Program<'r>,
-    /// The same without its gestures, which are no part of a level's identity.
+    /// The program without its gestures, which are no part of a level's identity.
     bare: Program<'r>,
     levels: Vec<Json>,
 }

@@ -7,7 +7,7 @@ use crate::base::limits::{Halt, Limits, Run};
 use crate::base::value::Value;
 use crate::lang::eval::{Case, Machine};
 use crate::lang::instance::Walk;
-use crate::lang::typing::rules::{Fact, Facts, Rules};
+use crate::lang::typing::rules::{Body, Fact, Facts, Rules};
 
 impl Solver<'_> {
     /// Renders the file's `solved` template for a solution, or its `unsolved` one for `None`, if the file has it.
@@ -24,18 +24,22 @@ impl Solver<'_> {
     /// What a solution is worth, if the file has a `score` or a `total`.
     pub fn score(&self, walk: &Walk) -> Run<Option<i64>> {
         let rules = &self.space.case.rules;
-        let Some((score, named)) = &rules.score else {
-            return rules.total.as_ref().map(|_| self.cost(walk)).transpose();
-        };
-        let facts = self.facts(*named, Some(walk))?;
-        Ok(Some(self.at_end(walk, |machine| machine.run_knowing(score, facts))?.int()))
+        match &rules.score {
+            Some(score) => self.evaluate_on(score, walk).map(Some),
+            None => rules.total.as_ref().map(|_| self.cost(walk)).transpose(),
+        }
     }
 
     /// Whether a solution meets the condition of `generate --where`, if there is one.
     pub fn is_wanted(&self, walk: &Walk) -> Run<bool> {
-        let Some((condition, named)) = &self.space.case.rules.solution_filter else { return Ok(true) };
+        let Some(condition) = &self.space.case.rules.solution_filter else { return Ok(true) };
+        Ok(self.evaluate_on(condition, walk)? != 0)
+    }
+
+    /// The value of an expression at the end of a solution, given the results that the expression names.
+    fn evaluate_on(&self, (body, named): &(Body, Facts), walk: &Walk) -> Run<i64> {
         let facts = self.facts(*named, Some(walk))?;
-        Ok(self.at_end(walk, |machine| machine.run_knowing(condition, facts))?.int() != 0)
+        Ok(self.at_end(walk, |machine| machine.run_knowing(body, facts))?.int())
     }
 
     fn at_end<T>(&self, walk: &Walk, evaluate: impl FnOnce(&mut Machine) -> Run<T>) -> Run<T> {

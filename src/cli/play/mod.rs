@@ -18,7 +18,6 @@ use super::{Outcome, document};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::Run;
 use crate::lang::eval::Case;
-use crate::lang::input::Reader;
 use crate::lang::typing::rules::Rules;
 use crate::render::format::Format;
 
@@ -80,6 +79,7 @@ pub fn run(Args { output, side, seed, target }: Args) -> Outcome {
     });
     let output = output.transpose()?;
     let job = document::open(&target, Needs { takes_stdin: output.is_none(), ..Needs::default() })?;
+    let job = Job { takes_levels: true, ..job };
     let options = MatchOptions::new(&job.rules, side.as_deref(), seed)?;
     let played = levels(&job).and_then(|levels| match output {
         Some(output) => page::write(&job, &levels, options, output),
@@ -90,7 +90,7 @@ pub fn run(Args { output, side, seed, target }: Args) -> Outcome {
 
 /// Reads all the levels of the input. It is an error if there are none.
 fn levels(job: &Job) -> Run<Vec<Case>> {
-    let mut reader = Reader::of_levels(&job.rules, &job.given, job.limits());
+    let mut reader = job.cases();
     let levels: Run<Vec<_>> = reader.by_ref().collect();
     let levels = levels
         .map_err(|halt| halt.explain(|error| reader.place().into_iter().fold(error, Diagnostic::note)))?;

@@ -28,7 +28,7 @@ pub struct PatternDatabase {
 /// One token's part in an index.
 struct Digit {
     token: usize,
-    /// It is indexed by the model's places, so that a lookup needs no subtraction.
+    /// The weights are indexed by the model's places, so that a lookup needs no subtraction.
     weights: Box<[usize]>,
 }
 
@@ -78,8 +78,8 @@ impl PatternDatabase {
         }
     }
 
-    /// The same table without its hubs, which must be its first tokens. Each entry is the least for any place of theirs.
-    /// That loses a little, but the table is many times smaller, and so is much faster to read.
+    /// This table without its hubs, which must be its first tokens. Each entry is the least for any place of theirs.
+    /// Dropping the hubs weakens the bound a little, but the table is many times smaller, and so is much faster to read.
     pub fn without_hubs(self, model: &Model, index: &PatternIndex, limits: &Limits) -> Result<Self, Limit> {
         let Some(rest) = PatternIndex::new(model, &index.tokens().skip(model.hubs).collect_vec()) else {
             return Ok(self);
@@ -91,7 +91,7 @@ impl PatternDatabase {
         Ok(Self::new(model, &rest, cells))
     }
 
-    /// The same table, read for a state's image under a symmetry. No two tokens of the model may be identical.
+    /// This table, read for a state's image under a symmetry. No two tokens of the model may be identical.
     pub fn through(&self, model: &Model, symmetry: &Automorphism) -> Self {
         let digit = |Digit { token, weights }: &Digit| {
             let is_source =

@@ -25,11 +25,10 @@ impl Loader<'_> {
     pub(super) fn state_filter(&mut self, text: Fragment) -> Checked<()> {
         let written = text.expression()?;
         self.checker.knows_depth = true;
-        let (expr, frame) =
-            self.checker.in_frame(Uses::state(), |checker| checker.expect(&written, &Ty::Bool))?;
+        let (condition, facts) = self.checker.body_with_facts(Uses::state(), &written, &Ty::Bool)?;
         self.checker.knows_depth = false;
-        let (condition, rules) = (Body { expr, locals: frame.locals }, &mut self.checker.rules);
-        if frame.uses.facts == Facts::default() {
+        let rules = &mut self.checker.rules;
+        if facts == Facts::default() {
             rules.filter = Some(condition);
         } else {
             let max_depth = greatest_depth(&written).map(|depth| usize::try_from(depth).unwrap_or(0));
@@ -41,8 +40,8 @@ impl Loader<'_> {
     /// Checks the condition of `generate --where`, which sees what the file's `score` sees, and stores it in the rules.
     pub(super) fn solution_filter(&mut self, text: Fragment) -> Checked<()> {
         let (written, allowed) = (text.expression()?, Uses { facts: Facts::OF_SOLUTION, ..Uses::state() });
-        let (expr, frame) = self.checker.in_frame(allowed, |checker| checker.expect(&written, &Ty::Bool))?;
-        self.checker.rules.solution_filter = Some((Body { expr, locals: frame.locals }, frame.uses.facts));
+        self.checker.rules.solution_filter =
+            Some(self.checker.body_with_facts(allowed, &written, &Ty::Bool)?);
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! Checks `from` and `to`, the cells by which a player makes a move on a page.
 
+use super::action::Action;
 use super::convert::Typed;
 use super::rules::{Expr, Gesture};
 use super::scope::Checker;
-use super::{Action, Checked, Loader};
+use super::{Checked, Loader};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::value::Ty;
 use crate::lang::spec;

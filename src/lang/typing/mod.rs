@@ -1,5 +1,6 @@
 //! [`Spec`] to [`Rules`]: names resolved and types checked. It knows no input yet.
 
+mod action;
 mod builtin;
 mod convert;
 mod declared;
@@ -18,23 +19,24 @@ mod tables;
 mod tree;
 mod tuple;
 mod valued;
+mod warnings;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::limits::with_stack;
 use crate::base::value::{Enum, Ty};
 use crate::lang::spec::{self, Code, Included, Placed, Spec, Text};
 use crate::lang::syntax::Fragment;
-use crate::lang::syntax::tree::{self as written, Name};
+use crate::lang::syntax::tree::Name;
 pub use builtin::compile_regex;
 use convert::Typed;
 use declared::require_readable;
 use definition::Definition;
 pub use key::{ARROWS, key_named};
-use rules::{Body, Cases, Fact, Facts, GOAL_OPTION, Gesture, Input, Move, Piece, Rules, Template, Variable};
+use rules::{Body, Cases, Fact, Facts, GOAL_OPTION, Input, Rules, Template, Variable};
 use scope::{Checker, Global, Uses};
 
 type Checked<T> = Result<T, Diagnostic>;
@@ -95,22 +97,6 @@ struct Loader<'a> {
     players: Option<Arc<Enum>>,
 }
 
-/// The parts that `[[move]]`, `[start]` and `[symmetry]` have in common.
-#[derive(Default)]
-struct Action<'a> {
-    name: Option<&'a Text>,
-    key: Option<&'a Text>,
-    for_: Option<&'a Text>,
-    when: Option<&'a Placed<Code>>,
-    do_: Option<&'a Text>,
-    cost: Option<&'a Placed<Code>>,
-    is_symmetry: bool,
-    /// The keys of games and chance, if this is a `[[move]]`.
-    valued: Option<valued::Written>,
-    /// `from` and `to`, if they are to be checked.
-    gesture: Option<(written::Expr, Option<written::Expr>)>,
-}
-
 impl Loader<'_> {
     fn load(mut self, spec: Spec, conditions: [Option<Fragment>; 4]) -> Checked<Rules> {
         self.checker.rules.objective =
@@ -152,7 +138,7 @@ impl Loader<'_> {
         }
         self.checker.finish_valued();
 
-        let warnings = self.unused_names().into_iter().chain(self.doubtful_xors()).collect();
+        let warnings = self.warnings();
         let reads =
             |body: Option<&Body>| body.map(|body| self.checker.needs(&body.expr).reads).unwrap_or_default();
         let goal_reads = reads(claim.as_ref().or(goal.as_ref()).or(self.checker.rules.goal.as_ref()));
@@ -283,122 +269,6 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn actions(&mut self, spec: &Spec) -> Checked<()> {
-        if let Some(spec::Start { for_, when, do_ }) = &spec.start {
-            let start =
-                Action { for_: for_.as_ref(), when: when.as_ref(), do_: do_.as_ref(), ..Action::default() };
-            self.checker.rules.start = Some(self.action(&start)?);
-        }
-        self.checker.inputs_seen = 0;
-        for (name, code) in &spec.always {
-            let condition = self.of_state(code, &Ty::Bool)?;
-            self.checker.rules.always.push((name.value.clone(), condition));
-        }
-        for rule in &spec.moves {
-            let action = self.action_of(rule)?;
-            let checked = self.action(&action)?;
-            self.checker.rules.moves.push(checked);
-        }
-        if let Some(spec::Symmetry { do_ }) = &spec.symmetry {
-            let symmetry = Action { do_: Some(do_), is_symmetry: true, ..Action::default() };
-            self.checker.rules.symmetry = Some(self.action(&symmetry)?);
-        }
-        Ok(())
-    }
-
-    fn action_of<'s>(&mut self, rule: &'s spec::Move) -> Checked<Action<'s>> {
-        Ok(Action {
-            name: Some(&rule.name),
-            key: rule.key.as_ref(),
-            for_: rule.for_.as_ref(),
-            when: rule.when.as_ref(),
-            do_: rule.do_.as_ref(),
-            cost: rule.cost.as_ref(),
-            valued: Some(self.written_keys(rule)?),
-            ..Action::default()
-        })
-    }
-
-    fn action(&mut self, action: &Action) -> Checked<Move> {
-        Ok(self.action_and_gesture(action)?.0)
-    }
-
-    fn action_and_gesture(&mut self, action: &Action) -> Checked<(Move, Option<Gesture>)> {
-        let file = self.file;
-        let loops = action.for_.map(|text| text.fragment(file).loop_head()).transpose()?.unwrap_or_default();
-        let when = action.when.map(|code| code.expression(file)).transpose()?;
-        let statements =
-            action.do_.map(|text| text.fragment(file).statements()).transpose()?.unwrap_or_default();
-        let name = action.name.map(|text| text.fragment(file).template()).transpose()?.unwrap_or_default();
-        let key = action.key.map(|text| text.fragment(file).template()).transpose()?;
-        let cost = action.cost.map(|code| code.expression(file)).transpose()?;
-        let span = action.name.or(action.do_).map_or_else(Span::default, |text| text.span);
-
-        let (checked, _) = self.checker.in_frame(Uses::state(), |checker| {
-            let mut loops: Vec<_> =
-                loops.iter().map(|(pattern, values)| checker.binder(pattern, values)).try_collect()?;
-            let when = when.as_ref().map(|when| checker.expect(when, &Ty::Bool)).transpose()?;
-            if let Some(when) = &when {
-                loops.iter_mut().for_each(|(pattern, array)| checker.narrow_loop(pattern, array, when));
-            }
-            let naming_pieces = |checker: &mut Checker| {
-                let gesture = action.gesture.as_ref().map(|(from, to)| {
-                    let from = checker.positions("from", from)?;
-                    Checked::Ok(Gesture {
-                        from,
-                        to: to.as_ref().map(|to| checker.positions("to", to)).transpose()?,
-                    })
-                });
-                Checked::Ok((
-                    checker.pieces(&name)?,
-                    key.as_ref().map(|key| checker.pieces(key)).transpose()?,
-                    gesture.transpose()?,
-                ))
-            };
-            // The name of a move with chance is the same for all its outcomes, and so sees nothing that follows.
-            let has_chance = action.valued.as_ref().is_some_and(|written| written.chance.is_some());
-            let early = has_chance.then(|| naming_pieces(checker)).transpose()?;
-            let outcomes = action
-                .valued
-                .as_ref()
-                .map_or(Ok(None), |written| checker.outcomes(written, when.as_ref(), &mut loops))?;
-            (checker.frame.acts, checker.frame.may_require) = (true, !action.is_symmetry);
-            let statements = checker.statements(&statements)?;
-            (checker.frame.acts, checker.frame.may_require) = (false, false);
-            let cost = cost.as_ref().map(|cost| checker.expect(cost, &Ty::Int)).transpose()?;
-            let (name, key, gesture) = early.map_or_else(|| naming_pieces(checker), Ok)?;
-            let key = key.zip(action.key.map(|text| text.span));
-            if let Some((pieces, span)) = &key
-                && let [Piece::Prose(fixed)] = &pieces[..]
-            {
-                key_named(fixed, *span)?;
-            }
-            let (naming, has_fixed_cost, again, chance, locals) = Default::default();
-            let mut rule = Move {
-                name,
-                key,
-                loops,
-                when,
-                statements,
-                naming,
-                cost,
-                has_fixed_cost,
-                again,
-                chance,
-                locals,
-                span,
-            };
-            if let Some(written) = &action.valued {
-                checker.label(&mut rule, written, outcomes)?;
-            }
-            rule.naming = checker
-                .naming(&rule.statements, rule.name.iter().chain(rule.key.iter().flat_map(|key| &key.0)));
-            rule.has_fixed_cost = rule.cost.as_ref().is_none_or(|cost| checker.needs(cost).is_constant());
-            Ok((Move { locals: checker.frame.locals, ..rule }, gesture))
-        })?;
-        Ok(checked)
-    }
-
     fn of_state(&mut self, code: &Placed<Code>, ty: &Ty) -> Checked<Body> {
         let expr = code.expression(self.file)?;
         self.checker.body(Uses::state(), |checker| checker.expect(&expr, ty))
@@ -443,9 +313,7 @@ impl Loader<'_> {
         let of_solution = Uses { facts: Facts::OF_SOLUTION, ..Uses::state() };
         if let Some(score) = &output.score {
             let score = score.expression(self.file)?;
-            let (expr, frame) =
-                self.checker.in_frame(of_solution, |checker| checker.expect(&score, &Ty::Int))?;
-            self.checker.rules.score = Some((Body { expr, locals: frame.locals }, frame.uses.facts));
+            self.checker.rules.score = Some(self.checker.body_with_facts(of_solution, &score, &Ty::Int)?);
         }
         let mut template = |text: &Option<Text>, allowed| {
             let Some(text) = text else { return Ok(None) };
@@ -462,35 +330,6 @@ impl Loader<'_> {
         let rules = &mut self.checker.rules;
         (rules.solved, rules.unsolved, rules.total) = (solved, unsolved, total);
         Ok(())
-    }
-
-    fn doubtful_xors(&self) -> impl Iterator<Item = Diagnostic> {
-        self.checker.doubtful_xors.iter().sorted_by_key(|span| span.start).map(|&span| {
-            Diagnostic::at(span, "`^` is exclusive or, and not a power")
-                .help("write `**` for a power; if exclusive or is meant, write the number in hexadecimal, as in `n ^ 0x2`")
-                .warning()
-        })
-    }
-
-    fn unused_names(&self) -> Vec<Diagnostic> {
-        let Checker { expected, used, globals, .. } = &self.checker;
-        // A file that only reads input is there for others to include, and those need not use all that it has.
-        let rules = &self.checker.rules;
-        let is_format = rules.variables.is_empty() && rules.moves.is_empty() && rules.goal.is_none();
-        let is_own = |span: &Span| !is_format && span.start as usize <= self.own_end;
-        let unused = expected
-            .iter()
-            .filter(|(span, name)| is_own(span) && !used.contains(span) && !name.starts_with('_'));
-        let warn = |(span, name): (&Span, &String)| {
-            let help = match globals.get(name) {
-                Some((Global::Variable(..), declared)) if declared != span => {
-                    "this only hides the state variable; assign that without `let`".into()
-                }
-                _ => format!("remove it, or call it `_{name}` if it must stay"),
-            };
-            Diagnostic::at(*span, format!("`{name}` is never used")).help(help).warning()
-        };
-        unused.sorted_by_key(|(span, _)| span.start).map(warn).collect()
     }
 }
 

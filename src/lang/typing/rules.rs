@@ -65,7 +65,7 @@ pub struct Rules {
     pub trust: Vec<Hint>,
     /// Which states `states --where` lists, if the condition does not name the depth.
     pub filter: Option<Body>,
-    /// The same, if it does.
+    /// Which states `states --where` lists, if the condition names the depth.
     pub depth_filter: Option<DepthFilter>,
     /// What `generate --where` wants of a level's solution, and the results that it names.
     pub solution_filter: Option<(Body, Facts)>,
@@ -75,7 +75,7 @@ pub struct Rules {
     /// Whether each text in `draw` is one cell.
     pub draws_words: bool,
     pub legend: Vec<Sign>,
-    /// One for each move.
+    /// The gesture of each move, if it has one.
     pub gestures: Vec<Option<Gesture>>,
     /// What a solved case is worth, and the results that it names.
     pub score: Option<(Body, Facts)>,

@@ -162,6 +162,17 @@ impl Checker {
         self.in_frame(allowed, check).map(|(expr, frame)| Body { expr, locals: frame.locals })
     }
 
+    /// Checks an expression of type `ty` that stands alone, and says which results it names.
+    pub fn body_with_facts(
+        &mut self,
+        allowed: Uses,
+        written: &tree::Expr,
+        ty: &Ty,
+    ) -> Checked<(Body, Facts)> {
+        let (expr, frame) = self.in_frame(allowed, |checker| checker.expect(written, ty))?;
+        Ok((Body { expr, locals: frame.locals }, frame.uses.facts))
+    }
+
     /// Runs `check`, then forgets the locals that it declared.
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         let outer = self.frame.declared.len();

@@ -51,7 +51,7 @@ pub fn sentences(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
     sentences
 }
 
-/// The same for a page, which draws the start itself, and not in the file's signs.
+/// The sentences of a reason for a page, which draws the start itself, and not in the file's signs.
 pub fn beside_picture(instance: &Instance, reason: Option<&Reason>) -> Vec<String> {
     let mut sentences = sentences(instance, reason);
     if let Some(heading) = sentences.iter().position(|line| line == START_HEADING) {
