@@ -88,7 +88,8 @@ for (const folder of ["classic", "games", "judge"]) {
       const changes = "({ offer }) => 'state' in offer && !equal(offer.state, game.session.state)";
       const place = await page.evaluate(`game.gestures.all.find(${changes}).from[0]`);
       await page.locator(`[data-place="0 ${place.join(" ")}"]`).tap({ force: true });
-      assert.ok((await played(page)).length > 0 || (await message(page)).startsWith("Several moves"));
+      const isAnswered = (await played(page)).length > 0 || (await message(page)).startsWith("Several moves");
+      assert.ok(isAnswered, `a tap on ${place} makes no move`);
     });
   }
 }

@@ -79,13 +79,36 @@ export const centreOf = (page, [row, column]) =>
     return { x: x + width / 2, y: y + height / 2 };
   }, [row, column]);
 
-/** Drags a finger, as a browser gets it from a screen. Says whether the browser took that for a scroll. */
+/** A finger that has rested for this many milliseconds has no speed left, so lifting it does not fling the page. */
+const REST = 150;
+
+const nextFrame = (page) => page.evaluate("new Promise(requestAnimationFrame)");
+
+/**
+ * Drags a finger, as a browser gets it from a screen. Says whether the browser took that for a scroll. The page stands
+ * still afterwards: one that glided on would move its cells away from where the next touch is aimed.
+ */
 export async function drag(page, from, to) {
   const screen = await page.context().newCDPSession(page);
+  const touch = (type, ...touchPoints) => screen.send("Input.dispatchTouchEvent", { type, touchPoints });
   await page.evaluate("window.scrolled = false; document.onpointercancel = () => (window.scrolled = true); 0");
-  const at = (share) => [{ x: from.x + share * (to.x - from.x), y: from.y + share * (to.y - from.y) }];
-  const touches = [["touchStart", at(0)], ["touchMove", at(0.5)], ["touchMove", at(1)], ["touchEnd", []]];
-  for (const [type, touchPoints] of touches) await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await touch("touchStart", from);
+  await touch("touchMove", { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 });
+  await touch("touchMove", to);
+  await nextFrame(page);
+  if (await page.evaluate("window.scrolled")) await page.waitForTimeout(REST);
+  await touch("touchEnd");
   await screen.detach();
-  return page.evaluate("window.scrolled");
+  const isScroll = await page.evaluate("window.scrolled");
+  if (isScroll) await untilStill(page);
+  return isScroll;
+}
+
+/** Waits until the page has not scrolled for three frames. */
+async function untilStill(page) {
+  for (let [last, stillFrames] = [NaN, 0]; stillFrames < 3; ) {
+    await nextFrame(page);
+    const now = await page.evaluate("scrollY");
+    [last, stillFrames] = [now, now === last ? stillFrames + 1 : 0];
+  }
 }
