@@ -251,8 +251,11 @@ pub const ALPHA_BETA_SHARE: u64 = 32;
 pub const MANY_POSITIONS: u64 = 1 << 25;
 /// The slots of a transposition table, before it has grown.
 pub const FIRST_TRANSPOSITION_SLOTS: usize = 1 << 12;
-/// The most slots in the table of a positional game's solver.
+/// The slots in the table of a positional game's solver: for each node of its longest search, and at most.
+pub const PLACEMENT_SLOTS_PER_NODE: u64 = 4;
 pub const MAX_PLACEMENT_SLOTS: usize = 1 << 26;
+/// Threads share out the moves of positions that are fewer than this many moves from the root.
+pub const SHARED_GAME_DEPTH: usize = 16;
 /// Alpha-beta search gives up on a line of more moves than this.
 pub const LONGEST_GAME_LINE: usize = 2000;
 
@@ -271,3 +274,7 @@ pub const EXACT_WORK_WITHOUT_CYCLES: u64 = 1 << 35;
 pub const FEW_POSITIONS: usize = 20_000;
 /// With more positions than this, no exact fraction is tried for unless it is needed.
 pub const MAX_EXACT_POSITIONS: usize = 200_000;
+/// Once a search is stopped, bounds on its value come from at most so many outcomes nearest to the start. Sweeps go through
+/// at most so many outcomes in all, which takes some tens of milliseconds.
+pub const PARTIAL_OUTCOMES: usize = 1 << 19;
+pub const PARTIAL_SWEPT_OUTCOMES: usize = 1 << 23;

@@ -10,13 +10,11 @@ use itertools::Itertools;
 
 use crate::actions::{MAX_PLACES, Placement};
 use crate::base::bits::ones;
-use crate::base::limits::{Limits, Progress, Run, lock};
-use crate::base::tuning::{FIRST_TRANSPOSITION_SLOTS, MAX_PLACEMENT_SLOTS};
-use crate::search::game::{GameScore, WIN, Window};
-use crate::search::hash;
-use crate::search::memory::{Pages, prefetch};
+use crate::base::limits::{Run, lock};
+use crate::base::tuning::{MAX_PLACEMENT_SLOTS, PLACEMENT_SLOTS_PER_NODE};
+use crate::search::game::{GameScore, Interruption, Member, Team, WIN, Window};
+use crate::search::{Resources, hash};
 
-const CELLS: u64 = (1 << MAX_PLACES) - 1;
 const LONGEST_LINE: usize = 6;
 
 /// The lines that are translations of one another.
@@ -27,14 +25,6 @@ struct Shape {
     anchors: u64,
 }
 
-/// A slot has a position's two sets of cells, and in the top byte of each a bound on its score.
-#[derive(Default)]
-struct Table {
-    slots: Pages<[u64; 2]>,
-    /// The nodes that have been searched with it.
-    nodes: u64,
-}
-
 pub struct PlacementSolver {
     game: Placement,
     shapes: Vec<Shape>,
@@ -42,8 +32,8 @@ pub struct PlacementSolver {
     opens: [u64; 64],
     /// Breaks ties between moves: a cell on more lines comes first.
     priorities: [u32; 64],
-    /// The tables that no search is using. What they hold is true for every case that has these rules.
-    tables: Mutex<Vec<Table>>,
+    /// The teams that no search is using. What their tables hold is true for every case that has these rules.
+    teams: Mutex<Vec<Team>>,
 }
 
 /// A position, for the player to move.
@@ -78,7 +68,7 @@ impl PlacementSolver {
             shapes: by_shape.into_iter().map(shape).collect(),
             opens,
             priorities,
-            tables: Mutex::default(),
+            teams: Mutex::default(),
             game,
         })
     }
@@ -90,7 +80,7 @@ impl PlacementSolver {
         cells: &[u8],
         window: Window,
         proved: &mut Window,
-        limits: &Limits,
+        resources: Resources,
     ) -> Run<Option<GameScore>> {
         let Placement { places, marks, supports, lines, .. } = &self.game;
         let marked = |player: u8| {
@@ -114,17 +104,55 @@ impl PlacementSolver {
         {
             return Ok(None);
         }
-        let (board, mut table) =
-            (Board { mine, theirs, open, danger: 0, left }, lock(&self.tables).pop().unwrap_or_default());
-        let score = match lines[0].count_ones() {
-            2 => Searcher::<2>::new(self, &mut table, limits).solve(board, window, proved),
-            3 => Searcher::<3>::new(self, &mut table, limits).solve(board, window, proved),
-            4 => Searcher::<4>::new(self, &mut table, limits).solve(board, window, proved),
-            5 => Searcher::<5>::new(self, &mut table, limits).solve(board, window, proved),
-            _ => Searcher::<LONGEST_LINE>::new(self, &mut table, limits).solve(board, window, proved),
-        }?;
-        lock(&self.tables).push(table);
+        let board = Board { mine, theirs, open, danger: 0, left };
+        let new_team = || Team::new(1, PLACEMENT_SLOTS_PER_NODE, MAX_PLACEMENT_SLOTS);
+        let mut team = lock(&self.teams).pop().unwrap_or_else(new_team);
+        team.nodes = 0;
+        let solve = match lines[0].count_ones() {
+            2 => Searcher::<2>::solve,
+            3 => Searcher::<3>::solve,
+            4 => Searcher::<4>::solve,
+            5 => Searcher::<5>::solve,
+            _ => Searcher::<LONGEST_LINE>::solve,
+        };
+        let score = solve(self, &mut team, resources, board, window, proved)?;
+        lock(&self.teams).push(team);
         Ok(Some(score))
+    }
+}
+
+/// A position as the transposition table holds it. Its two sets of cells do not fit in a key of one word, so the rest of
+/// them is in the value, below the two bounds on its score.
+struct Entry {
+    hash: u64,
+    key: u64,
+    rest: u64,
+}
+
+impl Entry {
+    /// A stored bound has this added, so that no value is 0.
+    const BIAS: i32 = 64;
+
+    #[inline(always)]
+    fn of(mine: u64, theirs: u64) -> Self {
+        Self {
+            hash: hash(&[mine, theirs]),
+            key: theirs | mine << MAX_PLACES,
+            rest: mine >> (64 - MAX_PLACES),
+        }
+    }
+
+    #[inline(always)]
+    fn bounds(&self, member: &Member) -> Option<(i32, i32)> {
+        let value =
+            member.table.get(self.hash, &[self.key]).filter(|value| value << 16 >> 16 == self.rest)?;
+        Some((i32::from((value >> 48) as u8) - Self::BIAS, (value >> 56) as i32 - Self::BIAS))
+    }
+
+    #[inline(always)]
+    fn store(&self, member: &Member, low: i32, high: i32) {
+        let value = self.rest | ((low + Self::BIAS) as u64) << 48 | ((high + Self::BIAS) as u64) << 56;
+        member.table.insert(self.hash, &[self.key], value);
     }
 }
 
@@ -132,22 +160,24 @@ impl PlacementSolver {
 /// does not depend on the position that it is seen from.
 struct Searcher<'a, const K: usize> {
     solver: &'a PlacementSolver,
-    table: &'a mut Table,
-    limits: &'a Limits,
-    first_node: u64,
+    /// How many cells are empty at the root.
+    left_at_root: i32,
 }
 
 impl<'a, const K: usize> Searcher<'a, K> {
-    fn new(solver: &'a PlacementSolver, table: &'a mut Table, limits: &'a Limits) -> Self {
-        Self { solver, first_node: table.nodes, table, limits }
-    }
-
-    fn solve(&mut self, mut board: Board, window: Window, proved: &mut Window) -> Run<GameScore> {
-        if self.threats(board.mine) & board.open != 0 {
+    fn solve(
+        solver: &'a PlacementSolver,
+        team: &mut Team,
+        resources: Resources,
+        mut board: Board,
+        window: Window,
+        proved: &mut Window,
+    ) -> Run<GameScore> {
+        let searcher = Self { solver, left_at_root: board.left };
+        if searcher.threats(board.mine) & board.open != 0 {
             return Ok(window.clamp(WIN - 1));
         }
-        board.danger = self.threats(board.theirs) & !board.mine;
-        self.grow()?;
+        board.danger = searcher.threats(board.theirs) & !board.mine;
         // The scores that can occur, in order: the mover loses after an even number of moves, and wins after an odd one.
         let (losses, wins) = (
             (2..=board.left).step_by(2).map(|moves| moves - board.left - 1),
@@ -172,7 +202,13 @@ impl<'a, const K: usize> Searcher<'a, K> {
             };
             let wanted = place_of(window.low + 1).saturating_sub(1)..=place_of(window.high).saturating_sub(1);
             let bar = guess.min(*wanted.end()).max(*wanted.start()).clamp(low, high - 1);
-            if self.exceeds(board, scores[bar])? { low = bar + 1 } else { high = bar }
+            let test = |member: &mut Member| searcher.exceeds(member, board, scores[bar]);
+            match team.search(resources, u64::MAX, test, test) {
+                Ok(true) => low = bar + 1,
+                Ok(false) => high = bar,
+                Err(Interruption::Halt(halt)) => return Err(halt),
+                Err(_) => unreachable!("the search has no limit on its nodes or its depth"),
+            }
         }
     }
 
@@ -191,28 +227,8 @@ impl<'a, const K: usize> Searcher<'a, K> {
         found
     }
 
-    #[inline(always)]
-    fn slot(&self, mine: u64, theirs: u64) -> usize {
-        (((hash(&[mine, theirs]) >> 32) * self.table.slots.len() as u64) >> 32) as usize
-    }
-
-    /// Makes the table larger if the search has outgrown it, and there is memory to spare.
-    fn grow(&mut self) -> Run<()> {
-        let now = self.table.slots.len();
-        let slots = (4 * now).max(FIRST_TRANSPOSITION_SLOTS);
-        let is_due = self.table.nodes - self.first_node > now as u64 / 4 && slots <= MAX_PLACEMENT_SLOTS;
-        if now == 0 || is_due && 64 * slots as u64 <= self.limits.spare_memory() {
-            let old = std::mem::replace(&mut self.table.slots, Pages::new(slots, self.limits)?);
-            for &entry in old.iter().filter(|entry| **entry != [0, 0]) {
-                let at = self.slot(entry[0] & CELLS, entry[1] & CELLS);
-                self.table.slots[at] = entry;
-            }
-        }
-        Ok(())
-    }
-
     /// Whether a position scores more than `bar`, given that the mover cannot win at once.
-    fn exceeds(&mut self, board: Board, bar: i32) -> Run<bool> {
+    fn exceeds(&self, member: &mut Member, board: Board, bar: i32) -> Result<bool, Interruption> {
         let Board { mine, theirs, open, danger, left } = board;
         let forced = open & danger;
         let opens_danger = ones(danger).fold(0, |cells, cell| cells | self.solver.game.supports[cell]);
@@ -223,44 +239,41 @@ impl<'a, const K: usize> Searcher<'a, K> {
         if safe == 0 || left <= 2 {
             return Ok(if safe == 0 { 1 - left } else { 0 } > bar);
         }
-        // A stored bound has 64 added, so that an empty slot matches no position.
-        let (low, high) = match self.table.slots[self.slot(mine, theirs)] {
-            [a, b] if a & CELLS == mine && b & CELLS == theirs && a > CELLS => {
-                ((a >> MAX_PLACES) as i32 - 64, (b >> MAX_PLACES) as i32 - 64)
-            }
-            _ => (3 - left, left - 2),
-        };
+        let entry = Entry::of(mine, theirs);
+        let (low, high) = entry.bounds(member).unwrap_or((3 - left, left - 2));
         if low > bar || high <= bar {
             return Ok(low > bar);
         }
-        self.table.nodes += 1;
-        if self.table.nodes.is_multiple_of(1024) {
-            self.limits.report(Progress { depth: 0, states: self.table.nodes - self.first_node })?;
-            self.grow()?;
-        }
+        let depth = (self.left_at_root - left) as usize;
+        member.visit(depth)?;
         let mut moves = smallvec::SmallVec::<[(u32, u64); 16]>::new();
         for cell in ones(safe) {
             let marked = mine | 1 << cell;
-            prefetch(&self.table.slots, self.slot(theirs, marked));
+            member.table.prefetch(Entry::of(theirs, marked).hash);
             let threats = self.threats(marked) & !(marked | theirs);
             moves.push((
                 threats.count_ones() << 16 | self.solver.priorities[cell] << 8 | cell as u32,
                 threats,
             ));
         }
-        let mut is_above = false;
-        while !is_above && let Some(best) = moves.iter().position_max_by_key(|(rank, _)| *rank) {
+        let best_first = std::iter::from_fn(|| {
+            let best = moves.iter().position_max_by_key(|(rank, _)| *rank)?;
             let (rank, danger) = moves.swap_remove(best);
             let cell = (rank & 63) as usize;
-            let next = Board {
+            Some(Board {
                 mine: theirs,
                 theirs: mine | 1 << cell,
                 open: open ^ 1 << cell | self.solver.opens[cell],
                 danger,
                 left: left - 1,
-            };
-            is_above = !self.exceeds(next, -bar - 1)?;
-        }
+            })
+        });
+        let is_above = member.any_cutoff(
+            depth,
+            best_first,
+            |next| Entry::of(next.mine, next.theirs).hash,
+            |member, next| Ok(!self.exceeds(member, next, -bar - 1)?),
+        )?;
         // A win for the mover leaves a number of cells of the same parity as `left - 1`, and a loss one of the other parity.
         let cannot_occur = |score: i32| score != 0 && (score > 0) != ((score + left) % 2 == 0);
         let (low, high) = if is_above {
@@ -268,9 +281,7 @@ impl<'a, const K: usize> Searcher<'a, K> {
         } else {
             (low, bar - i32::from(cannot_occur(bar)))
         };
-        let at = self.slot(mine, theirs);
-        self.table.slots[at] =
-            [mine | ((low + 64) as u64) << MAX_PLACES, theirs | ((high + 64) as u64) << MAX_PLACES];
+        entry.store(member, low, high);
         Ok(is_above)
     }
 }

@@ -7,6 +7,7 @@ use num_traits::{One, ToPrimitive, Zero};
 
 use super::arena::{Arena, Outcome};
 use super::harness::{Check, Coverage, ensure, for_all, on_each_engine, same, told};
+use crate::base::limits::{Halt, ValueBounds};
 use crate::engine::Space;
 use crate::lang::eval::Case;
 use crate::lang::typing::rules::Contest;
@@ -104,11 +105,33 @@ fn truth(arena: &Arena, first: Option<usize>) -> Truth {
     if arena.contest == Contest::MinExpected { values.min() } else { values.max() }.unwrap()
 }
 
-fn check(arena: &Arena, case: &Case, rng: &mut Rng, [cyclic, infinite]: &[Coverage; 2]) -> Check {
+/// Stops the search at a random count of states, and holds the bounds that it gives to the true value.
+fn check_stopped(case: &Case, expected: &Truth, rng: &mut Rng, bounded: &Coverage) -> Check {
+    let max_states = rng.u64(1..6);
+    on_each_engine(rng, Some(max_states), |settings, _| {
+        let space = told(case, Space::new(case, settings))?;
+        let Err(Halt::Stopped(stop)) = Solver::new(&space).with_valuer(|_| Ok(())) else { return Ok(()) };
+        let Some(ValueBounds::Number { low, high }) = stop.value else {
+            return Err("a stop has no bounds".into());
+        };
+        let [low, high] = [low, high].map(|bound| bound.and_then(BigRational::from_float).map(Truth::Finite));
+        let is_telling =
+            |bound: &Truth| ![0, 1].map(|whole| Truth::Finite(fraction(whole, 1))).contains(bound);
+        bounded.add_if(low.iter().chain(&high).any(is_telling));
+        let holds = low.as_ref().is_none_or(|low| low <= expected)
+            && high.as_ref().is_none_or(|high| expected <= high);
+        ensure(holds, || format!("{expected:?} is not from {low:?} to {high:?}"))
+    })
+}
+
+fn check(arena: &Arena, case: &Case, rng: &mut Rng, [cyclic, infinite, bounded]: &[Coverage; 3]) -> Check {
     let is_refused = arena.contest == Contest::ExpectedMargin && arena.has_cycle();
     let expected = if arena.contest == Contest::MinWorst { worst_case(arena) } else { truth(arena, None) };
     cyclic.add_if(arena.has_cycle() && expected != Truth::Infinite);
     infinite.add_if(expected == Truth::Infinite);
+    if !is_refused {
+        check_stopped(case, &expected, &mut rng.fork(), bounded)?;
+    }
     on_each_engine(rng, None, |settings, _| {
         let space = told(case, Space::new(case, settings))?;
         let found = Solver::new(&space).with_valuer(|valuer| {
@@ -149,40 +172,42 @@ fn check(arena: &Arena, case: &Case, rng: &mut Rng, [cyclic, infinite]: &[Covera
     })
 }
 
-/// Tests one kind of value, and requires so many cases that have a cycle and a value, and so many that have no finite value.
-fn require(seeds: u64, generate: fn(&mut Rng) -> Arena, least: [u64; 2]) {
+/// Tests one kind of value, and requires so many cases that have a cycle and a value, so many that have no finite value, and
+/// so many stops with a bound other than 0 or 1.
+fn require(seeds: u64, generate: fn(&mut Rng) -> Arena, least: [u64; 3]) {
     let reached = Default::default();
     for_all(seeds, generate, |arena, case, rng| check(arena, case, rng, &reached));
     reached[0].require("cases with a cycle", least[0]);
     reached[1].require("cases with no finite value", least[1]);
+    reached[2].require("stops with a telling bound", least[2]);
 }
 
 #[test]
 fn chances_of_winning() {
-    require(120, |rng| Arena::random(Contest::ChanceOfWinning, 5, rng), [40, 0]);
+    require(120, |rng| Arena::random(Contest::ChanceOfWinning, 5, rng), [40, 0, 20]);
 }
 
 #[test]
 fn expected_margins() {
-    require(50, |rng| Arena::random(Contest::ExpectedMargin, 5, rng), [1, 0]);
+    require(50, |rng| Arena::random(Contest::ExpectedMargin, 5, rng), [1, 0, 1]);
 }
 
 #[test]
 fn probabilities() {
-    require(80, |rng| Arena::random(Contest::MaxProbability, 7, rng), [25, 0]);
+    require(80, |rng| Arena::random(Contest::MaxProbability, 7, rng), [25, 0, 8]);
 }
 
 #[test]
 fn least_expected_costs() {
-    require(100, |rng| Arena::random(Contest::MinExpected, 7, rng), [12, 12]);
+    require(100, |rng| Arena::random(Contest::MinExpected, 7, rng), [12, 12, 50]);
 }
 
 #[test]
 fn greatest_expected_totals() {
-    require(100, |rng| Arena::random(Contest::MaxExpected, 7, rng), [15, 3]);
+    require(100, |rng| Arena::random(Contest::MaxExpected, 7, rng), [15, 3, 1]);
 }
 
 #[test]
 fn worst_cases() {
-    require(80, |rng| Arena::random(Contest::MinWorst, 9, rng), [5, 12]);
+    require(80, |rng| Arena::random(Contest::MinWorst, 9, rng), [5, 12, 25]);
 }

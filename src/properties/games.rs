@@ -1,5 +1,7 @@
 //! Every solver of games without chance agrees with negamax to a fixed depth.
 
+use std::num::NonZero;
+
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -185,7 +187,9 @@ fn positional_game(rng: &mut Rng) -> String {
 fn positional_games_agree_with_their_tabulation() {
     let (recognised, decisive) = (Coverage::default(), Coverage::default());
     for_all(60, positional_game, |_, case, rng| {
-        let (derived, plain) = (on_eval(), Settings { strategy: Strategy::Plain, ..Settings::default() });
+        let plain = Settings { strategy: Strategy::Plain, ..Settings::default() };
+        let mut derived = Settings { threads: NonZero::new(pick(rng, [1, 3])), ..on_eval() };
+        derived.thresholds.search.prove_after = 0;
         let (space, reference) =
             (told(case, Space::new(case, &derived))?, told(case, Space::new(case, &plain))?);
         recognised.add_if(told(case, space.placement())?.is_some());

@@ -219,6 +219,7 @@ pub fn stop(Stop { limit, progress: Progress { depth, states }, bound, value, ..
             object["bounds"] = json!({ "moves_to_win": to_win, "moves_to_lose": to_lose })
         }
         Some(ValueBounds::Margin { low, high }) => object["bounds"] = json!({ "low": low, "high": high }),
+        Some(ValueBounds::Number { low, high }) => object["bounds"] = json!({ "low": low, "high": high }),
         None => {}
     }
     object

@@ -1,5 +1,7 @@
 //! What is said of work that a limit has cut short.
 
+use std::fmt::Display;
+
 use crate::base::diagnostic::counted;
 use crate::base::limits::{Bound, Limit, Progress, Stop, Task, ValueBounds};
 
@@ -15,7 +17,9 @@ pub fn describe_seeking(sought: &str, stop: Stop) -> String {
     if let Some(task) = task {
         text += &format!(", while {}", doing(task));
     }
-    if states > 0 {
+    if states > 0 && depth == 0 && stop.value.is_some() {
+        text += &format!(", after {}", counted(states, "position"));
+    } else if states > 0 {
         text += &format!(", at depth {depth} after {}", counted(states, "state"));
     }
     if let Some(bound) = bound.filter(|bound| bound.value() != 0) {
@@ -34,16 +38,25 @@ fn bounds_on_value(bounds: ValueBounds) -> Vec<String> {
             (fewest > 1).then(|| format!("{player} cannot force a win in fewer than {fewest} moves"))
         }
     };
-    let known = match bounds {
+    match bounds {
         ValueBounds::Verdict { to_win, to_lose } => {
             [ruled_out("the player to move", to_win), ruled_out("the opponent", to_lose)]
+                .into_iter()
+                .flatten()
+                .collect()
         }
-        ValueBounds::Margin { low, high } => [
-            low.map(|low| format!("the margin is at least {low}")),
-            high.map(|high| format!("the margin is at most {high}")),
-        ],
-    };
-    known.into_iter().flatten().collect()
+        ValueBounds::Margin { low, high } => range_of("the margin", low, high).into_iter().collect(),
+        ValueBounds::Number { low, high } => range_of("the value", low, high).into_iter().collect(),
+    }
+}
+
+fn range_of<T: Display>(subject: &str, low: Option<T>, high: Option<T>) -> Option<String> {
+    match (low, high) {
+        (Some(low), Some(high)) => Some(format!("{subject} is at least {low} and at most {high}")),
+        (Some(low), None) => Some(format!("{subject} is at least {low}")),
+        (None, Some(high)) => Some(format!("{subject} is at most {high}")),
+        (None, None) => None,
+    }
 }
 
 /// A note and a help for a stop in the confirming of an answer, if that was to do without these hints.

@@ -5,12 +5,15 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::game::out_of_range;
-use super::table::StateTable;
-use super::{Expand, Successors, System};
+use super::table::{NONE, StateTable};
+use super::{Expand, Successors, System, in_parallel};
 use crate::base::label::Label;
 use crate::base::limits::{Footprint, Limit, Limits, Progress, Run};
 
+/// How many positions a worker expands at once.
 const BATCH: usize = 128;
+/// About how many edges each thread makes before they are all added to the graph.
+const EDGES_PER_THREAD: usize = 1 << 16;
 
 /// One outcome of a move.
 #[derive(Clone, Copy)]
@@ -47,6 +50,18 @@ pub struct PositionGraph {
     footprint: Footprint,
 }
 
+/// The edges of some consecutive positions, before they are added to the graph.
+#[derive(Default)]
+struct Expansion {
+    /// An edge to a position that has no number yet has the target [`NONE`].
+    edges: Vec<Edge>,
+    /// The standard form that each of those edges leads to.
+    unnumbered: Vec<u64>,
+    /// Where the edges of each position end.
+    ends: Vec<u32>,
+    endings: Vec<(u32, i64)>,
+}
+
 /// For each position, the source and the number of each edge into it.
 pub struct Incoming {
     bounds: Vec<u32>,
@@ -74,52 +89,102 @@ impl PositionGraph {
         })
     }
 
-    /// Expands positions until `most` have been, and says whether that is all of them.
+    /// Expands positions until `most` have been, and says whether that is all of them. Threads each expand a run of
+    /// positions, and new positions are then numbered in order, so the graph is the same on any number of threads.
     pub fn explore(&mut self, system: &impl System, most: u64) -> Run<bool> {
-        let (width, limits) = (system.profile().width, system.resources().limits);
+        let resources = system.resources();
         let (mut worker, mut successors) = (system.worker(), Successors::new(system));
-        let (mut batch, mut targets) = (Vec::new(), Vec::new());
         loop {
-            let done = self.bounds.len() - 1;
-            let count = (self.len() - done).min(BATCH);
-            if count == 0 || done as u64 >= most {
-                return Ok(count == 0);
+            let (done, threads) = (self.expanded(), resources.repeatable_threads());
+            let waiting = self.len() - done;
+            if waiting == 0 || done as u64 >= most {
+                return Ok(waiting == 0);
             }
-            batch.clear();
-            batch.extend_from_slice(&self.table.keys()[done * width..][..count * width]);
-            worker.expand(&batch, count, &mut successors)?;
-            self.table.intern(successors.keys(), &mut targets, limits)?;
-            u32::try_from(self.edges.len() + targets.len()).map_err(|_| Limit::Memory)?;
+            let edges_each = self.edges.len() / done.max(1) + 1;
+            let expansions = if threads == 1 || waiting * edges_each < resources.thresholds.parallel_queue {
+                let positions = done..done + waiting.min(BATCH);
+                vec![self.expand(system, &mut worker, &mut successors, positions, false)]
+            } else {
+                let share = waiting.div_ceil(threads).min(EDGES_PER_THREAD.div_ceil(edges_each));
+                in_parallel((done..self.len()).step_by(share).take(threads), |first| {
+                    let positions = first..self.len().min(first + share);
+                    self.expand(system, &mut system.worker(), &mut Successors::new(system), positions, true)
+                })
+            };
+            for expansion in expansions {
+                self.add(expansion?, resources.limits)?;
+            }
+            resources.limits.report(Progress { depth: 0, states: self.len() as u64 })?;
+        }
+    }
+
+    /// With `finds_numbers`, the successors that are known already get their numbers here, which spares [`Self::add`] that work.
+    fn expand(
+        &self,
+        system: &impl System,
+        worker: &mut impl Expand,
+        successors: &mut Successors,
+        positions: Range<usize>,
+        finds_numbers: bool,
+    ) -> Run<Expansion> {
+        let (width, mut expansion, mut targets) = (system.profile().width, Expansion::default(), Vec::new());
+        for first in positions.clone().step_by(BATCH) {
+            let count = BATCH.min(positions.end - first);
+            let batch = &self.table.keys()[first * width..][..count * width];
+            worker.expand(batch, count, successors)?;
+            targets.resize(successors.len(), NONE);
+            if finds_numbers {
+                self.table.find_all(successors.keys(), &mut targets);
+            }
             for (parent, position) in batch.chunks(width).enumerate() {
-                let (first, own) = (self.edges.len(), successors.of(parent));
+                let (before, own) = (expansion.edges.len(), successors.of(parent));
                 for at in own.clone() {
                     let label = Label(successors.cost(at));
                     if label == Label::INVALID {
                         return Err(system.explain_invalid_label(position).unwrap_or_else(out_of_range));
+                    } else if label == Label::BEGINNING {
+                        continue;
                     }
                     let next =
-                        Label(if at + 1 < own.end { successors.cost(at + 1) } else { Label::BEGINNING.0 });
-                    if label != Label::BEGINNING {
-                        let mut edge = Edge::new(targets[at], label);
-                        edge.label[0] |= if next == Label::BEGINNING || !next.is_outcome() {
-                            Label::IS_OUTCOME as u32
-                        } else {
-                            0
-                        };
-                        self.edges.push(edge);
+                        if at + 1 < own.end { Label(successors.cost(at + 1)) } else { Label::BEGINNING };
+                    let mut edge = Edge::new(targets[at], label);
+                    if next == Label::BEGINNING || !next.is_outcome() {
+                        edge.label[0] |= Label::IS_OUTCOME as u32;
+                    }
+                    expansion.edges.push(edge);
+                    if edge.target == NONE {
+                        super::append(&mut expansion.unnumbered, successors.key(at));
                     }
                 }
-                if self.edges.len() == first {
+                if expansion.edges.len() == before {
                     let mut ending = [0];
                     worker.endings(position, &mut ending)?;
-                    self.endings.insert((done + parent) as u32, ending[0] as i64);
+                    expansion.endings.push(((first + parent) as u32, ending[0] as i64));
                 }
-                self.bounds.push(self.edges.len() as u32);
+                expansion.ends.push(expansion.edges.len() as u32);
             }
-            self.footprint
-                .set(size_of_val(&self.edges[..]) + size_of_val(&self.bounds[..]) + 24 * self.endings.len());
-            limits.report(Progress { depth: 0, states: self.len() as u64 })?;
         }
+        Ok(expansion)
+    }
+
+    /// Adds the edges of the next positions, and numbers the new positions that they lead to.
+    fn add(&mut self, mut expansion: Expansion, limits: &Limits) -> Result<(), Limit> {
+        let (first, mut numbers) = (self.edges.len() as u32, Vec::new());
+        u32::try_from(self.edges.len() + expansion.edges.len()).map_err(|_| Limit::Memory)?;
+        self.table.intern(&expansion.unnumbered, &mut numbers, limits)?;
+        let unnumbered = expansion.edges.iter_mut().filter(|edge| edge.target == NONE);
+        unnumbered.zip(numbers).for_each(|(edge, number)| edge.target = number);
+        self.edges.extend_from_slice(&expansion.edges);
+        self.bounds.extend(expansion.ends.iter().map(|end| first + end));
+        self.endings.extend(expansion.endings);
+        self.footprint
+            .set(size_of_val(&self.edges[..]) + size_of_val(&self.bounds[..]) + 24 * self.endings.len());
+        Ok(())
+    }
+
+    /// How many positions have their edges. Those are the first ones.
+    pub fn expanded(&self) -> usize {
+        self.bounds.len() - 1
     }
 
     pub fn len(&self) -> usize {

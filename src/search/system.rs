@@ -175,6 +175,12 @@ pub struct Resources<'a> {
 }
 
 impl Resources<'_> {
+    /// The threads for a search whose count of states depends on how its threads are scheduled. Under a limit on states it
+    /// gets one, so that it always stops at the same point.
+    pub fn repeatable_threads(&self) -> usize {
+        if self.limits.max_states.is_some() { 1 } else { self.threads }
+    }
+
     pub fn log(&self, message: impl FnOnce() -> String) {
         if let Some(log) = self.log {
             log(&message());

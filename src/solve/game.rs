@@ -171,14 +171,9 @@ impl<'a> GameSolver<'a> {
         if let (&Ok(score), Window::ALL) = (&score, window) {
             self.last = Some((state.to_vec(), score));
         }
-        score.map_err(|mut halt| {
-            if let Halt::Stopped(stop) = &mut halt
-                && state == self.space.start(0)
-            {
-                stop.value = Some(self.bounds(proved));
-            }
-            halt
-        })
+        score.map_err(
+            |halt| if state == self.space.start(0) { halt.knowing(self.bounds(proved)) } else { halt },
+        )
     }
 
     /// Whether a move scores at least `best` for its mover. That takes less search than its score would.
@@ -203,7 +198,8 @@ impl<'a> GameSolver<'a> {
     fn search(&mut self, state: &[u64], window: Window, proved: &mut Window) -> Run<GameScore> {
         let space = self.space;
         if let Some(placement) = &self.placement
-            && let Some(score) = placement.score(&cells_of(space, state), window, proved, space.limits())?
+            && let Some(score) =
+                placement.score(&cells_of(space, state), window, proved, space.resources())?
         {
             return Ok(score);
         }

@@ -11,7 +11,9 @@ use crate::base::tuning::STATES_FOR_A_REASON;
 use crate::engine::Space;
 use crate::lang::instance::{Choice, abridge};
 use crate::lang::typing::rules::{Contest, Hint, Verdict};
-use crate::search::chance::{Aim, Cycle, Expectation, Expectations, WorstCase, unbounded};
+use crate::search::chance::{
+    Aim, Cycle, Expectation, Expectations, WorstCase, unbounded, with_partial_bounds,
+};
 use crate::search::game::{GameScore, Scoring, Verdicts, WIN, Window};
 use crate::search::positions::{Edge, PositionGraph};
 use crate::search::{System, bfs};
@@ -162,12 +164,14 @@ impl<'a> Method<'a> {
         };
         space.log(|| "search: the graph of all positions, settled from the ends".into());
         let mut graph = PositionGraph::new(&space.key_of(space.start(0))?, space.limits())?;
-        graph.explore(space, u64::MAX)?;
+        graph.explore(space, u64::MAX).map_err(|halt| with_partial_bounds(halt, &graph, aim))?;
         if matches!(contest, Contest::MinExpected | Contest::MinWorst) {
             refuse_negative_cost(space, &graph)?;
         }
         let Some(aim) = aim else {
-            return WorstCase::new(&graph, space.limits()).map(|worst| Self::Worst(graph, worst));
+            let worst = WorstCase::new(&graph, space.limits())
+                .map_err(|halt| with_partial_bounds(halt, &graph, None))?;
+            return Ok(Self::Worst(graph, worst));
         };
         Expectations::new(graph, aim, space.limits())?
             .map(Self::Expected)

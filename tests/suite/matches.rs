@@ -1,6 +1,6 @@
 //! `play`, `graph` and `report` on games for two, and on puzzles with chance.
 
-use crate::support::{Run, run, run_with_stdin};
+use crate::support::{Run, run, run_on, run_with_stdin};
 
 fn play(args: &[&str], moves: &str) -> String {
     let Run { status, stdout, stderr } = run_with_stdin(&[&["play"], args].concat(), moves);
@@ -84,4 +84,25 @@ fn a_graph_that_a_limit_stops_says_what_is_missing() {
         &stopped.stdout,
         &["No value was found", "Values and best moves are missing", "not valued", "0 -> 1"],
     );
+}
+
+/// The walker falls at 0, and has no end in sight on the other side. By the gambler's ruin, with steps up twice as likely as
+/// steps down, it ever falls from 1 with a chance of 1/2. The coin is expected to show heads at the second toss.
+#[test]
+fn a_search_with_chance_that_is_cut_short_gives_bounds_and_no_value() {
+    let stopped = |best: &str, chance: &str, step: &str, json: &[&str]| {
+        let file = format!(
+            "state.at = {{ type = '0..1000000', start = 1 }}\ngoal = {{ when = 'at == 0', best = '{best}' }}\n\
+             move = [{{ name = 'go', chance = '{chance}', do = '{step}' }}]"
+        );
+        let stopped = run_on(file, &[&["puzzle.toml", "--max-states", "100"], json].concat());
+        assert_eq!(stopped.status, 3);
+        stopped.stdout + &stopped.stderr
+    };
+    let walk = |json| stopped("max-probability", "step in [-1, 1, 1]", "at += step", json);
+    assert_has(&walk(&[]), &["positions; the value is at least 0.499999\n"]);
+    assert_has(&walk(&["--json"]), &[r#""status":"stopped""#, r#""bounds":{"low":0.499999,"high":null}"#]);
+    let tosses = |best| stopped(best, "heads in 0..1", "at = 0 if heads == 1 else at + 1", &[]);
+    assert_has(&tosses("min-expected"), &["the value is at least 1.999999\n"]);
+    assert_has(&tosses("min-worst"), &["the value is at least "]);
 }

@@ -56,8 +56,8 @@ impl Bound {
     }
 }
 
-/// What a search has shown of a game's value for the player to move, without finding it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a search has shown of the start's value for the player to move, without finding it.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ValueBounds {
     /// The fewest moves in which that player might win, and might lose. `None` if that result is ruled out.
     Verdict {
@@ -67,6 +67,11 @@ pub enum ValueBounds {
     Margin {
         low: Option<i32>,
         high: Option<i32>,
+    },
+    /// The least and the most that a value with chance can be.
+    Number {
+        low: Option<f64>,
+        high: Option<f64>,
     },
 }
 
@@ -90,13 +95,13 @@ pub enum Task {
 }
 
 /// Which limit cut a search short, and how far it had got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stop {
     pub limit: Limit,
     pub progress: Progress,
     /// Only a search for a solution has one.
     pub bound: Option<Bound>,
-    /// Only a search for the value of a game has these.
+    /// Only a search for a value has these.
     pub value: Option<ValueBounds>,
     pub task: Option<Task>,
     /// Whether the search of first choice had run out of memory, and it was a slower one that was stopped.
@@ -151,6 +156,14 @@ impl Halt {
     pub fn bounded(mut self, bound: Option<Bound>) -> Self {
         if let Self::Stopped(stop) = &mut self {
             stop.bound = bound;
+        }
+        self
+    }
+
+    /// Records what is known of the start's value, if this is a stop.
+    pub fn knowing(mut self, bounds: ValueBounds) -> Self {
+        if let Self::Stopped(stop) = &mut self {
+            stop.value = Some(bounds);
         }
         self
     }

@@ -88,7 +88,7 @@ impl Sum {
 
 /// What an outcome is worth to the mover, given the value of the position that it leads to.
 #[inline(always)]
-fn worth(aim: Aim, edge: Edge, after: Interval) -> Interval {
+pub fn worth(aim: Aim, edge: Edge, after: Interval) -> Interval {
     let own = if edge.label().again() { after } else { after.opposed(aim.whole() as f64) };
     let gain = aim.gain(edge.label()) as f64;
     Interval { low: own.low + gain, high: own.high + gain }

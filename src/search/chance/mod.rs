@@ -8,6 +8,7 @@ mod cyclic;
 mod elimination;
 mod exact;
 mod interval;
+mod partial;
 mod policy;
 mod worst_case;
 
@@ -32,6 +33,7 @@ use components::Components;
 use cyclic::Cyclic;
 use exact::{Inexact, Meter};
 use interval::{Equations, Interval};
+pub use partial::with_partial_bounds;
 pub use worst_case::WorstCase;
 
 /// What the mover maximises. An expected cost is held as its negative.
@@ -74,6 +76,10 @@ impl Aim {
             Self::MaxExpected => Some(0),
         }
     }
+
+    fn of_ending(self, ending: i64) -> Interval {
+        self.doubled_ending(ending).map_or(Interval::HOPELESS, |twice| Interval::point(twice as f64 / 2.0))
+    }
 }
 
 /// The error for an expected total that has no bound.
@@ -111,48 +117,12 @@ pub struct Cycle(pub Vec<Vec<u64>>);
 impl<'l> Expectations<'l> {
     /// Bounds every value. A game for points may have no cycle, and gives one if it has any.
     pub fn new(graph: PositionGraph, aim: Aim, limits: &'l Limits) -> Run<Result<Self, Cycle>> {
-        let components = Components::of(
-            graph.len(),
-            |position| graph.edges(position).iter().map(|edge| edge.target),
-            limits,
-        )?;
-        let mut bounds = limits.filled(Interval::point(0.0), graph.len())?;
-        let (mut component, mut equations, mut has_cycles) =
-            (Cyclic::for_graph(&graph, limits)?, Equations::default(), false);
-        for (members, count) in components.iter().zip(0_u32..) {
-            if let Some(position) = without_cycle(&graph, members) {
-                let of_moves = || {
-                    graph
-                        .moves(position)
-                        .map(|outcomes| interval::of_move(aim, outcomes, &bounds))
-                        .fold(Interval::HOPELESS, Interval::max)
-                };
-                let of_ending = |ending| {
-                    aim.doubled_ending(ending)
-                        .map_or(Interval::HOPELESS, |twice| Interval::point(twice as f64 / 2.0))
-                };
-                bounds[position as usize] = graph.ending(position).map_or_else(of_moves, of_ending);
-            } else if aim == Aim::ExpectedMargin {
-                return Ok(Err(cycle_in(&graph, members)));
-            } else {
-                has_cycles = true;
-                component.enter(
-                    &graph,
-                    members,
-                    aim,
-                    |position| bounds[position as usize] == Interval::HOPELESS,
-                    limits,
-                )?;
-                bound_component(&component, aim, &bounds, &mut equations, limits)?;
-                members.iter().for_each(|&position| {
-                    bounds[position as usize] = equations.values[component.node_of(position) as usize]
-                });
-            }
-            if count % 1024 == 0 {
-                limits.poll()?;
-            }
-        }
-        drop(component);
+        let bounded =
+            bound_all(&graph, aim, limits).map_err(|halt| with_partial_bounds(halt, &graph, Some(aim)))?;
+        let Bounded { components, bounds, has_cycles } = match bounded {
+            Ok(bounded) => bounded,
+            Err(cycle) => return Ok(Err(cycle)),
+        };
         let exact_work = match graph.len() {
             ..=FEW_POSITIONS if !has_cycles => EXACT_WORK_WITHOUT_CYCLES,
             ..=MAX_EXACT_POSITIONS => EXACT_WORK,
@@ -282,7 +252,9 @@ impl<'l> Expectations<'l> {
                 left: if is_needed { Work::MAX } else { work },
                 limits: self.limits,
             }) {
-                Err(Inexact::Halt(halt)) => return Err(halt),
+                Err(Inexact::Halt(halt)) => {
+                    return Err(halt.knowing(partial::reported(self.aim, self.bounds[0])));
+                }
                 result => result.is_ok(),
             };
         }
@@ -336,6 +308,52 @@ impl<'l> Expectations<'l> {
         }
         Ok(())
     }
+}
+
+/// Bounds on the value of each position.
+struct Bounded {
+    components: Components,
+    bounds: Vec<Interval>,
+    has_cycles: bool,
+}
+
+fn bound_all(graph: &PositionGraph, aim: Aim, limits: &Limits) -> Run<Result<Bounded, Cycle>> {
+    let components =
+        Components::of(graph.len(), |position| graph.edges(position).iter().map(|edge| edge.target), limits)?;
+    let mut bounds = limits.filled(Interval::point(0.0), graph.len())?;
+    let (mut component, mut equations, mut has_cycles) =
+        (Cyclic::for_graph(graph, limits)?, Equations::default(), false);
+    for (members, count) in components.iter().zip(0_u32..) {
+        if let Some(position) = without_cycle(graph, members) {
+            let of_moves = || {
+                graph
+                    .moves(position)
+                    .map(|outcomes| interval::of_move(aim, outcomes, &bounds))
+                    .fold(Interval::HOPELESS, Interval::max)
+            };
+            bounds[position as usize] =
+                graph.ending(position).map_or_else(of_moves, |ending| aim.of_ending(ending));
+        } else if aim == Aim::ExpectedMargin {
+            return Ok(Err(cycle_in(graph, members)));
+        } else {
+            has_cycles = true;
+            component.enter(
+                graph,
+                members,
+                aim,
+                |position| bounds[position as usize] == Interval::HOPELESS,
+                limits,
+            )?;
+            bound_component(&component, aim, &bounds, &mut equations, limits)?;
+            members.iter().for_each(|&position| {
+                bounds[position as usize] = equations.values[component.node_of(position) as usize]
+            });
+        }
+        if count % 1024 == 0 {
+            limits.poll()?;
+        }
+    }
+    Ok(Ok(Bounded { components, bounds, has_cycles }))
 }
 
 fn expectation(bounds: Interval, exact: Option<BigRational>) -> Option<Expectation> {

@@ -5,32 +5,36 @@
 //! the line that led to a position, so cycles need no care. A draw is proved once a search ends short of its horizon.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{GameScore, Scoring, WIN, Window, out_of_range};
+use super::{GameScore, Interruption, Member, Scoring, Team, Transpositions, WIN, Window, out_of_range};
 use crate::base::label::Label;
-use crate::base::limits::{Halt, Progress, Run, with_stack};
-use crate::base::tuning::{FIRST_TRANSPOSITION_SLOTS, LONGEST_GAME_LINE};
-use crate::search::memory::{Pages, prefetch};
+use crate::base::limits::{Run, with_stack};
+use crate::base::tuning::LONGEST_GAME_LINE;
 use crate::search::{Budget, Expand, Search, Status, Successors, System, answers, hash};
 
 const HISTORY_SLOTS: usize = 1 << 12;
+/// The most slots in the transposition table, which 32 bits of a hash must index.
+const MAX_SLOTS: usize = 1 << 30;
 
-/// The tables that all questions about one game share.
+/// What all questions about one game share.
 pub struct AlphaBeta<'a, S: System + 'a> {
+    team: Team,
+    /// The searcher of the calling thread. The other threads have theirs for one test only.
+    leader: Searcher<'a, S>,
+}
+
+/// What one thread searches with.
+struct Searcher<'a, S: System + 'a> {
     system: &'a S,
     worker: S::Worker<'a>,
     scoring: Scoring,
     has_guide: bool,
-    width: usize,
-    /// Each slot has a whole key, and then both its bounds in one word, which is 0 in an empty slot.
-    table: Pages<u64>,
     /// How often a move has settled a position, by a hash of the bits that the move changes.
-    history: Vec<u32>,
+    history: Arc<[AtomicU32]>,
     /// Buffers for each depth that is not in use.
     spare: Vec<Buffers>,
-    nodes: u64,
-    /// The count of nodes at which to pause.
-    until: u64,
 }
 
 struct Buffers {
@@ -42,19 +46,6 @@ struct Buffers {
 
 /// How good a move seems: whether it ends the game, what the guide makes of it, and how often it has caused a cutoff.
 type Promise = (bool, i64, u32);
-
-/// Why a test has no result.
-enum Unfinished {
-    Paused,
-    TooDeep,
-    Halt(Halt),
-}
-
-impl<T: Into<Halt>> From<T> for Unfinished {
-    fn from(halt: T) -> Self {
-        Self::Halt(halt.into())
-    }
-}
 
 /// The search for one position's score, as far as it lies within a window.
 pub struct AlphaBetaQuery<'q, 'a, S: System + 'a> {
@@ -72,69 +63,69 @@ pub struct AlphaBetaQuery<'q, 'a, S: System + 'a> {
 
 impl<'a, S: System> AlphaBeta<'a, S> {
     pub fn new(system: &'a S, scoring: Scoring, has_guide: bool) -> Self {
-        let (worker, width) = (system.worker(), system.profile().width);
-        let (table, history, spare) = (Pages::default(), vec![0; HISTORY_SLOTS], Vec::new());
-        Self { system, worker, scoring, has_guide, width, table, history, spare, nodes: 0, until: 0 }
+        let history = (0..HISTORY_SLOTS).map(|_| 0.into()).collect();
+        Self {
+            team: Team::new(system.profile().width, 1, MAX_SLOTS),
+            leader: Searcher {
+                system,
+                worker: system.worker(),
+                scoring,
+                has_guide,
+                history,
+                spare: Vec::new(),
+            },
+        }
     }
 
     /// Begins a search for the score of the position with this standard form.
     pub fn query<'q>(&'q mut self, root: &'q [u64], window: Window) -> AlphaBetaQuery<'q, 'a, S> {
-        let first_node = self.nodes;
+        let first_node = self.team.nodes;
         AlphaBetaQuery { search: self, root, window, proved: Window::ALL, horizon: 1, guess: 0, first_node }
     }
 
-    fn slots(&self) -> usize {
-        self.table.len() / (self.width + 1)
+    /// Runs [`Searcher::test`] on all threads, until the count of nodes reaches `until`.
+    fn test(&mut self, root: &[u64], bar: GameScore, until: u64) -> Result<GameScore, Interruption> {
+        let Searcher { system, scoring, has_guide, .. } = self.leader;
+        let history = self.leader.history.clone();
+        let help = |member: &mut Member| {
+            let (worker, history) = (system.worker(), history.clone());
+            Searcher { system, worker, scoring, has_guide, history, spare: Vec::new() }
+                .test(member, root, bar, 0)
+        };
+        self.team.search(system.resources(), until, |member| self.leader.test(member, root, bar, 0), help)
     }
+}
 
-    /// Where in the table the slot for a key begins.
-    fn slot(&self, key: &[u64]) -> usize {
-        (((hash(key) >> 32) * self.slots() as u64) >> 32) as usize * (self.width + 1)
-    }
+/// What the table knows of a position's score. It holds both bounds in one word.
+fn known(table: &Transpositions, key: &[u64]) -> Window {
+    let unpack = |bounds: u64| Window {
+        low: ((bounds >> 32) as u32 ^ 1 << 31) as GameScore,
+        high: bounds as GameScore,
+    };
+    table.get(hash(key), key).map_or(Window::ALL, unpack)
+}
 
-    fn known(&self, key: &[u64]) -> Window {
-        match self.table[self.slot(key)..][..=self.width].split_last() {
-            Some((&bounds, stored)) if bounds != 0 && stored == key => unpack(bounds),
-            _ => Window::ALL,
-        }
-    }
+fn store(table: &Transpositions, key: &[u64], Window { low, high }: Window) {
+    table.insert(hash(key), key, u64::from(low as u32 ^ 1 << 31) << 32 | u64::from(high as u32));
+}
 
-    fn store(&mut self, key: &[u64], Window { low, high }: Window) {
-        let at = self.slot(key);
-        self.table[at..][..self.width].copy_from_slice(key);
-        self.table[at + self.width] = u64::from(low as u32 ^ 1 << 31) << 32 | u64::from(high as u32);
-    }
-
-    /// Makes the table larger if the search has outgrown it, and there is memory to spare.
-    fn grow(&mut self) -> Run<()> {
-        let (limits, stride) = (self.system.resources().limits, self.width + 1);
-        let slots = (4 * self.slots()).max(FIRST_TRANSPOSITION_SLOTS);
-        let has_room = || slots < 1 << 31 && (16 * slots * stride) as u64 <= limits.spare_memory();
-        if self.table.is_empty() || self.nodes > self.slots() as u64 && has_room() {
-            let old = std::mem::replace(&mut self.table, Pages::new(slots * stride, limits)?);
-            for (&bounds, key) in
-                old.chunks(stride).filter_map(<[u64]>::split_last).filter(|(bounds, _)| **bounds != 0)
-            {
-                self.store(key, unpack(bounds));
-            }
-        }
-        Ok(())
-    }
-
+impl<S: System> Searcher<'_, S> {
     /// Tests whether a position scores more than `bar`. If it does the result is a lower bound above `bar`, and otherwise
     /// an upper bound that is not.
-    fn test(&mut self, key: &[u64], bar: GameScore, depth: usize) -> Result<GameScore, Unfinished> {
-        let mut known = self.known(key);
+    fn test(
+        &mut self,
+        member: &mut Member,
+        key: &[u64],
+        bar: GameScore,
+        depth: usize,
+    ) -> Result<GameScore, Interruption> {
+        let mut known = known(member.table, key);
         if known.low > bar || known.high <= bar {
             return Ok(if known.low > bar { known.low } else { known.high });
         }
-        self.nodes += 1;
-        if self.nodes.is_multiple_of(1024) {
-            self.system.resources().limits.report(Progress { depth: depth as i64, states: self.nodes })?;
-            self.grow()?;
-        }
-        if self.nodes > self.until || depth > LONGEST_GAME_LINE {
-            return Err(if depth > LONGEST_GAME_LINE { Unfinished::TooDeep } else { Unfinished::Paused });
+        member.visit(depth)?;
+        if depth > LONGEST_GAME_LINE {
+            return Err(Interruption::TooDeep);
         }
         let new = || Buffers {
             successors: Successors::new(self.system),
@@ -151,26 +142,27 @@ impl<'a, S: System> AlphaBeta<'a, S> {
             known = Window { low: known.low.max(1 - WIN), high: known.high.min(WIN - 1) };
         }
         if (known.low..known.high).contains(&bar) {
-            let best = with_stack(|| self.test_moves(key, bar, depth, &mut buffers))?;
+            let best = with_stack(|| self.test_moves(member, key, bar, depth, &mut buffers))?;
             let best = self.scoring.checked(best.into())?;
             if best > bar { known.low = best } else { known.high = best }
         }
         self.spare.push(buffers);
-        self.store(key, known);
+        store(member.table, key, known);
         Ok(if known.low > bar { known.low } else { known.high })
     }
 
     /// The first bound above `bar` that a move has, or else the greatest of their bounds.
     fn test_moves(
         &mut self,
+        member: &mut Member,
         key: &[u64],
         bar: GameScore,
         depth: usize,
         buffers: &mut Buffers,
-    ) -> Result<GameScore, Unfinished> {
+    ) -> Result<GameScore, Interruption> {
         let Buffers { successors, are_over, guides, order } = buffers;
         let (keys, count) = (successors.keys(), successors.len());
-        keys.chunks(self.width).for_each(|next| prefetch(&self.table, self.slot(next)));
+        keys.chunks(key.len()).for_each(|next| member.table.prefetch(hash(next)));
         answers(count, are_over, |out| self.worker.goals(keys, out))?;
         answers(if self.has_guide { count } else { 0 }, guides, |out| self.worker.guesses(keys, out))?;
         let change = |at: usize| {
@@ -182,7 +174,7 @@ impl<'a, S: System> AlphaBeta<'a, S> {
         };
         order.clear();
         for (at, &is_over) in are_over.iter().enumerate() {
-            let (label, after) = (Label(successors.cost(at)), self.known(successors.key(at)));
+            let (label, after) = (Label(successors.cost(at)), known(member.table, successors.key(at)));
             if label == Label::INVALID {
                 return Err(out_of_range().into());
             }
@@ -197,32 +189,36 @@ impl<'a, S: System> AlphaBeta<'a, S> {
             let guide = guides.get(at).map_or(0, |&guide| guide as i64);
             let promise =
                 if label.again() { guide } else { guide.saturating_neg() }.saturating_add(label.amount());
-            order.push((Reverse((is_over != 0, promise, self.history[change(at)])), at));
+            order.push((Reverse((is_over != 0, promise, self.history[change(at)].load(Relaxed))), at));
         }
         order.sort_unstable();
         let mut best = GameScore::MIN;
-        for &(_, at) in order.iter() {
-            let (label, before) = (Label(successors.cost(at)), self.nodes);
-            let after = self.test(successors.key(at), self.scoring.bar_after(label, bar), depth + 1)?;
-            best = best.max(self.scoring.of_move(label, after));
-            if best > bar {
-                let count = &mut self.history[change(at)];
-                *count = count.saturating_add((self.nodes - before + 2).ilog2().pow(2));
-                break;
-            }
-        }
+        let places = order.iter().map(|&(_, at)| at);
+        member.any_cutoff(
+            depth,
+            places,
+            |at| hash(successors.key(at)),
+            |member, at| {
+                let (label, before) = (Label(successors.cost(at)), member.nodes);
+                let after =
+                    self.test(member, successors.key(at), self.scoring.bar_after(label, bar), depth + 1)?;
+                best = best.max(self.scoring.of_move(label, after));
+                if best > bar {
+                    let (count, credit) =
+                        (&self.history[change(at)], (member.nodes - before + 2).ilog2().pow(2));
+                    count.store(count.load(Relaxed).saturating_add(credit), Relaxed);
+                }
+                Ok(best > bar)
+            },
+        )?;
         Ok(best)
     }
-}
-
-fn unpack(bounds: u64) -> Window {
-    Window { low: ((bounds >> 32) as u32 ^ 1 << 31) as GameScore, high: bounds as GameScore }
 }
 
 impl<S: System> AlphaBetaQuery<'_, '_, S> {
     /// The bar for the next test. The score is known to matter only from `low` to `high`.
     fn next_bar(&mut self, Window { low, high }: Window) -> GameScore {
-        if self.search.scoring == Scoring::Points {
+        if self.search.leader.scoring == Scoring::Points {
             return self.guess.clamp(low, high - 1);
         }
         loop {
@@ -239,8 +235,7 @@ impl<S: System> AlphaBetaQuery<'_, '_, S> {
 
 impl<S: System> Search<GameScore> for AlphaBetaQuery<'_, '_, S> {
     fn step(&mut self, budget: Budget) -> Run<Status<GameScore>> {
-        self.search.until = self.first_node.saturating_add(budget.states());
-        self.search.grow()?;
+        let until = self.first_node.saturating_add(budget.states());
         loop {
             let mut open =
                 Window { low: self.window.clamp(self.proved.low), high: self.window.clamp(self.proved.high) };
@@ -248,17 +243,17 @@ impl<S: System> Search<GameScore> for AlphaBetaQuery<'_, '_, S> {
                 return Ok(Status::Done(open.low));
             }
             // No verdict lies between a draw and the slowest win, so a window from -1 to 0 asks about every loss.
-            if self.search.scoring == Scoring::Verdict {
+            if self.search.leader.scoring == Scoring::Verdict {
                 open.low = if open.low == -1 { self.proved.low } else { open.low };
                 open.high = if open.high == 1 { self.proved.high } else { open.high };
             }
             let bar = self.next_bar(open);
-            match self.search.test(self.root, bar, 0) {
+            match self.search.test(self.root, bar, until) {
                 Ok(low) if low > bar => (self.proved.low, self.guess) = (low, low),
                 Ok(high) => (self.proved.high, self.guess) = (high, high - 1),
-                Err(Unfinished::Paused) => return Ok(Status::Running { depth: 0 }),
-                Err(Unfinished::TooDeep) => return Ok(Status::GaveUp),
-                Err(Unfinished::Halt(halt)) => return Err(halt),
+                Err(Interruption::Paused) => return Ok(Status::Running { depth: 0 }),
+                Err(Interruption::TooDeep) => return Ok(Status::GaveUp),
+                Err(Interruption::Halt(halt)) => return Err(halt),
             }
         }
     }

@@ -6,10 +6,14 @@ mod alpha_beta;
 mod memo;
 mod retrograde;
 mod tabulation;
+mod team;
+mod transpositions;
 
 pub use alpha_beta::AlphaBeta;
 pub use retrograde::retrograde;
 pub use tabulation::{Tabulated, Tabulation};
+pub use team::{Interruption, Member, Team};
+use transpositions::Transpositions;
 
 use super::{Expand, Failure};
 use crate::base::diagnostic::Diagnostic;
