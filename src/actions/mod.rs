@@ -259,7 +259,7 @@ fn opaque_nodes(rules: &Cellwise) -> FixedBitSet {
     let (graph, mut opaque) = (&rules.graph, FixedBitSet::with_capacity(rules.graph.len()));
     for id in graph.ids() {
         let is_opaque = match graph.op(id) {
-            Op::Unknown(_) => rules.cells.binary_search(&id).is_err(),
+            Op::Unknown(_) => !rules.cells.contains(&id),
             op => op.operands().iter().any(|operand| opaque[operand.index()]),
         };
         opaque.set(id.index(), is_opaque);

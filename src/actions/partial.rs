@@ -70,14 +70,23 @@ pub struct Branch {
     pub splits: Vec<u8>,
 }
 
+/// A set of cells, by their numbers modulo 128. It may thus seem to have more cells than were put in it, but never fewer.
+type CellMask = u128;
+
+fn mask_of(cell: usize) -> CellMask {
+    1 << (cell % CellMask::BITS as usize)
+}
+
 pub struct Evaluator<'a> {
     graph: &'a Graph,
     cells: &'a [Id],
     /// Whether the last cell is the first to be split, other things being equal.
     is_reversed: bool,
-    /// What each node comes to in the current branch, if that has been asked.
-    known: Vec<Option<Partial>>,
+    /// What each node comes to in the current branch, if that has been asked, and the cells that this depends on.
+    known: Vec<Option<(Partial, CellMask)>>,
     asked: Vec<Id>,
+    /// The cells that have been looked at for the node that is being computed.
+    looked_at: CellMask,
     branch: Branch,
     pub steps: usize,
 }
@@ -92,6 +101,7 @@ impl<'a> Evaluator<'a> {
             is_reversed,
             known: vec![None; graph.len()],
             asked: Vec::new(),
+            looked_at: 0,
             branch,
             steps: 0,
         }
@@ -100,31 +110,41 @@ impl<'a> Evaluator<'a> {
     /// Makes this the branch that [`Self::value`] speaks of. Its cube must not be empty.
     pub fn enter(&mut self, branch: &Branch) {
         self.steps += branch.cube.len() / 4;
-        if self.branch.cube == branch.cube {
-            return;
+        let (mut changed, mut widened) = (0, 0);
+        for (cell, (&new, &old)) in branch.cube.iter().zip(self.branch.cube.iter()).enumerate() {
+            if new != old || branch.splits[cell] != self.branch.splits[cell] {
+                changed |= mask_of(cell);
+                widened |= if (new - old).is_empty() { 0 } else { mask_of(cell) };
+            }
         }
-        // What is constant in a cube is so in each part of it.
-        let is_part = branch.cube.len() == self.branch.cube.len()
-            && branch.cube.iter().zip(self.branch.cube.iter()).all(|(&new, &old)| (new - old).is_empty());
-        self.steps += self.asked.len() / 4;
-        self.asked.retain(|id| {
-            let known = &mut self.known[id.index()];
-            known.take_if(|value| !is_part || !matches!(value, Partial::Constant(_)));
-            known.is_some()
-        });
-        self.branch = branch.clone();
+        if changed != 0 {
+            self.steps += self.asked.len() / 4;
+            self.asked.retain(|id| {
+                let known = &mut self.known[id.index()];
+                // What is constant in a cube is so in each part of it.
+                known.take_if(|(value, cells)| {
+                    *cells & if matches!(value, Partial::Constant(_)) { widened } else { changed } != 0
+                });
+                known.is_some()
+            });
+        }
+        self.branch.cube.0.clone_from(&branch.cube.0);
+        self.branch.splits.clone_from(&branch.splits);
     }
 
     pub fn value(&mut self, id: Id) -> Partial {
         if let Some(value) = self.graph.known(id) {
             return Partial::Constant(value);
         }
-        if let Some(known) = &self.known[id.index()] {
-            return known.clone();
+        if let Some((value, cells)) = &self.known[id.index()] {
+            self.looked_at |= cells;
+            return value.clone();
         }
         self.steps += 8;
+        let outer = std::mem::take(&mut self.looked_at);
         let value = with_stack(|| self.compute(id));
-        self.known[id.index()] = Some(value.clone());
+        self.known[id.index()] = Some((value.clone(), self.looked_at));
+        self.looked_at |= outer;
         self.asked.push(id);
         value
     }
@@ -133,6 +153,7 @@ impl<'a> Evaluator<'a> {
         let op = self.graph.op(id);
         match *op {
             Op::Unknown(_) if let Some(cell) = self.cells.iter().position(|&cell| cell == id) => {
+                self.looked_at |= mask_of(cell);
                 return self.tabulate(cell, i64::from);
             }
             Op::Select(condition, a, b) if let Partial::Constant(truth) = self.value(condition) => {

@@ -14,7 +14,8 @@ use crate::lang::typing::rules::{Body, Verdict};
 
 pub struct Cellwise {
     pub graph: Graph,
-    /// The code of each cell, in ascending order of node. A small tuple in a `distinct` array is one cell.
+    /// The code of each cell, which is a constant if its type has one value. A small tuple in a `distinct` array is one
+    /// cell.
     pub cells: Vec<Id>,
     /// For each `[[move]]`, instructions that emit the codes of all cells. They do not test that an array of plain
     /// cells is `distinct`.
