@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Space, Worker};
-use crate::base::limits::Run;
+use crate::base::limits::{Limits, Run};
 use crate::proof::dead_ends::DeadEnds;
 use crate::search::{Path, Successors};
 
@@ -13,6 +13,13 @@ impl Space<'_> {
         let mut pruned = self.begun_at(self.starts.clone())?;
         (pruned.slots, pruned.dead_ends) = (self.slots.clone(), Some(Arc::new(dead_ends)));
         Ok(pruned)
+    }
+
+    /// This very space, with its native code and without its dead ends, under other limits.
+    pub fn with_code_within<'b>(&'b self, limits: &'b Limits) -> Run<Space<'b>> {
+        let mut same = self.within(limits)?;
+        (same.slots, same.dead_ends) = (self.slots.clone(), self.dead_ends.clone());
+        Ok(same)
     }
 
     pub fn dead_ends(&self) -> Option<&DeadEnds> {

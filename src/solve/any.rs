@@ -5,8 +5,6 @@
 //! Where algebra applies, those get little work, and algebra comes last. Each has a budget of work rather than of time,
 //! so that without a time limit the answer is the same on every run.
 
-use std::cmp::min_by_key;
-
 use super::best::{BestSolution, bound_of};
 use super::derived::{Beam, Derived};
 use super::pruning::found_in;
@@ -235,38 +233,66 @@ impl Solver<'_> {
 
     /// Runs greedy best-first search within `work`, and then improves on the solution that it finds.
     fn greedy_then_improve(&self, mut work: Work, budgets: AnyBudgets) -> Run<Option<Attempt>> {
-        let walk = match self.best_first(Order::Greedy, &mut work)? {
+        let mut walk = match self.best_first(Order::Greedy, &mut work)? {
             Some(Found::Goal(path)) => self.follow(&path)?,
             found => return Ok(found.map(Attempt::Exact)),
         };
-        Ok(Some(match self.space.profile().objective {
-            Objective::MinSum => Attempt::Unproved(self.improve_total(walk, budgets.improving)?),
-            Objective::MinMax | Objective::MaxMin => self.improve_bottleneck(walk, budgets.improving)?,
-            Objective::MaxSum => Attempt::Unproved(walk),
-        }))
+        let is_best = self.in_spare_time(|solver| match solver.space.profile().objective {
+            Objective::MinSum => solver.improve_total(&mut walk, budgets.improving).map(|()| false),
+            Objective::MinMax | Objective::MaxMin => solver.improve_bottleneck(&mut walk, budgets.improving),
+            Objective::MaxSum => Ok(false),
+        })?;
+        Ok(Some(if is_best == Some(true) { Attempt::Best(walk) } else { Attempt::Unproved(walk) }))
+    }
+
+    /// Runs work that only adds to a solution which has been found. It gives `None` if that work runs out of time, and
+    /// keeps enough time back to report the solution.
+    fn in_spare_time<T>(&self, work: impl FnOnce(&Solver) -> Run<T>) -> Run<Option<T>> {
+        if self.limits().timeout.is_none() {
+            return work(self).map(Some);
+        }
+        let limits = self.limits().for_spare_time();
+        let hurried = || {
+            let space = self.space.with_code_within(&limits)?;
+            let solver = Solver::new(&space);
+            if let Some(pruned) = self.pruned.get() {
+                once(&solver.pruned, || {
+                    pruned.as_ref().map(|pruned| pruned.with_code_within(&limits)).transpose()
+                })?;
+            }
+            work(&solver)
+        };
+        match hurried() {
+            Err(halt) if halt.is(Limit::Time) => Ok(None),
+            result => result.map(Some),
+        }
     }
 
     /// Restarting weighted A* (Richter, Thayer and Ruml, 2010): each search gives the guess less weight than the last.
-    fn improve_total(&self, mut walk: Walk, mut work: Work) -> Run<Walk> {
+    fn improve_total(&self, walk: &mut Walk, mut work: Work) -> Run<()> {
         for percent in GUESS_WEIGHTS {
             let Some(Found::Goal(path)) = self.best_first(Order::Weighted { percent }, &mut work)? else {
                 break;
             };
-            walk = min_by_key(walk, self.follow(&path)?, |walk| badness(self.space, walk));
-        }
-        Ok(walk)
-    }
-
-    /// Searches again and again, each time without the moves that are as bad as the worst move of the last solution.
-    fn improve_bottleneck(&self, mut walk: Walk, mut work: Work) -> Run<Attempt> {
-        while !walk.steps.is_empty() {
-            match self.best_first(Order::GreedyBetterThan(self.cost(&walk)?), &mut work)? {
-                Some(Found::Goal(path)) => walk = self.follow(&path)?,
-                Some(_) => break,
-                None => return Ok(Attempt::Unproved(walk)),
+            let found = self.follow(&path)?;
+            if badness(self.space, &found) < badness(self.space, walk) {
+                *walk = found;
             }
         }
-        Ok(Attempt::Best(walk))
+        Ok(())
+    }
+
+    /// Searches again and again, each time without the moves that are as bad as the worst move of the last solution. Says
+    /// whether the last is proved best.
+    fn improve_bottleneck(&self, walk: &mut Walk, mut work: Work) -> Run<bool> {
+        while !walk.steps.is_empty() {
+            match self.best_first(Order::GreedyBetterThan(self.cost(walk)?), &mut work)? {
+                Some(Found::Goal(path)) => *walk = self.follow(&path)?,
+                Some(_) => break,
+                None => return Ok(false),
+            }
+        }
+        Ok(true)
     }
 
     /// Gives a solution the better of two lower bounds: `bound`, and that of a short search. Dijkstra's algorithm makes
@@ -274,13 +300,44 @@ impl Solver<'_> {
     fn rate(&self, walk: Walk, mut bound: Score, budgets: AnyBudgets) -> Run<Rated> {
         let space = self.space;
         let work = budgets.bounding.min(work_of(space.limits().max_states.map_or(u64::MAX, |most| most / 2)));
-        if space.profile().objective != Objective::MaxSum
-            && let Some(mut search) = unless_out_of_room(Dijkstra::new(space))?
-            && unless_out_of_room(search.run(work))?.is_some()
-        {
-            bound = bound.max(search.bound());
+        if space.profile().objective != Objective::MaxSum {
+            let search = |solver: &Solver| {
+                let mut search = Dijkstra::new(solver.space)?;
+                search.run(work).map(|_| search.bound())
+            };
+            bound = bound.max(unless_out_of_room(self.in_spare_time(search))?.flatten().unwrap_or(0));
         }
         let bound = bound_of(space, bound).map(Bound::value);
         Ok(Rated { rating: Rating { is_best: bound == Some(self.cost(&walk)?), bound }, walk })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::base::limits::Limits;
+    use crate::engine::{Engine, Settings, Space};
+    use crate::lang::instance::with_instance;
+
+    /// The dear move solves it at once. A search for a cheaper way, or for a bound, is lost in an endless tree.
+    const DETOUR: &str = r#"
+        state.x = { type = "0..1000000000000000", start = 1 }
+        move = [{ name = "on", for = "i in 0..1", do = "x = 2 * x + i" }, { name = "out", do = "x = 0", cost = 1000000 }]
+        goal = { when = "x == 0", guide = "min(x, 1)" }
+    "#;
+
+    #[test]
+    fn a_solution_is_kept_when_time_runs_out_in_improving_on_it() {
+        let limits = Limits::new(None, None, Some(Duration::from_secs(4)));
+        let settings = Settings { engine: Engine::Eval, limits, ..Settings::default() };
+        let budgets = AnyBudgets { exact: 0, improving: Work::MAX / 2, ..AnyBudgets::default() };
+        let rated = with_instance(DETOUR, |instance| {
+            Solver::new(&Space::new(instance.case, &settings)?).any(budgets)
+        })
+        .unwrap()
+        .unwrap();
+        assert_eq!((&*rated.walk.steps[0].name, rated.rating.is_best), ("out", false));
     }
 }

@@ -78,7 +78,7 @@ impl Solver<'_> {
             Ok(first) => first,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
-        let limits = self.limits().narrowed(self.limits().time_left().map(|left| left * 3 / 4), None);
+        let limits = self.limits().for_spare_time();
         let (mut meter, mut width, mut last_work) = (Meter::new(&limits, work), 1, 0);
         while !puzzle.is_sliding() && width < MAX_WORD_SEARCH_WIDTH && 2 * last_work < meter.left {
             self.space.log(|| {

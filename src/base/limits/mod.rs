@@ -104,6 +104,11 @@ impl Limits {
         self.for_part(states.min(), time.min())
     }
 
+    /// Limits for work that the answer can do without. A quarter of the time that is left is kept back for the answer.
+    pub fn for_spare_time(&self) -> Self {
+        self.narrowed(self.time_left().map(|left| left / 4 * 3), None)
+    }
+
     pub fn time_left(&self) -> Option<Duration> {
         self.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()))
     }
