@@ -88,7 +88,18 @@ fn a_header_is_passed_over_only_if_it_cannot_be_data() {
     assert_unreadable(ROADS, "Ely,Hull,far\nHull,York,40", "not `far`");
     assert_unreadable(ROADS, "Ely,Hull,12O\nYork,Leeds,40", "not `12O`");
     assert_unreadable(ROADS, "from,to,miles", "not `miles`");
-    assert_reads("lines of (word, word)", &["from,to\nEly,Hull"], "from/to|Ely/Hull");
+}
+
+#[test]
+fn a_row_of_words_that_may_be_a_header_is_refused() {
+    let pairs = "lines of (word, word)";
+    for header in ["from,to", "Source;Target", "node1 node2", "\"city_a\",\"city_b\""] {
+        assert_unreadable(pairs, &format!("{header}\nEly,Hull"), "may be a header");
+    }
+    assert_reads(pairs, &["start,end\nstart,Hull"], "start/end|start/Hull");
+    assert_reads(pairs, &["node1,node2\nnode3,node4"], "node1/node2|node3/node4");
+    assert_reads(pairs, &["Ely,Hull\nfrom,to"], "Ely/Hull|from/to");
+    assert_reads(pairs, &["a,b\nc,d"], "a/b|c/d");
 }
 
 #[test]

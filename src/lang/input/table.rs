@@ -1,5 +1,6 @@
 //! Reads `lines of T`. A line is a row of CSV, with commas, semicolons or tabs, or else it has its values between spaces.
-//! A header row and comment lines are passed over, but only if they cannot be read as data.
+//! A header row and comment lines are passed over, but only if they cannot be read as data. A row that could be
+//! either a header or data is refused.
 
 use std::ops::Range;
 
@@ -17,6 +18,9 @@ const DELIMITERS: [u8; 3] = *b"\t;,";
 /// What people write where a number is missing. A row that has one of these is data with a fault, and no header.
 const MISSING_VALUES: [&str; 10] =
     ["na", "n/a", "nan", "null", "none", "nil", "inf", "infinity", "unknown", "tbd"];
+/// What people call the columns of a table of words. A first row that has only these may well be a header.
+const COLUMN_NAMES: &str = "from to source src target dst dest destination origin start end parent child before after \
+    first second left right name id key value label type node vertex city word person item edge relation";
 
 /// How the values of a row are separated.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,6 +88,15 @@ impl Scanner<'_> {
         Gathered::by(|items| {
             loop {
                 let item = match self.table_row(wanted, sizes, &mut splitter)? {
+                    Row::Item(..) | Row::Ambiguous { .. }
+                        if items.items.is_empty() && self.may_be_header(wanted, &mut splitter) =>
+                    {
+                        let error = self
+                            .error(self.line_range(), "this row may be a header, or it may be data".into());
+                        return Err(error
+                            .help("delete a header; if this is data, put it below another row")
+                            .into());
+                    }
                     Row::Item(item, own) => {
                         convention.get_or_insert(own);
                         Some(item)
@@ -220,6 +233,20 @@ impl Scanner<'_> {
         let error =
             self.error(self.line_range(), "this row can be split at its commas or at its spaces".into());
         Err(error.help("put each value in double quotes").into())
+    }
+
+    /// Whether this line, which can be read as data, has only usual names of columns, such as `from,to` or `node1,node2`.
+    fn may_be_header(&self, wanted: Wanted, splitter: &mut Splitter) -> bool {
+        let has_only_usual_names = |line: &str| {
+            let mut words = line.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).peekable();
+            words.peek().is_some()
+                && words.all(|word| COLUMN_NAMES.split(' ').any(|name| name.eq_ignore_ascii_case(word)))
+        };
+        // Where the next row is alike, as `node3,node4` is to `node1,node2`, those are the names of the data.
+        wanted.cells.len() > 1
+            && has_only_usual_names(self.line())
+            && !self.rest().lines().nth(1).is_some_and(has_only_usual_names)
+            && self.is_at_header(wanted, splitter)
     }
 
     /// Whether this line names the columns of the rows below it. A name begins with a letter, and is no value of those rows.
