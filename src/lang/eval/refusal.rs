@@ -55,9 +55,12 @@ impl Machine<'_> {
 
     /// Why the move being visited is refused, as it follows "because".
     pub fn cause(&mut self, rule: &Move, refusal: &Refusal) -> Run<String> {
-        Ok(match self.reason_for(rule, refusal)? {
-            Some(reason) => reason.strip_suffix('.').unwrap_or(&reason).to_owned(),
-            None => refusal.explain(self.case),
+        Ok(match (self.reason_for(rule, refusal)?, refusal) {
+            (Some(reason), _) => reason.strip_suffix('.').unwrap_or(&reason).to_owned(),
+            (None, Refusal::Always(index)) => {
+                format!("it would break the rule \"{}\"", self.case.rules.always[*index].0.replace('_', " "))
+            }
+            (None, _) => refusal.explain(self.case),
         })
     }
 
