@@ -23,6 +23,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use crate::base::attempts::Retry;
 use crate::base::diagnostic::shorten;
 use crate::base::limits::{Run, with_stack};
 use crate::ir::{self, Binary, Cellwise, Effort, Graph, Id, Instruction, Omit, Op};
@@ -104,6 +105,12 @@ pub enum Obstacle {
     TooManyCases,
     /// More work might do it.
     Effort,
+}
+
+impl Retry for Obstacle {
+    fn is_lack_of_work(&self) -> bool {
+        matches!(self, Self::Effort)
+    }
 }
 
 /// Why a derivation did not finish.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::base::attempts::Retry;
 use crate::base::limits::{Limit, Limits, Run};
 use crate::search::Work;
 
@@ -96,5 +97,11 @@ impl<'a> Meter<'a> {
             self.limits.poll()?;
         }
         Ok(())
+    }
+}
+
+impl Retry for Obstacle {
+    fn is_lack_of_work(&self) -> bool {
+        matches!(self, Self::Effort)
     }
 }

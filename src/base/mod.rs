@@ -1,5 +1,6 @@
 //! What every other layer may use.
 
+pub mod attempts;
 pub mod bits;
 pub mod diagnostic;
 pub mod label;

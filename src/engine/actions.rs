@@ -5,23 +5,14 @@ use std::sync::Arc;
 use super::{Space, Strategy};
 use crate::actions::{Actions, Obstacle};
 use crate::base::diagnostic::grouped;
-use crate::base::limits::{During, Run, Task, lock};
+use crate::base::limits::{During, Run, Task};
 use crate::base::tuning::QUICK_ACTION_WORK;
 use crate::search::Work;
-
-/// The latest attempt to derive actions, and the work that it was given.
-pub(super) type Attempt = (Result<Arc<Actions>, Obstacle>, Work);
 
 impl Space<'_> {
     /// The actions, if about this much work or an earlier call finds them.
     pub fn actions(&self, work: Work) -> Run<Result<Arc<Actions>, Obstacle>> {
-        let mut latest = lock(&self.actions);
-        latest.take_if(|(result, given)| matches!(result, Err(Obstacle::Effort)) && *given < work);
-        if let Some((result, _)) = &*latest {
-            return Ok(result.clone());
-        }
-        let result = Actions::derive(self, work as usize).during(Task::Actions)?.map(Arc::new);
-        Ok(latest.insert((result, work)).0.clone())
+        self.actions.get_or_try(work, || Actions::derive(self, work as usize).during(Task::Actions))
     }
 
     /// Tells the log, if there is one, how many actions there are, whether or not a search will come to want them.

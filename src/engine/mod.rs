@@ -21,6 +21,8 @@ use std::ops::Deref;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
+use crate::actions::{Actions, Obstacle};
+use crate::base::attempts::Attempts;
 use crate::base::limits::{Limits, Run};
 use crate::derived::{Method, TableCache};
 use crate::ir::Function;
@@ -179,7 +181,7 @@ pub struct Space<'a> {
     dead_ends: Option<Arc<DeadEnds>>,
     /// The latest attempt to derive actions. Copies of this space share it, as actions do not depend on starts or
     /// hints.
-    actions: Arc<Mutex<Option<actions::Attempt>>>,
+    actions: Arc<Attempts<Actions, Obstacle>>,
     /// The code of this case's family. Like `index` and `sweep`, it holds `None` once it is known that there is none.
     family_code: OnceLock<Option<Arc<Mutex<FamilyCode>>>>,
     index: OnceLock<Option<Ranking>>,

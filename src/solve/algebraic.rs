@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Solver;
 use crate::actions;
 use crate::algebra::{Algebra, Meter, Obstacle, Refutation, Scope, Solvable, Try, settled};
-use crate::base::limits::{During, Run, Task, lock};
+use crate::base::limits::{During, Run, Task};
 use crate::base::tuning::ALGEBRAIC_CENSUS_WORK;
 use crate::base::tuning::{
     ALGEBRA_CREDIT, ALGEBRA_STATE_BITS, COMMUTING_CREDIT, GUARDED_ALGEBRA_SHARE, LEAST_ACTION_WORK,
@@ -17,9 +17,6 @@ use crate::base::tuning::{
 use crate::engine::Strategy;
 use crate::search::bfs::Census;
 use crate::search::{Budget, Found, Objective, Path, Search, Status, System, Work};
-
-/// The latest attempt to find the structure of a case's moves, and the work that it was given.
-pub(super) type Attempt = (Result<Arc<Algebra>, Obstacle>, Work);
 
 /// The search for a verdict on a group, or for a best solution where moves commute.
 pub struct AlgebraSearch<'s, 'a> {
@@ -95,21 +92,16 @@ impl Solver<'_> {
 
     /// The structure of the moves, if about this much work or an earlier call finds it.
     pub(super) fn algebra(&self, work: Work) -> Run<Result<Arc<Algebra>, Obstacle>> {
-        let mut latest = lock(&self.algebra);
-        latest.take_if(|(result, given)| matches!(result, Err(Obstacle::Effort)) && *given < work);
-        if let Some((result, _)) = &*latest {
-            return Ok(result.clone());
-        }
         // Algebra takes each part of a tuple for a cell, and so cannot use actions that join them.
         let has_joined_cells = self.layout.fields.iter().any(|field| field.joined_sizes().is_some());
         let actions = || match has_joined_cells {
             true => Ok(Err(actions::Obstacle::TooManyCases)),
             false => self.space.actions(work.min(MAX_ACTION_WORK)),
         };
-        let result =
-            self.metered(work, |meter| Algebra::of(self, Scope::All(&actions), meter))?.map(Arc::new);
-        result.iter().for_each(|algebra| self.space.log(|| format!("algebra: {}", algebra.describe())));
-        Ok(latest.insert((result, work)).0.clone())
+        self.algebra.get_or_try(work, || {
+            let result = self.metered(work, |meter| Algebra::of(self, Scope::All(&actions), meter))?;
+            Ok(result.inspect(|algebra| self.space.log(|| format!("algebra: {}", algebra.describe()))))
+        })
     }
 
     /// The structure of the moves for a question that has no other quick answer. The log is told if there is none.
@@ -123,7 +115,7 @@ impl Solver<'_> {
 
     /// Whether algebra has been found to apply, or might be with more work.
     pub(super) fn may_be_group(&self) -> bool {
-        matches!(*lock(&self.algebra), Some((Ok(_) | Err(Obstacle::Effort), _)))
+        self.algebra.is_promising()
     }
 
     /// Whether the first few states along a walk all have the same number of moves. It only guides how work is shared.

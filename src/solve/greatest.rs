@@ -5,8 +5,8 @@
 //! one solution, and a cycle that is met is left for the graph to show.
 
 use super::reason::unless_stopped;
-use super::{Solver, unless_out_of_room};
-use crate::base::limits::{Halt, Limit, Run, once};
+use super::{Solver, unless_out_of_room, with_nearest_error};
+use crate::base::limits::{Limit, Run, once};
 use crate::base::tuning::{REPEATS_BEFORE_GRAPH, STATES_FOR_A_REASON};
 use crate::search::depth_first::DepthFirst;
 use crate::search::graph::StateGraph;
@@ -44,22 +44,13 @@ impl Solver<'_> {
         let status = unless_out_of_room(
             DepthFirst::new(self.space, repeats).and_then(|mut search| search.run(Work::MAX)),
         );
-        Ok(match status.map_err(|halt| self.nearest_error(halt))?.and_then(Status::answer) {
+        // An estimate may prune the state that has the nearest error.
+        let status =
+            if self.space.profile().has_estimate { status } else { with_nearest_error(self.space, status) };
+        Ok(match status?.and_then(Status::answer) {
             Some(Found::Exhausted { .. }) => Some(Found::Exhausted { states: self.count_for_a_reason()? }),
             found => found,
         })
-    }
-
-    /// Replaces an error that depth-first search met by the error nearest to a start, which is the one that building the
-    /// graph would report. An estimate may prune that state, so with an estimate the error is kept.
-    fn nearest_error(&self, halt: Halt) -> Halt {
-        if matches!(halt, Halt::Stopped(_)) || self.space.profile().has_estimate {
-            return halt;
-        }
-        match bfs::sample(self.space, STATES_FOR_A_REASON) {
-            Err(nearer @ Halt::Error(_)) => nearer,
-            _ => halt,
-        }
     }
 
     /// How many states there are, unless they are very many.

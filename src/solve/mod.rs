@@ -23,19 +23,21 @@ mod valuer;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use num_bigint::BigUint;
 
-use crate::algebra::Refutation;
+use crate::algebra::{Algebra, Obstacle, Refutation};
+use crate::base::attempts::Attempts;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::limits::{During, Limit, Run, Task, once};
+use crate::base::limits::{During, Halt, Limit, Run, Task, once};
+use crate::base::tuning::STATES_FOR_A_REASON;
 use crate::engine::Space;
 use crate::lang::instance::{Instance, Walk};
 use crate::lang::typing::rules::Hint;
 use crate::proof::invariant::{self, Certificate};
-use crate::search::bfs::{Census, Unfinished};
+use crate::search::bfs::{self, Census, Unfinished};
 use crate::search::dijkstra::Dijkstra;
 use crate::search::graph::StateGraph;
 use crate::search::{Found, Objective, Path, System, Work, total_overflows};
@@ -82,7 +84,7 @@ pub struct Solver<'a> {
     /// The proof from the moves alone that no goal can be reached, if there is one.
     proof: OnceLock<Option<Arc<Certificate>>>,
     /// The latest attempt to find the structure of the moves.
-    algebra: Arc<Mutex<Option<algebraic::Attempt>>>,
+    algebra: Arc<Attempts<Algebra, Obstacle>>,
     /// Algebra's proof that no goal can be reached, if it has found one.
     refutation: OnceLock<Refutation>,
     /// Whether algebra has found a best solution.
@@ -109,6 +111,20 @@ fn unless_out_of_room<T>(result: Run<T>) -> Run<Option<T>> {
         Err(halt) if halt.is(Limit::States) || halt.is(Limit::Memory) => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// Replaces an error in the rules by the one nearest to a start. That one comes with its moves, and is the same whatever the
+/// order of the search and the number of threads.
+fn with_nearest_error<T>(space: &Space, result: Run<T>) -> Run<T> {
+    result.map_err(|halt| match &halt {
+        Halt::Error(error)
+            if error.span().is_some()
+                && let Err(nearest @ Halt::Error(_)) = bfs::sample(space, STATES_FOR_A_REASON) =>
+        {
+            nearest
+        }
+        _ => halt,
+    })
 }
 
 /// The objective's value for a walk, which takes no search.

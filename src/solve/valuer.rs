@@ -3,20 +3,19 @@
 use itertools::Itertools;
 use num_rational::BigRational;
 
-use super::Solver;
 use super::game::GameSolver;
+use super::{Solver, with_nearest_error};
 use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::{Halt, Run};
-use crate::base::tuning::STATES_FOR_A_REASON;
 use crate::engine::Space;
 use crate::lang::instance::{Choice, abridge};
 use crate::lang::typing::rules::{Contest, Hint, Verdict};
+use crate::search::System;
 use crate::search::chance::{
     Aim, Cycle, Expectation, Expectations, WorstCase, unbounded, with_partial_bounds,
 };
 use crate::search::game::{GameScore, Scoring, Verdicts, WIN, Window};
 use crate::search::positions::{Edge, PositionGraph};
-use crate::search::{System, bfs};
 
 /// What a position or a move is worth to the player to move.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,22 +100,9 @@ impl Solver<'_> {
         let plain =
             (self.is_symmetric() && !is_sound).then(|| self.space.without(&[Hint::Symmetry])).transpose()?;
         let space = plain.as_ref().unwrap_or(self.space);
-        let method = with_path(space, Method::new(space, valued.contest))?;
+        let method = with_nearest_error(space, Method::new(space, valued.contest))?;
         ask(&mut Valuer { space, contest: valued.contest, method, wants_exact: true })
     }
-}
-
-/// Replaces an error by the one nearest to the start, which comes with its moves and is the same on any number of threads.
-fn with_path<T>(space: &Space, result: Run<T>) -> Run<T> {
-    result.map_err(|halt| match &halt {
-        Halt::Error(error)
-            if error.span().is_some()
-                && let Err(nearest @ Halt::Error(_)) = bfs::sample(space, STATES_FOR_A_REASON) =>
-        {
-            nearest
-        }
-        _ => halt,
-    })
 }
 
 /// The error for a game for points in which play can go on for ever. `line` has the keys of positions that follow one
@@ -214,7 +200,7 @@ impl Valuer<'_> {
     pub fn of_position(&mut self, state: &[u64]) -> Run<Value> {
         let space = self.space;
         match &mut self.method {
-            Method::Game(game) => with_path(space, game.score(state, Window::ALL))
+            Method::Game(game) => with_nearest_error(space, game.score(state, Window::ALL))
                 .map(|score| Value::of_score(game.scoring, score)),
             Method::Expected(values) => match values
                 .of_position(number_in(&values.graph, space, state)?, self.wants_exact)?
@@ -231,7 +217,7 @@ impl Valuer<'_> {
         let (space, step) = (self.space, &choice.outcomes[0]);
         match &mut self.method {
             Method::Game(game) => {
-                let after = with_path(space, game.score(&step.state, Window::ALL))?;
+                let after = with_nearest_error(space, game.score(&step.state, Window::ALL))?;
                 Ok(Value::of_score(game.scoring, game.scoring.of_move(step.label(), after)))
             }
             Method::Expected(values) => {
@@ -259,8 +245,8 @@ impl Valuer<'_> {
         let space = self.space;
         match &mut self.method {
             Method::Game(game) => {
-                let best = with_path(space, game.score(state, Window::ALL))?;
-                with_path(space, game.reaches(&choice.outcomes[0], best))
+                let best = with_nearest_error(space, game.score(state, Window::ALL))?;
+                with_nearest_error(space, game.reaches(&choice.outcomes[0], best))
             }
             Method::Expected(values) => values
                 .is_best(number_in(&values.graph, space, state)?, &edges_of(&values.graph, space, choice)?),
@@ -277,9 +263,9 @@ impl Valuer<'_> {
         match &mut self.method {
             Method::Game(game) => {
                 let Some(last) = choices.len().checked_sub(1) else { return Ok(None) };
-                let best = with_path(space, game.score(state, Window::ALL))?;
+                let best = with_nearest_error(space, game.score(state, Window::ALL))?;
                 for (place, choice) in choices[..last].iter().enumerate() {
-                    if with_path(space, game.reaches(&choice.outcomes[0], best))? {
+                    if with_nearest_error(space, game.reaches(&choice.outcomes[0], best))? {
                         return Ok(Some(place));
                     }
                 }
@@ -298,7 +284,7 @@ impl Valuer<'_> {
     pub fn value_all(&mut self) -> Run<(u64, Option<Verdicts>)> {
         match &mut self.method {
             Method::Game(game) => {
-                let (positions, verdicts) = with_path(self.space, game.value_all())?;
+                let (positions, verdicts) = with_nearest_error(self.space, game.value_all())?;
                 Ok((positions, (game.scoring == Scoring::Verdict).then_some(verdicts)))
             }
             Method::Expected(Expectations { graph, .. }) | Method::Worst(graph, _) => {
