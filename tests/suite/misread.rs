@@ -259,7 +259,42 @@ fn a_slip_is_refused_with_its_cause() {
         ("pancake", "4231", "digits run together"),
         ("burnt-pancake", "312", "digits run together"),
         ("topspin", "213456", "digits run together"),
+        ("route", "4\n3\n1 2 5\n2 3 4\n3 4 1", "may count the places and the roads"),
+        ("noughts-and-crosses", "XO\n.X.\n..O.", "lines of 2 and 3 and 4"),
+        ("maze", "   \nS#E\n # ", "a row of floor?"),
+        ("fifteen", "Puzzle 1\n1 2\n0 3\n\nPuzzle 2\n1 0\n3 2", "under `Puzzle 2` the goal?"),
+        ("word-ladder", "end = 'hat'\nstart = 'pin'\nwords = ['pit', 'pat', 'hat']", "out of order"),
+        ("word-ladder", "words = ['pit', 'pat', 'hat']\nstart = 'pin'\nend = 'hat'", "out of order"),
+        ("cube", "R U", "--set scramble"),
     ] {
         assert_gives(puzzle, &[], 2, &[(input, cause)]);
     }
+}
+
+#[test]
+fn a_dressed_input_has_the_answer_of_the_plain_one() {
+    for (puzzle, dressed, plain) in [
+        ("maze", "  _S_\n  ###\n  _E_", ".S.\n###\n.E."),
+        ("maze", "0S0 \n### \n0E0 ", ".S.\n###\n.E."),
+        ("maze", "\"   \",\n\"S#E\",\n\" # \"", "...\nS#E\n.#."),
+        ("maze", "maze = [\n  \"S#E\",  # top row\n  \"...\",\n]", "S#E\n..."),
+        ("maze", "S.#  # top row\n..E", "S.#\n..E"),
+        ("sokoban", "#####\n#@$.#  # the row\n#####", "#####\n#@$.#\n#####"),
+        ("fifteen", "Desired state:\n1 2\n3 0\n\nCurrent state:\n0 2\n1 3", "0 2\n1 3"),
+        ("fifteen", "goal_state = [[1, 2], [3, 0]]\nstart_state = [[0, 2], [1, 3]]", "0 2\n1 3"),
+        ("tiles", "1 2 3\n4 _ 5", "1 2 3\n4 0 5"),
+        ("rubik", r#"["R", "U'", 'F2']"#, "R U' F2"),
+        ("skewb", "R U // easy", "R U"),
+        ("valves", "AA 0 BB  # the start\nBB 13 AA", "AA 0 BB\nBB 13 AA"),
+        ("route", "A,C\nA,B,1\nB,C,2", "A C\nA B 1\nB C 2"),
+    ] {
+        let (found, expected) = (solve(puzzle, dressed), solve(puzzle, plain));
+        assert!(found.status == 0 && answers(&found) == answers(&expected), "{dressed:?} gave {found}");
+    }
+}
+
+#[test]
+fn a_turn_of_an_inner_layer_is_no_repeat() {
+    let run = run(&["verify", "rubik", "--input", "R2", "--moves", "2R"]);
+    assert!(run.status == 1 && run.stdout.contains("no such move"), "{run}");
 }

@@ -283,3 +283,41 @@ fn a_wide_turn_or_a_rotation_is_not_read_as_something_else() {
         assert!(run.status == 1 && run.stdout.contains(cause), "{run}");
     }
 }
+
+#[test]
+fn a_comment_that_fits_a_row_is_refused() {
+    assert_unreadable("lines of (word, word)", "# Edges\na b", "may be a comment");
+    assert_unreadable(ROADS, "A,B,1\n# B,C,2", "may be a comment");
+    assert_reads("lines of (word, word)", &["\"#\" wall\n. floor"], "#/wall|./floor");
+    assert_reads("lines of (word, word)", &["# x\n. y"], "#/x|./y");
+}
+
+#[test]
+fn a_header_must_not_show_another_order_or_hide_a_slip() {
+    assert_unreadable(ROADS, "weight,source,target\n3,1,2", "`weight` where `x` takes a word");
+    assert_unreadable("lines of (int, int)", "to,from\n11,3", "`to` before `from`");
+    assert_unreadable("lines of (int, int)", "l0,I5\n11,3", "not `l0`");
+    assert_unreadable(ROADS, "Ely,Hull,ten\nYork,Leeds,40", "not `ten`");
+    assert_reads("lines of (int, int)", &["x1,y1\n11,3"], "11/3");
+}
+
+#[test]
+fn an_empty_field_is_refused_but_an_empty_row_is_not() {
+    assert_unreadable("[][] int", "1,,3\n4,5,6", "the field before it is empty");
+    assert_unreadable("[][] int", "1,2,3\n,5,6", "the field before it is empty");
+    assert_reads("[][] int", &["1,,\n4,5,6"], "1|4/5/6");
+    assert_reads(ROADS, &["Ely,Hull,120\n,,"], "Ely/Hull/120");
+}
+
+#[test]
+fn ragged_lines_are_not_folded_into_rows() {
+    assert_unreadable("[2][3] int", "1 2\n3 4 5 6", "lines of 2 and 4");
+    assert_unreadable("[2][3] int", "[1 2; 3 4; 5 6]", "3 lines of 2");
+    assert_reads("[2][3] int", &["[1 2 3; 4 5 6]", "1 2 3 4\n5\n6"], "1/2/3|4/5/6");
+    assert_reads("[2][6] int", &["0 1 2 3 4 5 6 7 8 9\n10 11"], "0/1/2/3/4/5|6/7/8/9/10/11");
+}
+
+#[test]
+fn a_comma_may_follow_a_word_in_quotes() {
+    assert_reads("[] word", &[r#""ant", "big owl","cat""#], "ant/big owl/cat");
+}

@@ -237,6 +237,7 @@ impl<'t> LooseParser<'_, 't> {
     fn open_repeats(&mut self, choices: &Choices) -> ParseResult<()> {
         while let Some(mut repeat) = Repeat::open(self.unread, self.moves)
             && !choices.has_match(self.unread)
+            && (repeat.is_bracketed || !choices.are_turns)
         {
             // In `2(1,2)`, the bracket may be a part of a name.
             let after_count = super::split_digits(self.unread).1;

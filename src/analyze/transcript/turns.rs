@@ -1,7 +1,7 @@
 //! Singmaster's notation for twisty puzzles, in which `R` is a turn, `R'` its inverse and `R2` a double turn.
 //!
-//! In that notation a small letter is a wide turn and `x` turns the whole puzzle. So where the moves are named in it,
-//! letter case is never guessed, and `x2` is no repeat count.
+//! In that notation a small letter is a wide turn, `2R` turns an inner layer, and `x` turns the whole puzzle. So where the
+//! moves are named in it, letter case is never guessed, and neither `2R` nor `x2` is a repeat.
 
 use itertools::Itertools;
 

@@ -1,6 +1,7 @@
 //! Text to values: the cases of an input, one at a time.
 
 mod comments;
+mod headers;
 mod lines;
 mod literal;
 mod named;

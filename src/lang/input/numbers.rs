@@ -13,6 +13,8 @@ use crate::base::diagnostic::{Diagnostic, Source, counted, is_hidden};
 
 /// A row of more cells than this may be wrapped over several lines of equal length.
 const LONG_ROW: usize = 16;
+/// Lines of this many cells or more, and then a shorter one, are a text that is wrapped with no heed to its rows.
+const LONG_LINE: usize = 10;
 
 /// Whether a word reads like `1,500`.
 pub fn looks_grouped(word: &str) -> bool {
@@ -85,6 +87,12 @@ impl Scanner<'_> {
         if text.len() == 3 && text.starts_with('0') && follows_comma {
             return Err("a comma separates two numbers: write 1000, not 1,000");
         }
+        let before_comma =
+            before.trim_end_matches(' ').strip_suffix(',').map(|before| before.trim_end_matches(' '));
+        let is_first_field_empty = before.ends_with("\n,") && after.starts_with(',');
+        if is_first_field_empty || before_comma.is_some_and(|before| before.ends_with(',')) {
+            return Err("the field before it is empty: fill that in, or take out a comma");
+        }
         // A spreadsheet that separates by semicolons writes a decimal comma, and some programs end a row with a semicolon.
         let is_mixed = match after.starts_with(';') {
             true => before.trim_end_matches([',', ' ', '\t']).ends_with(is_digit),
@@ -110,7 +118,8 @@ impl Scanner<'_> {
         })
     }
 
-    /// Refuses a table of `height` rows of `width` cells, just read from `start` on, if its lines make another rectangle.
+    /// Refuses a table of `height` rows of `width` cells, just read from `start` on, if its lines make another rectangle,
+    /// or if it has a line for each row but they differ in length.
     pub fn require_shape(
         &self,
         wanted: Wanted,
@@ -132,14 +141,25 @@ impl Scanner<'_> {
                 .count(),
             false => line.split_whitespace().count(),
         };
-        let Ok(written) = lines().map(cells_in).all_equal_value() else { return Ok(()) };
-        let is_wrapped = written == 1 || width > LONG_ROW && width.is_multiple_of(written);
-        let count = lines().count();
-        if count == 1 || written == width || is_wrapped || written * count != width * height {
+        let lengths = lines().map(cells_in).collect_vec();
+        if lengths.len() <= 1 || lengths.iter().sum::<usize>() != width * height {
             return Ok(());
         }
-        let (name, rows, lines) = (&wanted.input.name, counted(height, "row"), counted(count, "line"));
-        let message = format!("`{name}` has {rows} of {width}, but this is {lines} of {written}");
+        let (full_lines, last) = (&lengths[..lengths.len() - 1], lengths[lengths.len() - 1]);
+        let is_wrapped_evenly =
+            |length: usize| length == 1 || width > LONG_ROW && width.is_multiple_of(length);
+        let written = match full_lines.iter().copied().all_equal_value() {
+            Ok(length) if length == last && (length == width || is_wrapped_evenly(length)) => return Ok(()),
+            Ok(length) if length == last => format!("{} of {length}", counted(lengths.len(), "line")),
+            Ok(length) if length > last && length >= LONG_LINE => return Ok(()),
+            _ if lengths.len() != height => return Ok(()),
+            _ => format!("lines of {}", lengths.iter().dedup().take(4).join(" and ")),
+        };
+        let message = format!(
+            "`{}` has {} of {width}, but this is {written}",
+            wanted.input.name,
+            counted(height, "row")
+        );
         Err(self
             .error(start..self.at, message)
             .help("write each row on a line of its own, and check the sizes"))

@@ -83,7 +83,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// If the text is one literal of numbers whose depth is not that of `input`, writes it plainly, with a line for each
-    /// innermost list. So `[3, 5, 4]` can give three inputs, and a nested list a flat array.
+    /// innermost list or semicolon. So `[3, 5, 4]` can give three inputs, and a nested list a flat array.
     pub fn flatten_literal(&mut self, input: &Input, limits: &Limits) -> Run<()> {
         static GAP: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^[^\[(]*[\[(][\s\[(]*|[\s,;\[\]()]+").expect("it is valid"));
@@ -103,7 +103,7 @@ impl<'a> Prepared<'a> {
         }
         let gaps = Pattern::new(GAP.clone()).find_all(&self.source.text, limits)?;
         self.replace(gaps, limits, |prepared, gap| {
-            Ok(if prepared.source.text[gap].contains(['[', ']', '(', ')']) { "\n" } else { " " }.into())
+            Ok(if prepared.source.text[gap].contains(['[', ']', '(', ')', ';']) { "\n" } else { " " }.into())
         })
     }
 

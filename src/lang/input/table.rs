@@ -1,6 +1,5 @@
 //! Reads `lines of T`. A line is a row of CSV, with commas, semicolons or tabs, or else it has its values between spaces.
-//! A header row and comment lines are passed over, but only if they cannot be read as data. A row that could be
-//! either a header or data is refused.
+//! A header row and comment lines are passed over, but only if they cannot be read as data.
 
 use std::ops::Range;
 
@@ -15,12 +14,6 @@ use crate::base::value::Value;
 use crate::lang::typing::rules::Cell;
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
-/// What people write where a number is missing. A row that has one of these is data with a fault, and no header.
-const MISSING_VALUES: [&str; 10] =
-    ["na", "n/a", "nan", "null", "none", "nil", "inf", "infinity", "unknown", "tbd"];
-/// What people call the columns of a table of words. A first row that has only these may well be a header.
-const COLUMN_NAMES: &str = "from to source src target dst dest destination origin start end parent child before after \
-    first second left right name id key value label type node vertex city word person item edge relation";
 
 /// How the values of a row are separated.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,11 +35,11 @@ enum Row {
 
 /// Splits lines into the fields of CSV. A parser takes a while to build, so there is one for each delimiter in use.
 #[derive(Default)]
-struct Splitter([Option<Box<csv_core::Reader>>; DELIMITERS.len()]);
+pub struct Splitter([Option<Box<csv_core::Reader>>; DELIMITERS.len()]);
 
 impl Splitter {
     /// The fields of a line, by the first delimiter that gives `count` of them.
-    fn fields(&mut self, line: &str, count: usize) -> Option<Vec<String>> {
+    pub fn fields(&mut self, line: &str, count: usize) -> Option<Vec<String>> {
         let line = without_comment(line);
         let present =
             DELIMITERS.iter().zip(&mut self.0).filter(|(delimiter, _)| line.as_bytes().contains(delimiter));
@@ -87,16 +80,11 @@ impl Scanner<'_> {
         let (mut splitter, mut convention, mut has_header) = (Splitter::default(), None, false);
         Gathered::by(|items| {
             loop {
-                let item = match self.table_row(wanted, sizes, &mut splitter)? {
-                    Row::Item(..) | Row::Ambiguous { .. }
-                        if items.items.is_empty() && self.may_be_header(wanted, &mut splitter) =>
-                    {
-                        let error = self
-                            .error(self.line_range(), "this row may be a header, or it may be data".into());
-                        return Err(error
-                            .help("delete a header; if this is data, put it below another row")
-                            .into());
-                    }
+                let row = self.table_row(wanted, sizes, &mut splitter)?;
+                if !matches!(row, Row::Unreadable) {
+                    self.require_data(wanted, items.items.is_empty(), &mut splitter)?;
+                }
+                let item = match row {
                     Row::Item(item, own) => {
                         convention.get_or_insert(own);
                         Some(item)
@@ -108,12 +96,13 @@ impl Scanner<'_> {
                         };
                         Some(if settled == Convention::Csv { csv } else { spaces })
                     }
-                    Row::Unreadable if self.is_at_comment_line() => None,
+                    Row::Unreadable if self.is_at_comment_line() || self.is_at_empty_row() => None,
                     Row::Unreadable
                         if items.items.is_empty()
                             && !has_header
                             && self.is_at_header(wanted, &mut splitter) =>
                     {
+                        self.require_column_order(wanted, &mut splitter)?;
                         has_header = true;
                         None
                     }
@@ -127,6 +116,11 @@ impl Scanner<'_> {
                 }
             }
         })
+    }
+
+    /// Whether this line has only delimiters, as a spreadsheet writes an empty row.
+    fn is_at_empty_row(&self) -> bool {
+        self.line().trim().bytes().all(|byte| DELIMITERS.contains(&byte))
     }
 
     /// Tries both conventions on this line, and stays where it is.
@@ -180,7 +174,7 @@ impl Scanner<'_> {
         (is_tuple && !is_literal).then(|| splitter.fields(self.line(), wanted.cells.len()))?
     }
 
-    fn line_range(&self) -> Range<usize> {
+    pub fn line_range(&self) -> Range<usize> {
         self.at..self.at + self.line().len()
     }
 
@@ -233,41 +227,5 @@ impl Scanner<'_> {
         let error =
             self.error(self.line_range(), "this row can be split at its commas or at its spaces".into());
         Err(error.help("put each value in double quotes").into())
-    }
-
-    /// Whether this line, which can be read as data, has only usual names of columns, such as `from,to` or `node1,node2`.
-    fn may_be_header(&self, wanted: Wanted, splitter: &mut Splitter) -> bool {
-        let has_only_usual_names = |line: &str| {
-            let mut words = line.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).peekable();
-            words.peek().is_some()
-                && words.all(|word| COLUMN_NAMES.split(' ').any(|name| name.eq_ignore_ascii_case(word)))
-        };
-        // Where the next row is alike, as `node3,node4` is to `node1,node2`, those are the names of the data.
-        wanted.cells.len() > 1
-            && has_only_usual_names(self.line())
-            && !self.rest().lines().nth(1).is_some_and(has_only_usual_names)
-            && self.is_at_header(wanted, splitter)
-    }
-
-    /// Whether this line names the columns of the rows below it. A name begins with a letter, and is no value of those rows.
-    fn is_at_header(&self, wanted: Wanted, splitter: &mut Splitter) -> bool {
-        let columns = wanted.cells.len();
-        let mut names_in = |line: &str| {
-            splitter
-                .fields(line, columns)
-                .unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
-        };
-        let names = names_in(self.line());
-        let mut rows = self.rest().lines().skip(1).take_while(|row| !row.trim().is_empty()).peekable();
-        names.len() == columns
-            && names.iter().all(|name| {
-                name.starts_with(char::is_alphabetic)
-                    && !MISSING_VALUES.contains(&name.to_lowercase().as_str())
-            })
-            && rows.peek().is_some()
-            && rows.all(|row| {
-                !names.iter().any(|name| row.contains(name.as_str()))
-                    || !names_in(row).iter().any(|value| names.contains(value))
-            })
     }
 }

@@ -286,19 +286,23 @@ impl Scanner<'_> {
         Err(self.error(token, wanted.explain(&Breach::Bound { part, value: Value::Int(value) })).into())
     }
 
-    /// A word, or the text between double quotes, which may have spaces.
+    /// A word, or the text between double quotes, which may have spaces in it and a comma after it.
     fn word_token(&mut self) -> Range<usize> {
         let word = self.token(char::is_whitespace);
         let Some(inner) = self.source.text[word.start..self.end].strip_prefix('"') else { return word };
-        match inner.find(['"', '\n']).map(|length| inner.split_at(length)) {
-            Some((text, rest))
+        let Some((text, rest)) = inner.find(['"', '\n']).map(|length| inner.split_at(length)) else {
+            return word;
+        };
+        match rest.strip_prefix("\",").or_else(|| rest.strip_prefix('"')) {
+            Some(after)
                 if !text.is_empty()
-                    && rest
-                        .strip_prefix('"')
-                        .is_some_and(|after| after.chars().next().is_none_or(char::is_whitespace)) =>
+                    && after
+                        .chars()
+                        .next()
+                        .is_none_or(|c| c.is_whitespace() || c == '"' && rest.starts_with("\",")) =>
             {
-                self.at = word.start + text.len() + 2;
-                word.start + 1..self.at - 1
+                self.at = self.end - after.len();
+                word.start + 1..word.start + 1 + text.len()
             }
             _ => word,
         }
