@@ -3,7 +3,7 @@
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive};
+use num_traits::{Signed, ToPrimitive, Zero};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{Listing, Order};
@@ -154,7 +154,14 @@ impl Value {
 
     /// A number in decimals, to the ten significant figures of which nine are proved.
     pub(crate) fn decimal(&self) -> Option<String> {
-        let Self::Number { approximate, .. } = self else { return None };
+        let Self::Number { approximate, exact } = self else { return None };
+        // A fraction may be too small for floating point.
+        if let Some(exact) = exact.as_ref().filter(|exact| !approximate.is_normal() && !exact.is_zero()) {
+            let places = exact.denom().to_string().len() + 10;
+            let digits = (exact.abs() * BigInt::from(10).pow(places as u32)).to_integer().to_string();
+            let sign = if exact.is_negative() { "-" } else { "" };
+            return Some(format!("{sign}0.{}{}", "0".repeat(places - digits.len()), &digits[..10]));
+        }
         let short: f64 = format!("{approximate:.9e}").parse().ok()?;
         Some(self.integer().map_or_else(|| short.to_string(), |whole| whole.to_string()))
     }

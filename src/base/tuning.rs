@@ -201,8 +201,8 @@ pub const COMMUTING_CREDIT: u64 = 1 << 23;
 pub const NULL_SPACE_CREDIT: u64 = 1 << 29;
 /// The work that may go on counting the states at each depth by algebra.
 pub const ALGEBRAIC_CENSUS_WORK: u64 = 1 << 20;
-/// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available, and
-/// elsewhere.
+/// Beside a plain search, algebra gets one part in so many of the work: where moves seem always available or the
+/// state has a permutation, and elsewhere.
 pub const UNGUARDED_ALGEBRA_SHARE: u64 = 8;
 pub const GUARDED_ALGEBRA_SHARE: u64 = 64;
 /// The most work that goes on any one algebraic method.
@@ -263,6 +263,8 @@ pub const LONGEST_GAME_LINE: usize = 2000;
 
 /// The sweeps that a component with cycles gets before elimination is tried.
 pub const FIRST_SWEEPS: u64 = 256;
+/// The Krylov method gets this many times the work of the sweeps, as it gains much more from each step.
+pub const KRYLOV_SHARE: u64 = 32;
 /// The outcomes that sweeps may go through in one component, for each pair of its nodes and in all. After that it is
 /// solved in fractions.
 pub const SWEPT_OUTCOMES_PER_NODE_PAIR: u64 = 1 << 10;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::game::out_of_range;
@@ -14,6 +15,8 @@ use crate::base::limits::{Footprint, Limit, Limits, Progress, Run};
 const BATCH: usize = 128;
 /// About how many edges each thread makes before they are all added to the graph.
 const EDGES_PER_THREAD: usize = 1 << 16;
+/// The fewest outcomes of one move among which like ones are looked for.
+const MERGED_OUTCOMES: usize = 12;
 
 /// One outcome of a move.
 #[derive(Clone, Copy)]
@@ -33,10 +36,37 @@ impl Edge {
         Label(i64::from(self.label[1]) << 32 | i64::from(self.label[0]))
     }
 
+    fn mark_last(&mut self) {
+        self.label[0] |= Label::IS_OUTCOME as u32;
+    }
+
     #[inline]
     fn is_last(&self) -> bool {
         self.label().is_outcome()
     }
+}
+
+/// Appends a move's outcomes to `edges`. If they are many, those that differ only in weight become one, as the rolls of
+/// several dice that have the same sum do.
+pub fn append_move(outcomes: &mut [Edge], edges: &mut Vec<Edge>) {
+    if outcomes.len() < MERGED_OUTCOMES {
+        return edges.extend_from_slice(outcomes);
+    }
+    let result = |edge: &Edge| (edge.target, edge.label[1], edge.label().again());
+    outcomes.sort_unstable_by_key(result);
+    let merged =
+        outcomes.iter().map(|edge| Edge::new(edge.target, edge.label())).coalesce(|mut sum, next| match sum
+            .label[0]
+            .checked_add(next.label().weight() * Label::WEIGHT_UNIT as u32)
+        {
+            Some(low_half) if result(&sum) == result(&next) => {
+                sum.label[0] = low_half;
+                Ok(sum)
+            }
+            _ => Err((sum, next)),
+        });
+    edges.extend(merged);
+    edges.last_mut().into_iter().for_each(Edge::mark_last);
 }
 
 /// Positions are numbered in breadth-first order, from the start.
@@ -149,7 +179,7 @@ impl PositionGraph {
                         if at + 1 < own.end { Label(successors.cost(at + 1)) } else { Label::BEGINNING };
                     let mut edge = Edge::new(targets[at], label);
                     if next == Label::BEGINNING || !next.is_outcome() {
-                        edge.label[0] |= Label::IS_OUTCOME as u32;
+                        edge.mark_last();
                     }
                     expansion.edges.push(edge);
                     if edge.target == NONE {
@@ -169,13 +199,21 @@ impl PositionGraph {
 
     /// Adds the edges of the next positions, and numbers the new positions that they lead to.
     fn add(&mut self, mut expansion: Expansion, limits: &Limits) -> Result<(), Limit> {
-        let (first, mut numbers) = (self.edges.len() as u32, Vec::new());
+        let (mut start, mut numbers) = (0, Vec::new());
         u32::try_from(self.edges.len() + expansion.edges.len()).map_err(|_| Limit::Memory)?;
         self.table.intern(&expansion.unnumbered, &mut numbers, limits)?;
         let unnumbered = expansion.edges.iter_mut().filter(|edge| edge.target == NONE);
         unnumbered.zip(numbers).for_each(|(edge, number)| edge.target = number);
-        self.edges.extend_from_slice(&expansion.edges);
-        self.bounds.extend(expansion.ends.iter().map(|end| first + end));
+        for &end in &expansion.ends {
+            let own = &mut expansion.edges[std::mem::replace(&mut start, end as usize)..end as usize];
+            if own.len() < MERGED_OUTCOMES {
+                self.edges.extend_from_slice(own);
+            } else {
+                own.split_inclusive_mut(Edge::is_last)
+                    .for_each(|outcomes| append_move(outcomes, &mut self.edges));
+            }
+            self.bounds.push(self.edges.len() as u32);
+        }
         self.endings.extend(expansion.endings);
         self.footprint
             .set(size_of_val(&self.edges[..]) + size_of_val(&self.bounds[..]) + 24 * self.endings.len());

@@ -8,14 +8,14 @@ use super::{Solver, with_nearest_error};
 use crate::base::diagnostic::{Diagnostic, counted};
 use crate::base::limits::{Halt, Run};
 use crate::engine::Space;
-use crate::lang::instance::{Choice, abridge};
+use crate::lang::instance::{Choice, Step, abridge};
 use crate::lang::typing::rules::{Contest, Hint, Verdict};
 use crate::search::System;
 use crate::search::chance::{
     Aim, Cycle, Expectation, Expectations, WorstCase, unbounded, with_partial_bounds,
 };
 use crate::search::game::{GameScore, Scoring, Verdicts, WIN, Window};
-use crate::search::positions::{Edge, PositionGraph};
+use crate::search::positions::{Edge, PositionGraph, append_move};
 
 /// What a position or a move is worth to the player to move.
 #[derive(Clone, Debug, PartialEq)]
@@ -188,11 +188,10 @@ fn number_in(graph: &PositionGraph, space: &Space, state: &[u64]) -> Run<u32> {
 }
 
 fn edges_of(graph: &PositionGraph, space: &Space, choice: &Choice) -> Run<Vec<Edge>> {
-    choice
-        .outcomes
-        .iter()
-        .map(|step| Ok(Edge::new(number_in(graph, space, &step.state)?, step.label())))
-        .collect()
+    let edge = |step: &Step| Ok(Edge::new(number_in(graph, space, &step.state)?, step.label()));
+    let (mut outcomes, mut edges) = (choice.outcomes.iter().map(edge).collect::<Run<Vec<_>>>()?, Vec::new());
+    append_move(&mut outcomes, &mut edges);
+    Ok(edges)
 }
 
 /// Every state that is asked about must be reachable from the start.

@@ -106,3 +106,47 @@ fn a_search_with_chance_that_is_cut_short_gives_bounds_and_no_value() {
     assert_has(&tosses("min-expected"), &["the value is at least 1.999999\n"]);
     assert_has(&tosses("min-worst"), &["the value is at least "]);
 }
+
+fn value_of(file: &str) -> String {
+    let run = run_on(file, &["puzzle.toml"]);
+    assert_eq!(run.status, 0, "{run}");
+    run.stdout
+}
+
+/// A walk from a corner of a hypercube to the far one is a chain on the distance, whose steps take `up` to go up.
+#[test]
+fn a_well_connected_walk_is_valued() {
+    let (mut up, mut total) = (0.0, 0.0);
+    for ones in 0..12 {
+        up = (12.0 + f64::from(ones) * up) / f64::from(12 - ones);
+        total += up;
+    }
+    let file = "state.x = { type = '0..4095', start = 0 }\ngoal = { when = 'x == 4095', best = 'min-expected' }\n\
+                move = [{ name = 'flip', chance = 'i in 0..11', do = 'x ^= 1 << i' }]";
+    assert_has(&value_of(file), &[&format!("cost is {total:.6}")]);
+}
+
+/// Every move is a fair bet, so the chance of reaching one end first goes by the distance from the other.
+#[test]
+fn a_long_fair_game_is_valued() {
+    let file = "state.x = { type = '0..4000', start = 1000 }\ngame = { won = 'x == (4000 if player == first else 0)', lost = 'x % 4000 == 0' }\n\
+                move = [{ name = '{k}', for = 'k in 1..min(2, x, 4000 - x)', chance = 'd in [-1, 1]', do = 'x += d * k' }]";
+    assert_has(&value_of(file), &["first player wins with chance 0.25"]);
+}
+
+/// The first to shoot wins with chance p / (1 - (1 - p)^2), which is 1 / (2 - p).
+#[test]
+fn like_outcomes_count_by_their_weights() {
+    let file = "state.hit = { type = 'bool', start = false }\ngame.lost = 'hit'\n\
+                move = [{ name = 'shoot', chance = 'd in 1..100', weight = 'd', do = 'hit = d % 50 == 0' }]";
+    // The hits weigh 150 of 5,050, so p is 3/101.
+    assert_has(&value_of(file), &["(101/199)"]);
+}
+
+/// 2^-1100 is 7.362151829 times 10^-332.
+#[test]
+fn a_chance_too_small_for_floating_point_is_not_printed_as_0() {
+    let file = "state.run = { type = '-1..1100', start = 0 }\ngoal = { when = 'run == 1100', best = 'max-probability' }\n\
+                move = [{ name = 'toss', when = 'run >= 0', chance = 'heads in 0..1', do = 'run = run + 1 if heads == 1 else -1' }]";
+    assert_has(&value_of(file), &[&format!(" 0.{}7362151829", "0".repeat(331))]);
+}

@@ -12,6 +12,9 @@ use rustc_hash::FxHashSet;
 use crate::base::limits::{Limits, Run};
 use crate::search::Work;
 
+/// The work of updating one term, where a sweep over one outcome is 1.
+const WORK_PER_UPDATE: Work = 16;
+
 /// The terms of one row of `P`: each node, in order, with its factor.
 pub type Row = Vec<(u32, f64)>;
 
@@ -48,10 +51,10 @@ impl Factors {
             is_done[node] = true;
             let mut row = std::mem::take(&mut rows[node]);
             let divisor = 1.0 - take_term(&mut row, node);
-            let Some(left) = work.checked_sub(entry.0.0 as Work / 2 + 32).filter(|_| divisor > 1e-15) else {
+            *work = work.saturating_sub(WORK_PER_UPDATE * entry.0.0 as Work + 32);
+            if *work == 0 || divisor <= 1e-15 {
                 return Ok(None);
-            };
-            *work = left;
+            }
             for (other, factor) in &mut row {
                 *factor /= divisor;
                 readers[*other as usize].remove(&(node as u32));

@@ -8,6 +8,7 @@ mod cyclic;
 mod elimination;
 mod exact;
 mod interval;
+mod krylov;
 mod partial;
 mod policy;
 mod worst_case;
@@ -253,7 +254,7 @@ impl<'l> Expectations<'l> {
                 limits: self.limits,
             }) {
                 Err(Inexact::Halt(halt)) => {
-                    return Err(halt.knowing(partial::reported(self.aim, self.bounds[0])));
+                    return Err(partial::with_bounds(halt, &self.graph, self.aim, self.bounds[0]));
                 }
                 result => result.is_ok(),
             };
@@ -376,7 +377,7 @@ fn without_cycle(graph: &PositionGraph, members: &[u32]) -> Option<u32> {
     graph.edges(position).iter().all(|edge| edge.target != position).then_some(position)
 }
 
-/// Puts bounds for a component's values in `equations`. Sweeps and elimination take turns, with growing budgets.
+/// Puts bounds for a component's values in `equations`. Sweeps and policy iteration take turns, with growing budgets.
 fn bound_component(
     component: &Cyclic,
     aim: Aim,

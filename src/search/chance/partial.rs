@@ -6,7 +6,7 @@
 
 use super::Aim;
 use super::interval::{Interval, total_weight, worth};
-use crate::base::limits::{Halt, ValueBounds};
+use crate::base::limits::{Halt, Progress, ValueBounds};
 use crate::base::tuning::{PARTIAL_OUTCOMES, PARTIAL_SWEPT_OUTCOMES};
 use crate::search::positions::{Edge, PositionGraph};
 
@@ -17,14 +17,19 @@ const RESOLUTION: f64 = 1e6;
 pub fn with_partial_bounds(halt: Halt, graph: &PositionGraph, aim: Option<Aim>) -> Halt {
     let rule = Rule { aim: aim.unwrap_or(Aim::MinExpected), is_worst_case: aim.is_none() };
     match rule.bound_start(graph) {
-        Some(bounds) => halt.knowing(reported(rule.aim, bounds)),
+        Some(bounds) => with_bounds(halt, graph, rule.aim, bounds),
         None => halt,
     }
 }
 
+/// Records in a stop how many positions there are so far, and these bounds on the start's value.
+pub(super) fn with_bounds(halt: Halt, graph: &PositionGraph, aim: Aim, bounds: Interval) -> Halt {
+    halt.after(Progress { depth: 0, states: graph.len() as u64 }).knowing(reported(aim, bounds))
+}
+
 /// Bounds on a value as the user sees it, where a cost is not held as its negative. A bound that holds of every value of
 /// its kind is left out.
-pub(super) fn reported(aim: Aim, bounds: Interval) -> ValueBounds {
+fn reported(aim: Aim, bounds: Interval) -> ValueBounds {
     let round_down = |bound: f64| {
         let parts = (bound * RESOLUTION).floor();
         let rounded =

@@ -11,7 +11,9 @@ use super::Aim;
 use super::cyclic::{Cyclic, OUTSIDE};
 use super::elimination::{Factors, Row};
 use super::interval::{Interval, TINY, total_weight};
+use super::krylov::{self, SparseMatrix, greatest_magnitude};
 use crate::base::limits::{Limits, Run};
+use crate::base::tuning::KRYLOV_SHARE;
 use crate::search::Work;
 
 /// The part of a margin that is added to it at each step, to cover the rounding of the margins themselves.
@@ -20,17 +22,32 @@ const SLACK: f64 = 1e-13;
 /// For each node, the number of the move that it makes. A node that has no moves has none.
 type Policy = Vec<Option<usize>>;
 
+/// How the equations of one policy are solved.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Elimination,
+    Krylov,
+}
+
+/// The equations of one policy, made ready to be solved for any constants.
+enum Prepared {
+    Factors(Factors),
+    Matrix(SparseMatrix),
+}
+
 struct System<'a> {
     component: &'a Cyclic<'a>,
     aim: Aim,
     outside: &'a [Interval],
     limits: &'a Limits,
+    method: Method,
     work: Work,
     guess: Vec<f64>,
     correction: Vec<f64>,
 }
 
-/// Bounds for the value of each node, if they can be proved within `work`.
+/// Bounds for the value of each node, if they can be proved within `work`. The equations are solved by elimination, unless
+/// even one elimination takes too much work.
 pub fn bound(
     component: &Cyclic,
     aim: Aim,
@@ -39,29 +56,53 @@ pub fn bound(
     limits: &Limits,
 ) -> Run<Option<Vec<Interval>>> {
     let zeros = vec![0.0; component.len()];
-    let mut system =
-        System { component, aim, outside, limits, work, guess: zeros.clone(), correction: zeros };
-    let Some(policy) = system.best_policy()? else { return Ok(None) };
-    let Some(margins) = system.margins(&policy)? else { return Ok(None) };
-    let bounds = |node: usize| {
-        let (value, margin) = (system.guess[node] + system.correction[node], margins[node]);
-        let bounds = Interval {
-            low: (value.next_down() - margin).next_down(),
-            high: (value.next_up() + margin).next_up(),
-        };
-        if policy[node].is_some() { bounds } else { Interval::HOPELESS }
+    let mut system = System {
+        component,
+        aim,
+        outside,
+        limits,
+        method: Method::Elimination,
+        work,
+        guess: zeros.clone(),
+        correction: zeros,
     };
-    Ok(Some((0..component.len()).map(bounds).collect()))
+    if system.prepare(&system.first_policy()?, true)?.is_some() {
+        return system.bound();
+    }
+    if system.work > 0 {
+        return Ok(None);
+    }
+    (system.method, system.work) = (Method::Krylov, KRYLOV_SHARE * work);
+    // This method is precise only beside the greatest value. With more work, elimination may do better on a tiny one.
+    Ok(system.bound()?.filter(|bounds| bounds.iter().all(|bounds| bounds.is_precise())))
 }
 
 impl System<'_> {
+    fn bound(&mut self) -> Run<Option<Vec<Interval>>> {
+        let Some(policy) = self.best_policy()? else { return Ok(None) };
+        let Some(margins) = self.margins(&policy)? else { return Ok(None) };
+        let bounds = |node: usize| {
+            let (value, margin) = (self.guess[node] + self.correction[node], margins[node]);
+            let bounds = Interval {
+                low: (value.next_down() - margin).next_down(),
+                high: (value.next_up() + margin).next_up(),
+            };
+            if policy[node].is_some() { bounds } else { Interval::HOPELESS }
+        };
+        Ok(Some((0..self.component.len()).map(bounds).collect()))
+    }
+
+    /// A policy that makes for the ways out of the component.
+    fn first_policy(&self) -> Run<Policy> {
+        let ways_out = self.component.ways_out(self.limits)?.into_iter().enumerate();
+        Ok(ways_out.map(|(node, way)| way.or(self.component.moves_of(node).next())).collect())
+    }
+
     /// Improves a policy until no move is clearly better, and leaves its values as the guess.
     fn best_policy(&mut self) -> Run<Option<Policy>> {
-        let ways_out = self.component.ways_out(self.limits)?.into_iter().enumerate();
-        let mut policy =
-            ways_out.map(|(node, way)| way.or(self.component.moves_of(node).next())).collect_vec();
+        let mut policy = self.first_policy()?;
         loop {
-            let Some(factors) = self.factors(&policy, true)? else { return Ok(None) };
+            let Some(equations) = self.prepare(&policy, true)? else { return Ok(None) };
             self.correction.fill(0.0);
             for _ in 0..3 {
                 self.guess
@@ -70,7 +111,8 @@ impl System<'_> {
                     .for_each(|(guess, more)| *guess += std::mem::take(more));
                 let residuals =
                     policy.iter().map(|chosen| chosen.map_or(0.0, |number| self.residual(number).middle()));
-                self.correction = factors.solve(residuals.collect());
+                let Some(correction) = self.solve(&equations, residuals.collect())? else { return Ok(None) };
+                self.correction = correction;
             }
             let gain = |number: usize, chosen: usize| {
                 let noise = 1e-15 * self.guess[self.component.moves[number].0 as usize].abs();
@@ -92,16 +134,25 @@ impl System<'_> {
         let (excesses, mut policy) =
             ((0..self.component.moves.len()).map(excess).collect_vec(), best.clone());
         loop {
-            let Some(factors) = self.factors(&policy, false)? else { return Ok(None) };
-            let steps = policy
+            let Some(equations) = self.prepare(&policy, false)? else { return Ok(None) };
+            let own = policy.iter().map(|chosen| chosen.map_or(0.0, |number| excesses[number])).collect_vec();
+            // The margins must also cover what an approximate solution is out by.
+            let cover = if self.method == Method::Krylov {
+                16.0 * krylov::TOLERANCE * greatest_magnitude(&own)
+            } else {
+                0.0
+            };
+            // With room for the rounding a second time, moves that are equally good pass, and need not be tried one by one.
+            let room =
+                |chosen: &Option<usize>| chosen.map_or(0.0, |number| self.unrounded_residual(number).1);
+            let steps = own
                 .iter()
-                .map(|chosen| {
-                    chosen.map_or(0.0, |number| excesses[number] + SLACK * excesses[number].abs() + TINY)
-                })
+                .zip(&policy)
+                .map(|(excess, chosen)| excess + SLACK * excess.abs() + room(chosen) + cover + TINY)
                 .collect_vec();
-            let rough = factors.solve(steps.clone());
-            let margins =
-                factors.solve(steps.iter().zip(rough).map(|(step, rough)| step + SLACK * rough).collect());
+            let Some(rough) = self.solve(&equations, steps.clone())? else { return Ok(None) };
+            let slackened = steps.iter().zip(rough).map(|(step, rough)| step + SLACK * rough).collect();
+            let Some(margins) = self.solve(&equations, slackened)? else { return Ok(None) };
             let overrun = |number: usize| {
                 let after = self
                     .terms(number)
@@ -154,8 +205,8 @@ impl System<'_> {
         terms.filter(|term| term.0 != OUTSIDE)
     }
 
-    /// The factors of a policy's equations. If they are `for_values`, the opponent's value counts against the mover.
-    fn factors(&mut self, policy: &Policy, for_values: bool) -> Run<Option<Factors>> {
+    /// A policy's equations. If they are `for_values`, the opponent's value counts against the mover.
+    fn prepare(&mut self, policy: &Policy, for_values: bool) -> Run<Option<Prepared>> {
         let row = |chosen: &Option<usize>| -> Row {
             let terms = chosen.iter().flat_map(|&number| self.terms(number)).sorted_by_key(|term| term.0);
             let signed = terms.map(|(node, probability, again)| {
@@ -165,16 +216,32 @@ impl System<'_> {
         };
         let rows = policy.iter().map(row).collect();
         self.work = self.work.saturating_sub(8 * self.component.moves.len() as Work);
-        Factors::of(rows, &mut self.work, self.limits)
+        Ok(match self.method {
+            Method::Elimination => Factors::of(rows, &mut self.work, self.limits)?.map(Prepared::Factors),
+            Method::Krylov => (self.work > 0).then(|| Prepared::Matrix(SparseMatrix::new(rows))),
+        })
+    }
+
+    fn solve(&mut self, equations: &Prepared, constants: Vec<f64>) -> Run<Option<Vec<f64>>> {
+        match equations {
+            Prepared::Factors(factors) => Ok(Some(factors.solve(constants))),
+            Prepared::Matrix(matrix) => matrix.solve(constants, &mut self.work, self.limits),
+        }
     }
 
     /// Bounds for the value of a move less that of its node, by the corrected guess. It is summed from differences between
     /// neighbouring nodes, which are much smaller than the values, and so round much less.
     fn residual(&self, number: usize) -> Interval {
+        let (bounds, rounding) = self.unrounded_residual(number);
+        bounds.widened(rounding)
+    }
+
+    /// The same bounds as if nothing were rounded, and the most that rounding can have moved them.
+    fn unrounded_residual(&self, number: usize) -> (Interval, f64) {
         let (own, outcomes) = self.component.moves[number];
         let (guess, correction) = (self.guess[own as usize], self.correction[own as usize]);
         if outcomes.is_empty() {
-            return Interval::point(-guess - correction).widened(f64::EPSILON * (guess + correction).abs());
+            return (Interval::point(-guess - correction), f64::EPSILON * (guess + correction).abs());
         }
         let (scale, mut sum, mut magnitude, mut width) = (1.0 / total_weight(outcomes), 0.0, 0.0, 0.0);
         for edge in outcomes {
@@ -186,15 +253,26 @@ impl System<'_> {
                 node => (self.guess[node as usize], self.correction[node as usize], 0.0),
             };
             let (label, whole) = (edge.label(), self.aim.whole() as f64);
-            let parts = match label.again() {
-                true => [after - guess, more - correction, self.aim.gain(label) as f64],
-                false => [-after - guess, -more - correction, self.aim.gain(label) as f64 + whole],
+            let gain = self.aim.gain(label) as f64;
+            let parts = if label.again() {
+                [after - guess, 0.0, more - correction, gain]
+            } else {
+                // The two players' values nearly add up to the whole, so what their sum loses to rounding matters.
+                let (both, lost) = two_sum(after, guess);
+                [whole - both, -lost, -more - correction, gain]
             };
             let probability = f64::from(label.weight()) * scale;
             sum += probability * parts.iter().sum::<f64>();
             magnitude += probability * (parts.iter().map(|part| part.abs()).sum::<f64>() + radius);
             width += probability * radius;
         }
-        Interval::point(sum).widened(width + (outcomes.len() + 8) as f64 * f64::EPSILON * magnitude)
+        (Interval::point(sum).widened(width), (outcomes.len() + 8) as f64 * f64::EPSILON * magnitude)
     }
+}
+
+/// The rounded sum of two numbers, and exactly what the rounding has lost (Knuth, 1969).
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let b_in_sum = sum - a;
+    (sum, (a - (sum - b_in_sum)) + (b - b_in_sum))
 }
