@@ -92,3 +92,24 @@ fn what_native_code_leaves_to_the_evaluator_is_told_without_verbose() {
     assert_eq!(native.notes("engine: eval for ").len(), 1, "{native}");
     assert_eq!(run_on(file, &["puzzle.toml"]).stderr, "");
 }
+
+/// The run of equal cells is counted by a `while`, so its length has no bound that translation can find.
+#[test]
+fn a_range_that_a_loop_has_counted_is_compiled_up_to_the_size_of_the_board() {
+    let file = r#"
+        state.row = { type = "[5] 0..2", start = 0 }
+        state.extra = { type = "0..3", start = 0 }
+        [[move]]
+        name = "{i}"
+        for = "i in 0..4"
+        do = """
+        let run = 1
+        while i + run < 5 and row[i + run] == row[i] { run += 1 }
+        for k in 0..<run + extra { row[(i + k) % 5] = (row[(i + k) % 5] + 1) % 3 }
+        extra = run % 4"""
+    "#;
+    let count = |engine| run_on(file, &["stats", "puzzle.toml", "--engine", engine, "--verbose"]);
+    let (native, eval) = (count("native"), count("eval"));
+    assert!(native.status == 0 && native.stdout == eval.stdout, "{native}{eval}");
+    assert!(native.stderr.contains("native for the moves"), "{native}");
+}

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::guard::unless_given_up;
 use super::matching::{Narrowed, Sieve};
+use super::turns::FAR;
 use super::{Stop, Sym, Translator, Try};
 use crate::base::diagnostic::Span;
 use crate::base::limits::with_stack;
@@ -38,10 +39,24 @@ impl<'a> Translator<'a> {
     /// The greatest value that `count` has here, if so many items can be written out.
     fn most(&mut self, count: Id, span: Span) -> Try<i64> {
         let Interval { low, high } = self.graph.interval_given(&self.facts(), count);
+        if high >= FAR / 2
+            && !self.is_for_reasoning
+            && let Some(guess) = self.longest_side().filter(|&side| low <= side && side <= MAX_UNROLLED)
+        {
+            // What a `while` has counted has no useful bound, and is most often a distance along the board.
+            let is_more = self.graph.within(count, Interval::new(guess + 1, i64::MAX));
+            self.guarded(is_more, |translator| Try::<()>::Err(translator.gap(span)))?;
+            return self.spend(guess as usize).map(|()| guess);
+        }
         if low != high && high > MAX_UNROLLED {
             return Err(self.gap(span));
         }
         self.spend(high as usize).map(|()| high)
+    }
+
+    /// The greatest length of any dimension of the state.
+    pub fn longest_side(&self) -> Option<i64> {
+        self.instance.layout.fields.iter().flat_map(|field| &field.shape).max().map(|&side| side as i64)
     }
 
     /// The array of what `item` makes of each number in a range.

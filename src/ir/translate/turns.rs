@@ -17,7 +17,7 @@ const MAX_UNROLLED: usize = 256;
 /// So many tries take in just what was seen, before the rest leap ahead.
 const CAREFUL_TRIES: usize = 1;
 /// A counter is guessed to stay below this, so that adding a few of them cannot overflow.
-const FAR: i64 = 1 << 60;
+pub const FAR: i64 = 1 << 60;
 /// An array that keeps growing is guessed to stay this much longer than the longest in the state.
 const SPARE_ITEMS: usize = 16;
 
@@ -135,8 +135,8 @@ impl Translator<'_> {
         stored.retain(|root| !matches!(root, Root::Local(slot) if declared.contains(slot)));
         let firsts = stored.iter().map(|&root| self.root(root).clone()).collect_vec();
         let mut extents: Vec<_> = firsts.iter().map(|first| self.extent(first, &[])).try_collect()?;
-        let longest = self.instance.layout.fields.iter().flat_map(|field| &field.shape).max();
-        let (room, required, gaps) = (longest.unwrap_or(&0) + SPARE_ITEMS, self.required, self.gaps.len());
+        let longest = self.longest_side().unwrap_or(0) as usize;
+        let (room, required, gaps) = (longest + SPARE_ITEMS, self.required, self.gaps.len());
         for tries in 0.. {
             self.required = required;
             self.gaps.truncate(gaps);
