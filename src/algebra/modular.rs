@@ -137,10 +137,25 @@ impl Dials {
         let Some((sites, wanted)) = self.equations(goal)? else { return Ok(None) };
         let echelon = self.echelon(&sites, meter)?;
         let Some(mut counts) = echelon.solve(&wanted) else { return Ok(None) };
-        if let Some(costs) = costs {
-            counts = cheapest(counts, &echelon, costs, meter)?;
+        match costs {
+            Some(costs) => counts = cheapest(counts, &echelon, costs, meter)?,
+            None => self.join_repeats(&mut counts),
         }
         Ok(Some(counts.into_iter().map(u64::from).collect()))
+    }
+
+    /// Replaces the repeats of a move by one other move that does as much, wherever there is one.
+    fn join_repeats(&self, counts: &mut [Residue]) {
+        let move_with: FxHashMap<&[usize], usize> = self.steps.iter().map(Vec::as_slice).zip(0..).collect();
+        for (repeated, steps) in self.steps.iter().enumerate() {
+            let count = usize::from(counts[repeated]);
+            let total =
+                steps.iter().zip(&self.dials).map(|(step, dial)| step * count % dial.len()).collect_vec();
+            if let Some(&single) = move_with.get(&total[..]).filter(|_| count > 1) {
+                counts[repeated] = 0;
+                counts[single] = ((usize::from(counts[single]) + 1) % self.modulus) as Residue;
+            }
+        }
     }
 
     /// So many steps of a dial, as steps of a dial whose size is the modulus.

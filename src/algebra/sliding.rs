@@ -43,16 +43,46 @@ impl Slide {
     }
 }
 
+/// The actions that may ever apply, if each cell could keep every code that it has had. Those that would move a wall are
+/// thus left out.
+fn live_actions<'a>(actions: &'a Actions, start: &[u8], meter: &mut Meter) -> Try<Vec<&'a Action>> {
+    let mut reached = start.iter().map(|&code| Codes::only(code)).collect_vec();
+    loop {
+        meter.spend(actions.actions.len() * start.len() / 32)?;
+        let (before, mut live) = (reached.clone(), Vec::new());
+        for action in &actions.actions {
+            if action.guard.iter().zip(&reached).any(|(&allowed, &codes)| (allowed & codes).is_empty()) {
+                continue;
+            }
+            for (cell, effect) in &action.effects {
+                let added = match effect {
+                    Effect::Set(code) => Codes::only(*code),
+                    Effect::Map { source, table } => (action.guard[*source] & reached[*source])
+                        .iter()
+                        .map(|code| table[usize::from(code)])
+                        .collect(),
+                };
+                reached[*cell] = reached[*cell] | added;
+            }
+            live.push(action);
+        }
+        if reached == before {
+            return Ok(live);
+        }
+    }
+}
+
 impl Board {
     /// Takes the cells that exchange codes for the board, and tries each code that is there once as the hole.
     pub fn of(actions: &Actions, start: &[u8], meter: &mut Meter) -> Try<Self> {
-        let effects = actions.actions.iter().flat_map(|action| &action.effects);
+        let live = live_actions(actions, start, meter)?;
+        let effects = live.iter().flat_map(|action| &action.effects);
         let exchanges = effects.filter_map(|(cell, effect)| match effect {
             Effect::Map { source, .. } if source != cell => Some([*source, *cell]),
             _ => None,
         });
         let cells = exchanges.flatten().sorted().dedup().collect_vec();
-        let changes = |cell: usize| actions.actions.iter().any(|action| action.effect_on(cell).is_some());
+        let changes = |cell: usize| live.iter().any(|action| action.effect_on(cell).is_some());
         let is_only_permuted = |array: &std::ops::Range<usize>| {
             cells.iter().all(|cell| array.contains(cell))
                 && array.clone().all(|cell| cells.contains(&cell) || !changes(cell))

@@ -15,6 +15,7 @@ use crate::base::tuning::{
     MAX_ACTION_WORK, MAX_ALGEBRA_WORK, UNGUARDED_ALGEBRA_SHARE,
 };
 use crate::engine::Strategy;
+use crate::lang::layout::Field;
 use crate::search::bfs::Census;
 use crate::search::{Budget, Found, Objective, Path, Search, Status, System, Work};
 
@@ -41,6 +42,10 @@ impl Search for AlgebraSearch<'_, '_> {
         }
         let work = match *self.seems_unguarded.get_or_insert_with(|| solver.seems_unguarded()) {
             true => ALGEBRA_CREDIT + budget.work / UNGUARDED_ALGEBRA_SHARE,
+            // A permutation that moves only sometimes may well be a sliding puzzle.
+            false if solver.layout.fields.iter().any(Field::is_permutation) => {
+                budget.work / UNGUARDED_ALGEBRA_SHARE
+            }
             false => budget.work / GUARDED_ALGEBRA_SHARE,
         };
         let work = work.saturating_mul(solver.space.settings.thresholds.eagerness).min(MAX_ALGEBRA_WORK);
@@ -185,10 +190,20 @@ impl Solver<'_> {
         must_be_best: bool,
         work: Work,
     ) -> Run<Result<Found, Obstacle>> {
+        self.solve_commuting_by(algebra, must_be_best, &mut Meter::new(self.limits(), work))
+    }
+
+    /// The same, within the work and the limits of a meter.
+    pub(super) fn solve_commuting_by(
+        &self,
+        algebra: &Algebra,
+        must_be_best: bool,
+        meter: &mut Meter,
+    ) -> Run<Result<Found, Obstacle>> {
         if must_be_best && self.space.profile().objective != Objective::MinSum {
             return Ok(Err(Obstacle::Costs));
         }
-        let solved = self.metered(work, |meter| algebra.solve(must_be_best, meter))?;
+        let solved = settled(algebra.solve(must_be_best, meter)).during(Task::Algebra)?;
         Ok(solved.map(|solved| match solved {
             Ok(path) => {
                 self.is_solved_by_algebra.fetch_or(must_be_best, Relaxed);

@@ -45,9 +45,14 @@ impl Solver<'_> {
         let Some(algebra) = self.algebra_with_full_budget()? else { return Ok(None) };
         let work = self.work_in_time_limit().unwrap_or(budgets.shortening);
         let found = match algebra.permuting() {
-            None => match self.solve_commuting(&algebra, true, work)? {
-                Ok(found) => return Ok(Some(Attempt::Exact(found))),
-                Err(_) => self.solve_commuting(&algebra, false, MAX_ALGEBRA_WORK)?,
+            None => match self.solve_commuting_by(
+                &algebra,
+                true,
+                &mut Meter::new(&self.limits().for_spare_time(), work / 4),
+            ) {
+                Ok(Ok(found)) => return Ok(Some(Attempt::Exact(found))),
+                Err(halt) if !halt.is(Limit::Time) => return Err(halt),
+                _ => self.solve_commuting(&algebra, false, MAX_ALGEBRA_WORK)?,
             },
             Some(puzzle) => match self.reachable_goal(&algebra, MAX_ALGEBRA_WORK)? {
                 Ok(Some(solvable)) => self.short_word(&algebra, puzzle, &solvable, work)?.map(Found::Goal),

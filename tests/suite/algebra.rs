@@ -164,3 +164,40 @@ fn all_solutions_end_at_their_first_goal() {
     assert_eq!(output(count("[0, 1, 2]")), "3");
     assert!(count("[1, -1]").stderr.contains("endlessly many solutions"));
 }
+
+/// By Wilson's theorem, half of the 21! arrangements can be reached, as the board is bipartite.
+#[test]
+fn walls_that_are_kept_in_the_state_are_no_pieces() {
+    let file = r##"
+        define.solved = ["#abc#", "defgh", "ij.kl", "mnopq", "#rst#"]
+        state.board = { type = "[5][5] char(solved)", start = "solved" }
+        [[move]]
+        name = "{step}"
+        for = "step in [[-1, 0], [1, 0], [0, -1], [0, 1]]"
+        do = """
+        let hole = find(board, '.')
+        let next = add(hole, step)
+        require inside(board, next) and board[next] != '#'
+        board[hole], board[next] = board[next], '.'"""
+    "##;
+    let half = (3..=21).product::<u128>();
+    assert_eq!(output(run_on(file.into(), &["states", "--count"])), half.to_string());
+}
+
+/// A perfect shuffle keeps the first and the last card equally far from the two ends.
+#[test]
+fn cards_that_travel_together_are_named_together() {
+    let file = "state.deck = { type = '[52] 1..52', start = '1..52' }\ngoal.when = 'deck == [2, 1] ++ (3..52)'\n\
+                move = [{ name = '{top}', for = 'top in [0, 26]', do = 'deck = flat([[deck[top + i], deck[26 - top + i]] for i in 0..25])' }]";
+    let printed = output(run_on(file.into(), &[]));
+    assert!(printed.contains("What starts in deck[0] and deck[51] moves as one piece"), "{printed}");
+}
+
+/// Each of the 14 dials is turned with the next, by any number of hours, so one move for each is enough.
+#[test]
+fn any_solution_of_dials_uses_a_long_turn_for_several_short_ones() {
+    let file = "state.dial = { type = '[14] 0..11', start = '[(5 * i * i + 3) % 12 for i in 0..13]' }\ngoal.when = 'all(d == 0 for d in dial)'\n\
+                move = [{ name = '{i}+{by}', for = 'i in 0..13, by in 1..11', do = 'for j in i..min(i + 1, 13) { dial[j] = (dial[j] + by) % 12 }' }]";
+    let found = json(run_on(file.into(), &["--any", "--json", "--timeout", "30"]));
+    assert!(found["length"].as_u64().is_some_and(|length| length <= 14), "{found}");
+}

@@ -17,6 +17,13 @@ pub fn sentences(
     let needs = needs(&instance.case.rules);
     let every_move = if *has_hole { "Every walk of the hole that ends where it began" } else { "Every move" };
     let mut sentences = match obstruction {
+        Obstruction::NoPlace { pieces, places: 0 } if pieces[0].len() > 1 => {
+            let cells = pieces[0].iter().map(|&cell| vec![cell]).collect_vec();
+            vec![format!(
+                "What starts in {} moves as one piece, which can never get to a place where the goal allows all of it.",
+                named(instance, &cells)
+            )]
+        }
         Obstruction::NoPlace { pieces, places: 0 } => {
             vec![format!(
                 "What starts in {} can never get to a place where the goal allows it.",
