@@ -224,6 +224,7 @@ fn the_counts_of_a_graph_are_not_its_ends() {
     assert_gives("route", &ends, 2, &[("3 2 1\n1 2 5\n2 3 5", counts)]);
     let arcs = [("p sp 3 2\na 1 2 5\na 2 3 5", "cost of 10"), ("p sp 3 2\na 1 2 5\na 3 2 5", "impossible")];
     assert_gives("route", &ends, 0, &arcs);
+    assert_gives("route", &ends, 2, &[("p sp 3 3\na 1 2 5\na 2 3 5", "declares 3 arcs, and 2 follow")]);
 }
 
 #[test]
