@@ -157,7 +157,8 @@ fn give_up(job: &Job, found: &str, number: u64, nearest: Option<&NearMiss>) {
     let error = Diagnostic::new(format!("gave up after finding {found}"));
     let Some(NearMiss { level, flaws, .. }) = nearest else {
         let error = error.note("no other candidate had a solution within the limit on states");
-        return console::diagnostic(&error.help("start from an input that has one, let `--sign` change how many of a sign it has, or raise `--max-states`"));
+        let help = "start from an input that has one, vary its signs with `--sign`, or raise `--max-states`";
+        return console::diagnostic(&error.help(help));
     };
     let note = format!(
         "the nearest candidate is below; it takes {}, and {}",

@@ -15,7 +15,8 @@ const NUMBER_WORDS: &str = "na n/a nan null none nil inf infinity unknown tbd \
 const SOURCE_NAMES: &str = "from source src origin start";
 const TARGET_NAMES: &str = "to target dst dest destination end";
 const AMOUNT_NAMES: &str = "weight cost length distance dist miles km minutes price";
-const OTHER_NAMES: &str = "parent child before after first second left right name id key value label type node vertex city word person item edge";
+const OTHER_NAMES: &str = "parent child before after first second left right \
+    name id key value label type node vertex city word person item edge";
 
 fn is_listed(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
