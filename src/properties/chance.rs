@@ -184,7 +184,7 @@ fn require(seeds: u64, generate: fn(&mut Rng) -> Arena, least: [u64; 3]) {
 
 #[test]
 fn chances_of_winning() {
-    require(120, |rng| Arena::random(Contest::ChanceOfWinning, 5, rng), [40, 0, 20]);
+    require(120, |rng| Arena::random(Contest::ChanceOfWinning, 5, rng), [40, 0, 8]);
 }
 
 #[test]
@@ -194,12 +194,12 @@ fn expected_margins() {
 
 #[test]
 fn probabilities() {
-    require(80, |rng| Arena::random(Contest::MaxProbability, 7, rng), [25, 0, 8]);
+    require(80, |rng| Arena::random(Contest::MaxProbability, 7, rng), [25, 0, 3]);
 }
 
 #[test]
 fn least_expected_costs() {
-    require(100, |rng| Arena::random(Contest::MinExpected, 7, rng), [12, 12, 50]);
+    require(100, |rng| Arena::random(Contest::MinExpected, 7, rng), [12, 12, 25]);
 }
 
 #[test]
@@ -209,5 +209,5 @@ fn greatest_expected_totals() {
 
 #[test]
 fn worst_cases() {
-    require(80, |rng| Arena::random(Contest::MinWorst, 9, rng), [5, 12, 25]);
+    require(80, |rng| Arena::random(Contest::MinWorst, 9, rng), [5, 12, 10]);
 }

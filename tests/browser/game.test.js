@@ -3,7 +3,7 @@ import { copyFileSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { PHONE, POTS, drag, openFile, openPage, openTab, pageFile, puzzle, run, texts, top } from "./support.js";
+import { PHONE, POTS, drag, openFile, openPage, openTab, pageFile, puzzle, run, texts, top, until } from "./support.js";
 
 const open = (t, args, options) => openPage(t, ["play", ...args], { reducedMotion: "reduce", ...options });
 const board = (page) => page.getAttribute(".board", "aria-label");

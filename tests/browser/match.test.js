@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { openPage, puzzle, texts } from "./support.js";
+import { openPage, puzzle, texts, until } from "./support.js";
 
 const open = (t, args) => openPage(t, ["play", ...args], { reducedMotion: "reduce" });
 
 /** The message, once the machine has replied. */
 async function message(page) {
-  await page.waitForFunction(() => !document.querySelector(".message").textContent.includes("thinking"));
+  await until(page, () => !document.querySelector(".message").textContent.includes("thinking"));
   return page.textContent(".message > :first-child");
 }
 

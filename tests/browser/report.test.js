@@ -3,7 +3,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { PHONE, POTS, openPage, puzzle, run, texts, top } from "./support.js";
+import { PHONE, POTS, openPage, puzzle, run, texts, top, until } from "./support.js";
 
 const open = (t, args, options) => openPage(t, ["report", ...args], options);
 const amounts = async (page, part) => (await texts(page, `${part} .amount`)).map((text) => parseInt(text));
@@ -141,7 +141,7 @@ test("a player takes keys only while it has the focus", async (t) => {
   const file = puzzle(`cases = "until end"\n${readFileSync(join(top, "puzzles/pots.toml"))}`);
   const page = await open(t, [file, "--input", "3 5 4  3 5 2"]);
   await page.keyboard.press("End");
-  await page.waitForFunction("scrollY > 0");
+  await until(page, "scrollY > 0");
   await page.locator(".stage .picture").nth(1).click();
   await page.keyboard.press("End");
   assert.deepEqual(await texts(page, ".now"), ["The start", "Move 2: POUR(2,1)"]);
@@ -161,7 +161,7 @@ test("the graph is fitted again on a resize, and the inspector stays in view", a
   const page = await open(t, POTS, { viewport: { width: 1200, height: 500 } });
   await page.locator(".state.goal").first().click();
   await page.setViewportSize({ width: 380, height: 500 });
-  await page.waitForFunction("!document.querySelector('.state text')");
+  await until(page, "!document.querySelector('.state text')");
   await page.evaluate("document.querySelector('.graph').scrollIntoView()");
   const { y, height } = await page.locator(".distance").boundingBox();
   assert.deepEqual([await page.textContent(".distance"), y > 0 && y + height < 500], ["This is a goal.", true]);

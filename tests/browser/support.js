@@ -104,6 +104,18 @@ export async function drag(page, from, to) {
   return isScroll;
 }
 
+/**
+ * Waits until an expression is true in the page. Playwright's own `waitForFunction` polls through `eval`, which the pages'
+ * content security policy forbids.
+ */
+export async function until(page, expression) {
+  const deadline = Date.now() + 30_000;
+  while (!(await page.evaluate(expression))) {
+    assert.ok(Date.now() < deadline, `${expression} is never true`);
+    await nextFrame(page);
+  }
+}
+
 /** Waits until the page has not scrolled for three frames. */
 async function untilStill(page) {
   for (let [last, stillFrames] = [NaN, 0]; stillFrames < 3; ) {
