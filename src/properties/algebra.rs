@@ -285,6 +285,28 @@ fn moves_that_commute_give_the_first_best_solution() {
     uniform.require("tests of uniformity", 100);
 }
 
+/// Each of the 14 dials is turned with the next, by any number of hours, so one move for each is enough.
+#[test]
+fn any_solution_of_dials_makes_one_long_turn_for_several_short_ones() {
+    let clocks = |rng: &mut Rng| {
+        let hours = (0..14).map(|_| rng.u8(..12)).collect_vec();
+        format!(
+            "state.dial = {{ type = '[14] 0..11', start = {hours:?} }}\ngoal.when = 'all(d == 0 for d in dial)'\n\
+             [[move]]\nname = '{{i}}+{{by}}'\nfor = 'i in 0..13, by in 1..11'\n\
+             do = 'for j in i..min(i + 1, 13) {{ dial[j] = (dial[j] + by) % 12 }}'"
+        )
+    };
+    for_all(5, clocks, |_, case, _| {
+        let settings = on_eval();
+        let space = told(case, Space::new(case, &settings))?;
+        let algebra = algebra_of(&space).unwrap();
+        let path = finished(&space, |meter| algebra.solve(false, meter)).unwrap().unwrap();
+        let walk = told(case, space.replay(&path))?;
+        let is_solved = told(case, space.is_goal(walk.end()))?;
+        ensure(is_solved && walk.steps.len() <= 14, || format!("{} moves", walk.steps.len()))
+    });
+}
+
 fn packed(space: &Space, codes: &[i64]) -> Vec<u64> {
     space.layout.pack_codes(codes.iter().map(|&code| code as u64)).to_vec()
 }

@@ -86,7 +86,7 @@ test("a tab that has missed a record does not erase it", async (t) => {
     await page.reload();
   }
   await press(first, "ArrowRight ArrowRight r");
-  await second.waitForFunction(() => Object.values(localStorage).some((kept) => kept.includes('[],"record":"2"')));
+  await until(second, () => Object.values(localStorage).some((kept) => kept.includes('[],"record":"2"')));
   // A move, a worse solution, and a restart that is undone.
   for (const keys of ["ArrowRight", "ArrowLeft ArrowRight ArrowRight", "r z"]) {
     await press(second, keys);

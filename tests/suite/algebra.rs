@@ -192,12 +192,3 @@ fn cards_that_travel_together_are_named_together() {
     let printed = output(run_on(file.into(), &[]));
     assert!(printed.contains("What starts in deck[0] and deck[51] moves as one piece"), "{printed}");
 }
-
-/// Each of the 14 dials is turned with the next, by any number of hours, so one move for each is enough.
-#[test]
-fn any_solution_of_dials_uses_a_long_turn_for_several_short_ones() {
-    let file = "state.dial = { type = '[14] 0..11', start = '[(5 * i * i + 3) % 12 for i in 0..13]' }\ngoal.when = 'all(d == 0 for d in dial)'\n\
-                move = [{ name = '{i}+{by}', for = 'i in 0..13, by in 1..11', do = 'for j in i..min(i + 1, 13) { dial[j] = (dial[j] + by) % 12 }' }]";
-    let found = json(run_on(file.into(), &["--any", "--json", "--timeout", "30"]));
-    assert!(found["length"].as_u64().is_some_and(|length| length <= 14), "{found}");
-}
