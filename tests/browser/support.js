@@ -105,8 +105,8 @@ export async function drag(page, from, to) {
 }
 
 /**
- * Waits until an expression is true in the page. Playwright's own `waitForFunction` polls through `eval`, which the pages'
- * content security policy forbids.
+ * Waits until an expression is true in the page. Playwright's own `waitForFunction` polls through `eval`, which the
+ * pages' content security policy forbids.
  */
 export async function until(page, expression) {
   const deadline = Date.now() + 30_000;
