@@ -123,7 +123,8 @@ impl<'a> Evaluator<'a> {
                 let known = &mut self.known[id.index()];
                 // What is constant in a cube is so in each part of it.
                 known.take_if(|(value, cells)| {
-                    *cells & if matches!(value, Partial::Constant(_)) { widened } else { changed } != 0
+                    let invalidating = if matches!(value, Partial::Constant(_)) { widened } else { changed };
+                    *cells & invalidating != 0
                 });
                 known.is_some()
             });

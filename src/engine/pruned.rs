@@ -15,7 +15,7 @@ impl Space<'_> {
         Ok(pruned)
     }
 
-    /// This very space, with its native code and without its dead ends, under other limits.
+    /// A copy of this space under other limits. The copy shares the native code, and prunes the same dead ends.
     pub fn with_code_within<'b>(&'b self, limits: &'b Limits) -> Run<Space<'b>> {
         let mut same = self.within(limits)?;
         (same.slots, same.dead_ends) = (self.slots.clone(), self.dead_ends.clone());

@@ -36,6 +36,18 @@ impl Edge {
         Label(i64::from(self.label[1]) << 32 | i64::from(self.label[0]))
     }
 
+    /// All that an outcome does: where it leads, its amount, and whether the same player moves next.
+    fn without_weight(&self) -> (u32, u32, bool) {
+        (self.target, self.label[1], self.label().again())
+    }
+
+    /// One outcome with the weight of both, if the two differ only in weight and a label can hold the sum.
+    fn merged_with(self, other: Self) -> Option<Self> {
+        let low_half = self.label[0].checked_add(other.label().weight() * Label::WEIGHT_UNIT as u32)?;
+        (self.without_weight() == other.without_weight())
+            .then_some(Self { label: [low_half, self.label[1]], ..self })
+    }
+
     fn mark_last(&mut self) {
         self.label[0] |= Label::IS_OUTCOME as u32;
     }
@@ -52,20 +64,9 @@ pub fn append_move(outcomes: &mut [Edge], edges: &mut Vec<Edge>) {
     if outcomes.len() < MERGED_OUTCOMES {
         return edges.extend_from_slice(outcomes);
     }
-    let result = |edge: &Edge| (edge.target, edge.label[1], edge.label().again());
-    outcomes.sort_unstable_by_key(result);
-    let merged =
-        outcomes.iter().map(|edge| Edge::new(edge.target, edge.label())).coalesce(|mut sum, next| match sum
-            .label[0]
-            .checked_add(next.label().weight() * Label::WEIGHT_UNIT as u32)
-        {
-            Some(low_half) if result(&sum) == result(&next) => {
-                sum.label[0] = low_half;
-                Ok(sum)
-            }
-            _ => Err((sum, next)),
-        });
-    edges.extend(merged);
+    outcomes.sort_unstable_by_key(Edge::without_weight);
+    let unmarked = outcomes.iter().map(|edge| Edge::new(edge.target, edge.label()));
+    edges.extend(unmarked.coalesce(|first, next| first.merged_with(next).ok_or((first, next))));
     edges.last_mut().into_iter().for_each(Edge::mark_last);
 }
 
@@ -148,7 +149,8 @@ impl PositionGraph {
         }
     }
 
-    /// With `finds_numbers`, the successors that are known already get their numbers here, which spares [`Self::add`] that work.
+    /// Computes the edges of some positions. With `finds_numbers`, the successors that are known already get their
+    /// numbers here, which spares [`Self::add`] that work.
     fn expand(
         &self,
         system: &impl System,

@@ -193,7 +193,7 @@ impl Solver<'_> {
         self.solve_commuting_by(algebra, must_be_best, &mut Meter::new(self.limits(), work))
     }
 
-    /// The same, within the work and the limits of a meter.
+    /// Runs [`Self::solve_commuting`] within the work and the limits of a meter.
     pub(super) fn solve_commuting_by(
         &self,
         algebra: &Algebra,

@@ -321,7 +321,7 @@ mod tests {
     use crate::engine::{Engine, Settings, Space};
     use crate::lang::instance::with_instance;
 
-    /// The dear move solves it at once. A search for a cheaper way, or for a bound, is lost in an endless tree.
+    /// The costly move solves this puzzle at once. A search for a cheaper way, or for a bound, is lost in an endless tree.
     const DETOUR: &str = r#"
         state.x = { type = "0..1000000000000000", start = 1 }
         move = [{ name = "on", for = "i in 0..1", do = "x = 2 * x + i" }, { name = "out", do = "x = 0", cost = 1000000 }]

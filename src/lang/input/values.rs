@@ -293,19 +293,15 @@ impl Scanner<'_> {
         let Some((text, rest)) = inner.find(['"', '\n']).map(|length| inner.split_at(length)) else {
             return word;
         };
-        match rest.strip_prefix("\",").or_else(|| rest.strip_prefix('"')) {
-            Some(after)
-                if !text.is_empty()
-                    && after
-                        .chars()
-                        .next()
-                        .is_none_or(|c| c.is_whitespace() || c == '"' && rest.starts_with("\",")) =>
-            {
-                self.at = self.end - after.len();
-                word.start + 1..word.start + 1 + text.len()
-            }
-            _ => word,
+        let Some(after_quote) = rest.strip_prefix('"').filter(|_| !text.is_empty()) else { return word };
+        let after_comma = after_quote.strip_prefix(',');
+        let after = after_comma.unwrap_or(after_quote);
+        let ends_word = |c: char| c.is_whitespace() || c == '"' && after_comma.is_some();
+        if !after.chars().next().is_none_or(ends_word) {
+            return word;
         }
+        self.at = self.end - after.len();
+        word.start + 1..word.start + 1 + text.len()
     }
 
     /// One digit, and any semicolon after it.

@@ -15,9 +15,12 @@ const RESOLUTION: f64 = 1e6;
 
 /// Records in a stop what the graph so far proves of the start's value. With no `aim`, the value is the worst-case cost.
 pub fn with_partial_bounds(halt: Halt, graph: &PositionGraph, aim: Option<Aim>) -> Halt {
-    let rule = Rule { aim: aim.unwrap_or(Aim::MinExpected), is_worst_case: aim.is_none() };
-    match rule.bound_start(graph) {
-        Some(bounds) => with_bounds(halt, graph, rule.aim, bounds),
+    if matches!(halt, Halt::Error(_)) {
+        return halt;
+    }
+    let bellman = Bellman { aim: aim.unwrap_or(Aim::MinExpected), is_worst_case: aim.is_none() };
+    match bellman.bound_start(graph) {
+        Some(bounds) => with_bounds(halt, graph, bellman.aim, bounds),
         None => halt,
     }
 }
@@ -56,16 +59,17 @@ fn widest(aim: Aim) -> Interval {
     }
 }
 
-/// How the value of a position follows from those after it.
+/// The Bellman equation: how the value of a position follows from those after it.
 #[derive(Clone, Copy)]
-struct Rule {
+struct Bellman {
     aim: Aim,
     /// Whether a move is worth its worst outcome, and not the mean of them.
     is_worst_case: bool,
 }
 
-impl Rule {
-    /// `None` if a move has a negative cost where the least cost is sought, which the rules do not allow.
+impl Bellman {
+    /// Bounds the value of the start. `None` if a move has a negative cost where the least cost is sought,
+    /// which the rules do not allow.
     fn bound_start(self, graph: &PositionGraph) -> Option<Interval> {
         let is_near = |&position: &u32| graph.edge_numbers(position).end <= PARTIAL_OUTCOMES;
         let near = (0..graph.expanded().min(PARTIAL_OUTCOMES) as u32).take_while(is_near).count() as u32;
@@ -100,7 +104,7 @@ impl Rule {
         }
     }
 
-    /// Either end of the result may be infinite, so each is rounded by itself.
+    /// Bounds the value of a move. Either end of the result may be infinite, so each is rounded by itself.
     fn of_move(self, outcomes: &[Edge], bounds: &[Interval]) -> Interval {
         let after = |edge: &Edge| {
             worth(self.aim, *edge, bounds.get(edge.target as usize).copied().unwrap_or(widest(self.aim)))

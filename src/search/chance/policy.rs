@@ -73,7 +73,7 @@ pub fn bound(
         return Ok(None);
     }
     (system.method, system.work) = (Method::Krylov, KRYLOV_SHARE * work);
-    // This method is precise only beside the greatest value. With more work, elimination may do better on a tiny one.
+    // BiCGSTAB's error is relative to the greatest value, so a tiny value may need elimination, with more work.
     Ok(system.bound()?.filter(|bounds| bounds.iter().all(|bounds| bounds.is_precise())))
 }
 
@@ -236,7 +236,7 @@ impl System<'_> {
         bounds.widened(rounding)
     }
 
-    /// The same bounds as if nothing were rounded, and the most that rounding can have moved them.
+    /// The bounds of [`Self::residual`] as if nothing were rounded, and the most that rounding can have moved them.
     fn unrounded_residual(&self, number: usize) -> (Interval, f64) {
         let (own, outcomes) = self.component.moves[number];
         let (guess, correction) = (self.guess[own as usize], self.correction[own as usize]);

@@ -30,7 +30,7 @@ impl<T: Into<Halt>> From<T> for Interruption {
     }
 }
 
-/// What lasts from one search of a game to the next.
+/// A parallel alpha-beta search: its transposition table and its count of nodes, which last from one search to the next.
 pub struct Team {
     table: Transpositions,
     /// The table grows until it has this many slots for each node, or `max_slots`.
@@ -60,7 +60,7 @@ pub struct Member<'t> {
 }
 
 impl Team {
-    /// For keys of `width` words.
+    /// A team whose transposition table has keys of `width` words.
     pub fn new(width: usize, slots_per_node: u64, max_slots: usize) -> Self {
         Self { table: Transpositions::new(width), slots_per_node, max_slots, nodes: 0 }
     }
